@@ -1,0 +1,1 @@
+export { Exit, MossError, type ExitCode } from '../shared/error.ts';

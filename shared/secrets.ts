@@ -1,0 +1,32 @@
+// Secrets belong to the process, not to one run: whoever learns one tells this module, and every border
+// (a child's environment, the model, the ledger) asks it.
+
+/** A board's factory password is often its user name; masking that would garble every path. */
+const SHORTEST_MASKED = 8;
+
+const values = new Set<string>();
+const variables = new Set(['MOSS_API_KEY']);
+
+export function keepSecret(value: string): void {
+  if (value.length >= SHORTEST_MASKED) values.add(value);
+}
+
+/** Withholds a variable from child processes, and masks its value. */
+export function keepSecretVariable(name: string): void {
+  variables.add(name);
+  keepSecret(process.env[name] ?? '');
+}
+
+export function maskSecrets(text: string): string {
+  let masked = text;
+  for (const value of values) masked = masked.replaceAll(value, '[secret]');
+  return masked;
+}
+
+/** This process's environment without its secrets, under whatever name they appear. */
+export function childEnvironment(extra: Record<string, string> = {}): NodeJS.ProcessEnv {
+  const kept = Object.entries(process.env).filter(
+    ([name, value = '']) => !variables.has(name) && !values.has(value),
+  );
+  return { ...Object.fromEntries(kept), ...extra };
+}

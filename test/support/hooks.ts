@@ -1,0 +1,26 @@
+// Loaded before every test file.
+import fc from 'fast-check';
+import { homeEnvironment } from './moss.ts';
+import { kill, processesWithHomeIn } from './processes.ts';
+import { removeScratch, scratch, SCRATCH_ROOT } from './scratch.ts';
+import { waitFor } from './wait.ts';
+
+fc.configureGlobal({ seed: Number(process.env.SEED ?? 20) });
+
+// Code under test in this process sees a scratch home, and none of the user's settings or keys.
+for (const name of Object.keys(process.env)) {
+  if (/^(MOSS_|XDG_|SSH_AUTH_SOCK$)|_API_KEY$|_PROXY$/i.test(name)) delete process.env[name];
+}
+Object.assign(process.env, homeEnvironment(scratch()));
+
+export const mochaHooks = {
+  async afterAll() {
+    await waitFor('detached processes to end', () => {
+      const left = processesWithHomeIn(SCRATCH_ROOT);
+      for (const pid of left) kill(pid);
+      return left.length === 0;
+    });
+  },
+};
+
+process.on('exit', removeScratch);

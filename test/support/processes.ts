@@ -1,0 +1,31 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+
+export function isAlive(pid) {
+  try {
+    process.kill(pid, 0);
+    return process.platform !== 'linux' || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'latin1'));
+  } catch {
+    return false;
+  }
+}
+
+/** Detached processes, such as board agents, are known by the scratch home that they inherited. */
+export function processesWithHomeIn(folder) {
+  const pids = existsSync('/proc') ? readdirSync('/proc').map(Number).filter(Boolean) : [];
+  return pids.filter((pid) => {
+    try {
+      const variables = readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0');
+      return pid !== process.pid && variables.some((entry) => `${entry}/`.startsWith(`HOME=${folder}/`));
+    } catch {
+      return false;
+    }
+  });
+}
+
+export function kill(pid, signal: NodeJS.Signals = 'SIGKILL') {
+  try {
+    process.kill(pid, signal);
+  } catch (error) {
+    if (error.code !== 'ESRCH') throw error;
+  }
+}
