@@ -1,0 +1,31 @@
+import type { CheckEvent, CheckLiveEvent } from './events/check.ts';
+import type { ConversationEvent, ConversationLiveEvent } from './events/conversation.ts';
+import type { RunEvent, RunLiveEvent } from './events/run.ts';
+import type { TaskEvent } from './events/task.ts';
+
+/** Everything that a run's log can hold. */
+export type LedgerEvent = RunEvent | CheckEvent | ConversationEvent | TaskEvent;
+
+/** An event as stored, with its time in milliseconds since the epoch. */
+export type Entry = LedgerEvent & { at: number };
+
+/** Shown while it happens, and never stored: the entry that follows says it all. */
+export type LiveEvent = RunLiveEvent | CheckLiveEvent | ConversationLiveEvent;
+
+export type Listener = (event: Entry | LiveEvent, runId: string) => void;
+
+export type EntryOf<Type extends Entry['type']> = Extract<Entry, { type: Type }>;
+
+export function entriesOf<Type extends Entry['type']>(
+  entries: readonly Entry[],
+  type: Type,
+): EntryOf<Type>[] {
+  return entries.filter((entry): entry is EntryOf<Type> => entry.type === type);
+}
+
+export function lastEntry<Type extends Entry['type']>(
+  entries: readonly Entry[],
+  type: Type,
+): EntryOf<Type> | undefined {
+  return entries.findLast((entry): entry is EntryOf<Type> => entry.type === type);
+}

@@ -1,0 +1,3 @@
+export type CheckEvent = { type: 'measurement_started'; device: string };
+
+export type CheckLiveEvent = { type: 'measuring'; device: string };

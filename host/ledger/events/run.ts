@@ -1,0 +1,27 @@
+// The events that every kind of run shares.
+import type { Usage } from '../../../shared/message.ts';
+import type { Authority, CriterionResult, Gate, Outcome, RunKind, Verdict } from '../record.ts';
+
+export interface RunStart {
+  kind: RunKind;
+  /** The intent, the first prompt, or the check's name. */
+  goal: string;
+  model?: string;
+  acceptanceCommand?: string;
+  authority?: Authority;
+  parentId?: string;
+}
+
+export type RunEvent =
+  | ({ type: 'run_started'; format: number } & RunStart)
+  | { type: 'run_resumed' }
+  /** One judgement of the work. A check has one; a goal has one for each time the model stops. */
+  | { type: 'attempt_judged'; verdict: Verdict; criteria: CriterionResult[]; reason: string }
+  | ({ type: 'gate' } & Gate)
+  /** Tokens spent outside a turn: by a compaction, or by the child run named. */
+  | { type: 'spent'; usage: Usage; childId?: string }
+  | { type: 'notice'; text: string }
+  | ({ type: 'run_ended' } & Outcome);
+
+/** What the run is waiting for, in a few words. */
+export type RunLiveEvent = { type: 'progress'; text: string };

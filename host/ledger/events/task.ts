@@ -1,0 +1,11 @@
+export type Phase =
+  | 'planning'
+  | 'executing'
+  | 'verifying'
+  | 'diagnosing'
+  | 'repairing'
+  | 'accepted'
+  | 'failed'
+  | 'blocked';
+
+export type TaskEvent = { type: 'phase'; phase: Phase };

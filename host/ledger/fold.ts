@@ -1,0 +1,106 @@
+import { Exit } from '../../shared/error.ts';
+import type { Usage } from '../../shared/message.ts';
+import type { Entry, EntryOf } from './events.ts';
+import type { RunRecord } from './record.ts';
+
+export const NO_USAGE: Usage = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, costUsd: 0 };
+
+const sum = (a: number | null, b: number | null): number | null => (a === null || b === null ? null : a + b);
+
+/** A total with an unknown part is unknown. */
+export function addUsage(a: Usage, b: Usage): Usage {
+  return {
+    inputTokens: sum(a.inputTokens, b.inputTokens),
+    outputTokens: sum(a.outputTokens, b.outputTokens),
+    cacheReadTokens: sum(a.cacheReadTokens, b.cacheReadTokens),
+    costUsd: sum(a.costUsd, b.costUsd),
+  };
+}
+
+const OPEN = {
+  status: 'running',
+  verdict: null,
+  exitCode: null,
+  endedAt: null,
+  reason: '',
+  next: null,
+} as const;
+
+function begin(runId: string, start: EntryOf<'run_started'>): RunRecord {
+  return {
+    version: 1,
+    runId,
+    parentId: start.parentId ?? null,
+    kind: start.kind,
+    ...OPEN,
+    authority: start.authority ?? null,
+    startedAt: start.at,
+    durationMs: 0,
+    goal: start.goal,
+    model: start.model ?? null,
+    acceptanceCommand: start.acceptanceCommand ?? null,
+    attempts: 0,
+    repairs: 0,
+    failures: 0,
+    turns: 0,
+    criteria: [],
+    gates: [],
+    usage: NO_USAGE,
+  };
+}
+
+function changeBy(entry: Entry, record: RunRecord): Partial<RunRecord> {
+  switch (entry.type) {
+    case 'run_resumed':
+      return OPEN;
+    case 'turn':
+      return { turns: record.turns + 1, model: entry.model, usage: addUsage(record.usage, entry.usage) };
+    case 'spent':
+      return { usage: addUsage(record.usage, entry.usage) };
+    case 'phase':
+      return { repairs: record.repairs + Number(entry.phase === 'repairing') };
+    case 'attempt_judged':
+      return {
+        attempts: record.attempts + 1,
+        failures: record.failures + Number(entry.verdict !== 'pass'),
+        criteria: entry.criteria,
+      };
+    case 'gate':
+      return { gates: [...record.gates, { gate: entry.gate, kind: entry.kind, reason: entry.reason }] };
+    case 'run_ended': {
+      const { status, verdict, exitCode, reason, next = null, authority = record.authority } = entry;
+      return { status, verdict, exitCode, reason, next, authority, endedAt: entry.at };
+    }
+    default:
+      return {};
+  }
+}
+
+/** The record that a log amounts to, or undefined if it does not begin with a start. */
+export function foldRecord(runId: string, entries: readonly Entry[]): RunRecord | undefined {
+  const [start] = entries;
+  if (start?.type !== 'run_started') return undefined;
+  const record = begin(runId, start);
+  let previous = start.at;
+  for (const entry of entries) {
+    if (entry.type !== 'run_resumed') record.durationMs += Math.max(0, entry.at - previous);
+    previous = entry.at;
+    Object.assign(record, changeBy(entry, record));
+  }
+  return record;
+}
+
+export function resumeCommand({ kind, runId }: Pick<RunRecord, 'kind' | 'runId'>): string {
+  return kind === 'chat' ? `moss --resume ${runId}` : `moss task resume ${runId}`;
+}
+
+/** How an open log reads once no process writes to it. */
+export function abandoned(record: RunRecord): RunRecord {
+  return {
+    ...record,
+    status: 'interrupted',
+    exitCode: Exit.interrupted,
+    reason: 'No process is working on this run, and it has no verdict yet.',
+    next: resumeCommand(record),
+  };
+}

@@ -1,0 +1,58 @@
+// Which process writes a run. Each writer creates owner.N, one past the last, and may do so only when the
+// last has let go or died. Creating is atomic and nothing is deleted, so of two claimants exactly one wins,
+// and kill -9 leaves no lock to wait out.
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { hasCode } from '../../shared/error.ts';
+
+const RELEASED = 'released';
+/** How long a claimant may take between creating its file and filling it. */
+const CLAIMING_MS = 5000;
+
+/** Tells this process from a later one with the same id, where the system says when it started. */
+function identityOf(pid: number): string | undefined {
+  try {
+    if (process.platform !== 'linux') return process.kill(pid, 0) && String(pid);
+    const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
+    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+    return fields[0] === 'Z' ? undefined : `${pid} ${fields[19]}`;
+  } catch (error) {
+    return hasCode(error, 'EPERM') ? String(pid) : undefined;
+  }
+}
+
+function lastGeneration(dir: string): number {
+  return readdirSync(dir).reduce(
+    (last, name) => Math.max(last, Number(/^owner\.(\d+)$/.exec(name)?.[1] ?? 0)),
+    0,
+  );
+}
+
+function holderOf(dir: string, generation: number): { pid: number | undefined } | undefined {
+  if (generation === 0) return undefined;
+  const path = join(dir, `owner.${generation}`);
+  const identity = readFileSync(path, 'latin1');
+  if (identity === '')
+    return Date.now() - statSync(path).mtimeMs < CLAIMING_MS ? { pid: undefined } : undefined;
+  const pid = Number.parseInt(identity);
+  return pid > 0 && identityOf(pid) === identity ? { pid } : undefined;
+}
+
+/** The live process that writes this run, if there is one. */
+export function ownerOf(dir: string): { pid: number | undefined } | undefined {
+  return holderOf(dir, lastGeneration(dir));
+}
+
+/** Takes the run, and returns how to let it go; or undefined if a live process has it. */
+export function claim(dir: string): (() => void) | undefined {
+  const last = lastGeneration(dir);
+  if (holderOf(dir, last)) return undefined;
+  const path = join(dir, `owner.${last + 1}`);
+  try {
+    writeFileSync(path, identityOf(process.pid) ?? '', { flag: 'wx' });
+  } catch (error) {
+    if (hasCode(error, 'EEXIST')) return undefined;
+    throw error;
+  }
+  return () => writeFileSync(path, RELEASED, { flag: 'r+' });
+}
