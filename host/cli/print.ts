@@ -1,0 +1,45 @@
+// Results go to stdout; progress, notes and errors go to stderr.
+import { styleText } from 'node:util';
+import { maskSecrets } from '../../shared/secrets.ts';
+import { harmless } from '../../shared/text.ts';
+
+export type Style = Parameters<typeof styleText>[0];
+
+/** Colours text where the stream is a terminal that wants colour. The text itself is made harmless. */
+export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {
+  const plain = harmless(text);
+  return stream.isTTY && stream.hasColors() ? styleText(style, plain, { validateStream: false }) : plain;
+}
+
+/** Prints as it is given: pass outside text through `harmless` or `paint` first. */
+export function print(text = ''): void {
+  process.stdout.write(`${maskSecrets(text)}\n`);
+}
+
+export function printJson(value: unknown): void {
+  print(JSON.stringify(value, null, 2));
+}
+
+let showsLiveLine = false;
+
+/** One line on stderr that the next one overwrites. Without a terminal it shows nothing. */
+export function showLiveLine(text: string): void {
+  if (!process.stderr.isTTY || (text === '' && !showsLiveLine)) return;
+  // Wrapping is off while it is written, so a long line stays one row and can be erased.
+  process.stderr.write(`\r\x1b[?7l${harmless(maskSecrets(text)).replaceAll('\n', ' ')}\x1b[K\x1b[?7h`);
+  showsLiveLine = text !== '';
+}
+
+export function clearLiveLine(): void {
+  showLiveLine('');
+}
+
+export function note(text: string, style: Style = 'reset'): void {
+  clearLiveLine();
+  process.stderr.write(`${paint(style, maskSecrets(text), process.stderr)}\n`);
+}
+
+export function printError(message: string, next?: string): void {
+  note(`moss: ${message}`, 'red');
+  if (next !== undefined) note(`Next: ${next}`);
+}

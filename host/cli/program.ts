@@ -1,0 +1,62 @@
+// Each file under commands/ is a command: commands/device/exec.ts is `moss device exec`. Only the files on
+// the path that was typed are loaded, so no command pays for another's imports.
+import { Command } from 'commander';
+import { VERSION } from '../../shared/version.ts';
+
+export interface CommandFile {
+  define(command: Command): void;
+  /** The subcommand that runs when none is named. */
+  defaultCommand?: string;
+}
+
+/** The listing of commands/, one path a line, filled in by the build. */
+declare const COMMAND_FILES: string;
+
+/** What `moss` does with no command. */
+const ROOT = 'chat';
+
+function childrenOf(prefix: string): string[] {
+  return COMMAND_FILES.split('\n')
+    .filter((path) => path.startsWith(prefix) && path !== ROOT)
+    .map((path) => path.slice(prefix.length))
+    .filter((name) => !name.includes('/'));
+}
+
+function importCommand(path: string): Promise<CommandFile> {
+  return import(`./commands/${path}.ts`);
+}
+
+function asksForHelp(args: string[]): boolean {
+  return args.some((arg) => arg === '--help' || arg === '-h');
+}
+
+/** A word that is no file's name may be an alias or a typo, and help lists everything: both need all. */
+function neededChildren(children: string[], args: string[], hasDefault: boolean): string[] {
+  const [word] = args;
+  if (word !== undefined && children.includes(word)) return [word];
+  const isBareWord = word !== undefined && /^[a-z]+$/i.test(word);
+  return !hasDefault || isBareWord || asksForHelp(args) ? children : [];
+}
+
+async function attach(parent: Command, prefix: string, args: string[], fallback?: string): Promise<void> {
+  const needed = neededChildren(childrenOf(prefix), args, fallback !== undefined);
+  const names = needed.length === 0 && prefix !== '' && fallback !== undefined ? [fallback] : needed;
+  for (const name of names) {
+    const file = await importCommand(prefix + name);
+    const command = parent.command(name, { isDefault: name === fallback });
+    file.define(command);
+    const rest = args[0] === name ? args.slice(1) : ['--help'];
+    await attach(command, `${prefix}${name}/`, rest, file.defaultCommand);
+  }
+}
+
+/** The command tree, as much of it as these arguments need. `['--help']` gives all of it. */
+export async function loadProgram(args: string[]): Promise<Command> {
+  const program = new Command('moss').version(VERSION).exitOverride().enablePositionalOptions();
+  program.showHelpAfterError('Add --help for usage.');
+  if (args[0] === '--version' || args[0] === '-V') return program;
+  await attach(program, '', args, ROOT);
+  const namesCommand = program.commands.some((command) => command.name() === args[0]);
+  if (!namesCommand) (await importCommand(ROOT)).define(program);
+  return program;
+}

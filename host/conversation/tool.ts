@@ -1,0 +1,48 @@
+import type * as z from 'zod';
+import type { Image } from '../../shared/message.ts';
+import type { Run } from '../ledger/run.ts';
+import type { Effect } from '../policy/effect.ts';
+
+export interface ToolContext {
+  /** Absolute, with symbolic links resolved. */
+  workspace: string;
+  run: Run;
+  signal: AbortSignal;
+  /** What the shell may write to. */
+  confinement: 'none' | 'workspace-write' | 'read-only';
+  /** Puts an effect found on the way, such as a redirect, to the policy. Throws the refusal. */
+  authorize(effect: Effect): Promise<void>;
+  /** Resolves to undefined where nobody can answer. */
+  askUser(question: string, choices: string[]): Promise<string | undefined>;
+}
+
+export interface ToolResult {
+  /** For the model. */
+  text: string;
+  images?: Image[];
+  isError?: boolean;
+  /** For the screen: one line, and a unified diff where files changed. */
+  summary?: string;
+  diff?: string;
+  /** The model gets no further turn after this batch of calls. */
+  endsTurn?: boolean;
+}
+
+/** A tool may throw: the message goes back to the model, and the run continues. */
+export interface Tool<Input = unknown> {
+  name: string;
+  description: string;
+  input: z.ZodType<Input>;
+  /** Kept out of the prompt, and reached through the search-and-call pair. */
+  deferred?: boolean;
+  /** Calls whose effects only read run in parallel. */
+  effects(input: Input, context: ToolContext): Effect[] | Promise<Effect[]>;
+  /** The diff to show when the call needs approval. */
+  preview?(input: Input, context: ToolContext): Promise<string>;
+  run(input: Input, context: ToolContext): Promise<ToolResult>;
+}
+
+/** Infers the input's type from its schema. */
+export function defineTool<Input>(tool: Tool<Input>): Tool<Input> {
+  return tool;
+}
