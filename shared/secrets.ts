@@ -4,6 +4,8 @@
 /** A board's factory password is often its user name; masking that would garble every path. */
 const SHORTEST_MASKED = 8;
 
+export const SECRET_MASK = '[secret]';
+
 const values = new Set<string>();
 const variables = new Set(['MOSS_API_KEY']);
 
@@ -19,7 +21,7 @@ export function keepSecretVariable(name: string): void {
 
 export function maskSecrets(text: string): string {
   let masked = text;
-  for (const value of values) masked = masked.replaceAll(value, '[secret]');
+  for (const value of values) masked = masked.replaceAll(value, SECRET_MASK);
   return masked;
 }
 

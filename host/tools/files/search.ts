@@ -1,0 +1,137 @@
+import { readdirSync, statSync } from 'node:fs';
+import { readFile, stat } from 'node:fs/promises';
+import { createContext, runInContext } from 'node:vm';
+import picomatch from 'picomatch';
+import * as z from 'zod';
+import { maskSecrets } from '../../../shared/secrets.ts';
+import { decodeText, plural } from '../../../shared/text.ts';
+import { defineTool, type Tool, type ToolContext, type ToolResult } from '../../conversation/tool.ts';
+import type { Effect } from '../../policy/effect.ts';
+import { isBinary, LARGEST_FILE_BYTES } from './disk.ts';
+import { displayPath, resolvePath } from './path.ts';
+import { filesUnder } from './walk.ts';
+
+const MOST_NAMES = 500;
+const MOST_LINES = 200;
+const LINE_CHARACTERS = 300;
+const PATTERN_TIME_LIMIT_MS = 2000;
+
+const reads = (path: string | undefined, { workspace }: ToolContext): Effect[] => [
+  { kind: 'read', path: resolvePath(workspace, path ?? '.') },
+];
+
+function listing(lines: string[], most: number, noun: string): ToolResult {
+  const more = lines.length > most ? [`[Stopped at ${most}. Narrow the search.]`] : [];
+  const summary = lines.length > most ? `over ${most} ${noun}s` : plural(lines.length, noun);
+  return { text: [...lines.slice(0, most), ...more].join('\n') || 'Nothing found.', summary };
+}
+
+/** A glob with no slash matches a name at any depth. */
+async function findFiles(workspace: string, path: string, glob: string): Promise<string[]> {
+  const root = resolvePath(workspace, path);
+  if (statSync(root).isFile()) return [root];
+  const matches = picomatch(glob, { dot: true, basename: !glob.includes('/') });
+  return (await filesUnder(workspace, root)).filter((file) => matches(displayPath(root, file)));
+}
+
+/** Gives the indexes of matching lines. A pattern can backtrack for hours, and only `vm` can stop one. */
+function lineMatcher(pattern: RegExp): (lines: string[]) => number[] {
+  const context = createContext();
+  return (lines) => {
+    context.search = (): number[] => lines.flatMap((line, index) => (pattern.test(line) ? [index] : []));
+    try {
+      return runInContext('search()', context, { timeout: PATTERN_TIME_LIMIT_MS });
+    } catch (error) {
+      throw new Error('The pattern backtracks too much. Make it simpler.', { cause: error });
+    }
+  };
+}
+
+async function searchableLines(path: string): Promise<string[]> {
+  try {
+    if ((await stat(path)).size > LARGEST_FILE_BYTES) return [];
+    const bytes = await readFile(path);
+    // Masked first, or a pattern could spell a secret out by trial.
+    return isBinary(bytes) ? [] : maskSecrets(decodeText(bytes)).split(/\r?\n/);
+  } catch {
+    // One file that vanished, or is not ours to read, does not spoil the search.
+    return [];
+  }
+}
+
+function excerpt(name: string, lines: string[], hits: number[], around: number): string[] {
+  const shown = new Set(
+    hits.flatMap((hit) => Array.from({ length: 2 * around + 1 }, (_, i) => hit - around + i)),
+  );
+  return [...shown]
+    .filter((index) => index in lines)
+    .map((index) => {
+      const mark = hits.includes(index) ? ':' : '-';
+      return `${name}${mark}${index + 1}${mark}${lines[index]?.slice(0, LINE_CHARACTERS)}`;
+    });
+}
+
+const grep = defineTool({
+  name: 'grep',
+  description: 'Search file contents with a JavaScript regular expression. Skips what git ignores.',
+  input: z.object({
+    pattern: z.string(),
+    path: z.string().optional(),
+    glob: z.string().min(1).optional(),
+    ignore_case: z.boolean().optional(),
+    context: z.int().min(0).max(20).optional(),
+  }),
+  effects: ({ path }, context) => reads(path, context),
+  async run(input, context) {
+    const match = lineMatcher(new RegExp(input.pattern, input.ignore_case ? 'i' : ''));
+    const found: string[] = [];
+    for (const path of await findFiles(context.workspace, input.path ?? '.', input.glob ?? '*')) {
+      context.signal.throwIfAborted();
+      if (found.length > MOST_LINES) break;
+      const lines = await searchableLines(path);
+      const hits = match(lines).slice(0, MOST_LINES + 1);
+      if (hits.length === 0) continue;
+      // A file that a rule keeps from read_file is kept from here too.
+      const isAllowed = await context.authorize({ kind: 'read', path }).then(
+        () => true,
+        () => false,
+      );
+      if (isAllowed)
+        found.push(...excerpt(displayPath(context.workspace, path), lines, hits, input.context ?? 0));
+    }
+    return listing(found, MOST_LINES, 'line');
+  },
+});
+
+const glob = defineTool({
+  name: 'glob',
+  description: 'Find files by a glob such as src/**/*.py. Skips what git ignores.',
+  input: z.object({ pattern: z.string().min(1), path: z.string().optional() }),
+  effects: ({ path }, context) => reads(path, context),
+  async run({ pattern, path = '.' }, { workspace }) {
+    const files = await findFiles(workspace, path, pattern);
+    return listing(
+      files.map((file) => displayPath(workspace, file)),
+      MOST_NAMES,
+      'file',
+    );
+  },
+});
+
+const listDir = defineTool({
+  name: 'list_dir',
+  description: 'List one folder, ignored files too. Folders end in a slash.',
+  input: z.object({ path: z.string().optional() }),
+  deferred: true,
+  effects: ({ path }, context) => reads(path, context),
+  async run({ path = '.' }, { workspace }) {
+    const entries = readdirSync(resolvePath(workspace, path), { withFileTypes: true });
+    return listing(
+      entries.map((entry) => entry.name + (entry.isDirectory() ? '/' : '')).sort(),
+      MOST_NAMES,
+      'name',
+    );
+  },
+});
+
+export const searchTools: Tool[] = [grep, glob, listDir];
