@@ -26,6 +26,8 @@ export interface ToolResult {
   diff?: string;
   /** The model gets no further turn after this batch of calls. */
   endsTurn?: boolean;
+  /** Set where one command ran to its end in the workspace's own folder. Only this can count as a check. */
+  ran?: { command: string; exitCode: number | null };
 }
 
 /** A tool may throw: the message goes back to the model, and the run continues. */
@@ -33,6 +35,8 @@ export interface Tool<Input = unknown> {
   name: string;
   description: string;
   input: z.ZodType<Input>;
+  /** Shown to the model in place of the JSON Schema of `input`, for a tool that another program defines. */
+  parameters?: Record<string, unknown>;
   /** Kept out of the prompt, and reached through the search-and-call pair. */
   deferred?: boolean;
   /** Calls whose effects only read run in parallel. */
@@ -40,6 +44,8 @@ export interface Tool<Input = unknown> {
   /** The diff to show when the call needs approval. */
   preview?(input: Input, context: ToolContext): Promise<string>;
   run(input: Input, context: ToolContext): Promise<ToolResult>;
+  /** Ends what the tool keeps alive between calls, such as jobs and links. Called when the conversation closes. */
+  close?(): void | Promise<void>;
 }
 
 /** Infers the input's type from its schema. */

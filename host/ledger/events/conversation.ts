@@ -1,6 +1,69 @@
-import type { AssistantMessage, Usage } from '../../../shared/message.ts';
+import type { AssistantMessage, Image, Usage } from '../../../shared/message.ts';
 
-/** One reply of the model. */
-export type ConversationEvent = { type: 'turn'; model: string; message: AssistantMessage; usage: Usage };
+/** A call that waits for the user's word. */
+export interface ApprovalRequest {
+  callId: string;
+  tool: string;
+  /** The command, path or address, one line for each effect. */
+  actions: string[];
+  reason: string;
+  /** The rules that "always" would add. With none, "always" is not on offer. */
+  always: string[];
+  /** The diff that the call would apply. */
+  preview?: string;
+}
 
-export type ConversationLiveEvent = { type: 'text_delta'; text: string };
+export interface PermissionDecision {
+  callId: string;
+  tool: string;
+  actions: string[];
+  allowed: boolean;
+  /** `nobody`: the call needed approval, and the run was headless. */
+  by: 'policy' | 'user' | 'hook' | 'nobody';
+  reason: string;
+  /** The rules that the user added by answering "always". */
+  rules?: string[];
+}
+
+export interface ToolOutcome {
+  callId: string;
+  /** For a deferred tool, its own name and not `call_tool`. */
+  name: string;
+  text: string;
+  images?: Image[];
+  isError: boolean;
+  summary?: string;
+  diff?: string;
+  endsTurn?: boolean;
+  ran?: { command: string; exitCode: number | null };
+}
+
+export type ConversationEvent =
+  /** `moss` speaks for the controller: a failed acceptance, a hook's objection, mail. */
+  | { type: 'user_message'; from: 'user' | 'moss'; text: string; images?: Image[] }
+  /** One reply of the model. `cutOff`: it ran into the output limit, so none of its calls may run. */
+  | { type: 'turn'; model: string; message: AssistantMessage; usage: Usage; cutOff?: boolean }
+  /** Stored before the tool does anything: without an outcome, nobody knows what it did. */
+  | { type: 'tool_started'; callId: string; name: string; input: unknown; actions: string[] }
+  | ({ type: 'tool_finished' } & ToolOutcome)
+  | ({ type: 'approval_requested' } & ApprovalRequest)
+  | ({ type: 'permission_decided' } & PermissionDecision)
+  | { type: 'question_asked'; question: string; choices: string[] }
+  /** The model now sees `text`, and then the last `kept` messages. */
+  | { type: 'compacted'; text: string; kept: number }
+  /**
+   * The workspace as it stood; `snapshot` is null where it could not be saved. What changes after an `open`
+   * checkpoint, up to the next one, is the conversation's doing. What changes at other times is the user's.
+   */
+  | { type: 'checkpoint'; snapshot: string | null; open: boolean }
+  /**
+   * The conversation is again what it was when the log held `to` entries. `replaced` is a snapshot of the
+   * files that were overwritten for it.
+   */
+  | { type: 'rewound'; to: number; replaced: string | null };
+
+export type ConversationLiveEvent =
+  | { type: 'text_delta'; text: string }
+  | { type: 'reasoning_delta'; text: string }
+  /** The reply so far is void: the request is about to be sent again. */
+  | { type: 'reply_restarted' };
