@@ -1,0 +1,68 @@
+// What a log format is, and the words that all of them share.
+
+/** A sample of this metric says that `value` frames arrived since the one before. The judge derives `fps`. */
+export const FRAME = 'frame';
+/** A sample of this metric is a rate that the program worked out itself. Counted frames outrank it. */
+export const FPS = 'fps';
+
+/** Samples that measure nothing, but tell the judge what a log let slip. No metric's name begins with `!`. */
+export const Mark = {
+  /** A node of a launch died. The series is its process. */
+  died: '!died',
+  /** The series exists, and has no rate yet. */
+  waiting: '!waiting',
+  /** A value was no number, such as `nan`. The series is the metric's name. */
+  unreadable: '!unreadable',
+  /** The rate just reported is an average over `value` ms, long enough to hide a stall. */
+  smoothed: '!smoothed',
+} as const;
+
+/** Only a measurement can start the measured interval. */
+export function isMeasurement(metric: string): boolean {
+  return !metric.startsWith('!');
+}
+
+export type Emit = (metric: string, value: number, series?: string) => void;
+
+export interface Format {
+  /** The metrics that criteria can name; `any` where the program chooses the names. */
+  metrics: readonly string[] | 'any';
+  /** Whether it yields FRAME samples. */
+  countsFrames: boolean;
+  /** How often it reports; 0 for a line a frame; `end` for a summary as the program finishes. */
+  periodMs: number | 'end';
+  /** The longest silence that is still healthy. */
+  maxGapMs: number;
+  /** A reader for one log. It must take time linear in the length of a line. */
+  start(emit: Emit): (line: string) => void;
+}
+
+/** For a format that prints a line a frame. */
+export const PER_FRAME = { periodMs: 0, maxGapMs: 2000 } as const;
+/** For a format that prints once a second: one late report is healthy, and two missing ones are not. */
+export const PER_SECOND = { periodMs: 1000, maxGapMs: 2500 } as const;
+export const TWICE_A_SECOND = { periodMs: 500, maxGapMs: 1500 } as const;
+export const SUMMARY = { periodMs: 'end', maxGapMs: Infinity } as const;
+
+const DECIMAL = /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i;
+
+/** NaN for all but a plain decimal: `Number` alone would read an empty text as 0. */
+export function decimal(text: string | undefined): number {
+  return text !== undefined && DECIMAL.test(text) ? Number(text) : NaN;
+}
+
+/** The number in a pattern's first group, or NaN. Readers may emit NaN: it is dropped. */
+export function numberIn(line: string, pattern: RegExp): number {
+  return decimal(pattern.exec(line)?.[1]);
+}
+
+/** Turns a running total into its growth. A total that falls belongs to a program that started again. */
+export function growth(): (total: number) => number {
+  let previous = 0;
+  return (total) => {
+    if (Number.isNaN(total)) return total;
+    const change = total >= previous ? total - previous : total;
+    previous = total;
+    return change;
+  };
+}

@@ -1,0 +1,66 @@
+// A check file's own `frame:` and `metrics:` patterns.
+import { setFlagsFromString } from 'node:v8';
+import { Exit, messageOf, MossError } from '../error.ts';
+import { decimal, type Emit, FRAME, Mark } from './format.ts';
+import { BOARD_METRICS, METRIC_NAME } from './metrics.ts';
+
+export interface Patterns {
+  /** Each matching line is one frame. */
+  frame?: string | undefined;
+  /** Each matching line is one sample: the group named `value`, or else the first. */
+  metrics?: Record<string, string> | undefined;
+}
+
+function refuse(problem: string, next: string): never {
+  throw new MossError(Exit.usage, problem, { next });
+}
+
+function compile(owner: string, source: string): RegExp {
+  // A pattern that backtracks without end would hang the agent. V8 then changes to its linear engine.
+  setFlagsFromString('--enable-experimental-regexp-engine-on-excessive-backtracks');
+  try {
+    return new RegExp(source);
+  } catch (error) {
+    return refuse(`The pattern for ${owner} is not valid: ${messageOf(error)}`, 'Write it as in JavaScript.');
+  }
+}
+
+function compileMetric(name: string, source: string): RegExp {
+  if (!METRIC_NAME.test(name) || name === FRAME) {
+    refuse(`"${name}" cannot name a metric.`, 'Use letters, digits and _, and count frames with `frame:`.');
+  }
+  if (BOARD_METRICS.has(name)) {
+    refuse(`The board itself measures "${name}", so no pattern can supply it.`, 'Choose another name.');
+  }
+  const pattern = compile(name, source);
+  // With an empty alternative any pattern matches, and so shows its groups.
+  const shape = new RegExp(`${source}|`).exec('');
+  const names = Object.keys(shape?.groups ?? {});
+  if (!names.includes('value') && (names.includes('series') || (shape?.length ?? 0) < 2)) {
+    refuse(`The pattern for ${name} has no group for its value.`, `Mark it: '${name}=(?<value>[\\d.]+)'`);
+  }
+  return pattern;
+}
+
+/** Throws where a pattern cannot be used. */
+export function readPatterns({ frame, metrics = {} }: Patterns, emit: Emit): (line: string) => void {
+  const framePattern = frame === undefined ? undefined : compile('frame', frame);
+  if (framePattern?.test('')) {
+    refuse('The pattern for frame matches an empty line.', "Name the text of a frame's line: '^got frame'");
+  }
+  const metricPatterns = Object.entries(metrics).map(([written, source]) => {
+    const name = written.toLowerCase();
+    return { name, pattern: compileMetric(name, source) };
+  });
+  return (line) => {
+    const counted = framePattern?.exec(line);
+    if (counted) emit(FRAME, 1, counted.groups?.series);
+    for (const { name, pattern } of metricPatterns) {
+      const match = pattern.exec(line);
+      if (!match) continue;
+      const value = decimal((match.groups?.value ?? match.slice(1).find(Boolean))?.trim());
+      if (Number.isFinite(value)) emit(name, value, match.groups?.series);
+      else emit(Mark.unreadable, 1, name);
+    }
+  };
+}

@@ -1,0 +1,21 @@
+import { type Format, FPS, FRAME, numberIn, PER_SECOND } from './format.ts';
+
+// The printed figure averages 8 s and counts dropped frames too. Each `<` is a frame that arrived.
+const MARKS = /^(<+)(?: [\d.]+ fps|$)/;
+const DROPPED = /\bdropped buffers: (\d+)/;
+
+export const v4l2: Format = {
+  metrics: [FPS, 'dropped'],
+  countsFrames: true,
+  ...PER_SECOND,
+  start(emit) {
+    let dropped = 0;
+    return (line) => {
+      const marks = MARKS.exec(line)?.[1];
+      if (marks === undefined) return;
+      dropped += numberIn(line, DROPPED) || 0;
+      emit(FRAME, marks.length);
+      emit('dropped', dropped);
+    };
+  },
+};
