@@ -1,0 +1,42 @@
+// What moss knows of a registered board. It holds no secret: only the names of variables that do.
+import * as z from 'zod';
+
+/** This machine, as a device. It is always there, and never registered. */
+export const LOCAL = 'local';
+
+export const ID_PATTERN = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,63}$/u;
+export const ID_RULE =
+  'up to 64 letters, digits, dots, dashes and underscores, starting with a letter or digit';
+export const FINGERPRINT_PATTERN = /^SHA256:[A-Za-z0-9+/]{43}$/;
+
+const text = z.string().regex(/^[^\0-\x1f]+$/, 'expected one line of text');
+const variable = z.string().regex(/^[A-Za-z_]\w*$/, 'expected the name of an environment variable');
+const fingerprint = z.string().regex(FINGERPRINT_PATTERN, 'expected SHA256: and 43 more characters');
+
+export const deviceSchema = z.strictObject({
+  id: z.string().regex(ID_PATTERN, `expected ${ID_RULE}`),
+  /** A name, an address, or an alias from ~/.ssh/config, which also supplies what is left out here. */
+  host: text,
+  port: z.int().min(1).max(65_535).optional(),
+  user: text.optional(),
+  kind: z.enum(['rdk', 'linux']).default('linux'),
+  key: text.optional(),
+  passwordEnv: variable.optional(),
+  passphraseEnv: variable.optional(),
+  /** Jump hosts, written as for ProxyJump. */
+  jump: text.optional(),
+  labels: z.record(z.string(), z.string()).default({}),
+  agentDir: text.optional(),
+  runtime: text.optional(),
+  /** Pinned for the device, not its address: boards share a factory address. */
+  hostKey: fingerprint.optional(),
+  /** The pins of the jump hosts on the way, by `host:port`. */
+  jumpKeys: z.record(z.string(), fingerprint).optional(),
+});
+
+export type Device = z.output<typeof deviceSchema>;
+
+/** `RDK-01` and `rdk-01` are one device. */
+export function isSameId(a: string, b: string): boolean {
+  return a.trim().normalize().toLowerCase() === b.trim().normalize().toLowerCase();
+}
