@@ -1,0 +1,149 @@
+// Reads a folder or file on the host into a manifest.
+import { lstatSync, readdirSync, readlinkSync, realpathSync, statSync, type Stats } from 'node:fs';
+import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
+import { Exit, hasCode, messageOf, MossError } from '../../../shared/error.ts';
+import { hashFile } from '../../../shared/hashing.ts';
+import { digestOf, MAX_ENTRIES, parentOf, type Entry } from '../../../shared/manifest.ts';
+import { inheritedRules, rulesInside, whyIgnored, type IgnoreReason, type Rules } from './ignoring.ts';
+
+export interface LeftOut {
+  /** Closes with `/` if it is a folder. */
+  path: string;
+  /** `special` is a socket, FIFO or device. */
+  reason: IgnoreReason | 'special';
+}
+
+export interface Build {
+  /** The host folder that the entries' paths start from. */
+  root: string;
+  entries: Entry[];
+  digest: string;
+  leftOut: LeftOut[];
+}
+
+export interface ScanOptions {
+  signal?: AbortSignal;
+  /** Outside a repository, ignore files count from here down. Default: the working folder. */
+  workspace?: string;
+  /** Files or folders inside the build that travel whatever the ignore files say. */
+  include?: string[];
+}
+
+/** For a check that deploys nothing. */
+export const EMPTY_BUILD: Build = { root: '', entries: [], digest: digestOf([]), leftOut: [] };
+
+interface Scan extends Omit<Build, 'digest'> {
+  include: string[];
+  signal: AbortSignal | undefined;
+}
+
+async function entryFor(file: string, path: string, stats: Stats, signal?: AbortSignal): Promise<Entry> {
+  if (stats.isSymbolicLink()) return { path, kind: 'link', mode: 0, size: 0, content: readlinkSync(file) };
+  // Windows keeps no modes, and a script that cannot run is worse than data that can.
+  const mode = process.platform === 'win32' ? 0o755 : stats.mode & 0o777;
+  // The agent must be able to fill a folder, and to read a file back.
+  if (stats.isDirectory()) return { path, kind: 'folder', mode: mode | 0o700, size: 0, content: '' };
+  const { sha256, size } = await hashFile(file, signal);
+  return { path, kind: 'file', mode: mode | 0o400, size, content: sha256 };
+}
+
+function tooMany(root: string): MossError {
+  return new MossError(Exit.usage, `${root} holds more than ${MAX_ENTRIES} files and folders.`, {
+    next: 'Deploy a smaller folder, or list what the board does not need in .mossignore.',
+  });
+}
+
+/** `skipped` is set in a folder that stays home, and is entered only to reach something included. */
+async function walk(scan: Scan, prefix: string, outer: Rules, skipped?: LeftOut['reason']): Promise<void> {
+  const folder = join(scan.root, prefix);
+  const names = readdirSync(folder).toSorted();
+  const rules = rulesInside(outer, folder, prefix, names);
+  for (const name of names) {
+    const [path, file] = [prefix + name, join(folder, name)];
+    const stats = lstatSync(file);
+    const shown = stats.isDirectory() ? `${path}/` : path;
+    const isSpecial = !stats.isFile() && !stats.isDirectory() && !stats.isSymbolicLink();
+    const ignored = scan.include.includes(path) ? undefined : (skipped ?? whyIgnored(rules, shown, name));
+    const reason = isSpecial ? 'special' : ignored;
+    if (reason && !scan.include.some((included) => included.startsWith(`${path}/`))) {
+      scan.leftOut.push({ path: shown, reason });
+      continue;
+    }
+    if (scan.entries.push(await entryFor(file, path, stats, scan.signal)) > MAX_ENTRIES) {
+      throw tooMany(scan.root);
+    }
+    if (stats.isDirectory()) await walk(scan, shown, rules, reason);
+  }
+}
+
+function includedPath(root: string, given: string): string {
+  const absolute = resolve(given);
+  const exists = lstatSync(absolute, { throwIfNoEntry: false }) !== undefined;
+  const path = exists ? relative(root, join(realpathSync(dirname(absolute)), basename(absolute))) : '';
+  if (path !== '' && path.split(sep)[0] !== '..' && !isAbsolute(path)) return path.replaceAll(sep, '/');
+  throw new MossError(Exit.usage, `Cannot include ${given}: there is no such path inside ${root}.`);
+}
+
+async function scanPath(path: string, options: ScanOptions): Promise<Omit<Build, 'digest'>> {
+  const { signal, workspace = process.cwd(), include = [] } = options;
+  const stats = statSync(path);
+  if (stats.isFile()) {
+    const entry = await entryFor(path, basename(path), stats, signal);
+    return { root: dirname(path), entries: [entry], leftOut: [] };
+  }
+  const root = realpathSync(path);
+  const build = { root, entries: [], leftOut: [] };
+  const scan = { ...build, signal, include: include.map((given) => includedPath(root, given)) };
+  await walk(scan, '', inheritedRules(root, realpathSync(workspace)));
+  return build;
+}
+
+/** Reads every byte each time, so the digest is that of the files as they are now. */
+export async function scanBuild(path: string, options: ScanOptions = {}): Promise<Build> {
+  const absolute = resolve(path);
+  try {
+    const build = await scanPath(absolute, options);
+    return { ...build, digest: digestOf(build.entries) };
+  } catch (error) {
+    if (!(error instanceof Error && 'syscall' in error)) throw error;
+    if (error.syscall === 'stat' && hasCode(error, 'ENOENT', 'ENOTDIR')) {
+      throw new MossError(Exit.usage, `There is nothing to deploy at ${absolute}.`, {
+        next: 'Name a folder or file that exists.',
+      });
+    }
+    throw new MossError(Exit.usage, `Cannot read all of ${absolute}: ${messageOf(error)}`, {
+      next: 'Make that file readable, with a UTF-8 name, or list it in .mossignore.',
+      cause: error,
+    });
+  }
+}
+
+function listed(paths: string[]): string {
+  const more = paths.length > 8 ? `, and ${paths.length - 8} more` : '';
+  return paths.slice(0, 8).join(', ') + more;
+}
+
+function pointsOutside({ kind, path, content }: Entry): boolean {
+  return (
+    kind === 'link' && (posix.isAbsolute(content) || /^\.\.(\/|$)/.test(posix.join(parentOf(path), content)))
+  );
+}
+
+/** What a user may expect on the board and will not find there, a sentence each. */
+export function notesOn(build: Build): string[] {
+  const left = (reason: LeftOut['reason']): string[] =>
+    build.leftOut.filter((item) => item.reason === reason).map((item) => item.path);
+  const groups: [string, string[], string][] = [
+    ['Left out as private', left('private'), ''],
+    ['Left out by ignore files', left('ignored'), ' To send one, add a line "!PATH" to .mossignore.'],
+    ['Left out as neither file, folder nor link', left('special'), ''],
+    [
+      'Links that point outside the build',
+      build.entries.filter(pointsOutside).map((entry) => entry.path),
+      ' What they point to does not travel.',
+    ],
+  ];
+  return groups
+    .filter(([, paths]) => paths.length > 0)
+    .map(([title, paths, advice]) => `${title}: ${listed(paths)}.${advice}`);
+}

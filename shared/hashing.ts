@@ -1,0 +1,48 @@
+// Both sides read every byte every time. A cache keyed on size and time can be wrong, and a digest that
+// names other code than what ran is a false PASS.
+import { createHash } from 'node:crypto';
+import { closeSync, constants, openSync, readSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
+
+const SLICE_MS = 4;
+const PIECE_BYTES = 256 * 1024;
+
+let sliceStart = 0;
+
+/**
+ * On small files, blocking calls are several times quicker than the thread pool. Awaiting this between
+ * them keeps the process responsive, for the agent may be stamping a job's output meanwhile.
+ */
+export async function breathe(signal?: AbortSignal): Promise<void> {
+  if (performance.now() - sliceStart < SLICE_MS) return;
+  await setImmediate();
+  sliceStart = performance.now();
+  signal?.throwIfAborted();
+}
+
+const buffer = Buffer.allocUnsafe(PIECE_BYTES);
+
+/** A file's bytes, piece by piece. All readers share one buffer: use each piece before awaiting anything. */
+export function* piecesOf(path: string): Generator<Buffer> {
+  // Without O_NONBLOCK, a file that has just been replaced by a FIFO would block for ever.
+  const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  try {
+    for (let count; (count = readSync(fd, buffer)) > 0;) yield buffer.subarray(0, count);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+export async function hashFile(
+  path: string,
+  signal?: AbortSignal,
+): Promise<{ sha256: string; size: number }> {
+  const hash = createHash('sha256');
+  let size = 0;
+  for (const piece of piecesOf(path)) {
+    hash.update(piece);
+    size += piece.length;
+    await breathe(signal);
+  }
+  return { sha256: hash.digest('hex'), size };
+}
