@@ -1,0 +1,79 @@
+// `start` and `relay`: find the resident agent, or bring one up. They load neither gRPC nor the services.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { chmodSync, lstatSync, mkdirSync } from 'node:fs';
+import { connect, type Socket } from 'node:net';
+import { dirname } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { isPrivate, socketPath } from '../shared/agent-folder.ts';
+import { takeLock } from './lock.ts';
+
+/** A small young generation keeps the agent's memory flat under a flood of output. */
+const NODE_FLAGS = ['--max-semi-space-size=1'];
+
+export interface Home {
+  folder: string;
+  hash: string;
+  socket: string;
+}
+
+/** Makes the folders. The socket's is the only thing between other users and a shell as this one. */
+export function prepareHome(folder: string, hash: string): Home {
+  const uid = process.getuid?.() ?? 0;
+  const socket = socketPath(folder, hash, uid);
+  const guard = dirname(socket);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  mkdirSync(guard, { recursive: true, mode: 0o700 });
+  const found = lstatSync(guard);
+  if (found.isDirectory() && found.uid === uid) chmodSync(guard, 0o700);
+  if (isPrivate(guard)) return { folder, hash, socket };
+  throw new Error(
+    `${guard} cannot be closed to other users: it is someone else's, or its file system has no permissions. ` +
+      'Choose another place with --agent-dir.',
+  );
+}
+
+export function dial(path: string): Promise<Socket | undefined> {
+  const socket = connect({ path, allowHalfOpen: true });
+  return once(socket, 'connect').then(
+    () => socket,
+    () => undefined,
+  );
+}
+
+/** The agent closes its standard error once it listens. What it wrote there before is why it could not. */
+async function launch({ folder }: Home): Promise<string> {
+  const args = [...NODE_FLAGS, __filename, 'serve', '--dir', folder, '--detached'];
+  const child = spawn(process.execPath, args, {
+    cwd: '/',
+    detached: true,
+    stdio: ['ignore', 'ignore', 'pipe'],
+  });
+  child.unref();
+  return (await text(child.stderr)).trim();
+}
+
+/** A connection to the agent, which is started first if need be. Any number may do this at once. */
+export async function reachAgent(home: Home): Promise<Socket> {
+  const running = await dial(home.socket);
+  if (running) return running;
+  const release = await takeLock(`launch ${home.socket}`);
+  try {
+    const other = await dial(home.socket);
+    if (other) return other;
+    const complaint = await launch(home);
+    const started = await dial(home.socket);
+    if (started) return started;
+    throw new Error(complaint || `The agent ended as it started. See ${home.folder}/agent.log.`);
+  } finally {
+    release();
+  }
+}
+
+/** Joins standard input and output to the agent, for an SSH server that forwards no sockets. */
+export function relay(socket: Socket): void {
+  process.stdout.on('error', () => process.exit());
+  socket.on('error', () => process.exit(1));
+  socket.once('end', () => process.stdout.write('', () => process.exit()));
+  process.stdin.pipe(socket).pipe(process.stdout);
+}

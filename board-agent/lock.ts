@@ -1,0 +1,68 @@
+// A lock between processes, whichever user or version they belong to. It is a listening socket, so it is freed
+// by death, and a waiter that connects is told who holds it and learns at once when they let go.
+// The address and the one line that is sent must stay the same in every version.
+import { once } from 'node:events';
+import { rmSync } from 'node:fs';
+import { connect, createServer, type Socket } from 'node:net';
+import { setTimeout } from 'node:timers/promises';
+import { shortHash } from '../shared/agent-folder.ts';
+import { hasCode } from '../shared/error.ts';
+
+const IS_ABSTRACT = process.platform === 'linux';
+const LONGEST_HOLDER = 300;
+
+export interface LockOptions {
+  holder?: string;
+  signal?: AbortSignal;
+  onWaiting?: (holder: string) => void;
+}
+
+function addressOf(name: string): string {
+  const id = `moss-lock-${shortHash(name)}`;
+  // Node 20 pads an abstract name to its full length and later ones do not. A full name is the same in both.
+  return IS_ABSTRACT ? `\0${id}`.padEnd(108, '-') : `/tmp/${id}`;
+}
+
+async function tryLock(path: string, holder: string): Promise<(() => void) | undefined> {
+  const waiters = new Set<Socket>();
+  const server = createServer((waiter) => {
+    waiters.add(waiter);
+    waiter.on('error', () => waiter.destroy()).on('close', () => waiters.delete(waiter));
+    waiter.resume().write(`${holder.slice(0, LONGEST_HOLDER)}\n`);
+  });
+  try {
+    await once(server.listen({ path, writableAll: !IS_ABSTRACT }), 'listening');
+  } catch (error) {
+    if (hasCode(error, 'EADDRINUSE')) return undefined;
+    throw error;
+  }
+  return () => {
+    server.close();
+    for (const waiter of waiters) waiter.destroy();
+  };
+}
+
+async function waitForHolder(path: string, { signal, onWaiting }: LockOptions): Promise<void> {
+  const socket = connect({ path }).setEncoding('utf8');
+  socket.once('data', (text: string) => onWaiting?.(text.slice(0, LONGEST_HOLDER).trim()));
+  try {
+    await once(socket, 'close', { signal });
+  } catch (error) {
+    // A socket in the file system outlives its process.
+    if (!IS_ABSTRACT && hasCode(error, 'ECONNREFUSED')) rmSync(path, { force: true });
+    await setTimeout(20, undefined, { signal });
+  } finally {
+    socket.destroy();
+  }
+}
+
+/** Waits for the lock with this name, and returns what frees it. */
+export async function takeLock(name: string, options: LockOptions = {}): Promise<() => void> {
+  const path = addressOf(name);
+  for (;;) {
+    options.signal?.throwIfAborted();
+    const release = await tryLock(path, options.holder ?? '');
+    if (release) return release;
+    await waitForHolder(path, options);
+  }
+}

@@ -1,0 +1,42 @@
+// The agent's command line. Each command loads only what it needs.
+import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
+import { parseArgs } from 'node:util';
+import { AGENT_FOLDER, shortHash, type AgentAddress } from '../shared/agent-folder.ts';
+import { messageOf } from '../shared/error.ts';
+import { prepareHome, reachAgent, relay } from './launch.ts';
+
+const USAGE = `Usage: node agent.cjs COMMAND [--dir FOLDER]
+  start [--marker TEXT]   start the agent unless it runs, then print TEXT and its address as one line
+  relay [--marker TEXT]   the same, then join standard input and output to it
+  serve                   be the agent
+  stop                    stop every job and every agent of the folder`;
+
+async function main(): Promise<void> {
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: { dir: { type: 'string' }, marker: { type: 'string' }, detached: { type: 'boolean' } },
+  });
+  const [command] = positionals;
+  const folder = resolve(homedir(), values.dir ?? AGENT_FOLDER);
+  const hash = shortHash(readFileSync(__filename));
+  switch (command) {
+    case 'start':
+    case 'relay': {
+      const home = prepareHome(folder, hash);
+      const socket = await reachAgent(home);
+      const address: AgentAddress = { socket: home.socket };
+      process.stdout.write(`${values.marker ?? ''}${JSON.stringify(address)}\n`);
+      return command === 'relay' ? relay(socket) : void socket.destroy();
+    }
+    case 'serve':
+      return (await import('./serve.ts')).serve(prepareHome(folder, hash), values.detached === true);
+    default:
+      throw new Error(USAGE);
+  }
+}
+
+main().catch((error: unknown) => {
+  process.stderr.write(`${messageOf(error)}\n`, () => process.exit(1));
+});

@@ -1,0 +1,8 @@
+// Everything that the agent answers.
+import type { Context, Route } from './routes.ts';
+import { Agent } from '../shared/wire.ts';
+import { unary } from './routes.ts';
+
+export function allRoutes(_context: Context): Route[] {
+  return [unary(Agent.Ping, () => ({ wallClockMs: Date.now() }))];
+}
