@@ -1,7 +1,7 @@
 import type { Rules } from './criteria.ts';
 import type { Timeline } from './series.ts';
 
-/** How the workload ended, and when on the job's clock. */
+/** How the workload ended, and when on the job's clock: if it was stopped, when the stop began. */
 export type Ending = { atMs: number } & (
   | /** By itself. */ { kind: 'exited'; code: number | null; signal?: string | undefined }
   /** The agent stopped it, because the interval was over. */
