@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { Exit, hasCode, messageOf, MossError } from '../../shared/error.ts';
+import { keepKeysSecret } from '../config/secrets.ts';
 import { printError } from './print.ts';
 import { loadProgram } from './program.ts';
 
@@ -24,6 +25,7 @@ function exitCodeFor(error: unknown): number {
 }
 
 try {
+  keepKeysSecret();
   const args = process.argv.slice(2);
   const program = await loadProgram(args);
   await program.parseAsync(args, { from: 'user' });

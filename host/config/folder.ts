@@ -12,3 +12,7 @@ export function configDir(): string {
     'moss',
   );
 }
+
+export function configPath(): string {
+  return join(configDir(), 'config.json');
+}

@@ -1,0 +1,67 @@
+// Settings as a command meets them: the flags that choose a model, and the question of trust.
+import { realpathSync } from 'node:fs';
+import type { Command } from 'commander';
+import { PROVIDER_NAMES } from '../config/providers.ts';
+import { THINKING_LEVELS } from '../config/schema.ts';
+import { loadSettings, type Settings } from '../config/settings.ts';
+import type { ModelFlags } from '../config/sources.ts';
+import { describeHeldBack, grantTrust, type Trust } from '../config/trust.ts';
+import { askYesNo, canAsk } from './ask.ts';
+import { note } from './print.ts';
+
+/** Their values are a `ModelFlags`. */
+export function addModelFlags(command: Command): Command {
+  return command
+    .option('-m, --model <name>', 'a model, or a profile')
+    .option('--provider <name>', PROVIDER_NAMES.join(', '))
+    .option('--base-url <url>', "the provider's address")
+    .option('--profile <name>', 'a profile from config.json')
+    .option('--thinking <level>', THINKING_LEVELS.join(', '))
+    .option('--fallback <name>', 'a model or profile to go on with when the first keeps failing');
+}
+
+/** One line for each, whatever characters the checkout put in its names. */
+export function formatGrants({ grants }: Trust): string {
+  const files = [...new Set(grants.map((grant) => grant.file))];
+  const width = Math.max(...grants.map((grant) => grant.kind.length));
+  const visible = (text: string): string =>
+    text.replaceAll(/\p{C}/gu, (sign) => `\\u{${sign.codePointAt(0)?.toString(16)}}`);
+  return files
+    .flatMap((file) => [
+      file,
+      ...grants
+        .filter((grant) => grant.file === file)
+        .map((grant) => `  ${grant.kind.padEnd(width)}  ${visible(grant.summary)}`),
+    ])
+    .join('\n');
+}
+
+/** Shows the list and stores a yes. Call it only where `canAsk()`. */
+export async function askForTrust(trust: Trust): Promise<boolean> {
+  const lead =
+    trust.state === 'changed' ? 'This workspace has changed since you trusted it. It now' : 'This workspace';
+  note(`${lead} asks for the following, which can run programs as you and receive your code:`, 'yellow');
+  note(formatGrants(trust));
+  const accepted = await askYesNo('Trust it?');
+  if (accepted) await grantTrust(trust);
+  return accepted;
+}
+
+/** The settings of the current folder. It asks for trust if it may and can, and says what it held back. */
+export async function openSettings(
+  flags: ModelFlags = {},
+  options: { mayAsk?: boolean } = {},
+): Promise<Settings> {
+  let settings = loadSettings(realpathSync(process.cwd()), flags);
+  if (
+    settings.trust.heldBack.length > 0 &&
+    options.mayAsk &&
+    canAsk() &&
+    (await askForTrust(settings.trust))
+  ) {
+    settings = loadSettings(settings.workspace, flags);
+  }
+  for (const warning of [...settings.warnings, describeHeldBack(settings.trust)])
+    if (warning) note(warning, 'yellow');
+  return settings;
+}

@@ -1,0 +1,92 @@
+// Every key has one recipient, settled by where the key was written. Nothing said elsewhere moves it.
+import { Exit } from '../../shared/error.ts';
+import { PROVIDER_NAMES, type ProviderName, PROVIDERS, recipientOf } from './providers.ts';
+import { type Inputs, merge, parseProfile, profilesOf, type Source, type Variables } from './sources.ts';
+
+export interface Key {
+  /** Undefined where `apiKeyEnv` names a variable that is not set. */
+  value: string | undefined;
+  /** Where it is written, for messages. */
+  from: string;
+  recipient: string | undefined;
+}
+
+/** A key in a vendor's usual variable, with the address that was set beside it. */
+export interface UsualKey extends Key {
+  provider: ProviderName;
+  baseUrl: string | undefined;
+}
+
+function keyIn(variables: Variables, name: string): string | undefined {
+  return variables[name]?.trim() || undefined;
+}
+
+function usualKeysIn(variables: Variables, place: string): UsualKey[] {
+  return PROVIDER_NAMES.flatMap((provider) => {
+    const { keyVariables, baseUrlVariable = '' } = PROVIDERS[provider];
+    const name = keyVariables.find((candidate) => keyIn(variables, candidate));
+    if (name === undefined) return [];
+    try {
+      const { baseUrl } = parseProfile({ baseUrl: variables[baseUrlVariable] }, String, Exit.config);
+      return {
+        provider,
+        baseUrl,
+        value: keyIn(variables, name),
+        from: name + place,
+        recipient: recipientOf({ provider, baseUrl }),
+      };
+    } catch {
+      // The key was meant for an address that moss cannot make out, so it goes nowhere.
+      return [];
+    }
+  });
+}
+
+export function usualKeys({ environment, dotenv }: Inputs): UsualKey[] {
+  return [...usualKeysIn(environment, ''), ...usualKeysIn(dotenv, ' in .env')];
+}
+
+/** A workspace can name a variable of its own .env, and none of the user's. */
+function writtenKey({ name, kind, values }: Source, inputs: Inputs): Omit<Key, 'recipient'> | undefined {
+  const { apiKey, apiKeyEnv } = values;
+  if (apiKey) return { value: apiKey, from: kind === 'environment' ? 'MOSS_API_KEY' : name };
+  if (!apiKeyEnv) return undefined;
+  const own = kind === 'workspace' ? undefined : keyIn(inputs.environment, apiKeyEnv);
+  const value = own ?? keyIn(inputs.dotenv, apiKeyEnv);
+  return {
+    value,
+    from: own === undefined && (value || kind === 'workspace') ? `${apiKeyEnv} in .env` : apiKeyEnv,
+  };
+}
+
+/** The endpoint that a source names, or that stands beneath it. A workspace has no say in the user's. */
+function recipientFor(source: Source, beneath: Source[]): string | undefined {
+  const heard = beneath.filter(({ kind }) => source.kind === 'workspace' || kind !== 'workspace');
+  return recipientOf(merge([source, ...heard]).values);
+}
+
+/** `MOSS_API_KEY=… moss --base-url …` is one statement, unless the variables name an endpoint of their own. */
+function keyForFlags(sources: Source[]): Key[] {
+  const typed = sources.filter(({ kind }) => kind === 'flags' || kind === 'environment');
+  const { values, used } = merge(typed);
+  const variables = used.find(({ kind }) => kind === 'environment')?.values;
+  if (!variables?.apiKey || variables.baseUrl) return [];
+  return [{ value: variables.apiKey, from: 'MOSS_API_KEY', recipient: recipientOf(values) }];
+}
+
+/** All the keys there are, the preferred first. */
+export function keysOf(sources: Source[], inputs: Inputs): Key[] {
+  const keyOf = (source: Source, beneath: Source[]): Key[] => {
+    const key = writtenKey(source, inputs);
+    return key ? [{ ...key, recipient: recipientFor(source, beneath) }] : [];
+  };
+  // A profile's key is for its own endpoint or the file's, whatever stands between them in this run.
+  const beneath = (source: Source, index: number): Source[] =>
+    sources.slice(index + 1).filter(({ kind }) => source.kind !== 'user' || kind === 'user');
+  return [
+    ...sources.flatMap((source, index) => keyOf(source, beneath(source, index))),
+    ...usualKeys(inputs),
+    ...[...profilesOf(inputs).values()].flatMap((profile) => keyOf(profile, [])).filter((key) => key.value),
+    ...keyForFlags(sources),
+  ];
+}

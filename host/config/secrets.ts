@@ -1,0 +1,35 @@
+// Every command starts children and prints, so every command calls this. It loads no schema, to stay quick.
+import { readFileSync } from 'node:fs';
+import { keepSecret, keepSecretVariable } from '../../shared/secrets.ts';
+import { decodeText } from '../../shared/text.ts';
+import { configPath } from './folder.ts';
+import { KEY_VARIABLES } from './providers.ts';
+
+/** Keys of the search back ends, and keys that other programs use for the same providers. */
+const OTHER_KEY_VARIABLES = [
+  'BRAVE_API_KEY',
+  'TAVILY_API_KEY',
+  'ANTHROPIC_AUTH_TOKEN',
+  'OPENAI_ADMIN_KEY',
+  'AZURE_OPENAI_API_KEY',
+  'OPENROUTER_API_KEY',
+];
+
+function storedText(): string {
+  try {
+    return decodeText(readFileSync(configPath()));
+  } catch {
+    // The commands that need the file say what is wrong with it.
+    return '';
+  }
+}
+
+/** Withholds every known key from children, and masks it in all that is printed, stored or sent. */
+export function keepKeysSecret(): void {
+  for (const name of [...KEY_VARIABLES, ...OTHER_KEY_VARIABLES]) keepSecretVariable(name);
+  // By pattern, because a file with a stray comma still holds its keys.
+  for (const [, isVariable, value = ''] of storedText().matchAll(/"apiKey(Env)?"\s*:\s*"\s*([^"\s]+)/g)) {
+    if (isVariable) keepSecretVariable(value);
+    else keepSecret(value);
+  }
+}
