@@ -1,0 +1,95 @@
+// What each wire format is given and gives back, and the rules that all three share.
+import { randomBytes } from 'node:crypto';
+import type * as z from 'zod';
+import { type AssistantMessage, type Image, type Message, type ToolCall } from '../../shared/message.ts';
+import { maskSecrets } from '../../shared/secrets.ts';
+import type { Connection } from '../config/connection.ts';
+import { recipientOf } from '../config/providers.ts';
+import type { Exchange } from './exchange.ts';
+import { parseJson } from './failure.ts';
+import type { ModelEvent, ModelRequest, Reply } from './model.ts';
+import type { Tokens } from './price.ts';
+
+export interface Attempt {
+  connection: Connection;
+  request: ModelRequest;
+  exchange: Exchange;
+  emit: (event: ModelEvent) => void;
+}
+
+export interface WireReply {
+  text: string;
+  reasoning: string;
+  toolCalls: ToolCall[];
+  /** What must go back to this model with this reply. */
+  replay: unknown;
+  tokens: Tokens | undefined;
+  stop: Exclude<Reply['stop'], 'tools'>;
+}
+
+export interface Adapter {
+  send(attempt: Attempt): Promise<WireReply>;
+}
+
+/** Signatures and encrypted reasoning mean something only to the model that made them. */
+function originOf(connection: Connection): string {
+  return `${connection.wire} ${recipientOf(connection)} ${connection.model}`;
+}
+
+export function replayOf<T>(
+  message: AssistantMessage,
+  connection: Connection,
+  schema: z.ZodType<T>,
+): T | undefined {
+  return message.replay?.origin === originOf(connection)
+    ? schema.safeParse(message.replay.data).data
+    : undefined;
+}
+
+export function dataUrl(image: Image): string {
+  return `data:${image.mediaType};base64,${image.base64}`;
+}
+
+/** Servers parse the calls in a history, and one that is no JSON object would fail every later request. */
+function sendable(call: ToolCall): ToolCall {
+  const value = parseJson(call.arguments);
+  const isObject = typeof value === 'object' && value !== null && !Array.isArray(value);
+  return isObject ? call : { ...call, arguments: '{}' };
+}
+
+/** Text that was cut in the middle of a character holds half a surrogate pair, which servers refuse. */
+function cleanText(text: string): string {
+  return maskSecrets(text).replaceAll(/\p{Surrogate}/gu, '\ufffd');
+}
+
+function prepareMessage(message: Message, takesImages: boolean): Message {
+  const text = cleanText(message.text);
+  if (message.role === 'assistant') return { ...message, text, toolCalls: message.toolCalls.map(sendable) };
+  if (takesImages || !message.images?.length) return { ...message, text };
+  return { ...message, text: `${text}\n[An image is left out: this model takes none.]`, images: [] };
+}
+
+/** The last border before the provider. The same history always gives the same bytes, for prompt caches. */
+export function prepare(request: ModelRequest, takesImages: boolean): ModelRequest {
+  const messages = request.messages.map((message) => prepareMessage(message, takesImages));
+  return { ...request, system: cleanText(request.system), messages };
+}
+
+/** Some servers give no id, and some give `call_0` in every reply. */
+function withUniqueIds(calls: ToolCall[], history: Message[]): ToolCall[] {
+  const taken = new Set(history.flatMap((message) => (message.role === 'tool' ? message.callId : [])));
+  return calls.map((call) => {
+    const id = call.id === '' || taken.has(call.id) ? `call_${randomBytes(12).toString('hex')}` : call.id;
+    taken.add(id);
+    return { id, name: call.name, arguments: call.arguments.trim() || '{}' };
+  });
+}
+
+export function finish(wire: WireReply, { connection, request }: Attempt): Pick<Reply, 'message' | 'stop'> {
+  const toolCalls = wire.stop === 'end' ? withUniqueIds(wire.toolCalls, request.messages) : [];
+  const message: AssistantMessage = { role: 'assistant', text: wire.text, toolCalls };
+  if (wire.reasoning) message.reasoning = wire.reasoning;
+  if (wire.replay !== undefined && wire.stop === 'end')
+    message.replay = { origin: originOf(connection), data: wire.replay };
+  return { message, stop: toolCalls.length > 0 ? 'tools' : wire.stop };
+}

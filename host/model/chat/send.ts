@@ -1,0 +1,106 @@
+// Chat Completions. The SDK's stream helper throws on what real servers send, so the chunks are read here.
+import OpenAI from 'openai';
+import * as z from 'zod';
+import type { Attempt, WireReply } from '../adapter.ts';
+import { failure } from '../failure.ts';
+import type { Tokens } from '../price.ts';
+import { addFragment, fragmentSchema, type PartialCall } from './calls.ts';
+import { type ChatReplay, chatRequest } from './request.ts';
+
+const words = z.string().nullish();
+const count = z.number().nonnegative().nullish().catch(null);
+
+const usageSchema = z.object({
+  prompt_tokens: count,
+  completion_tokens: count,
+  prompt_cache_hit_tokens: count,
+  prompt_tokens_details: z.object({ cached_tokens: count }).nullish(),
+});
+
+const parts = z
+  .array(z.object({ text: words }))
+  .transform((list) => list.map((part) => part.text ?? '').join(''));
+
+const deltaSchema = z.object({
+  content: z.union([words, parts]).optional(),
+  refusal: words,
+  reasoning_content: words,
+  reasoning: words,
+  tool_calls: z.array(fragmentSchema).nullish(),
+  extra_content: z.unknown().optional(),
+});
+
+const chunkSchema = z.object({
+  choices: z.array(z.object({ delta: deltaSchema.nullish(), finish_reason: words })).nullish(),
+  usage: usageSchema.nullish(),
+});
+
+interface Draft extends Omit<ChatReplay, 'callExtras'> {
+  text: string;
+  reasoning: string;
+  calls: PartialCall[];
+}
+
+/** No prompt is 0 tokens long: a server that says so does not count. */
+function tokensOf(usage: z.output<typeof usageSchema> | null | undefined): Tokens | undefined {
+  if (!usage?.prompt_tokens) return undefined;
+  const cacheRead = usage.prompt_cache_hit_tokens ?? usage.prompt_tokens_details?.cached_tokens ?? null;
+  return { input: usage.prompt_tokens, output: usage.completion_tokens ?? null, cacheRead };
+}
+
+function addDelta(draft: Draft, delta: z.output<typeof deltaSchema>, emit: Attempt['emit']): void {
+  const field = delta.reasoning_content ? 'reasoning_content' : 'reasoning';
+  const thought = delta[field];
+  if (thought) {
+    draft.field = field;
+    draft.reasoning += thought;
+    emit({ type: 'reasoning_delta', text: thought });
+  }
+  const text = delta.content || delta.refusal;
+  if (text) {
+    draft.text += text;
+    emit({ type: 'text_delta', text });
+  }
+  for (const fragment of delta.tool_calls ?? []) addFragment(draft.calls, fragment);
+  draft.extra = delta.extra_content ?? draft.extra;
+}
+
+function stopFor(reason: string, { connection }: Attempt): WireReply['stop'] {
+  if (reason === 'model_context_window_exceeded') throw failure('overflow', connection, reason);
+  if (/error|insufficient_system_resource|abort/.test(reason))
+    throw failure('unavailable', connection, `the reply ended in ${reason}.`);
+  if (/length|max_tokens/.test(reason)) return 'length';
+  return /content_filter|sensitive|safety/.test(reason) ? 'refusal' : 'end';
+}
+
+export async function send(attempt: Attempt): Promise<WireReply> {
+  const { connection, request, exchange, emit } = attempt;
+  const stream = await new OpenAI(exchange.clientOptions).chat.completions.create(
+    chatRequest(request, connection),
+  );
+  const draft: Draft = { text: '', reasoning: '', calls: [] };
+  let tokens: Tokens | undefined;
+  let reason = '';
+  for await (const event of stream) {
+    const { choices, usage } = chunkSchema.parse(event);
+    const [choice] = choices ?? [];
+    if (choice?.delta) addDelta(draft, choice.delta, emit);
+    // Some gateways add a last `stop` of their own, which must not hide a `length`.
+    if (choice?.finish_reason && stopFor(reason, attempt) === 'end')
+      reason = choice.finish_reason.toLowerCase();
+    tokens = tokensOf(usage) ?? tokens;
+  }
+  if (reason === '' && !exchange.sawDone) throw exchange.cutOff();
+  const { text, reasoning, field, extra } = draft;
+  const calls = draft.calls.filter((call) => call.name !== '');
+  const replay: ChatReplay = { field, extra, callExtras: calls.map((call) => call.extra ?? null) };
+  const isNeeded = field ?? extra ?? calls.find((call) => call.extra);
+  return {
+    text,
+    reasoning,
+    toolCalls: calls,
+    replay: isNeeded ? replay : undefined,
+    tokens,
+    stop: stopFor(reason, attempt),
+  };
+}

@@ -1,0 +1,94 @@
+import { type Connection, connectionOf, fallbackOf } from '../config/connection.ts';
+import type { Wire } from '../config/providers.ts';
+import type { Settings } from '../config/settings.ts';
+import { type Adapter, finish, prepare } from './adapter.ts';
+import { Exchange } from './exchange.ts';
+import { type FailureKind, ModelError } from './failure.ts';
+import { ASSUMED_WINDOW, knownWindow, takesImages } from './limits.ts';
+import type { Model, ModelRequest, Reply, ReplyOptions } from './model.ts';
+import { usageOf } from './price.ts';
+import { type Post, postFor } from './proxy.ts';
+import { withRetries } from './retry.ts';
+
+/** Each brings its SDK, which takes longer to load than the rest of moss. */
+const ADAPTERS: Record<Wire, () => Promise<Adapter>> = {
+  chat: () => import('./chat/send.ts'),
+  responses: () => import('./responses/send.ts'),
+  messages: () => import('./messages/send.ts'),
+};
+
+/** A refused key or request is the user's to mend, and another model would only hide it. */
+const FALLS_BACK = new Set<FailureKind>(['rate_limit', 'unavailable', 'unreachable', 'balance']);
+
+/** One model at one endpoint, with retries. */
+export function connectModel(
+  connection: Connection,
+  { retry, prices }: Pick<Settings, 'retry' | 'prices'>,
+): Model {
+  const price = prices.get(`${connection.provider}/${connection.model}`) ?? prices.get(connection.model);
+  let post: Promise<Post> | undefined;
+  let hasAnswered = false;
+
+  async function send(request: ModelRequest, { signal, onEvent }: ReplyOptions): Promise<Reply> {
+    post ??= postFor(connection.baseUrl, retry.idleTimeoutMs);
+    const [adapter, poster] = await Promise.all([ADAPTERS[connection.wire](), post]);
+    signal?.throwIfAborted();
+    const exchange = new Exchange(connection, poster, retry.idleTimeoutMs, signal);
+    const attempt = { connection, request, exchange, emit: onEvent ?? (() => {}) };
+    try {
+      const wire = await adapter.send(attempt);
+      signal?.throwIfAborted();
+      hasAnswered = true;
+      return { model: connection.model, ...finish(wire, attempt), usage: usageOf(wire.tokens, price) };
+    } catch (error) {
+      throw exchange.explain(error);
+    } finally {
+      exchange.close();
+    }
+  }
+
+  return {
+    id: connection.model,
+    contextWindow: knownWindow(connection) ?? ASSUMED_WINDOW,
+    takesImages: takesImages(connection),
+    reply(request, options = {}) {
+      const prepared = prepare(request, takesImages(connection));
+      return withRetries(() => send(prepared, options), { ...retry, hasAnswered }, options);
+    },
+  };
+}
+
+/** The second keeps the conversation once it has it: going back and forth would empty both prompt caches. */
+function withFallback(first: Model, second: Model): Model {
+  let current = first;
+  return {
+    get id() {
+      return current.id;
+    },
+    get contextWindow() {
+      return current.contextWindow;
+    },
+    get takesImages() {
+      return current.takesImages;
+    },
+    async reply(request, options = {}) {
+      const asked = current;
+      try {
+        return await asked.reply(request, options);
+      } catch (error) {
+        if (asked === second || !(error instanceof ModelError) || !FALLS_BACK.has(error.kind)) throw error;
+        current = second;
+        options.onEvent?.({ type: 'fallback', from: first.id, to: second.id, reason: error.message });
+        return second.reply(request, options);
+      }
+    },
+  };
+}
+
+/** Throws at once, with exit 3, if the model or its key is missing. It sends and loads nothing yet. */
+export function createModel(settings: Settings): Model {
+  const first = connectionOf(settings.inputs);
+  const second = fallbackOf(settings.inputs, first);
+  const model = connectModel(first, settings);
+  return second ? withFallback(model, connectModel(second, settings)) : model;
+}
