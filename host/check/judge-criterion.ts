@@ -55,7 +55,7 @@ function doubtOf(
   { criterion, supply, interval }: Scope,
   chosen: Series[],
 ): string | undefined {
-  if (chosen.every(({ metric }) => metric === FRAME)) return undefined;
+  if (chosen.length > 0 && chosen.every(({ metric }) => metric === FRAME)) return undefined;
   const marked = (mark: string): number | undefined => {
     const series = timeline.of(supply.source, mark).find(({ name }) => name === criterion.metric);
     return series && sliceOf(series, interval).values.at(-1);
@@ -98,9 +98,9 @@ export function judgeCriterion(timeline: Timeline, scope: Scope): Finding {
   const [worst] = chosen
     .map((series) => judgeSeries(series, scope))
     .sort((a, b) => RANK[b.result] - RANK[a.result] || badness(b) - badness(a));
-  if (!worst) return absenceOf(timeline, scope);
-  const doubt = worst.result === 'pass' ? doubtOf(timeline, scope, chosen) : undefined;
+  const doubt = !worst || worst.result === 'pass' ? doubtOf(timeline, scope, chosen) : undefined;
   if (doubt !== undefined) return inconclusive(doubt);
+  if (!worst) return absenceOf(timeline, scope);
   const count = new Set(chosen.map(({ name }) => name)).size;
   return count > 1 ? { ...worst, reason: `${worst.reason} It is the worst of ${count} series.` } : worst;
 }

@@ -1,6 +1,6 @@
 // What is found of one criterion, and the findings that the full judge and the early one share.
 import { formatDuration } from '../../shared/duration.ts';
-import { Mark } from '../../shared/parsers/format.ts';
+import { FPS, Mark } from '../../shared/parsers/format.ts';
 import type { Verdict } from '../ledger/record.ts';
 import { describeBound, formatObserved, formatOffset, roundFor, withinHint } from './criterion-text.ts';
 import { shortfallOf } from './criterion.ts';
@@ -48,12 +48,16 @@ export function longestGap(series: Series, interval: Interval): Interval {
   return longest;
 }
 
-/** A sensor that cannot be read proves nothing against the workload. A log that stops does. */
+/**
+ * A log that stops in a timed interval fails. A sensor that cannot be read proves nothing either way, nor
+ * does a gap in the rates that a program promised to print while it ran to its end.
+ */
 export function silenceOf(series: Series, scope: Scope): Finding | undefined {
   const { supply, interval, isTimed } = scope;
   const gap = longestGap(series, interval);
   const gapMs = gap.endMs - gap.startMs;
-  if (!isTimed || gapMs <= supply.maxGapMs) return undefined;
+  const owesRates = series.metric === FPS && supply.periodMs !== 0 && supply.periodMs !== 'end';
+  if (!(isTimed || owesRates) || gapMs <= supply.maxGapMs) return undefined;
   const silent = `${nameOf(scope, series)} gave no sample for ${formatDuration(gapMs)}, ${describeStretch(gap, interval)}`;
   if (supply.source === 'board') {
     return { result: 'inconclusive', observed: null, reason: `The sensor for ${silent}.` };
@@ -61,7 +65,7 @@ export function silenceOf(series: Series, scope: Scope): Finding | undefined {
   const isSlowStart = gap.startMs === interval.startMs && gap.endMs < interval.endMs;
   const allowed = `at most ${formatDuration(supply.maxGapMs)} is allowed (maxGap:)`;
   const reason = `${silent}; ${allowed}.${isSlowStart ? ' If it only starts late, lengthen warmup:.' : ''}`;
-  return { result: 'fail', observed: null, reason, worst: gap, isSilent: true };
+  return { result: isTimed ? 'fail' : 'inconclusive', observed: null, reason, worst: gap, isSilent: true };
 }
 
 /** A launch outlives its nodes. One that died before its first report would leave only healthy series. */

@@ -47,6 +47,12 @@ export class Timeline {
     return [...(this.#series[source].get(metric)?.values() ?? [])];
   }
 
+  all(): Series[] {
+    return Object.values(this.#series).flatMap((byMetric) =>
+      [...byMetric.values()].flatMap((byName) => [...byName.values()]),
+    );
+  }
+
   metrics(source: Source): string[] {
     return [...this.#series[source].keys()];
   }

@@ -1,7 +1,8 @@
 import { type Format, FPS, FRAME, numberIn, PER_SECOND } from './format.ts';
 
-// The printed figure averages 8 s and counts dropped frames too. Each `<` is a frame that arrived.
-const MARKS = /^(<+)(?: [\d.]+ fps|$)/;
+// The printed figure averages 8 s and counts dropped frames too. Each `<` is a frame that arrived;
+// a compressed stream prints the frame's type instead.
+const MARKS = /^(?:[<KPB]+(?= [\d.]+ fps)|<+$)/;
 const DROPPED = /\bdropped buffers: (\d+)/;
 
 export const v4l2: Format = {
@@ -11,7 +12,7 @@ export const v4l2: Format = {
   start(emit) {
     let dropped = 0;
     return (line) => {
-      const marks = MARKS.exec(line)?.[1];
+      const marks = MARKS.exec(line)?.[0];
       if (marks === undefined) return;
       dropped += numberIn(line, DROPPED) || 0;
       emit(FRAME, marks.length);

@@ -257,6 +257,15 @@ describe('the judge', () => {
       expectVerdict(judgeLog('fps > 29', steady, endingAt(30_000)), 'fail');
     });
 
+    it('proves nothing where its reports stopped long before it did', () => {
+      expectVerdict(judgeLog('fps > 29', tros('a', 30), { parser: 'tros', ...endingAt(22_000) }), 'pass');
+      expectVerdict(
+        judgeLog('fps > 29', tros('a', 30), { parser: 'tros', ...endingAt(60_000) }),
+        'inconclusive',
+        'no sample for 39s',
+      );
+    });
+
     it('reads a summary, and the sensors of the whole run before it', () => {
       const log = [
         [

@@ -157,7 +157,7 @@ describe('log parsers', () => {
   });
 
   it('v4l2: counts the marks, and not the printed figure', () => {
-    expect(read('v4l2', '<<<<< 30.00 fps, dropped buffers: 2', '<<<', '<<<<<<< HEAD')).to.eql([
+    expect(read('v4l2', '<<<<< 30.00 fps, dropped buffers: 2', 'KPP 3.00 fps', '<<<<<<< HEAD')).to.eql([
       'frame=5',
       'dropped=2',
       'frame=3',

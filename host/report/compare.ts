@@ -1,0 +1,184 @@
+// Two measurements side by side: each metric's change, and whatever makes the comparison unfair.
+import { formatDuration } from '../../shared/duration.ts';
+import { Exit, MossError } from '../../shared/error.ts';
+import { FPS } from '../../shared/parsers/format.ts';
+import { unitOf } from '../../shared/parsers/metrics.ts';
+import { type Criterion, type Stat, tidy } from '../check/criterion.ts';
+import { scopeOf } from '../check/judge-early.ts';
+import { figureOf } from '../check/judge-figure.ts';
+import { nameOf } from '../check/judge-finding.ts';
+import { selectSeries } from '../check/judge-select.ts';
+import { judge, type Judgement } from '../check/judge.ts';
+import { metricsOf } from './panels.ts';
+import type { Measured, Report } from './report.ts';
+
+type Better = 'higher' | 'lower';
+
+export interface Change {
+  /** Such as `fps[det].mean`. */
+  metric: string;
+  unit: string;
+  a: number | null;
+  b: number | null;
+  /** Null where either is missing, or where A is 0 and B is not. */
+  changePercent: number | null;
+  /** Null for a figure that is only shown, and never counts as a regression. */
+  better: Better | null;
+  regressed: boolean;
+}
+
+export interface BoardComparison {
+  a: string;
+  b: string;
+  changes: Change[];
+  /** Criteria that passed in A, and do not in B. */
+  broken: string[];
+  /** Where board or conditions differ. */
+  notes: string[];
+}
+
+export interface Comparison {
+  version: 1;
+  a: string;
+  b: string;
+  thresholdPercent: number | null;
+  /** Always false without a threshold. */
+  regressed: boolean;
+  boards: BoardComparison[];
+  /** Boards that A measured, and B did not. */
+  missing: string[];
+}
+
+/** A statistic of a metric, and which way is better where that is known. */
+type Wanted = { metric: string; stat: Stat; better: Better | null };
+
+function wantedBy({ metric, stat, operator }: Criterion): Wanted[] {
+  if (operator === '==' || operator === '!=') return [];
+  const better = operator.startsWith('>') ? 'higher' : 'lower';
+  return [{ metric, stat: stat ?? (better === 'higher' ? 'min' : 'max'), better }];
+}
+
+/** A sensor or an extreme moves from run to run by chance, so it counts only where a criterion bounds it. */
+function wantedFigures(pair: Measured[]): Wanted[] {
+  const usual = pair.flatMap(metricsOf).flatMap((metric): Wanted[] => {
+    const isTime = unitOf(metric) === 'ms';
+    return [
+      { metric, stat: 'mean', better: metric === FPS ? 'higher' : isTime ? 'lower' : null },
+      { metric, stat: metric === FPS ? 'min' : isTime ? 'p99' : 'max', better: null },
+    ];
+  });
+  const bounded = pair.flatMap(({ rules }) => rules.criteria.flatMap(wantedBy));
+  const wanted = [
+    ...new Map([...usual, ...bounded].map((one) => [`${one.metric}.${one.stat}`, one])).values(),
+  ];
+  const order = wanted.map(({ metric }) => metric);
+  return wanted.toSorted((a, b) => order.indexOf(a.metric) - order.indexOf(b.metric));
+}
+
+/** The judge's own arithmetic, for each series. */
+function figuresOf(
+  { rules, timeline }: Measured,
+  { interval }: Judgement,
+  { metric, stat }: Wanted,
+): Map<string, number> {
+  const figures = new Map<string, number>();
+  if (!interval) return figures;
+  const scope = scopeOf(rules, { text: '', metric, stat, operator: '>=', value: 0, unit: '' }, interval);
+  // A measurement that was cut short may not hold one whole window.
+  if (metric === FPS && scope.supply.countsFrames && interval.endMs - interval.startMs < scope.windowMs)
+    return figures;
+  for (const series of selectSeries(timeline, scope.criterion, scope.supply, interval.endMs)) {
+    const figure = figureOf(series, scope);
+    if ('value' in figure) figures.set(`${nameOf(scope, series)}.${stat}`, figure.value);
+  }
+  return figures;
+}
+
+function changeOf(
+  metric: string,
+  wanted: Wanted,
+  [a, b]: (number | undefined)[],
+  threshold: number | undefined,
+): Change {
+  const { better, stat } = wanted;
+  const percent =
+    a === undefined || b === undefined ? NaN : a === b ? 0 : tidy(((b - a) / Math.abs(a)) * 100);
+  const isWorse = b === undefined || (better === 'higher' ? -percent : percent) > (threshold ?? 0);
+  return {
+    metric,
+    unit: stat === 'count' ? '' : unitOf(wanted.metric),
+    a: a ?? null,
+    b: b ?? null,
+    changePercent: Number.isFinite(percent) ? percent : null,
+    better,
+    regressed: threshold !== undefined && better !== null && isWorse,
+  };
+}
+
+function conditionsOf({ conditions, device }: Measured, { interval }: Judgement): Map<string, string> {
+  const lengthMs = interval && interval.endMs - interval.startMs;
+  // To two digits, since a workload that runs to its end never takes quite the same time.
+  const length = lengthMs === undefined ? 'none' : formatDuration(Number(lengthMs.toPrecision(2)));
+  return new Map([['Device', device], ...conditions, ['Measured interval', length]]);
+}
+
+function compareBoards(a: Measured, b: Measured, threshold: number | undefined): BoardComparison {
+  const [judgedA, judgedB] = [judge(a), judge(b)];
+  const changes = wantedFigures([a, b]).flatMap((wanted) => {
+    const [before, after] = [figuresOf(a, judgedA, wanted), figuresOf(b, judgedB, wanted)];
+    const names = new Set([...before.keys(), ...after.keys()]);
+    return [...names].map((name) => changeOf(name, wanted, [before.get(name), after.get(name)], threshold));
+  });
+  const passed = new Set(
+    judgedA.criteria.filter(({ result }) => result === 'pass').map(({ criterion }) => criterion),
+  );
+  const broken = judgedB.criteria
+    .filter(({ criterion, result }) => passed.has(criterion) && result !== 'pass')
+    .map(({ criterion, reason }) => `"${criterion}" passed in A, and does not in B. ${reason}`);
+  const [before, after] = [conditionsOf(a, judgedA), conditionsOf(b, judgedB)];
+  const notes = [...new Set([...before.keys(), ...after.keys()])]
+    .filter((label) => before.get(label) !== after.get(label))
+    .map(
+      (label) => `${label} differs: ${before.get(label) ?? 'none'} in A, ${after.get(label) ?? 'none'} in B.`,
+    );
+  return { a: a.device, b: b.device, changes, broken, notes };
+}
+
+function latestByDevice(report: Report): Map<string, Measured> {
+  const latest = new Map<string, Measured>();
+  for (const measured of report.measurements()) latest.set(measured.device, measured);
+  if (latest.size > 0) return latest;
+  throw new MossError(Exit.usage, `Run ${report.record.runId} holds no measurement to compare.`, {
+    next: 'moss runs --kind check',
+  });
+}
+
+/** Each board's last measurement in A against its last in B. Two runs of one board each are always paired. */
+export function compareReports(a: Report, b: Report, thresholdPercent?: number): Comparison {
+  const [before, after] = [latestByDevice(a), latestByDevice(b)];
+  const [only] = before.size === 1 && after.size === 1 ? after.values() : [];
+  const boards: BoardComparison[] = [];
+  const missing: string[] = [];
+  for (const [device, measured] of before) {
+    const other = only ?? after.get(device);
+    if (other) boards.push(compareBoards(measured, other, thresholdPercent));
+    else missing.push(device);
+  }
+  if (boards.length === 0) {
+    throw new MossError(Exit.usage, 'The two runs measured no board in common.', {
+      next: 'moss runs --kind check',
+    });
+  }
+  const isWorse =
+    missing.length > 0 ||
+    boards.some(({ changes, broken }) => broken.length > 0 || changes.some(({ regressed }) => regressed));
+  return {
+    version: 1,
+    a: a.record.runId,
+    b: b.record.runId,
+    thresholdPercent: thresholdPercent ?? null,
+    regressed: thresholdPercent !== undefined && isWorse,
+    boards,
+    missing,
+  };
+}

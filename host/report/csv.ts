@@ -1,0 +1,37 @@
+import { harmless } from '../../shared/text.ts';
+import { measuredInterval } from '../check/judge.ts';
+import type { Measured, Report } from './report.ts';
+
+const HEADER = 'run,device,measurement,time_ms,in_interval,source,metric,series,value\r\n';
+const ROWS_PER_CHUNK = 5000;
+
+/** A spreadsheet runs a cell that begins with one of `= + - @`, unless an apostrophe comes first. */
+function cell(text: string): string {
+  const inert = harmless(text).replace(/^(?=\s*[=+\-@])/, "'");
+  return /[",;\t\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
+}
+
+function* rowsOf(runId: string, measured: Measured): Generator<string> {
+  const { startMs, endMs } = measuredInterval(measured.rules, measured) ?? { startMs: Infinity, endMs: 0 };
+  const before = `${runId},${cell(measured.device)},${measured.number}`;
+  for (const { source, metric, name, times, values } of measured.timeline.all()) {
+    const what = `${source},${cell(metric)},${cell(name)}`;
+    for (let from = 0; from < times.length; from += ROWS_PER_CHUNK) {
+      yield times
+        .slice(from, from + ROWS_PER_CHUNK)
+        .map(
+          (ms, index) =>
+            `${before},${Number(ms.toFixed(3))},${Number(ms >= startMs && ms <= endMs)},${what},${values[from + index]}\r\n`,
+        )
+        .join('');
+    }
+  }
+}
+
+/** A row a sample, series by series. */
+export function* toCsv(reports: readonly Report[]): Generator<string> {
+  yield HEADER;
+  for (const report of reports) {
+    for (const measured of report.measurements()) yield* rowsOf(report.record.runId, measured);
+  }
+}

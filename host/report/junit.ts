@@ -1,0 +1,72 @@
+// INCONCLUSIVE is an error, never a skip: a CI server shows a skipped test as green.
+import { formatObserved } from '../check/criterion-text.ts';
+import { judge } from '../check/judge.ts';
+import type { RunRecord, Verdict } from '../ledger/record.ts';
+import { factsOf, headlineOf, titleOf } from './facts.ts';
+import { type Markup, markup } from './markup.ts';
+import { labelOf, type Report } from './report.ts';
+
+interface Case {
+  group: string;
+  name: string;
+  result: Verdict | 'skipped';
+  reason: string;
+}
+
+function resultOf({ verdict, status, exitCode }: RunRecord): Case['result'] {
+  if (verdict === 'fail') return 'fail';
+  if (status !== 'completed' || exitCode !== 0) return 'inconclusive';
+  return verdict ?? 'skipped';
+}
+
+function casesOf(record: RunRecord): Case[] {
+  const cases = record.criteria.map((row): Case => {
+    const reason = row.reason || `Observed ${formatObserved(row)}.`;
+    return { group: row.device, name: row.criterion, result: row.result, reason };
+  });
+  // A run can fail with every criterion met: by its acceptance command, a holdout or a broken seal.
+  const result = resultOf(record);
+  if (cases.some((one) => one.result === result)) return cases;
+  const reason = record.reason || `The run is ${record.status}.`;
+  return [...cases, { group: record.kind, name: record.acceptanceCommand ?? 'verdict', result, reason }];
+}
+
+function caseElement({ group, name, result, reason }: Case): Markup {
+  const body = {
+    pass: markup`<system-out>${reason}</system-out>`,
+    fail: markup`<failure type="FAIL" message="${reason}">${reason}</failure>`,
+    inconclusive: markup`<error type="INCONCLUSIVE" message="${reason}">${reason}</error>`,
+    skipped: markup`<skipped message="Nothing was judged."/>`,
+  }[result];
+  return markup`    <testcase classname="${group}" name="${name}">${body}</testcase>\n`;
+}
+
+function counts(cases: Case[], durationMs: number): Markup {
+  const count = (result: Case['result']): number => cases.filter((one) => one.result === result).length;
+  return markup`tests="${cases.length}" failures="${count('fail')}" errors="${count('inconclusive')}" skipped="${count('skipped')}" time="${durationMs / 1000}"`;
+}
+
+function suiteElement(report: Report): Markup {
+  const { record } = report;
+  const cases = casesOf(record);
+  const properties = factsOf(record).map(
+    ([name, value]) => markup`      <property name="${name}" value="${value}"/>\n`,
+  );
+  const explanation = Array.from(report.measurements(), (measured) =>
+    judge(measured).explanation.map((paragraph) => `\n${labelOf(measured)}: ${paragraph}`),
+  );
+  return markup`  <testsuite name="${titleOf(record) || record.runId}" ${counts(cases, record.durationMs)} timestamp="${new Date(record.startedAt).toISOString().slice(0, 19)}">
+    <properties>
+${properties}    </properties>
+${cases.map(caseElement)}    <system-out>${headlineOf(record)}: ${record.reason}${explanation}</system-out>
+  </testsuite>\n`;
+}
+
+export function* toJunit(reports: readonly Report[]): Generator<string> {
+  const cases = reports.flatMap(({ record }) => casesOf(record));
+  const durationMs = reports.reduce((sum, { record }) => sum + record.durationMs, 0);
+  yield markup`<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="moss" ${counts(cases, durationMs)}>\n`
+    .source;
+  for (const report of reports) yield suiteElement(report).source;
+  yield '</testsuites>\n';
+}

@@ -1,0 +1,103 @@
+import { formatDuration } from '../../shared/duration.ts';
+import { harmless } from '../../shared/text.ts';
+import { formatObserved } from '../check/criterion-text.ts';
+import { judge } from '../check/judge.ts';
+import type { CriterionResult } from '../ledger/record.ts';
+import { type Fact, factsOf, formatTime, headlineOf, stepsOf, titleOf } from './facts.ts';
+import { labelOf, type Measured, type Report } from './report.ts';
+import { criterionSparkline } from './sparkline.ts';
+
+/** One line, in which nothing can become a link, a tag, a mention, a cell's edge or the start of a block. */
+function inline(text: string): string {
+  return harmless(text)
+    .replaceAll(/\s+/g, ' ')
+    .trim()
+    .replaceAll(
+      /[\\`*[\]|~$&@#]|(?<![a-z\d])_|_(?![a-z\d])|<(?![ =])|:(?=\/\/)|(?<=www)\.|^[-+>=<]|(?<=^\d{1,9})[.)]/gi,
+      '\\$&',
+    );
+}
+
+/** The fence is longer than any run of backticks inside it. */
+function fenced(text: string): string {
+  const body = harmless(text).trimEnd();
+  const longest = (body.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}text\n${body}\n${fence}`;
+}
+
+function table(header: string[], rows: string[][]): string {
+  if (rows.length === 0) return '';
+  const lines = [header, header.map(() => '---'), ...rows.map((row) => row.map(inline))];
+  return lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+}
+
+function list(facts: Fact[]): string {
+  return facts.map(([label, value]) => `- ${label}: ${inline(value)}`).join('\n');
+}
+
+function criteriaTable(criteria: CriterionResult[]): string {
+  return table(
+    ['Device', 'Expected', 'Observed', 'Source', 'Result', 'Why'],
+    criteria.map((row) => [
+      row.device,
+      row.criterion,
+      formatObserved(row),
+      row.source,
+      row.result.toUpperCase(),
+      row.reason,
+    ]),
+  );
+}
+
+function measurementBlocks(measured: Measured): string[] {
+  const { verdict, explanation } = judge(measured);
+  const { rules, conditions, details, captures, logTail } = measured;
+  const trends = rules.criteria
+    .map((criterion) => ({ text: criterion.text, bars: criterionSparkline(rules, measured, criterion, 40) }))
+    .filter(({ bars }) => bars !== '')
+    .map(({ text, bars }) => `${bars.padEnd(40)}  ${text}`);
+  return [
+    `## ${inline(labelOf(measured))}: ${verdict.toUpperCase()}`,
+    trends.length > 0 ? fenced(trends.join('\n')) : '',
+    ...explanation.map((paragraph) => (paragraph.includes('\n') ? fenced(paragraph) : inline(paragraph))),
+    list([...conditions, ...details, ...captures.map(({ name }): Fact => ['Captured', name])]),
+    logTail.length > 0
+      ? `The log's tail:\n\n${fenced(
+          logTail
+            .slice(-20)
+            .map(({ text }) => text)
+            .join('\n'),
+        )}`
+      : '',
+  ];
+}
+
+function* blocksOf(report: Report): Generator<string> {
+  const { record, entries } = report;
+  yield `# ${headlineOf(record)}: ${inline(titleOf(record))}`;
+  yield inline(record.reason);
+  yield criteriaTable(record.criteria);
+  yield list(factsOf(record));
+  for (const measured of report.measurements()) yield* measurementBlocks(measured);
+  const steps = stepsOf(record, entries);
+  if (steps.length > 0) yield '## What happened';
+  for (const { offsetMs, title, text } of steps)
+    yield `**${inline(title)}** (${formatDuration(offsetMs)})\n\n${fenced(text)}`;
+}
+
+export function* toMarkdown(reports: readonly Report[]): Generator<string> {
+  if (reports.length !== 1) {
+    const rows = reports.map(({ record }) => [
+      record.runId,
+      record.kind,
+      formatTime(record.startedAt),
+      headlineOf(record),
+      titleOf(record),
+    ]);
+    yield `# ${reports.length} runs\n\n${table(['Run', 'Kind', 'Started', 'Result', 'Goal'], rows)}\n\n`;
+  }
+  for (const report of reports) {
+    for (const block of blocksOf(report)) if (block !== '') yield `${block}\n\n`;
+  }
+}

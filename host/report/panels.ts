@@ -1,0 +1,101 @@
+// What the plots of a measurement show: a panel for each kind of figure, over one stretch of time.
+import { FPS, FRAME, isMeasurement } from '../../shared/parsers/format.ts';
+import { BOARD_METRICS, unitOf } from '../../shared/parsers/metrics.ts';
+import { supplyOf, windowOf } from '../check/criteria.ts';
+import { limitsOf } from '../check/criterion.ts';
+import type { JudgeInput } from '../check/judge-input.ts';
+import { selectSeries } from '../check/judge-select.ts';
+import { curveOf } from '../check/series-live.ts';
+import type { Interval } from '../check/series.ts';
+
+export interface Line {
+  label: string;
+  times: number[];
+  values: number[];
+  /** The line breaks across a longer gap. */
+  maxGapMs: number;
+}
+
+export interface Bound {
+  label: string;
+  value: number;
+}
+
+export interface Panel {
+  title: string;
+  unit: string;
+  lines: Line[];
+  bounds: Bound[];
+}
+
+/** In the order shown. A metric that none of these holds gets a panel of its own, after latency. */
+const KINDS: [title: string, holds: (metric: string) => boolean][] = [
+  ['Frame rate', (metric) => metric === FPS],
+  ['Latency', (metric) => unitOf(metric) === 'ms'],
+  ['Load', (metric) => unitOf(metric) === '%'],
+  ['Temperature', (metric) => unitOf(metric) === '°C'],
+  ['CPU clock', (metric) => metric === 'cpu_freq'],
+  ['Throttled', (metric) => metric === 'throttled'],
+  ['Memory of the job', (metric) => metric === 'job_rss'],
+];
+const MOST_UNJUDGED_METRICS = 8;
+const MOST_LINES = 12;
+
+/** The log metrics that criteria read come first, so that a limit never drops them. */
+export function metricsOf({ rules, timeline }: JudgeInput): string[] {
+  const judged = rules.criteria.map(({ metric }) => metric).filter((metric) => !BOARD_METRICS.has(metric));
+  const printed = [...timeline.metrics('probe'), ...timeline.metrics('workload')]
+    .filter((metric) => isMeasurement(metric) && !metric.includes('.'))
+    .map((metric) => (metric === FRAME ? FPS : metric));
+  return [...new Set([...judged, ...printed.slice(0, MOST_UNJUDGED_METRICS), ...timeline.metrics('board')])];
+}
+
+function linesOf({ rules, timeline }: JudgeInput, metric: string, span: Interval): Line[] {
+  const supply = supplyOf(rules, metric);
+  // A summary is one number for the whole run, which the table has.
+  if (supply.periodMs === 'end') return [];
+  return selectSeries(timeline, { metric }, supply, span.endMs)
+    .map((series) => {
+      const { times, values } = curveOf(series, span, windowOf(rules));
+      const label = `${metric}${series.name && `[${series.name}]`}${supply.source === 'probe' ? ' (probe)' : ''}`;
+      return { label, times, values, maxGapMs: series.metric === FRAME ? Infinity : supply.maxGapMs };
+    })
+    .filter(({ values }) => values.length > 0);
+}
+
+function boundsOf({ rules }: JudgeInput, metric: string): Bound[] {
+  return rules.criteria
+    .filter((criterion) => criterion.metric === metric && criterion.stat !== 'count')
+    .flatMap((criterion) =>
+      [...new Set(Object.values(limitsOf(criterion)))]
+        .filter(Number.isFinite)
+        .map((value) => ({ label: criterion.text, value })),
+    );
+}
+
+/** The board's readings that matter only once they move, or once a criterion reads them. */
+function isIdle({ title, lines, bounds }: Panel): boolean {
+  const isQuiet = title === 'Throttled' && lines.every(({ values }) => values.every((value) => value === 0));
+  return isQuiet && bounds.length === 0;
+}
+
+export function panelsOf(input: JudgeInput, span: Interval): Panel[] {
+  const panels = new Map<string, Panel & { order: number }>();
+  for (const metric of metricsOf(input)) {
+    const kind = KINDS.findIndex(([, holds]) => holds(metric));
+    const title = KINDS[kind]?.[0] ?? metric;
+    const panel = panels.get(title) ?? {
+      title,
+      unit: unitOf(metric),
+      lines: [],
+      bounds: [],
+      order: kind === -1 ? 1.5 : kind,
+    };
+    panels.set(title, panel);
+    panel.lines = [...panel.lines, ...linesOf(input, metric, span)].slice(0, MOST_LINES);
+    panel.bounds.push(...boundsOf(input, metric));
+  }
+  return [...panels.values()]
+    .filter((panel) => panel.lines.length > 0 && !isIdle(panel))
+    .sort((a, b) => a.order - b.order);
+}

@@ -1,0 +1,39 @@
+import type { JudgeInput } from '../check/judge-input.ts';
+import type { Entry } from '../ledger/events.ts';
+import type { RunRecord } from '../ledger/record.ts';
+import type { Fact } from './facts.ts';
+
+export interface LogLine {
+  timeMs: number;
+  text: string;
+}
+
+export interface Capture {
+  name: string;
+  size: number;
+  read(): Buffer;
+}
+
+/** One board, measured once. */
+export interface Measured extends JudgeInput {
+  /** Counts this board's measurements in the run, from 1. */
+  number: number;
+  /** What must be equal for two measurements to compare fairly. */
+  conditions: Fact[];
+  /** The rest that is worth knowing: the build, the agent's cost. */
+  details: Fact[];
+  logTail: LogLine[];
+  captures: Capture[];
+}
+
+/** A run, ready for any format. */
+export interface Report {
+  record: RunRecord;
+  entries: readonly Entry[];
+  /** Oldest first. Each is read from disk when its turn comes, since one may hold hours of samples. */
+  measurements(): Iterable<Measured>;
+}
+
+export function labelOf({ device, number }: Measured): string {
+  return number === 1 ? device : `${device}, measurement ${number}`;
+}
