@@ -1,0 +1,108 @@
+// Decisions about commands on the host.
+import { commandRule, decideStep, describeStep, spelling, stepPermission, stepRestriction } from './commands.ts';
+import { allow, ask, byMode, deny, frozen, strictest, type Decision } from './decision.ts';
+import { guardBoardStep } from './device.ts';
+import type { Effect } from './effect.ts';
+import { decideWrite, fileRestriction, hostPlace, isReadable, pathPermission, posixPath } from './files.ts';
+import { hazardsOf } from './hazards/steps.ts';
+import { isWithin, mayHold } from './paths.ts';
+import type { Policy } from './policy.ts';
+import { exactCommand, exactPath } from './rule.ts';
+import { analyzeShell } from './shell/analyze.ts';
+import { isSink, onlyLooks } from './shell/looks.ts';
+import type { Step } from './shell/step.ts';
+import { isUnknown } from './shell/words.ts';
+
+type Exec = Omit<Extract<Effect, { kind: 'exec' }>, 'kind'>;
+
+const WIDENS_MOSS = /^(trust|setup|config (set|unset)|permissions (allow|remove|mode)|device trust)\b|--trust-device|--allow\b/;
+
+function wreckage(policy: Policy, step: Step): Decision | undefined {
+  const hazards = hazardsOf(step, hostPlace(policy).home);
+  const wreck = hazards.find(({ wrecks }) => wrecks);
+  if (wreck) return deny(`${describeStep(step)} ${wreck.what}. moss never does that to the host.`);
+  if (step.removes.some((path) => !isUnknown(path) && mayHold(path, `${posixPath(policy.workspace)}/.moss`))) {
+    return deny(`${describeStep(step)} would remove .moss/, which holds the record of this run.`);
+  }
+  const gamble = step.unreadable ? undefined : hazards.find(({ kind }) => kind === 'unreadable');
+  return gamble && ask(`${describeStep(step)} ${gamble.what}.`);
+}
+
+/** What holds whatever the mode and the allow rules say. */
+function guardStep(policy: Policy, tool: string, step: Step): (Decision | undefined)[] {
+  if (step.remote !== undefined) {
+    const device = step.remote.replace(/^.*@/, '');
+    const isHost = /^(local|localhost|127\.[\d.]+|::1)$/.test(device);
+    return [isHost ? wreckage(policy, step) : undefined, ...guardBoardStep(policy, tool, device, step)];
+  }
+  const placed = (paths: string[]): string[] => paths.filter((path) => path.startsWith('/'));
+  const widensMoss = /^moss(-edge)?$/.test(step.program) && WIDENS_MOSS.test(step.words.slice(1).join(' '));
+  return [
+    wreckage(policy, step),
+    stepRestriction(policy, { tool }, step),
+    widensMoss ? ask(`${describeStep(step)} changes what moss trusts, which is the user's choice.`) : undefined,
+    ...placed(step.reads).map((path) => fileRestriction(policy, '', 'read', path)),
+    ...placed(step.writes).map((path) => fileRestriction(policy, '', 'write', path)),
+  ];
+}
+
+/** Without a sandbox, the only way to keep a confinement is not to run what might break it. */
+function confine(policy: Policy, tool: string, step: Step): Decision | undefined {
+  const subject = `running ${describeStep(step)}`;
+  if (onlyLooks(step)) return undefined;
+  if (policy.mode === 'plan') return frozen(policy, subject);
+  if (policy.confinement === 'none') return undefined;
+  const writes = step.writes.filter((path) => path.startsWith('/') && !isSink(path));
+  if (policy.confinement === 'read-only') {
+    return writes.length > 0 || !policy.hasSandbox ? frozen(policy, subject) : undefined;
+  }
+  const stray = writes.find((path) => !isWithin(path, policy.workspace));
+  if (stray) return deny(`This run writes only in the workspace and $TMPDIR, and ${stray} is outside.`);
+  if (policy.hasSandbox || step.isLauncher) return undefined;
+  return (
+    stepPermission(policy, { tool }, step) ??
+    ask(
+      `There is no sandbox here to keep ${describeStep(step)} in the workspace.`,
+      ...(step.unreadable ? [] : [commandRule({ tool }, exactCommand(spelling(step) || step.text))]),
+    )
+  );
+}
+
+function decideLook(policy: Policy, tool: string, step: Step): Decision {
+  const isOpen = (path: string): boolean =>
+    !isUnknown(path) && (isSink(path) || isReadable(policy, path) || pathPermission(policy, '', 'read', path) !== undefined);
+  return step.reads.every(isOpen) ? allow('It only reads.') : decideStep(policy, { tool }, { ...step, isLauncher: false });
+}
+
+/** A rule for a command does not cover where its output is sent. */
+function decideOutput(policy: Policy, step: Step, path: string): Decision {
+  if (!isUnknown(path) && isWithin(path, policy.workspace)) return decideWrite(policy, '', path);
+  if (isUnknown(path)) return byMode(policy, `writing ${path} by ${describeStep(step)}`);
+  return pathPermission(policy, '', 'write', path) ?? byMode(policy, `writing ${path}`, `edit_file(${exactPath(path)})`);
+}
+
+function decidePart(policy: Policy, tool: string, step: Step): (Decision | undefined)[] {
+  const outputs = step.outputs.filter((path) => !isSink(path));
+  const itself = { ...step, writes: step.writes.filter((path) => !outputs.includes(path)) };
+  return [
+    confine(policy, tool, step),
+    onlyLooks(itself) ? decideLook(policy, tool, itself) : decideStep(policy, { tool }, itself),
+    ...outputs.map((path) => decideOutput(policy, step, path)),
+  ];
+}
+
+/** The limits that no mode or rule lifts. They also hold on the device `local`, which is this machine. */
+export function guardHost(policy: Policy, tool: string, { command, cwd, scripts }: Exec): Decision {
+  const { steps } = analyzeShell(command, { ...hostPlace(policy, cwd), scripts });
+  return strictest(steps.flatMap((step) => guardStep(policy, tool, step)));
+}
+
+export function decideExec(policy: Policy, tool: string, effect: Exec): Decision {
+  // A variable's value is a guess. It may count against a command, but never for it.
+  const { steps } = analyzeShell(effect.command, { ...hostPlace(policy, effect.cwd), keepsVariables: true });
+  const parts = steps
+    .filter((step) => step.foundIn === undefined && step.remote === undefined)
+    .flatMap((step) => decidePart(policy, tool, step));
+  const guard = guardHost(policy, tool, effect);
+  return strictest(guard.action === 'allow' ? [...parts, guard] : [guard, ...parts]);
+}

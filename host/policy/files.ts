@@ -1,0 +1,96 @@
+// Decisions about files on the host.
+import { join, relative, sep } from 'node:path';
+import { allow, ask, byMode, deny, frozen, permission, restriction, strictest, type Decision } from './decision.ts';
+import { isWithin } from './paths.ts';
+import type { Policy } from './policy.ts';
+import { concerns, exactPath, fitsPath, type Rule } from './rule.ts';
+import type { Place } from './shell/step.ts';
+
+type Access = 'read' | 'write';
+
+/** Rules and shell text spell paths with forward slashes and no drive, on Windows too. */
+export function posixPath(path: string): string {
+  return sep === '/' ? path : path.replace(/^[a-z]:/i, '').replaceAll(sep, '/');
+}
+
+export function hostPlace(policy: Policy, cwd = policy.workspace): Place {
+  return { cwd: posixPath(cwd), home: posixPath(policy.home) };
+}
+
+function shown(policy: Policy, path: string): string {
+  return posixPath(isWithin(path, policy.workspace) ? `./${relative(policy.workspace, path)}` : path);
+}
+
+/** macOS and Windows open `.MOSS` as `.moss`. */
+function isWithinAnyCase(path: string, folder: string): boolean {
+  return isWithin(path.toLowerCase(), folder.toLowerCase());
+}
+
+/** What binds the shell as well as the file tools: moss's own folders, and deny and ask rules. */
+export function fileRestriction(policy: Policy, tool: string, access: Access, path: string): Decision | undefined {
+  const { configDir, workspace } = policy;
+  const name = shown(policy, path);
+  const isShared = access === 'read' && policy.readable.some((folder) => isWithin(path, folder));
+  if (configDir !== undefined && isWithinAnyCase(path, configDir) && !isWithin(workspace, configDir) && !isShared) {
+    return deny(`${name} is among moss's own settings and keys, which are the user's alone.`);
+  }
+  if (access === 'write' && isWithinAnyCase(path, join(workspace, '.moss'))) {
+    return deny(`${name} is in .moss/, which holds moss's records and settings and is never the model's to change.`);
+  }
+  return restriction(
+    policy,
+    `${access === 'read' ? 'reading' : 'writing'} ${name}`,
+    (rule) => concerns(rule, tool, access) && fitsPath(rule, posixPath(path), hostPlace(policy), true),
+  );
+}
+
+export function pathPermission(policy: Policy, tool: string, access: Access, path: string): Decision | undefined {
+  // Only a rule that spells out a place reaches beyond the workspace.
+  const reaches = (rule: Rule): boolean => rule.pattern !== undefined || isWithin(path, policy.workspace);
+  return permission(
+    policy,
+    (rule) => concerns(rule, tool, access) && reaches(rule) && fitsPath(rule, posixPath(path), hostPlace(policy)),
+  );
+}
+
+export function isReadable(policy: Policy, path: string): boolean {
+  return [policy.workspace, ...policy.readable].some((folder) => isWithin(path, folder));
+}
+
+function outside(policy: Policy, path: string): Decision {
+  return deny(`${path} is outside the workspace (${policy.workspace}), where file tools stay.`);
+}
+
+function decideRead(policy: Policy, tool: string, path: string): Decision {
+  if (isReadable(policy, path)) return allow('Reading in the workspace is always allowed.');
+  return pathPermission(policy, tool, 'read', path) ?? outside(policy, path);
+}
+
+/** Whether writing the file lets later git commands run something. */
+function steersGit(policy: Policy, path: string): boolean {
+  return /(^|\/)\.git(\/|$)/i.test(posixPath(relative(policy.workspace, path)));
+}
+
+/** For a write by a file tool, or by a redirection that no command's rule covers. */
+export function decideWrite(policy: Policy, tool: string, path: string): Decision {
+  const name = shown(policy, path);
+  const refusal = frozen(policy, `writing ${name}`);
+  if (refusal) return refusal;
+  const allowed = pathPermission(policy, tool, 'write', path);
+  if (!isWithin(path, policy.workspace)) return policy.confinement === 'none' && allowed ? allowed : outside(policy, path);
+  if (policy.confinement !== 'none' && steersGit(policy, path)) {
+    return ask(`Writing ${name} can make git run commands outside the sandbox.`);
+  }
+  if (allowed) return allowed;
+  if (policy.mode === 'accept-edits' && !steersGit(policy, path)) return allow('Mode accept-edits allows it.');
+  return byMode(policy, `writing ${name}`, `edit_file(${exactPath(name)})`);
+}
+
+export function decideFile(policy: Policy, tool: string, access: Access, path: string): Decision {
+  const restricted = fileRestriction(policy, tool, access, path);
+  if (access === 'read') return strictest([restricted, decideRead(policy, tool, path)]);
+  const seal = policy.isSealed?.(path)
+    ? deny(`${shown(policy, path)} is sealed: it is part of what judges this task. Change the code under test instead.`)
+    : undefined;
+  return strictest([restricted, seal, decideWrite(policy, tool, path)]);
+}

@@ -1,0 +1,90 @@
+import { homedir } from 'node:os';
+import { parseRule, type Rule } from './rule.ts';
+
+export const MODES = ['manual', 'accept-edits', 'plan', 'full'] as const;
+export type Mode = (typeof MODES)[number];
+
+/** From the widest to the narrowest. */
+const CONFINEMENTS = ['none', 'workspace-write', 'read-only'] as const;
+export type Confinement = (typeof CONFINEMENTS)[number];
+
+export type Action = 'allow' | 'ask' | 'deny';
+
+/** Everything that a decision depends on. It is never changed: make a new one. */
+export interface Policy {
+  /** Absolute, with symbolic links resolved, as are the other paths. */
+  readonly workspace: string;
+  readonly home: string;
+  readonly mode: Mode;
+  readonly confinement: Confinement;
+  /** Whether the system can hold the shell to the confinement. */
+  readonly hasSandbox: boolean;
+  readonly rules: Readonly<Record<Action, readonly Rule[]>>;
+  /** Dangerous commands on boards need no confirmation. */
+  readonly trustDevice: boolean;
+  /** Where moss keeps keys and settings. The model neither reads nor writes there. */
+  readonly configDir?: string | undefined;
+  /** Folders outside the workspace that file tools may read. */
+  readonly readable: readonly string[];
+  readonly isSealed?: ((path: string) => boolean) | undefined;
+  /** The only tools that may be called. A name may hold `*`. */
+  readonly tools?: readonly string[] | undefined;
+  /** A child run's decision is never milder than its parent's. */
+  readonly parent?: Policy | undefined;
+}
+
+export interface PolicyOptions extends Partial<Omit<Policy, 'rules' | 'parent'>> {
+  workspace: string;
+  rules?: Partial<Record<Action, readonly string[]>>;
+}
+
+function parseRules(texts: readonly string[] = []): Rule[] {
+  return texts.map((text) => parseRule(text));
+}
+
+/** Throws if a rule is malformed. */
+export function createPolicy(options: PolicyOptions): Policy {
+  const { rules = {} } = options;
+  return {
+    ...options,
+    home: options.home ?? homedir(),
+    mode: options.mode ?? 'full',
+    confinement: options.confinement ?? 'none',
+    hasSandbox: options.hasSandbox ?? false,
+    trustDevice: options.trustDevice ?? false,
+    readable: options.readable ?? [],
+    rules: { allow: parseRules(rules.allow), ask: parseRules(rules.ask), deny: parseRules(rules.deny) },
+  };
+}
+
+/** For a person's "always" answer, which is why it reaches the parents too. */
+export function withAllowed(policy: Policy, rules: readonly string[]): Policy {
+  return {
+    ...policy,
+    rules: { ...policy.rules, allow: [...policy.rules.allow, ...parseRules(rules)] },
+    parent: policy.parent && withAllowed(policy.parent, rules),
+  };
+}
+
+export type Limits = Partial<Pick<Policy, 'mode' | 'confinement' | 'tools'>> & {
+  ask?: readonly string[];
+  deny?: readonly string[];
+};
+
+/** The policy of a child run. Whatever it asks for, it gets no more than its parent has. */
+export function narrow(parent: Policy, limits: Limits): Policy {
+  return {
+    ...parent,
+    mode: limits.mode ?? parent.mode,
+    confinement: limits.confinement ?? parent.confinement,
+    tools: limits.tools,
+    rules: { allow: parent.rules.allow, ask: parseRules(limits.ask), deny: parseRules(limits.deny) },
+    parent,
+  };
+}
+
+/** What the shell must be held to: the narrowest along the chain of parents. */
+export function confinementOf({ confinement, parent }: Policy): Confinement {
+  const inherited = parent ? confinementOf(parent) : 'none';
+  return CONFINEMENTS.indexOf(inherited) > CONFINEMENTS.indexOf(confinement) ? inherited : confinement;
+}

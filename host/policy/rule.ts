@@ -1,0 +1,104 @@
+// Permission rules: `tool`, `tool(pattern)` or, for one board, `device_exec@rdk-01(pattern)`.
+import picomatch from 'picomatch';
+import { posix } from 'node:path';
+import { Exit, MossError } from '../../shared/error.ts';
+import { didYouMean } from '../../shared/spelling.ts';
+import type { Effect } from './effect.ts';
+import { fitsWildcards } from './paths.ts';
+import type { Place } from './shell/step.ts';
+
+export interface Rule {
+  /** As the user wrote it. */
+  text: string;
+  /** May hold `*`. */
+  tool: string;
+  device: string | undefined;
+  pattern: string | undefined;
+}
+
+/** A rule on one of these tools binds every tool with the same effect, so that none is a way round it. */
+const EFFECT_OF = new Map<string, Effect['kind']>([
+  ['exec', 'exec'],
+  ['read_file', 'read'],
+  ['write_file', 'write'],
+  ['edit_file', 'write'],
+  ['web_fetch', 'fetch'],
+  ['device_exec', 'device_exec'],
+  ['device_file_read', 'device_read'],
+  ['device_file_write', 'device_write'],
+]);
+
+/** Claude Code's names, so that rules can be pasted from its settings. */
+const ALIASES = new Map([
+  ['bash', 'exec'],
+  ['read', 'read_file'],
+  ['write', 'write_file'],
+  ['edit', 'edit_file'],
+  ['webfetch', 'web_fetch'],
+]);
+
+function badRule(text: string, why: string): MossError {
+  return new MossError(Exit.config, `The permission rule "${text}" ${why}`, {
+    next: 'Write it like exec(npm run *), read_file(./.env) or device_exec@rdk-01(reboot).',
+  });
+}
+
+export function parseRule(written: string): Rule {
+  const text = written.trim();
+  const [, name, device, inner] = /^([\w*.-]+)(?:@([^\s()]+))?\s*(?:\((.*)\))?$/s.exec(text) ?? [];
+  if (name === undefined) throw badRule(text, 'is not a tool name followed by a pattern in brackets.');
+  const tool = ALIASES.get(name.toLowerCase()) ?? name.toLowerCase();
+  let pattern = inner?.trim();
+  if (pattern === '') throw badRule(text, 'has empty brackets.');
+  // A mistyped deny rule would otherwise protect nothing, and say nothing.
+  if (pattern !== undefined && !EFFECT_OF.has(tool)) {
+    const names = [...EFFECT_OF.keys()];
+    throw badRule(text, `has a pattern, which only ${names.join(', ')} take.${didYouMean(tool, names)}`);
+  }
+  if (device !== undefined && !tool.startsWith('device_')) throw badRule(text, 'names a device, but no device tool.');
+  if (name.toLowerCase() === 'bash') pattern = pattern?.replace(/:\*$/, ' *');
+  if (tool === 'web_fetch') pattern = pattern?.replace(/^domain:/, '');
+  return { text, tool, device, pattern };
+}
+
+export function namesTool(rule: Rule, tool: string): boolean {
+  return fitsWildcards(tool.toLowerCase(), rule.tool);
+}
+
+/** Whether the rule is about this kind of effect, on this device. Its pattern is left to the caller. */
+export function concerns(rule: Rule, tool: string, kind: Effect['kind'], device?: string): boolean {
+  if (rule.device !== undefined && !fitsWildcards(device?.toLowerCase() ?? '', rule.device.toLowerCase())) return false;
+  return EFFECT_OF.get(rule.tool) === kind || (rule.pattern === undefined && namesTool(rule, tool));
+}
+
+/** `*` is any text, `\*` a star. `npm test *` covers a plain `npm test` too. */
+export function fitsCommand({ pattern = '*' }: Rule, command: string): boolean {
+  const plain = (text: string): string => text.replaceAll(/["']/g, '').replaceAll(/\s+/g, ' ');
+  const wanted = plain(pattern).replaceAll('\\*', '\0');
+  const text = plain(command).replaceAll('*', '\0');
+  return fitsWildcards(text, wanted) || (wanted.endsWith(' *') && fitsWildcards(text, wanted.slice(0, -2)));
+}
+
+/** The pattern that fits this command and no other. */
+export function exactCommand(command: string): string {
+  return command.replaceAll('*', '\\*');
+}
+
+export function exactPath(path: string): string {
+  return path.replaceAll(/[*?[\]{}()!+@|]/g, '\\$&');
+}
+
+/** As in .gitignore: a bare name fits at any depth, and a folder covers what is in it. */
+export function fitsPath({ pattern }: Rule, path: string, place: Place, ignoresCase = false): boolean {
+  if (pattern === undefined) return true;
+  const [, home, rest = ''] = /^(~(?:\/|$))?(.*)$/s.exec(pattern) ?? [];
+  const isBareName = !home && !/\/./.test(rest) && !/^(\.\.?\/?|\/)$/.test(rest);
+  const glob = posix.resolve(exactPath(home ? place.home : place.cwd), isBareName ? `**/${rest}` : rest);
+  return picomatch.isMatch(path, [glob, posix.join(glob, '**')], { dot: true, nocase: ignoresCase });
+}
+
+/** A pattern is a host, with or without its port, or a whole URL. */
+export function fitsUrl({ pattern = '*' }: Rule, url: URL): boolean {
+  if (pattern.includes('://')) return fitsWildcards(url.href, pattern) || url.origin === pattern;
+  return [url.host, url.hostname.replace(/\.$/, '')].some((host) => fitsWildcards(host, pattern.toLowerCase()));
+}
