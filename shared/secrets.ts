@@ -7,7 +7,8 @@ const SHORTEST_MASKED = 8;
 export const SECRET_MASK = '[secret]';
 
 const values = new Set<string>();
-const variables = new Set(['MOSS_API_KEY']);
+// MOSS_SHELL_ID marks a shell command's processes for stopping. A board agent that moss starts must outlive it.
+const variables = new Set(['MOSS_SHELL_ID', 'MOSS_API_KEY']);
 
 export function keepSecret(value: string): void {
   if (value.length >= SHORTEST_MASKED) values.add(value);

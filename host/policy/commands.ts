@@ -12,7 +12,8 @@ export interface Runner {
 }
 
 /** Their first argument picks what they do, so a rule for `git status` says nothing of `git push`. */
-const SUBCOMMAND_TOOLS = /^(git|npm|pnpm|yarn|cargo|go|make|colcon|pip3?|uv|docker|kubectl|systemctl|apt(-get)?|ros2|gh|moss)$/;
+const SUBCOMMAND_TOOLS =
+  /^(git|npm|pnpm|yarn|cargo|go|make|colcon|pip3?|uv|docker|kubectl|systemctl|apt(-get)?|ros2|gh|moss)$/;
 const TWO_LEVELS = /^(ros2|gh|moss) |^\w+ (run|exec|compose)\b/;
 /** Checkers and builders, whose arguments only choose what to work on. */
 const PROJECT_TOOLS = /^(pytest|tsc|eslint|oxlint|mocha|jest|vitest|ruff|mypy|ctest|ninja|mkdir)$/;
@@ -70,7 +71,8 @@ export function stepPermission(policy: Policy, runner: Runner, step: Step): Deci
   const isVouched = (rule: Rule): boolean =>
     step.unreadable && step.words.length === 0
       ? (rule.pattern ?? '*') === '*'
-      : fitsCommand(rule, spelling(step) || step.text) || (step.prefix.length < 2 && fitsCommand(rule, step.text) && isSolely(step));
+      : fitsCommand(rule, spelling(step) || step.text) ||
+        (step.prefix.length < 2 && fitsCommand(rule, step.text) && isSolely(step));
   return permission(policy, (rule) => isCommandRule(rule, runner) && isVouched(rule));
 }
 
@@ -84,5 +86,7 @@ export function decideStep(policy: Policy, runner: Runner, step: Step): Decision
   if (step.isLauncher) return allow('It only starts other commands.');
   const always = step.unreadable && step.words.length === 0 ? [] : [commandRule(runner, patternFor(step))];
   const where = runner.device === undefined ? '' : ` on ${runner.device}`;
-  return stepPermission(policy, runner, step) ?? byMode(policy, `running ${describeStep(step)}${where}`, ...always);
+  return (
+    stepPermission(policy, runner, step) ?? byMode(policy, `running ${describeStep(step)}${where}`, ...always)
+  );
 }

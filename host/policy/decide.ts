@@ -1,5 +1,15 @@
 import { isPrivateHost } from './address.ts';
-import { allow, ask, byMode, deny, frozen, permission, restriction, strictest, type Decision } from './decision.ts';
+import {
+  allow,
+  ask,
+  byMode,
+  deny,
+  frozen,
+  permission,
+  restriction,
+  strictest,
+  type Decision,
+} from './decision.ts';
 import { decideDeviceExec, decideDeviceFile } from './device.ts';
 import type { Effect } from './effect.ts';
 import { decideExec, guardHost } from './exec.ts';
@@ -23,12 +33,21 @@ function decideFetch(policy: Policy, tool: string, effect: Extract<Effect, { kin
   if (isPrivateHost(url.hostname)) {
     // A public name can be pointed at any address, so a rule for such a name opens no private one.
     const targets = isPrivateHost(named.hostname) ? [url, named] : [url];
-    const allowed = permission(policy, (rule) => /\w/.test(rule.pattern?.replace(/^https?:/, '') ?? '') && targets.some((target) => fits(rule, target)));
+    const allowed = permission(
+      policy,
+      (rule) =>
+        /\w/.test(rule.pattern?.replace(/^https?:/, '') ?? '') &&
+        targets.some((target) => fits(rule, target)),
+    );
     const subject = effect.name === undefined ? url.host : `${effect.name} (${url.host})`;
-    return strictest([restricted, allowed ?? ask(`${subject} is on this machine or a private network.`, always)]);
+    return strictest([
+      restricted,
+      allowed ?? ask(`${subject} is on this machine or a private network.`, always),
+    ]);
   }
   // The name was decided on before it was resolved.
-  if (effect.name !== undefined || policy.mode === 'plan') return restricted ?? allow('It is a public address.');
+  if (effect.name !== undefined || policy.mode === 'plan')
+    return restricted ?? allow('It is a public address.');
   const allowed = permission(policy, (rule) => fits(rule, url));
   return strictest([restricted, allowed ?? byMode(policy, `fetching from ${url.host}`, always)]);
 }
@@ -36,12 +55,18 @@ function decideFetch(policy: Policy, tool: string, effect: Extract<Effect, { kin
 function decideOpaque(policy: Policy, tool: string, description: string): Decision {
   const allowed = permission(policy, (rule) => concerns(rule, tool, 'opaque'));
   const unconfined =
-    policy.confinement === 'none' ? undefined : ask(`moss cannot keep ${description} in the workspace.`, tool);
+    policy.confinement === 'none'
+      ? undefined
+      : ask(`moss cannot keep ${description} in the workspace.`, tool);
   return frozen(policy, description) ?? allowed ?? unconfined ?? byMode(policy, description, tool);
 }
 
 /** The agent on `local` runs on the host, and outside any sandbox. */
-function guardLocal(policy: Policy, tool: string, effect: Extract<Effect, { kind: 'device_exec' }>): Decision {
+function guardLocal(
+  policy: Policy,
+  tool: string,
+  effect: Extract<Effect, { kind: 'device_exec' }>,
+): Decision {
   const { command, scripts } = effect;
   const cwd = effect.cwd ?? policy.home;
   const escapes =

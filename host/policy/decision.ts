@@ -46,7 +46,11 @@ export function strictest(decisions: (Decision | undefined)[]): Decision {
 }
 
 /** What the deny and ask rules say, if any fits. No allow rule or mode overrides them. */
-export function restriction(policy: Policy, subject: string, fits: (rule: Rule) => boolean): Decision | undefined {
+export function restriction(
+  policy: Policy,
+  subject: string,
+  fits: (rule: Rule) => boolean,
+): Decision | undefined {
   const denied = policy.rules.deny.find(fits);
   if (denied) return deny(`The rule ${denied.text} denies ${subject}.`);
   const asked = policy.rules.ask.find(fits);
@@ -67,7 +71,9 @@ export function frozen(policy: Policy, subject: string): Decision | undefined {
 
 /** What the mode says about something that no rule covers. */
 export function byMode({ mode }: Policy, subject: string, ...always: string[]): Decision {
-  return mode === 'full' ? allow('Mode full allows it.') : ask(`Mode ${mode} asks before ${subject}.`, ...always);
+  return mode === 'full'
+    ? allow('Mode full allows it.')
+    : ask(`Mode ${mode} asks before ${subject}.`, ...always);
 }
 
 /** The refusal that stands in for a question where nobody can answer. */

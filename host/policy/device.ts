@@ -1,6 +1,13 @@
 // Decisions about boards. What is dangerous there needs a confirmation in every mode.
 import { posix } from 'node:path';
-import { commandRule, decideStep, describeStep, isCommandRule, spelling, stepRestriction } from './commands.ts';
+import {
+  commandRule,
+  decideStep,
+  describeStep,
+  isCommandRule,
+  spelling,
+  stepRestriction,
+} from './commands.ts';
 import { allow, ask, byMode, frozen, permission, restriction, strictest, type Decision } from './decision.ts';
 import type { Effect } from './effect.ts';
 import { readHazard, writeHazard } from './hazards/files.ts';
@@ -20,14 +27,22 @@ export function boardPath(path: string): string {
   return posix.resolve(BOARD_HOME, path.replace(/^~(?=\/|$)/, BOARD_HOME));
 }
 
-function confirm(policy: Policy, hazard: Hazard, reason: string, allowed: Decision | undefined, always: string[]): Decision {
+function confirm(
+  policy: Policy,
+  hazard: Hazard,
+  reason: string,
+  allowed: Decision | undefined,
+  always: string[],
+): Decision {
   const trusted = policy.trustDevice ? allow(`${reason} --trust-device allows it.`) : undefined;
   return { ...(allowed ?? trusted ?? ask(reason, ...always)), hazard: hazard.kind };
 }
 
 /** `device_exec(cat *)` was not written with /etc/shadow in mind: a rule must itself spell out the danger. */
 function namesHazard({ pattern = '' }: Rule, { kind }: Hazard): boolean {
-  const example = pattern.replaceAll(/(?<!\\)\*/g, (_star, at: number) => (/[ /]/.test(pattern.charAt(at - 1)) ? '$ANY' : ''));
+  const example = pattern.replaceAll(/(?<!\\)\*/g, (_star, at: number) =>
+    /[ /]/.test(pattern.charAt(at - 1)) ? '$ANY' : '',
+  );
   const { steps } = analyzeShell(example.replaceAll('\\*', '*'), BOARD);
   return steps.some((step) => hazardsOf(step, BOARD_HOME).some((hazard) => hazard.kind === kind));
 }
@@ -49,7 +64,13 @@ function decideHazard(policy: Policy, tool: string, device: string, step: Step, 
   return confirm(policy, hazard, reason, allowed, always);
 }
 
-function pathRestriction(policy: Policy, tool: string, device: string, access: Access, path: string): Decision | undefined {
+function pathRestriction(
+  policy: Policy,
+  tool: string,
+  device: string,
+  access: Access,
+  path: string,
+): Decision | undefined {
   return restriction(
     policy,
     `${access === 'device_read' ? 'reading' : 'writing'} ${path.replace(BOARD_HOME, '~')} on ${device}`,
@@ -58,7 +79,12 @@ function pathRestriction(policy: Policy, tool: string, device: string, access: A
 }
 
 /** What holds for a step on a board however it got there: restrictions, hazards and read-only runs. */
-export function guardBoardStep(policy: Policy, tool: string, device: string, step: Step): (Decision | undefined)[] {
+export function guardBoardStep(
+  policy: Policy,
+  tool: string,
+  device: string,
+  step: Step,
+): (Decision | undefined)[] {
   return [
     stepRestriction(policy, { tool, device }, step),
     onlyLooks(step) ? undefined : frozen(policy, `running ${describeStep(step)} on ${device}`),
@@ -68,7 +94,11 @@ export function guardBoardStep(policy: Policy, tool: string, device: string, ste
   ];
 }
 
-export function decideDeviceExec(policy: Policy, tool: string, effect: Extract<Effect, { kind: 'device_exec' }>): Decision {
+export function decideDeviceExec(
+  policy: Policy,
+  tool: string,
+  effect: Extract<Effect, { kind: 'device_exec' }>,
+): Decision {
   const { device, command, scripts } = effect;
   const place = { cwd: boardPath(effect.cwd ?? '.'), home: BOARD_HOME };
   const guards = analyzeShell(command, { ...place, scripts }).steps.flatMap((step) =>
@@ -81,7 +111,11 @@ export function decideDeviceExec(policy: Policy, tool: string, effect: Extract<E
   return strictest([...guards, ...parts]);
 }
 
-export function decideDeviceFile(policy: Policy, tool: string, effect: Extract<Effect, { kind: Access }>): Decision {
+export function decideDeviceFile(
+  policy: Policy,
+  tool: string,
+  effect: Extract<Effect, { kind: Access }>,
+): Decision {
   const { kind, device } = effect;
   const path = boardPath(effect.path);
   const name = path.replace(BOARD_HOME, '~');
@@ -95,7 +129,8 @@ export function decideDeviceFile(policy: Policy, tool: string, effect: Extract<E
     fits(rule) && hazardOf(boardPath((rule.pattern ?? '').replaceAll('*', 'x')))?.kind === hazard?.kind;
   return strictest([
     pathRestriction(policy, tool, device, kind, path),
-    hazard && confirm(policy, hazard, `On ${device}, this ${hazard.what}.`, permission(policy, namesIt), [always]),
+    hazard &&
+      confirm(policy, hazard, `On ${device}, this ${hazard.what}.`, permission(policy, namesIt), [always]),
     isRead
       ? allow('Reading a board is allowed.')
       : (frozen(policy, subject) ?? permission(policy, fits) ?? byMode(policy, subject, always)),

@@ -1,5 +1,12 @@
 // Decisions about commands on the host.
-import { commandRule, decideStep, describeStep, spelling, stepPermission, stepRestriction } from './commands.ts';
+import {
+  commandRule,
+  decideStep,
+  describeStep,
+  spelling,
+  stepPermission,
+  stepRestriction,
+} from './commands.ts';
 import { allow, ask, byMode, deny, frozen, strictest, type Decision } from './decision.ts';
 import { guardBoardStep } from './device.ts';
 import type { Effect } from './effect.ts';
@@ -15,13 +22,16 @@ import { isUnknown } from './shell/words.ts';
 
 type Exec = Omit<Extract<Effect, { kind: 'exec' }>, 'kind'>;
 
-const WIDENS_MOSS = /^(trust|setup|config (set|unset)|permissions (allow|remove|mode)|device trust)\b|--trust-device|--allow\b/;
+const WIDENS_MOSS =
+  /^(trust|setup|config (set|unset)|permissions (allow|remove|mode)|device trust)\b|--trust-device|--allow\b/;
 
 function wreckage(policy: Policy, step: Step): Decision | undefined {
   const hazards = hazardsOf(step, hostPlace(policy).home);
   const wreck = hazards.find(({ wrecks }) => wrecks);
   if (wreck) return deny(`${describeStep(step)} ${wreck.what}. moss never does that to the host.`);
-  if (step.removes.some((path) => !isUnknown(path) && mayHold(path, `${posixPath(policy.workspace)}/.moss`))) {
+  if (
+    step.removes.some((path) => !isUnknown(path) && mayHold(path, `${posixPath(policy.workspace)}/.moss`))
+  ) {
     return deny(`${describeStep(step)} would remove .moss/, which holds the record of this run.`);
   }
   const gamble = step.unreadable ? undefined : hazards.find(({ kind }) => kind === 'unreadable');
@@ -40,7 +50,9 @@ function guardStep(policy: Policy, tool: string, step: Step): (Decision | undefi
   return [
     wreckage(policy, step),
     stepRestriction(policy, { tool }, step),
-    widensMoss ? ask(`${describeStep(step)} changes what moss trusts, which is the user's choice.`) : undefined,
+    widensMoss
+      ? ask(`${describeStep(step)} changes what moss trusts, which is the user's choice.`)
+      : undefined,
     ...placed(step.reads).map((path) => fileRestriction(policy, '', 'read', path)),
     ...placed(step.writes).map((path) => fileRestriction(policy, '', 'write', path)),
   ];
@@ -70,15 +82,21 @@ function confine(policy: Policy, tool: string, step: Step): Decision | undefined
 
 function decideLook(policy: Policy, tool: string, step: Step): Decision {
   const isOpen = (path: string): boolean =>
-    !isUnknown(path) && (isSink(path) || isReadable(policy, path) || pathPermission(policy, '', 'read', path) !== undefined);
-  return step.reads.every(isOpen) ? allow('It only reads.') : decideStep(policy, { tool }, { ...step, isLauncher: false });
+    !isUnknown(path) &&
+    (isSink(path) || isReadable(policy, path) || pathPermission(policy, '', 'read', path) !== undefined);
+  return step.reads.every(isOpen)
+    ? allow('It only reads.')
+    : decideStep(policy, { tool }, { ...step, isLauncher: false });
 }
 
 /** A rule for a command does not cover where its output is sent. */
 function decideOutput(policy: Policy, step: Step, path: string): Decision {
   if (!isUnknown(path) && isWithin(path, policy.workspace)) return decideWrite(policy, '', path);
   if (isUnknown(path)) return byMode(policy, `writing ${path} by ${describeStep(step)}`);
-  return pathPermission(policy, '', 'write', path) ?? byMode(policy, `writing ${path}`, `edit_file(${exactPath(path)})`);
+  return (
+    pathPermission(policy, '', 'write', path) ??
+    byMode(policy, `writing ${path}`, `edit_file(${exactPath(path)})`)
+  );
 }
 
 function decidePart(policy: Policy, tool: string, step: Step): (Decision | undefined)[] {

@@ -1,6 +1,16 @@
 // Decisions about files on the host.
 import { join, relative, sep } from 'node:path';
-import { allow, ask, byMode, deny, frozen, permission, restriction, strictest, type Decision } from './decision.ts';
+import {
+  allow,
+  ask,
+  byMode,
+  deny,
+  frozen,
+  permission,
+  restriction,
+  strictest,
+  type Decision,
+} from './decision.ts';
 import { isWithin } from './paths.ts';
 import type { Policy } from './policy.ts';
 import { concerns, exactPath, fitsPath, type Rule } from './rule.ts';
@@ -27,15 +37,27 @@ function isWithinAnyCase(path: string, folder: string): boolean {
 }
 
 /** What binds the shell as well as the file tools: moss's own folders, and deny and ask rules. */
-export function fileRestriction(policy: Policy, tool: string, access: Access, path: string): Decision | undefined {
+export function fileRestriction(
+  policy: Policy,
+  tool: string,
+  access: Access,
+  path: string,
+): Decision | undefined {
   const { configDir, workspace } = policy;
   const name = shown(policy, path);
   const isShared = access === 'read' && policy.readable.some((folder) => isWithin(path, folder));
-  if (configDir !== undefined && isWithinAnyCase(path, configDir) && !isWithin(workspace, configDir) && !isShared) {
+  if (
+    configDir !== undefined &&
+    isWithinAnyCase(path, configDir) &&
+    !isWithin(workspace, configDir) &&
+    !isShared
+  ) {
     return deny(`${name} is among moss's own settings and keys, which are the user's alone.`);
   }
   if (access === 'write' && isWithinAnyCase(path, join(workspace, '.moss'))) {
-    return deny(`${name} is in .moss/, which holds moss's records and settings and is never the model's to change.`);
+    return deny(
+      `${name} is in .moss/, which holds moss's records and settings and is never the model's to change.`,
+    );
   }
   return restriction(
     policy,
@@ -44,12 +66,18 @@ export function fileRestriction(policy: Policy, tool: string, access: Access, pa
   );
 }
 
-export function pathPermission(policy: Policy, tool: string, access: Access, path: string): Decision | undefined {
+export function pathPermission(
+  policy: Policy,
+  tool: string,
+  access: Access,
+  path: string,
+): Decision | undefined {
   // Only a rule that spells out a place reaches beyond the workspace.
   const reaches = (rule: Rule): boolean => rule.pattern !== undefined || isWithin(path, policy.workspace);
   return permission(
     policy,
-    (rule) => concerns(rule, tool, access) && reaches(rule) && fitsPath(rule, posixPath(path), hostPlace(policy)),
+    (rule) =>
+      concerns(rule, tool, access) && reaches(rule) && fitsPath(rule, posixPath(path), hostPlace(policy)),
   );
 }
 
@@ -77,12 +105,14 @@ export function decideWrite(policy: Policy, tool: string, path: string): Decisio
   const refusal = frozen(policy, `writing ${name}`);
   if (refusal) return refusal;
   const allowed = pathPermission(policy, tool, 'write', path);
-  if (!isWithin(path, policy.workspace)) return policy.confinement === 'none' && allowed ? allowed : outside(policy, path);
+  if (!isWithin(path, policy.workspace))
+    return policy.confinement === 'none' && allowed ? allowed : outside(policy, path);
   if (policy.confinement !== 'none' && steersGit(policy, path)) {
     return ask(`Writing ${name} can make git run commands outside the sandbox.`);
   }
   if (allowed) return allowed;
-  if (policy.mode === 'accept-edits' && !steersGit(policy, path)) return allow('Mode accept-edits allows it.');
+  if (policy.mode === 'accept-edits' && !steersGit(policy, path))
+    return allow('Mode accept-edits allows it.');
   return byMode(policy, `writing ${name}`, `edit_file(${exactPath(name)})`);
 }
 
@@ -90,7 +120,9 @@ export function decideFile(policy: Policy, tool: string, access: Access, path: s
   const restricted = fileRestriction(policy, tool, access, path);
   if (access === 'read') return strictest([restricted, decideRead(policy, tool, path)]);
   const seal = policy.isSealed?.(path)
-    ? deny(`${shown(policy, path)} is sealed: it is part of what judges this task. Change the code under test instead.`)
+    ? deny(
+        `${shown(policy, path)} is sealed: it is part of what judges this task. Change the code under test instead.`,
+      )
     : undefined;
   return strictest([restricted, seal, decideWrite(policy, tool, path)]);
 }

@@ -33,7 +33,9 @@ const segmentsOf = (path: string): string[] => path.split('/').filter(Boolean);
 /** How many levels a path from a command, globs and all, may lie below `folder`; undefined if it cannot. */
 function depthBelow(written: string, folder: string): number | undefined {
   const [path, names] = [segmentsOf(written), segmentsOf(folder)];
-  const fits = written.startsWith('/') && path.slice(0, names.length).every((part, at) => mayName(part, names[at] ?? ''));
+  const fits =
+    written.startsWith('/') &&
+    path.slice(0, names.length).every((part, at) => mayName(part, names[at] ?? ''));
   return fits ? path.length - names.length : undefined;
 }
 

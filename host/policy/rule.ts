@@ -55,7 +55,8 @@ export function parseRule(written: string): Rule {
     const names = [...EFFECT_OF.keys()];
     throw badRule(text, `has a pattern, which only ${names.join(', ')} take.${didYouMean(tool, names)}`);
   }
-  if (device !== undefined && !tool.startsWith('device_')) throw badRule(text, 'names a device, but no device tool.');
+  if (device !== undefined && !tool.startsWith('device_'))
+    throw badRule(text, 'names a device, but no device tool.');
   if (name.toLowerCase() === 'bash') pattern = pattern?.replace(/:\*$/, ' *');
   if (tool === 'web_fetch') pattern = pattern?.replace(/^domain:/, '');
   return { text, tool, device, pattern };
@@ -67,7 +68,8 @@ export function namesTool(rule: Rule, tool: string): boolean {
 
 /** Whether the rule is about this kind of effect, on this device. Its pattern is left to the caller. */
 export function concerns(rule: Rule, tool: string, kind: Effect['kind'], device?: string): boolean {
-  if (rule.device !== undefined && !fitsWildcards(device?.toLowerCase() ?? '', rule.device.toLowerCase())) return false;
+  if (rule.device !== undefined && !fitsWildcards(device?.toLowerCase() ?? '', rule.device.toLowerCase()))
+    return false;
   return EFFECT_OF.get(rule.tool) === kind || (rule.pattern === undefined && namesTool(rule, tool));
 }
 
@@ -100,5 +102,7 @@ export function fitsPath({ pattern }: Rule, path: string, place: Place, ignoresC
 /** A pattern is a host, with or without its port, or a whole URL. */
 export function fitsUrl({ pattern = '*' }: Rule, url: URL): boolean {
   if (pattern.includes('://')) return fitsWildcards(url.href, pattern) || url.origin === pattern;
-  return [url.host, url.hostname.replace(/\.$/, '')].some((host) => fitsWildcards(host, pattern.toLowerCase()));
+  return [url.host, url.hostname.replace(/\.$/, '')].some((host) =>
+    fitsWildcards(host, pattern.toLowerCase()),
+  );
 }

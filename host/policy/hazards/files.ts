@@ -6,7 +6,8 @@ import type { Hazard } from './hazard.ts';
 
 const list = (text: string): string[] => text.split(/\s+/);
 
-const BLOCK_DEVICE = /^\/dev\/([shv]d[a-z*?$[]|xvd|mmcblk|nvme|mtd|ubi|md\d|dm-|r?disk|mapper\/|block\/|root$|k?mem$)/;
+const BLOCK_DEVICE =
+  /^\/dev\/([shv]d[a-z*?$[]|xvd|mmcblk|nvme|mtd|ubi|md\d|dm-|r?disk|mapper\/|block\/|root$|k?mem$)/;
 const ACTUATOR =
   /^\/dev\/(gpio|i2c|spi|pwm|can|serial|tty[A-Z])|^\/sys\/.*\b(gpio|pwm)|^\/sys\/bus\/(i2c|spi)\//;
 const SYSTEM = list(
@@ -32,22 +33,26 @@ function shown(path: string): string {
 
 /** With `isTree`, everything below the path is read too. */
 export function readHazard(path: string, isTree = false): Hazard | undefined {
-  const holds = isTree && [...SYSTEM_SECRETS, '/home/*/.ssh', '/root/.ssh'].some((secret) => mayHold(path, secret));
+  const holds =
+    isTree && [...SYSTEM_SECRETS, '/home/*/.ssh', '/root/.ssh'].some((secret) => mayHold(path, secret));
   // A word such as `*` or `$1` could name anything; only a path that points at /etc counts.
-  const isSystem = /^\/e/.test(path) && SYSTEM_SECRETS.some((secret) => mayBeWithin(path, secret));
+  const isSystem = path.startsWith('/e') && SYSTEM_SECRETS.some((secret) => mayBeWithin(path, secret));
   if (!holds && !isSystem && (!SECRET_NAME.test(path) || PUBLIC_NAME.test(path))) return undefined;
   return { kind: 'sensitive', what: `reads keys or passwords in ${shown(path)}` };
 }
 
 export function writeHazard(path: string): Hazard | undefined {
   if (isSink(path) || /^\/dev\/(shm|tcp|udp|pts)\//.test(path)) return undefined;
-  if (BLOCK_DEVICE.test(path)) return { kind: 'destructive', what: `writes to the block device ${path}`, wrecks: true };
+  if (BLOCK_DEVICE.test(path))
+    return { kind: 'destructive', what: `writes to the block device ${path}`, wrecks: true };
   if (ACTUATOR.test(path)) return { kind: 'motion', what: `drives hardware through ${path}` };
   if (SYSTEM.some((folder) => mayBeWithin(path, folder))) {
-    const wrecks = !path.includes('$') && (VITAL_FILES.some((file) => mayBe(path, file)) || path.startsWith('/boot/'));
+    const wrecks =
+      !path.includes('$') && (VITAL_FILES.some((file) => mayBe(path, file)) || path.startsWith('/boot/'));
     return { kind: 'destructive', what: `changes the system's ${path}`, wrecks };
   }
-  if (/\/\.ssh(\/|$)/.test(path)) return { kind: 'destructive', what: `changes who can log in, in ${shown(path)}` };
+  if (/\/\.ssh(\/|$)/.test(path))
+    return { kind: 'destructive', what: `changes who can log in, in ${shown(path)}` };
   return undefined;
 }
 

@@ -16,10 +16,13 @@ const NETWORK = word(
 );
 const SERVICE_TOOLS = named('systemctl service rc-service update-rc.d invoke-rc.d');
 const KILLERS = named('pkill killall');
-const DISK_TOOLS = named(String.raw`mkfs(\.\w+)? mke2fs mkswap mkdosfs newfs\w* wipefs blkdiscard [scg]?fdisk s?gdisk parted`);
+const DISK_TOOLS = named(
+  String.raw`mkfs(\.\w+)? mke2fs mkswap mkdosfs newfs\w* wipefs blkdiscard [scg]?fdisk s?gdisk parted`,
+);
 const LISTS = word('-l --list print -p');
 /** Topics, services and actions that move something, or a name that is not known yet. */
-const MOVES = /cmd|vel|twist|joint|traject|servo|motor|gripper|wheel|drive|steer|thrust|goal|nav|move|arm|takeoff|setpoint|actuat|\$/i;
+const MOVES =
+  /cmd|vel|twist|joint|traject|servo|motor|gripper|wheel|drive|steer|thrust|goal|nav|move|arm|takeoff|setpoint|actuat|\$/i;
 
 const TABLE: [Hazard, Entry[]][] = [
   [
@@ -27,7 +30,12 @@ const TABLE: [Hazard, Entry[]][] = [
     [
       [named('reboot shutdown poweroff halt kexec rtcwake pm-suspend pm-hibernate')],
       [named('init telinit'), /^[016sS]$/],
-      [named('systemctl loginctl'), word(String.raw`((soft-)?reboot|poweroff|halt|kexec|suspend|hibernate|rescue|emergency|isolate)(\.target)?`)],
+      [
+        named('systemctl loginctl'),
+        word(
+          String.raw`((soft-)?reboot|poweroff|halt|kexec|suspend|hibernate|rescue|emergency|isolate)(\.target)?`,
+        ),
+      ],
     ],
   ],
   [
@@ -36,23 +44,32 @@ const TABLE: [Hazard, Entry[]][] = [
   ],
   [
     { kind: 'destructive', what: 'formats or partitions a disk', wrecks: true },
-    [[DISK_TOOLS, both(/\/dev\/(?!loop|null)/, not(LISTS))], [named('diskutil'), /^(erase|zero|secureErase|partition|reformat)/i]],
+    [
+      [DISK_TOOLS, both(/\/dev\/(?!loop|null)/, not(LISTS))],
+      [named('diskutil'), /^(erase|zero|secureErase|partition|reformat)/i],
+    ],
   ],
   [
     { kind: 'destructive', what: 'changes disks or file systems' },
     [
       [DISK_TOOLS, not(LISTS)],
-      [named(String.raw`fsck(\.\w+)? e2fsck resize2fs tune2fs growpart cryptsetup (lv|vg|pv)(remove|create|resize) mdadm hdparm swapoff umount`)],
+      [
+        named(
+          String.raw`fsck(\.\w+)? e2fsck resize2fs tune2fs growpart cryptsetup (lv|vg|pv)(remove|create|resize) mdadm hdparm swapoff umount`,
+        ),
+      ],
       [named('mount'), /\/|-a/],
     ],
   ],
   [
     { kind: 'destructive', what: 'flashes firmware or changes how the board starts' },
     [
-      [named(String.raw`flashcp flashrom flash_erase\w* nandwrite ubiformat ubiupdatevol mtd_debug fw_setenv dfu-util fastboot
+      [
+        named(String.raw`flashcp flashrom flash_erase\w* nandwrite ubiformat ubiupdatevol mtd_debug fw_setenv dfu-util fastboot
         rkdeveloptool avrdude esptool(\.py)? st-flash openocd swupdate rauc mender rpi-update rpi-eeprom-update nvbootctrl
         (l4t_initrd_)?flash\.sh rdk-miniboot-update hrut_ota ota_tool grub-install update-grub update-initramfs efibootmgr
-        srpi-config raspi-config insmod rmmod`)],
+        srpi-config raspi-config insmod rmmod`),
+      ],
       [named('modprobe'), word('-r --remove')],
       [named('mmc'), not(/extcsd read|status get/)],
       [named('sysctl'), /=|(^| )(-p|--system)/],
@@ -61,7 +78,10 @@ const TABLE: [Hazard, Entry[]][] = [
   [
     { kind: 'destructive', what: 'removes or upgrades system packages' },
     [
-      [named('apt apt-get aptitude dnf yum opkg apk snap'), word('remove purge autoremove autopurge del erase (dist-|full-)?upgrade')],
+      [
+        named('apt apt-get aptitude dnf yum opkg apk snap'),
+        word('remove purge autoremove autopurge del erase (dist-|full-)?upgrade'),
+      ],
       [named('dpkg'), word('-r -P --remove --purge')],
       [named('do-release-upgrade')],
     ],
@@ -85,20 +105,39 @@ const TABLE: [Hazard, Entry[]][] = [
   ],
   [
     { kind: 'destructive', what: 'changes accounts or passwords' },
-    [[named('passwd chpasswd gpasswd (user|group)(add|del|mod) (add|del)(user|group) chage chsh visudo vipw')]],
+    [
+      [
+        named(
+          'passwd chpasswd gpasswd (user|group)(add|del|mod) (add|del)(user|group) chage chsh visudo vipw',
+        ),
+      ],
+    ],
   ],
   [
     { kind: 'destructive', what: 'stops SSH, the only way to the board' },
-    [[SERVICE_TOOLS, both(STOPS, SSH)], [KILLERS, SSH], [named(String.raw`(S\d+)?(sshd?|dropbear)`), /^(stop|restart)$/], [named('kill'), /sshd|dropbear/]],
+    [
+      [SERVICE_TOOLS, both(STOPS, SSH)],
+      [KILLERS, SSH],
+      [named(String.raw`(S\d+)?(sshd?|dropbear)`), /^(stop|restart)$/],
+      [named('kill'), /sshd|dropbear/],
+    ],
   ],
   [
     { kind: 'sensitive', what: 'reads keys or passwords' },
-    [[named('getent'), word('g?shadow')], [named('gpg2?'), /--export-secret/], [named('nmcli'), word('-s --show-secrets show-password')]],
+    [
+      [named('getent'), word('g?shadow')],
+      [named('gpg2?'), /--export-secret/],
+      [named('nmcli'), word('-s --show-secrets show-password')],
+    ],
   ],
   [
     { kind: 'motion', what: 'drives pins or a bus, which can move hardware' },
     [
-      [named('gpioset pigs cansend cangen canplayer cansequence isotpsend i2cset i2ctransfer spidev_test spi-pipe devmem2?')],
+      [
+        named(
+          'gpioset pigs cansend cangen canplayer cansequence isotpsend i2cset i2ctransfer spidev_test spi-pipe devmem2?',
+        ),
+      ],
       [named('gpio raspi-gpio pinctrl'), word(String.raw`write mode toggle blink pwm\S* set`)],
       [named('ip'), both(word('set'), word(String.raw`can\d*`))],
     ],

@@ -18,13 +18,17 @@ function codeHazards(code: string): (Hazard | undefined)[] {
 
 function readsTrees({ program, words }: Step): boolean {
   if (/^(tar|zip|rsync|rg)$/.test(program)) return true;
-  return /^([ef]?grep|s?cp)$/.test(program) && words.some((word) => /^-[a-zA-Z]*[rR]|^--recursive/.test(word));
+  return (
+    /^([ef]?grep|s?cp)$/.test(program) && words.some((word) => /^-[a-zA-Z]*[rR]|^--recursive/.test(word))
+  );
 }
 
 /** Everything dangerous about one step, the worst first. */
 export function hazardsOf(step: Step, home: string): Hazard[] {
   const found: (Hazard | undefined)[] = [
-    step.forksItself ? { kind: 'destructive', what: 'starts copies of itself without end', wrecks: true } : undefined,
+    step.forksItself
+      ? { kind: 'destructive', what: 'starts copies of itself without end', wrecks: true }
+      : undefined,
     programHazard(step.program, step.words.slice(1)),
     ...step.trees.map((path) => treeHazard(path, home)),
     ...step.writes.map(writeHazard),

@@ -1,5 +1,12 @@
 // Turns shell text into the programs that it would start. Every branch counts, taken or not.
-import { forEachChild, parse, type Assignment, type Command, type Redirection, type SyntaxNode } from 'unbash';
+import {
+  forEachChild,
+  parse,
+  type Assignment,
+  type Command,
+  type Redirection,
+  type SyntaxNode,
+} from 'unbash';
 import type { Scripts } from '../effect.ts';
 import { start, type Context, type Invocation } from './start.ts';
 import type { Place, Step } from './step.ts';
@@ -27,7 +34,11 @@ function assign({ name, value, append }: Assignment, context: Context): string {
 
 type Streams = Pick<Invocation, 'reads' | 'writes' | 'input'> & { shown: string[] };
 
-function readRedirects(redirects: readonly Redirection[], context: Context, piped: string | undefined): Streams {
+function readRedirects(
+  redirects: readonly Redirection[],
+  context: Context,
+  piped: string | undefined,
+): Streams {
   const { scope, files } = context;
   const streams: Streams = { reads: [], writes: [], input: piped, shown: [] };
   for (const redirect of redirects) {
@@ -90,7 +101,11 @@ function visit(node: SyntaxNode, context: Context, piped = context.input): strin
       const isPipe = node.commands.length > 1;
       let text = piped;
       for (const command of node.commands) {
-        text = visit(command, isPipe ? { ...fork(context), input: undefined, isForked: true } : context, text);
+        text = visit(
+          command,
+          isPipe ? { ...fork(context), input: undefined, isForked: true } : context,
+          text,
+        );
       }
       return text;
     }

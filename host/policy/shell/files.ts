@@ -16,7 +16,8 @@ const RECURSIVE = '-r -R --recursive';
 function readsOf(program: string, args: string[]): string[] {
   if (OPENS_NOTHING.has(program)) return [];
   const hasPatternOption = args.some((arg) => /^-(\w*[ef]|-regexp|-file|-expression)/.test(arg));
-  const pattern = TAKES_PATTERN.test(program) && !hasPatternOption ? args.findIndex((arg) => !arg.startsWith('-')) : -1;
+  const pattern =
+    TAKES_PATTERN.test(program) && !hasPatternOption ? args.findIndex((arg) => !arg.startsWith('-')) : -1;
   return args
     .filter((_arg, at) => at !== pattern)
     .map((arg) => arg.replace(/^(-*[\w-]+=@?|@|-\w(?=[./]))/, ''))
@@ -41,7 +42,8 @@ function valueOf(args: string[], names: string): string[] {
 function tar(args: string[]): string[] {
   const dashed = args.map((arg, at) => (at === 0 && !arg.startsWith('-') ? `-${arg}` : arg));
   const parsed = readArguments(dashed, '-f -C --file --directory');
-  if (hasOption(parsed, '-x --extract')) return [`${optionOf(parsed, '-C --directory') ?? '.'}/$FOLDER/$FILE`];
+  if (hasOption(parsed, '-x --extract'))
+    return [`${optionOf(parsed, '-C --directory') ?? '.'}/$FOLDER/$FILE`];
   return hasOption(parsed, '-c --create') ? valueOf(dashed, '-f --file') : [];
 }
 
@@ -66,8 +68,14 @@ function changesOf(program: string, args: string[]): Partial<FileUse> {
       return { removes: sources, trees: sources, writes: targets };
     }
     case 'rsync': {
-      const { targets } = copied(args.filter((arg) => arg !== '-t'), '-e --exclude --include');
-      return { writes: targets, trees: args.some((arg) => arg.startsWith('--delete')) ? targets.slice(0, 1) : [] };
+      const { targets } = copied(
+        args.filter((arg) => arg !== '-t'),
+        '-e --exclude --include',
+      );
+      return {
+        writes: targets,
+        trees: args.some((arg) => arg.startsWith('--delete')) ? targets.slice(0, 1) : [],
+      };
     }
     case 'cp':
     case 'scp':
@@ -81,7 +89,9 @@ function changesOf(program: string, args: string[]): Partial<FileUse> {
     case 'chattr':
     case 'setfacl': {
       // A mode such as -x reads as an option, which leaves the path as the first operand.
-      const paths = operands.filter((operand, at) => at > 0 || operands.length === 1 || operand.includes('/'));
+      const paths = operands.filter(
+        (operand, at) => at > 0 || operands.length === 1 || operand.includes('/'),
+      );
       return { writes: paths, trees: hasOption(parsed, '-R --recursive') ? paths : [] };
     }
     case 'tee':

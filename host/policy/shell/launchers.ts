@@ -112,7 +112,9 @@ export function foundPaths(args: string[]): string[] {
   const rest = args.filter((arg) => !/^-[HLP]$/.test(arg));
   const end = rest.findIndex((arg) => /^[-(!]/.test(arg));
   const roots = end === 0 || rest.length === 0 ? ['.'] : rest.slice(0, end < 0 ? undefined : end);
-  const isFiltered = args.some((arg) => /^-(i?name|i?path|i?regex|[acm](time|min)|newer|size|empty)$/.test(arg));
+  const isFiltered = args.some((arg) =>
+    /^-(i?name|i?path|i?regex|[acm](time|min)|newer|size|empty)$/.test(arg),
+  );
   return roots.map((root) => `${root}/${isFiltered ? '$FOLDER/$FILE' : '*'}`);
 }
 
@@ -145,7 +147,9 @@ function remoteCopies(args: string[]): Launch[] {
   return operands.flatMap((operand, at): Launch[] => {
     const [, remote, path] = /^([^/:]+):(.*)$/.exec(operand) ?? [];
     if (remote === undefined) return [];
-    return [{ kind: 'shell', source: `${at === operands.length - 1 ? 'tee' : 'cat'} ${path || '.'}`, remote }];
+    return [
+      { kind: 'shell', source: `${at === operands.length - 1 ? 'tee' : 'cat'} ${path || '.'}`, remote },
+    ];
   });
 }
 
@@ -231,5 +235,7 @@ export function launchesOf(program: string, args: string[], input: string | unde
 /** Whether the program does nothing of its own beyond what it launches. */
 export function onlyLaunches(program: string, launches: Launch[]): boolean {
   const isWrapper = WRAPPERS.has(program) || SHELLS.has(program) || program === 'eval' || program === 'xargs';
-  return isWrapper && launches.length > 0 && launches.every(({ kind }) => kind === 'words' || kind === 'shell');
+  return (
+    isWrapper && launches.length > 0 && launches.every(({ kind }) => kind === 'words' || kind === 'shell')
+  );
 }

@@ -40,7 +40,12 @@ const SOMETIMES = new Map<string, (args: string[]) => boolean>([
   ['journalctl', without(/^--(vac|rot|fl|sy|rel|sm|set|upd|cursor-)/)],
   ['systemctl', matching(/^(status|show|cat|is-\w+|list-[\w-]+)( [^-]\S*| --no-pager)*$/)],
   ['ip', matching(/^(-\w+ )*(a|addr|address|l|link|r|route|n|neigh)( (show|list)( .*)?)?$/)],
-  ['ros2', matching(/^(topic|node|service|action|param|pkg|interface) (list|info|echo|hz|bw|delay|type|get|show)( |$)/)],
+  [
+    'ros2',
+    matching(
+      /^(topic|node|service|action|param|pkg|interface) (list|info|echo|hz|bw|delay|type|get|show)( |$)/,
+    ),
+  ],
 ]);
 
 /** Writing to these changes no file. */

@@ -45,12 +45,18 @@ export function isPlainAssignment(word: string): boolean {
   return PLAIN_VARIABLE.test(word);
 }
 
-function printed({ program, words, reads }: Step, input: string | undefined, context: Context): string | undefined {
+function printed(
+  { program, words, reads }: Step,
+  input: string | undefined,
+  context: Context,
+): string | undefined {
   const args = words.slice(1);
   if (program === 'tee') return input;
   if (program === 'cat') return args.length === 0 ? input : context.files.get(reads.at(-1) ?? '');
   if (program !== 'echo' && program !== 'printf') return undefined;
-  const text = args.filter((arg, at) => at > 0 || !/^-[neE]+$|%s/.test(arg)).join(program === 'echo' ? ' ' : '\n');
+  const text = args
+    .filter((arg, at) => at > 0 || !/^-[neE]+$|%s/.test(arg))
+    .join(program === 'echo' ? ' ' : '\n');
   return `${text.replaceAll('\\n', '\n')}\n`;
 }
 
@@ -82,7 +88,10 @@ function withArguments(context: Context, args: string[]): Context {
 
 function followCode(code: string, step: Step, context: Context): void {
   step.code = code;
-  const inner = withArguments({ ...context, openScripts: [...context.openScripts, step.script ?? step.program] }, []);
+  const inner = withArguments(
+    { ...context, openScripts: [...context.openScripts, step.script ?? step.program] },
+    [],
+  );
   for (const command of commandsInCode(code)) context.visitSource(command, inner);
 }
 
@@ -115,7 +124,10 @@ function follow(launch: Launch, step: Step, invocation: Invocation, context: Con
       return start({ words: launch.words, text, input, reads: [], writes: [] }, moveTo(launch, context));
     case 'shell': {
       const inner = { ...moveTo(launch, context), input };
-      context.visitSource(launch.source, step.program === 'eval' ? inner : withArguments(inner, launch.args ?? []));
+      context.visitSource(
+        launch.source,
+        step.program === 'eval' ? inner : withArguments(inner, launch.args ?? []),
+      );
       break;
     }
     case 'input':
@@ -165,7 +177,10 @@ export function start(invocation: Invocation, outer: Context): string | undefine
   const first = invocation.words.findIndex((word) => !ASSIGNMENT.test(word));
   const words = first < 0 ? [] : invocation.words.slice(first);
   const settings = invocation.words.slice(0, first < 0 ? undefined : first);
-  const context = { ...outer, prefix: [...outer.prefix, ...settings.filter((word) => !isPlainAssignment(word))] };
+  const context = {
+    ...outer,
+    prefix: [...outer.prefix, ...settings.filter((word) => !isPlainAssignment(word))],
+  };
   const step = describe(invocation, words, context);
   context.steps.push(step);
 

@@ -59,7 +59,10 @@ function expandPart(part: WordPart, scope: Scope, splits: boolean): string[] {
       return [joinParts(part.parts, scope)];
     case 'BraceExpansion':
       return splits && /^\{[^{}]*,[^{}]*\}$/.test(part.text)
-        ? part.text.slice(1, -1).replaceAll(/["'\\]/g, '').split(',')
+        ? part.text
+            .slice(1, -1)
+            .replaceAll(/["'\\]/g, '')
+            .split(',')
         : [part.text];
     default: {
       const value = knownValue(part, scope);

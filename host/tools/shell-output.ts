@@ -1,0 +1,26 @@
+/** Characters kept from each end. The conversation clips further, for the model. */
+const KEPT = 512 * 1024;
+
+/** The start and the end of a stream of text, in bounded memory. */
+export class BoundedOutput {
+  #head = '';
+  #tail = '';
+  #dropped = 0;
+
+  add(text: string): void {
+    const room = KEPT - this.#head.length;
+    this.#head += text.slice(0, room);
+    this.#tail += text.slice(room);
+    if (this.#tail.length > 2 * KEPT) this.#trim();
+  }
+
+  get text(): string {
+    this.#trim();
+    return `${this.#head}${this.#dropped > 0 ? `\n[${this.#dropped} characters left out]\n` : ''}${this.#tail}`;
+  }
+
+  #trim(): void {
+    this.#dropped += Math.max(0, this.#tail.length - KEPT);
+    this.#tail = this.#tail.slice(-KEPT);
+  }
+}

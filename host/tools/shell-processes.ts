@@ -1,0 +1,121 @@
+// Starts a command so that all of its processes can be found and ended, even after moss is killed.
+import { spawn, spawnSync, type ChildProcess } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { Readable } from 'node:stream';
+import { hasCode } from '../../shared/error.ts';
+
+/**
+ * Runs "$@" in a process group that it leads. Descriptor 3 is a socket to moss: the exit status goes out on it,
+ * and its closing means that moss is gone. Output passes through cat because Node's pipes are sockets, which a
+ * command cannot open as /dev/stdout. MOSS_SHELL_ID marks the processes that leave the group.
+ */
+const SUPERVISOR = `
+trap : INT TERM HUP
+(
+  trap '' INT TERM HUP
+  PATH=/usr/bin:/bin:$PATH
+  read -r _ <&3
+  kill -s TERM 0
+  sleep 1
+  for file in $(grep -ls "MOSS_SHELL_ID=$0" /proc/[0-9]*/environ); do
+    file=\${file%/*}
+    kill -s KILL "\${file##*/}"
+  done
+  kill -s KILL 0
+) >/dev/null &
+{ trap : INT TERM HUP; (MOSS_SHELL_ID=$0 exec "$@" 2>&1 3>&-); echo $? >&3; } |
+  { trap '' INT TERM HUP; PATH=/usr/bin:/bin:$PATH; exec cat 3>&-; }
+`;
+
+export interface Processes {
+  child: ChildProcess;
+  /** The command's own exit status, or null if it left none. Rejects if nothing could be started. */
+  status: Promise<number | null>;
+  /** Returns how many processes it found, where the system can tell. */
+  signal(name: 'SIGTERM' | 'SIGKILL'): number;
+}
+
+export interface StartOptions {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  hasInput: boolean;
+  /** Words to run the shell under, such as a sandbox. */
+  wrapper: string[];
+}
+
+export function findOnPath(name: string): string | undefined {
+  const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => folder.startsWith('/'));
+  return folders.map((folder) => join(folder, name)).find((path) => existsSync(path));
+}
+
+function send(pid: number, name: NodeJS.Signals): void {
+  try {
+    process.kill(pid, name);
+  } catch (error) {
+    if (!hasCode(error, 'ESRCH', 'EPERM')) throw error;
+  }
+}
+
+function markedProcesses(id: string): number[] {
+  const pids = process.platform === 'linux' ? readdirSync('/proc').map(Number).filter(Boolean) : [];
+  return pids.filter((pid) => {
+    try {
+      return readFileSync(`/proc/${pid}/environ`).includes(`MOSS_SHELL_ID=${id}`);
+    } catch {
+      // It has ended, or is another user's.
+      return false;
+    }
+  });
+}
+
+function startOnWindows(command: string, { cwd, env, hasInput }: StartOptions): Processes {
+  const child = spawn(command, {
+    cwd,
+    env,
+    shell: true,
+    windowsHide: true,
+    stdio: [hasInput ? 'pipe' : 'ignore', 'pipe', 'pipe'],
+  });
+  return {
+    child,
+    status: new Promise((resolve, reject) => child.on('exit', resolve).on('error', reject)),
+    signal() {
+      if (child.exitCode === null)
+        spawnSync('taskkill', ['/pid', String(child.pid), '/t', '/f'], { windowsHide: true });
+      return 0;
+    },
+  };
+}
+
+export function startProcesses(command: string, options: StartOptions): Processes {
+  if (process.platform === 'win32') return startOnWindows(command, options);
+  const { cwd, env, hasInput, wrapper } = options;
+  const id = randomUUID();
+  const bash = findOnPath('bash');
+  // With a socket for its input, bash takes itself for a remote shell and reads ~/.bashrc.
+  const shell = bash ? [bash, '--norc'] : ['/bin/sh'];
+  const child = spawn('/bin/sh', ['-c', SUPERVISOR, id, ...wrapper, ...shell, '-c', command], {
+    cwd,
+    env,
+    detached: true,
+    stdio: [hasInput ? 'pipe' : 'ignore', 'pipe', 'ignore', 'pipe'],
+  });
+  const status = new Promise<number | null>((resolve, reject) => {
+    child.on('error', reject);
+    const line = child.stdio[3];
+    if (!(line instanceof Readable)) return;
+    line.on('data', (data: Buffer) => resolve(Number.parseInt(data.toString())));
+    line.on('close', () => resolve(null)).on('error', () => resolve(null));
+  });
+  return {
+    child,
+    status,
+    signal(name) {
+      const marked = markedProcesses(id);
+      for (const pid of [...(child.pid ? [-child.pid] : []), ...marked]) send(pid, name);
+      return marked.length;
+    },
+  };
+}
