@@ -1,5 +1,6 @@
 // What a build consists of. The host and the board each derive its digest, from the same list.
 import { createHash } from 'node:crypto';
+import { Exit, MossError } from './error.ts';
 
 /** About ten times a large ROS workspace. A longer list is most likely the wrong folder. */
 export const MAX_ENTRIES = 200_000;
@@ -38,4 +39,10 @@ export function flawIn(entries: readonly Entry[]): string | undefined {
     kinds.set(path, kind);
   }
   return undefined;
+}
+
+export function changedOnTheWay(path: string): MossError {
+  return new MossError(Exit.unproven, `${path} changed while it was being sent, so nothing was deployed.`, {
+    next: 'Run it again once nothing is writing to that file, or list the file in .mossignore.',
+  });
 }

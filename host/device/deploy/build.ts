@@ -4,7 +4,14 @@ import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep } fr
 import { Exit, hasCode, messageOf, MossError } from '../../../shared/error.ts';
 import { hashFile } from '../../../shared/hashing.ts';
 import { digestOf, MAX_ENTRIES, parentOf, type Entry } from '../../../shared/manifest.ts';
-import { inheritedRules, rulesInside, whyIgnored, type IgnoreReason, type Rules } from './ignoring.ts';
+import {
+  holdsWish,
+  inheritedRules,
+  rulesInside,
+  whyIgnored,
+  type IgnoreReason,
+  type Rules,
+} from './ignoring.ts';
 
 export interface LeftOut {
   /** Closes with `/` if it is a folder. */
@@ -53,27 +60,31 @@ function tooMany(root: string): MossError {
   });
 }
 
-/** `skipped` is set in a folder that stays home, and is entered only to reach something included. */
-async function walk(scan: Scan, prefix: string, outer: Rules, skipped?: LeftOut['reason']): Promise<void> {
+/** `skipped` is set in a folder that stays home, and is entered only to reach something that was named. */
+async function walk(scan: Scan, prefix: string, outer: Rules, skipped?: IgnoreReason): Promise<void> {
   const folder = join(scan.root, prefix);
   const names = readdirSync(folder).toSorted();
-  const rules = rulesInside(outer, folder, prefix, names);
+  const isIncluded = scan.include.some((included) => prefix.startsWith(`${included}/`));
+  const rules = isIncluded ? [] : rulesInside(outer, folder, prefix, names);
   for (const name of names) {
     const [path, file] = [prefix + name, join(folder, name)];
     const stats = lstatSync(file);
     const shown = stats.isDirectory() ? `${path}/` : path;
-    const isSpecial = !stats.isFile() && !stats.isDirectory() && !stats.isSymbolicLink();
-    const ignored = scan.include.includes(path) ? undefined : (skipped ?? whyIgnored(rules, shown, name));
-    const reason = isSpecial ? 'special' : ignored;
-    if (reason && !scan.include.some((included) => included.startsWith(`${path}/`))) {
+    const reason = scan.include.includes(path) ? undefined : whyIgnored(rules, shown, name, skipped);
+    if (reason && !(stats.isDirectory() && holdsNamed(scan, rules, shown))) {
       scan.leftOut.push({ path: shown, reason });
-      continue;
+    } else if (!stats.isFile() && !stats.isDirectory() && !stats.isSymbolicLink()) {
+      scan.leftOut.push({ path, reason: 'special' });
+    } else {
+      if (scan.entries.length === MAX_ENTRIES) throw tooMany(scan.root);
+      scan.entries.push(await entryFor(file, path, stats, scan.signal));
+      if (stats.isDirectory()) await walk(scan, shown, rules, reason);
     }
-    if (scan.entries.push(await entryFor(file, path, stats, scan.signal)) > MAX_ENTRIES) {
-      throw tooMany(scan.root);
-    }
-    if (stats.isDirectory()) await walk(scan, shown, rules, reason);
   }
+}
+
+function holdsNamed({ include }: Scan, rules: Rules, folder: string): boolean {
+  return holdsWish(rules, folder) || include.some((included) => included.startsWith(folder));
 }
 
 function includedPath(root: string, given: string): string {

@@ -1,14 +1,13 @@
-// Which files stay home. Ignore files apply as in git: the nearest one with an opinion decides.
+// Which files stay home. Ignore files apply as in git, where the nearest one with an opinion decides, except
+// that a `!` line in .mossignore also reaches into a folder that is ignored.
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { hasCode } from '../../../shared/error.ts';
 import { decodeText } from '../../../shared/text.ts';
 
-/** Of two files in one folder, the later wins. */
-const IGNORE_FILES = ['.gitignore', '.mossignore'];
-
 const PRIVATE_NAME = /^\.(git|moss|env(\..*)?)$/i;
+const NAMES_PRIVATE = /(^|\/)\.(git|moss|env)[^/]*\/?$/i;
 
 export type IgnoreReason = 'private' | 'ignored';
 
@@ -17,12 +16,19 @@ interface Layer {
   /** Turns a path relative to the build into one relative to that folder. */
   locate: (path: string) => string;
   patterns: Ignore;
-  /** What its .mossignore asks for by a private name. A wide pattern such as `!*` releases no secret. */
-  named: Ignore;
+  /** The `!` lines of .mossignore, without the mark. */
+  wishes: string[];
+  wished: Ignore;
+  /** Those that spell out a private name. A wide pattern such as `!*` releases no secret. */
+  wishedPrivate: Ignore;
 }
 
-/** Nearest first. */
+/** Nearest first. Wherever a path is tested against them, a folder's closes with `/`. */
 export type Rules = readonly Layer[];
+
+function matcher(lines: (string | Ignore)[]): Ignore {
+  return ignore({ ignorecase: false, allowRelativePaths: true }).add(lines);
+}
 
 function linesOf(file: string): string[] {
   try {
@@ -33,15 +39,13 @@ function linesOf(file: string): string[] {
   }
 }
 
-function readLayer(folder: string, locate: Layer['locate'], extra: string[] = []): Layer[] {
-  const [git = [], moss = []] = IGNORE_FILES.map((name) => linesOf(join(folder, name)));
-  const lines = [...extra, ...git, ...moss];
-  if (lines.length === 0) return [];
-  const named = moss
-    .filter((line) => /^!(.*\/)?\.(git|moss|env)[^/]*\/?$/i.test(line))
-    .map((line) => line.slice(1));
-  const options = { ignorecase: false, allowRelativePaths: true };
-  return [{ locate, patterns: ignore(options).add(lines), named: ignore(options).add(named) }];
+function layerAt(folder: string, locate: Layer['locate']): Layer[] {
+  const git = ['.git/info/exclude', '.gitignore'].flatMap((name) => linesOf(join(folder, name)));
+  const moss = linesOf(join(folder, '.mossignore'));
+  if (git.length + moss.length === 0) return [];
+  const wishes = moss.filter((line) => line.startsWith('!')).map((line) => line.slice(1).trimEnd());
+  const wishedPrivate = matcher(wishes.filter((wish) => NAMES_PRIVATE.test(wish)));
+  return [{ locate, patterns: matcher([...git, ...moss]), wishes, wished: matcher(wishes), wishedPrivate }];
 }
 
 /** The folders above `root`, up to the top of its repository or, outside one, the workspace. */
@@ -54,33 +58,48 @@ function foldersAbove(root: string, workspace: string): string[] {
   return above;
 }
 
-function layerAt(folder: string, locate: Layer['locate']): Layer[] {
-  return readLayer(folder, locate, linesOf(join(folder, '.git/info/exclude')));
-}
-
-/** The rules that reach the build's top folder from above. */
+/** The rules that reach the build from above. Naming an ignored folder, such as dist/, overrules its file. */
 export function inheritedRules(root: string, workspace: string): Rules {
-  return foldersAbove(root, workspace).flatMap((folder) => {
-    const prefix = `${relative(folder, root).replaceAll(sep, '/')}/`;
-    return layerAt(folder, (path) => prefix + path);
-  });
+  return foldersAbove(root, workspace)
+    .flatMap((folder) => {
+      const prefix = `${relative(folder, root).replaceAll(sep, '/')}/`;
+      return layerAt(folder, (path) => prefix + path);
+    })
+    .filter((layer) => !layer.patterns.ignores(layer.locate('')));
 }
 
-/**
- * The rules inside a folder that travels. `prefix` is its path in the build with a closing `/`, or empty.
- * Rules that ignore the folder itself have been overruled, by naming it or by a nearer file, and end here.
- */
+/** A layer takes all that is inside an ignored folder as ignored, so it must learn that one travels after all. */
+function admitting(layer: Layer, prefix: string): Layer {
+  const path = layer.locate(prefix);
+  if (!layer.patterns.ignores(path)) return layer;
+  return { ...layer, patterns: matcher([layer.patterns, `!/${path.replaceAll(/[*?[\]\\]/g, '\\$&')}`]) };
+}
+
+/** The rules inside a folder that is entered. `prefix` is its path in the build, or empty. */
 export function rulesInside(outer: Rules, folder: string, prefix: string, names: string[]): Rules {
-  const kept = outer.filter((layer) => !layer.patterns.ignores(layer.locate(prefix)));
-  const hasOwn = names.some((name) => IGNORE_FILES.includes(name) || name === '.git');
-  return hasOwn ? [...layerAt(folder, (path) => path.slice(prefix.length)), ...kept] : kept;
+  const hasOwn = names.some((name) => name === '.gitignore' || name === '.mossignore' || name === '.git');
+  const own = hasOwn ? layerAt(folder, (path) => path.slice(prefix.length)) : [];
+  return [...own, ...outer.map((layer) => admitting(layer, prefix))];
 }
 
-/** `path` closes with `/` if it is a folder. */
-export function whyIgnored(rules: Rules, path: string, name: string): IgnoreReason | undefined {
-  if (PRIVATE_NAME.test(name)) {
-    return rules.some((layer) => layer.named.ignores(layer.locate(path))) ? undefined : 'private';
-  }
+/** Whether .mossignore asks for something inside this folder by its path. */
+export function holdsWish(rules: Rules, folder: string): boolean {
+  return rules.some(({ wishes, locate }) =>
+    wishes.map((wish) => wish.replace(/^\//, '')).some((wish) => wish.startsWith(locate(folder))),
+  );
+}
+
+/** `inherited` is why the folder around it stays home, if it does. */
+export function whyIgnored(
+  rules: Rules,
+  path: string,
+  name: string,
+  inherited?: IgnoreReason,
+): IgnoreReason | undefined {
+  const isIn = (list: 'wished' | 'wishedPrivate'): boolean =>
+    rules.some((layer) => layer[list].ignores(layer.locate(path)));
+  if (PRIVATE_NAME.test(name)) return isIn('wishedPrivate') ? undefined : 'private';
+  if (inherited) return isIn('wished') ? undefined : inherited;
   for (const layer of rules) {
     const { ignored, unignored } = layer.patterns.test(layer.locate(path));
     if (ignored || unignored) return ignored ? 'ignored' : undefined;

@@ -1,0 +1,123 @@
+import { createHash } from 'node:crypto';
+import { closeSync, constants, copyFileSync, mkdirSync, openSync, readdirSync } from 'node:fs';
+import { renameSync, statfsSync, writeFileSync } from 'node:fs';
+import { copyFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Exit, MossError } from '../../shared/error.ts';
+import { breathe } from '../../shared/hashing.ts';
+import { changedOnTheWay, type Entry } from '../../shared/manifest.ts';
+import { formatBytes } from '../../shared/size.ts';
+import { hasContent, remove } from './tree.ts';
+
+/** Up to this size a file is copied without leaving the main thread. */
+const SMALL_BYTES = 2 ** 20;
+
+/** A copy that shares nothing that a write could reach. Where the file system can, it takes no room. */
+export async function copy(from: string, to: string, size: number): Promise<void> {
+  if (size > SMALL_BYTES) return copyFile(from, to, constants.COPYFILE_FICLONE);
+  copyFileSync(from, to);
+  await breathe();
+}
+
+/** Cuts one stream of bytes into files of known sizes. */
+function cutter(source: AsyncIterable<Buffer> | Iterable<Buffer>): (size: number) => AsyncGenerator<Buffer> {
+  const chunks = (async function* () {
+    yield* source;
+  })();
+  let rest: Buffer = Buffer.alloc(0);
+  return async function* (size) {
+    for (let left = size; left > 0;) {
+      if (rest.length === 0) {
+        const next = await chunks.next();
+        if (next.done) throw new MossError(Exit.device, 'The upload broke off.', { next: 'Run it again.' });
+        rest = next.value;
+      }
+      const piece = rest.subarray(0, left);
+      rest = rest.subarray(piece.length);
+      left -= piece.length;
+      yield piece;
+    }
+  };
+}
+
+/** Content under its hash. No job runs in here, and what an interrupted upload completed is kept. */
+export class Store {
+  readonly #folder: string;
+  readonly #names: Set<string>;
+
+  constructor(folder: string) {
+    mkdirSync(folder, { recursive: true });
+    this.#folder = folder;
+    this.#names = new Set(readdirSync(folder));
+  }
+
+  pathOf(entry: Entry): string {
+    return join(this.#folder, entry.content);
+  }
+
+  lists(entry: Entry): boolean {
+    return this.#names.has(entry.content);
+  }
+
+  /** Reads it through, for a power cut or a worn card may have spoilt it. */
+  async holds(entry: Entry, signal?: AbortSignal): Promise<boolean> {
+    return this.lists(entry) && hasContent(this.pathOf(entry), entry, signal);
+  }
+
+  /** Takes the content from a file on the board, if that still has it. */
+  async adopt(path: string, entry: Entry, signal?: AbortSignal): Promise<boolean> {
+    await remove(this.pathOf(entry));
+    await copy(path, this.pathOf(entry), entry.size);
+    this.#names.add(entry.content);
+    return this.holds(entry, signal);
+  }
+
+  needRoomFor(entries: Entry[]): void {
+    const needed = entries.reduce((sum, entry) => sum + entry.size, 0);
+    const { bavail, bsize } = statfsSync(this.#folder);
+    if (needed <= bavail * bsize) return;
+    throw new MossError(
+      Exit.device,
+      `The board needs ${formatBytes(needed)} for this build, and has ${formatBytes(bavail * bsize)} free at ${this.#folder}.`,
+      { next: 'Free some space there, or add the device again with --agent-dir on a larger disk.' },
+    );
+  }
+
+  async receive(wanted: Entry[], source: AsyncIterable<Buffer> | Iterable<Buffer>): Promise<void> {
+    const take = cutter(source);
+    const partial = join(this.#folder, 'partial');
+    try {
+      for (const entry of wanted) {
+        if ((await save(partial, take(entry.size))) !== entry.content) throw changedOnTheWay(entry.path);
+        renameSync(partial, this.pathOf(entry));
+        this.#names.add(entry.content);
+      }
+    } finally {
+      await remove(partial);
+    }
+  }
+
+  async keepOnly(hashes: ReadonlySet<string>): Promise<void> {
+    for (const name of this.#names) {
+      if (hashes.has(name)) continue;
+      await remove(join(this.#folder, name));
+      this.#names.delete(name);
+    }
+  }
+}
+
+/** Gives the SHA-256 of what it wrote. */
+async function save(path: string, pieces: AsyncIterable<Buffer>): Promise<string> {
+  const hash = createHash('sha256');
+  const fd = openSync(path, 'w', 0o600);
+  try {
+    for await (const piece of pieces) {
+      hash.update(piece);
+      writeFileSync(fd, piece);
+      await breathe();
+    }
+  } finally {
+    closeSync(fd);
+  }
+  return hash.digest('hex');
+}

@@ -1,0 +1,98 @@
+// The board's side of an upload. One long call does the work; short calls and a raw channel feed it.
+import { randomUUID } from 'node:crypto';
+import { EventEmitter, once } from 'node:events';
+import type { Socket } from 'node:net';
+import { addAbortSignal } from 'node:stream';
+import { Exit, MossError } from '../../shared/error.ts';
+import type { ManifestBatch__Output } from '../../shared/generated/moss/board/v1/ManifestBatch.ts';
+import type { UploadEvent } from '../../shared/generated/moss/board/v1/UploadEvent.ts';
+import { digestOf, flawIn, MAX_ENTRIES, type Entry } from '../../shared/manifest.ts';
+import type { Store } from './store.ts';
+
+const UUID_LENGTH = 36;
+
+/** The host, as the work on a folder or an app sees it. */
+export interface Caller {
+  /** Aborts when the host has left. */
+  signal: AbortSignal;
+  tell: (event: UploadEvent) => void;
+}
+
+/** Events are named `manifest ID` and `content ID`. */
+const arrivals = new EventEmitter();
+
+function deliver(what: 'manifest' | 'content', id: string, value: unknown): void {
+  if (arrivals.emit(`${what} ${id}`, value)) return;
+  throw new MossError(Exit.device, 'The board has given up this upload.', { next: 'Run it again.' });
+}
+
+export async function takeManifest(batches: AsyncIterable<ManifestBatch__Output>): Promise<void> {
+  const entries: Entry[] = [];
+  let [id, digest] = ['', ''];
+  for await (const batch of batches) {
+    ({ upload: id, digest } = batch);
+    if (entries.push(...batch.entries) > MAX_ENTRIES) throw new Error('The manifest is too long.');
+  }
+  const flaw = digestOf(entries) === digest ? flawIn(entries) : 'it does not match its digest';
+  if (flaw !== undefined) throw new MossError(Exit.usage, `The board refused the manifest: ${flaw}.`);
+  deliver('manifest', id, entries);
+}
+
+export function takeContent(id: string, data: Buffer): void {
+  deliver('content', id, [data]);
+}
+
+/** Settles when the upload has no more use for the socket. */
+export async function takeRawContent(socket: Socket): Promise<void> {
+  const closed = new Promise((resolve) => socket.once('close', resolve).once('end', resolve));
+  let id: Buffer | null;
+  while ((id = socket.read(UUID_LENGTH)) === null) {
+    if (!socket.readable) return;
+    await Promise.race([once(socket, 'readable'), closed]);
+  }
+  deliver('content', id.toString(), socket);
+  await closed;
+}
+
+async function arrival<Value>(what: 'manifest' | 'content', id: string, signal: AbortSignal): Promise<Value> {
+  const [value] = await once(arrivals, `${what} ${id}`, { signal });
+  return value;
+}
+
+export interface Upload {
+  entries: Entry[];
+  /** Gets these files' content from the host into the store. */
+  fetch: (wanted: Entry[], store: Store) => Promise<void>;
+}
+
+export async function beginUpload({ signal, tell }: Caller): Promise<Upload> {
+  const id = randomUUID();
+  tell({ upload: id });
+  const entries = await arrival<Entry[]>('manifest', id, signal);
+
+  async function fetch(wanted: Entry[], store: Store): Promise<void> {
+    if (wanted.length === 0) return;
+    const asked = new Set(wanted);
+    tell({ wanted: { entries: entries.flatMap((entry, index) => (asked.has(entry) ? [index] : [])) } });
+    const source = await arrival<Socket | Buffer[]>('content', id, signal);
+    // The call's end closes the raw channel, which would not notice a link that has gone silent.
+    await store.receive(wanted, Array.isArray(source) ? source : addAbortSignal(signal, source));
+  }
+
+  return { entries, fetch };
+}
+
+/** One entry for each content that `isAtHand` denies, in the manifest's order. */
+export async function lacking(
+  files: Entry[],
+  isAtHand: (entry: Entry) => Promise<boolean>,
+): Promise<Entry[]> {
+  const seen = new Set<string>();
+  const wanted: Entry[] = [];
+  for (const entry of files) {
+    if (seen.has(entry.content)) continue;
+    seen.add(entry.content);
+    if (!(await isAtHand(entry))) wanted.push(entry);
+  }
+  return wanted;
+}

@@ -1,0 +1,35 @@
+// A check's lasting folder on a board.
+import { hostname } from 'node:os';
+import { shortHash } from '../../../shared/agent-folder.ts';
+import { Releases } from '../../../shared/release-wire.ts';
+import type { Board } from '../board.ts';
+import type { Build } from './build.ts';
+import { converse, type Sent, type UploadOptions } from './upload.ts';
+
+export interface SyncedFolder extends Sent {
+  /** On the board. */
+  path: string;
+  /** Every file there was found or made to match this, by its hash. */
+  digest: string;
+  /** Files and links that were written. */
+  changed: number;
+  /** If so, everything that had been built there was removed. */
+  clockWentBack: boolean;
+}
+
+/**
+ * Makes a folder on the board match the build, and keeps what was built in it unless `clean` is set. `key` is
+ * any text that tells this workspace and check from others. Hold the board's measurement lock meanwhile, so
+ * that nothing changes under a running check. After a LinkError it is safe to call again.
+ */
+export async function syncFolder(
+  board: Board,
+  key: string,
+  build: Build,
+  options: UploadOptions & { clean?: boolean } = {},
+): Promise<SyncedFolder> {
+  const target = { key: shortHash(`${hostname()}\0${key}`), clean: options.clean };
+  const { outcome, ...sent } = await converse(board, Releases.SyncFolder, target, build, options);
+  if (!outcome.synced) throw new Error(`${board.id} did not say that the folder is ready.`);
+  return { ...outcome.synced, ...sent, digest: build.digest };
+}

@@ -1,0 +1,10 @@
+import type { ReleasesDefinition } from './generated/moss/board/v1/Releases.ts';
+import { service } from './wire.ts';
+
+export const Releases = service<ReleasesDefinition>('Releases');
+
+/** The raw channel for bulk content. */
+export const CONTENT_CHANNEL = 'content';
+
+/** An app's name and a folder's key each become one folder on the board. */
+export const NAME_PATTERN = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}._-]{0,59}$/u;

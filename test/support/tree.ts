@@ -1,0 +1,23 @@
+import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { join } from 'node:path';
+
+/** Everything in a folder, by path: `644 text` for a file, `755 /` for a folder, `-> target` for a link. */
+export function treeOf(root, prefix = '', found = {}) {
+  for (const name of readdirSync(join(root, prefix))) {
+    const path = join(root, prefix, name);
+    const stats = lstatSync(path);
+    const mode = (stats.mode & 0o777).toString(8);
+    if (stats.isSymbolicLink()) found[prefix + name] = `-> ${readlinkSync(path)}`;
+    else found[prefix + name] = `${mode} ${stats.isDirectory() ? '/' : readFileSync(path, 'latin1')}`;
+    if (stats.isDirectory()) treeOf(root, `${prefix}${name}/`, found);
+  }
+  return found;
+}
+
+/** The error that a promise rejects with. */
+export function failureOf(work: Promise<unknown>): Promise<any> {
+  return work.then(
+    (value) => Promise.reject(new Error(`Expected a failure, and got ${JSON.stringify(value)}`)),
+    (error) => error,
+  );
+}
