@@ -59,9 +59,8 @@ export async function intactFiles(
     const stats = look(path);
     if (entry.kind === 'folder' && stats?.isDirectory()) folders.add(entry.path);
     // A file with a second name can be changed through that.
-    const isLikely =
-      entry.kind === 'file' && stats?.isFile() && stats.nlink === 1 && stats.size === entry.size;
-    if (isLikely && (await hasContent(path, entry, signal))) intact.set(entry.path, stats);
+    if (entry.kind !== 'file' || !stats?.isFile() || stats.nlink > 1 || stats.size !== entry.size) continue;
+    if (await hasContent(path, entry, signal)) intact.set(entry.path, stats);
   }
   return intact;
 }
