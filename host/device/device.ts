@@ -1,5 +1,6 @@
 // What moss knows of a registered board. It holds no secret: only the names of variables that do.
 import * as z from 'zod';
+import { HOST_PATTERN, USER_PATTERN } from './ssh/address.ts';
 
 /** This machine, as a device. It is always there, and never registered. */
 export const LOCAL = 'local';
@@ -11,14 +12,17 @@ export const FINGERPRINT_PATTERN = /^SHA256:[A-Za-z0-9+/]{43}$/;
 
 const text = z.string().regex(/^[^\0-\x1f]+$/, 'expected one line of text');
 const variable = z.string().regex(/^[A-Za-z_]\w*$/, 'expected the name of an environment variable');
-const fingerprint = z.string().regex(FINGERPRINT_PATTERN, 'expected SHA256: and 43 more characters');
+const pin = z.strictObject({
+  fingerprint: z.string().regex(FINGERPRINT_PATTERN, 'expected SHA256: and 43 more characters'),
+  type: text.optional(),
+});
 
 export const deviceSchema = z.strictObject({
   id: z.string().regex(ID_PATTERN, `expected ${ID_RULE}`),
   /** A name, an address, or an alias from ~/.ssh/config, which also supplies what is left out here. */
-  host: text,
+  host: z.string().regex(HOST_PATTERN, 'expected a host name or an address'),
   port: z.int().min(1).max(65_535).optional(),
-  user: text.optional(),
+  user: z.string().regex(USER_PATTERN, 'expected a user name').optional(),
   kind: z.enum(['rdk', 'linux']).default('linux'),
   key: text.optional(),
   passwordEnv: variable.optional(),
@@ -29,9 +33,13 @@ export const deviceSchema = z.strictObject({
   agentDir: text.optional(),
   runtime: text.optional(),
   /** Pinned for the device, not its address: boards share a factory address. */
-  hostKey: fingerprint.optional(),
+  hostKey: pin.optional(),
   /** The pins of the jump hosts on the way, by `host:port`. */
-  jumpKeys: z.record(z.string(), fingerprint).optional(),
+  jumpKeys: z.record(z.string(), pin).optional(),
+  /** Where the agent was last found. With it a running agent is reached without asking the board's shell. */
+  lastSeen: z.strictObject({ user: text, folder: text }).optional(),
+  /** The line that moss added to the board's authorized_keys, and that a purge takes out. */
+  installedKey: text.optional(),
 });
 
 export type Device = z.output<typeof deviceSchema>;

@@ -1,0 +1,34 @@
+import { Board } from './board.ts';
+import { isSameId, LOCAL } from './device.ts';
+import type { LinkOptions } from './link.ts';
+import { localTransport } from './local.ts';
+import { findDevice, keepDeviceSecrets } from './registry.ts';
+import type { SshOptions, SshTransport } from './ssh/transport.ts';
+
+export type OpenOptions = LinkOptions & SshOptions;
+
+/** The signal ends only this first connection: after a Ctrl+C the link is still needed to stop the job. */
+export async function connectDevice(id: string, { signal, ...options }: OpenOptions): Promise<SshTransport> {
+  const device = findDevice(id);
+  const { SshTransport } = await import('./ssh/transport.ts');
+  signal?.throwIfAborted();
+  const transport = new SshTransport(device, options);
+  const close = (): void => transport.close();
+  signal?.addEventListener('abort', close);
+  try {
+    await transport.connect();
+    return transport;
+  } catch (error) {
+    close();
+    throw signal?.aborted ? signal.reason : error;
+  } finally {
+    signal?.removeEventListener('abort', close);
+  }
+}
+
+/** Logs in to a registered board, or takes `local`, and has its agent running. Close the Board when done. */
+export async function openDevice(id: string, options: OpenOptions = {}): Promise<Board> {
+  if (!isSameId(id, LOCAL)) return new Board(findDevice(id).id, await connectDevice(id, options));
+  keepDeviceSecrets();
+  return new Board(LOCAL, localTransport());
+}

@@ -1,0 +1,201 @@
+// One SSH connection to one host: reach it, check its key, log in.
+import type { Duplex } from 'node:stream';
+import ssh2, {
+  type AnyAuthMethod,
+  type AuthenticationType,
+  type Client,
+  type ServerHostKeyAlgorithm,
+} from 'ssh2';
+import { hasCode, messageOf } from '../../../shared/error.ts';
+import type { Device } from '../device.ts';
+import { Deadline, type LinkOptions, patienceMs, Refusal } from '../link.ts';
+import { LinkError } from '../transport.ts';
+import { fingerprintOf, type HostKey } from './known-hosts.ts';
+import type { Exchange, Login } from './login.ts';
+import { nameOf } from './pins.ts';
+import type { Hop } from './route.ts';
+import { openSocket } from './socket.ts';
+
+export interface Handshake extends LinkOptions {
+  device: Device;
+  hop: Hop;
+  via: Client | undefined;
+  /** The types of host key to ask for, best first. */
+  keyTypes: string[];
+  admit(shown: HostKey): Promise<void>;
+  /** Without it the connection ends once the key has been seen. */
+  login: Login | undefined;
+}
+
+export interface Connection {
+  client: Client;
+  /** Destroying it ends the connection at once, even one that has stalled. */
+  socket: Duplex;
+}
+
+/** A board whose DNS is down takes its time over a login, and a wrong password is answered slowly on purpose. */
+const LOGIN_PATIENCE = 3;
+
+const ALGORITHMS = new Map<string, ServerHostKeyAlgorithm[]>([
+  ['ssh-ed25519', ['ssh-ed25519']],
+  ['ecdsa-sha2-nistp256', ['ecdsa-sha2-nistp256']],
+  ['ecdsa-sha2-nistp384', ['ecdsa-sha2-nistp384']],
+  ['ecdsa-sha2-nistp521', ['ecdsa-sha2-nistp521']],
+  ['ssh-rsa', ['rsa-sha2-512', 'rsa-sha2-256', 'ssh-rsa']],
+]);
+
+export const KEY_TYPES = [...ALGORITHMS.keys()];
+
+function causeOf(error: unknown): string {
+  if (error instanceof AggregateError) return causeOf(error.errors[0]);
+  if (hasCode(error, 'ECONNREFUSED')) return 'the connection was refused, so no SSH server listens there';
+  if (hasCode(error, 'ENOTFOUND', 'EAI_AGAIN')) return 'its name cannot be resolved';
+  if (hasCode(error, 'EHOSTUNREACH', 'ENETUNREACH')) return 'there is no route to it';
+  if (hasCode(error, 'ECONNRESET', 'EPIPE')) return 'it closed the connection';
+  return messageOf(error).replace(/\.$/, '');
+}
+
+function unreachable({ device, hop }: Handshake, cause: unknown): LinkError {
+  return new LinkError(`Cannot reach ${nameOf(device, hop)}: ${causeOf(cause)}.`, {
+    next: `Check its power, network, address and port, then: moss device test ${device.id}`,
+    cause,
+  });
+}
+
+function hostKeyOf(blob: Buffer): HostKey {
+  return { type: blob.toString('latin1', 4, 4 + blob.readUInt32BE()), fingerprint: fingerprintOf(blob) };
+}
+
+/** Settles once; whichever way it fails, nothing is left open. */
+class Attempt {
+  readonly #plan: Handshake;
+  readonly #client = new ssh2.Client();
+  readonly #failed = new AbortController();
+  readonly #exchange: Exchange;
+  #deadline: Deadline;
+  #isLoggingIn = false;
+
+  constructor(plan: Handshake) {
+    this.#plan = plan;
+    this.#exchange = {
+      methods: [],
+      ask: plan.prompt && ((question, isSecret) => this.#ask(question, isSecret)),
+    };
+    this.#deadline = new Deadline(patienceMs(), (waited) =>
+      this.#lose(new Error(`no SSH answer within ${waited}`)),
+    );
+  }
+
+  async run(): Promise<Connection> {
+    const { signal, hop, via } = this.#plan;
+    const abort = (): void => this.#fail(signal?.reason);
+    signal?.addEventListener('abort', abort);
+    const opening = openSocket(hop, via);
+    try {
+      return await new Promise<Connection>((resolve, reject) => {
+        this.#failed.signal.addEventListener('abort', () => reject(this.#failed.signal.reason));
+        opening.then((socket) => this.#connect(socket, resolve)).catch((error: unknown) => this.#lose(error));
+      });
+    } catch (error) {
+      opening.then((socket) => socket.destroy()).catch(() => {});
+      throw error;
+    } finally {
+      this.#deadline.stop();
+      signal?.removeEventListener('abort', abort);
+    }
+  }
+
+  #fail(error: unknown): void {
+    this.#failed.abort(error);
+  }
+
+  #lose(error: unknown): void {
+    const { login } = this.#plan;
+    const isTurnedAway = this.#isLoggingIn && /too many auth/i.test(messageOf(error));
+    this.#fail(
+      login && isTurnedAway
+        ? new TooManyTries(login.refusal(this.#exchange))
+        : unreachable(this.#plan, error),
+    );
+  }
+
+  #connect(socket: Duplex, onReady: (connection: Connection) => void): void {
+    const { hop, keyTypes, login } = this.#plan;
+    const client = this.#client;
+    const attempts = login?.attempts(this.#exchange);
+    // A key that could not sign is passed over; Login knows why.
+    client.on('error', (error) => error.level === 'agent' || this.#lose(error));
+    client.on('close', () => this.#lose(new Error('it closed the connection')));
+    client.on('ready', () => onReady({ client, socket }));
+    client.on('change password', () => this.#fail(this.#expiredPassword()));
+    // Only a finished exchange proves that the host holds the key it showed, so it is judged after that.
+    let shown: HostKey | undefined;
+    let admitted: Promise<void> | undefined;
+    client.connect({
+      sock: socket,
+      username: hop.user,
+      readyTimeout: 0,
+      keepaliveInterval: patienceMs() / 2,
+      keepaliveCountMax: 3,
+      algorithms: { serverHostKey: keyTypes.flatMap((type) => ALGORITHMS.get(type) ?? []) },
+      hostVerifier: (blob: Buffer) => (shown ??= hostKeyOf(blob)).fingerprint === fingerprintOf(blob),
+      authHandler: (methods: AuthenticationType[] | null, _isPartial, next) => {
+        if (methods) this.#exchange.methods = methods;
+        admitted ??= this.#admit(shown);
+        admitted
+          .then(async () => (attempts ? next(await this.#nextOf(attempts)) : onReady({ client, socket })))
+          .catch((error: unknown) => this.#fail(error));
+      },
+    });
+  }
+
+  async #admit(shown: HostKey | undefined): Promise<void> {
+    if (!shown) throw unreachable(this.#plan, new Error('it showed no host key'));
+    this.#deadline.stop();
+    await this.#plan.admit(shown);
+    this.#isLoggingIn = true;
+    this.#deadline = new Deadline(patienceMs() * LOGIN_PATIENCE, (waited) =>
+      this.#lose(new Error(`the login got no answer within ${waited}`)),
+    );
+  }
+
+  async #nextOf(attempts: AsyncGenerator<AnyAuthMethod>): Promise<AnyAuthMethod> {
+    const attempt = await attempts.next();
+    this.#failed.signal.throwIfAborted();
+    if (attempt.done) throw this.#plan.login?.refusal(this.#exchange);
+    return attempt.value;
+  }
+
+  /** The time that a person takes is not the board's. */
+  async #ask(question: string, isSecret: boolean): Promise<string> {
+    this.#deadline.stop();
+    try {
+      return (await this.#plan.prompt?.[isSecret ? 'secret' : 'line'](question, this.#failed.signal)) ?? '';
+    } catch (error) {
+      this.#fail(error);
+      throw error;
+    } finally {
+      this.#deadline.restart();
+    }
+  }
+
+  #expiredPassword(): Refusal {
+    const { device, hop } = this.#plan;
+    return new Refusal(
+      `The password of ${hop.user} on ${nameOf(device, hop)} has expired.`,
+      'Log in once with ssh to set a new one.',
+    );
+  }
+}
+
+/** The host hung up before every credential had had its turn. */
+export class TooManyTries extends Refusal {
+  constructor(refusal: Refusal) {
+    super(`${refusal.message}\n  It hung up after too many attempts.`, refusal.next ?? '');
+  }
+}
+
+export function handshake(plan: Handshake): Promise<Connection> {
+  plan.signal?.throwIfAborted();
+  return new Attempt(plan).run();
+}

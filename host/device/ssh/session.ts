@@ -1,0 +1,90 @@
+// A login that has succeeded, and the channels that it can open.
+import { setMaxListeners } from 'node:events';
+import type { Duplex } from 'node:stream';
+import type { ClientChannel } from 'ssh2';
+import { messageOf } from '../../../shared/error.ts';
+import { Deadline, patienceMs } from '../link.ts';
+import { LinkError } from '../transport.ts';
+import type { Connection } from './handshake.ts';
+import { asStream } from './socket.ts';
+
+export class Session {
+  readonly id: string;
+  readonly #connections: [board: Connection, ...jumps: Connection[]];
+  readonly #ended = new AbortController();
+  #forwards = true;
+
+  /** `signal` ends the session. */
+  constructor(id: string, connections: [board: Connection, ...jumps: Connection[]], signal?: AbortSignal) {
+    this.id = id;
+    this.#connections = connections;
+    // One listener for each open channel.
+    setMaxListeners(0, this.#ended.signal);
+    for (const { client } of connections) {
+      client.on('error', (error) => this.#end(this.#lost(messageOf(error))));
+      client.on('close', () => this.#end(this.#lost('the connection closed')));
+    }
+    const stop = (): void => this.#end(signal?.reason);
+    signal?.addEventListener('abort', stop, { signal: this.#ended.signal });
+    if (signal?.aborted) stop();
+  }
+
+  /** Aborted, with the reason, once the session is over. */
+  get ended(): AbortSignal {
+    return this.#ended.signal;
+  }
+
+  close(): void {
+    this.#end(this.#lost('it was closed'));
+  }
+
+  exec(command: string): Promise<ClientChannel> {
+    return new Promise((resolve, reject) => {
+      this.ended.throwIfAborted();
+      this.#connections[0].client.exec(command, (error, channel) =>
+        error ? reject(this.ended.reason ?? error) : resolve(channel),
+      );
+    });
+  }
+
+  /** Undefined if nothing listens there, or if the server refuses to forward or gives no answer. */
+  async forward(socketPath: string): Promise<Duplex | undefined> {
+    if (!this.#forwards) return undefined;
+    this.ended.throwIfAborted();
+    const channel = await new Promise<ClientChannel | undefined>((resolve) => {
+      const deadline = new Deadline(patienceMs(), () => {
+        this.#forwards = false;
+        resolve(undefined);
+      });
+      this.#connections[0].client.openssh_forwardOutStreamLocal(socketPath, (error, opened) => {
+        deadline.stop();
+        if (!error && !this.#forwards) opened.close();
+        resolve(error ? undefined : opened);
+      });
+    });
+    return channel && this.streamOver(channel);
+  }
+
+  /** It closes with the session, whether or not it is being read. */
+  streamOver(channel: ClientChannel): Duplex {
+    this.ended.throwIfAborted();
+    const stream = asStream(channel);
+    const destroy = (): void => void stream.destroy();
+    this.ended.addEventListener('abort', destroy);
+    return stream.once('close', () => this.ended.removeEventListener('abort', destroy));
+  }
+
+  #lost(why: string): LinkError {
+    return new LinkError(`The link to ${this.id} was lost: ${why}.`, { next: `moss device test ${this.id}` });
+  }
+
+  #end(reason: unknown): void {
+    if (this.ended.aborted) return;
+    this.#ended.abort(reason);
+    // The goodbye keeps the board's log quiet. A stalled link would never answer it.
+    for (const { client, socket } of this.#connections) {
+      client.end();
+      socket.destroy();
+    }
+  }
+}

@@ -1,0 +1,68 @@
+// The byte stream that one SSH connection runs over: TCP, a jump host's channel, or a ProxyCommand.
+import { spawn } from 'node:child_process';
+import { connect } from 'node:net';
+import { Duplex } from 'node:stream';
+import type { Client, ClientChannel } from 'ssh2';
+import { childEnvironment } from '../../../shared/secrets.ts';
+import type { Hop } from './route.ts';
+
+/** An ssh2 channel ignores `destroy`, which its readers rely on. This is an ordinary stream over one. */
+export function asStream(channel: ClientChannel): Duplex {
+  const stream = new Duplex({
+    read: () => channel.resume(),
+    write: (chunk: Buffer, _encoding, done) => channel.write(chunk, done),
+    final(done) {
+      channel.end();
+      done();
+    },
+    destroy(error, done) {
+      channel.off('data', pass).resume().close();
+      done(error);
+    },
+  });
+  function pass(chunk: Buffer): void {
+    if (!stream.push(chunk)) channel.pause();
+  }
+  channel.on('data', pass).on('end', () => stream.push(null));
+  channel.on('error', () => stream.destroy());
+  channel.on('close', () =>
+    stream.readableLength === 0 ? stream.destroy() : stream.once('end', () => stream.destroy()),
+  );
+  return stream;
+}
+
+function throughCommand(command: string): Duplex {
+  const line = process.platform === 'win32' ? command : `exec ${command}`;
+  const child = spawn(line, { shell: true, env: childEnvironment() });
+  let complaint = '';
+  child.stderr.on('data', (chunk: Buffer) => (complaint = (complaint + chunk.toString()).slice(-500)));
+  const stream = new Duplex({
+    read: () => child.stdout.resume(),
+    write: (chunk: Buffer, _encoding, done) => child.stdin.write(chunk, () => done()),
+    destroy(error, done) {
+      child.kill();
+      for (const pipe of [child.stdin, child.stdout, child.stderr]) pipe.destroy();
+      done(error);
+    },
+  });
+  child.stdout.on('data', (chunk: Buffer) => stream.push(chunk) || child.stdout.pause());
+  // A broken pipe is followed by the exit, which says more.
+  child.stdin.on('error', () => {});
+  child.on('error', (error) => stream.destroy(error));
+  child.on('close', (status) =>
+    stream.destroy(new Error(`its ProxyCommand exited with ${status}: ${complaint.trim()}`)),
+  );
+  return stream;
+}
+
+export async function openSocket(hop: Hop, via: Client | undefined): Promise<Duplex> {
+  if (via) {
+    return new Promise((resolve, reject) => {
+      via.forwardOut('127.0.0.1', 0, hop.host, hop.port, (error, channel) =>
+        error ? reject(error) : resolve(asStream(channel)),
+      );
+    });
+  }
+  if (hop.proxyCommand !== undefined) return throughCommand(hop.proxyCommand);
+  return connect({ host: hop.host, port: hop.port, noDelay: true });
+}
