@@ -21,6 +21,8 @@ export interface PermissionDecision {
   /** `nobody`: the call needed approval, and the run was headless. */
   by: 'policy' | 'user' | 'hook' | 'nobody';
   reason: string;
+  /** What is dangerous about an action on a board, also where it was allowed. */
+  hazard?: string;
   /** The rules that the user added by answering "always". */
   rules?: string[];
 }
@@ -41,8 +43,8 @@ export interface ToolOutcome {
 export type ConversationEvent =
   /** `moss` speaks for the controller: a failed acceptance, a hook's objection, mail. */
   | { type: 'user_message'; from: 'user' | 'moss'; text: string; images?: Image[] }
-  /** One reply of the model. `cutOff`: it ran into the output limit, so none of its calls may run. */
-  | { type: 'turn'; model: string; message: AssistantMessage; usage: Usage; cutOff?: boolean }
+  /** One reply of the model. `brokeOff`: it ran into the output limit or the provider's filter, and has no calls. */
+  | { type: 'turn'; model: string; message: AssistantMessage; usage: Usage; brokeOff?: 'length' | 'refusal' }
   /** Stored before the tool does anything: without an outcome, nobody knows what it did. */
   | { type: 'tool_started'; callId: string; name: string; input: unknown; actions: string[] }
   | ({ type: 'tool_finished' } & ToolOutcome)

@@ -1,0 +1,27 @@
+// The person at a plain terminal, as a conversation meets them.
+import type { User } from '../conversation/hooks.ts';
+import { askLine } from './ask.ts';
+import { note, type Style } from './print.ts';
+
+const DIFF_STYLES: Record<string, Style> = { '+': 'green', '-': 'red', '@': 'cyan' };
+
+export const terminalUser: User = {
+  async approve({ tool, actions, reason, always, preview }, signal) {
+    note(`${tool} needs your approval. ${reason}`, 'yellow');
+    for (const action of actions) note(`  ${action.replaceAll('\n', '\n  ')}`, 'bold');
+    for (const line of preview?.trimEnd().split('\n') ?? []) note(`  ${line}`, DIFF_STYLES[line.charAt(0)]);
+    note('y: allow it once   n: refuse it   or type what to do instead', 'dim');
+    if (always.length > 0) note(`a: always allow ${always.join(' and ')}, until moss exits`, 'dim');
+    const answer = await askLine('Allow?', { fallback: 'n', signal });
+    if (/^(y|yes)$/i.test(answer)) return { answer: 'once' };
+    if (/^(a|always)$/i.test(answer)) return { answer: always.length > 0 ? 'always' : 'deny' };
+    return { answer: 'deny', feedback: /^(n|no)$/i.test(answer) ? undefined : answer };
+  },
+
+  async answer(question, choices, signal) {
+    note(question, 'yellow');
+    for (const [index, choice] of choices.entries()) note(`  ${index + 1}. ${choice}`);
+    const answer = await askLine('Answer', { signal });
+    return choices[Number(answer) - 1] ?? (answer || undefined);
+  },
+};

@@ -1,0 +1,33 @@
+// How code below the SDK gets a conversation, without knowing how settings, model, policy and tools are wired.
+import type { Run } from '../ledger/run.ts';
+import type { Model } from '../model/model.ts';
+import type { Policy } from '../policy/policy.ts';
+import type { Conversation } from './conversation.ts';
+import type { Hooks } from './hooks.ts';
+import type { Tool } from './tool.ts';
+
+export interface ConversationSpec {
+  run: Run;
+  /** For a child run: `narrow(parent.policy, limits)`. Its workspace is the folder that the tools work in. */
+  policy?: Policy;
+  /** Offered beside the usual ones. One with a usual tool's name takes its place. */
+  tools?: Tool[];
+  /** Added to the system prompt. */
+  prompt?: string;
+  /** Text that a compaction keeps word for word. */
+  pinned?: () => string;
+  /** Absolute paths that file tools refuse to write, beyond those that the policy already seals. */
+  isSealed?: (path: string) => boolean;
+  /** The device that a tool means when it names none. With one, device tools are offered even if none is registered. */
+  device?: string;
+  hooks?: Hooks;
+}
+
+export interface Agent {
+  readonly workspace: string;
+  readonly model: Model;
+  /** What the user's settings and flags permit. */
+  readonly policy: Policy;
+  /** The caller closes the conversation, and then ends the run. */
+  converse(spec: ConversationSpec): Promise<Conversation>;
+}

@@ -1,0 +1,150 @@
+// From the model's calls to their outcomes in the log. Whatever goes wrong with a call is its result.
+import { describeError } from '../../shared/error.ts';
+import type { ToolCall } from '../../shared/message.ts';
+import type { Run } from '../ledger/run.ts';
+import { onlyReads, type Effect } from '../policy/effect.ts';
+import { confinementOf } from '../policy/policy.ts';
+import type { Checkpoints } from './checkpoint/checkpoints.ts';
+import { lastTurn } from './history.ts';
+import type { Hooks } from './hooks.ts';
+import { clipOutput, shorten } from './output.ts';
+import { describeEffect, type Permissions } from './permissions.ts';
+import type { Tool, ToolContext, ToolResult } from './tool.ts';
+import { validate, type Toolbox } from './toolbox.ts';
+
+const MOST_AT_ONCE = 8;
+const LONGEST_DIFF = 100_000;
+
+const UNKNOWN_OUTCOME =
+  'moss stopped while this call was running, so it may have done all, part or none of its work. It was not run again: look at the state before you repeat it.';
+
+export interface Batch {
+  run: Run;
+  toolbox: Toolbox;
+  permissions: Permissions;
+  checkpoints: Checkpoints;
+  hooks: Hooks;
+  signal: AbortSignal;
+  longestOutput: number;
+  isCheck: ((command: string) => boolean) | undefined;
+}
+
+interface Prepared {
+  call: ToolCall;
+  tool: Tool;
+  input: unknown;
+  effects: Effect[];
+  context: ToolContext;
+}
+
+const failure = (error: unknown): ToolResult => ({ text: describeError(error), isError: true });
+
+function finish({ run, longestOutput }: Batch, callId: string, name: string, result: ToolResult): void {
+  run.append({
+    type: 'tool_finished',
+    callId,
+    name,
+    ...result,
+    text: clipOutput(result.text, run.dir, longestOutput),
+    diff: result.diff && shorten(result.diff, LONGEST_DIFF),
+    isError: result.isError ?? false,
+  });
+}
+
+/** Gives every open call an outcome without running it; or, with no `reason`, only those that had started. */
+export function closeOpenCalls(run: Run, reason?: string): void {
+  for (const { call, started } of lastTurn(run.entries)?.open ?? []) {
+    const text = started ? UNKNOWN_OUTCOME : reason;
+    if (text) run.append({ type: 'tool_finished', callId: call.id, name: call.name, text, isError: true });
+  }
+}
+
+function contextFor({ run, permissions, signal }: Batch, callId: string, tool: string): ToolContext {
+  return {
+    run,
+    workspace: permissions.policy.workspace,
+    signal,
+    get confinement() {
+      return confinementOf(permissions.policy);
+    },
+    authorize: (effect) => permissions.authorize({ callId, tool, effects: [effect] }, signal),
+    askUser: (question, choices) => permissions.askUser(question, choices, signal),
+  };
+}
+
+/** Undefined where the call was refused, which is then its outcome. */
+async function prepare(batch: Batch, call: ToolCall): Promise<Prepared | undefined> {
+  const { toolbox, permissions, hooks, signal } = batch;
+  let name = call.name;
+  try {
+    const { tool, input: given } = toolbox.find(call);
+    name = tool.name;
+    const input = validate(tool, hooks.beforeTool ? await hooks.beforeTool(name, given, signal) : given);
+    const context = contextFor(batch, call.id, name);
+    const effects = await tool.effects(input, context);
+    const preview = async (): Promise<string | undefined> => tool.preview?.(input, context);
+    await permissions.authorize({ callId: call.id, tool: name, effects, preview }, signal);
+    return { call, tool, input, effects, context };
+  } catch (error) {
+    // An interrupted question leaves the call open, to be put again on resume.
+    signal.throwIfAborted();
+    finish(batch, call.id, name, failure(error));
+    return undefined;
+  }
+}
+
+async function execute(batch: Batch, { call, tool, input, effects, context }: Prepared): Promise<void> {
+  const { run, checkpoints, hooks, signal } = batch;
+  await checkpoints.before(effects);
+  signal.throwIfAborted();
+  run.append({
+    type: 'tool_started',
+    callId: call.id,
+    name: tool.name,
+    input,
+    actions: effects.map(describeEffect),
+  });
+  let result: ToolResult;
+  try {
+    result = await tool.run(input, context);
+  } catch (error) {
+    result = failure(
+      signal.aborted ? 'The user interrupted this call. It may have done part of its work.' : error,
+    );
+  }
+  try {
+    result = (await hooks.afterTool?.(tool.name, input, result, signal)) ?? result;
+  } catch (error) {
+    result = failure(`The call ran, and its result was withheld: ${describeError(error)}`);
+  }
+  finish(batch, call.id, tool.name, result);
+  // A check vouches only for the workspace as it is at this moment.
+  if (result.ran && batch.isCheck?.(result.ran.command)) await checkpoints.mark();
+}
+
+/** Reads that follow one another run together. Anything else runs alone, in its place. */
+export async function runCalls(batch: Batch, calls: ToolCall[]): Promise<void> {
+  let reads: Promise<unknown>[] = [];
+  const drain = async (): Promise<void> => {
+    const running = reads;
+    reads = [];
+    await Promise.allSettled(running);
+    await Promise.all(running);
+  };
+  try {
+    for (const call of calls) {
+      batch.signal.throwIfAborted();
+      const prepared = await prepare(batch, call);
+      if (!prepared) continue;
+      const isRead = onlyReads(prepared.effects);
+      if (!isRead || reads.length === MOST_AT_ONCE) await drain();
+      const running = execute(batch, prepared);
+      // A failure surfaces when the reads are drained.
+      running.catch(() => {});
+      if (isRead) reads.push(running);
+      else await running;
+    }
+  } finally {
+    await drain();
+  }
+}

@@ -1,0 +1,107 @@
+import { isAbsolute, relative, sep } from 'node:path';
+import { messageOf } from '../../../shared/error.ts';
+import { entriesOf, lastEntry, type Entry } from '../../ledger/events.ts';
+import type { Run } from '../../ledger/run.ts';
+import type { Effect } from '../../policy/effect.ts';
+import { standing } from '../history.ts';
+import {
+  changesBetween,
+  isSame,
+  loadSnapshot,
+  saveSnapshot,
+  stateIn,
+  takeSnapshot,
+  type Change,
+  type Snapshot,
+} from './snapshot.ts';
+
+const CHANGES_FILES = new Set<Effect['kind']>(['write', 'exec', 'opaque']);
+
+/**
+ * Takes a run's checkpoints: one before the first call that could change a file, and one when the model
+ * stops. A turn that only reads or talks costs nothing.
+ */
+export class Checkpoints {
+  readonly #run: Run;
+  readonly #workspace: string;
+  #last: Snapshot | undefined;
+  #hasFailed = false;
+  #queue: Promise<unknown> = Promise.resolve();
+
+  constructor(run: Run, workspace: string) {
+    this.#run = run;
+    this.#workspace = workspace;
+  }
+
+  get #isOpen(): boolean {
+    return lastEntry(standing(this.#run.entries), 'checkpoint')?.open ?? false;
+  }
+
+  async before(effects: Effect[]): Promise<void> {
+    if (!effects.some((effect) => CHANGES_FILES.has(effect.kind))) return;
+    const written = effects
+      .flatMap((effect) => (effect.kind === 'write' ? relative(this.#workspace, effect.path) : []))
+      .filter((path) => !isAbsolute(path) && path.split(sep)[0] !== '..')
+      .map((path) => path.replaceAll(sep, '/'));
+    // A file that git ignores is saved once a tool names it.
+    const unseen = written.filter((path) => !this.#last || !stateIn(this.#last, path));
+    if (!this.#isOpen || (unseen.length > 0 && !this.#hasFailed)) await this.#take(true, written);
+  }
+
+  /** Saves the workspace as it is now, in the middle of the conversation's work. */
+  mark(): Promise<void> {
+    return this.#take(true, []);
+  }
+
+  async finish(): Promise<void> {
+    if (this.#isOpen) await this.#take(false, []);
+  }
+
+  #take(open: boolean, named: string[]): Promise<void> {
+    const taking = this.#queue.then(async () => {
+      this.#run.append({ type: 'checkpoint', snapshot: await this.#save(named), open });
+    });
+    this.#queue = taking.catch(() => {});
+    return taking;
+  }
+
+  async #save(named: string[]): Promise<string | null> {
+    if (this.#hasFailed) return null;
+    try {
+      const previous = lastEntry(this.#run.entries, 'checkpoint')?.snapshot;
+      this.#last ??= previous ? loadSnapshot(this.#workspace, previous) : undefined;
+      // As in git, a file that was saved once is still followed after a rule starts to ignore it.
+      this.#last = await takeSnapshot(this.#workspace, [...(this.#last?.files.keys() ?? []), ...named]);
+      return saveSnapshot(this.#workspace, this.#last);
+    } catch (error) {
+      this.#hasFailed = true;
+      this.#run.append({
+        type: 'notice',
+        text: `No checkpoints, so no rewind of files: ${messageOf(error)}`,
+      });
+      return null;
+    }
+  }
+}
+
+/**
+ * What the conversation changed over a stretch of its log, by path; the user's own edits between turns are
+ * no part of it. Undefined where a checkpoint is missing, so that nobody can tell.
+ */
+export function changesIn(workspace: string, entries: readonly Entry[]): Map<string, Change> | undefined {
+  const checkpoints = entriesOf(entries, 'checkpoint');
+  const changes = new Map<string, Change>();
+  for (const [index, { open, snapshot }] of checkpoints.entries()) {
+    if (!open) continue;
+    const next = checkpoints[index + 1]?.snapshot;
+    if (!snapshot || !next) return undefined;
+    if (snapshot === next) continue;
+    for (const [path, step] of changesBetween(
+      loadSnapshot(workspace, snapshot),
+      loadSnapshot(workspace, next),
+    )) {
+      changes.set(path, { before: changes.get(path)?.before ?? step.before, after: step.after });
+    }
+  }
+  return new Map([...changes].filter(([, { before, after }]) => !isSame(before, after)));
+}

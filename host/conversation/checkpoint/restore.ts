@@ -1,0 +1,86 @@
+import { lstatSync, mkdirSync, chmodSync, rmdirSync, symlinkSync, unlinkSync } from 'node:fs';
+import { dirname, join, posix } from 'node:path';
+import { messageOf } from '../../../shared/error.ts';
+import { loadObject, writeWhole } from './objects.ts';
+import { isSame, readStates, saveSnapshot, type FileState } from './snapshot.ts';
+
+export interface Restored {
+  restored: string[];
+  /** Left as they are, each with the reason. */
+  left: { path: string; reason: string }[];
+}
+
+function foldersAbove(path: string): string[] {
+  const folder = posix.dirname(path);
+  return folder === posix.dirname(folder) ? [] : [...foldersAbove(folder), folder];
+}
+
+/** Nothing may carry a write out of the workspace: a folder that has since become a link, or a forged name. */
+function assertPlainFolders(workspace: string, path: string): void {
+  if (path.split(/[\\/]/).includes('..')) throw new Error('it lies outside the workspace');
+  for (const folder of foldersAbove(path)) {
+    const stat = lstatSync(join(workspace, folder), { throwIfNoEntry: false });
+    if (!stat) return;
+    if (!stat.isDirectory()) throw new Error(`${folder} is no longer a folder`);
+  }
+}
+
+function remove(workspace: string, path: string): void {
+  unlinkSync(join(workspace, path));
+  try {
+    for (const folder of foldersAbove(path).reverse()) rmdirSync(join(workspace, folder));
+  } catch {
+    // The first folder that holds something else stays.
+  }
+}
+
+function put(workspace: string, name: string, state: FileState): void {
+  assertPlainFolders(workspace, name);
+  if (state.kind === 'absent') return remove(workspace, name);
+  const path = join(workspace, name);
+  mkdirSync(dirname(path), { recursive: true });
+  if (state.kind === 'file') {
+    writeWhole(path, loadObject(workspace, state.object));
+    chmodSync(path, state.mode);
+  } else if (state.kind === 'link') {
+    if (lstatSync(path, { throwIfNoEntry: false })) unlinkSync(path);
+    symlinkSync(state.target, path);
+  }
+}
+
+/** Puts files back. `onSaved` gets a snapshot of what will be overwritten, before anything is. */
+export function restore(
+  workspace: string,
+  wanted: Map<string, FileState>,
+  onSaved: (replaced: string | null) => void,
+): Restored {
+  const current = readStates(workspace, wanted.keys());
+  const result: Restored = { restored: [], left: [] };
+  const steps: [string, FileState][] = [];
+  const replaced = new Map<string, FileState>();
+  for (const [path, state] of wanted) {
+    const now = current.get(path) ?? state;
+    if (isSame(now, state)) continue;
+    if (state.kind === 'uncopied' || now.kind === 'uncopied') {
+      result.left.push({ path, reason: 'moss keeps no copy of a file over 16 MiB or with a secret in it' });
+      continue;
+    }
+    // A damaged checkpoint stops the rewind before it has changed anything.
+    if (state.kind === 'file') loadObject(workspace, state.object);
+    steps.push([path, state]);
+    replaced.set(path, now);
+  }
+  onSaved(steps.length === 0 ? null : saveSnapshot(workspace, { files: replaced, skipped: new Set() }));
+  // Removals go first, since a file may stand where a folder is wanted.
+  for (const [path, state] of steps.toSorted(
+    ([, a], [, b]) => +(b.kind === 'absent') - +(a.kind === 'absent'),
+  )) {
+    try {
+      put(workspace, path, state);
+      result.restored.push(path);
+    } catch (error) {
+      result.left.push({ path, reason: messageOf(error) });
+    }
+  }
+  return result;
+}

@@ -1,0 +1,199 @@
+import type { Image } from '../../shared/message.ts';
+import type { Run } from '../ledger/run.ts';
+import type { Model } from '../model/model.ts';
+import { decide } from '../policy/decide.ts';
+import type { Policy } from '../policy/policy.ts';
+import { closeOpenCalls, runCalls } from './calls.ts';
+import { Checkpoints } from './checkpoint/checkpoints.ts';
+import { compact, contextTokens, type Compaction } from './compaction.ts';
+import { historyOf } from './history.ts';
+import type { Hooks, User } from './hooks.ts';
+import { converse, type Stop } from './loop.ts';
+import { Permissions } from './permissions.ts';
+import { preambleTokens, requestTurn } from './request.ts';
+import type { Tool } from './tool.ts';
+import { Toolbox } from './toolbox.ts';
+
+const LONGEST_OUTPUT = 30_000;
+const NOT_RUN = 'Not run: the turn was interrupted before this call.';
+
+export interface ConversationParts {
+  run: Run;
+  model: Model;
+  /** Its workspace is the folder that the tools work in. */
+  policy: Policy;
+  tools: Tool[];
+  system: string;
+  /** Text that a compaction keeps word for word, such as a goal's criteria. */
+  pinned?: () => string;
+  /** Whether a command is one of the project's own checks. A checkpoint follows each run of one. */
+  isCheck?: (command: string) => boolean;
+  hooks?: Hooks;
+  user?: User;
+}
+
+export interface SendOptions {
+  signal: AbortSignal;
+  /** `moss` for the controller's own words, which no hook sees and no rewind stops at. */
+  from?: 'user' | 'moss';
+  images?: Image[];
+  /** Offered until the model stops. A tool list that changes empties the provider's prompt cache. */
+  tools?: Tool[];
+  /** A returned reason stops the model before the request is made. */
+  beforeRequest?: () => string | undefined;
+}
+
+/** The model at work in an open run. All that it knows is in the run's log, and it never ends the run. */
+export class Conversation {
+  readonly run: Run;
+  /** May be replaced between requests. */
+  model: Model;
+  readonly #parts: ConversationParts;
+  readonly #hooks: Hooks;
+  readonly #permissions: Permissions;
+  readonly #checkpoints: Checkpoints;
+  readonly #lateTools: Tool[] = [];
+  readonly #queued: string[] = [];
+  #isBusy = false;
+
+  constructor(parts: ConversationParts) {
+    this.run = parts.run;
+    this.model = parts.model;
+    this.#parts = parts;
+    this.#hooks = parts.hooks ?? {};
+    this.#permissions = new Permissions(parts.run, parts.policy, this.#hooks, parts.user);
+    this.#checkpoints = new Checkpoints(parts.run, parts.policy.workspace);
+  }
+
+  get policy(): Policy {
+    return this.#permissions.policy;
+  }
+
+  /** In force from the next call, also in the middle of a turn. */
+  set policy(policy: Policy) {
+    this.#permissions.policy = policy;
+  }
+
+  /** In tokens. `preamble` is the part that the system prompt and the tools take. */
+  get context(): { used: number; preamble: number; window: number } {
+    const preamble = preambleTokens({ system: this.#parts.system, tools: this.#toolbox([]).specs });
+    const { entries } = this.run;
+    return {
+      used: contextTokens(entries, historyOf(entries), preamble),
+      preamble,
+      window: this.model.contextWindow,
+    };
+  }
+
+  /** At any time. They are always deferred, so what the model is sent stays the same. */
+  addTools(tools: Tool[]): void {
+    this.#lateTools.push(...tools);
+  }
+
+  /** Resolves when the model stops. Rejects on an abort or a provider's failure, with all finished work stored. */
+  send(text: string, options: SendOptions): Promise<Stop> {
+    return this.#exclusively(async () => {
+      await this.#say(text, options);
+      return this.#converse(options);
+    });
+  }
+
+  /** Goes on from wherever the log ends. Where the model had already stopped, no request is made. */
+  resume(options: SendOptions): Promise<Stop> {
+    return this.#exclusively(() => this.#converse(options));
+  }
+
+  /** Queues a message from the user. The model gets it as soon as its running calls have their results. */
+  steer(text: string): void {
+    this.#queued.push(text);
+  }
+
+  /** The queued messages that the model has not got, as after an abort. They leave the queue. */
+  takeQueued(): string[] {
+    return this.#queued.splice(0);
+  }
+
+  compact(signal: AbortSignal, focus?: string): Promise<void> {
+    return this.#exclusively(async () => {
+      if (historyOf(this.run.entries).length === 0) return;
+      closeOpenCalls(this.run, NOT_RUN);
+      await compact({ ...this.#compaction(signal), focus });
+    });
+  }
+
+  /** Ends what the tools keep alive. Call it before the run is closed. */
+  async close(): Promise<void> {
+    await Promise.allSettled([...this.#parts.tools, ...this.#lateTools].map(async (tool) => tool.close?.()));
+  }
+
+  async #exclusively<T>(work: () => Promise<T>): Promise<T> {
+    if (this.#isBusy) throw new Error('The model is at work. Use steer() to add a message.');
+    this.#isBusy = true;
+    try {
+      return await work();
+    } finally {
+      await this.#checkpoints.finish().finally(() => (this.#isBusy = false));
+    }
+  }
+
+  async #say(typed: string, { signal, from = 'user', images }: SendOptions): Promise<void> {
+    const text = from === 'user' && this.#hooks.prompt ? await this.#hooks.prompt(typed, signal) : typed;
+    closeOpenCalls(this.run, NOT_RUN);
+    // A rewind may stop at this message, so what was changed before it must be on record.
+    await this.#checkpoints.finish();
+    this.run.append({ type: 'user_message', from, text, images });
+  }
+
+  async #deliver(signal: AbortSignal): Promise<boolean> {
+    const before = this.run.entries.length;
+    for (const text of this.#hooks.inbox?.() ?? []) await this.#say(text, { signal, from: 'moss' });
+    for (let text = this.#queued.shift(); text !== undefined; text = this.#queued.shift()) {
+      await this.#say(text, { signal });
+    }
+    return this.run.entries.length > before;
+  }
+
+  #toolbox(extra: Tool[]): Toolbox {
+    const isGranted = (name: string): boolean => decide(this.policy, name, []).action !== 'deny';
+    return new Toolbox([...this.#parts.tools, ...extra], this.#lateTools, isGranted);
+  }
+
+  #compaction(signal: AbortSignal): Compaction {
+    const { run, model } = this;
+    return {
+      run,
+      model,
+      signal,
+      hooks: this.#hooks,
+      window: model.contextWindow,
+      pinned: this.#parts.pinned,
+    };
+  }
+
+  #converse({ signal, tools = [], beforeRequest }: SendOptions): Promise<Stop> {
+    const { run } = this;
+    const hooks = this.#hooks;
+    const toolbox = this.#toolbox(tools);
+    const preamble = { system: this.#parts.system, tools: toolbox.specs };
+    const batch = {
+      run,
+      signal,
+      hooks,
+      toolbox,
+      permissions: this.#permissions,
+      checkpoints: this.#checkpoints,
+      isCheck: this.#parts.isCheck,
+      // With a small window, one result must not fill it: as many characters as tokens is under a third.
+      longestOutput: Math.min(LONGEST_OUTPUT, this.model.contextWindow),
+    };
+    return converse({
+      run,
+      signal,
+      hooks,
+      beforeRequest,
+      deliver: () => this.#deliver(signal),
+      request: () => requestTurn(preamble, this.#compaction(signal)),
+      runCalls: (calls) => runCalls(batch, calls),
+    });
+  }
+}

@@ -1,0 +1,31 @@
+import type { ApprovalRequest } from '../ledger/events/conversation.ts';
+import type { ToolResult } from './tool.ts';
+
+type Later<T> = T | Promise<T>;
+
+/** Where other code has a say in a conversation. Each is optional. */
+export interface Hooks {
+  /** Gets what the user typed, and returns what to send. Throws to block it. */
+  prompt?(text: string, signal: AbortSignal): Later<string>;
+  /** Returns the input to use, which is then validated and put to the policy. Throws to refuse the call. */
+  beforeTool?(name: string, input: unknown, signal: AbortSignal): Later<unknown>;
+  /** Returns the result to keep. */
+  afterTool?(name: string, input: unknown, result: ToolResult, signal: AbortSignal): Later<ToolResult>;
+  /** Answers in the user's place, or leaves the question to them with undefined. */
+  permissionRequest?(request: ApprovalRequest, signal: AbortSignal): Later<boolean | undefined>;
+  beforeCompaction?(signal: AbortSignal): Later<void>;
+  afterCompaction?(summary: string, signal: AbortSignal): Later<void>;
+  /** The model has stopped with this text. A returned message keeps it going. */
+  stop?(text: string, signal: AbortSignal): Later<string | undefined>;
+  /** Asked between steps for messages that have arrived for the model. Each is handed over once. */
+  inbox?(): string[];
+}
+
+/** `feedback` tells the model what to do instead. */
+export type Approval = { answer: 'once' | 'always' } | { answer: 'deny'; feedback?: string };
+
+/** Whoever can answer. Each question is an event in the log first. A headless run has no user, and never waits. */
+export interface User {
+  approve(request: ApprovalRequest, signal: AbortSignal): Promise<Approval>;
+  answer(question: string, choices: string[], signal: AbortSignal): Promise<string | undefined>;
+}

@@ -1,0 +1,87 @@
+// The one model loop. It keeps nothing: each step is decided from the log, so a process that opens the
+// log after a crash takes the step that this one would have taken.
+import type { ToolCall } from '../../shared/message.ts';
+import { entriesOf } from '../ledger/events.ts';
+import type { Run } from '../ledger/run.ts';
+import { closeOpenCalls } from './calls.ts';
+import { lastTurn, type LastTurn } from './history.ts';
+import type { Hooks } from './hooks.ts';
+import { repetitions, STOP_AT, WARN_AT, WARNING } from './repetition.ts';
+
+/** Why the model is no longer working. None of these says that the work is done. */
+export type Stop =
+  /** It answered without a call. */
+  | { reason: 'answered'; text: string }
+  /** A tool ended the turn; `text` is its result. */
+  | { reason: 'tool'; text: string; tool: string }
+  /** It was stopped, or broke off; `text` says why, for the user. */
+  | { reason: 'limit' | 'repeating' | 'cut_off' | 'refused' | 'silent'; text: string };
+
+export interface Steps {
+  run: Run;
+  signal: AbortSignal;
+  hooks: Hooks;
+  /** Moves waiting messages into the log. Returns whether there were any. */
+  deliver(): Promise<boolean>;
+  /** A returned reason stops the loop before the request is made. */
+  beforeRequest?(): string | undefined;
+  /** Gets the model's next reply into the log. */
+  request(): Promise<void>;
+  runCalls(calls: ToolCall[]): Promise<void>;
+}
+
+const GO_ON = 'Your reply ran into the output limit, and no call in it ran. Go on, in smaller pieces.';
+const MOST_CUT_OFF = 3;
+
+function keepsBreakingOff(run: Run): boolean {
+  const turns = entriesOf(run.entries, 'turn').slice(-MOST_CUT_OFF);
+  return turns.filter((turn) => turn.brokeOff === 'length').length === MOST_CUT_OFF;
+}
+
+function stopAfter(run: Run, { turn, outcomes }: LastTurn): Stop | undefined {
+  const ending = outcomes.find((outcome) => outcome.endsTurn);
+  if (ending) return { reason: 'tool', tool: ending.name, text: ending.text };
+  const { text, toolCalls } = turn.message;
+  if (toolCalls.length > 0) {
+    if (repetitions(run.entries) < STOP_AT) return undefined;
+    return {
+      reason: 'repeating',
+      text: `The model repeated the same calls ${STOP_AT} times with the same results.`,
+    };
+  }
+  if (turn.brokeOff === 'refusal') return { reason: 'refused', text: 'The model refused the request.' };
+  if (turn.brokeOff === 'length') {
+    if (!keepsBreakingOff(run)) return undefined;
+    return { reason: 'cut_off', text: `The model ran into its output limit ${MOST_CUT_OFF} times in a row.` };
+  }
+  if (text.trim() === '') return { reason: 'silent', text: 'The model sent an empty reply.' };
+  return { reason: 'answered', text };
+}
+
+export async function converse(steps: Steps): Promise<Stop> {
+  const { run, signal, hooks } = steps;
+  const tell = (text: string): void => run.append({ type: 'user_message', from: 'moss', text });
+  for (;;) {
+    signal.throwIfAborted();
+    closeOpenCalls(run);
+    const last = lastTurn(run.entries);
+    if (last && last.open.length > 0) {
+      await steps.runCalls(last.open.map(({ call }) => call));
+      continue;
+    }
+
+    const stop = last && stopAfter(run, last);
+    if (stop?.reason === 'tool' || stop?.reason === 'repeating') return stop;
+    if (await steps.deliver()) continue;
+    if (stop) {
+      const objection = stop.reason === 'answered' ? await hooks.stop?.(stop.text, signal) : undefined;
+      if (objection === undefined) return stop;
+      tell(objection);
+    } else if (last?.turn.brokeOff) tell(GO_ON);
+    else if (last && repetitions(run.entries) === WARN_AT) tell(WARNING);
+
+    const limit = steps.beforeRequest?.();
+    if (limit !== undefined) return { reason: 'limit', text: limit };
+    await steps.request();
+  }
+}

@@ -1,0 +1,117 @@
+// Puts a call to the policy, and the policy's questions to the user.
+import type { ApprovalRequest, PermissionDecision } from '../ledger/events/conversation.ts';
+import type { Run } from '../ledger/run.ts';
+import { decide, unanswered, type Decision } from '../policy/decide.ts';
+import type { Effect } from '../policy/effect.ts';
+import { withAllowed, type Policy } from '../policy/policy.ts';
+import type { Hooks, User } from './hooks.ts';
+
+export function describeEffect(effect: Effect): string {
+  switch (effect.kind) {
+    case 'read':
+    case 'write':
+      return `${effect.kind} ${effect.path}`;
+    case 'exec':
+      return effect.command;
+    case 'fetch':
+      return `fetch ${effect.url}`;
+    case 'device_read':
+    case 'device_write':
+      return `${effect.device}: ${effect.kind.replace('device_', '')} ${effect.path}`;
+    case 'device_exec':
+      return `${effect.device}: ${effect.command}`;
+    case 'opaque':
+      return effect.description;
+  }
+}
+
+interface Intent {
+  callId: string;
+  tool: string;
+  effects: Effect[];
+  preview?: () => Promise<string | undefined>;
+}
+
+type Ruling = Omit<PermissionDecision, 'callId' | 'tool' | 'actions'>;
+
+export class Permissions {
+  /** "Always" widens this and is not read back from the log, which a stranger's checkout could supply. */
+  policy: Policy;
+  readonly #run: Run;
+  readonly #hooks: Hooks;
+  readonly #user: User | undefined;
+  #questions: Promise<unknown> = Promise.resolve();
+
+  constructor(run: Run, policy: Policy, hooks: Hooks, user: User | undefined) {
+    this.policy = policy;
+    this.#run = run;
+    this.#hooks = hooks;
+    this.#user = user;
+  }
+
+  /** Throws the refusal. Every question, every refusal and every decision about a device is stored. */
+  async authorize(intent: Intent, signal: AbortSignal): Promise<void> {
+    const { callId, tool, effects } = intent;
+    const actions = effects.map(describeEffect);
+    const decision = decide(this.policy, tool, effects);
+    if (decision.action === 'allow' && !effects.some((effect) => 'device' in effect)) return;
+    const ruling: Ruling =
+      decision.action === 'ask'
+        ? await this.#inTurn(() => this.#ask(intent, decision, signal))
+        : { allowed: decision.action === 'allow', by: 'policy', reason: decision.reason };
+    this.#run.append({
+      type: 'permission_decided',
+      callId,
+      tool,
+      actions,
+      ...ruling,
+      hazard: decision.hazard,
+    });
+    if (!ruling.allowed) throw new Error(`Refused: ${ruling.reason}`);
+  }
+
+  askUser(question: string, choices: string[], signal: AbortSignal): Promise<string | undefined> {
+    return this.#inTurn(async () => {
+      this.#run.append({ type: 'question_asked', question, choices });
+      return this.#user?.answer(question, choices, signal);
+    });
+  }
+
+  /** Calls run in parallel, and a person answers one question at a time. */
+  #inTurn<T>(ask: () => Promise<T>): Promise<T> {
+    const asking = this.#questions.then(ask);
+    this.#questions = asking.catch(() => {});
+    return asking;
+  }
+
+  async #ask(
+    { callId, tool, effects, preview }: Intent,
+    decision: Decision,
+    signal: AbortSignal,
+  ): Promise<Ruling> {
+    const { reason, always } = decision;
+    const actions = effects.map(describeEffect);
+    const request: ApprovalRequest = {
+      callId,
+      tool,
+      actions,
+      reason,
+      always,
+      preview: this.#user && (await preview?.()),
+    };
+    signal.throwIfAborted();
+    this.#run.append({ type: 'approval_requested', ...request });
+    const allowed = await this.#hooks.permissionRequest?.(request, signal);
+    if (allowed !== undefined)
+      return { allowed, by: 'hook', reason: `${reason} A hook said ${allowed ? 'yes' : 'no'}.` };
+    if (!this.#user) return { allowed: false, by: 'nobody', reason: unanswered(decision) };
+    const approval = await this.#user.approve(request, signal);
+    if (approval.answer === 'deny') {
+      const advice = approval.feedback ? `: ${approval.feedback}` : '.';
+      return { allowed: false, by: 'user', reason: `The user said no${advice}` };
+    }
+    if (approval.answer === 'once') return { allowed: true, by: 'user', reason };
+    this.policy = withAllowed(this.policy, always);
+    return { allowed: true, by: 'user', reason, rules: always };
+  }
+}

@@ -1,0 +1,53 @@
+// One request to the model: the history made to fit, the reply streamed, and the turn stored.
+import { formatDuration } from '../../shared/duration.ts';
+import type { Run } from '../ledger/run.ts';
+import { isContextOverflow } from '../model/failure.ts';
+import type { ModelEvent, ModelRequest } from '../model/model.ts';
+import { compact, contextTokens, tokensIn, type Compaction } from './compaction.ts';
+import { historyOf } from './history.ts';
+
+/** The share of the window at which a compaction is due. The rest is for the reply. */
+const NEARLY_FULL = 0.85;
+const MOST_OVERFLOWS = 3;
+
+export type Preamble = Omit<ModelRequest, 'messages'>;
+
+export const preambleTokens = (preamble: Preamble): number => tokensIn(JSON.stringify(preamble));
+
+function report(run: Run, event: ModelEvent): void {
+  if (event.type === 'text_delta' || event.type === 'reasoning_delta') return run.announce(event);
+  run.announce({ type: 'reply_restarted' });
+  const next =
+    event.type === 'retry'
+      ? `Trying again in ${formatDuration(event.delayMs)} (${event.attempt} of ${event.maxAttempts}).`
+      : `Going on with ${event.to}.`;
+  run.append({ type: 'notice', text: `${event.reason} ${next}` });
+}
+
+export async function requestTurn(preamble: Preamble, compaction: Compaction): Promise<void> {
+  const { run, model, signal } = compaction;
+  let { window } = compaction;
+  let messages = historyOf(run.entries);
+  const size = (): number => contextTokens(run.entries, messages, preambleTokens(preamble));
+  // A single message cannot be made smaller without answering something else than was asked.
+  let needsRoom = messages.length > 1 && size() > window * NEARLY_FULL;
+  for (let overflows = 0; ; overflows++) {
+    if (needsRoom) {
+      await compact({ ...compaction, window });
+      messages = historyOf(run.entries);
+    }
+    try {
+      const onEvent = (event: ModelEvent): void => report(run, event);
+      const { stop, ...reply } = await model.reply({ ...preamble, messages }, { signal, onEvent });
+      const brokeOff = stop === 'length' || stop === 'refusal' ? stop : undefined;
+      return run.append({ type: 'turn', ...reply, brokeOff });
+    } catch (error) {
+      if (!isContextOverflow(error) || overflows === MOST_OVERFLOWS || (messages.length === 1 && !needsRoom))
+        throw error;
+      // The real window is smaller than what was just sent, whatever moss took it to be.
+      window = Math.min(overflows === 0 ? window : window / 2, Math.max(size(), window / 16));
+      needsRoom = true;
+      run.announce({ type: 'reply_restarted' });
+    }
+  }
+}

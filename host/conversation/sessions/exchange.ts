@@ -1,0 +1,115 @@
+// A conversation as a file, to read or to carry to another machine.
+import * as z from 'zod';
+import { Exit, MossError } from '../../../shared/error.ts';
+import type { Message } from '../../../shared/message.ts';
+import type { ConversationEvent } from '../../ledger/events/conversation.ts';
+import { NO_USAGE } from '../../ledger/fold.ts';
+import type { StoredRun } from '../../ledger/store.ts';
+import { historyOf, standing } from '../history.ts';
+import { seedSession } from './store.ts';
+
+const FORMAT = 'moss-conversation';
+const VERSION = 1;
+
+const images = z.array(z.object({ mediaType: z.string(), base64: z.string() })).optional();
+
+const messageSchema = z.discriminatedUnion('role', [
+  z.object({
+    role: z.literal('user'),
+    from: z.enum(['user', 'moss']).default('user'),
+    text: z.string(),
+    images,
+  }),
+  z.object({
+    role: z.literal('assistant'),
+    text: z.string(),
+    reasoning: z.string().optional(),
+    toolCalls: z.array(z.object({ id: z.string(), name: z.string(), arguments: z.string() })),
+    replay: z.object({ origin: z.string(), data: z.unknown() }).optional(),
+  }),
+  z.object({
+    role: z.literal('tool'),
+    callId: z.string(),
+    name: z.string(),
+    text: z.string(),
+    images,
+    isError: z.boolean(),
+  }),
+]);
+
+export const conversationSchema = z.object({
+  format: z.literal(FORMAT),
+  version: z.int().min(1).max(VERSION, 'This file is from a newer moss. Upgrade moss to read it'),
+  title: z.string(),
+  model: z.string().nullable(),
+  messages: z.array(messageSchema).min(1),
+});
+
+export type ConversationFile = z.infer<typeof conversationSchema>;
+
+export function exportSession({ record, entries }: StoredRun): ConversationFile {
+  const log = standing(entries).filter((entry) => entry.type !== 'compacted');
+  const senders = log.flatMap((entry) => (entry.type === 'user_message' ? entry.from : []));
+  const messages = historyOf(log).map((message) =>
+    message.role === 'user' ? { ...message, from: senders.shift() ?? 'user' } : message,
+  );
+  return { format: FORMAT, version: VERSION, title: record.goal, model: record.model, messages };
+}
+
+function resultsAfter(messages: Message[], index: number): Extract<Message, { role: 'tool' }>[] {
+  const next = messages[index + 1];
+  return next?.role === 'tool' ? [next, ...resultsAfter(messages, index + 1)] : [];
+}
+
+/** A call that the file leaves open is closed here, so that no file can make moss run something. */
+function eventsOf({ messages, model }: ConversationFile): ConversationEvent[] {
+  return messages.flatMap((message, index): ConversationEvent[] => {
+    if (message.role === 'tool') return [];
+    if (message.role === 'user') {
+      return [{ type: 'user_message', from: message.from, text: message.text, images: message.images }];
+    }
+    const results = resultsAfter(messages, index);
+    const outcomes = message.toolCalls.map(({ id, name }): ConversationEvent => {
+      const result = results.find((candidate) => candidate.callId === id);
+      const { text = 'No result was recorded.', isError = true } = result ?? {};
+      return { type: 'tool_finished', callId: id, name, text, isError, images: result?.images };
+    });
+    return [{ type: 'turn', model: model ?? 'unknown', message, usage: NO_USAGE }, ...outcomes];
+  });
+}
+
+/** Returns the new conversation's id. */
+export function importSession(workspace: string, file: ConversationFile): string {
+  if (file.messages[0]?.role !== 'user') {
+    throw new MossError(Exit.usage, 'A conversation must begin with a message from the user.');
+  }
+  return seedSession(
+    workspace,
+    { goal: file.title, model: file.model ?? undefined },
+    eventsOf(file),
+    'Imported.',
+  );
+}
+
+/** A fence longer than any in the text, so that the text stays text. */
+function fenced(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}\n${text.trimEnd()}\n${fence}`;
+}
+
+/** Prompts are numbered as a rewind counts them. */
+export function toMarkdown({ messages }: ConversationFile): string {
+  let prompts = 0;
+  const blocks = messages.flatMap((message) => {
+    if (message.role === 'user')
+      return [message.from === 'user' ? `## Prompt ${++prompts}` : '### moss', message.text];
+    if (message.role === 'tool') return [`${message.isError ? 'Error' : 'Result'}:`, fenced(message.text)];
+    return [
+      '### Model',
+      message.text,
+      ...message.toolCalls.map((call) => fenced(`${call.name} ${call.arguments}`)),
+    ];
+  });
+  return blocks.filter(Boolean).join('\n\n');
+}

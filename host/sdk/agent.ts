@@ -1,0 +1,71 @@
+// The one place where settings, model, policy and tools are wired together.
+import type { Settings } from '../config/settings.ts';
+import type { Agent, ConversationSpec } from '../conversation/agent.ts';
+import { Conversation } from '../conversation/conversation.ts';
+import type { User } from '../conversation/hooks.ts';
+import { systemPrompt } from '../conversation/prompt.ts';
+import type { Tool } from '../conversation/tool.ts';
+import { keepDeviceSecrets } from '../device/registry.ts';
+import { createModel } from '../model/create.ts';
+import type { Model } from '../model/model.ts';
+import { confinementOf, type Policy } from '../policy/policy.ts';
+import { askTool } from '../tools/ask.ts';
+import { shellTools } from '../tools/exec.ts';
+import { fileTools } from '../tools/files.ts';
+import { todoTool } from '../tools/todo.ts';
+import { checkFor, projectChecks } from './checks.ts';
+import { policyFor, type PermissionOptions } from './permissions.ts';
+
+export interface AgentOptions extends PermissionOptions {
+  /** In place of the one that the settings name. */
+  model?: Model;
+  /** Without one, whatever needs approval is refused. */
+  user?: User;
+}
+
+/** A fresh set, since tools remember what one conversation has read and started. */
+export async function builtInTools(_settings: Settings, _device?: string): Promise<Tool[]> {
+  const tools: Tool[] = [...fileTools(), ...shellTools(), todoTool, askTool];
+  return tools;
+}
+
+function describeLimits(policy: Policy): string {
+  if (policy.mode === 'plan') return 'Plan mode: look, change nothing, and answer with a plan.';
+  return confinementOf(policy) === 'read-only' ? 'This run is read-only: nothing can be changed.' : '';
+}
+
+function policyOf({ run, isSealed }: ConversationSpec, base: Policy): Policy {
+  return {
+    ...base,
+    // Long output is kept in the run's folder, which a child run's own folder does not hold.
+    readable: [...base.readable, run.dir],
+    isSealed: (path) => [base.isSealed, isSealed].some((seals) => seals?.(path)),
+  };
+}
+
+/** Throws at once if the model, its key or a permission rule is wrong, so that no run is begun in vain. */
+export function createAgent(settings: Settings, options: AgentOptions = {}): Agent {
+  const policy = policyFor(settings, options);
+  const model = options.model ?? createModel(settings);
+  keepDeviceSecrets();
+
+  async function converse(spec: ConversationSpec): Promise<Conversation> {
+    const own = policyOf(spec, spec.policy ?? policy);
+    const checks = projectChecks(own.workspace);
+    const advice =
+      checks.length > 0 ? `The project's checks, to run as they are written: ${checks.join('; ')}` : '';
+    return new Conversation({
+      run: spec.run,
+      model,
+      policy: own,
+      tools: [...(await builtInTools(settings, spec.device)), ...(spec.tools ?? [])],
+      system: systemPrompt(own.workspace, [advice, describeLimits(own), spec.prompt ?? '']),
+      pinned: spec.pinned,
+      isCheck: (command) => checkFor(command, checks, own.workspace) !== undefined,
+      hooks: spec.hooks,
+      user: options.user,
+    });
+  }
+
+  return { workspace: settings.workspace, model, policy, converse };
+}
