@@ -169,6 +169,12 @@ export function compareReports(a: Report, b: Report, thresholdPercent?: number):
       next: 'moss runs --kind check',
     });
   }
+  const isHeld = ({ a: baseline, better }: Change): boolean => baseline !== null && better !== null;
+  if (thresholdPercent !== undefined && !boards.some(({ changes }) => changes.some(isHeld))) {
+    throw new MossError(Exit.unproven, `Run ${a.record.runId} has no figure to hold to a threshold.`, {
+      next: `moss runs show ${a.record.runId}`,
+    });
+  }
   const isWorse =
     missing.length > 0 ||
     boards.some(({ changes, broken }) => broken.length > 0 || changes.some(({ regressed }) => regressed));

@@ -1,5 +1,6 @@
 // What every format says of a run.
 import { formatDuration } from '../../shared/duration.ts';
+import { plural } from '../../shared/text.ts';
 import type { Entry } from '../ledger/events.ts';
 import type { RunRecord } from '../ledger/record.ts';
 
@@ -34,7 +35,7 @@ export function factsOf(record: RunRecord): Fact[] {
     Authority: record.authority === 'model' && 'model: it wrote the acceptance itself',
     Model: record.model,
     Turns: turns > 0 && String(turns),
-    Attempts: turns > 0 && attempts > 0 && `${attempts}, with ${repairs} of them after a repair`,
+    Attempts: turns > 0 && attempts > 0 && `${attempts}, with ${plural(repairs, 'repair')}`,
     Tokens: turns > 0 && `${usage.inputTokens ?? 'unknown'} in, ${usage.outputTokens ?? 'unknown'} out`,
     Cost: turns > 0 && (usage.costUsd === null ? 'unknown' : `$${usage.costUsd.toFixed(4)}`),
     Next: record.next,

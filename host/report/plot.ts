@@ -1,9 +1,8 @@
 // Plots as plain SVG. With no script they show in a CI server's artifact viewer, in mail and in print.
 import { scaleLinear, type ScaleLinear } from 'd3-scale';
-import { formatFigure } from '../check/criterion-text.ts';
 import type { JudgeInput } from '../check/judge-input.ts';
 import type { Judgement } from '../check/judge.ts';
-import { type Interval, sumOf } from '../check/series.ts';
+import type { Interval } from '../check/series.ts';
 import { type Markup, markup } from './markup.ts';
 import { type Line, type Panel, panelsOf } from './panels.ts';
 
@@ -91,13 +90,12 @@ function band(name: string, { startMs, endMs }: Interval, x: Scale): Markup {
   return markup`<rect class="${name}" x="${fixed(x(startMs))}" y="${TOP}" width="${width}" height="${BOTTOM - TOP}"/>`;
 }
 
+/** The range of what is drawn. The table has the judge's own figures, which may lie between two points here. */
 function legendOf({ label, times, values }: Line, index: number, { interval }: Axis): Markup {
   const inside = values.filter((_, at) => (times[at] ?? 0) >= (interval?.startMs ?? 0));
-  const [low, high] = extent(inside);
-  const figures =
-    inside.length > 0 &&
-    `${formatFigure(low)} to ${formatFigure(high)}, mean ${formatFigure(sumOf(inside) / inside.length)}`;
-  return markup`<span class="key c${index % COLOURS}">${label} <small>${figures}</small></span>`;
+  const ends = extent(inside).map((value) => Number(value.toPrecision(Math.abs(value) < 1000 ? 3 : 4)));
+  const range = inside.length > 0 && [...new Set(ends)].join(' to ');
+  return markup`<span class="key c${index % COLOURS}">${label} <small>${range}</small></span>`;
 }
 
 function plotPanel(panel: Panel, axis: Axis): Markup {

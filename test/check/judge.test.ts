@@ -208,7 +208,9 @@ describe('the judge', () => {
       [1000, trosLine('a', 30)],
       [10_000, trosLine('a', 10)],
     ];
-    expect(judgeLog('fps.mean > 1', log, { parser: 'tros' }).criteria[0].observed).to.equal(12);
+    expect(judgeLog('fps.mean > 1', log, { parser: 'tros', maxGapMs: 10_000 }).criteria[0].observed).to.equal(
+      12,
+    );
   });
 
   describe('with a probe', () => {

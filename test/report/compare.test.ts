@@ -1,0 +1,75 @@
+import { expect } from 'chai';
+import { compareReports } from '../../host/report/compare.ts';
+import { every, sensors } from '../support/logs.ts';
+import { measured, reportOn } from './reports.ts';
+
+function run({
+  rate = 30,
+  line = 'MOSS frame latency=10',
+  cpu = 20,
+  seconds = 6,
+  criteria = ['fps > 5 for 5s'],
+  ...more
+}: any = {}) {
+  return {
+    ...measured(criteria, every(rate, 0, seconds, line), { board: sensors(6, { cpu: () => cpu }) }),
+    ...more,
+  };
+}
+const compare = (a, b, threshold?) => compareReports(reportOn([a].flat()), reportOn([b].flat()), threshold);
+const regressions = (a, b, threshold) =>
+  compare(run(a), run(b), threshold).boards[0].changes.flatMap(({ metric, regressed }) =>
+    regressed ? [metric] : [],
+  );
+
+describe('comparing two runs', () => {
+  it("gives each metric's change, and no regression without a threshold", () => {
+    const { boards, regressed } = compare(run(), run({ rate: 15, line: 'MOSS frame latency=25' }));
+    expect(
+      Object.fromEntries(boards[0].changes.map(({ metric, changePercent }) => [metric, changePercent])),
+    ).to.eql({
+      'fps.mean': -50,
+      'fps.min': -50,
+      'latency.mean': 150,
+      'latency.p99': 150,
+      'cpu.mean': 0,
+      'cpu.max': 0,
+    });
+    expect(regressed).to.equal(false);
+  });
+
+  it('counts only what got worse by more than the threshold', () => {
+    expect(regressions({}, { rate: 27 }, 10)).to.eql([]);
+    expect(regressions({}, { rate: 26 }, 10)).to.eql(['fps.mean', 'fps.min']);
+    expect(regressions({}, { rate: 60, line: 'MOSS frame latency=1' }, 0)).to.eql([]);
+    expect(regressions({ line: 'MOSS frame latency=0' }, {}, 10)).to.eql(['latency.mean']);
+  });
+
+  it('holds a sensor to the threshold only where a criterion bounds it', () => {
+    expect(regressions({}, { cpu: 80 }, 10)).to.eql([]);
+    expect(regressions({ criteria: ['fps > 5 for 5s', 'cpu.mean < 90'] }, { cpu: 80 }, 10)).to.eql([
+      'cpu.mean',
+    ]);
+  });
+
+  it('takes a lost metric, a lost board or a newly broken criterion for a regression', () => {
+    expect(regressions({}, { line: 'MOSS frame' }, 10)).to.eql(['latency.mean']);
+    expect(compare([run(), run({ device: 'b' })], run(), 10)).to.include({ regressed: true });
+    const exited = compare(run(), run({ ending: { kind: 'exited', code: 0, atMs: 3000 } }), 10);
+    expect(exited.regressed).to.equal(true);
+    expect(exited.boards[0].broken[0]).to.contain('exited with status 0');
+  });
+
+  it('notes where board or conditions differ', () => {
+    const other = { device: 'rdk-02', conditions: [['Governor', 'powersave']] };
+    expect(compare(run({ conditions: [['Governor', 'performance']] }), run(other)).boards[0].notes).to.eql([
+      'Device differs: rdk-01 in A, rdk-02 in B.',
+      'Governor differs: performance in A, powersave in B.',
+    ]);
+  });
+
+  it('never finds "no regression" where there is nothing to compare', () => {
+    expect(() => compare([], run(), 5)).to.throw('no measurement');
+    expect(() => compare(run({ line: 'hello' }), run(), 5)).to.throw('no figure');
+  });
+});

@@ -1,0 +1,26 @@
+import { judge } from '../../host/check/judge.ts';
+import { foldRecord } from '../../host/ledger/fold.ts';
+import { judged } from '../../host/ledger/outcome.ts';
+import { observe } from '../support/logs.ts';
+
+export function measured(criteria, log, options?) {
+  return {
+    ...observe(criteria, log, options),
+    number: 1,
+    conditions: [],
+    details: [],
+    logTail: [],
+    captures: [],
+  };
+}
+
+/** The report of a check that took these measurements. */
+export function reportOn(measurements, changes = {}, entries: any[] = []): any {
+  const { verdict = 'inconclusive', criteria = [], reason = '' } = measurements.slice(-1).map(judge)[0] ?? {};
+  const record = foldRecord('run-1', [
+    { type: 'run_started', format: 1, kind: 'check', goal: 'camera', at: 0 },
+    { type: 'attempt_judged', verdict, criteria, reason, at: 1 },
+    { type: 'run_ended', ...judged(verdict, reason), at: 2 },
+  ]);
+  return { record: { ...record, ...changes }, entries, measurements: () => measurements };
+}
