@@ -1,0 +1,44 @@
+import { homedir } from 'node:os';
+import { getSystemErrorMap } from 'node:util';
+import { Exit, MossError } from '../../shared/error.ts';
+import { Disk, Probes } from '../../shared/probe-wire.ts';
+import { unary, type Route } from '../routes.ts';
+import { cameras } from './cameras.ts';
+import { listFolder, readFile, resolvePath, writeFile } from './disk.ts';
+import { network } from './network.ts';
+import { processes } from './processes.ts';
+import { resources } from './resources.ts';
+import { robotics } from './robotics.ts';
+
+/** A file that is missing or forbidden is no fault of the device. */
+async function atPath<Reply>(
+  verb: string,
+  path: string,
+  use: (real: string) => Promise<Reply>,
+): Promise<Reply> {
+  try {
+    return await use(await resolvePath(path));
+  } catch (error) {
+    if (!(error instanceof Error && 'errno' in error)) throw error;
+    const [, why = error.message] = getSystemErrorMap().get(Number(error.errno)) ?? [];
+    throw new MossError(Exit.failed, `Cannot ${verb} ${path}: ${why}.`);
+  }
+}
+
+export function probeRoutes(): Route[] {
+  return [
+    unary(Probes.Resources, () => resources()),
+    unary(Probes.Processes, () => processes('/')),
+    unary(Probes.Network, () => network('/')),
+    unary(Probes.Cameras, () => cameras('/')),
+    unary(Probes.Robotics, () => robotics('/', homedir(), process.env.PATH ?? '')),
+    unary(Disk.Resolve, ({ path }) => atPath('follow', path, async (real) => ({ path: real }))),
+    unary(Disk.Read, ({ path, offset, maxBytes }) =>
+      atPath('read', path, (real) => readFile(real, offset, maxBytes)),
+    ),
+    unary(Disk.List, ({ path }) => atPath('list', path, listFolder)),
+    unary(Disk.Write, ({ path, data }) =>
+      atPath('write', path, (real) => writeFile(real, data).then(() => ({ path: real }))),
+    ),
+  ];
+}
