@@ -1,5 +1,5 @@
 // The terminal's side of a link to a board: its questions, and its progress.
-import type { LinkOptions, LinkProgress, Prompt } from '../device/link.ts';
+import type { LinkOptions, LinkProgress, Prompt, Stage } from '../device/link.ts';
 import { askLine, askSecret, askYesNo, canAsk } from './ask.ts';
 import { clearLiveLine, note, showLiveLine } from './print.ts';
 
@@ -32,7 +32,7 @@ function transferLine(what: string, doneBytes: number, totalBytes: number): stri
 /** For `openDevice`. Stages are shown only by `onStage`. */
 export function linkOptions(
   signal: AbortSignal,
-  onStage?: (stage: string, detail: string) => void,
+  onStage?: (stage: Stage, detail: string) => void,
 ): LinkOptions {
   const announced = new Set<string>();
   let shown = '';

@@ -45,6 +45,10 @@ export const deviceSchema = z.strictObject({
 export type Device = z.output<typeof deviceSchema>;
 
 /** `RDK-01` and `rdk-01` are one device. */
+export function foldId(id: string): string {
+  return id.trim().normalize().toLowerCase();
+}
+
 export function isSameId(a: string, b: string): boolean {
-  return a.trim().normalize().toLowerCase() === b.trim().normalize().toLowerCase();
+  return foldId(a) === foldId(b);
 }

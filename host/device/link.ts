@@ -8,7 +8,8 @@ export interface Prompt {
   confirm(question: string, signal?: AbortSignal): Promise<boolean>;
 }
 
-export type Stage = 'reach' | 'log in' | 'runtime' | 'agent';
+export const STAGES = ['reach', 'log in', 'runtime', 'agent', 'round trip', 'clock offset'] as const;
+export type Stage = (typeof STAGES)[number];
 
 export type LinkProgress =
   | { kind: 'stage'; stage: Stage; detail: string }

@@ -7,7 +7,7 @@ import { didYouMean } from '../../shared/spelling.ts';
 import { shellWord } from '../../shared/text.ts';
 import { configDir } from '../config/folder.ts';
 import { readJsonFile, updateJsonFile } from '../config/json-file.ts';
-import { type Device, deviceSchema, isSameId, LOCAL } from './device.ts';
+import { type Device, deviceSchema, foldId, isSameId, LOCAL } from './device.ts';
 
 const FORMAT = { version: 1 } as const;
 const MOST_NAMED = 10;
@@ -18,9 +18,8 @@ const fileSchema = z
     const taken = new Set([LOCAL]);
     for (const [index, { id }] of devices.entries()) {
       const message = `the id "${id}" is already in use`;
-      if (taken.has(id.toLowerCase()))
-        context.addIssue({ code: 'custom', path: ['devices', index], message });
-      taken.add(id.toLowerCase());
+      if (taken.has(foldId(id))) context.addIssue({ code: 'custom', path: ['devices', index], message });
+      taken.add(foldId(id));
     }
   });
 

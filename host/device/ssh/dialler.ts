@@ -25,13 +25,17 @@ export class Dialler {
   readonly #jumps: Stop[];
   readonly #board: Stop;
 
-  constructor(device: Device, options: LinkOptions, guard = pinningGuard(device, options)) {
+  constructor(
+    device: Device,
+    options: LinkOptions,
+    { guard = pinningGuard(device, options), usesKeysOnly = false } = {},
+  ) {
     this.#device = device;
     this.#options = options;
     this.#guard = guard;
     const { jumps, board } = routeTo(device);
     this.#jumps = jumps.map((hop) => ({ hop, login: new Login(device, hop) }));
-    this.#board = { hop: board, login: new Login(device, board) };
+    this.#board = { hop: board, login: new Login(device, board, usesKeysOnly) };
   }
 
   get user(): string {

@@ -28,18 +28,21 @@ export class Login {
 
   readonly #device: Device;
   readonly #hop: Hop;
+  readonly #usesKeysOnly: boolean;
   readonly #unlocked = new Map<string, ParsedKey>();
   readonly #tried = new Set<string>();
   readonly #problems = new Set<string>();
   #typedPassword: string | undefined;
 
-  constructor(device: Device, hop: Hop) {
+  constructor(device: Device, hop: Hop, usesKeysOnly = false) {
+    this.#usesKeysOnly = usesKeysOnly;
     this.#device = device;
     this.#hop = hop;
   }
 
   /** Each is yielded when the one before it has failed. */
   async *attempts(exchange: Exchange): AsyncGenerator<AnyAuthMethod> {
+    if (this.#usesKeysOnly) return yield* this.#keys(exchange);
     const username = this.#hop.user;
     const known = this.#typedPassword ?? this.#givenPassword();
     const startsWithPassword = known !== undefined && !this.#hop.hasNamedKeys;

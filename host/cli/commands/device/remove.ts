@@ -1,0 +1,26 @@
+import type { Command } from 'commander';
+import { harmless } from '../../../../shared/text.ts';
+import { findDevice } from '../../../device/registry.ts';
+import { removeDevice } from '../../../device/remove.ts';
+import { interruptSignal } from '../../interrupt.ts';
+import { linkOptions } from '../../link.ts';
+import { print } from '../../print.ts';
+
+async function remove(typedId: string, { purge = false }): Promise<void> {
+  const { id } = findDevice(typedId);
+  const removed = await removeDevice(id, { ...linkOptions(interruptSignal()), purge });
+  for (const what of removed) print(`Removed ${harmless(what)} from ${id}.`);
+  print(`Forgot ${id}.${purge ? '' : ' Nothing on the board was touched.'}`);
+}
+
+export function define(command: Command): void {
+  command
+    .description('Forget a board and its host key.')
+    .alias('rm')
+    .argument('<id>', 'the device')
+    .option(
+      '--purge',
+      "also stop the board's jobs, and delete the agent, its releases and the key that moss installed",
+    )
+    .action(remove);
+}

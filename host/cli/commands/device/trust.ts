@@ -1,0 +1,22 @@
+import type { Command } from 'commander';
+import { parseFingerprint } from '../../../device/add.ts';
+import { trustDevice } from '../../../device/trust.ts';
+import { interruptSignal } from '../../interrupt.ts';
+import { linkOptions } from '../../link.ts';
+import { print } from '../../print.ts';
+
+async function trust(id: string, flags: { hostKey?: string }): Promise<void> {
+  const hostKey = flags.hostKey === undefined ? undefined : parseFingerprint(flags.hostKey);
+  for (const { host, before, now } of await trustDevice(id, { ...linkOptions(interruptSignal()), hostKey })) {
+    if (before === now) print(`${host} still has the key ${now}.`);
+    else print(`${host} is now pinned to ${now}${before === undefined ? '' : `, in place of ${before}`}.`);
+  }
+}
+
+export function define(command: Command): void {
+  command
+    .description('Pin the host key that a board shows now, as after a reflash.')
+    .argument('<id>', 'the device')
+    .option('--host-key <fingerprint>', 'accept only this key, written SHA256:…')
+    .action(trust);
+}
