@@ -35,6 +35,9 @@ export interface Connection extends Pick<
   from: Partial<Record<'provider' | 'baseUrl' | 'model' | 'apiKey' | 'thinking', string>>;
 }
 
+/** All else is in order. `moss setup` can save such a model, for a key that comes later. */
+export class MissingKeyError extends MossError {}
+
 /** With nothing else to go by, a vendor's key in the environment says which vendor is meant. */
 function providerByKey(inputs: Inputs, model = ''): { provider: ProviderName; from: string } {
   const keys = usualKeys(inputs);
@@ -58,14 +61,14 @@ function vendorAddress(template: string, values: Profile, { environment }: Input
   return template.replace('{region}', region);
 }
 
-function missingKey(baseUrl: string, named: Key | undefined, keys: Key[]): MossError {
+function missingKey(baseUrl: string, named: Key | undefined, keys: Key[]): MissingKeyError {
   const vendor = vendorAt(baseUrl);
   const variable = named?.from ?? (vendor && PROVIDERS[vendor].keyVariables[0]);
   const isElsewhere = keys.some((key) => key.from === 'MOSS_API_KEY');
   const why = named
     ? `: ${named.from} is not set.`
     : `.${isElsewhere ? ' MOSS_API_KEY belongs to another endpoint, so it is not sent there.' : ''}`;
-  return new MossError(Exit.config, `There is no API key for ${vendor ?? baseUrl}${why}`, {
+  return new MissingKeyError(Exit.config, `There is no API key for ${vendor ?? baseUrl}${why}`, {
     next: `Run \`moss setup\`, or set ${variable}.`,
   });
 }

@@ -30,7 +30,7 @@ export function sha256(value: unknown): string {
 }
 
 /** A reference such as `${TOKEN}` stays in view: it says which of the user's secrets is asked for. */
-function hideSecret(name: string, value: unknown): unknown {
+export function hideSecret(name: string, value: unknown): unknown {
   return typeof value === 'string' && SECRET_NAME.test(name) && !value.includes('$') ? '[secret]' : value;
 }
 

@@ -46,6 +46,15 @@ export function readTextFile(path: string): string | undefined {
   return text;
 }
 
+/** Undefined for text that is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 function refuseNewer(path: string, value: unknown, newest: number): void {
   const found = typeof value === 'object' && value !== null && 'version' in value ? value.version : undefined;
   if (typeof found !== 'number' || found <= newest) return;

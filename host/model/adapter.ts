@@ -4,9 +4,9 @@ import type * as z from 'zod';
 import { type AssistantMessage, type Image, type Message, type ToolCall } from '../../shared/message.ts';
 import { maskSecrets } from '../../shared/secrets.ts';
 import type { Connection } from '../config/connection.ts';
+import { parseJson } from '../config/json-file.ts';
 import { recipientOf } from '../config/providers.ts';
 import type { Exchange } from './exchange.ts';
-import { parseJson } from './failure.ts';
 import type { ModelEvent, ModelRequest, Reply } from './model.ts';
 import type { Tokens } from './price.ts';
 

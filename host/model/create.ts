@@ -6,7 +6,7 @@ import { Exchange } from './exchange.ts';
 import { type FailureKind, ModelError } from './failure.ts';
 import { ASSUMED_WINDOW, knownWindow, takesImages } from './limits.ts';
 import type { Model, ModelRequest, Reply, ReplyOptions } from './model.ts';
-import { usageOf } from './price.ts';
+import { priceOf, usageOf } from './price.ts';
 import { type Post, postFor } from './proxy.ts';
 import { withRetries } from './retry.ts';
 
@@ -25,7 +25,7 @@ export function connectModel(
   connection: Connection,
   { retry, prices }: Pick<Settings, 'retry' | 'prices'>,
 ): Model {
-  const price = prices.get(`${connection.provider}/${connection.model}`) ?? prices.get(connection.model);
+  const price = priceOf(connection, prices);
   let post: Promise<Post> | undefined;
   let hasAnswered = false;
 

@@ -4,6 +4,7 @@ import { Exit, type ExitCode, messageOf, MossError } from '../../shared/error.ts
 import { maskSecrets } from '../../shared/secrets.ts';
 import { harmless } from '../../shared/text.ts';
 import type { Connection } from '../config/connection.ts';
+import { parseJson } from '../config/json-file.ts';
 
 export type FailureKind =
   | 'auth'
@@ -53,14 +54,6 @@ const errorBody = z.union([
   told,
   z.object({ detail: z.string() }).transform(({ detail }) => detail),
 ]);
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 /** The provider's own words, on one short line. Some repeat the key that they were sent. */
 function quote(body: string): string {

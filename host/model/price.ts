@@ -1,4 +1,5 @@
 import type { Usage } from '../../shared/message.ts';
+import type { Connection } from '../config/connection.ts';
 import type { Price } from '../config/schema.ts';
 
 /** As a provider counted them. What it did not say is null. */
@@ -8,6 +9,11 @@ export interface Tokens {
   output: number | null;
   cacheRead: number | null;
   cacheWrite?: number;
+}
+
+/** Two providers may sell one model at two prices. */
+export function priceOf({ provider, model }: Connection, prices: Map<string, Price>): Price | undefined {
+  return prices.get(`${provider}/${model}`) ?? prices.get(model);
 }
 
 function costOf({ input, output, cacheRead, cacheWrite = 0 }: Tokens, price: Price): number | null {

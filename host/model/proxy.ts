@@ -15,12 +15,15 @@ function variable(name: string): string | undefined {
   return process.env[name.toLowerCase()]?.trim() || process.env[name]?.trim() || undefined;
 }
 
+export function isThisMachine(url: string): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
+}
+
 /** The proxy variable's value for this address, before NO_PROXY. This machine is never behind a proxy. */
 export function proxyFor(baseUrl: string): string | undefined {
-  const { protocol, hostname } = new URL(baseUrl);
-  if (/^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname)) return undefined;
+  if (isThisMachine(baseUrl)) return undefined;
   const proxy =
-    (protocol === 'https:' ? variable('HTTPS_PROXY') : undefined) ??
+    (baseUrl.startsWith('https:') ? variable('HTTPS_PROXY') : undefined) ??
     variable('HTTP_PROXY') ??
     variable('ALL_PROXY');
   keepSecret(/:([^:/]+)@/.exec(proxy ?? '')?.[1] ?? '');

@@ -1,7 +1,7 @@
 // Puts tool calls together from their fragments. Servers agree on very little about those.
 import * as z from 'zod';
 import type { ToolCall } from '../../../shared/message.ts';
-import { parseJson } from '../failure.ts';
+import { parseJson } from '../../config/json-file.ts';
 
 export const fragmentSchema = z.object({
   index: z.number().nullish(),

@@ -1,0 +1,36 @@
+import { type Command, Option } from 'commander';
+import { Exit, MossError } from '../../../shared/error.ts';
+import { complete, SCRIPTS } from '../completion.ts';
+import { print } from '../print.ts';
+import { loadProgram } from '../program.ts';
+
+const EXAMPLES = `
+Examples:
+  echo 'eval "$(moss completion bash)"' >> ~/.bashrc
+  echo 'eval "$(moss completion zsh)"' >> ~/.zshrc      (after compinit)
+  moss completion fish > ~/.config/fish/completions/moss.fish`;
+
+async function printCandidates(words: string[]): Promise<void> {
+  for (const { word, description } of complete(await loadProgram(['--help']), words)) {
+    print(description ? `${word}\t${description.split(/\.\s|\.$|\n/)[0]}` : word);
+  }
+}
+
+function printScript(shell = ''): void {
+  const script = new Map(Object.entries(SCRIPTS)).get(shell.toLowerCase());
+  if (!script)
+    throw new MossError(Exit.usage, 'Name the shell: bash, zsh or fish.', { next: 'moss completion --help' });
+  print(script);
+}
+
+export function define(command: Command): void {
+  command
+    .description('Print the script that completes commands, flags and device names in your shell.')
+    .argument('[shell]', 'bash, zsh or fish')
+    .addOption(new Option('--words', 'what the scripts call').hideHelp())
+    .allowExcessArguments()
+    .addHelpText('after', EXAMPLES)
+    .action((name: string | undefined, options: { words?: boolean }) =>
+      options.words ? printCandidates(command.args) : printScript(name),
+    );
+}

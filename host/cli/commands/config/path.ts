@@ -1,0 +1,7 @@
+import type { Command } from 'commander';
+import { configPath } from '../../../config/folder.ts';
+import { print } from '../../print.ts';
+
+export function define(command: Command): void {
+  command.description('Print the path of your config.json.').action(() => print(configPath()));
+}

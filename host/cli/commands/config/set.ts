@@ -1,0 +1,31 @@
+import type { Command } from 'commander';
+import { harmless } from '../../../../shared/text.ts';
+import { setSetting } from '../../../config/edit.ts';
+import { configPath } from '../../../config/folder.ts';
+import { profileSchema } from '../../../config/schema.ts';
+import { print } from '../../print.ts';
+
+const HELP = `
+Settings:
+  ${Object.keys(profileSchema.shape).join(' ')}
+  profile profiles.NAME.* fallback retry.{max,firstDelay,idleTimeout} pricing.models.MODEL
+  permissions.{mode,allow,ask,deny} webSearch hooks
+
+Store a key with \`moss setup\`, which keeps it out of your shell's history.
+
+Examples:
+  moss config set thinking high
+  moss config set permissions.deny '["read_file(./.env)"]'
+  moss config set pricing.models.my-model '{"input": 0.5, "output": 2}'`;
+
+export function define(command: Command): void {
+  command
+    .description('Change one value of your config.json.')
+    .argument('<setting>')
+    .argument('<value>', 'text, or JSON for a number, list or object')
+    .addHelpText('after', HELP)
+    .action(async (key: string, value: string) => {
+      await setSetting(key, value);
+      print(harmless(`Set ${key} in ${configPath()}`));
+    });
+}

@@ -1,0 +1,65 @@
+// `moss setup` at a terminal: it asks for whatever the flags left open.
+import { Exit, MossError } from '../../shared/error.ts';
+import { PROVIDER_NAMES, PROVIDERS } from '../config/providers.ts';
+import type { Profile } from '../config/schema.ts';
+import { parseProfile, providerOf } from '../config/sources.ts';
+import { askLine, askSecret } from './ask.ts';
+import { note } from './print.ts';
+
+/** Asks until the answer is valid. An empty one is taken only where it is optional. */
+async function askFor(key: keyof Profile, ask: () => Promise<string>, isOptional = false): Promise<Profile> {
+  for (;;) {
+    const answer = await ask();
+    try {
+      const parsed = parseProfile({ [key]: answer }, () => 'That', Exit.usage);
+      if (isOptional || key in parsed) return parsed;
+    } catch (error) {
+      if (!(error instanceof MossError)) throw error;
+      note(error.message, 'yellow');
+    }
+  }
+}
+
+async function askProvider(fallback: string): Promise<string> {
+  const answer = await askLine('Provider', { fallback });
+  return PROVIDER_NAMES[Number(answer) - 1] ?? answer;
+}
+
+export async function askForModel(given: Profile, current: Profile): Promise<Profile> {
+  const profile = { ...given };
+  if (!providerOf(profile)) {
+    for (const [index, name] of PROVIDER_NAMES.entries()) {
+      note(
+        `  ${index + 1}  ${name}${PROVIDERS[name].baseUrl ? '' : '  (Ollama, llama.cpp, vLLM, OpenRouter, …)'}`,
+      );
+    }
+    Object.assign(
+      profile,
+      await askFor('provider', () => askProvider(providerOf(current) ?? PROVIDER_NAMES[0])),
+    );
+  }
+  const provider = providerOf(profile) ?? 'openai-compatible';
+  const { baseUrl, defaultModel } = PROVIDERS[provider];
+  const earlier = providerOf(current) === provider ? current : {};
+  const questions: [keyof Profile, boolean, string, string | undefined][] = [
+    ['baseUrl', !baseUrl, 'Address, usually ending in /v1', earlier.baseUrl],
+    [
+      'region',
+      !profile.baseUrl && !!baseUrl?.includes('{region}'),
+      'AWS region',
+      earlier.region ?? 'us-east-1',
+    ],
+    ['model', true, 'Model', earlier.model ?? defaultModel],
+  ];
+  for (const [key, isNeeded, question, fallback] of questions) {
+    if (isNeeded && !(key in profile))
+      Object.assign(profile, await askFor(key, () => askLine(question, { fallback })));
+  }
+  return profile;
+}
+
+/** `otherwise` is what an empty answer means, if one will do. */
+export function askForKey(otherwise: string | undefined): Promise<Profile> {
+  const question = `API key (not shown${otherwise ? `; Enter for ${otherwise}` : ''})`;
+  return askFor('apiKey', () => askSecret(question), otherwise !== undefined);
+}
