@@ -41,7 +41,8 @@ async function examine(name: string, look: () => Finding[] | Promise<Finding[]>)
   try {
     return await look();
   } catch (error) {
-    const { exitCode = Exit.config, next = undefined } = error instanceof MossError ? error : {};
+    const { exitCode, next } =
+      error instanceof MossError ? error : { exitCode: Exit.config, next: undefined };
     return [{ name, result: 'fail', detail: messageOf(error), next, exitCode }];
   }
 }

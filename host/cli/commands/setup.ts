@@ -35,6 +35,7 @@ function preview(profile: Profile, user: Config, name: string | undefined): Conn
   const overriding = Object.fromEntries(OVERRIDING.map((variable) => [variable, undefined]));
   const environment = { ...process.env, ...overriding };
   const old = (name === undefined ? user : user.profiles?.[name]) ?? {};
+  // The default stands among the profiles, because its key also serves a profile at the same endpoint.
   const saved = {
     ...replacing(old, profile),
     profile: undefined,
