@@ -4,6 +4,9 @@
 /** A board's factory password is often its user name; masking that would garble every path. */
 const SHORTEST_MASKED = 8;
 
+/** What people give a server that checks no key. Masking these would garble ordinary text. */
+const PLACEHOLDER = /^(anything|whatever|placeholder|lm-?studio|not[-_]?(needed|required|used))$/i;
+
 export const SECRET_MASK = '[secret]';
 
 const values = new Set<string>();
@@ -11,7 +14,7 @@ const values = new Set<string>();
 const variables = new Set(['MOSS_SHELL_ID', 'MOSS_API_KEY']);
 
 export function keepSecret(value: string): void {
-  if (value.length >= SHORTEST_MASKED) values.add(value);
+  if (value.length >= SHORTEST_MASKED && !PLACEHOLDER.test(value)) values.add(value);
 }
 
 /** Withholds a variable from child processes, and masks its value. */
@@ -22,7 +25,9 @@ export function keepSecretVariable(name: string): void {
 
 export function maskSecrets(text: string): string {
   let masked = text;
-  for (const value of values) masked = masked.replaceAll(value, SECRET_MASK);
+  // The longest first: masking a secret inside another would leave the rest of that one in view.
+  for (const value of [...values].toSorted((a, b) => b.length - a.length))
+    masked = masked.replaceAll(value, SECRET_MASK);
   return masked;
 }
 
