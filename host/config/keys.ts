@@ -1,7 +1,15 @@
 // Every key has one recipient, settled by where the key was written. Nothing said elsewhere moves it.
 import { Exit } from '../../shared/error.ts';
 import { PROVIDER_NAMES, type ProviderName, PROVIDERS, recipientOf } from './providers.ts';
-import { type Inputs, merge, parseProfile, profilesOf, type Source, type Variables } from './sources.ts';
+import {
+  type Inputs,
+  merge,
+  parseProfile,
+  profilesOf,
+  type Source,
+  sourcesOf,
+  type Variables,
+} from './sources.ts';
 
 export interface Key {
   /** Undefined where `apiKeyEnv` names a variable that is not set. */
@@ -59,10 +67,27 @@ function writtenKey({ name, kind, values }: Source, inputs: Inputs): Omit<Key, '
   };
 }
 
-/** The endpoint that a source names, or that stands beneath it. A workspace has no say in the user's. */
-function recipientFor(source: Source, beneath: Source[]): string | undefined {
-  const heard = beneath.filter(({ kind }) => source.kind === 'workspace' || kind !== 'workspace');
-  return recipientOf(merge([source, ...heard]).values);
+/** What a source that names no endpoint for its key leans on. A workspace has no say in the user's. */
+function beneath(source: Source, sources: Source[], inputs: Inputs): Source[] {
+  const lower = sources.slice(sources.indexOf(source) + 1);
+  switch (source.kind) {
+    case 'workspace':
+      return lower;
+    case 'flags':
+      return lower.filter(({ kind }) => kind !== 'workspace');
+    case 'user':
+      return lower.filter(({ kind }) => kind === 'user');
+    case 'environment': {
+      // MOSS_API_KEY is for the user's usual endpoint, whichever profile this run or workspace has picked.
+      const usual = sourcesOf({
+        ...inputs,
+        flags: {},
+        dotenv: {},
+        workspace: { profiles: inputs.workspace.profiles },
+      });
+      return usual.filter(({ kind }) => kind === 'user');
+    }
+  }
 }
 
 /** `MOSS_API_KEY=… moss --base-url …` is one statement, unless the variables name an endpoint of their own. */
@@ -76,15 +101,14 @@ function keyForFlags(sources: Source[]): Key[] {
 
 /** All the keys there are, the preferred first. */
 export function keysOf(sources: Source[], inputs: Inputs): Key[] {
-  const keyOf = (source: Source, beneath: Source[]): Key[] => {
+  const keyOf = (source: Source, among: Source[]): Key[] => {
     const key = writtenKey(source, inputs);
-    return key ? [{ ...key, recipient: recipientFor(source, beneath) }] : [];
+    return key
+      ? [{ ...key, recipient: recipientOf(merge([source, ...beneath(source, among, inputs)]).values) }]
+      : [];
   };
-  // A profile's key is for its own endpoint or the file's, whatever stands between them in this run.
-  const beneath = (source: Source, index: number): Source[] =>
-    sources.slice(index + 1).filter(({ kind }) => source.kind !== 'user' || kind === 'user');
   return [
-    ...sources.flatMap((source, index) => keyOf(source, beneath(source, index))),
+    ...sources.flatMap((source) => keyOf(source, sources)),
     ...usualKeys(inputs),
     ...[...profilesOf(inputs).values()].flatMap((profile) => keyOf(profile, [])).filter((key) => key.value),
     ...keyForFlags(sources),

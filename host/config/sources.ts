@@ -93,7 +93,7 @@ function profileNamed(
   });
 }
 
-/** The winner first. A profile stands just below the source that names it, and only one is used. */
+/** The winner first. One profile is used: below the flags or variables that name it, or above the file. */
 export function sourcesOf(inputs: Inputs): Source[] {
   const { flags, environment, dotenv, workspace, user } = inputs;
   const profiles = profilesOf(inputs);
@@ -115,12 +115,12 @@ export function sourcesOf(inputs: Inputs): Source[] {
     [{ name: 'config.json', kind: 'user', values: user }, user.profile],
   ];
   const chooser = levels.find(([, name]) => name?.trim())?.[0];
-  return levels.flatMap(([source, name]) => [
-    source,
-    ...(source === chooser
-      ? profileNamed(name, profiles, source.kind === 'flags' ? Exit.usage : Exit.config)
-      : []),
-  ]);
+  return levels.flatMap(([source, name]) => {
+    if (source !== chooser) return source;
+    const named = profileNamed(name, profiles, source.kind === 'flags' ? Exit.usage : Exit.config);
+    const isFile = source.values === user || source.values === workspace;
+    return isFile ? [...named, source] : [source, ...named];
+  });
 }
 
 function providerAndAddressAgree(chosen: Profile, { kind, values }: Source): boolean {

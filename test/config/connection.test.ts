@@ -39,7 +39,7 @@ describe('choosing a model', () => {
     ]);
     for (const each of chosen)
       expect(each).to.include({ baseUrl: 'https://api.deepseek.com', apiKey: 'stored' });
-    expect(resolve({ environment: { MOSS_API_KEY: 'variable' }, user }).apiKey).to.equal('variable');
+    expect(resolve({ environment: { MOSS_API_KEY: 'shell' }, user }).apiKey).to.equal('shell');
   });
 
   it('speaks Chat Completions to MOSS_BASE_URL, whichever provider is stored', () => {
@@ -194,6 +194,14 @@ describe('a key', () => {
     expect(resolve({ environment: { MOSS_API_KEY: 'k' }, user, flags: { profile: 'b' } }).apiKey).to.equal(
       undefined,
     );
+  });
+
+  it('in MOSS_API_KEY stays with the usual endpoint when a workspace picks another profile', () => {
+    const user = { baseUrl: A, model: 'm', profiles: { b: { baseUrl: B, model: 'm' } } };
+    expect(resolve({ environment: { MOSS_API_KEY: 'k' }, user, workspace: { profile: 'b' } })).to.include({
+      baseUrl: B,
+      apiKey: undefined,
+    });
   });
 
   it("of a workspace's own goes to the workspace's endpoint", () => {

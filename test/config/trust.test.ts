@@ -157,6 +157,17 @@ describe('workspace trust', () => {
 });
 
 describe('keys', () => {
+  it('are masked whole where one holds another, and placeholders are left alone', async () => {
+    await withSettings(
+      { apiKey: 'inner-key', profiles: { a: { apiKey: 'an-inner-key-too' } } },
+      { MOSS_API_KEY: 'anything' },
+      () => {
+        loadSettings(scratch());
+        expect(maskSecrets('an-inner-key-too or anything')).to.equal('[secret] or anything');
+      },
+    );
+  });
+
   it('are masked and kept from children, whether or not they are in use', async () => {
     const user = {
       apiKey: 'stored-top-key',
