@@ -1,3 +1,138 @@
-export type CheckEvent = { type: 'measurement_started'; device: string };
+import type { ExitCode } from '../../../shared/error.ts';
+import type { ParserSpec } from '../../../shared/parsers/parser.ts';
+import type { Authority, CriterionResult, Verdict } from '../record.ts';
 
-export type CheckLiveEvent = { type: 'measuring'; device: string };
+/** A check as a log freezes it: validated, with its host paths absolute and its durations in milliseconds. */
+export interface Check {
+  name: string;
+  /** The check file, if it came from one. */
+  file?: string;
+  /** What its paths were relative to. */
+  dir: string;
+  device?: string;
+  deploy?: string;
+  source: string[];
+  build?: string;
+  overlay: string[];
+  env: Record<string, string>;
+  run: string;
+  parser: ParserSpec;
+  probe?: { run: string; parser: ParserSpec };
+  expect: string[];
+  capture: string[];
+  warmupMs?: number;
+  durationMs?: number;
+  windowMs?: number;
+  maxGapMs?: number;
+  startupMs?: number;
+  timeoutMs?: number;
+  buildTimeoutMs?: number;
+  graceMs?: number;
+}
+
+/** One check on some boards. A run numbers its rounds from 1. */
+export interface Round {
+  round: number;
+  check: Check;
+  devices: string[];
+  definedBy: Authority;
+  /** How many boards go first. The others are measured only if all of those pass. */
+  canary?: number;
+  concurrency?: number;
+  /** End a board's measurement as soon as a bound is broken beyond recovery. */
+  failFast?: boolean;
+  /** Remove what earlier builds left in the check's folder on the board. */
+  clean?: boolean;
+}
+
+export interface BoardIdentity {
+  hostname: string;
+  model: string;
+  profile: string;
+  serial: string;
+  os: string;
+  kernel: string;
+  arch: string;
+  cores: number;
+  memoryBytes: number;
+  agentVersion: string;
+}
+
+export interface StoredFile {
+  /** Relative to the run's folder, with `/`. */
+  path: string;
+  size: number;
+  sha256: string;
+}
+
+/** What a round found on one board. */
+export interface BoardVerdict {
+  device: string;
+  verdict: Verdict;
+  reason: string;
+  criteria: CriterionResult[];
+  /** Paragraphs for the user and the model alike. */
+  explanation: string[];
+}
+
+interface OnBoard {
+  round: number;
+  device: string;
+}
+
+export type CheckEvent =
+  | ({ type: 'round_started' } & Round)
+  /** Written before the board hears of the job, so that no crash leaves a job that the log cannot find. */
+  | ({ type: 'measurement_prepared'; job: string; digest: string | null; board: BoardIdentity } & OnBoard)
+  | ({ type: 'measurement_started' } & OnBoard)
+  /** The user interrupted it, and its job was stopped. */
+  | ({ type: 'measurement_abandoned' } & OnBoard)
+  /** No verdict could be had, most often because the board is out of reach. A resumed check tries again. */
+  | ({ type: 'measurement_failed'; exitCode: ExitCode; reason: string; next?: string } & OnBoard)
+  | ({ type: 'measurement_judged'; digest: string | null; folder: string; files: StoredFile[] } & OnBoard &
+      BoardVerdict)
+  /** The file that an acceptance command was given as MOSS_EVIDENCE. */
+  | { type: 'evidence_handed'; file: StoredFile };
+
+export type Stage =
+  | 'connecting'
+  | 'waiting'
+  | 'deploying'
+  | 'building'
+  | 'starting'
+  | 'warming up'
+  | 'measuring'
+  | 'stopping'
+  | 'collecting'
+  | 'done';
+
+/** A metric as it is now, with its last ten seconds and the bounds that the criteria put on it. */
+export interface Gauge {
+  metric: string;
+  value: number;
+  unit: string;
+  recent: number[];
+  low?: number;
+  high?: number;
+}
+
+/** All that a screen needs of one board's measurement. It comes at each stage, and five times a second. */
+export interface Measuring {
+  type: 'measuring';
+  device: string;
+  stage: Stage;
+  /** Such as who is waited for, or the build's last line. */
+  detail: string;
+  link: 'up' | 'lost';
+  /** The interval's length, unless the workload runs to its end. */
+  totalMs?: number;
+  /** Known once the interval has begun. They count on while the link is lost, as the board does. */
+  elapsedMs?: number;
+  leftMs?: number;
+  /** The criteria's metrics, then rate and latency if no criterion names them. A silent one is absent. */
+  gauges: Gauge[];
+  /** The board's latest readings, such as `temp`, `cpu` and `bpu`. */
+  sensors: Record<string, number>;
+}
+
+export type CheckLiveEvent = Measuring;

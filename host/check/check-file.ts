@@ -1,0 +1,90 @@
+// A check file: YAML, of which JSON is a part.
+import { readFileSync, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { isMap, isNode, isSeq, LineCounter, parseDocument, visit, type Document } from 'yaml';
+import { Exit, hasCode, messageOf, MossError } from '../../shared/error.ts';
+import { decodeText } from '../../shared/text.ts';
+import { CheckError, type Path, plainKey } from './check-schema.ts';
+import { type Check, parseCheck } from './check.ts';
+
+const LARGEST_BYTES = 256 * 1024;
+const QUOTE =
+  'Put \'single quotes\' around a value that holds ": " or begins with a sign, and indent with spaces.';
+
+function readText(path: string): string {
+  const refuse = (problem: string, next: string): MossError =>
+    new MossError(Exit.usage, `${path} ${problem}`, { next });
+  let text: string;
+  try {
+    const stats = statSync(path);
+    if (stats.isDirectory()) throw refuse('is a folder.', 'Name the check file in it.');
+    if (stats.size > LARGEST_BYTES) throw refuse('is over 256 KiB.', 'Name a check file.');
+    text = decodeText(readFileSync(path));
+  } catch (error) {
+    if (error instanceof MossError) throw error;
+    if (!hasCode(error, 'ENOENT', 'ENOTDIR')) {
+      throw refuse(`cannot be read: ${messageOf(error)}`, 'Make it readable.');
+    }
+    throw refuse('does not exist.', 'Name a check file, or give the check inline: moss check --help');
+  }
+  if (/[\0\ufffd]/.test(text)) throw refuse('is not UTF-8 text.', 'Save it as UTF-8.');
+  return text.replaceAll(/\r\n?/g, '\n');
+}
+
+/** Where the nearest thing to `path` that the file holds begins. */
+function offsetOf(node: unknown, [step, ...rest]: Path): number | undefined {
+  if (isSeq(node) && typeof step === 'number') {
+    const item = node.items[step];
+    return isNode(item) ? item.range?.[0] : undefined;
+  }
+  if (!isMap(node) || typeof step !== 'string') return undefined;
+  const pair = node.items.findLast(({ key }) => plainKey(String(key)) === plainKey(step));
+  return offsetOf(pair?.value, rest) ?? (isNode(pair?.key) ? pair.key.range?.[0] : undefined);
+}
+
+function syntaxErrorIn(document: Document): { offset: number; message: string } | undefined {
+  // A warning is an unknown tag, as in `run: ! grep x`, which would lose a word without a sound.
+  const [error] = [...document.errors, ...document.warnings];
+  if (error?.code === 'MULTIPLE_DOCS') return { offset: error.pos[0], message: 'A file holds one check' };
+  let found = error && { offset: error.pos[0], message: error.message };
+  visit(document, (_key, node) => {
+    if (!isNode(node)) return;
+    const isStray = 'resolve' in node ? node.resolve(document) === undefined : node.tag === '!';
+    if (isStray) found ??= { offset: node.range?.[0] ?? 0, message: 'A value cannot begin with * or !' };
+  });
+  return found;
+}
+
+/** Throws a MossError that names the line and what is wrong with it. */
+export function loadCheck(path: string): Check {
+  const text = readText(path);
+  const lineCounter = new LineCounter();
+  // Every value is read as the text that was typed: `010` and `1.10` reach the board unchanged.
+  const document = parseDocument(text, {
+    schema: 'failsafe',
+    customTags: ['null'],
+    merge: true,
+    lineCounter,
+    prettyErrors: false,
+    logLevel: 'error',
+  });
+  const refuse = (offset: number | undefined, message: string, next?: string): MossError => {
+    const line = offset === undefined ? '' : `:${lineCounter.linePos(offset).line}`;
+    return new MossError(Exit.usage, `${path}${line}: ${message}`, { next });
+  };
+  const wide = /^[ \t]*\w+：|^[ \t]*[\u00a0\u3000]/m.exec(text);
+  const syntax = syntaxErrorIn(document);
+  try {
+    if (syntax) throw refuse(syntax.offset, `This is not valid YAML or JSON. ${syntax.message}.`, QUOTE);
+    const file = resolve(path);
+    return parseCheck(document.toJS(), dirname(file), file);
+  } catch (error) {
+    if (wide) {
+      throw refuse(wide.index, 'This line has a full-width colon or a special space.', 'Type a plain one.');
+    }
+    if (error instanceof CheckError) {
+      throw refuse(offsetOf(document.contents, error.path), error.message, error.next);
+    }
+    throw error instanceof MossError ? error : refuse(undefined, messageOf(error), QUOTE);
+  }
+}

@@ -1,0 +1,48 @@
+// Every statistic of every metric of a measurement, for a script that sets its own bounds.
+import { FPS, FRAME, isMeasurement } from '../../shared/parsers/format.ts';
+import { unitOf } from '../../shared/parsers/metrics.ts';
+import type { Source } from '../../shared/sample.ts';
+import { type Rules, supplyOf } from './criteria.ts';
+import { type Criterion, type Stat, STATS } from './criterion.ts';
+import { judgeCriterion } from './judge-criterion.ts';
+import { scopeOf } from './judge-early.ts';
+import { figureOf } from './judge-figure.ts';
+import { selectSeries } from './judge-select.ts';
+import type { Interval, Timeline } from './series.ts';
+
+/** Of several series, a rate is that of the slowest and any other figure is the highest. */
+export type Figures = Partial<Record<Stat, number>> & {
+  unit: string;
+  source: Source;
+  /** Why there are no statistics: the samples fell silent, say. */
+  problem?: string;
+};
+
+function figuresFor(metric: string, rules: Rules, timeline: Timeline, interval: Interval): Figures {
+  const unit = unitOf(metric);
+  const supply = supplyOf(rules, metric);
+  // A bound that every number meets, so that the judge can object only to silence and the like.
+  const any: Criterion = { text: metric, metric, operator: '>=', value: -1e300, unit };
+  const { result, reason } = judgeCriterion(timeline, scopeOf(rules, any, interval));
+  if (result !== 'pass') return { unit, source: supply.source, problem: reason };
+  const figures: Figures = { unit, source: supply.source };
+  for (const stat of STATS) {
+    const criterion = { ...any, stat };
+    const values = selectSeries(timeline, criterion, supply, interval.endMs)
+      .map((series) => figureOf(series, scopeOf(rules, criterion, interval)))
+      .map((figure) => ('value' in figure ? figure.value : NaN));
+    const worst = metric === FPS || stat === 'min' ? Math.min(...values) : Math.max(...values);
+    if (Number.isFinite(worst)) figures[stat] = worst;
+  }
+  return figures;
+}
+
+export function figuresOf(rules: Rules, timeline: Timeline, interval: Interval): Record<string, Figures> {
+  const metrics = (['workload', 'probe', 'board'] as const)
+    .flatMap((source) => timeline.metrics(source))
+    .filter(isMeasurement)
+    .map((metric) => (metric === FRAME ? FPS : metric.replace(/\..*/, '')));
+  return Object.fromEntries(
+    [...new Set(metrics)].map((metric) => [metric, figuresFor(metric, rules, timeline, interval)]),
+  );
+}

@@ -1,0 +1,82 @@
+// From a running job to a verdict with its evidence.
+import { messageOf } from '../../shared/error.ts';
+import { type JobEnd, readCapture, stopJob, watchJob } from '../device/jobs.ts';
+import { LinkError } from '../device/transport.ts';
+import type { EntryOf } from '../ledger/events.ts';
+import { rulesOf } from './check.ts';
+import { EvidenceFolder } from './evidence-folder.ts';
+import { EVIDENCE_FORMAT, judgeMeasurement, type Measurement } from './evidence.ts';
+import { watchBounds } from './judge-early.ts';
+import { notice, type Visit } from './measure-start.ts';
+import { Recording } from './recording.ts';
+
+async function record(visit: Visit, job: string, recording: Recording): Promise<JobEnd> {
+  const { board, round, live, redial } = visit;
+  const isBroken = watchBounds(rulesOf(round.check), recording.timeline);
+  let stopping: Promise<unknown> | undefined;
+  return watchJob(board, job, {
+    ...redial,
+    onEvents(events) {
+      recording.add(events);
+      if (round.failFast && !stopping && isBroken(recording.startMs)) {
+        // If the stop does not arrive, the job only takes its whole interval.
+        stopping = stopJob(board, job, { signal: redial.signal }).catch(() => {});
+      }
+      live.follow(recording, stopping !== undefined);
+    },
+  });
+}
+
+/** A file that cannot be kept is reported, and takes nothing from the figures. */
+async function fetchCaptures(
+  visit: Visit,
+  job: string,
+  recording: Recording,
+  folder: EvidenceFolder,
+): Promise<void> {
+  const { board, live, redial } = visit;
+  for (const captured of recording.captured) {
+    live.show('collecting', captured.name);
+    try {
+      await folder.capture(captured.name, (onData) =>
+        readCapture(board, job, captured, { ...redial, onData }),
+      );
+    } catch (error) {
+      if (error instanceof LinkError || redial.signal?.aborted) throw error;
+      recording.notes.push(`${captured.name} was not kept: ${messageOf(error)}`);
+    }
+  }
+}
+
+export async function collectFromBoard(
+  visit: Visit,
+  prepared: EntryOf<'measurement_prepared'>,
+): Promise<void> {
+  const { run } = visit;
+  const { round, check, definedBy } = visit.round;
+  const { device, job, digest, board } = prepared;
+  const folder = new EvidenceFolder(run.dir, round, device);
+  const recording = new Recording(folder.log);
+  try {
+    const end = await record(visit, job, recording);
+    await fetchCaptures(visit, job, recording, folder);
+    const measurement: Measurement = {
+      version: EVIDENCE_FORMAT,
+      device,
+      job,
+      check,
+      definedBy,
+      digest,
+      board,
+      ...recording.finish(check, end),
+    };
+    for (const note of measurement.notes) notice(visit, note);
+    const { verdict, reason, criteria, explanation } = judgeMeasurement(measurement, recording.timeline);
+    const files = await folder.seal(measurement, recording.timeline);
+    const found = { verdict, reason, criteria, explanation };
+    run.append({ type: 'measurement_judged', round, device, ...found, digest, folder: folder.name, files });
+  } catch (error) {
+    folder.discard();
+    throw error;
+  }
+}

@@ -1,0 +1,130 @@
+// What a round of measurements amounts to: a fold over the run's log.
+import { Exit, type ExitCode } from '../../shared/error.ts';
+import { plural } from '../../shared/text.ts';
+import type { Entry, EntryOf } from '../ledger/events.ts';
+import type { BoardVerdict, Round } from '../ledger/events/check.ts';
+import { judged } from '../ledger/outcome.ts';
+import type { CriterionResult, Verdict } from '../ledger/record.ts';
+import { rulesOf } from './check.ts';
+import { supplyOf } from './criteria.ts';
+import { formatObserved } from './criterion-text.ts';
+import { worstVerdict } from './judge.ts';
+
+/** How far a board has come since its measurement was last begun. */
+export interface Progress {
+  prepared?: EntryOf<'measurement_prepared'>;
+  hasStarted?: boolean;
+  failed?: EntryOf<'measurement_failed'>;
+  judged?: EntryOf<'measurement_judged'>;
+}
+
+export interface BoardResult extends BoardVerdict {
+  exitCode: ExitCode;
+  next?: string;
+  /** Absent if the board was not measured. `readMeasurement` takes it. */
+  evidence?: EntryOf<'measurement_judged'>;
+}
+
+export interface RoundResult {
+  round: Round;
+  /** PASS only if every board passed. */
+  verdict: Verdict;
+  exitCode: ExitCode;
+  reason: string;
+  next?: string;
+  criteria: CriterionResult[];
+  /** In the order asked. */
+  boards: BoardResult[];
+  /** Of the build that was measured; null if nothing was deployed. */
+  digest: string | null;
+  /** The verdict with its figures and explanations, for the model. */
+  text: string;
+}
+
+/** The first that any board has is the round's. */
+const RANKED = [Exit.failed, Exit.usage, Exit.config, Exit.device, Exit.unproven] as const;
+const MOST_EXPLAINED = 5;
+
+export function progressOf(entries: readonly Entry[], round: number, device: string): Progress {
+  let progress: Progress = {};
+  for (const entry of entries) {
+    if (!('device' in entry && 'round' in entry) || entry.round !== round || entry.device !== device)
+      continue;
+    if (entry.type === 'measurement_prepared') progress = { prepared: entry };
+    else if (entry.type === 'measurement_started')
+      progress = { prepared: progress.prepared, hasStarted: true };
+    else if (entry.type === 'measurement_abandoned') progress = {};
+    else if (entry.type === 'measurement_failed') progress.failed = entry;
+    else if (entry.type === 'measurement_judged') progress.judged = entry;
+  }
+  return progress;
+}
+
+function boardResult(entries: readonly Entry[], round: Round, device: string): BoardResult {
+  const { judged: evidence, failed } = progressOf(entries, round.round, device);
+  if (evidence) {
+    const { verdict, reason, criteria, explanation } = evidence;
+    const { exitCode } = judged(verdict, reason);
+    return { device, verdict, reason, criteria, explanation, exitCode, evidence };
+  }
+  const isHeldBack = round.devices.indexOf(device) >= (round.canary ?? Infinity);
+  const unmeasured = isHeldBack ? 'Not measured, because the canary did not pass.' : 'Not measured yet.';
+  const { reason = unmeasured, exitCode = Exit.unproven, next } = failed ?? {};
+  const rules = rulesOf(round.check);
+  const criteria = rules.criteria.map(({ text, unit, metric }): CriterionResult => {
+    const { source } = supplyOf(rules, metric);
+    return { device, criterion: text, observed: null, unit, source, result: 'inconclusive', reason };
+  });
+  return { device, verdict: 'inconclusive', reason, criteria, explanation: [], exitCode, next };
+}
+
+function reasonFor(boards: BoardResult[], decisive: BoardResult | undefined): string {
+  if (boards.length === 1) return boards[0]?.reason ?? '';
+  if (!decisive) return `All ${boards.length} boards passed.`;
+  const passed = boards.filter(({ verdict }) => verdict === 'pass').length;
+  return `${passed} of ${boards.length} boards passed. ${decisive.device}: ${decisive.reason}`;
+}
+
+/** Why a board did not pass: each different reason once, then the explanation. */
+export function shortfallsOf({ criteria, explanation }: BoardVerdict): string[] {
+  const reasons = criteria.filter(({ result }) => result !== 'pass').map(({ reason }) => reason);
+  return [...new Set(reasons), ...explanation];
+}
+
+function describeBoard(board: BoardResult): string {
+  const rows = board.criteria.map(
+    (row) => `- ${row.criterion}: ${row.result}, observed ${formatObserved(row)} (from the ${row.source})`,
+  );
+  const head = `${board.device}: ${board.verdict.toUpperCase()}`;
+  return [head, ...rows, ...shortfallsOf(board), ...(board.next ? [`Next: ${board.next}`] : [])].join('\n');
+}
+
+function describeRound(boards: BoardResult[], headline: string): string {
+  const short = boards.filter(({ verdict }) => verdict !== 'pass');
+  const explained = (short.length > 0 ? short : boards).slice(0, MOST_EXPLAINED);
+  const others = boards.filter((board) => !explained.includes(board));
+  const rest = others.map(({ device, verdict }) => `${device} ${verdict}`).join(', ');
+  const more = others.length > 0 ? [`${plural(others.length, 'other board')}: ${rest}.`] : [];
+  return [headline, ...explained.map(describeBoard), ...more].join('\n\n');
+}
+
+export function resultOf(entries: readonly Entry[], round: Round): RoundResult {
+  const boards = round.devices.map((device) => boardResult(entries, round, device));
+  const verdict = worstVerdict(boards.map((board) => board.verdict));
+  const decisive =
+    RANKED.flatMap((code) => boards.filter(({ exitCode }) => exitCode === code))[0] ??
+    boards.find((board) => board.verdict !== 'pass');
+  const digest = boards.find(({ evidence }) => evidence)?.evidence?.digest ?? null;
+  const build = digest === null ? '' : `, build ${digest.slice(0, 12)}`;
+  return {
+    round,
+    verdict,
+    exitCode: decisive?.exitCode ?? judged(verdict, '').exitCode,
+    reason: reasonFor(boards, decisive),
+    next: decisive?.next,
+    criteria: boards.flatMap(({ criteria }) => criteria),
+    boards,
+    digest,
+    text: describeRound(boards, `${verdict.toUpperCase()}: check "${round.check.name}"${build}`),
+  };
+}

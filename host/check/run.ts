@@ -1,0 +1,85 @@
+// A check as a run of its own.
+import { Exit, MossError } from '../../shared/error.ts';
+import { lastEntry, type Listener } from '../ledger/events.ts';
+import { resumeCommand } from '../ledger/fold.ts';
+import { cutShort, judged } from '../ledger/outcome.ts';
+import type { RunRecord } from '../ledger/record.ts';
+import { Run } from '../ledger/run.ts';
+import { findRun } from '../ledger/store.ts';
+import type { Check } from './check.ts';
+import { type Attendance, continueRound, measure, type MeasureOptions } from './measure.ts';
+import { progressOf, type RoundResult } from './round.ts';
+
+export type CheckOptions = Omit<MeasureOptions, 'definedBy'> & { listener?: Listener };
+
+function conclude(run: Run, result: RoundResult, detach: boolean): RunRecord {
+  const { verdict, exitCode, reason, criteria, boards, round } = result;
+  const resume = resumeCommand(run.record);
+  const states = boards.map(({ device }) => progressOf(run.entries, round.round, device));
+  if (detach && states.every(({ hasStarted }) => hasStarted)) {
+    run.close();
+    const left = `${round.devices.join(', ')} will measure with no host attached.`;
+    return { ...run.record, reason: left, next: resume };
+  }
+  run.append({ type: 'attempt_judged', verdict, criteria, reason });
+  const isCollectable = states.some((state) => state.hasStarted && !state.judged);
+  const outcome = judged(verdict, reason, isCollectable ? resume : result.next);
+  const isIncomplete = verdict === 'inconclusive' && states.some((state) => !state.judged);
+  return run.end({ ...outcome, exitCode, ...(isIncomplete && { status: 'incomplete' }) });
+}
+
+async function finish(
+  run: Run,
+  work: () => Promise<RoundResult>,
+  attendance: Attendance,
+): Promise<RunRecord> {
+  try {
+    return conclude(run, await work(), attendance.detach === true);
+  } catch (error) {
+    return run.end(cutShort(run.record, error, attendance.signal));
+  }
+}
+
+/** With `detach` the record is still `running`, unless a board could not start. */
+export async function runCheck(
+  workspace: string,
+  check: Check,
+  devices: string[],
+  options: CheckOptions,
+): Promise<RunRecord> {
+  if (options.detach && (options.canary !== undefined || options.failFast)) {
+    throw new MossError(
+      Exit.usage,
+      '--canary and --fail-fast need a host that watches, and --detach leaves.',
+      {
+        next: 'Leave one of them out.',
+      },
+    );
+  }
+  const start = { kind: 'check', goal: check.name, authority: 'user' } as const;
+  const run = Run.start(workspace, start, options.listener);
+  return finish(run, () => measure(run, check, devices, { ...options, definedBy: 'user' }), options);
+}
+
+/**
+ * Collects what the boards measured meanwhile, and starts anew where a job was stopped or never began. A
+ * verdict is never taken twice: a check that has one for each board is returned as it is.
+ */
+export async function resumeCheck(
+  workspace: string,
+  runId: string,
+  options: Attendance & { listener?: Listener },
+): Promise<RunRecord> {
+  const { id, entries, record } = findRun(workspace, runId);
+  const round = lastEntry(entries, 'round_started');
+  if (record.kind !== 'check' || !round) {
+    throw new MossError(Exit.usage, `Run ${id} holds no check to go on with.`, { next: 'moss check --help' });
+  }
+  const isOpen = round.devices.some((device) => {
+    const progress = progressOf(entries, round.round, device);
+    return !progress.judged && (progress.failed ?? progress.hasStarted);
+  });
+  if (record.verdict !== null && !isOpen) return record;
+  const run = Run.resume(workspace, id, options.listener);
+  return finish(run, () => continueRound(run, round, options), options);
+}

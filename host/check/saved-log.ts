@@ -1,0 +1,83 @@
+// What a parser takes from a saved log, for trying a parser or a pattern without a board.
+import { open } from 'node:fs/promises';
+import { Exit, messageOf, MossError } from '../../shared/error.ts';
+import { isMeasurement } from '../../shared/parsers/format.ts';
+import { unitOf } from '../../shared/parsers/metrics.ts';
+import {
+  createParser,
+  LONGEST_LINE,
+  type ParserSpec,
+  type Reading,
+  recogniseFormat,
+} from '../../shared/parsers/parser.ts';
+
+export interface SeriesSummary {
+  metric: string;
+  series: string;
+  unit: string;
+  samples: number;
+  sum: number;
+  min: number;
+  max: number;
+}
+
+export interface LogSummary {
+  lines: number;
+  /** Those that gave a sample. */
+  matched: number;
+  series: SeriesSummary[];
+  /** The first lines that gave one, and what each gave. */
+  examples: { line: number; text: string; readings: Reading[] }[];
+  /** If no line did: the parser that would take something. */
+  recognised?: string;
+}
+
+const EXAMPLES = 5;
+const LINES_TO_RECOGNISE = 1000;
+
+async function* linesOf(path: string): AsyncGenerator<string> {
+  let rest = '';
+  try {
+    for await (const piece of (await open(path)).createReadStream({ encoding: 'utf8' })) {
+      const text: string = rest + piece;
+      const lines = text.split(/\r\n|\r(?!$)|\n/);
+      rest = lines.pop() ?? '';
+      if (rest.length > 2 * LONGEST_LINE)
+        rest = rest.slice(0, 2 * LONGEST_LINE) + (rest.endsWith('\r') ? '\r' : '');
+      yield* lines;
+    }
+  } catch (error) {
+    throw new MossError(Exit.usage, `Cannot read the log ${path}: ${messageOf(error)}`, {
+      next: 'Name a file that holds what the workload printed.',
+    });
+  }
+  if (rest !== '') yield rest.replace(/\r$/, '');
+}
+
+function count(found: Map<string, SeriesSummary>, { metric, series, value }: Reading): void {
+  const key = `${metric}\0${series}`;
+  const { samples = 0, sum = 0, min = value, max = value } = found.get(key) ?? {};
+  const totals = {
+    samples: samples + 1,
+    sum: sum + value,
+    min: Math.min(min, value),
+    max: Math.max(max, value),
+  };
+  found.set(key, { metric, series, unit: unitOf(metric), ...totals });
+}
+
+export async function summariseLog(path: string, spec: ParserSpec): Promise<LogSummary> {
+  const parse = createParser(spec);
+  const summary: LogSummary = { lines: 0, matched: 0, series: [], examples: [] };
+  const found = new Map<string, SeriesSummary>();
+  const opening: string[] = [];
+  for await (const text of linesOf(path)) {
+    if (++summary.lines <= LINES_TO_RECOGNISE) opening.push(text);
+    const readings = parse(text).filter(({ metric }) => isMeasurement(metric));
+    if (readings.length === 0) continue;
+    if (++summary.matched <= EXAMPLES) summary.examples.push({ line: summary.lines, text, readings });
+    for (const reading of readings) count(found, reading);
+  }
+  const recognised = found.size === 0 ? recogniseFormat(opening) : undefined;
+  return { ...summary, series: [...found.values()], recognised };
+}

@@ -1,0 +1,51 @@
+import { realpathSync } from 'node:fs';
+import type { Command } from 'commander';
+import { Exit } from '../../../../shared/error.ts';
+import { harmless, plural } from '../../../../shared/text.ts';
+import { type Verification, verifyRun } from '../../../check/verify.ts';
+import { paint, print, printJson } from '../../print.ts';
+import { formatVerdict } from '../../verdict.ts';
+
+function printText({
+  runId,
+  intact,
+  verdict,
+  hash,
+  events,
+  files,
+  measurements,
+  problems,
+}: Verification): void {
+  if (!intact) {
+    print(
+      `${paint(['bold', 'red'], 'NOT VERIFIED')}  ${runId === null ? 'The run' : `Run ${runId}`} is not a whole, unchanged record.`,
+    );
+    for (const problem of problems) print(`  ${harmless(problem)}`);
+    return;
+  }
+  const stored = `${plural(events, 'event')} and ${plural(files, 'file')}`;
+  print(`${paint(['bold', 'green'], 'VERIFIED')}  The ${stored} of run ${runId} match their hashes.`);
+  const judged =
+    measurements > 0 ? `${plural(measurements, 'measurement')}, judged again, gave the same result. ` : '';
+  print(
+    `${judged}${verdict === null ? 'The run has no verdict.' : `The run's verdict is ${formatVerdict(verdict)}.`}`,
+  );
+  print(paint('dim', `Hash of the whole run: ${hash}`));
+}
+
+export function define(command: Command): void {
+  command
+    .description("Check a run's events and evidence against their hashes, and judge its samples again.")
+    .argument('[id]', 'a run, or "latest"', 'latest')
+    .option('--json', 'print the result as JSON')
+    .addHelpText(
+      'after',
+      '\nExit status: 0 if the run is whole and unchanged, whatever its verdict; 1 if not.',
+    )
+    .action(async (id: string, { json }: { json?: boolean }) => {
+      const verification = await verifyRun(realpathSync(process.cwd()), id);
+      if (json) printJson(verification);
+      else printText(verification);
+      process.exitCode = verification.intact ? Exit.ok : Exit.failed;
+    });
+}

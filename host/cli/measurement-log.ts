@@ -1,0 +1,45 @@
+// `moss check --log`.
+import { Exit } from '../../shared/error.ts';
+import { FRAME } from '../../shared/parsers/format.ts';
+import type { ParserSpec, Reading } from '../../shared/parsers/parser.ts';
+import { harmless, plural } from '../../shared/text.ts';
+import { formatFigure } from '../check/criterion-text.ts';
+import { type LogSummary, type SeriesSummary, summariseLog } from '../check/saved-log.ts';
+import { paint, print, printJson } from './print.ts';
+import { formatTable } from './table.ts';
+
+const nameOf = ({ metric, series }: Omit<Reading, 'value'>): string =>
+  series ? `${metric}[${series}]` : metric;
+
+function rowOf(summary: SeriesSummary): string[] {
+  const { metric, unit, samples, sum, min, max } = summary;
+  const figures = [min, sum / samples, max].map((value) => formatFigure(value, unit));
+  return [nameOf(summary), String(samples), ...(metric === FRAME ? [] : figures)];
+}
+
+function printText({ lines, matched, series, examples, recognised }: LogSummary, parser: string): void {
+  print(`The ${parser} parser takes samples from ${matched} of ${plural(lines, 'line')}.`);
+  if (recognised !== undefined) print(`This is the ${recognised} format.\nNext: use --parser ${recognised}`);
+  if (matched === 0) return;
+  print();
+  for (const { line, text, readings } of examples) {
+    print(paint('dim', `${String(line).padStart(5)}  ${text.slice(0, 160)}`));
+    print(harmless(`       ${readings.map((reading) => `${nameOf(reading)}=${reading.value}`).join('  ')}`));
+  }
+  print(`\n${formatTable(['Metric', 'Samples', 'Min', 'Mean', 'Max'], series.map(rowOf))}`);
+  const counted = series.filter(({ metric }) => metric === FRAME);
+  if (counted.length === 0) return;
+  const frames = plural(
+    counted.reduce((total, { sum }) => total + sum, 0),
+    'frame',
+  );
+  print(`\nIt counts ${frames}. Their rate needs the board's time stamps, which a saved log lacks.`);
+}
+
+export async function showLog(path: string, spec: ParserSpec, { json }: { json?: boolean }): Promise<void> {
+  const summary = await summariseLog(path, spec);
+  const parser = spec.name?.trim().toLowerCase() || 'moss';
+  if (json) printJson({ version: 1, parser, ...summary });
+  else printText(summary, parser);
+  if (summary.matched === 0) process.exitCode = Exit.unproven;
+}

@@ -1,0 +1,46 @@
+// How a check run is watched and how it ends on a terminal, for `moss check` and for `moss task resume`.
+import { Exit } from '../../shared/error.ts';
+import { harmless } from '../../shared/text.ts';
+import type { Attendance } from '../check/measure.ts';
+import { resultOf } from '../check/round.ts';
+import { lastEntry, type Listener } from '../ledger/events.ts';
+import type { RunRecord } from '../ledger/record.ts';
+import { findRun } from '../ledger/store.ts';
+import { linkOptions } from './link.ts';
+import { measurementView } from './measurement-view.ts';
+import { note, paint, print, printError, printJson } from './print.ts';
+import { formatRound, formatVerdict } from './verdict.ts';
+
+/** The options that `runCheck` and `resumeCheck` take from a terminal. */
+export function watchedCheck(signal: AbortSignal): Attendance & { listener: Listener } {
+  const view = measurementView();
+  const listener: Listener = (event, runId) => {
+    if (event.type === 'notice') note(event.text, 'dim');
+    view(event, runId);
+  };
+  return { signal, prompt: linkOptions(signal).prompt, listener };
+}
+
+function printText(workspace: string, { runId, status, verdict, reason, next }: RunRecord): void {
+  if (status === 'running') return print(`Run ${runId} has started: ${reason}\nNext: ${next}`);
+  const { dir, entries } = findRun(workspace, runId);
+  const round = lastEntry(entries, 'round_started');
+  if (verdict === null || !round) return printError(reason, next ?? undefined);
+  const result = resultOf(entries, round);
+  const details = formatRound(dir, result);
+  if (details !== '') print(`${details}\n`);
+  print(`${formatVerdict(verdict)}  ${harmless(reason)}`);
+  const where = round.devices.length > 1 ? `${round.devices.length} boards` : round.devices.join();
+  const build = result.digest === null ? [] : [`build ${result.digest.slice(0, 12)}`];
+  print(
+    paint('dim', [`${round.check.name.split('\n')[0]} on ${where}`, ...build, `run ${runId}`].join(', ')),
+  );
+  if (next !== null) print(`Next: ${harmless(next)}`);
+}
+
+/** Prints the record that `runCheck` or `resumeCheck` gave, and sets the exit code. */
+export function reportCheck(workspace: string, record: RunRecord, { json }: { json?: boolean }): void {
+  process.exitCode = record.exitCode ?? Exit.ok;
+  if (json) printJson(record);
+  else printText(workspace, record);
+}
