@@ -7,6 +7,8 @@ import { dirname } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { isPrivate, socketPath } from '../shared/agent-folder.ts';
 import { takeLock } from './lock.ts';
+import { currentAccount, logoutPolicy } from './logind.ts';
+import { findProgram } from './programs.ts';
 
 /** A small young generation keeps the agent's memory flat under a flood of output. */
 const NODE_FLAGS = ['--max-semi-space-size=1'];
@@ -42,15 +44,23 @@ export function dial(path: string): Promise<Socket | undefined> {
 }
 
 /** The agent closes its standard error once it listens. What it wrote there before is why it could not. */
-async function launch({ folder }: Home): Promise<string> {
-  const args = [...NODE_FLAGS, __filename, 'serve', '--dir', folder, '--detached'];
-  const child = spawn(process.execPath, args, {
+async function launch({ folder }: Home, wrapper: string[]): Promise<string> {
+  const serve = [process.execPath, ...NODE_FLAGS, __filename, 'serve', '--dir', folder, '--detached'];
+  const [program = '', ...args] = [...wrapper, ...serve];
+  const child = spawn(program, args, {
     cwd: '/',
     detached: true,
     stdio: ['ignore', 'ignore', 'pipe'],
   });
   child.unref();
   return (await text(child.stderr)).trim();
+}
+
+/** Where logind kills a login's processes, the agent is moved out of the login and under the user's manager. */
+function wrappers(): string[][] {
+  const { killsProcesses, lingers } = logoutPolicy(currentAccount());
+  const systemdRun = killsProcesses && lingers ? findProgram('systemd-run') : undefined;
+  return systemdRun ? [[systemdRun, '--user', '--scope', '--quiet'], []] : [[]];
 }
 
 /** A connection to the agent, which is started first if need be. Any number may do this at once. */
@@ -61,9 +71,12 @@ export async function reachAgent(home: Home): Promise<Socket> {
   try {
     const other = await dial(home.socket);
     if (other) return other;
-    const complaint = await launch(home);
-    const started = await dial(home.socket);
-    if (started) return started;
+    let complaint = '';
+    for (const wrapper of wrappers()) {
+      complaint = await launch(home, wrapper);
+      const started = await dial(home.socket);
+      if (started) return started;
+    }
     throw new Error(complaint || `The agent ended as it started. See ${home.folder}/agent.log.`);
   } finally {
     release();

@@ -11,7 +11,14 @@ const USAGE = `Usage: node agent.cjs COMMAND [--dir FOLDER]
   start [--marker TEXT]   start the agent unless it runs, then print TEXT and its address as one line
   relay [--marker TEXT]   the same, then join standard input and output to it
   serve                   be the agent
-  stop                    stop every job and every agent of the folder`;
+  stop                    stop every job and every agent of the folder
+  recover                 stop what the jobs of dead agents left running
+  inventory               print the board's inventory as JSON`;
+
+async function recover(folder: string): Promise<void> {
+  const { JobStore } = await import('./jobs/store.ts');
+  await (await import('./jobs/recovery.ts')).settleAll(new JobStore(folder));
+}
 
 async function main(): Promise<void> {
   const { values, positionals } = parseArgs({
@@ -32,6 +39,13 @@ async function main(): Promise<void> {
     }
     case 'serve':
       return (await import('./serve.ts')).serve(prepareHome(folder, hash), values.detached === true);
+    case 'stop':
+      await (await import('./residents.ts')).stopOtherAgents(folder);
+      return recover(folder);
+    case 'recover':
+      return recover(folder);
+    case 'inventory':
+      return console.log(JSON.stringify(await (await import('./inventory.ts')).gatherInventory()));
     default:
       throw new Error(USAGE);
   }

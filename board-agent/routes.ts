@@ -5,6 +5,7 @@ import type * as grpc from '@grpc/grpc-js';
 import type { MethodDefinition } from '@grpc/proto-loader';
 import type { Logger } from 'pino';
 import { statusOf } from '../shared/wire.ts';
+import type { JobTable } from './jobs/table.ts';
 
 export interface Context {
   /** The agent folder. Other versions of the agent may be using it at the same time. */
@@ -13,6 +14,9 @@ export interface Context {
   log: Logger;
   /** Keeps the agent from exiting as idle, until the returned function is called. */
   stayAwake: () => () => void;
+  /** Stops this agent's jobs and stops listening. The process ends once its last replies have left. */
+  exit: (reason: string) => Promise<void>;
+  jobs: JobTable;
 }
 
 export type Route =

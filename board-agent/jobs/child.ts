@@ -1,0 +1,99 @@
+// One running command of a job: its build, its workload or its probe.
+import { spawn, type ChildProcess } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { closeSync } from 'node:fs';
+import { constants } from 'node:os';
+import type { Writable } from 'node:stream';
+import { markOf } from '../proc.ts';
+import { descriptorTarget, Family, TOKEN_VARIABLE, type Lineage, type Sweep } from './family.ts';
+import { closePipe, PipeReader, type PipeSupply } from './pipes.ts';
+import type { Invocation } from './shell.ts';
+import { openTerminal } from './terminal.ts';
+
+export interface ExitStatus {
+  /** As a shell gives it. */
+  exitCode: number;
+  signal: string;
+}
+
+export interface ChildOptions {
+  pipes: PipeSupply;
+  hasInput: boolean;
+  wantsTerminal: boolean;
+  /** The bytes are valid only during the call. */
+  onOutput: (data: Buffer, isStderr: boolean) => void;
+}
+
+export interface Child {
+  lineage: Lineage;
+  family: Family;
+  input: Writable | null;
+  /** The process itself, whatever still holds its pipes. */
+  exited: Promise<ExitStatus>;
+  setPaused(isPaused: boolean): void;
+  /** Stops the whole family, and takes the last of its output. */
+  stop(graceMs: number): Promise<Sweep>;
+  /** Takes the last of the output, and lets what is in the background run on. */
+  release(): void;
+}
+
+function exitOf(child: ChildProcess): Promise<ExitStatus> {
+  return new Promise((resolve) => {
+    child.once('exit', (code, signal) => {
+      resolve(
+        signal ? { exitCode: 128 + constants.signals[signal], signal } : { exitCode: code ?? 0, signal: '' },
+      );
+    });
+  });
+}
+
+export async function startChild(
+  { program, args, cwd, env }: Invocation,
+  { pipes, hasInput, wantsTerminal, onOutput }: ChildOptions,
+): Promise<Child> {
+  const [out, err] = [await pipes.take(), await pipes.take()];
+  const terminal = wantsTerminal ? await openTerminal(out.writeFd) : undefined;
+  const token = randomBytes(8).toString('hex');
+  const targets = [out, err].map(({ readFd }) => descriptorTarget(process.pid, readFd)).filter(Boolean);
+  let child: ChildProcess;
+  try {
+    child = spawn(program, args, {
+      cwd,
+      // A program that sees a terminal may start a pager, which would wait for a key.
+      env: { ...env, ...(terminal && { PAGER: 'cat', GIT_PAGER: 'cat' }), [TOKEN_VARIABLE]: token },
+      detached: true,
+      stdio: [hasInput ? 'pipe' : 'ignore', terminal?.fd ?? out.writeFd, err.writeFd],
+    });
+    if (child.pid === undefined) await once(child, 'spawn');
+  } catch (error) {
+    [out, err].forEach(closePipe);
+    await terminal?.close();
+    throw error;
+  } finally {
+    if (terminal) closeSync(terminal.fd);
+  }
+  for (const { writeFd } of [out, err]) closeSync(writeFd);
+
+  const { pid, startTicks } = markOf(child.pid ?? NaN);
+  // `script` writes to the first pipe, and must outlive the family.
+  const lineage = { pid, startTicks, token, pipes: terminal ? targets.slice(1) : targets };
+  const family = new Family(lineage);
+  const readers = [out, err].map(
+    (pipe) => new PipeReader(pipe.readFd, (data) => onOutput(data, pipe === err)),
+  );
+  return {
+    lineage,
+    family,
+    input: child.stdin?.on('error', () => {}) ?? null,
+    exited: exitOf(child),
+    setPaused: (isPaused) => readers.forEach((reader) => reader.setPaused(isPaused)),
+    async stop(graceMs) {
+      const sweep = await family.stop(graceMs);
+      await terminal?.close();
+      for (const reader of readers) reader.close(false);
+      return sweep;
+    },
+    release: () => readers.forEach((reader) => reader.close(true)),
+  };
+}

@@ -1,0 +1,135 @@
+// Everything that one command started, wherever it went. A process belongs if it is in the command's session,
+// carries its token in the environment, writes to its pipes, descends from a member, or was once seen to.
+import { readlinkSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
+import { allPids, HAS_PROC, readText, sendSignal, statOf, type ProcessStat } from '../proc.ts';
+
+export const TOKEN_VARIABLE = 'MOSS_JOB';
+
+/** `ros2 launch` takes up to 10 s to bring its nodes down. */
+export const DEFAULT_GRACE_MS = 12_000;
+const KILL_WAIT_MS = 2000;
+
+/** Enough to find the family again, also for another agent. */
+export interface Lineage {
+  pid: number;
+  startTicks: number;
+  token: string;
+  /** What /proc shows for a descriptor of each of its output pipes. */
+  pipes: string[];
+}
+
+/** Each process as `name (pid)`. */
+export interface Sweep {
+  killed: string[];
+  survivors: string[];
+}
+
+type Member = Pick<ProcessStat, 'pid' | 'name' | 'group' | 'ignoresInterrupt'>;
+
+export function descriptorTarget(pid: number, fd: number): string {
+  try {
+    return readlinkSync(`/proc/${pid}/fd/${fd}`);
+  } catch {
+    return '';
+  }
+}
+
+export class Family {
+  readonly #lineage: Lineage;
+  /** Start times by process id. */
+  #known = new Map<number, number>();
+  #strangers = new Set<number>();
+
+  constructor(lineage: Lineage) {
+    this.#lineage = lineage;
+  }
+
+  /** A quick look passes over processes that were strangers last time, which is nearly all of them. */
+  members(look: 'quick' | 'thorough'): ProcessStat[] {
+    const { pid: leader, startTicks } = this.#lineage;
+    const pids = allPids();
+    const stats = pids
+      .filter((pid) => pid !== process.pid && (look === 'thorough' || !this.#strangers.has(pid)))
+      .flatMap((pid) => statOf(pid) ?? [])
+      .filter((stat) => !stat.isDead && stat.startTicks >= startTicks);
+    const isIdReused = (statOf(leader)?.startTicks ?? startTicks) !== startTicks;
+    const members = stats.filter((stat) => (stat.session === leader && !isIdReused) || this.#isMarked(stat));
+    for (const { pid } of members) {
+      members.push(...stats.filter((stat) => stat.parent === pid && !members.includes(stat)));
+    }
+    this.#known = new Map(members.map((member) => [member.pid, member.startTicks]));
+    this.#strangers = new Set(pids.filter((pid) => !this.#known.has(pid)));
+    return members;
+  }
+
+  /** SIGINT, as a terminal's Ctrl+C sends it: SIGTERM would make `ros2 launch` orphan its nodes. */
+  async stop(graceMs: number): Promise<Sweep> {
+    let left = this.#left();
+    this.#send(left, 'SIGINT');
+    left = await this.#outwait(left, graceMs, this.#terminateDeaf());
+    const killed = left.map(describe);
+    left = await this.#outwait(left, KILL_WAIT_MS, (members) => this.#send(members, 'SIGKILL'));
+    return { killed, survivors: left.map(describe) };
+  }
+
+  /** A script's `cmd &` ignores SIGINT. Once only such are left, waiting out the grace period is no use. */
+  #terminateDeaf(): (members: Member[]) => void {
+    const told = new Set<number>();
+    return (members) => {
+      if (!members.every((member) => member.ignoresInterrupt)) return;
+      for (const { pid } of members) {
+        if (!told.has(pid)) sendSignal(pid, 'SIGTERM');
+        told.add(pid);
+      }
+    };
+  }
+
+  async #outwait(members: Member[], limitMs: number, each: (left: Member[]) => void): Promise<Member[]> {
+    const startMs = performance.now();
+    let left = members;
+    for (let waitedMs = 0; left.length > 0 && waitedMs < limitMs; waitedMs = performance.now() - startMs) {
+      each(left);
+      await setTimeout(Math.min(10 + waitedMs / 4, 200));
+      left = this.#left();
+    }
+    return left;
+  }
+
+  #left(): Member[] {
+    const { pid } = this.#lineage;
+    if (!HAS_PROC) {
+      return sendSignal(-pid, 0) ? [{ pid, name: 'group', group: pid, ignoresInterrupt: false }] : [];
+    }
+    const members = this.members('thorough');
+    // A process that forks and exits during one look is missed, and so is its child.
+    return members.length > 0 ? members : this.members('quick');
+  }
+
+  /** To the group as a whole, so that a process forked this instant gets it too; and once only to each. */
+  #send(members: Member[], signal: NodeJS.Signals): void {
+    const { pid: leader } = this.#lineage;
+    const targets = new Set(members.map(({ pid, group }) => (group === leader ? -leader : pid)));
+    for (const target of targets) sendSignal(target, signal);
+  }
+
+  #isMarked({ pid, startTicks }: ProcessStat): boolean {
+    const { token, pipes } = this.#lineage;
+    return (
+      this.#known.get(pid) === startTicks ||
+      readText(`/proc/${pid}/environ`).includes(`${TOKEN_VARIABLE}=${token}\0`) ||
+      [1, 2].some((fd) => pipes.includes(descriptorTarget(pid, fd)))
+    );
+  }
+}
+
+function describe({ name, pid }: Member): string {
+  return `${name} (${pid})`;
+}
+
+export function mergeSweeps(sweeps: Sweep[]): Sweep {
+  return {
+    killed: sweeps.flatMap(({ killed }) => killed),
+    survivors: sweeps.flatMap(({ survivors }) => survivors),
+  };
+}

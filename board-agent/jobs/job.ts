@@ -1,0 +1,222 @@
+// The life of a job that this agent runs: build, run, stop what is left, capture, end.
+import { EventEmitter } from 'node:events';
+import { setTimeout } from 'node:timers/promises';
+import { messageOf } from '../../shared/error.ts';
+import { readGovernor } from '../sensors/sensors.ts';
+import { Alarm } from './alarm.ts';
+import { capture, snapshot, type Snapshot } from './capture.ts';
+import { startChild, type Child, type ExitStatus } from './child.ts';
+import { buildFailed, diskFilled, endOf, exited, isDiskFull, notRecorded, timedOut } from './end.ts';
+import type { End, Outcome } from './end.ts';
+import { DEFAULT_GRACE_MS, mergeSweeps, type Sweep } from './family.ts';
+import { Input } from './input.ts';
+import { COMPLETED, Measurement } from './measurement.ts';
+import type { PipeSupply } from './pipes.ts';
+import { Recorder, type Origin } from './recorder.ts';
+import { cwdOf, invocationOf, rosSettings, type Spec } from './shell.ts';
+import { Spool } from './spool.ts';
+import type { JobStore } from './store.ts';
+
+/** How far a job may run ahead of the disk, and of a reader that paces it. A record is at most 64 KiB. */
+const MOST_QUEUED_BYTES = 2 ** 20;
+const MOST_UNREAD_RECORDS = 128;
+
+/** At a reboot every process gets these at once, and the workload may die before the agent hears its own. */
+const SHUTDOWN_SIGNALS = new Set([129, 143]);
+const SHUTDOWN_WAIT_MS = 200;
+
+export class RunningJob {
+  readonly ended: Promise<End>;
+  readonly input = new Input();
+  /** Emits `change` when there are new records, or an end. */
+  readonly changes = new EventEmitter().setMaxListeners(0);
+  readonly #spec: Spec;
+  readonly #store: JobStore;
+  readonly #pipes: PipeSupply;
+  readonly #spool: Spool;
+  readonly #recorder: Recorder;
+  readonly #deadline: Alarm;
+  readonly #concluded: Promise<undefined>;
+  readonly #children = new Set<Child>();
+  readonly #sweeps: Sweep[] = [];
+  /** The last number sent to each reader that paces the job. */
+  readonly #pacers = new Map<object, number>();
+  #measurement: Measurement | undefined;
+  #beforeRun: Snapshot | undefined;
+  #outcome: Outcome | undefined;
+  /** Outranks the outcome: without its records a job proves nothing. */
+  #failure: Outcome | undefined;
+  #onConcluded = (): void => {};
+
+  constructor(spec: Spec, store: JobStore, pipes: PipeSupply) {
+    this.#spec = spec;
+    this.#store = store;
+    this.#pipes = pipes;
+    this.#spool = new Spool(store.folderOf(spec.id), {
+      isDurable: spec.measurement !== null,
+      onWritten: () => this.#onWritten(),
+      onFailure: (error) => this.#fail(error),
+    });
+    this.#recorder = new Recorder(this.#spool, spec.measurement !== null);
+    this.#deadline = new Alarm(() => this.#recorder.now());
+    this.#concluded = new Promise((resolve) => (this.#onConcluded = () => resolve(undefined)));
+    this.ended = this.#live();
+  }
+
+  /** The first outcome stands. */
+  conclude(outcome: Outcome): void {
+    if (this.#outcome) return;
+    this.#outcome = { timeMs: this.#recorder.now(), cost: this.#measurement?.halt() ?? null, ...outcome };
+    this.#deadline.clear();
+    this.#regulate();
+    this.#onConcluded();
+  }
+
+  /** A reader says how far it is, or with no number that it has left. */
+  pace(reader: object, sequence?: number): void {
+    if (sequence === undefined) this.#pacers.delete(reader);
+    else this.#pacers.set(reader, sequence);
+    this.#regulate();
+  }
+
+  async #live(): Promise<End> {
+    try {
+      if (this.#spec.measurement) this.#prepareMeasurement(this.#spec.measurement);
+      if (this.#spec.build) await this.#build();
+      if (!this.#outcome) await this.#run();
+    } catch (error) {
+      this.conclude({ kind: 'START_FAILED', reason: messageOf(error) });
+    }
+    this.input.close();
+    await this.#dismissChildren(this.#outcome?.kind === 'EXITED');
+    const outcome = this.#outcome ?? exited({ exitCode: 1, signal: '' });
+    if (outcome.kind === 'EXITED') this.#measurement?.readLastLines(outcome.timeMs ?? 0);
+    await this.#capture();
+    await this.#recorder.close();
+    const lastSequence = this.#spool.written;
+    return endOf({ ...outcome, ...this.#failure, ...mergeSweeps(this.#sweeps), lastSequence });
+  }
+
+  #prepareMeasurement(plan: NonNullable<Spec['measurement']>): void {
+    this.#measurement = new Measurement(plan, this.#recorder, (outcome) => this.conclude(outcome));
+    const settings = Object.entries(rosSettings(this.#spec)).map((pair) => pair.join('='));
+    if (settings.length > 0) this.#recorder.event({ note: `Took ${settings.join(' ')} from ~/.bashrc.` });
+  }
+
+  async #build(): Promise<void> {
+    const { build, source, buildTimeoutMs } = this.#spec;
+    const child = await this.#start('BUILD', build, source);
+    const status = await this.#outlast(child, 'build', buildTimeoutMs);
+    if (status?.exitCode) this.#concludeFromExit(status, buildFailed(status));
+    await this.#dismissChildren(!this.#outcome);
+  }
+
+  async #run(): Promise<void> {
+    const { command, source, overlay, timeoutMs, measurement, capture: globs } = this.#spec;
+    const scripts = [...source, ...overlay];
+    if (globs.length > 0) this.#beforeRun = await snapshot(cwdOf(this.#spec), globs).catch(() => undefined);
+    const governor = measurement ? readGovernor() : '';
+    this.#measurement?.prepare();
+    const child = await this.#start('WORKLOAD', command, scripts);
+    const timeMs = this.#recorder.now();
+    this.#recorder.event({ started: { pid: child.lineage.pid, governor } }, timeMs);
+    this.input.connect(child.input);
+    if (this.#outcome) return void this.#measurement?.halt();
+    this.#measurement?.begin(child.family, timeMs);
+    const outlasting = this.#outlast(child, 'command', timeoutMs).then((status) => {
+      if (status)
+        this.#concludeFromExit(status, this.#measurement?.isComplete() ? COMPLETED : exited(status));
+    });
+    if (measurement?.probe) await this.#startProbe(measurement.probe.command, scripts);
+    await outlasting;
+  }
+
+  async #startProbe(command: string, scripts: string[]): Promise<void> {
+    const probe = await this.#start('PROBE', command, scripts);
+    void probe.exited.then(({ exitCode }) => {
+      if (!this.#outcome) this.#recorder.event({ probeExited: { exitCode } });
+    });
+  }
+
+  async #start(origin: Origin, command: string, scripts: string[]): Promise<Child> {
+    const child = await startChild(invocationOf(this.#spec, command, scripts), {
+      pipes: this.#pipes,
+      hasInput: origin === 'WORKLOAD' && this.#spec.hasInput,
+      wantsTerminal: origin !== 'BUILD' && this.#measurement !== undefined,
+      onOutput: (data, isStderr) => {
+        const timeMs = this.#recorder.now();
+        this.#recorder.output(origin, isStderr, data, timeMs);
+        if (origin !== 'BUILD') this.#measurement?.read(origin, isStderr, data, timeMs);
+        this.#regulate();
+      },
+    });
+    this.#children.add(child);
+    try {
+      this.#store.addLineage(this.#spec.id, child.lineage);
+    } catch (error) {
+      this.#fail(error);
+    }
+    return child;
+  }
+
+  /** How the child exited, or nothing if the job was concluded first. */
+  async #outlast(child: Child, what: 'build' | 'command', limitMs: number): Promise<ExitStatus | undefined> {
+    if (limitMs > 0 && !this.#outcome) {
+      this.#deadline.set(this.#recorder.now() + limitMs, () => this.conclude(timedOut(what, limitMs)));
+    }
+    const status = await Promise.race([this.#concluded, child.exited]);
+    this.#deadline.clear();
+    return status;
+  }
+
+  #concludeFromExit(status: ExitStatus, outcome: Outcome): void {
+    const hasFailed = status.exitCode !== 0 && outcome !== COMPLETED;
+    const blamesDisk = hasFailed && this.#measurement && isDiskFull(cwdOf(this.#spec));
+    this.conclude(blamesDisk ? diskFilled(status) : outcome);
+  }
+
+  /** For an agent that is told to exit. A workload that the same shutdown killed first did not fail. */
+  abandon(outcome: Outcome): void {
+    if (SHUTDOWN_SIGNALS.has(this.#outcome?.exitCode ?? 0)) this.#failure ??= outcome;
+    this.conclude(outcome);
+  }
+
+  async #dismissChildren(endedByItself: boolean): Promise<void> {
+    const children = [...this.#children];
+    if (endedByItself && this.#spec.keepBackground && !this.#measurement) {
+      for (const child of children) child.release();
+    } else {
+      const graceMs = this.#spec.graceMs || DEFAULT_GRACE_MS;
+      this.#sweeps.push(...(await Promise.all(children.map((child) => child.stop(graceMs)))));
+    }
+    this.#children.clear();
+    if (this.#measurement && SHUTDOWN_SIGNALS.has(this.#outcome?.exitCode ?? 0))
+      await setTimeout(SHUTDOWN_WAIT_MS);
+  }
+
+  async #capture(): Promise<void> {
+    if (!this.#beforeRun || this.#failure) return;
+    const wanted = { cwd: cwdOf(this.#spec), globs: this.#spec.capture, before: this.#beforeRun };
+    await capture(wanted, this.#store.folderOf(this.#spec.id), this.#recorder).catch((error: unknown) =>
+      this.#recorder.event({ note: `No file could be captured: ${messageOf(error)}` }),
+    );
+  }
+
+  #onWritten(): void {
+    this.#regulate();
+    this.changes.emit('change');
+  }
+
+  #fail(error: unknown): void {
+    this.#failure ??= notRecorded(error);
+    this.conclude(this.#failure);
+  }
+
+  /** A measurement is never held up, since that would bend what it measures. */
+  #regulate(): void {
+    if (this.#measurement) return;
+    const unread = this.#outcome ? 0 : this.#spool.written - Math.min(...this.#pacers.values());
+    const isAhead = this.#spool.queuedBytes > MOST_QUEUED_BYTES || unread > MOST_UNREAD_RECORDS;
+    for (const child of this.#children) child.setPaused(isAhead);
+  }
+}

@@ -1,0 +1,133 @@
+// Stamps what a job does, and hands it to the spool in batches.
+import type { Output } from '../../shared/generated/moss/board/v1/Output.ts';
+import type { Reading } from '../../shared/parsers/parser.ts';
+import type { Unnumbered } from './frames.ts';
+import type { Spool } from './spool.ts';
+
+export type Source = 'WORKLOAD' | 'PROBE' | 'BOARD';
+export type Origin = 'WORKLOAD' | 'PROBE' | 'BUILD';
+
+/** One record of samples stays under about 200 KB. A column's names can weigh as much as 40 samples. */
+const MOST_SAMPLES = 10_000;
+const COLUMN_WEIGHT = 40;
+
+/** What each stream of a measurement may log at once, and then at each flush. Its samples have no such limit. */
+const BURST_BYTES = 4 * 2 ** 20;
+const BYTES_PER_FLUSH = 64 * 1024;
+const RECORD_OVERHEAD = 40;
+
+interface Column {
+  source: Source;
+  metric: string;
+  series: string;
+  timesMs: number[];
+  values: number[];
+}
+
+/** Keeps a flood of output off the board's disk and the link. Of a flood it keeps the latest bytes. */
+class Ration {
+  readonly #stream: Output;
+  readonly #latest = Buffer.allocUnsafe(2 * BYTES_PER_FLUSH);
+  #allowance = BURST_BYTES;
+  #held = { length: 0, seen: 0, timeMs: 0 };
+
+  constructor(stream: Output) {
+    this.#stream = stream;
+  }
+
+  /** Whether the bytes may be logged now. If not, they are held. */
+  admits(data: Buffer, timeMs: number): boolean {
+    const held = this.#held;
+    if (held.seen === 0 && this.#allowance > 0) {
+      this.#allowance -= data.length + RECORD_OVERHEAD;
+      return true;
+    }
+    if (held.length + data.length > this.#latest.length) {
+      held.length = this.#latest.copy(this.#latest, 0, held.length - BYTES_PER_FLUSH, held.length);
+    }
+    held.length += data.copy(this.#latest, held.length);
+    held.seen += data.length;
+    held.timeMs = timeMs;
+    return false;
+  }
+
+  settle(): Unnumbered[] {
+    const { length, seen, timeMs } = this.#held;
+    const data = this.#latest.subarray(Math.max(0, length - BYTES_PER_FLUSH), length);
+    this.#held = { length: 0, seen: 0, timeMs };
+    this.#allowance = Math.min(BURST_BYTES, this.#allowance + BYTES_PER_FLUSH - data.length);
+    return [
+      ...(seen > data.length ? [{ timeMs, trimmed: { bytes: seen - data.length } }] : []),
+      ...(seen > 0 ? [{ timeMs, output: { ...this.#stream, data } }] : []),
+    ];
+  }
+}
+
+export class Recorder {
+  readonly #spool: Spool;
+  readonly #startMs = performance.now();
+  /** A measurement is written twice a second, which keeps the agent cheap; any other job at once. */
+  readonly #timer: NodeJS.Timeout | undefined;
+  readonly #rations = new Map<string, Ration>();
+  readonly #columns = new Map<string, Column>();
+  #weight = 0;
+
+  constructor(spool: Spool, isMeasurement: boolean) {
+    this.#spool = spool;
+    if (isMeasurement) this.#timer = setInterval(() => this.#flush(), 500);
+  }
+
+  now(): number {
+    return performance.now() - this.#startMs;
+  }
+
+  event(record: Unnumbered, timeMs = this.now()): void {
+    this.#writeSamples();
+    this.#spool.append({ timeMs, ...record });
+    this.#spool.flush();
+  }
+
+  output(origin: Origin, isStderr: boolean, data: Buffer, timeMs: number): void {
+    const record = { timeMs, output: { origin, isStderr, data } };
+    if (!this.#timer) return this.event(record);
+    const key = `${origin} ${isStderr}`;
+    const ration = this.#rations.get(key) ?? new Ration({ origin, isStderr });
+    this.#rations.set(key, ration);
+    if (ration.admits(data, timeMs)) this.#spool.append(record);
+  }
+
+  sample(source: Source, { metric, series, value }: Reading, timeMs: number): void {
+    const key = `${source} ${metric} ${series}`;
+    let column = this.#columns.get(key);
+    if (!column) {
+      this.#columns.set(key, (column = { source, metric, series, timesMs: [], values: [] }));
+      this.#weight += COLUMN_WEIGHT;
+    }
+    column.timesMs.push(timeMs);
+    column.values.push(value);
+    if (++this.#weight < MOST_SAMPLES) return;
+    this.#writeSamples();
+    this.#spool.flush();
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#timer);
+    this.#flush();
+    await this.#spool.close();
+  }
+
+  #flush(): void {
+    for (const ration of this.#rations.values()) {
+      for (const record of ration.settle()) this.#spool.append(record);
+    }
+    this.#writeSamples();
+    this.#spool.flush();
+  }
+
+  #writeSamples(): void {
+    if (this.#weight === 0) return;
+    this.#spool.append({ timeMs: this.now(), samples: { columns: [...this.#columns.values()] } });
+    this.#columns.clear();
+    this.#weight = 0;
+  }
+}

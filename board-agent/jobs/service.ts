@@ -1,0 +1,89 @@
+// The Jobs service of proto/jobs.proto.
+import { once } from 'node:events';
+import { createReadStream } from 'node:fs';
+import { PassThrough } from 'node:stream';
+import { Exit, MossError } from '../../shared/error.ts';
+import type { CaptureChunk } from '../../shared/generated/moss/board/v1/CaptureChunk.ts';
+import type { CaptureRequest__Output } from '../../shared/generated/moss/board/v1/CaptureRequest.ts';
+import type { ReserveReply } from '../../shared/generated/moss/board/v1/ReserveReply.ts';
+import type { WatchReply } from '../../shared/generated/moss/board/v1/WatchReply.ts';
+import type { WatchRequest__Output } from '../../shared/generated/moss/board/v1/WatchRequest.ts';
+import { Jobs } from '../../shared/wire.ts';
+import { streaming, unary, type Context, type Route } from '../routes.ts';
+import { capturePath } from './capture.ts';
+import { DAMAGED } from './end.ts';
+import { settleAll } from './recovery.ts';
+import { SpoolReader } from './spool-reader.ts';
+import { ageOf } from './store.ts';
+import type { JobTable } from './table.ts';
+
+async function* reserve(jobs: JobTable, holder: string, signal: AbortSignal): AsyncGenerator<ReserveReply> {
+  const waits = new PassThrough({ objectMode: true });
+  const onWaiting = (waitingFor: string): void => void waits.write({ waitingFor });
+  const reserving = jobs.reservations.reserve({ holder, signal, onWaiting });
+  const endWaits = (): void => void waits.end();
+  reserving.then(endWaits, endWaits);
+  yield* waits;
+  const reservation = await reserving;
+  // A dead agent frees the lock at once, while its workload may still be running.
+  await settleAll(jobs.store);
+  yield { reservation };
+  if (!signal.aborted) await once(signal, 'abort');
+}
+
+async function* watch(
+  jobs: JobTable,
+  { id, after, start, snapshot, paces }: WatchRequest__Output,
+  signal: AbortSignal,
+): AsyncGenerator<WatchReply> {
+  const isNew = start !== null && jobs.ensure({ ...start, id });
+  const header = jobs.store.header(id);
+  const job = jobs.running(id);
+  const reader = new SpoolReader(jobs.store.folderOf(id), after);
+  const untilMs = snapshot ? (ageOf(header) ?? Infinity) : Infinity;
+  const release = jobs.hold(id);
+  try {
+    if (paces) job?.pace(reader, after);
+    // It tells a host that has redialled that the link is back, also if the job is silent.
+    if (!isNew) yield {};
+    for (;;) {
+      // Asked before the spool is read, so that no record can come after it.
+      const end = await jobs.endOf(header);
+      const records = reader.read();
+      if (records.length > 0) {
+        yield { records };
+        if (paces) job?.pace(reader, reader.sequence);
+        if (!end && records.some(({ timeMs }) => timeMs > untilMs)) return;
+      } else if (end) {
+        return yield { end: reader.sequence < end.lastSequence ? { ...end, ...DAMAGED } : end };
+      } else if (snapshot) return;
+      else await jobs.changed(id, signal);
+    }
+  } finally {
+    job?.pace(reader);
+    reader.close();
+    release();
+  }
+}
+
+async function* readCapture(
+  jobs: JobTable,
+  { id, sha256, offset }: CaptureRequest__Output,
+): AsyncGenerator<CaptureChunk> {
+  if (!/^[\da-f]{64}$/.test(sha256))
+    throw new MossError(Exit.usage, 'A captured file is named by its SHA-256.');
+  const path = capturePath(jobs.store.folderOf(id), sha256);
+  for await (const data of createReadStream(path, { start: offset, highWaterMark: 2 ** 18 })) yield { data };
+}
+
+export function jobRoutes({ jobs }: Context): Route[] {
+  return [
+    streaming(Jobs.Reserve, ({ holder }, signal) => reserve(jobs, holder, signal)),
+    unary(Jobs.Start, (spec) => jobs.start(spec)),
+    streaming(Jobs.Watch, (request, signal) => watch(jobs, request, signal)),
+    unary(Jobs.Feed, async (request) => ({ isOpen: await jobs.running(request.id)?.input.feed(request) })),
+    unary(Jobs.Stop, ({ id }) => jobs.stop(id)),
+    unary(Jobs.List, async () => ({ jobs: await jobs.list() })),
+    streaming(Jobs.ReadCapture, (request) => readCapture(jobs, request)),
+  ];
+}

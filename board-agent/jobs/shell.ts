@@ -1,0 +1,94 @@
+// How a job's spec becomes a process: its folder, its environment and its command line.
+import { statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import type { JobSpec__Output } from '../../shared/generated/moss/board/v1/JobSpec.ts';
+import { shellWord } from '../../shared/text.ts';
+import { readText } from '../proc.ts';
+import { findProgram } from '../programs.ts';
+
+export type Spec = JobSpec__Output;
+
+export interface Invocation {
+  program: string;
+  args: string[];
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}
+
+/** A plain assignment, outside any block, of a variable that decides which robots a ROS node can see. */
+const ROS_EXPORT =
+  /^export +(ROS_DOMAIN_ID|ROS_LOCALHOST_ONLY|ROS_AUTOMATIC_DISCOVERY_RANGE|RMW_IMPLEMENTATION)=["']?(\w+)["']?(?=\s|$)/gm;
+
+function pathFrom(folder: string, path: string): string {
+  return resolve(folder, path.replace(/^~(?=\/|$)/, homedir));
+}
+
+export function cwdOf(spec: Spec): string {
+  return pathFrom(homedir(), spec.cwd);
+}
+
+function baseEnvironment({ baseEnv }: Spec): NodeJS.ProcessEnv {
+  return Object.keys(baseEnv).length > 0 ? baseEnv : process.env;
+}
+
+/**
+ * Only an interactive shell reaches the end of ~/.bashrc. Without these settings a workload joins domain 0,
+ * and a probe may measure another robot's camera.
+ */
+export function rosSettings(spec: Spec): Record<string, string> {
+  const given = { ...baseEnvironment(spec), ...spec.env };
+  const exported = [...readText(join(homedir(), '.bashrc')).matchAll(ROS_EXPORT)];
+  return Object.fromEntries(
+    exported.flatMap(([, name = '', value = '']) => (name in given ? [] : [[name, value]])),
+  );
+}
+
+/** Python takes a variable. Dynamic C takes `stdbuf`, also in the children of a launcher that pipes them. */
+function unbuffered({ program, args, cwd, env }: Invocation): Invocation {
+  const stdbuf = process.platform === 'linux' ? findProgram('stdbuf') : undefined;
+  if (!stdbuf) return { program, args, cwd, env };
+  // AddressSanitizer refuses to start behind a preloaded library.
+  const ASAN_OPTIONS = ['verify_asan_link_order=0', ...(env.ASAN_OPTIONS ? [env.ASAN_OPTIONS] : [])].join(
+    ':',
+  );
+  return { program: stdbuf, args: ['-oL', program, ...args], cwd, env: { ...env, ASAN_OPTIONS } };
+}
+
+function sourcing(spec: Spec, cwd: string, scripts: string[]): string[] {
+  const lines = scripts.map((script) => {
+    const path = pathFrom(cwd, script);
+    if (statSync(path, { throwIfNoEntry: false })?.isFile()) return `. ${shellWord(path)}`;
+    throw new Error(`There is no script ${path} to source on the board.`);
+  });
+  // The job's own `env` has the last word. Its values stay off the command line, which any user can read.
+  const names = lines.length > 0 ? Object.keys(spec.env).filter((name) => /^[a-z_]\w*$/i.test(name)) : [];
+  const kept = names.filter((name) => !name.endsWith('PATH'));
+  return [
+    ...kept.map((name) => `moss_${name}=$${name}`),
+    ...lines,
+    ...kept.map((name) => `export ${name}="$moss_${name}"`),
+  ];
+}
+
+/** Throws, with a sentence for the user, if the folder or a script is missing. */
+export function invocationOf(spec: Spec, command: string, scripts: string[]): Invocation {
+  const cwd = cwdOf(spec);
+  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new Error(`There is no folder ${cwd} on the board.`);
+  }
+  const env = {
+    PYTHONUNBUFFERED: '1',
+    ...baseEnvironment(spec),
+    ...rosSettings(spec),
+    ...spec.env,
+    PWD: cwd,
+  };
+  const script = [...sourcing(spec, cwd, scripts), command].join('\n');
+  const bash = findProgram('bash');
+  // A bash that believes sshd started it reads ~/.bashrc, whose chatter would end up in the output.
+  const invocation = bash
+    ? { program: bash, args: ['--norc', '-c', script, 'bash'], cwd, env }
+    : { program: '/bin/sh', args: ['-c', script], cwd, env };
+  return spec.measurement ? unbuffered(invocation) : invocation;
+}

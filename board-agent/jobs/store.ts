@@ -1,0 +1,144 @@
+// A job's folder. It is all that agents share, so any version can list, read, stop or clean up another's job.
+import { appendFileSync, existsSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Exit, MossError } from '../../shared/error.ts';
+import { BOOT_ID, namesIn, readText, uptimeMs, type ProcessMark } from '../proc.ts';
+import type { End } from './end.ts';
+import type { Lineage } from './family.ts';
+
+const FORMAT = 1;
+const ID = /^\w[\w.-]{0,99}$/;
+/** Taken while the disk has room, so that a job can still say that it filled up. */
+const END_RESERVE = ' '.repeat(4000);
+
+/** Measurements are counted apart, so that no number of commands pushes out one that awaits collection. */
+const KEPT = { plain: { count: 50, bytes: 64 * 2 ** 20 }, measured: { count: 50, bytes: 1024 * 2 ** 20 } };
+const KEPT_AT_LEAST_MS = 60_000;
+
+export interface Header {
+  version: number;
+  id: string;
+  /** Rises with each job, and orders them whatever the date does. */
+  number: number;
+  command: string;
+  label: string;
+  cwd: string;
+  isMeasurement: boolean;
+  uptimeMs: number;
+  owner: ProcessMark;
+}
+
+/** Nothing for a file that a power cut or a full disk has left unfinished. */
+function parsed<T>(text: string): T | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function ageOf(header: Header): number | undefined {
+  return header.owner.bootId === BOOT_ID ? uptimeMs() - header.uptimeMs : undefined;
+}
+
+export class JobStore {
+  readonly #root: string;
+  #number: number;
+
+  constructor(agentFolder: string) {
+    this.#root = join(agentFolder, 'jobs');
+    this.#number = this.headers().at(-1)?.number ?? 0;
+  }
+
+  folderOf(id: string): string {
+    if (ID.test(id)) return join(this.#root, id);
+    throw new MossError(Exit.usage, `"${id.slice(0, 120)}" is not a job's id.`);
+  }
+
+  has(id: string): boolean {
+    return existsSync(this.folderOf(id));
+  }
+
+  /** Nothing if another agent has just made the same job. */
+  create(fields: Omit<Header, 'version' | 'number' | 'uptimeMs'>): Header | undefined {
+    const folder = this.folderOf(fields.id);
+    if (mkdirSync(folder, { recursive: true, mode: 0o700 }) === undefined) return undefined;
+    const header = { version: FORMAT, number: ++this.#number, uptimeMs: uptimeMs(), ...fields };
+    try {
+      writeFileSync(join(folder, 'end.reserve'), END_RESERVE);
+      writeFileSync(join(folder, 'job.json'), JSON.stringify(header), { flush: fields.isMeasurement });
+    } catch (error) {
+      rmSync(folder, { recursive: true, force: true });
+      throw error;
+    }
+    return header;
+  }
+
+  header(id: string): Header {
+    const header = this.#readHeader(this.folderOf(id));
+    if (!header) {
+      throw new MossError(Exit.usage, `The board has no job ${id}.`, { next: 'List them: moss device jobs' });
+    }
+    if (header.version <= FORMAT) return header;
+    throw new MossError(Exit.device, `Job ${id} was written by a newer moss.`, { next: 'Upgrade moss.' });
+  }
+
+  /** Oldest first, without those of a newer format. */
+  headers(): Header[] {
+    return namesIn(this.#root)
+      .flatMap((id) => this.#readHeader(join(this.#root, id)) ?? [])
+      .filter(({ version }) => version <= FORMAT)
+      .toSorted((a, b) => a.number - b.number || a.uptimeMs - b.uptimeMs);
+  }
+
+  end(id: string): End | undefined {
+    return parsed(readText(join(this.folderOf(id), 'end.json')));
+  }
+
+  writeEnd({ id, isMeasurement }: Header, end: End): void {
+    const reserve = join(this.folderOf(id), 'end.reserve');
+    const flag = existsSync(reserve) ? 'r+' : 'w';
+    writeFileSync(reserve, JSON.stringify(end).padEnd(END_RESERVE.length), { flag, flush: isMeasurement });
+    renameSync(reserve, join(this.folderOf(id), 'end.json'));
+  }
+
+  addLineage(id: string, lineage: Lineage): void {
+    appendFileSync(join(this.folderOf(id), 'children.jsonl'), `${JSON.stringify(lineage)}\n`);
+  }
+
+  lineages(id: string): Lineage[] {
+    const lines = readText(join(this.folderOf(id), 'children.jsonl')).split('\n');
+    return lines.flatMap((line) => parsed<Lineage>(line) ?? []);
+  }
+
+  requestStop(id: string): void {
+    writeFileSync(join(this.folderOf(id), 'stop'), '');
+  }
+
+  isStopRequested(id: string): boolean {
+    return existsSync(join(this.folderOf(id), 'stop'));
+  }
+
+  /** Removes the oldest ended jobs. The newest of each kind stays, whatever its size. */
+  prune(isInUse: (id: string) => boolean): void {
+    const used = { plain: { count: 0, bytes: 0 }, measured: { count: 0, bytes: 0 } };
+    for (const header of this.headers().toReversed()) {
+      const end = this.end(header.id);
+      if (!end) continue;
+      const folder = this.folderOf(header.id);
+      const kind = header.isMeasurement ? 'measured' : 'plain';
+      const total = used[kind];
+      total.count++;
+      for (const name of namesIn(folder)) {
+        total.bytes += statSync(join(folder, name), { throwIfNoEntry: false })?.size ?? 0;
+      }
+      const fits = total.count === 1 || (total.count <= KEPT[kind].count && total.bytes <= KEPT[kind].bytes);
+      const isFresh = (ageOf(header) ?? Infinity) - end.timeMs < KEPT_AT_LEAST_MS;
+      if (!fits && !isFresh && !isInUse(header.id)) rmSync(folder, { recursive: true, force: true });
+    }
+  }
+
+  #readHeader(folder: string): Header | undefined {
+    return parsed(readText(join(folder, 'job.json')));
+  }
+}

@@ -1,0 +1,217 @@
+// Every job of the agent folder: those that this agent runs, those of other versions, and those that have ended.
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { Exit, hasCode, MossError } from '../../shared/error.ts';
+import type { Job__Output } from '../../shared/generated/moss/board/v1/Job.ts';
+import type { JobSpec } from '../../shared/generated/moss/board/v1/JobSpec.ts';
+import { decodeText } from '../../shared/text.ts';
+import { codec } from '../../shared/wire.ts';
+import { isRunning, markOf, sendSignal } from '../proc.ts';
+import { STOPPED, type End, type Outcome } from './end.ts';
+import { RunningJob } from './job.ts';
+import { PipeSupply } from './pipes.ts';
+import { postGuard, settle, settleAll } from './recovery.ts';
+import { Reservations } from './reservations.ts';
+import { cwdOf, type Spec } from './shell.ts';
+import { lastRecords } from './spool-reader.ts';
+import { ageOf, JobStore, type Header } from './store.ts';
+
+const SPEC = codec<JobSpec, Spec>('JobSpec');
+/** Another agent's job can only be watched through the disk. */
+const POLL_MS = 200;
+const PRUNE_DELAY_MS = 65_000;
+const LONGEST_COMMAND_SHOWN = 2000;
+const TAIL_BYTES = 4096;
+
+export type Job = Job__Output & { cwd: string };
+
+interface Host {
+  folder: string;
+  log: Logger;
+  stayAwake: () => () => void;
+}
+
+export class JobTable {
+  readonly store: JobStore;
+  readonly reservations = new Reservations();
+  readonly #host: Host;
+  readonly #pipes: PipeSupply;
+  readonly #self = markOf(process.pid);
+  readonly #running = new Map<string, RunningJob>();
+  /** Ends that the disk would not take. */
+  readonly #unwritten = new Map<string, End>();
+  readonly #readers = new Map<object, string>();
+  #pruning: NodeJS.Timeout | undefined;
+  #isGuarded = false;
+  #isClosing = false;
+
+  constructor(host: Host) {
+    this.#host = host;
+    this.store = new JobStore(host.folder);
+    this.#pipes = new PipeSupply(join(host.folder, 'run'));
+  }
+
+  /** For the agent's other services, which may leave out any field but the command. */
+  start(spec: JobSpec): Job {
+    const whole = SPEC.decode(SPEC.encode({ ...spec, id: spec.id ?? randomUUID().slice(0, 13) }));
+    this.ensure(whole);
+    return this.describe(this.store.header(whole.id));
+  }
+
+  /** Starts the job unless it exists, and says whether it did. */
+  ensure(spec: Spec): boolean {
+    if (this.store.has(spec.id)) return false;
+    if (this.#isClosing) throw new MossError(Exit.device, 'The agent is stopping.', { next: 'Try again.' });
+    const unlock = spec.measurement ? this.reservations.claim(spec.measurement.reservation) : undefined;
+    let header: Header | undefined;
+    try {
+      header = this.#create(spec);
+    } finally {
+      if (!header) unlock?.();
+    }
+    if (header) void this.#run(header, spec).finally(unlock);
+    return header !== undefined;
+  }
+
+  running(id: string): RunningJob | undefined {
+    return this.#running.get(id);
+  }
+
+  describe(header: Header): Job {
+    const { id, command, label, isMeasurement, cwd } = header;
+    return { id, command, label, isMeasurement, cwd, ageMs: ageOf(header), end: this.#knownEnd(id) ?? null };
+  }
+
+  async list(): Promise<Job[]> {
+    await settleAll(this.store);
+    return this.store.headers().map((header) => this.describe(header));
+  }
+
+  /** Nothing while the job runs. */
+  async endOf(header: Header): Promise<End | undefined> {
+    if (this.#running.has(header.id)) return undefined;
+    return this.#unwritten.get(header.id) ?? settle(this.store, header);
+  }
+
+  /** Resolves when the job may have new records, or an end. */
+  async changed(id: string, signal?: AbortSignal): Promise<void> {
+    const job = this.#running.get(id);
+    await (job ? once(job.changes, 'change', { signal }) : sleep(POLL_MS, undefined, { signal }));
+  }
+
+  async ended(id: string): Promise<End> {
+    const header = this.store.header(id);
+    for (;;) {
+      const end = await this.endOf(header);
+      if (end) return end;
+      await (this.#running.get(id)?.ended ?? sleep(POLL_MS));
+    }
+  }
+
+  async stop(id: string): Promise<Job> {
+    const header = this.store.header(id);
+    const own = this.#running.get(id);
+    if (own) own.conclude(STOPPED);
+    else if (!this.#knownEnd(id) && isRunning(header.owner)) {
+      this.store.requestStop(id);
+      sendSignal(header.owner.pid, 'SIGUSR2');
+    }
+    return { ...this.describe(header), end: await this.ended(id) };
+  }
+
+  /** Another agent has sent SIGUSR2. */
+  obeyStopRequests(): void {
+    for (const [id, job] of this.#running) if (this.store.isStopRequested(id)) job.conclude(STOPPED);
+  }
+
+  /** The last few kilobytes that the job printed. */
+  async tail(id: string): Promise<string> {
+    let tail = Buffer.alloc(0);
+    for (const { output } of lastRecords(this.store.folderOf(id))) {
+      if (output) tail = Buffer.concat([tail, output.data]).subarray(-TAIL_BYTES);
+    }
+    return decodeText(tail);
+  }
+
+  /** Keeps a job from being pruned, until the returned function is called. */
+  hold(id: string): () => void {
+    const reader = {};
+    this.#readers.set(reader, id);
+    return () => this.#readers.delete(reader);
+  }
+
+  /** Cleans up after dead agents, and removes old jobs. */
+  async tidy(): Promise<void> {
+    try {
+      await settleAll(this.store);
+      this.store.prune((id) => [...this.#readers.values()].includes(id));
+    } catch (error) {
+      this.#host.log.warn({ err: error }, 'could not tidy the jobs');
+    }
+  }
+
+  /** Ends this agent's own jobs, and starts no more. */
+  async close(outcome: Outcome): Promise<void> {
+    this.#isClosing = true;
+    for (const job of this.#running.values()) job.abandon(outcome);
+    await Promise.all([...this.#running.values()].map((job) => job.ended));
+  }
+
+  #knownEnd(id: string): End | undefined {
+    return this.#running.has(id) ? undefined : (this.#unwritten.get(id) ?? this.store.end(id));
+  }
+
+  #create(spec: Spec): Header | undefined {
+    try {
+      return this.store.create({
+        id: spec.id,
+        command: spec.command.slice(0, LONGEST_COMMAND_SHOWN),
+        label: spec.label,
+        cwd: cwdOf(spec),
+        isMeasurement: spec.measurement !== null,
+        owner: this.#self,
+      });
+    } catch (error) {
+      if (!hasCode(error, 'ENOSPC', 'EDQUOT')) throw error;
+      throw new MossError(
+        Exit.unproven,
+        `The board's disk is full: ${this.#host.folder} has no room for a job.`,
+        {
+          next: 'Log in with ssh and free some space.',
+        },
+      );
+    }
+  }
+
+  async #run(header: Header, spec: Spec): Promise<void> {
+    const { log, folder, stayAwake } = this.#host;
+    const rest = stayAwake();
+    if (!this.#isGuarded) postGuard(folder);
+    this.#isGuarded = true;
+    const job = new RunningJob(spec, this.store, this.#pipes);
+    this.#running.set(spec.id, job);
+    const end = await job.ended;
+    try {
+      this.store.writeEnd(header, end);
+    } catch (error) {
+      this.#unwritten.set(spec.id, end);
+      log.error({ err: error, job: spec.id }, "could not write the job's end");
+    }
+    this.#running.delete(spec.id);
+    job.changes.emit('change');
+    if (spec.measurement || end.kind !== 'EXITED') log.info({ job: spec.id, ...end }, 'job ended');
+    this.#pruneLater();
+    rest();
+  }
+
+  /** Never during a measurement, whose stamps would wait for the disk. */
+  #pruneLater(): void {
+    this.#pruning ??= setTimeout(() => {
+      this.#pruning = undefined;
+      if (!this.reservations.isHeld) void this.tidy();
+    }, PRUNE_DELAY_MS).unref();
+  }
+}

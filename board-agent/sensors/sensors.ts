@@ -1,0 +1,160 @@
+// The board's own metrics. `root` is `/`, or a made-up tree in tests.
+import { execFile } from 'node:child_process';
+import { cpus } from 'node:os';
+import { basename, join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { HAS_PROC } from '../proc.ts';
+import { findProgram } from '../programs.ts';
+import { detectProfile, type Profile } from './profiles.ts';
+import { slidingShare } from './share.ts';
+import { expand, Gauge, readValue } from './sysfs.ts';
+import { celsiusIn, findThermometers } from './temperature.ts';
+
+export const SAMPLE_PERIOD_MS = 100;
+
+const POLICIES = 'sys/devices/system/cpu/cpufreq/policy*';
+const SLOWING_DEVICE = /cpufreq|devfreq|processor|powerclamp|balanced/i;
+/** Bits 0 to 3 of the firmware's word are now, and 16 to 19 since boot. */
+const THROTTLED_NOW = 0xf;
+
+export type Readings = Record<string, number>;
+
+type Open = (path: string) => Gauge;
+/** NaN stands for a reading that cannot be had. */
+type Sensor = () => Readings;
+
+function highest(values: number[]): number {
+  const known = values.filter(Number.isFinite);
+  return known.length > 0 ? Math.max(...known) : NaN;
+}
+
+function isAboveZero(state: number): number {
+  return Math.sign(Math.max(0, state));
+}
+
+function sum(values: number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}
+
+/** Busy and total time. Waiting for a disk is idle, and guest time is already counted as user time. */
+function cpuTimes(stat: Gauge): [number, number] {
+  if (!HAS_PROC) {
+    const total = sum(cpus().flatMap(({ times }) => Object.values(times)));
+    return [total - sum(cpus().map(({ times }) => times.idle)), total];
+  }
+  const ticks = /^cpu +(.*)/.exec(stat.read())?.[1]?.split(' ', 8).map(Number) ?? [];
+  const [, , , idle = NaN, waiting = 0] = ticks;
+  return [sum(ticks) - idle - waiting, sum(ticks)];
+}
+
+function cpuAndMemory(root: string, open: Open): Sensor {
+  const [stat, memory] = [open(join(root, 'proc/stat')), open(join(root, 'proc/meminfo'))];
+  const share = slidingShare();
+  const clocks = expand(root, `${POLICIES}/scaling_cur_freq`).map(open);
+  return () => {
+    const [, total, available] = /^MemTotal: +(\d+)[^]*?MemAvailable: +(\d+)/.exec(memory.read()) ?? [];
+    return {
+      cpu: Math.min(100, share(...cpuTimes(stat))),
+      mem: 100 * (1 - Number(available) / Number(total)),
+      cpu_freq: highest(clocks.map((clock) => Number.parseFloat(clock.read()) / 1000)),
+    };
+  };
+}
+
+function temperatures(root: string, open: Open, profile: Profile): Sensor {
+  const thermometers = findThermometers(root, profile).map(({ part, path }) => ({ part, gauge: open(path) }));
+  return () => {
+    const values = thermometers.map(({ gauge }) => celsiusIn(gauge.read()));
+    const of = (part: string): number => highest(values.filter((_, at) => thermometers[at]?.part === part));
+    return { temp: highest(values), temp_cpu: of('cpu'), temp_bpu: of('bpu'), temp_ddr: of('ddr') };
+  };
+}
+
+function accelerator(root: string, open: Open, { load }: Profile): Sensor {
+  if (!load) return () => ({});
+  const gauges = load.files.flatMap((pattern) => expand(root, pattern)).map(open);
+  return () => {
+    const percents = gauges.flatMap((gauge) => load.percents(gauge.read()));
+    return { [load.metric]: sum(percents) / percents.length };
+  };
+}
+
+/** Asked once a second and in the background, since each answer costs a process. */
+function askFirmware(): () => string {
+  let [answer, askedAt] = ['', -Infinity];
+  const program = findProgram('vcgencmd');
+  return () => {
+    if (program && performance.now() - askedAt >= 1000) {
+      askedAt = performance.now();
+      execFile(program, ['get_throttled'], { timeout: 1000 }, (_error, stdout) => {
+        answer = /^throttled=(\w+)/.exec(stdout)?.[1] ?? '';
+      });
+    }
+    return answer;
+  };
+}
+
+function firmwareThrottling(root: string, open: Open): Sensor {
+  const [gauge] = expand(root, 'sys/devices/platform/soc*/*firmware/get_throttled').map(open);
+  const read = gauge ? () => gauge.read() : askFirmware();
+  return () => {
+    const word = Number.parseInt(read(), 16);
+    return { throttled: Number.isNaN(word) ? NaN : Math.sign(word & THROTTLED_NOW) };
+  };
+}
+
+function throttling(root: string, open: Open, profile: Profile): Sensor {
+  if (profile.hasVideoCore) return firmwareThrottling(root, open);
+  const { throttles = (type: string) => SLOWING_DEVICE.test(type) } = profile;
+  const states = expand(root, 'sys/class/thermal/cooling_device*')
+    .filter((folder) => throttles(readValue(folder, 'type'), basename(folder)))
+    .map((folder) => open(join(folder, 'cur_state')));
+  return () => ({
+    throttled: highest(states.map((state) => Number.parseInt(state.read())).map(isAboveZero)),
+  });
+}
+
+export interface Sensors {
+  /** A sensor that is missing or cannot be read is absent, never 0. `cpu` begins at the second reading. */
+  read(): Readings;
+  close(): void;
+}
+
+export function openSensors(root = '/'): Sensors {
+  const profile = detectProfile(root);
+  const gauges: Gauge[] = [];
+  const open: Open = (path) => {
+    const gauge = new Gauge(path);
+    gauges.push(gauge);
+    return gauge;
+  };
+  const sensors = [cpuAndMemory, temperatures, accelerator, throttling].map((make) =>
+    make(root, open, profile),
+  );
+  return {
+    read() {
+      const readings: Readings = {};
+      for (const sensor of sensors) {
+        for (const [metric, value] of Object.entries(sensor())) {
+          if (Number.isFinite(value)) readings[metric] = Math.round(value * 100) / 100;
+        }
+      }
+      return readings;
+    },
+    close: () => gauges.forEach((gauge) => gauge.close()),
+  };
+}
+
+/** One reading of everything. It takes a tenth of a second, since CPU load is a difference. */
+export async function readSensors(root = '/'): Promise<Readings> {
+  const sensors = openSensors(root);
+  sensors.read();
+  await setTimeout(SAMPLE_PERIOD_MS);
+  const readings = sensors.read();
+  sensors.close();
+  return readings;
+}
+
+export function readGovernor(root = '/'): string {
+  return [...new Set(expand(root, `${POLICIES}/scaling_governor`).map((path) => readValue(path)))].join(', ');
+}
