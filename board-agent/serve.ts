@@ -53,8 +53,6 @@ export async function serve(home: Home, isDetached: boolean): Promise<void> {
   const { folder, hash, socket } = home;
   const log = openLog(folder, hash);
   const activity = new Activity();
-  let ownSocket: string | undefined;
-  const isReachable = (): boolean => identityOf(socket) === ownSocket;
 
   async function exit(reason: string): Promise<void> {
     log.info({ reason }, 'exiting');
@@ -76,7 +74,8 @@ export async function serve(home: Home, isDetached: boolean): Promise<void> {
   enrol(folder, hash);
   rmSync(socket, { force: true });
   await once(createListener(allRoutes(context), context).listen(socket), 'listening');
-  ownSocket = identityOf(socket);
+  const ownSocket = identityOf(socket);
+  const isReachable = (): boolean => identityOf(socket) === ownSocket;
   log.info({ socket, node: process.versions.node }, 'listening');
   if (isDetached) {
     // `start` waits for this. The lowest free descriptor is taken next, so nothing else becomes stderr.

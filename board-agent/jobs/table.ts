@@ -44,7 +44,7 @@ export class JobTable {
   /** Ends that the disk would not take. */
   readonly #unwritten = new Map<string, End>();
   readonly #readers = new Map<object, string>();
-  #pruning: NodeJS.Timeout | undefined;
+  #isPruneDue = false;
   #isGuarded = false;
   #isClosing = false;
 
@@ -209,8 +209,10 @@ export class JobTable {
 
   /** Never during a measurement, whose stamps would wait for the disk. */
   #pruneLater(): void {
-    this.#pruning ??= setTimeout(() => {
-      this.#pruning = undefined;
+    if (this.#isPruneDue) return;
+    this.#isPruneDue = true;
+    setTimeout(() => {
+      this.#isPruneDue = false;
       if (!this.reservations.isHeld) void this.tidy();
     }, PRUNE_DELAY_MS).unref();
   }

@@ -79,6 +79,16 @@ export async function listJobs(board: Board, options: CallOptions = {}): Promise
   return (await board.call(Jobs.List, {}, options)).jobs;
 }
 
+/** The job that a person means: by its id, by the start of it, or as `latest`. */
+export async function findJob(board: Board, name: string, options: CallOptions = {}): Promise<Job> {
+  const jobs = await listJobs(board, options);
+  const exact = name === 'latest' ? jobs.at(-1) : jobs.find(({ id }) => id === name);
+  const [match, ...others] = exact ? [exact] : jobs.filter(({ id }) => name !== '' && id.startsWith(name));
+  if (match && others.length === 0) return match;
+  const problem = match ? `Several jobs on ${board.id} begin with` : `${board.id} has no job`;
+  throw new MossError(Exit.usage, `${problem} "${name}".`, { next: `moss device jobs ${board.id}` });
+}
+
 /** Hands over a captured file piece by piece, and rejects if it does not match its hash. */
 export async function readCapture(
   board: Board,

@@ -1,0 +1,118 @@
+import type { Command } from 'commander';
+import { Exit, MossError } from '../../../../shared/error.ts';
+import { shellWord } from '../../../../shared/text.ts';
+import type { Board } from '../../../device/board.ts';
+import { execJob } from '../../../device/job-exec.ts';
+import { startJob, type JobEnd, type JobEvent, type JobSpec } from '../../../device/jobs.ts';
+import { duration, repeated } from '../../flags.ts';
+import { linkNotes, survivorsOf, withBoard, write } from '../../jobs.ts';
+import { note, print } from '../../print.ts';
+
+/** As `timeout` and a shell give them. */
+const TIMED_OUT = 124;
+const PIPE_CLOSED = 141;
+
+interface Flags {
+  cwd?: string;
+  env?: string[];
+  source?: string[];
+  timeout?: number;
+  detach?: boolean;
+  stdin: boolean;
+}
+
+function variablesOf(pairs: string[]): Record<string, string> {
+  return Object.fromEntries(
+    pairs.map((pair) => {
+      const [, name, value = ''] = /^([a-z_]\w*)=(.*)$/is.exec(pair) ?? [];
+      if (name !== undefined) return [name, value];
+      throw new MossError(Exit.usage, `--env takes NAME=VALUE, not "${pair}".`);
+    }),
+  );
+}
+
+/** One word is a shell command. Several are a program and its arguments, which arrive as they were typed. */
+function commandOf(words: string[]): string {
+  if (words.length === 1) return words.join('');
+  return words.map((word) => word.replace(/^(\w+=|~\/|~$)?(.*)$/s, quoteRest)).join(' ');
+}
+
+/** `NAME=value program` and a quoted `~/file` keep their meaning on the board. */
+function quoteRest(_word: string, start: string | undefined, rest: string): string {
+  return start !== undefined && rest === '' ? start : `${start ?? ''}${shellWord(rest)}`;
+}
+
+function exitCodeOf(end: JobEnd): number {
+  if (end.kind === 'EXITED') return end.exitCode ?? Exit.unproven;
+  note(`moss: ${end.reason}`, 'red');
+  if (end.kind === 'TIMED_OUT') return TIMED_OUT;
+  if (end.kind === 'START_FAILED') return Exit.usage;
+  return end.kind === 'STOPPED' ? Exit.interrupted : Exit.device;
+}
+
+async function runInForeground(
+  board: Board,
+  spec: JobSpec,
+  flags: Flags,
+  interrupt: AbortSignal,
+): Promise<number> {
+  const unread = new AbortController();
+  let isWhole = true;
+  async function onEvents(events: JobEvent[]): Promise<void> {
+    for (const event of events) {
+      if (event.type === 'trimmed') {
+        isWhole = false;
+        note(`moss: ${event.bytes} bytes of output were lost here while the link was down.`, 'red');
+      } else if (event.type === 'output') {
+        if (!(await write(event.isStderr ? process.stderr : process.stdout, event.data))) unread.abort();
+      }
+    }
+  }
+  const input = flags.stdin && !process.stdin.isTTY ? process.stdin : undefined;
+  const signal = AbortSignal.any([interrupt, unread.signal]);
+  try {
+    const end = await execJob(board, spec, { input, signal, onEvents, onLink: linkNotes(board) });
+    const survivors = survivorsOf(end);
+    if (survivors) note(survivors, 'yellow');
+    return exitCodeOf(end) || (isWhole ? Exit.ok : Exit.unproven);
+  } catch (error) {
+    if (unread.signal.aborted) return PIPE_CLOSED;
+    throw error;
+  } finally {
+    input?.destroy();
+  }
+}
+
+export function define(command: Command): void {
+  command
+    .description("Run a command on a board, stream its output, and exit with the command's status.")
+    .argument('<id>', 'the device, or local')
+    .argument('<command...>', 'after --: a program and its arguments, or one quoted shell command')
+    .option('--cwd <folder>', 'where it starts (default: the home folder on the board)')
+    .option('--env <name=value>', 'set a variable; may be repeated', repeated)
+    .option('--source <script>', 'source this first; may be repeated', repeated)
+    .option('--timeout <duration>', 'stop it after this long, and exit 124', duration)
+    .option('--detach', "print the job's id and leave it running")
+    .option('-n, --no-stdin', 'do not pass on piped standard input')
+    .addHelpText(
+      'after',
+      `
+Examples:
+  moss device exec rdk-01 -- uname -a
+  moss device exec rdk-01 -- 'dmesg | tail'
+  moss device exec rdk-01 --source /opt/tros/humble/setup.bash --detach -- ros2 launch demo.launch.py`,
+    )
+    .action(async (id: string, words: string[], flags: Flags) => {
+      const { cwd, source, timeout: timeoutMs } = flags;
+      const spec = { command: commandOf(words), cwd, source, timeoutMs, env: variablesOf(flags.env ?? []) };
+      await withBoard(id, async (board, signal) => {
+        if (!flags.detach) {
+          process.exitCode = await runInForeground(board, spec, flags, signal);
+          return;
+        }
+        const job = await startJob(board, { ...spec, keepBackground: true }, { signal });
+        print(job.id);
+        note(`Follow it: moss device logs ${board.id} ${job.id} --follow`, 'dim');
+      });
+    });
+}

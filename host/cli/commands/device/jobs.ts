@@ -1,0 +1,51 @@
+import type { Command } from 'commander';
+import { formatDuration } from '../../../../shared/duration.ts';
+import { listJobs, type Job } from '../../../device/jobs.ts';
+import { ranFor, stateOf, withBoard } from '../../jobs.ts';
+import { print, printJson } from '../../print.ts';
+import { formatTable, type Cell } from '../../table.ts';
+
+const LONGEST_COMMAND = 60;
+
+function rowOf(job: Job): Cell[] {
+  const { id, end, ageMs, label, command } = job;
+  const isWell = end?.kind === 'COMPLETED' || end?.kind === 'STOPPED' || end?.exitCode === 0;
+  return [
+    id,
+    { text: stateOf(job), style: end ? (isWell ? 'reset' : 'red') : 'green' },
+    ageMs === undefined ? 'before the last boot' : `${formatDuration(ageMs)} ago`,
+    ranFor(job),
+    command.length > LONGEST_COMMAND ? `${command.slice(0, LONGEST_COMMAND - 1)}…` : command,
+    label,
+  ];
+}
+
+function recordOf(job: Job): object {
+  const { id, command, label, isMeasurement, ageMs = null, end } = job;
+  return {
+    id,
+    command,
+    label,
+    isMeasurement,
+    ageMs,
+    state: end?.kind.toLowerCase() ?? 'running',
+    exitCode: end?.exitCode ?? null,
+    durationMs: end?.timeMs ?? ageMs,
+    reason: end?.reason ?? null,
+  };
+}
+
+export function define(command: Command): void {
+  command
+    .description("List a board's running and recent jobs, oldest first.")
+    .argument('<id>', 'the device, or local')
+    .option('--json', 'print them as JSON')
+    .action((id: string, flags: { json?: boolean }) =>
+      withBoard(id, async (board, signal) => {
+        const jobs = await listJobs(board, { signal });
+        if (flags.json) printJson({ jobs: jobs.map(recordOf) });
+        else if (jobs.length === 0) print(`${board.id} has no jobs.`);
+        else print(formatTable(['JOB', 'STATE', 'STARTED', 'RAN', 'COMMAND', 'FOR'], jobs.map(rowOf)));
+      }),
+    );
+}

@@ -1,0 +1,121 @@
+import type { Command } from 'commander';
+import { BOARD_METRICS } from '../../../../shared/parsers/metrics.ts';
+import { Agent } from '../../../../shared/wire.ts';
+import type { Board } from '../../../device/board.ts';
+import { redialling } from '../../../device/job-redial.ts';
+import { listJobs, type Job } from '../../../device/jobs.ts';
+import { duration, wholeNumber } from '../../flags.ts';
+import { ranFor, withBoard } from '../../jobs.ts';
+import { paint, print, printJson } from '../../print.ts';
+import { formatTable, type Cell } from '../../table.ts';
+
+const HISTORY = 40;
+const BARS = '▁▂▃▄▅▆▇█';
+/** A screen of its own, without wrapping or a cursor. */
+const ENTER = '\x1b[?1049h\x1b[?7l\x1b[?25l';
+const LEAVE = '\x1b[?25h\x1b[?7h\x1b[?1049l';
+
+type Readings = Record<string, number>;
+
+interface Flags {
+  every: number;
+  count?: number;
+  json?: boolean;
+}
+
+function shown(metric: string, value: number): string {
+  if (metric === 'throttled') return value > 0 ? 'yes' : 'no';
+  return `${value.toFixed(metric === 'cpu_freq' ? 0 : 1)} ${BOARD_METRICS.get(metric) ?? ''}`;
+}
+
+/** From 0, and to 100 for percents and degrees, so that a quiet board looks quiet. */
+function bars(metric: string, values: number[]): string {
+  const top = Math.max(metric === 'throttled' ? 1 : 100, ...values);
+  return values
+    .map((value) => BARS.charAt(Math.max(0, Math.round((value / top) * (BARS.length - 1)))))
+    .join('');
+}
+
+function screenOf(title: string, history: Readings[], jobs: Job[]): string {
+  const metrics = [...BOARD_METRICS.keys()].flatMap((metric): Cell[][] => {
+    const values = history.flatMap((readings) => readings[metric] ?? []);
+    const now = history.at(-1)?.[metric];
+    if (values.length === 0) return [];
+    const trend: Cell = { text: bars(metric, values), style: 'cyan' };
+    return [[metric, now === undefined ? '' : shown(metric, now), shown(metric, Math.max(...values)), trend]];
+  });
+  const running = jobs.filter(({ end }) => !end).map((job) => [job.id, ranFor(job), job.command]);
+  return [
+    paint('bold', title),
+    formatTable(['METRIC', 'NOW', 'PEAK', ''], metrics),
+    running.length > 0 ? formatTable(['JOB', 'RAN', 'COMMAND'], running) : 'No job is running.',
+    paint('dim', 'Ctrl+C to leave'),
+  ].join('\n\n');
+}
+
+function monitor(
+  board: Board,
+  { every, count = Infinity }: Flags,
+  signal: AbortSignal,
+  use: (readings: Readings) => void | Promise<void>,
+): Promise<void> {
+  let seen = 0;
+  return redialling(
+    async (reached) => {
+      for await (const { values } of board.stream(Agent.Monitor, { periodMs: every }, { signal })) {
+        reached();
+        await use(values);
+        if (++seen >= count || !process.stdout.writable) return;
+      }
+    },
+    { signal, patienceMs: 10_000 },
+  );
+}
+
+async function showLive(board: Board, flags: Flags, signal: AbortSignal): Promise<void> {
+  const { hostname, model, os } = await board.call(Agent.Identify, {}, { signal });
+  const title = [board.id, model || hostname, os].join('  ');
+  let history: Readings[] = [];
+  const leave = (): void => void process.stdout.write(LEAVE);
+  process.stdout.write(ENTER);
+  process.once('exit', leave);
+  try {
+    await monitor(board, flags, signal, async (readings) => {
+      history = [...history, readings].slice(-HISTORY);
+      const screen = screenOf(title, history, await listJobs(board, { signal }));
+      process.stdout.write(`\x1b[H${screen.replaceAll('\n', '\x1b[K\n')}\x1b[J`);
+    });
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  } finally {
+    process.off('exit', leave);
+    leave();
+  }
+}
+
+function lineOf(readings: Readings): string {
+  return [...BOARD_METRICS.keys()]
+    .flatMap((metric) =>
+      readings[metric] === undefined ? [] : `${metric} ${shown(metric, readings[metric])}`,
+    )
+    .join('   ');
+}
+
+export function define(command: Command): void {
+  command
+    .description("Watch a board's load, heat, clocks and jobs. Without a terminal it prints one reading.")
+    .argument('<id>', 'the device, or local')
+    .option('--every <duration>', 'time between readings, at least 100ms', duration, 1000)
+    .option('--count <n>', 'print this many readings, one a line, and leave', wholeNumber(1))
+    .option('--json', 'print the readings as JSON')
+    .action((id: string, flags: Flags) =>
+      withBoard(id, async (board, signal) => {
+        if (process.stdout.isTTY && !flags.json && !flags.count) return showLive(board, flags, signal);
+        const readings: Readings[] = [];
+        await monitor(board, { count: 1, ...flags }, signal, (values) =>
+          flags.json ? void readings.push(values) : print(lineOf(values)),
+        );
+        if (flags.json) printJson({ device: board.id, readings });
+      }),
+    );
+}
