@@ -8,7 +8,6 @@ import { scopeOf } from '../check/judge-early.ts';
 import { figureOf } from '../check/judge-figure.ts';
 import { nameOf } from '../check/judge-finding.ts';
 import { selectSeries } from '../check/judge-select.ts';
-import { judge, type Judgement } from '../check/judge.ts';
 import { metricsOf } from './panels.ts';
 import type { Measured, Report } from './report.ts';
 
@@ -77,8 +76,7 @@ function wantedFigures(pair: Measured[]): Wanted[] {
 
 /** The judge's own arithmetic, for each series. */
 function figuresOf(
-  { rules, timeline }: Measured,
-  { interval }: Judgement,
+  { rules, timeline, judgement: { interval } }: Measured,
   { metric, stat }: Wanted,
 ): Map<string, number> {
   const figures = new Map<string, number>();
@@ -115,7 +113,7 @@ function changeOf(
   };
 }
 
-function conditionsOf({ conditions, device }: Measured, { interval }: Judgement): Map<string, string> {
+function conditionsOf({ conditions, device, judgement: { interval } }: Measured): Map<string, string> {
   const lengthMs = interval && interval.endMs - interval.startMs;
   // To two digits, since a workload that runs to its end never takes quite the same time.
   const length = lengthMs === undefined ? 'none' : formatDuration(Number(lengthMs.toPrecision(2)));
@@ -123,19 +121,18 @@ function conditionsOf({ conditions, device }: Measured, { interval }: Judgement)
 }
 
 function compareBoards(a: Measured, b: Measured, threshold: number | undefined): BoardComparison {
-  const [judgedA, judgedB] = [judge(a), judge(b)];
   const changes = wantedFigures([a, b]).flatMap((wanted) => {
-    const [before, after] = [figuresOf(a, judgedA, wanted), figuresOf(b, judgedB, wanted)];
+    const [before, after] = [figuresOf(a, wanted), figuresOf(b, wanted)];
     const names = new Set([...before.keys(), ...after.keys()]);
     return [...names].map((name) => changeOf(name, wanted, [before.get(name), after.get(name)], threshold));
   });
   const passed = new Set(
-    judgedA.criteria.filter(({ result }) => result === 'pass').map(({ criterion }) => criterion),
+    a.judgement.criteria.filter(({ result }) => result === 'pass').map(({ criterion }) => criterion),
   );
-  const broken = judgedB.criteria
+  const broken = b.judgement.criteria
     .filter(({ criterion, result }) => passed.has(criterion) && result !== 'pass')
     .map(({ criterion, reason }) => `"${criterion}" passed in A, and does not in B. ${reason}`);
-  const [before, after] = [conditionsOf(a, judgedA), conditionsOf(b, judgedB)];
+  const [before, after] = [conditionsOf(a), conditionsOf(b)];
   const notes = [...new Set([...before.keys(), ...after.keys()])]
     .filter((label) => before.get(label) !== after.get(label))
     .map(

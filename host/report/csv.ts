@@ -1,5 +1,4 @@
 import { harmless } from '../../shared/text.ts';
-import { measuredInterval } from '../check/judge.ts';
 import type { Measured, Report } from './report.ts';
 
 const HEADER = 'run,device,measurement,time_ms,in_interval,source,metric,series,value\r\n';
@@ -12,7 +11,7 @@ function cell(text: string): string {
 }
 
 function* rowsOf(runId: string, measured: Measured): Generator<string> {
-  const { startMs, endMs } = measuredInterval(measured.rules, measured) ?? { startMs: Infinity, endMs: 0 };
+  const { startMs, endMs } = measured.judgement.interval ?? { startMs: Infinity, endMs: 0 };
   const before = `${runId},${cell(measured.device)},${measured.number}`;
   for (const { source, metric, name, times, values } of measured.timeline.all()) {
     const what = `${source},${cell(metric)},${cell(name)}`;

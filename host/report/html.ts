@@ -3,7 +3,6 @@ import { extname } from 'node:path';
 import { formatDuration } from '../../shared/duration.ts';
 import { VERSION } from '../../shared/version.ts';
 import { formatObserved } from '../check/criterion-text.ts';
-import { judge } from '../check/judge.ts';
 import type { CriterionResult, RunRecord } from '../ledger/record.ts';
 import { type Fact, factsOf, formatTime, headlineOf, type Step, stepsOf, titleOf } from './facts.ts';
 import { STYLE } from './html-style.ts';
@@ -60,7 +59,7 @@ function gallery(captures: Capture[]): Markup | false {
 }
 
 function measurementSection(measured: Measured, record: RunRecord): Markup {
-  const judgement = judge(measured);
+  const { judgement } = measured;
   const zeroMs = judgement.interval?.startMs ?? 0;
   const log = measured.logTail.map(
     ({ timeMs, text }) =>

@@ -1,6 +1,5 @@
 // INCONCLUSIVE is an error, never a skip: a CI server shows a skipped test as green.
 import { formatObserved } from '../check/criterion-text.ts';
-import { judge } from '../check/judge.ts';
 import type { RunRecord, Verdict } from '../ledger/record.ts';
 import { factsOf, headlineOf, titleOf } from './facts.ts';
 import { type Markup, markup } from './markup.ts';
@@ -53,7 +52,7 @@ function suiteElement(report: Report): Markup {
     ([name, value]) => markup`      <property name="${name}" value="${value}"/>\n`,
   );
   const explanation = Array.from(report.measurements(), (measured) =>
-    judge(measured).explanation.map((paragraph) => `\n${labelOf(measured)}: ${paragraph}`),
+    measured.judgement.explanation.map((paragraph) => `\n${labelOf(measured)}: ${paragraph}`),
   );
   return markup`  <testsuite name="${titleOf(record) || record.runId}" ${counts(cases, record.durationMs)} timestamp="${new Date(record.startedAt).toISOString().slice(0, 19)}">
     <properties>

@@ -1,7 +1,6 @@
 import { formatDuration } from '../../shared/duration.ts';
 import { harmless } from '../../shared/text.ts';
 import { formatObserved } from '../check/criterion-text.ts';
-import { judge } from '../check/judge.ts';
 import type { CriterionResult } from '../ledger/record.ts';
 import { type Fact, factsOf, formatTime, headlineOf, stepsOf, titleOf } from './facts.ts';
 import { labelOf, type Measured, type Report } from './report.ts';
@@ -51,7 +50,7 @@ function criteriaTable(criteria: CriterionResult[]): string {
 }
 
 function measurementBlocks(measured: Measured): string[] {
-  const { verdict, explanation } = judge(measured);
+  const { verdict, explanation } = measured.judgement;
   const { rules, conditions, details, captures, logTail } = measured;
   const trends = rules.criteria
     .map((criterion) => ({ text: criterion.text, bars: criterionSparkline(rules, measured, criterion, 40) }))

@@ -1,4 +1,5 @@
 import type { JudgeInput } from '../check/judge-input.ts';
+import type { Judgement } from '../check/judge.ts';
 import type { Entry } from '../ledger/events.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import type { Fact } from './facts.ts';
@@ -18,6 +19,7 @@ export interface Capture {
 export interface Measured extends JudgeInput {
   /** Counts this board's measurements in the run, from 1. */
   number: number;
+  judgement: Judgement;
   /** What must be equal for two measurements to compare fairly. */
   conditions: Fact[];
   /** The rest that is worth knowing: the build, the agent's cost. */

@@ -9,10 +9,11 @@ function run({
   cpu = 20,
   seconds = 6,
   criteria = ['fps > 5 for 5s'],
+  ending,
   ...more
 }: any = {}) {
   return {
-    ...measured(criteria, every(rate, 0, seconds, line), { board: sensors(6, { cpu: () => cpu }) }),
+    ...measured(criteria, every(rate, 0, seconds, line), { board: sensors(6, { cpu: () => cpu }), ending }),
     ...more,
   };
 }

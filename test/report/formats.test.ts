@@ -1,6 +1,5 @@
 import { execFileSync } from 'node:child_process';
 import { expect } from 'chai';
-import { judge } from '../../host/check/judge.ts';
 import { toCsv } from '../../host/report/csv.ts';
 import { toHtml } from '../../host/report/html.ts';
 import { toJunit } from '../../host/report/junit.ts';
@@ -140,7 +139,7 @@ print(json.dumps([root.attrib, [case[0].tag for case in root.iter('testcase')]])
           board,
           ending: { kind, atMs, code: 1, reason: 'It rebooted.' },
         });
-        expect(judge(one).verdict).to.not.equal('pass');
+        expect(one.judgement.verdict).to.not.equal('pass');
         for (const writer of [toHtml, toMarkdown, toJunit, toCsv])
           expect(text(writer, reportOn([one]))).to.not.match(/NaN|undefined|Infinity/);
       }

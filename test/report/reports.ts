@@ -4,8 +4,10 @@ import { judged } from '../../host/ledger/outcome.ts';
 import { observe } from '../support/logs.ts';
 
 export function measured(criteria, log, options?) {
+  const observed = observe(criteria, log, options);
   return {
-    ...observe(criteria, log, options),
+    ...observed,
+    judgement: judge(observed),
     number: 1,
     conditions: [],
     details: [],
@@ -16,7 +18,7 @@ export function measured(criteria, log, options?) {
 
 /** The report of a check that took these measurements. */
 export function reportOn(measurements, changes = {}, entries: any[] = []): any {
-  const { verdict = 'inconclusive', criteria = [], reason = '' } = measurements.slice(-1).map(judge)[0] ?? {};
+  const { verdict = 'inconclusive', criteria = [], reason = '' } = measurements.at(-1)?.judgement ?? {};
   const record = foldRecord('run-1', [
     { type: 'run_started', format: 1, kind: 'check', goal: 'camera', at: 0 },
     { type: 'attempt_judged', verdict, criteria, reason, at: 1 },

@@ -1,0 +1,56 @@
+import { createWriteStream } from 'node:fs';
+import { mkdir, rename, rm, stat } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { Exit, messageOf, MossError } from '../../shared/error.ts';
+import { maskSecrets } from '../../shared/secrets.ts';
+import type { StoredRun } from '../ledger/store.ts';
+import { toCsv } from './csv.ts';
+import { toHtml } from './html.ts';
+import { toJunit } from './junit.ts';
+import { toMarkdown } from './markdown.ts';
+import type { Report } from './report.ts';
+import { reportOf } from './stored.ts';
+
+export const EXPORT_FORMATS = ['md', 'json', 'html', 'junit', 'csv'] as const;
+export type ExportFormat = (typeof EXPORT_FORMATS)[number];
+
+function* toJson(reports: readonly Report[]): Generator<string> {
+  yield '{"version":1,"runs":[';
+  for (const [index, { record, entries }] of reports.entries()) {
+    yield `${index > 0 ? ',' : ''}\n${JSON.stringify({ ...record, events: entries })}`;
+  }
+  yield '\n]}\n';
+}
+
+const WRITERS = { md: toMarkdown, json: toJson, html: toHtml, junit: toJunit, csv: toCsv };
+
+/** The document in pieces, since hours of samples would not fit in one string. */
+export async function* exportRuns(runs: readonly StoredRun[], format: ExportFormat): AsyncGenerator<string> {
+  const reports: Report[] = [];
+  for (const run of runs) reports.push(await reportOf(run));
+  for (const piece of WRITERS[format](reports)) yield maskSecrets(piece);
+}
+
+/** A file appears whole or not at all, so a failed export leaves the last good report in place. */
+export async function saveReport(
+  path: string,
+  runs: readonly StoredRun[],
+  format: ExportFormat,
+): Promise<void> {
+  const existing = await stat(path).catch(() => undefined);
+  // A pipe or a device, such as /dev/stdout, must be written to, not replaced.
+  const draft = existing && !existing.isFile() ? path : `${path}.${process.pid}.part`;
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    await pipeline(exportRuns(runs, format), createWriteStream(draft));
+    if (draft !== path) await rename(draft, path);
+  } catch (error) {
+    if (draft !== path) await rm(draft, { force: true }).catch(() => {});
+    if (error instanceof MossError) throw error;
+    throw new MossError(Exit.usage, `Cannot write ${path}: ${messageOf(error)}`, {
+      next: `moss runs export ${runs[0]?.id ?? 'latest'} --format ${format} --output FILE`,
+      cause: error,
+    });
+  }
+}

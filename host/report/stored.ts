@@ -1,0 +1,87 @@
+// From a run's folder to a report.
+import { readFileSync } from 'node:fs';
+import { formatDuration } from '../../shared/duration.ts';
+import { Exit, MossError } from '../../shared/error.ts';
+import { plural } from '../../shared/text.ts';
+import { judgeMeasurement, type Measurement, readMeasurement } from '../check/evidence.ts';
+import { changedFiles } from '../check/verify.ts';
+import { entriesOf, type EntryOf } from '../ledger/events.ts';
+import type { StoredRun } from '../ledger/store.ts';
+import { type Fact, factsFrom } from './facts.ts';
+import type { Measured, Report } from './report.ts';
+
+const joined = (...parts: (string | false)[]): string => parts.filter(Boolean).join(', ');
+
+function conditionsOf({ check, board, governor }: Measurement): Fact[] {
+  const memory = board.memoryBytes > 0 && `${(board.memoryBytes / 2 ** 30).toFixed(1)} GB`;
+  return factsFrom({
+    Command: check.run,
+    Probe: check.probe?.run,
+    'Build command': check.build,
+    Environment: joined(
+      ...Object.entries(check.env)
+        .map((pair) => pair.join('='))
+        .sort(),
+    ),
+    'Warm-up': check.warmupMs ? formatDuration(check.warmupMs) : undefined,
+    Window: check.windowMs ? formatDuration(check.windowMs) : undefined,
+    Board: joined(board.model || board.hostname, board.arch, plural(board.cores, 'core'), memory),
+    Serial: board.serial,
+    System: joined(board.os, board.kernel && `kernel ${board.kernel}`),
+    Governor: governor,
+  });
+}
+
+function detailsOf({ digest, definedBy, cost, board, notes }: Measurement): Fact[] {
+  const used = cost !== null && `${cost.cpuPercent.toFixed(1)}% of a core, ${Math.round(cost.peakRssMb)} MB`;
+  return factsFrom({
+    'Build digest': digest,
+    'Defined by': definedBy === 'model' && 'the model',
+    Agent: joined(board.agentVersion, used),
+    Notes: notes.join('\n'),
+  });
+}
+
+function read(runDir: string, entry: EntryOf<'measurement_judged'>, number: number): Measured {
+  const stored = readMeasurement(runDir, entry);
+  const { verdict, reason, criteria, explanation } = entry;
+  return {
+    ...stored,
+    number,
+    // A report tells what was decided then. Whether that still follows is for `runs verify` to say.
+    judgement: { ...judgeMeasurement(stored, stored.timeline), verdict, reason, criteria, explanation },
+    conditions: conditionsOf(stored),
+    details: detailsOf(stored),
+    logTail: stored.logTail.map(({ timeMs, origin, text }) => ({
+      timeMs,
+      text: origin === 'workload' ? text : `${origin}: ${text}`,
+    })),
+    captures: stored.captures.map(({ name, size, path }) => ({ name, size, read: () => readFileSync(path) })),
+  };
+}
+
+/** Throws if evidence was changed: a report must not lend its verdict to figures that were edited. */
+export async function reportOf({ id, dir, entries, record }: StoredRun): Promise<Report> {
+  const judged = entriesOf(entries, 'measurement_judged');
+  const [problem] = await changedFiles(
+    dir,
+    judged.flatMap(({ files }) => files),
+  );
+  if (problem !== undefined) {
+    throw new MossError(Exit.unproven, `The evidence of run ${id} is not as moss stored it: ${problem}`, {
+      next: `moss runs verify ${id}`,
+    });
+  }
+  return {
+    record,
+    entries,
+    *measurements() {
+      const counts = new Map<string, number>();
+      for (const entry of judged) {
+        const number = (counts.get(entry.device) ?? 0) + 1;
+        counts.set(entry.device, number);
+        yield read(dir, entry, number);
+      }
+    },
+  };
+}
