@@ -1,0 +1,10 @@
+import { darkFrame, frames } from './camera.mjs';
+import { findBall } from './vision.mjs';
+
+const dark = await darkFrame();
+
+for await (const frame of frames()) {
+  const start = performance.now();
+  const ball = findBall(frame, dark);
+  console.log(`MOSS frame latency=${(performance.now() - start).toFixed(2)} edges=${ball.edges}`);
+}
