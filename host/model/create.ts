@@ -2,12 +2,12 @@ import { type Connection, connectionOf, fallbackOf } from '../config/connection.
 import type { Wire } from '../config/providers.ts';
 import type { Settings } from '../config/settings.ts';
 import { type Adapter, finish, prepare } from './adapter.ts';
-import { Exchange } from './exchange.ts';
+import { Exchange, type Post } from './exchange.ts';
 import { type FailureKind, ModelError } from './failure.ts';
 import { ASSUMED_WINDOW, knownWindow, takesImages } from './limits.ts';
 import type { Model, ModelRequest, Reply, ReplyOptions } from './model.ts';
 import { priceOf, usageOf } from './price.ts';
-import { type Post, postFor } from './proxy.ts';
+import { postFor } from './proxy.ts';
 import { withRetries } from './retry.ts';
 
 /** Each brings its SDK, which takes longer to load than the rest of moss. */

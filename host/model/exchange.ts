@@ -5,7 +5,17 @@ import { VERSION } from '../../shared/version.ts';
 import type { Connection } from '../config/connection.ts';
 import { PROVIDERS, vendorAt } from '../config/providers.ts';
 import { failure, httpFailure, ModelError, networkFailure, notAStream, streamFailure } from './failure.ts';
-import type { Post } from './proxy.ts';
+
+export type Post = (
+  url: string,
+  init: {
+    method: 'POST';
+    redirect: 'manual';
+    headers: Record<string, string>;
+    body: string;
+    signal: AbortSignal;
+  },
+) => Promise<Response>;
 
 const LARGEST_BYTES = 256 * 1024 * 1024;
 const KEPT_CHARACTERS = 8192;
@@ -108,6 +118,9 @@ export class Exchange {
   async #fetch(url: string, body: unknown): Promise<Response> {
     if (typeof body !== 'string') throw new TypeError('A request must be JSON text.');
     const response = await this.#post(url, {
+      method: 'POST',
+      // A redirect would carry the key to an address that nobody chose.
+      redirect: 'manual',
       headers: headersFor(this.#connection),
       body,
       signal: this.#controller.signal,

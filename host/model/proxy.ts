@@ -1,15 +1,8 @@
 // Node's own fetch heeds no proxy variable, and gives up on silence after five minutes whatever it is told.
-import { Exit, messageOf, MossError } from '../../shared/error.ts';
 import { keepSecret } from '../../shared/secrets.ts';
-
-export type Post = (
-  url: string,
-  init: { headers: Record<string, string>; body: string; signal: AbortSignal },
-) => Promise<Response>;
+import type { Post } from './exchange.ts';
 
 const BUILT_IN_PATIENCE_MS = 300_000;
-/** A redirect would carry the key to an address that nobody chose. */
-const POST = { method: 'POST', redirect: 'manual' } as const;
 
 function variable(name: string): string | undefined {
   return process.env[name.toLowerCase()]?.trim() || process.env[name]?.trim() || undefined;
@@ -30,24 +23,8 @@ export function proxyFor(baseUrl: string): string | undefined {
   return proxy === undefined || proxy.includes('://') ? proxy : `http://${proxy}`;
 }
 
-/** undici is loaded only where it is needed. */
 export async function postFor(baseUrl: string, idleTimeoutMs: number): Promise<Post> {
   const proxy = proxyFor(baseUrl);
-  if (proxy === undefined && idleTimeoutMs < BUILT_IN_PATIENCE_MS)
-    return (url, init) => fetch(url, { ...init, ...POST });
-  const undici = await import('undici');
-  const patience = { headersTimeout: 0, bodyTimeout: 0 };
-  try {
-    const dispatcher = proxy
-      ? new undici.EnvHttpProxyAgent({ ...patience, httpProxy: proxy, httpsProxy: proxy })
-      : new undici.Agent(patience);
-    return async (url, init) => {
-      const { body, status, headers } = await undici.fetch(url, { ...init, ...POST, dispatcher });
-      return new Response(body, { status, headers: [...headers] });
-    };
-  } catch (error) {
-    throw new MossError(Exit.config, `The proxy variable is not valid: ${messageOf(error)}`, {
-      next: 'Set HTTPS_PROXY to an address such as http://127.0.0.1:7890, or unset it.',
-    });
-  }
+  if (proxy === undefined && idleTimeoutMs < BUILT_IN_PATIENCE_MS) return fetch;
+  return (await import('./patient-post.ts')).patientPost(proxy);
 }

@@ -138,6 +138,12 @@ describe('Chat Completions streams, as real servers send them', () => {
     ).to.include('cut off');
   });
 
+  it('takes half a call, or nothing, before a bare [DONE] for a reply that was cut off', async () => {
+    for (const events of [[chunk({ tool_calls: [fragment(0, 'a', 'exec', '{"comm')] }), DONE], [DONE]]) {
+      expect((await rejection(replyTo(events))).message).to.include('cut off');
+    }
+  });
+
   it('lets no later "stop" hide a reply that ended in "length" or was filtered', async () => {
     const asked = chunk({ tool_calls: [fragment(0, 'a', ...EXEC)] });
     for (const [reason, stop] of [

@@ -2,9 +2,10 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { expect } from 'chai';
-import { HELLO, rejection, scriptedModel, withSettings } from '../support/in-process-model.ts';
+import { rejection, scriptedModel } from '../support/in-process-model.ts';
 import { chunk, DONE } from '../support/model-events.ts';
 import { httpError, OVERFLOW, startModel } from '../support/model.ts';
+import { newUser } from '../support/moss.ts';
 import { waitFor } from '../support/wait.ts';
 
 const page = (type, body) => ({
@@ -246,16 +247,16 @@ describe('proxy variables', () => {
     const proxy = createServer().on('connect', (_request, client) => {
       const upstream = connect(Number(port), '127.0.0.1');
       sockets.push(client, upstream);
+      for (const socket of [client, upstream]) socket.on('error', () => socket.destroy());
       client.write('HTTP/1.1 200 OK\r\n\r\n');
       client.pipe(upstream).pipe(client);
     });
     await once(proxy.listen(0, '127.0.0.1'), 'listening');
     try {
-      const { model } = await scriptedModel([], { baseUrl: `http://${host}:${port}/v1` });
-      const reply = await withSettings({}, variablesFor(`127.0.0.1:${(proxy.address() as any).port}`), () =>
-        model.reply(HELLO),
-      );
-      expect(reply.message.text).to.equal('Hi');
+      const variables = variablesFor(`127.0.0.1:${(proxy.address() as any).port}`);
+      const user = newUser({}, { ...server.env, MOSS_BASE_URL: `http://${host}:${port}/v1`, ...variables });
+      const result = await user.moss(['doctor', '--online']);
+      expect(result.stdout).to.include('scripted answered');
       return sockets.length > 0;
     } finally {
       for (const socket of sockets) socket.destroy();
@@ -266,6 +267,12 @@ describe('proxy variables', () => {
   it('are heeded in either letter case, with or without a scheme', async () => {
     expect(await isProxied('[::ffff:127.0.0.1]', (at) => ({ HTTP_PROXY: `http://${at}` }))).to.equal(true);
     expect(await isProxied('[::ffff:127.0.0.1]', (at) => ({ all_proxy: at }))).to.equal(true);
+  });
+
+  it('are not heeded for what NO_PROXY names', async () => {
+    expect(await isProxied('[::ffff:127.0.0.1]', (at) => ({ HTTP_PROXY: at, NO_PROXY: '*' }))).to.equal(
+      false,
+    );
   });
 
   it('never come between moss and a model on this machine', async () => {

@@ -32,7 +32,9 @@ Examples:
 
 /** How this profile would connect once saved, with no MOSS_ variable in its way. Or the key that it lacks. */
 function preview(profile: Profile, user: Config, name: string | undefined): Connection | MissingKeyError {
-  const overriding = Object.fromEntries(OVERRIDING.map((variable) => [variable, undefined]));
+  const overriding = Object.fromEntries(
+    OVERRIDING.filter((variable) => variable !== profile.apiKeyEnv).map((variable) => [variable, undefined]),
+  );
   const environment = { ...process.env, ...overriding };
   const old = (name === undefined ? user : user.profiles?.[name]) ?? {};
   // The default stands among the profiles, because its key also serves a profile at the same endpoint.

@@ -1,6 +1,7 @@
 // Chat Completions. The SDK's stream helper throws on what real servers send, so the chunks are read here.
 import OpenAI from 'openai';
 import * as z from 'zod';
+import { parseJson } from '../../config/json-file.ts';
 import type { Attempt, WireReply } from '../adapter.ts';
 import { failure } from '../failure.ts';
 import type { Tokens } from '../price.ts';
@@ -73,6 +74,11 @@ function stopFor(reason: string, { connection }: Attempt): WireReply['stop'] {
   return /content_filter|sensitive|safety/.test(reason) ? 'refusal' : 'end';
 }
 
+/** A gateway may write [DONE] after the server behind it has died. */
+function looksWhole({ text, calls }: Draft): boolean {
+  return calls.length > 0 ? calls.every((call) => parseJson(call.arguments) !== undefined) : text !== '';
+}
+
 export async function send(attempt: Attempt): Promise<WireReply> {
   const { connection, request, exchange, emit } = attempt;
   const stream = await new OpenAI(exchange.clientOptions).chat.completions.create(
@@ -90,7 +96,7 @@ export async function send(attempt: Attempt): Promise<WireReply> {
       reason = choice.finish_reason.toLowerCase();
     tokens = tokensOf(usage) ?? tokens;
   }
-  if (reason === '' && !exchange.sawDone) throw exchange.cutOff();
+  if (reason === '' && !(exchange.sawDone && looksWhole(draft))) throw exchange.cutOff();
   const { text, reasoning, field, extra } = draft;
   const calls = draft.calls.filter((call) => call.name !== '');
   const replay: ChatReplay = { field, extra, callExtras: calls.map((call) => call.extra ?? null) };

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { formatDuration } from '../../../../shared/duration.ts';
-import { describeError, MossError } from '../../../../shared/error.ts';
+import { describeError, Exit, MossError } from '../../../../shared/error.ts';
 import { connectionOf } from '../../../config/connection.ts';
 import { configPath } from '../../../config/folder.ts';
 import type { Settings } from '../../../config/settings.ts';
@@ -35,7 +35,7 @@ function modelRowsIfAny(settings: Settings): Row[] {
   try {
     return modelRows(settings);
   } catch (error) {
-    if (!(error instanceof MossError)) throw error;
+    if (!(error instanceof MossError) || error.exitCode === Exit.usage) throw error;
     note(describeError(error), 'yellow');
     process.exitCode = error.exitCode;
     return [['model', null]];
