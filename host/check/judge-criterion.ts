@@ -55,11 +55,14 @@ function doubtOf(
   { criterion, supply, interval }: Scope,
   chosen: Series[],
 ): string | undefined {
-  if (chosen.length > 0 && chosen.every(({ metric }) => metric === FRAME)) return undefined;
   const marked = (mark: string): number | undefined => {
     const series = timeline.of(supply.source, mark).find(({ name }) => name === criterion.metric);
     return series && sliceOf(series, interval).values.at(-1);
   };
+  if (marked(Mark.rewound) !== undefined) {
+    return 'The count of frames went back: the program began again, or two share the log. Measure one, once.';
+  }
+  if (chosen.length > 0 && chosen.every(({ metric }) => metric === FRAME)) return undefined;
   const averageMs = marked(Mark.smoothed);
   if (averageMs !== undefined) {
     return (

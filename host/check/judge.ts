@@ -33,7 +33,19 @@ export function worstVerdict(verdicts: readonly Verdict[]): Verdict {
   return verdicts.length === 0 || verdicts.includes('inconclusive') ? 'inconclusive' : 'pass';
 }
 
-export function measuredInterval(rules: Rules, { startMs, ending }: Observation): Interval | undefined {
+/** A pipe may still hold a workload's last lines when it exits. One that runs to its end is judged on those too. */
+function endingOf(rules: Rules, { timeline, ending }: Observation): Ending {
+  if (ending.kind !== 'exited' || durationOf(rules) !== undefined) return ending;
+  const atMs = timeline
+    .all()
+    .filter(({ source }) => source === 'workload')
+    .reduce((latest, { times }) => Math.max(latest, times.at(-1) ?? 0), ending.atMs);
+  return { ...ending, atMs };
+}
+
+export function measuredInterval(rules: Rules, observation: Observation): Interval | undefined {
+  const { startMs } = observation;
+  const ending = endingOf(rules, observation);
   if (startMs === undefined || startMs > ending.atMs) return undefined;
   return { startMs, endMs: Math.min(ending.atMs, startMs + (durationOf(rules) ?? Infinity)) };
 }
@@ -96,7 +108,8 @@ function findingFor(input: JudgeInput, scope: Scope): Finding {
   );
 }
 
-export function judge(input: JudgeInput): Judgement {
+export function judge(given: JudgeInput): Judgement {
+  const input = { ...given, ending: endingOf(given.rules, given) };
   const { device, rules, ending } = input;
   const interval = measuredInterval(rules, input);
   const findings = rules.criteria.map((criterion) => {

@@ -15,6 +15,8 @@ export const Mark = {
   unreadable: '!unreadable',
   /** The rate just reported is an average over `value` ms, long enough to hide a stall. */
   smoothed: '!smoothed',
+  /** A running count of frames fell: the program began again, or two of them share the log. */
+  rewound: '!rewound',
 } as const;
 
 /** Only a measurement can start the measured interval. */
@@ -54,15 +56,4 @@ export function decimal(text: string | undefined): number {
 /** The number in a pattern's first group, or NaN. Readers may emit NaN: it is dropped. */
 export function numberIn(line: string, pattern: RegExp): number {
   return decimal(pattern.exec(line)?.[1]);
-}
-
-/** Turns a running total into its growth. A total that falls belongs to a program that started again. */
-export function growth(): (total: number) => number {
-  let previous = 0;
-  return (total) => {
-    if (Number.isNaN(total)) return total;
-    const change = total >= previous ? total - previous : total;
-    previous = total;
-    return change;
-  };
 }

@@ -125,6 +125,13 @@ describe('the judge', () => {
       expectVerdict(judgeLog(HOLD, log, { parser: 'ffmpeg' }), 'fail', 'was 20 fps');
     });
 
+    it('two slow ffmpegs whose counts cross in one log', () => {
+      const log = [10, 20].flatMap((rate) =>
+        every(2, 1 + rate / 100, 22, (index) => ffmpegLine(100 + (index * rate) / 2)),
+      );
+      expect(judgeLog('fps.mean >= 30 for 20s', log, { parser: 'ffmpeg' }).reason).to.contain('went back');
+    });
+
     it('a flattering rate beside slow frames, or frames dumped all at once', () => {
       expectVerdict(judgeLog(HOLD, every(12, 1, 22, 'MOSS frame fps=30')), 'fail', 'was 12 fps');
       expectVerdict(judgeLog('fps >= 30', every(100_000, 1, 1.003)), 'inconclusive', 'flush');
@@ -252,6 +259,15 @@ describe('the judge', () => {
         'fail',
         'had not ended',
       );
+    });
+
+    it('counts lines that were still in the pipe at its exit', () => {
+      const log = [
+        [5, 'MOSS metric q=1'],
+        [12, 'MOSS metric q=99'],
+      ];
+      expectVerdict(judgeLog('q < 5', log, endingAt(10)), 'fail', 'was 99');
+      expectVerdict(judgeLog('q > 0', log, endingAt(4)), 'pass');
     });
 
     it('allows a moment to shut down, and no more', () => {

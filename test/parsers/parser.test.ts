@@ -153,7 +153,14 @@ describe('log parsers', () => {
       ffmpegLine(60, 'dup=20 drop=0 '),
       ffmpegLine(4),
     ];
-    expect(rates('ffmpeg', ...lines)).to.eql(['frame=15', 'frame=15', 'frame=0', 'frame=10', 'frame=4']);
+    expect(rates('ffmpeg', ...lines)).to.eql([
+      'frame=15',
+      'frame=15',
+      'frame=0',
+      'frame=10',
+      '!rewound[fps]=1',
+      'frame=4',
+    ]);
   });
 
   it('v4l2: counts the marks, and not the printed figure', () => {
