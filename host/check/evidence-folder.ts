@@ -27,19 +27,10 @@ function isPlainName(name: string): boolean {
 }
 
 function* columnsOf(timeline: Timeline): Generator<SampleColumn> {
-  for (const source of ['workload', 'probe', 'board'] as const) {
-    const all = timeline.metrics(source).flatMap((metric) => timeline.of(source, metric));
-    for (const { metric, name, times, values } of all) {
-      for (let from = 0; from < times.length; from += SAMPLES_A_LINE) {
-        const to = from + SAMPLES_A_LINE;
-        yield {
-          source,
-          metric,
-          series: name,
-          timesMs: times.slice(from, to),
-          values: values.slice(from, to),
-        };
-      }
+  for (const { source, metric, name, times, values } of timeline.all()) {
+    for (let from = 0; from < times.length; from += SAMPLES_A_LINE) {
+      const to = from + SAMPLES_A_LINE;
+      yield { source, metric, series: name, timesMs: times.slice(from, to), values: values.slice(from, to) };
     }
   }
 }

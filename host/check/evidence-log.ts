@@ -1,22 +1,14 @@
 // output.log: what a job printed, a line at a time, each with the board's time and its origin.
 import { appendFileSync } from 'node:fs';
-import { StringDecoder } from 'node:string_decoder';
 import { LONGEST_LINE } from '../../shared/parsers/parser.ts';
 import { maskSecrets } from '../../shared/secrets.ts';
 import { harmless } from '../../shared/text.ts';
-import type { LogLine, Origin } from './evidence.ts';
+import { JobLog, type LogLine } from '../device/job-log.ts';
+import type { JobEvent } from '../device/jobs.ts';
 
 /** Past this the file takes only the last lines, when it is closed. */
 const LARGEST_BYTES = 32 * 2 ** 20;
 const TAIL_LINES = 200;
-
-interface Stream {
-  origin: Origin;
-  decoder: StringDecoder;
-  /** The line that has not ended yet, and when its last bytes came. */
-  open: string;
-  timeMs: number;
-}
 
 function stamped({ timeMs, origin, text }: LogLine): string {
   return `${(timeMs / 1000).toFixed(3).padStart(10)} ${origin.padEnd(8)} ${text}\n`;
@@ -24,9 +16,9 @@ function stamped({ timeMs, origin, text }: LogLine): string {
 
 export class OutputLog {
   readonly #path: string;
-  readonly #streams = new Map<string, Stream>();
+  readonly #lines = new JobLog();
   /** Kept for each origin, so that a chatty workload does not push out the probe's last words. */
-  readonly #tails = new Map<Origin, LogLine[]>();
+  readonly #tails = new Map<LogLine['origin'], LogLine[]>();
   #unwritten: LogLine[] = [];
   #skipped = 0;
   #bytes = 0;
@@ -36,24 +28,16 @@ export class OutputLog {
     appendFileSync(path, '');
   }
 
-  add(origin: Origin, isStderr: boolean, timeMs: number, data: Buffer): void {
-    const key = `${origin} ${isStderr}`;
-    const stream = this.#streams.get(key) ?? { origin, decoder: new StringDecoder(), open: '', timeMs };
-    this.#streams.set(key, stream);
-    const lines = (stream.open + stream.decoder.write(data)).split(/[\r\n]+/);
-    // Twice the limit, so that a secret across the cut is still whole when it is masked.
-    stream.open = (lines.pop() ?? '').slice(0, 2 * LONGEST_LINE);
-    stream.timeMs = timeMs;
-    for (const line of lines) this.#take(origin, timeMs, line);
+  add(event: JobEvent): void {
+    if (event.type === 'started') {
+      this.#take(this.#lines.end());
+      // The build's lines are on another clock, and no longer explain anything.
+      this.#tails.clear();
+    }
+    this.#take(this.#lines.add(event));
   }
 
-  /** A line of moss's own, such as the mark where the board dropped output. */
-  mark(timeMs: number, text: string): void {
-    this.#endLines();
-    this.#take('moss', timeMs, `[${text}]`);
-  }
-
-  linesOf(origin: Origin): LogLine[] {
+  linesOf(origin: LogLine['origin']): LogLine[] {
     return this.#tails.get(origin)?.slice(-TAIL_LINES) ?? [];
   }
 
@@ -72,8 +56,8 @@ export class OutputLog {
   }
 
   close(): void {
-    this.#endLines();
-    const text = `[${this.#skipped} lines are left out here: the log reached its limit]`;
+    this.#take(this.#lines.end());
+    const text = `${this.#skipped} lines were trimmed here: the log reached its limit.`;
     const timeMs = this.#unwritten[0]?.timeMs ?? 0;
     if (this.#skipped > 0) this.#unwritten.unshift({ timeMs, origin: 'moss', text });
     this.#write();
@@ -86,17 +70,15 @@ export class OutputLog {
     this.#unwritten = [];
   }
 
-  #endLines(): void {
-    for (const { origin, timeMs, open } of this.#streams.values()) this.#take(origin, timeMs, open);
-    this.#streams.clear();
-  }
-
-  #take(origin: Origin, timeMs: number, printed: string): void {
-    if (printed === '') return;
-    const text = harmless(maskSecrets(printed).slice(0, LONGEST_LINE));
-    const line = { timeMs, origin, text };
-    const tail = this.#tails.get(origin) ?? [];
-    this.#tails.set(origin, tail.push(line) > 2 * TAIL_LINES ? tail.slice(-TAIL_LINES) : tail);
-    this.#unwritten.push(line);
+  #take(lines: LogLine[]): void {
+    for (const { timeMs, origin, text } of lines) {
+      if (text === '') continue;
+      const masked = maskSecrets(text);
+      const short = masked.length > LONGEST_LINE ? `${masked.slice(0, LONGEST_LINE)}…` : masked;
+      const line = { timeMs, origin, text: harmless(short) };
+      const tail = this.#tails.get(origin) ?? [];
+      this.#tails.set(origin, tail.push(line) > 2 * TAIL_LINES ? tail.slice(-TAIL_LINES) : tail);
+      this.#unwritten.push(line);
+    }
   }
 }

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Exit, MossError } from '../../shared/error.ts';
 import type { Source } from '../../shared/sample.ts';
+import type { LogLine } from '../device/job-log.ts';
 import type { EntryOf } from '../ledger/events.ts';
 import type { BoardIdentity } from '../ledger/events/check.ts';
 import type { Authority } from '../ledger/record.ts';
@@ -19,14 +20,6 @@ export const FILES = {
   log: 'output.log',
   captured: 'captured',
 } as const;
-
-export type Origin = 'workload' | 'probe' | 'build' | 'moss';
-
-export interface LogLine {
-  timeMs: number;
-  origin: Origin;
-  text: string;
-}
 
 /** measurement.json. Times count from the workload's start, on the board's monotonic clock. */
 export interface Measurement {

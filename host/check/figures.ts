@@ -38,8 +38,9 @@ function figuresFor(metric: string, rules: Rules, timeline: Timeline, interval: 
 }
 
 export function figuresOf(rules: Rules, timeline: Timeline, interval: Interval): Record<string, Figures> {
-  const metrics = (['workload', 'probe', 'board'] as const)
-    .flatMap((source) => timeline.metrics(source))
+  const metrics = timeline
+    .all()
+    .map(({ metric }) => metric)
     .filter(isMeasurement)
     .map((metric) => (metric === FRAME ? FPS : metric.replace(/\..*/, '')));
   return Object.fromEntries(

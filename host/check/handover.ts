@@ -4,7 +4,7 @@ import { isAbsolute, join, relative, sep } from 'node:path';
 import { MossError } from '../../shared/error.ts';
 import { scanBuild } from '../device/deploy/build.ts';
 import { entriesOf, type EntryOf } from '../ledger/events.ts';
-import type { Round } from '../ledger/events/check.ts';
+import type { Check, Round } from '../ledger/events/check.ts';
 import type { Run } from '../ledger/run.ts';
 import { durationOf } from './criteria.ts';
 import { storedFile, writeJson } from './evidence-folder.ts';
@@ -20,6 +20,20 @@ export interface Handover {
   /** The round that was handed over: who defined it, its check and its devices. */
   round?: Round;
   problem?: string;
+}
+
+/** The digest that deploying the check would have now, unless it deploys nothing or its files are gone. */
+export async function currentDigest(
+  { deploy }: Check,
+  workspace: string,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
+  try {
+    return deploy === undefined ? undefined : (await scanBuild(deploy, { signal, workspace })).digest;
+  } catch (error) {
+    if (error instanceof MossError) return undefined;
+    throw error;
+  }
 }
 
 function isInside(folder: string, path: string): boolean {
@@ -41,12 +55,7 @@ async function latestOfCurrentBuild(run: Run, signal?: AbortSignal): Promise<Rou
       if (isStillFresh(run, round)) return round;
       continue;
     }
-    if (!digests.has(deploy)) {
-      const build = await scanBuild(deploy, { signal, workspace: run.workspace }).catch((error: unknown) => {
-        if (!(error instanceof MossError)) throw error;
-      });
-      digests.set(deploy, build?.digest);
-    }
+    if (!digests.has(deploy)) digests.set(deploy, await currentDigest(round.check, run.workspace, signal));
     const digest = digests.get(deploy);
     if (digest === undefined || (round.definedBy === 'model' && !isInside(run.workspace, deploy))) continue;
     const prepared = round.devices.map((device) => progressOf(run.entries, round.round, device).prepared);

@@ -1,23 +1,42 @@
 // From a running job to a verdict with its evidence.
 import { messageOf } from '../../shared/error.ts';
+import { recogniseFormat } from '../../shared/parsers/parser.ts';
 import { type JobEnd, readCapture, stopJob, watchJob } from '../device/jobs.ts';
 import { LinkError } from '../device/transport.ts';
 import type { EntryOf } from '../ledger/events.ts';
 import { rulesOf } from './check.ts';
+import { planInterval } from './criteria.ts';
 import { EvidenceFolder } from './evidence-folder.ts';
 import { EVIDENCE_FORMAT, judgeMeasurement, type Measurement } from './evidence.ts';
 import { watchBounds } from './judge-early.ts';
 import { notice, type Visit } from './measure-start.ts';
 import { Recording } from './recording.ts';
 
+const HINT_EVERY_MS = 1000;
+
+/** The verdict says this too, but only after `startup:` has run out. */
+function watchFormat(visit: Visit, { timeline, log }: Recording): () => void {
+  const rules = rulesOf(visit.round.check);
+  let dueMs = planInterval(rules).startsOn.includes('workload') ? HINT_EVERY_MS : Infinity;
+  return () => {
+    if (timeline.latestMs < dueMs || timeline.metrics('workload').length > 0) return;
+    dueMs = timeline.latestMs + HINT_EVERY_MS;
+    const name = recogniseFormat(log.linesOf('workload').map(({ text }) => text));
+    if (name === undefined || name === rules.parser.name) return;
+    notice(visit, `No sample yet, but the workload prints the ${name} format. Try "parser: ${name}".`);
+  };
+}
+
 async function record(visit: Visit, job: string, recording: Recording): Promise<JobEnd> {
   const { board, round, live, redial } = visit;
   const isBroken = watchBounds(rulesOf(round.check), recording.timeline);
+  const hintAtFormat = watchFormat(visit, recording);
   let stopping: Promise<unknown> | undefined;
   return watchJob(board, job, {
     ...redial,
     onEvents(events) {
       recording.add(events);
+      hintAtFormat();
       if (round.failFast && !stopping && isBroken(recording.startMs)) {
         // If the stop does not arrive, the job only takes its whole interval.
         stopping = stopJob(board, job, { signal: redial.signal }).catch(() => {});

@@ -1,5 +1,6 @@
 // From an open link to a running job: wait for the board, make its folder match the workspace, and start.
 import { hostname } from 'node:os';
+import { Exit, MossError } from '../../shared/error.ts';
 import { formatBytes } from '../../shared/size.ts';
 import { Agent } from '../../shared/wire.ts';
 import type { Board } from '../device/board.ts';
@@ -74,6 +75,18 @@ async function deploy(visit: Visit, build: Build, signal: AbortSignal): Promise<
   return synced.path;
 }
 
+/** A resumed round must not pass one board on yesterday's files and another on today's. */
+function requireSameBuild({ run, round, board }: Visit, digest: string | null): void {
+  const other = round.devices.find((device) => {
+    const { prepared } = progressOf(run.entries, round.round, device);
+    return device !== board.id && prepared && prepared.digest !== digest;
+  });
+  if (other === undefined) return;
+  throw new MossError(Exit.unproven, `The files have changed since they were deployed to ${other}.`, {
+    next: 'Run the check again, so that every board measures the same build.',
+  });
+}
+
 /** A process that was killed in an earlier round left its job running, and this round would wait for it. */
 async function stopOrphans({ run, round, board }: Visit): Promise<void> {
   for (let earlier = 1; earlier < round.round; earlier++) {
@@ -96,9 +109,11 @@ export async function startOnBoard(visit: Visit): Promise<void> {
   async function prepare(signal: AbortSignal): Promise<JobSpec> {
     live.show('deploying');
     const build = await visit.build(hasWaited);
+    const digest = round.check.deploy === undefined ? null : build.digest;
+    requireSameBuild(visit, digest);
     const identity = await identify(visit, signal);
     const cwd = await deploy(visit, build, signal);
-    const digest = round.check.deploy === undefined ? null : build.digest;
+
     run.append({ type: 'measurement_prepared', ...place, job, digest, board: identity });
     return jobFor(round.check, cwd);
   }

@@ -47,6 +47,8 @@ function buildSource(run: Run, { check, devices }: Round, signal: AbortSignal): 
   return (again) => (build = again && devices.length === 1 ? scan() : (build ?? scan()));
 }
 
+const isOutOfReach = (error: unknown): boolean => error instanceof LinkError || error instanceof Refusal;
+
 /** After an interrupt or an error of the host's own, nothing is left running for nobody. */
 async function abandon(visit: Visit): Promise<void> {
   const { run, round, board, live } = visit;
@@ -54,12 +56,16 @@ async function abandon(visit: Visit): Promise<void> {
   if (!prepared) return;
   live.show('stopping');
   try {
-    await stopJob(board, prepared.job);
+    const { end } = await stopJob(board, prepared.job);
+    // It had ended by itself, so its records are worth collecting later.
+    if (end?.kind !== 'STOPPED') return;
   } catch (error) {
     // Any other error says that the board has no such job.
-    if (error instanceof LinkError || error instanceof Refusal) {
-      notice(visit, `Job ${prepared.job} could not be stopped. The board ends it when its time is up.`);
-      return;
+    if (isOutOfReach(error)) {
+      return notice(
+        visit,
+        `Job ${prepared.job} could not be stopped. The board ends it when its time is up.`,
+      );
     }
   }
   run.append({ type: 'measurement_abandoned', round: round.round, device: board.id });
@@ -73,7 +79,7 @@ async function attend(visit: Visit, { signal, detach }: Attendance): Promise<voi
     if (prepared && !detach) await collectFromBoard(visit, prepared);
   } catch (error) {
     // Behind a lost link the job runs on, and a resumed check collects it.
-    if (signal.aborted || !(error instanceof LinkError)) await abandon(visit);
+    if (signal.aborted || !isOutOfReach(error)) await abandon(visit);
     throw error;
   } finally {
     await board.close();

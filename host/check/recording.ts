@@ -1,5 +1,4 @@
 // A job's records, gathered as they arrive. The job's clock includes the build; this one starts with the workload.
-import { formatBytes } from '../../shared/size.ts';
 import type { JobEnd, JobEvent } from '../device/jobs.ts';
 import type { Check } from './check.ts';
 import { formatOffset } from './criterion-text.ts';
@@ -69,9 +68,9 @@ export class Recording {
 
   #take(event: JobEvent): void {
     const timeMs = this.#timeOf(event.timeMs);
+    this.log.add({ ...event, timeMs });
     switch (event.type) {
       case 'started':
-        this.log.mark(timeMs, 'the workload starts, and the clock with it');
         this.#started = event;
         break;
       case 'samples':
@@ -80,14 +79,8 @@ export class Recording {
           this.timeline.add({ ...sample, timeMs: this.#timeOf(sample.timeMs) });
         }
         break;
-      case 'output':
-        this.log.add(event.origin, event.isStderr, timeMs, event.data);
-        break;
       case 'interval':
         this.startMs = this.#timeOf(event.startMs);
-        break;
-      case 'trimmed':
-        this.log.mark(timeMs, `the board dropped ${formatBytes(event.bytes)} of output here`);
         break;
       case 'probe_exited':
         this.notes.push(`The probe exited with status ${event.exitCode} after ${formatOffset(timeMs)}.`);
@@ -97,6 +90,8 @@ export class Recording {
         break;
       case 'note':
         this.notes.push(event.text);
+        break;
+      default:
     }
   }
 }

@@ -1,7 +1,7 @@
 // What a round of measurements amounts to: a fold over the run's log.
 import { Exit, type ExitCode } from '../../shared/error.ts';
 import { plural } from '../../shared/text.ts';
-import type { Entry, EntryOf } from '../ledger/events.ts';
+import { entriesOf, type Entry, type EntryOf } from '../ledger/events.ts';
 import type { BoardVerdict, Round } from '../ledger/events/check.ts';
 import { judged } from '../ledger/outcome.ts';
 import type { CriterionResult, Verdict } from '../ledger/record.ts';
@@ -99,6 +99,13 @@ function describeBoard(board: BoardResult): string {
   return [head, ...rows, ...shortfallsOf(board), ...(board.next ? [`Next: ${board.next}`] : [])].join('\n');
 }
 
+/** Such as files that ignore rules kept at home, which may be why a workload failed. */
+function noticesOf(entries: readonly Entry[], { round }: Round): string[] {
+  const from = entries.findIndex((entry) => entry.type === 'round_started' && entry.round === round);
+  const to = entries.findLastIndex((entry) => 'round' in entry && entry.round === round);
+  return entriesOf(entries.slice(from, to), 'notice').map(({ text }) => `Note: ${text}`);
+}
+
 function describeRound(boards: BoardResult[], headline: string): string {
   const short = boards.filter(({ verdict }) => verdict !== 'pass');
   const explained = (short.length > 0 ? short : boards).slice(0, MOST_EXPLAINED);
@@ -116,6 +123,7 @@ export function resultOf(entries: readonly Entry[], round: Round): RoundResult {
     boards.find((board) => board.verdict !== 'pass');
   const digest = boards.find(({ evidence }) => evidence)?.evidence?.digest ?? null;
   const build = digest === null ? '' : `, build ${digest.slice(0, 12)}`;
+  const headline = `${verdict.toUpperCase()}: check "${round.check.name}"${build}`;
   return {
     round,
     verdict,
@@ -125,6 +133,6 @@ export function resultOf(entries: readonly Entry[], round: Round): RoundResult {
     criteria: boards.flatMap(({ criteria }) => criteria),
     boards,
     digest,
-    text: describeRound(boards, `${verdict.toUpperCase()}: check "${round.check.name}"${build}`),
+    text: [describeRound(boards, headline), ...noticesOf(entries, round).slice(0, MOST_EXPLAINED)].join('\n'),
   };
 }

@@ -1,12 +1,14 @@
 // A check as a run of its own.
 import { Exit, MossError } from '../../shared/error.ts';
 import { lastEntry, type Listener } from '../ledger/events.ts';
+import type { Round } from '../ledger/events/check.ts';
 import { resumeCommand } from '../ledger/fold.ts';
 import { cutShort, judged } from '../ledger/outcome.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import { Run } from '../ledger/run.ts';
 import { findRun } from '../ledger/store.ts';
 import type { Check } from './check.ts';
+import { currentDigest } from './handover.ts';
 import { type Attendance, continueRound, measure, type MeasureOptions } from './measure.ts';
 import { progressOf, type RoundResult } from './round.ts';
 
@@ -81,5 +83,16 @@ export async function resumeCheck(
   });
   if (record.verdict !== null && !isOpen) return record;
   const run = Run.resume(workspace, id, options.listener);
-  return finish(run, () => continueRound(run, round, options), options);
+  async function collect(resumed: Round): Promise<RoundResult> {
+    const result = await continueRound(run, resumed, options);
+    if (
+      result.digest !== null &&
+      result.digest !== (await currentDigest(resumed.check, workspace, options.signal))
+    ) {
+      const text = 'The files have changed since they were deployed. The verdict is of the build that ran.';
+      run.append({ type: 'notice', text });
+    }
+    return result;
+  }
+  return finish(run, () => collect(round), options);
 }

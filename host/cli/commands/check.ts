@@ -4,6 +4,7 @@ import { Exit, MossError } from '../../../shared/error.ts';
 import { loadCheck } from '../../check/check-file.ts';
 import { type Check, parseCheck } from '../../check/check.ts';
 import { runCheck } from '../../check/run.ts';
+import { findRun } from '../../ledger/store.ts';
 import { repeated } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { addBoardFlags, type BoardFlags, chooseBoards } from '../measurement-flags.ts';
@@ -73,6 +74,15 @@ async function tryParser(log: string, file: string | undefined, flags: Flags): P
   await showLog(log, { ...written, name, frame }, flags);
 }
 
+async function saveReports(workspace: string, runId: string, flags: Flags): Promise<void> {
+  for (const format of REPORTS) {
+    const path = flags[format];
+    if (path === undefined) continue;
+    const { saveReport } = await import('../../report/export.ts');
+    await saveReport(path, [findRun(workspace, runId)], format);
+  }
+}
+
 async function check(file: string | undefined, flags: Flags): Promise<void> {
   if (flags.log !== undefined) return tryParser(flags.log, file, flags);
   if (flags.detach && REPORTS.some((format) => flags[format] !== undefined)) {
@@ -85,6 +95,7 @@ async function check(file: string | undefined, flags: Flags): Promise<void> {
   const options = { ...watchedCheck(interruptSignal()), canary, concurrency, detach, failFast, clean };
   const record = await runCheck(workspace, defined, devices, options);
   reportCheck(workspace, record, flags);
+  await saveReports(workspace, record.runId, flags);
 }
 
 export function define(command: Command): void {
@@ -107,6 +118,8 @@ export function define(command: Command): void {
     .option('--capture <glob>', 'files to keep as evidence (repeatable)', repeated)
     .optionsGroup('Options:')
     .option('--json', 'print the run record')
+    .option('--html <file>', 'write a report with plots')
+    .option('--junit <file>', 'write JUnit XML')
     .option('--detach', 'start it and leave; "moss task resume" collects the verdict')
     .option('--fail-fast', 'stop as soon as a bound is broken beyond recovery')
     .option('--clean', 'remove what earlier builds left on the board')
