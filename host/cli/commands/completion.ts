@@ -11,7 +11,9 @@ Examples:
   moss completion fish > ~/.config/fish/completions/moss.fish`;
 
 async function printCandidates(words: string[]): Promise<void> {
-  for (const { word, description } of complete(await loadProgram(['--help']), words)) {
+  // Once the first word is whole, only its branch of the tree is needed.
+  const program = await loadProgram([...words.slice(0, -1).slice(0, 1), '--help']);
+  for (const { word, description } of complete(program, words)) {
     print(description ? `${word}\t${description.split(/\.\s|\.$|\n/)[0]}` : word);
   }
 }
