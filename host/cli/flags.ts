@@ -1,6 +1,7 @@
 // Parsers for flag values, in the form that commander takes.
 import { InvalidArgumentError } from 'commander';
 import { parseDuration } from '../../shared/duration.ts';
+import { didYouMean } from '../../shared/spelling.ts';
 
 export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
   return (text) => {
@@ -21,6 +22,16 @@ export function duration(text: string): number {
   const ms = parseDuration(text);
   if (ms !== undefined) return ms;
   throw new InvalidArgumentError('It must be a duration with its unit, such as 500ms, 30s, 5m, 8h or 7d.');
+}
+
+/** `acceptEdits` and `ACCEPT_EDITS` are the same word as `accept-edits`. */
+export function oneOf<Word extends string>(words: readonly Word[]): (text: string) => Word {
+  const letters = (word: string): string => word.toLowerCase().replaceAll(/[^a-z]/g, '');
+  return (text) => {
+    const word = words.find((candidate) => letters(candidate) === letters(text));
+    if (word !== undefined) return word;
+    throw new InvalidArgumentError(`It must be one of ${words.join(', ')}.${didYouMean(text, words)}`);
+  };
 }
 
 /** For a flag that may be given many times. */

@@ -4,6 +4,7 @@ import { Exit, hasCode, messageOf, MossError } from '../../shared/error.ts';
 import { keepKeysSecret } from '../config/secrets.ts';
 import { printError } from './print.ts';
 import { loadProgram } from './program.ts';
+import { markTime } from './timing.ts';
 
 // `moss runs | head` closes the pipe early. The work goes on, and so keeps its exit code.
 for (const stream of [process.stdout, process.stderr]) {
@@ -25,10 +26,13 @@ function exitCodeFor(error: unknown): number {
 }
 
 try {
+  markTime('node started');
   keepKeysSecret();
   const args = process.argv.slice(2);
   const program = await loadProgram(args);
+  markTime('command loaded');
   await program.parseAsync(args, { from: 'user' });
+  markTime('done');
 } catch (error) {
   process.exitCode = exitCodeFor(error);
 }

@@ -22,6 +22,10 @@ function childrenOf(prefix: string): string[] {
     .filter((name) => !name.includes('/'));
 }
 
+export function commandNames(): string[] {
+  return childrenOf('');
+}
+
 function importCommand(path: string): Promise<CommandFile> {
   return import(`./commands/${path}.ts`);
 }

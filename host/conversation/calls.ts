@@ -15,6 +15,7 @@ import { validate, type Toolbox } from './toolbox.ts';
 const MOST_AT_ONCE = 8;
 const LONGEST_DIFF = 100_000;
 
+const INTERRUPTED = 'The user interrupted this call. It may have done part of its work.';
 const UNKNOWN_OUTCOME =
   'moss stopped while this call was running, so it may have done all, part or none of its work. It was not run again: look at the state before you repeat it.';
 
@@ -93,7 +94,18 @@ async function prepare(batch: Batch, call: ToolCall): Promise<Prepared | undefin
   }
 }
 
-async function execute(batch: Batch, { call, tool, input, effects, context }: Prepared): Promise<void> {
+async function attempt({ tool, input, context }: Prepared): Promise<ToolResult> {
+  try {
+    const result = await tool.run(input, context);
+    // A check that was stopped half-way has neither passed nor failed.
+    return context.signal.aborted && result.isError ? failure(`${INTERRUPTED}\n${result.text}`) : result;
+  } catch (error) {
+    return failure(context.signal.aborted ? INTERRUPTED : error);
+  }
+}
+
+async function execute(batch: Batch, prepared: Prepared): Promise<void> {
+  const { call, tool, input, effects } = prepared;
   const { run, checkpoints, hooks, signal } = batch;
   await checkpoints.before(effects);
   signal.throwIfAborted();
@@ -104,14 +116,7 @@ async function execute(batch: Batch, { call, tool, input, effects, context }: Pr
     input,
     actions: effects.map(describeEffect),
   });
-  let result: ToolResult;
-  try {
-    result = await tool.run(input, context);
-  } catch (error) {
-    result = failure(
-      signal.aborted ? 'The user interrupted this call. It may have done part of its work.' : error,
-    );
-  }
+  let result = await attempt(prepared);
   try {
     result = (await hooks.afterTool?.(tool.name, input, result, signal)) ?? result;
   } catch (error) {

@@ -63,6 +63,10 @@ export class Conversation {
     this.#hooks = parts.hooks ?? {};
     this.#permissions = new Permissions(parts.run, parts.policy, this.#hooks, parts.user);
     this.#checkpoints = new Checkpoints(parts.run, parts.policy.workspace);
+    this.run.announce({
+      type: 'conversation_opened',
+      tools: [...new Set(parts.tools.map(({ name }) => name))],
+    });
   }
 
   get policy(): Policy {

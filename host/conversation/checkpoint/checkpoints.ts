@@ -2,7 +2,7 @@ import { isAbsolute, relative, sep } from 'node:path';
 import { messageOf } from '../../../shared/error.ts';
 import { entriesOf, lastEntry, type Entry } from '../../ledger/events.ts';
 import type { Run } from '../../ledger/run.ts';
-import type { Effect } from '../../policy/effect.ts';
+import { onlyReads, type Effect } from '../../policy/effect.ts';
 import { standing } from '../history.ts';
 import {
   changesBetween,
@@ -15,7 +15,10 @@ import {
   type Snapshot,
 } from './snapshot.ts';
 
-const CHANGES_FILES = new Set<Effect['kind']>(['write', 'exec', 'opaque']);
+/** The device `local` is this machine. */
+function mayChangeFiles(effect: Effect): boolean {
+  return !onlyReads([effect]) && (!('device' in effect) || effect.device === 'local');
+}
 
 /**
  * Takes a run's checkpoints: one before the first call that could change a file, and one when the model
@@ -38,7 +41,7 @@ export class Checkpoints {
   }
 
   async before(effects: Effect[]): Promise<void> {
-    if (!effects.some((effect) => CHANGES_FILES.has(effect.kind))) return;
+    if (!effects.some(mayChangeFiles)) return;
     const written = effects
       .flatMap((effect) => (effect.kind === 'write' ? relative(this.#workspace, effect.path) : []))
       .filter((path) => !isAbsolute(path) && path.split(sep)[0] !== '..')

@@ -1,7 +1,10 @@
 // A conversation as a file, to read or to carry to another machine.
+import { readFileSync, statSync } from 'node:fs';
 import * as z from 'zod';
-import { Exit, MossError } from '../../../shared/error.ts';
+import { Exit, messageOf, MossError } from '../../../shared/error.ts';
 import type { Message } from '../../../shared/message.ts';
+import { decodeText } from '../../../shared/text.ts';
+import { describeIssues } from '../../config/complaints.ts';
 import type { ConversationEvent } from '../../ledger/events/conversation.ts';
 import { NO_USAGE } from '../../ledger/fold.ts';
 import type { StoredRun } from '../../ledger/store.ts';
@@ -10,6 +13,7 @@ import { seedSession } from './store.ts';
 
 const FORMAT = 'moss-conversation';
 const VERSION = 1;
+const LARGEST_BYTES = 256 * 2 ** 20;
 
 const images = z.array(z.object({ mediaType: z.string(), base64: z.string() })).optional();
 
@@ -37,9 +41,9 @@ const messageSchema = z.discriminatedUnion('role', [
   }),
 ]);
 
-export const conversationSchema = z.object({
+const conversationSchema = z.object({
   format: z.literal(FORMAT),
-  version: z.int().min(1).max(VERSION, 'This file is from a newer moss. Upgrade moss to read it'),
+  version: z.literal(VERSION),
   title: z.string(),
   model: z.string().nullable(),
   messages: z.array(messageSchema).min(1),
@@ -54,6 +58,29 @@ export function exportSession({ record, entries }: StoredRun): ConversationFile 
     message.role === 'user' ? { ...message, from: senders.shift() ?? 'user' } : message,
   );
   return { format: FORMAT, version: VERSION, title: record.goal, model: record.model, messages };
+}
+
+const headerSchema = z.object({ format: z.literal(FORMAT), version: z.number() });
+
+export function readConversation(path: string): ConversationFile {
+  const refusal = (why: string, next = 'moss sessions export --output FILE writes such a file.'): MossError =>
+    new MossError(Exit.usage, `Cannot import ${path}: ${why}`, { next });
+  let value: unknown;
+  try {
+    if (statSync(path).size > LARGEST_BYTES) throw new Error('it is larger than 256 MiB.');
+    value = JSON.parse(decodeText(readFileSync(path)));
+  } catch (error) {
+    throw refusal(error instanceof SyntaxError ? 'it is not JSON in UTF-8.' : messageOf(error));
+  }
+  const header = headerSchema.safeParse(value).data;
+  if (!header) throw refusal('it is not a conversation that moss exported.');
+  if (header.version > VERSION)
+    throw refusal(`it has format ${header.version}, from a newer moss.`, 'Upgrade moss.');
+  const parsed = conversationSchema.safeParse(value);
+  if (!parsed.success) throw refusal(describeIssues(parsed.error, conversationSchema));
+  if (parsed.data.messages[0]?.role !== 'user')
+    throw refusal('it does not begin with a message from the user.');
+  return parsed.data;
 }
 
 function resultsAfter(messages: Message[], index: number): Extract<Message, { role: 'tool' }>[] {
@@ -80,9 +107,6 @@ function eventsOf({ messages, model }: ConversationFile): ConversationEvent[] {
 
 /** Returns the new conversation's id. */
 export function importSession(workspace: string, file: ConversationFile): string {
-  if (file.messages[0]?.role !== 'user') {
-    throw new MossError(Exit.usage, 'A conversation must begin with a message from the user.');
-  }
   return seedSession(
     workspace,
     { goal: file.title, model: file.model ?? undefined },

@@ -65,6 +65,7 @@ export type ConversationEvent =
   | { type: 'rewound'; to: number; replaced: string | null };
 
 export type ConversationLiveEvent =
+  | { type: 'conversation_opened'; tools: string[] }
   | { type: 'text_delta'; text: string }
   | { type: 'reasoning_delta'; text: string }
   /** The reply so far is void: the request is about to be sent again. */

@@ -1,0 +1,37 @@
+import type { Command } from 'commander';
+import { CAPABILITY_KINDS, listCapabilities, type Capability } from '../../sdk/capabilities.ts';
+import { oneLine } from '../conversation-view.ts';
+import { oneOf } from '../flags.ts';
+import { note, print, printJson } from '../print.ts';
+import { loadProgram } from '../program.ts';
+import { openSettings } from '../settings.ts';
+import { formatTable } from '../table.ts';
+
+const KINDS = ['command', ...CAPABILITY_KINDS];
+
+async function listCommands(): Promise<Capability[]> {
+  const { commands } = await loadProgram(['--help']);
+  return commands.map((command) => ({
+    kind: 'command',
+    name: command.name(),
+    description: command.description(),
+  }));
+}
+
+export function define(command: Command): void {
+  command
+    .description('List what moss can do in this workspace: its commands, tools, devices and more.')
+    .option('--kind <kind>', KINDS.join(', '), oneOf(KINDS))
+    .option('--json', 'print JSON')
+    .action(async ({ kind, json }: { kind?: string; json?: boolean }) => {
+      const isWanted = (candidate: string): boolean => kind === undefined || kind === candidate;
+      const capabilities = [
+        ...(isWanted('command') ? await listCommands() : []),
+        ...(await listCapabilities(await openSettings(), CAPABILITY_KINDS.filter(isWanted))),
+      ];
+      if (json) return printJson({ version: 1, capabilities });
+      if (capabilities.length === 0) return note(`This workspace has nothing of kind ${kind}.`);
+      const rows = capabilities.map((found) => [found.kind, found.name, oneLine(found.description, 90)]);
+      print(formatTable(['KIND', 'NAME', 'WHAT IT IS'], rows));
+    });
+}

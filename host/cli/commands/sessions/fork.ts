@@ -1,0 +1,16 @@
+import { realpathSync } from 'node:fs';
+import type { Command } from 'commander';
+import { findSession, forkSession } from '../../../conversation/sessions/store.ts';
+import { note, print } from '../../print.ts';
+
+export function define(command: Command): void {
+  command
+    .description("Copy a conversation to take it another way, and print the copy's id.")
+    .argument('[id]', 'default: latest')
+    .action((reference: string | undefined) => {
+      const workspace = realpathSync(process.cwd());
+      const id = forkSession(workspace, findSession(workspace, reference));
+      print(id);
+      note(`Next: moss --resume ${id} "your question"`, 'dim');
+    });
+}

@@ -1,0 +1,15 @@
+import { realpathSync } from 'node:fs';
+import type { Command } from 'commander';
+import { importSession, readConversation } from '../../../conversation/sessions/exchange.ts';
+import { note, print } from '../../print.ts';
+
+export function define(command: Command): void {
+  command
+    .description('Add an exported conversation to this workspace, and print its new id.')
+    .argument('<file>', 'from `moss sessions export`')
+    .action((path: string) => {
+      const id = importSession(realpathSync(process.cwd()), readConversation(path));
+      print(id);
+      note(`Next: moss --resume ${id} "your question"`, 'dim');
+    });
+}

@@ -1,0 +1,16 @@
+import { realpathSync } from 'node:fs';
+import type { Command } from 'commander';
+import { listSessions } from '../../../conversation/sessions/store.ts';
+import { printSessions, reportUnreadable } from '../../conversation-list.ts';
+import { wholeNumber } from '../../flags.ts';
+
+export function define(command: Command): void {
+  command
+    .description("List this workspace's conversations, the last used first.")
+    .option('--limit <n>', 'show no more than this many', wholeNumber(1))
+    .option('--json', 'print JSON')
+    .action(({ limit, json }: { limit?: number; json?: boolean }) => {
+      const sessions = listSessions(realpathSync(process.cwd()), reportUnreadable).slice(0, limit);
+      printSessions(sessions, json, 'No conversations here yet. Start one with: moss "your question"');
+    });
+}

@@ -1,0 +1,46 @@
+import { realpathSync } from 'node:fs';
+import { Option, type Command } from 'commander';
+import { Exit } from '../../../../shared/error.ts';
+import { harmless } from '../../../../shared/text.ts';
+import type { Restored } from '../../../conversation/checkpoint/restore.ts';
+import { rewind, undoRewind, type RewindOptions } from '../../../conversation/rewind.ts';
+import type { Run } from '../../../ledger/run.ts';
+import { rewindSession } from '../../../sdk/rewind.ts';
+import { oneLine } from '../../conversation-view.ts';
+import { wholeNumber } from '../../flags.ts';
+import { note, print, printJson } from '../../print.ts';
+
+export function define(command: Command): void {
+  command
+    .description(
+      'Take back a prompt and all that followed: the messages, and the files that the model changed.',
+    )
+    .argument('[id]', 'default: latest')
+    .option(
+      '--to <n>',
+      'go back to before prompt n, as `sessions show` numbers them (default: the last)',
+      wholeNumber(1),
+    )
+    .option('--keep-files', 'rewind the messages only')
+    .addOption(
+      new Option('--undo', 'return to the moment before the last rewind').conflicts(['to', 'keepFiles']),
+    )
+    .option('--json', 'print JSON')
+    .action(
+      async (reference: string | undefined, flags: RewindOptions & { undo?: boolean; json?: boolean }) => {
+        const work = (run: Run): Promise<Restored & { prompt?: string }> =>
+          flags.undo ? undoRewind(run) : rewind(run, flags);
+        const result = await rewindSession(realpathSync(process.cwd()), reference, work);
+        if (result.left.length > 0) process.exitCode = Exit.unproven;
+        if (flags.json) return printJson({ version: 1, ...result });
+        print(
+          result.prompt === undefined
+            ? 'Undid the last rewind.'
+            : `Rewound to before "${oneLine(result.prompt, 60)}".`,
+        );
+        for (const path of result.restored) print(`  put back  ${harmless(path)}`);
+        for (const { path, reason } of result.left) print(harmless(`  left      ${path}: ${reason}`));
+        note(`To take this back: moss sessions rewind ${result.id} --undo`, 'dim');
+      },
+    );
+}

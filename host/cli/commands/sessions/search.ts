@@ -1,0 +1,15 @@
+import { realpathSync } from 'node:fs';
+import type { Command } from 'commander';
+import { searchSessions } from '../../../conversation/sessions/store.ts';
+import { printSessions, reportUnreadable } from '../../conversation-list.ts';
+
+export function define(command: Command): void {
+  command
+    .description('Find the conversations that hold all of these words.')
+    .argument('<words...>')
+    .option('--json', 'print JSON')
+    .action((words: string[], { json }: { json?: boolean }) => {
+      const found = searchSessions(realpathSync(process.cwd()), words.join(' '), reportUnreadable);
+      printSessions(found, json, 'No conversation holds that.');
+    });
+}

@@ -1,0 +1,15 @@
+import { realpathSync } from 'node:fs';
+import type { Command } from 'commander';
+import { harmless } from '../../../../shared/text.ts';
+import { exportSession, toMarkdown } from '../../../conversation/sessions/exchange.ts';
+import { findSession } from '../../../conversation/sessions/store.ts';
+import { print } from '../../print.ts';
+
+export function define(command: Command): void {
+  command
+    .description('Print a conversation, with its prompts numbered.')
+    .argument('[id]', 'default: latest')
+    .action((id: string | undefined) => {
+      print(harmless(toMarkdown(exportSession(findSession(realpathSync(process.cwd()), id)))));
+    });
+}

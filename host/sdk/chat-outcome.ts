@@ -1,0 +1,101 @@
+// How a conversation without an acceptance ends. The model's words play no part: only what changed, and
+// which of the project's own checks ran afterwards.
+import { Exit } from '../../shared/error.ts';
+import { plural } from '../../shared/text.ts';
+import { changesIn } from '../conversation/checkpoint/checkpoints.ts';
+import type { Change } from '../conversation/checkpoint/snapshot.ts';
+import { standing } from '../conversation/history.ts';
+import type { Stop } from '../conversation/loop.ts';
+import { entriesOf, type Entry } from '../ledger/events.ts';
+import { resumeCommand } from '../ledger/fold.ts';
+import { judged } from '../ledger/outcome.ts';
+import type { Outcome } from '../ledger/record.ts';
+import type { Run } from '../ledger/run.ts';
+import { checkFor, projectChecks } from './checks.ts';
+
+const MOST_NAMED = 3;
+const ADD_ACCEPTANCE = 'Look at the changes, or have a command judge them: moss goal "…" --accept COMMAND';
+
+interface CheckRun {
+  check: string;
+  passed: boolean;
+  /** Where it stands in the log. */
+  index: number;
+}
+
+function nameSome(paths: string[]): string {
+  const more = paths.length - MOST_NAMED;
+  return paths.slice(0, MOST_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
+}
+
+function latestRuns(log: Entry[], workspace: string): CheckRun[] {
+  const checks = projectChecks(workspace);
+  const latest = new Map<string, CheckRun>();
+  for (const [index, entry] of log.entries()) {
+    if (entry.type !== 'tool_finished' || !entry.ran) continue;
+    const check = checkFor(entry.ran.command, checks, workspace);
+    if (check !== undefined)
+      latest.set(check, { check, index, passed: entry.ran.exitCode === 0 && !entry.isError });
+  }
+  return [...latest.values()];
+}
+
+/** Without the checkpoint that follows a check, nobody knows what it ran on. */
+function isCurrent(log: Entry[], workspace: string, { index }: CheckRun): boolean {
+  const later = log.slice(index + 1);
+  return later[0]?.type === 'checkpoint' && changesIn(workspace, later)?.size === 0;
+}
+
+async function judgeChanges(log: Entry[], workspace: string, changes: Map<string, Change>): Promise<Outcome> {
+  const changed = `${plural(changes.size, 'file')} changed (${nameSome([...changes.keys()])})`;
+  const unverified = (why: string): Outcome => judged('inconclusive', `${changed}, ${why}`, ADD_ACCEPTANCE);
+  const runs = latestRuns(log, workspace);
+  const current = runs.filter((run) => isCurrent(log, workspace, run));
+  const failed = current.find(({ passed }) => !passed) ?? runs.find(({ passed }) => !passed);
+  if (failed && current.includes(failed)) return judged('fail', `${changed}, and \`${failed.check}\` fails.`);
+  if (failed) return unverified(`and \`${failed.check}\` failed when it last ran.`);
+  if (current.length === 0) return unverified("and none of the project's checks passed afterwards.");
+  const passed = current.map(({ check }) => `\`${check}\``).join(' and ');
+  const judges = [...changes.keys()];
+  if (judges.length > 0)
+    return unverified(`and ${passed} passed, but the model changed the check itself (${nameSome(judges)}).`);
+  // The model chose which check to run.
+  return { ...judged('pass', `${changed}, and ${passed} passed afterwards.`), authority: 'model' };
+}
+
+/** `from` is where the latest prompt stands in the log. */
+function judgeUnchanged(log: Entry[], workspace: string, from: number): Outcome {
+  const failed = latestRuns(log.slice(from), workspace).find(({ passed }) => !passed);
+  if (failed) return judged('fail', `No files changed, and \`${failed.check}\` fails.`);
+  const refused = entriesOf(log.slice(from), 'permission_decided').filter(({ allowed }) => !allowed);
+  const lastCalls = log.findLastIndex((entry) => entry.type === 'turn' && entry.message.toolCalls.length > 0);
+  const unanswered = refused.findLast(({ by }) => by === 'nobody');
+  if (unanswered && log.indexOf(unanswered) > lastCalls) {
+    return { status: 'blocked', verdict: null, exitCode: Exit.unproven, reason: unanswered.reason };
+  }
+  const refusals = refused.length > 0 ? ` ${plural(refused.length, 'call')} refused.` : '';
+  return { status: 'completed', verdict: null, exitCode: Exit.ok, reason: `No files changed.${refusals}` };
+}
+
+/** What the whole conversation has left in the workspace, over all of its prompts. */
+export async function workOutcome({ entries, workspace }: Run): Promise<Outcome> {
+  const log = standing(entries);
+  const changes = changesIn(workspace, log);
+  if (!changes)
+    return judged('inconclusive', 'Without checkpoints, moss cannot tell what changed.', ADD_ACCEPTANCE);
+  if (changes.size > 0) return judgeChanges(log, workspace, changes);
+  const prompt = log.findLastIndex((entry) => entry.type === 'user_message' && entry.from === 'user');
+  return judgeUnchanged(log, workspace, Math.max(0, prompt));
+}
+
+export async function chatOutcome(run: Run, { reason, text }: Stop): Promise<Outcome> {
+  if (reason === 'answered' || reason === 'tool') return workOutcome(run);
+  const next = resumeCommand(run.record) + (reason === 'limit' ? '' : ' "what to do instead"');
+  return {
+    status: reason === 'refused' ? 'blocked' : 'incomplete',
+    verdict: null,
+    exitCode: Exit.unproven,
+    reason: text,
+    next,
+  };
+}

@@ -1,0 +1,69 @@
+// One prompt and its answer, in a new conversation or a saved one.
+import { Exit, MossError } from '../../shared/error.ts';
+import type { Agent } from '../conversation/agent.ts';
+import { promptsOf } from '../conversation/history.ts';
+import type { Stop } from '../conversation/loop.ts';
+import { shorten } from '../conversation/output.ts';
+import { findSession } from '../conversation/sessions/store.ts';
+import type { Listener } from '../ledger/events.ts';
+import { cutShort } from '../ledger/outcome.ts';
+import type { RunRecord } from '../ledger/record.ts';
+import { Run } from '../ledger/run.ts';
+import { chatOutcome } from './chat-outcome.ts';
+
+const LONGEST_TITLE = 400;
+
+export interface ChatOptions {
+  signal: AbortSignal;
+  /** Without one, a saved conversation goes on with the work that was interrupted. */
+  prompt?: string;
+  /** A saved conversation: its id, or `latest`. */
+  resume?: string;
+  /** The most replies that the model may give to this prompt. */
+  maxTurns?: number;
+  device?: string;
+  listener?: Listener;
+}
+
+function openRun({ workspace, model }: Agent, { prompt, resume, listener }: ChatOptions): Run {
+  const saved = resume === undefined ? undefined : findSession(workspace, resume);
+  if (prompt !== undefined && !saved) {
+    return Run.start(
+      workspace,
+      { kind: 'chat', goal: shorten(prompt, LONGEST_TITLE), model: model.id },
+      listener,
+    );
+  }
+  if (saved && (prompt !== undefined || promptsOf(saved.entries).length > 0))
+    return Run.resume(workspace, saved.id, listener);
+  throw new MossError(Exit.usage, 'There is no prompt to answer.', { next: 'moss -p "your question"' });
+}
+
+async function talk(
+  agent: Agent,
+  run: Run,
+  { signal, prompt, maxTurns = Infinity, device }: ChatOptions,
+): Promise<Stop> {
+  const conversation = await agent.converse({ run, device });
+  let turns = 0;
+  const beforeRequest = (): string | undefined =>
+    turns++ < maxTurns ? undefined : `The model was not done at the turn limit of ${maxTurns}.`;
+  try {
+    const options = { signal, beforeRequest };
+    return await (prompt === undefined ? conversation.resume(options) : conversation.send(prompt, options));
+  } finally {
+    await conversation.close();
+  }
+}
+
+/** Once the run is open it does not throw: a failure or an abort is in the record. */
+export async function runChat(agent: Agent, options: ChatOptions): Promise<RunRecord> {
+  const run = openRun(agent, options);
+  try {
+    return run.end(await chatOutcome(run, await talk(agent, run, options)));
+  } catch (error) {
+    return run.end(cutShort(run.record, error, options.signal));
+  } finally {
+    run.close();
+  }
+}
