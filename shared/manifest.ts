@@ -23,6 +23,10 @@ export function digestOf(entries: readonly Entry[]): string {
   return hash.digest('hex');
 }
 
+export function sizeOf(entries: readonly Entry[]): number {
+  return entries.reduce((sum, entry) => sum + entry.size, 0);
+}
+
 /** The folder that holds a manifest's path; empty at the top. */
 export function parentOf(path: string): string {
   return path.slice(0, Math.max(0, path.lastIndexOf('/')));

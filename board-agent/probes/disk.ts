@@ -11,22 +11,25 @@ import type { DiskListing } from '../../shared/generated/moss/board/v1/DiskListi
 import { MOST_FILE_BYTES } from '../../shared/probe-wire.ts';
 
 const MOST_LISTED = 5000;
+const MOST_LINKS = 40;
 
 function from(folder: string, path: string): string {
   // Not join(), which would resolve `link/..` by its spelling.
   return isAbsolute(path) ? path : `${folder}/${path}`;
 }
 
-async function follow(path: string): Promise<string> {
+async function follow(path: string, links = 0): Promise<string> {
   try {
     return await fs.realpath(path);
   } catch (error) {
     if (!hasCode(error, 'ENOENT')) throw error;
   }
-  const folder = await follow(dirname(path));
+  const folder = await follow(dirname(path), links);
   const last = join(folder, basename(path));
   const target = await fs.readlink(last).catch(() => undefined);
-  return target === undefined ? last : follow(from(folder, target));
+  if (target === undefined) return last;
+  if (links === MOST_LINKS) throw new MossError(Exit.failed, `${last} leads through too many links.`);
+  return follow(from(folder, target), links + 1);
 }
 
 /** Where a path leads, whether or not its last parts exist. */

@@ -1,7 +1,8 @@
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import type { NetworkReport } from '../../shared/generated/moss/board/v1/NetworkReport.ts';
-import { countIn, namesIn, textOf } from './system-files.ts';
+import { readValue } from '../sensors/sysfs.ts';
+import { countIn, namesUnder } from './system-files.ts';
 
 /** Of the default route with the lowest metric. The kernel writes it as little-endian hex. */
 function gatewayIn(table: string): string {
@@ -16,18 +17,18 @@ function gatewayIn(table: string): string {
 export function network(root: string): NetworkReport {
   // Node lists only what is up and has an address; sysfs also knows an unplugged port and a CAN bus.
   const addressed = networkInterfaces();
-  const known = namesIn(root, 'sys/class/net').filter((name) => name !== 'bonding_masters');
+  const known = namesUnder(root, 'sys/class/net').filter((name) => name !== 'bonding_masters');
   const interfaces = (known.length > 0 ? known : Object.keys(addressed)).map((name) => {
     const folder = join(root, 'sys/class/net', name);
     return {
       name,
-      state: textOf(folder, 'operstate') || 'unknown',
-      mac: textOf(folder, 'address'),
+      state: readValue(folder, 'operstate') || 'unknown',
+      mac: readValue(folder, 'address'),
       addresses: (addressed[name] ?? []).map(({ cidr, address }) => cidr ?? address),
       speedMbps: countIn(folder, 'speed'),
       receivedBytes: countIn(folder, 'statistics/rx_bytes'),
       sentBytes: countIn(folder, 'statistics/tx_bytes'),
     };
   });
-  return { interfaces, gateway: gatewayIn(textOf(root, 'proc/net/route')) };
+  return { interfaces, gateway: gatewayIn(readValue(root, 'proc/net/route')) };
 }

@@ -2,68 +2,64 @@ import { setTimeout } from 'node:timers/promises';
 import { Exit, MossError } from '../../shared/error.ts';
 import type { ProcessesReport } from '../../shared/generated/moss/board/v1/ProcessesReport.ts';
 import { breathe } from '../../shared/hashing.ts';
+import { allPids, HAS_PROC, readText, parseStat, TICK_MS, type ProcessStat } from '../proc.ts';
 import { SPAN_MS } from './resources.ts';
-import { namesIn, textOf } from './system-files.ts';
 
 const MOST_LISTED = 20;
-/** USER_HZ is 100 on every architecture that Node runs on. */
-const TICK_MS = 10;
 
-interface Reading {
-  name: string;
-  state: string;
-  cpuMs: number;
-  pages: number;
-  atMs: number;
-}
+type Reading = ProcessStat & { atMs: number; ownTicks: number };
 
-async function readAll(root: string): Promise<Map<string, Reading>> {
-  const readings = new Map<string, Reading>();
-  for (const pid of namesIn(root, 'proc').filter((name) => /^\d+$/.test(name))) {
+async function readAll(): Promise<Map<number, Reading>> {
+  const readings = new Map<number, Reading>();
+  for (const pid of allPids()) {
     await breathe();
-    // The name may itself hold spaces and brackets.
-    const [, name, rest] = /^\d+ \((.*)\) (.*)$/s.exec(textOf(root, 'proc', pid, 'stat')) ?? [];
-    if (name === undefined || rest === undefined) continue;
-    const fields = rest.split(' ');
-    const cpuMs = (Number(fields[11]) + Number(fields[12])) * TICK_MS;
-    readings.set(pid, {
-      name,
-      state: fields[0] ?? '',
-      cpuMs,
-      pages: Number(fields[21]),
-      atMs: performance.now(),
-    });
+    const text = readText(`/proc/${pid}/stat`);
+    const stat = parseStat(text);
+    // Without its children's time, all of which would be counted in the moment that one ends.
+    const [user, system] = text
+      .slice(text.lastIndexOf(')') + 2)
+      .split(' ')
+      .slice(11, 13);
+    if (stat)
+      readings.set(pid, { ...stat, atMs: performance.now(), ownTicks: Number(user) + Number(system) });
   }
   return readings;
 }
 
 function cpuPercent(before: Reading | undefined, after: Reading): number {
-  if (!before) return 0;
-  return Math.max(0, Math.round(((after.cpuMs - before.cpuMs) / (after.atMs - before.atMs)) * 100));
+  if (before?.startTicks !== after.startTicks) return 0;
+  return Math.round((100 * (after.ownTicks - before.ownTicks) * TICK_MS) / (after.atMs - before.atMs));
 }
 
-function userNames(root: string): Map<string | undefined, string | undefined> {
-  const rows = textOf(root, 'etc/passwd').split('\n');
+function userNames(): Map<string | undefined, string | undefined> {
+  const rows = readText('/etc/passwd').split('\n');
   return new Map(rows.map((row) => row.split(':')).map(([name, , uid]) => [uid, name]));
 }
 
-export async function processes(root: string): Promise<ProcessesReport> {
-  const before = await readAll(root);
-  if (before.size === 0) throw new MossError(Exit.failed, 'This system lists no processes under /proc.');
+export async function processes(): Promise<ProcessesReport> {
+  if (!HAS_PROC) throw new MossError(Exit.failed, 'This system has no /proc to list processes from.');
+  const before = await readAll();
   await setTimeout(SPAN_MS);
-  const after = await readAll(root);
-  const users = userNames(root);
-  const busiest = [...after]
-    .map(([pid, reading]) => ({ ...reading, pid, cpu: cpuPercent(before.get(pid), reading) }))
-    .toSorted((a, b) => b.cpu - a.cpu || b.pages - a.pages)
+  const after = await readAll();
+  const users = userNames();
+  const busiest = [...after.values()]
+    .map((reading) => ({ ...reading, cpu: cpuPercent(before.get(reading.pid), reading) }))
+    .toSorted((a, b) => b.cpu - a.cpu || b.rssPages - a.rssPages)
     .slice(0, MOST_LISTED);
   return {
     total: after.size,
-    processes: busiest.map(({ pid, name, state, cpu }) => {
-      const status = textOf(root, 'proc', pid, 'status');
-      const uid = /^Uid:\s+(\d+)/m.exec(status)?.[1] ?? '';
-      const rssBytes = Number(/^VmRSS:\s+(\d+)/m.exec(status)?.[1] ?? 0) * 1024;
-      return { pid: Number(pid), name, state, user: users.get(uid) ?? uid, cpuPercent: cpu, rssBytes };
+    processes: busiest.map(({ pid, name, cpu }) => {
+      const status = readText(`/proc/${pid}/status`);
+      const field = (key: string): string => new RegExp(`^${key}:\\s+(\\S+)`, 'm').exec(status)?.[1] ?? '';
+      const user = users.get(field('Uid')) ?? field('Uid');
+      return {
+        pid,
+        name,
+        user,
+        state: field('State'),
+        cpuPercent: cpu,
+        rssBytes: Number(field('VmRSS')) * 1024,
+      };
     }),
   };
 }

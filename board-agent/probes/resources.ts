@@ -1,9 +1,12 @@
 import { statfs } from 'node:fs/promises';
-import { cpus, freemem, loadavg, totalmem } from 'node:os';
+import { freemem, loadavg, totalmem } from 'node:os';
 import { setTimeout } from 'node:timers/promises';
 import type { DiskUsage } from '../../shared/generated/moss/board/v1/DiskUsage.ts';
 import type { ResourcesReport } from '../../shared/generated/moss/board/v1/ResourcesReport.ts';
-import { textOf } from './system-files.ts';
+import type { TemperatureReport } from '../../shared/generated/moss/board/v1/TemperatureReport.ts';
+import { openSensors, readSensors } from '../sensors/sensors.ts';
+import { readValue } from '../sensors/sysfs.ts';
+import { readTemperatures } from '../sensors/temperature.ts';
 
 /** Load is a difference between two readings, this far apart. */
 export const SPAN_MS = 250;
@@ -29,22 +32,24 @@ async function usageOf(mount: string): Promise<DiskUsage[]> {
     : [];
 }
 
-function cpuTimes(): { busy: number; all: number } {
-  const times = cpus().map((cpu) => cpu.times);
-  const busy = times.reduce((sum, { user, nice, sys, irq }) => sum + user + nice + sys + irq, 0);
-  return { busy, all: times.reduce((sum, { idle }) => sum + idle, busy) };
-}
-
-export async function resources(): Promise<ResourcesReport> {
-  const before = cpuTimes();
+export async function resources(root: string): Promise<ResourcesReport> {
+  const sensors = openSensors(root);
+  sensors.read();
   await setTimeout(SPAN_MS);
-  const after = cpuTimes();
-  const share = (after.busy - before.busy) / (after.all - before.all);
+  const readings = sensors.read();
+  sensors.close();
+  const accelerators = Object.entries(readings).filter(([metric]) => ['bpu', 'gpu', 'npu'].includes(metric));
   return {
-    cpuPercent: share >= 0 && share <= 1 ? Math.round(share * 1000) / 10 : undefined,
+    cpuPercent: readings.cpu,
     load: loadavg(),
     memoryBytes: totalmem(),
     memoryAvailableBytes: freemem(),
-    disks: (await Promise.all(mountsIn(textOf('/proc/mounts')).map(usageOf))).flat(),
+    disks: (await Promise.all(mountsIn(readValue('/proc/mounts')).map(usageOf))).flat(),
+    accelerators: Object.fromEntries(accelerators),
   };
+}
+
+export async function temperature(root: string): Promise<TemperatureReport> {
+  const { throttled } = await readSensors(root);
+  return { sensors: readTemperatures(root), throttled: throttled === undefined ? undefined : throttled > 0 };
 }

@@ -2,14 +2,15 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import type { RoboticsReport } from '../../shared/generated/moss/board/v1/RoboticsReport.ts';
 import type { RosDistribution } from '../../shared/generated/moss/board/v1/RosDistribution.ts';
-import { namesIn, textOf } from './system-files.ts';
+import { readValue } from '../sensors/sysfs.ts';
+import { namesUnder } from './system-files.ts';
 
 const TOOLS = 'python3 gcc cmake colcon ros2 ffmpeg gst-launch-1.0 v4l2-ctl hrt_model_exec trtexec'.split(
   ' ',
 );
 
 function distributions(root: string, kind: 'tros' | 'ros'): RosDistribution[] {
-  return ['', ...namesIn(root, 'opt', kind)]
+  return ['', ...namesUnder(root, 'opt', kind)]
     .map((name) => ({ kind, name, setup: join('/opt', kind, name, 'setup.bash') }))
     .filter(({ setup }) => existsSync(join(root, setup)));
 }
@@ -17,7 +18,7 @@ function distributions(root: string, kind: 'tros' | 'ros'): RosDistribution[] {
 /** The Python package, or else the C library under it. */
 function findHobotDnn(root: string): string {
   const packages = ['/usr/local/lib', '/usr/lib'].flatMap((lib) =>
-    namesIn(root, lib)
+    namesUnder(root, lib)
       .filter((name) => name.startsWith('python3'))
       .flatMap((python) =>
         ['dist-packages', 'site-packages'].map((site) => join(lib, python, site, 'hobot_dnn')),
@@ -28,7 +29,7 @@ function findHobotDnn(root: string): string {
 }
 
 export function robotics(root: string, home: string, path: string): RoboticsReport {
-  const exported = textOf(home, '.bashrc').matchAll(/^\s*export\s+ROS_DOMAIN_ID=["']?(\d+)/gm);
+  const exported = readValue(home, '.bashrc').matchAll(/^\s*export\s+ROS_DOMAIN_ID=["']?(\d+)/gm);
   return {
     distributions: [...distributions(root, 'tros'), ...distributions(root, 'ros')],
     hobotDnn: findHobotDnn(root),

@@ -7,7 +7,7 @@ import { cameras } from './cameras.ts';
 import { listFolder, readFile, resolvePath, writeFile } from './disk.ts';
 import { network } from './network.ts';
 import { processes } from './processes.ts';
-import { resources } from './resources.ts';
+import { resources, temperature } from './resources.ts';
 import { robotics } from './robotics.ts';
 
 /** A file that is missing or forbidden is no fault of the device. */
@@ -27,8 +27,9 @@ async function atPath<Reply>(
 
 export function probeRoutes(): Route[] {
   return [
-    unary(Probes.Resources, () => resources()),
-    unary(Probes.Processes, () => processes('/')),
+    unary(Probes.Resources, () => resources('/')),
+    unary(Probes.Temperature, () => temperature('/')),
+    unary(Probes.Processes, () => processes()),
     unary(Probes.Network, () => network('/')),
     unary(Probes.Cameras, () => cameras('/')),
     unary(Probes.Robotics, () => robotics('/', homedir(), process.env.PATH ?? '')),

@@ -1,16 +1,54 @@
 import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
-import { Exit, MossError } from '../../shared/error.ts';
+import { Exit, hasCode, MossError } from '../../shared/error.ts';
+import type { ReleaseOutcome } from '../../shared/generated/moss/board/v1/ReleaseOutcome.ts';
 import type { UploadEvent } from '../../shared/generated/moss/board/v1/UploadEvent.ts';
 import { CONTENT_CHANNEL, NAME_PATTERN, Releases } from '../../shared/release-wire.ts';
 import { takeLock } from '../lock.ts';
+import { namesIn } from '../proc.ts';
 import { raw, receiving, streaming, unary, type Context, type Route } from '../routes.ts';
+import { readApp } from './app.ts';
 import { syncFolder } from './folder.ts';
+import { deploy, recover, rollBack, type Visit } from './release.ts';
+import { Runner } from './trial.ts';
 import { takeContent, takeManifest, takeRawContent, type Caller } from './upload.ts';
 
 function homeOf({ folder }: Context, kind: 'checks' | 'apps', name: string): string {
   if (NAME_PATTERN.test(name)) return join(folder, kind, name);
   throw new MossError(Exit.usage, `"${name}" cannot be the name of a folder on the board.`);
+}
+
+function explainFullDisk(error: unknown): never {
+  if (!hasCode(error, 'ENOSPC', 'EDQUOT')) throw error;
+  throw new MossError(Exit.device, "The board's disk is full, so the build was not deployed.", {
+    next: 'Free some space there, or add the device again with --agent-dir on a larger disk.',
+  });
+}
+
+function appNames({ folder }: Context): string[] {
+  return namesIn(join(folder, 'apps')).toSorted();
+}
+
+async function recoverApps(context: Context): Promise<void> {
+  for (const name of appNames(context)) {
+    const home = join(context.folder, 'apps', name);
+    const release = await takeLock(`deploy ${home}`);
+    await recover(home)
+      .catch((error: unknown) => context.log.warn({ err: error, app: name }, 'could not recover an app'))
+      .finally(release);
+  }
+}
+
+/** One whose record cannot be read is listed too, so that naming it tells why. */
+function listApps(context: Context): { name: string; workspace?: string }[] {
+  return appNames(context).flatMap((name) => {
+    try {
+      const { releases, workspace } = readApp(join(context.folder, 'apps', name));
+      return releases.length > 0 ? [{ name, workspace }] : [];
+    } catch {
+      return [{ name }];
+    }
+  });
 }
 
 /** Does the work under its folder's lock, and to its own end whether or not the host stays to listen. */
@@ -29,11 +67,32 @@ async function* holding(
     .finally(() => events.end());
   done.catch(() => {});
   yield* events.iterator({ destroyOnReturn: false });
-  yield await done;
+  yield await done.catch(explainFullDisk);
 }
 
 export function releaseRoutes(context: Context): Route[] {
+  async function* visitApp(
+    { app, baseEnv }: { app: string; baseEnv: Record<string, string> },
+    signal: AbortSignal,
+    work: (visit: Visit) => Promise<ReleaseOutcome>,
+  ): AsyncGenerator<UploadEvent> {
+    const [home, runner] = [homeOf(context, 'apps', app), new Runner(context.jobs, app, baseEnv)];
+    yield* holding(context, home, signal, async (caller) => ({
+      released: await work({ ...caller, home, runner }),
+    }));
+  }
+
+  recoverApps(context).catch((error: unknown) =>
+    context.log.warn({ err: error }, 'could not recover the apps'),
+  );
   return [
+    streaming(Releases.Deploy, (target, signal) =>
+      visitApp(target, signal, (visit) => deploy(visit, target)),
+    ),
+    streaming(Releases.Rollback, (request, signal) =>
+      visitApp(request, signal, (visit) => rollBack(visit, request.app)),
+    ),
+    unary(Releases.ListApps, () => ({ apps: listApps(context) })),
     streaming(Releases.SyncFolder, async function* ({ key, clean }, signal) {
       const home = homeOf(context, 'checks', key);
       yield* holding(context, home, signal, async (caller) => ({

@@ -5,7 +5,7 @@ import { copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Exit, MossError } from '../../shared/error.ts';
 import { breathe } from '../../shared/hashing.ts';
-import { changedOnTheWay, type Entry } from '../../shared/manifest.ts';
+import { changedOnTheWay, sizeOf, type Entry } from '../../shared/manifest.ts';
 import { formatBytes } from '../../shared/size.ts';
 import { hasContent, remove } from './tree.ts';
 
@@ -72,13 +72,20 @@ export class Store {
     return this.holds(entry, signal);
   }
 
-  needRoomFor(entries: Entry[]): void {
-    const needed = entries.reduce((sum, entry) => sum + entry.size, 0);
+  #freeBytes(): number {
     const { bavail, bsize } = statfsSync(this.#folder);
-    if (needed <= bavail * bsize) return;
+    return bavail * bsize;
+  }
+
+  hasRoomFor(entries: Entry[]): boolean {
+    return sizeOf(entries) <= this.#freeBytes();
+  }
+
+  needRoomFor(entries: Entry[]): void {
+    if (this.hasRoomFor(entries)) return;
     throw new MossError(
       Exit.device,
-      `The board needs ${formatBytes(needed)} for this build, and has ${formatBytes(bavail * bsize)} free at ${this.#folder}.`,
+      `The board needs ${formatBytes(sizeOf(entries))} for this build, and has ${formatBytes(this.#freeBytes())} free at ${this.#folder}.`,
       { next: 'Free some space there, or add the device again with --agent-dir on a larger disk.' },
     );
   }

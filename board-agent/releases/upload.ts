@@ -35,7 +35,7 @@ export async function takeManifest(batches: AsyncIterable<ManifestBatch__Output>
   }
   const flaw = digestOf(entries) === digest ? flawIn(entries) : 'it does not match its digest';
   if (flaw !== undefined) throw new MossError(Exit.usage, `The board refused the manifest: ${flaw}.`);
-  deliver('manifest', id, entries);
+  deliver('manifest', id, { entries, digest });
 }
 
 export function takeContent(id: string, data: Buffer): void {
@@ -59,8 +59,12 @@ async function arrival<Value>(what: 'manifest' | 'content', id: string, signal: 
   return value;
 }
 
-export interface Upload {
+interface Manifest {
   entries: Entry[];
+  digest: string;
+}
+
+export interface Upload extends Manifest {
   /** Gets these files' content from the host into the store. */
   fetch: (wanted: Entry[], store: Store) => Promise<void>;
 }
@@ -68,7 +72,7 @@ export interface Upload {
 export async function beginUpload({ signal, tell }: Caller): Promise<Upload> {
   const id = randomUUID();
   tell({ upload: id });
-  const entries = await arrival<Entry[]>('manifest', id, signal);
+  const { entries, digest } = await arrival<Manifest>('manifest', id, signal);
 
   async function fetch(wanted: Entry[], store: Store): Promise<void> {
     if (wanted.length === 0) return;
@@ -79,7 +83,7 @@ export async function beginUpload({ signal, tell }: Caller): Promise<Upload> {
     await store.receive(wanted, Array.isArray(source) ? source : addAbortSignal(signal, source));
   }
 
-  return { entries, fetch };
+  return { entries, digest, fetch };
 }
 
 /** One entry for each content that `isAtHand` denies, in the manifest's order. */

@@ -21,6 +21,8 @@ export interface LeftOut {
 }
 
 export interface Build {
+  /** The folder or file that was scanned. */
+  source: string;
   /** The host folder that the entries' paths start from. */
   root: string;
   entries: Entry[];
@@ -37,9 +39,11 @@ export interface ScanOptions {
 }
 
 /** For a check that deploys nothing. */
-export const EMPTY_BUILD: Build = { root: '', entries: [], digest: digestOf([]), leftOut: [] };
+export const EMPTY_BUILD: Build = { source: '', root: '', entries: [], digest: digestOf([]), leftOut: [] };
 
-interface Scan extends Omit<Build, 'digest'> {
+type Found = Omit<Build, 'source' | 'digest'>;
+
+interface Scan extends Found {
   include: string[];
   signal: AbortSignal | undefined;
 }
@@ -95,7 +99,7 @@ function includedPath(root: string, given: string): string {
   throw new MossError(Exit.usage, `Cannot include ${given}: there is no such path inside ${root}.`);
 }
 
-async function scanPath(path: string, options: ScanOptions): Promise<Omit<Build, 'digest'>> {
+async function scanPath(path: string, options: ScanOptions): Promise<Found> {
   const { signal, workspace = process.cwd(), include = [] } = options;
   const stats = statSync(path);
   if (stats.isFile()) {
@@ -114,7 +118,7 @@ export async function scanBuild(path: string, options: ScanOptions = {}): Promis
   const absolute = resolve(path);
   try {
     const build = await scanPath(absolute, options);
-    return { ...build, digest: digestOf(build.entries) };
+    return { ...build, source: absolute, digest: digestOf(build.entries) };
   } catch (error) {
     if (!(error instanceof Error && 'syscall' in error)) throw error;
     if (error.syscall === 'stat' && hasCode(error, 'ENOENT', 'ENOTDIR')) {

@@ -1,8 +1,7 @@
 // A check's lasting folder on a board.
-import { hostname } from 'node:os';
-import { shortHash } from '../../../shared/agent-folder.ts';
 import { Releases } from '../../../shared/release-wire.ts';
 import type { Board } from '../board.ts';
+import { placeId } from './app-name.ts';
 import type { Build } from './build.ts';
 import { converse, type Sent, type UploadOptions } from './upload.ts';
 
@@ -28,7 +27,7 @@ export async function syncFolder(
   build: Build,
   options: UploadOptions & { clean?: boolean } = {},
 ): Promise<SyncedFolder> {
-  const target = { key: shortHash(`${hostname()}\0${key}`), clean: options.clean };
+  const target = { key: placeId(key), clean: options.clean };
   const { outcome, ...sent } = await converse(board, Releases.SyncFolder, target, build, options);
   if (!outcome.synced) throw new Error(`${board.id} did not say that the folder is ready.`);
   return { ...outcome.synced, ...sent, digest: build.digest };

@@ -5,7 +5,7 @@ import { hasCode } from '../../../shared/error.ts';
 import type { ManifestBatch } from '../../../shared/generated/moss/board/v1/ManifestBatch.ts';
 import type { UploadEvent__Output as UploadEvent } from '../../../shared/generated/moss/board/v1/UploadEvent.ts';
 import { breathe, piecesOf } from '../../../shared/hashing.ts';
-import { changedOnTheWay, type Entry } from '../../../shared/manifest.ts';
+import { changedOnTheWay, sizeOf, type Entry } from '../../../shared/manifest.ts';
 import { CONTENT_CHANNEL, Releases } from '../../../shared/release-wire.ts';
 import type { Board, Method } from '../board.ts';
 import { LinkError } from '../transport.ts';
@@ -128,7 +128,7 @@ export async function converse<Request>(
       } else if (event.wanted) {
         const wanted = event.wanted.entries.flatMap((index) => build.entries[index] ?? []);
         sent.sentFiles = wanted.length;
-        sent.sentBytes = wanted.reduce((sum, entry) => sum + entry.size, 0);
+        sent.sentBytes = sizeOf(wanted);
         // Not awaited: this loop must go on listening, to learn of a refusal or a lost link.
         sendContent(board, upload, chunksOf(build.root, wanted), sent.sentBytes, {
           signal,

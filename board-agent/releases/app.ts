@@ -1,0 +1,112 @@
+// An app's folder:
+//   current      a link to the tree in use
+//   trees/       copies of releases to run in: the current one, the one before, and any that a process uses
+//   objects/     the content of every kept release, which nothing runs in
+//   manifests/   by digest
+//   app.json     the releases, and which tree has proved itself
+import { mkdirSync, readlinkSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { Exit, MossError } from '../../shared/error.ts';
+import { digestOf, type Entry } from '../../shared/manifest.ts';
+import { namesIn } from '../proc.ts';
+import type { Store } from './store.ts';
+import { flush, readStored, writeStored } from './stored.ts';
+import { look, remove } from './tree.ts';
+
+export interface Release {
+  number: number;
+  digest: string;
+  start: string;
+  health: string;
+  healthTimeoutMs: number;
+}
+
+/** The last start command. It may be that of an earlier release than the current one. */
+export interface Started {
+  command: string;
+  jobId: string;
+  /** In the environment of all that it put in the background. */
+  tokens: string[];
+}
+
+export interface AppState {
+  workspace: string;
+  /** Oldest first. The last is current. */
+  releases: Release[];
+  lastNumber: number;
+  /** Empty before the first release. */
+  tree: string;
+  started: Started | null;
+}
+
+export function readApp(home: string): AppState {
+  const none = { workspace: '', releases: [], lastNumber: 0, tree: '', started: null };
+  return readStored<AppState>(join(home, 'app.json')) ?? none;
+}
+
+export function writeApp(home: string, state: AppState): Promise<void> {
+  return writeStored(join(home, 'app.json'), state);
+}
+
+export function currentPath(home: string): string {
+  return join(home, 'current');
+}
+
+export function treePath(home: string, tree = ''): string {
+  return join(home, 'trees', tree);
+}
+
+/** One rename, so a reader finds the old tree or the new one. With no tree, there is no `current`. */
+export async function switchTo(home: string, tree: string): Promise<void> {
+  const [link, target] = [currentPath(home), tree && join('trees', tree)];
+  if ((look(link)?.isSymbolicLink() ? readlinkSync(link) : '') === target) return;
+  if (tree === '') return rmSync(link);
+  rmSync(`${link}.new`, { force: true });
+  symlinkSync(target, `${link}.new`);
+  renameSync(`${link}.new`, link);
+  await flush(home);
+}
+
+function manifestFile(home: string, digest: string): string {
+  return join(home, 'manifests', `${digest}.json`);
+}
+
+export async function writeManifest(home: string, digest: string, entries: Entry[]): Promise<void> {
+  mkdirSync(join(home, 'manifests'), { recursive: true });
+  await writeStored(manifestFile(home, digest), { entries });
+}
+
+function storedEntries(home: string, digest: string): Entry[] {
+  return readStored<{ entries: Entry[] }>(manifestFile(home, digest))?.entries ?? [];
+}
+
+export function damaged({ number }: Release, what: string): MossError {
+  return new MossError(
+    Exit.device,
+    `The board's copy of release ${number} is damaged: ${what}. Nothing was changed.`,
+    {
+      next: 'Deploy that version again.',
+    },
+  );
+}
+
+export function readManifest(home: string, release: Release): Entry[] {
+  const entries = storedEntries(home, release.digest);
+  if (digestOf(entries) !== release.digest) throw damaged(release, 'its manifest does not match its digest');
+  return entries;
+}
+
+/** Removes the manifests and content that neither these releases nor the incoming entries need. */
+export async function pruneContent(
+  home: string,
+  store: Store,
+  releases: Release[],
+  incoming: Entry[],
+): Promise<void> {
+  const digests = new Set(releases.map((release) => release.digest));
+  const entries = [incoming, ...[...digests].map((digest) => storedEntries(home, digest))];
+  await store.keepOnly(new Set(entries.flat().map((entry) => entry.content)));
+  for (const name of namesIn(join(home, 'manifests'))) {
+    if (!digests.has(name.replace(/\.json$/, ''))) await remove(join(home, 'manifests', name));
+  }
+}

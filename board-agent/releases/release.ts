@@ -1,0 +1,166 @@
+// Deploy and rollback. Both build a tree, switch to it and try it. Only a release that has proved itself is
+// written to app.json, so whatever breaks off before that leads back to the old one.
+import { join } from 'node:path';
+import { Exit, messageOf, MossError } from '../../shared/error.ts';
+import type { ReleaseOutcome } from '../../shared/generated/moss/board/v1/ReleaseOutcome.ts';
+import type { ReleaseTarget__Output } from '../../shared/generated/moss/board/v1/ReleaseTarget.ts';
+import {
+  currentPath,
+  pruneContent,
+  readApp,
+  readManifest,
+  switchTo,
+  treePath,
+  writeApp,
+  writeManifest,
+} from './app.ts';
+import type { AppState, Release, Started } from './app.ts';
+import { buildTree, findDonor, idleTrees, removeTrees } from './release-tree.ts';
+import { Store } from './store.ts';
+import type { Failure, Runner } from './trial.ts';
+import { beginUpload, lacking, type Caller } from './upload.ts';
+
+export interface Visit extends Caller {
+  home: string;
+  runner: Runner;
+}
+
+/** Undoes a switch that the agent's death, or a power cut, left unproven. */
+export async function recover(home: string): Promise<AppState> {
+  const state = readApp(home);
+  await switchTo(home, state.tree);
+  return state;
+}
+
+interface Change {
+  before: AppState;
+  /** What is stored if the release stays. */
+  after: AppState;
+  release: Release;
+  /** Whether the last start command is stopped first. */
+  stopsOld: boolean;
+}
+
+async function takeBack(
+  { home, runner, tell }: Visit,
+  { before, stopsOld }: Change,
+  tried?: Started,
+): Promise<string[]> {
+  tell({ step: 'Rolling back' });
+  if (tried) await runner.stop(tried);
+  await switchTo(home, before.tree);
+  const old = before.releases.at(-1);
+  if (!stopsOld || !before.started || !old) return [];
+  const cwd = treePath(home, before.tree);
+  const started = runner.start(before.started.command, cwd);
+  const failure = await runner.prove(old, cwd, started);
+  await writeApp(home, { ...before, started: runner.withTokens(started) });
+  return failure ? [`Release ${old.number} is not well either: ${failure.reason}`] : [];
+}
+
+async function tryOut(visit: Visit, change: Change): Promise<{ failure?: Failure; warnings: string[] }> {
+  const { home, runner, tell } = visit;
+  const { before, after, release, stopsOld } = change;
+  const cwd = treePath(home, after.tree);
+  let started: Started | undefined;
+  let failure: Failure | undefined;
+  try {
+    if (stopsOld && before.started) {
+      tell({ step: `Stopping: ${before.started.command}` });
+      await runner.stop(before.started);
+    }
+    await switchTo(home, after.tree);
+    if (release.start) tell({ step: `Starting: ${release.start}` });
+    if (release.start) started = runner.start(release.start, cwd);
+    if (release.health) tell({ step: `Checking health: ${release.health}` });
+    failure = await runner.prove(release, cwd, started);
+    const kept = stopsOld ? null : before.started;
+    if (!failure) await writeApp(home, { ...after, started: started ? runner.withTokens(started) : kept });
+  } catch (error) {
+    failure = { reason: messageOf(error), output: '' };
+  }
+  return { failure, warnings: failure ? await takeBack(visit, change, started) : [] };
+}
+
+async function activate(visit: Visit, change: Change, idle: string[]): Promise<ReleaseOutcome> {
+  const { home, runner } = visit;
+  const warnings = await removeTrees(home, idle);
+  const { failure, warnings: more } = await tryOut(visit, change);
+  const { releases, started } = readApp(home);
+  const jobId = started && (await runner.isRunning(started)) ? started.jobId : '';
+  if (!failure && !change.release.start && change.before.started) {
+    const { command } = change.before.started;
+    if (change.stopsOld)
+      more.push(`This release has no start command, so nothing took the place of: ${command}`);
+    else
+      more.push(`Nothing was restarted. Add --start to replace what an earlier release started: ${command}`);
+  }
+  return {
+    path: currentPath(home),
+    tried: change.release,
+    current: releases.at(-1),
+    failure: failure?.reason,
+    output: failure?.output,
+    jobId,
+    warnings: [...warnings, ...more],
+  };
+}
+
+export async function deploy(visit: Visit, target: ReleaseTarget__Output): Promise<ReleaseOutcome> {
+  const { home, signal } = visit;
+  const store = new Store(join(home, 'objects'));
+  const before = await recover(home);
+  const { entries, digest, fetch } = await beginUpload(visit);
+  const idle = await idleTrees(home, before.tree);
+  const donor = await findDonor(home, idle, entries, signal);
+
+  const files = entries.filter((entry) => entry.kind === 'file');
+  const copied = files.filter((entry) => !donor.intact.has(entry.path));
+  const read = new Set(copied.map((entry) => entry.content));
+  const wanted = await lacking(files, async (entry) =>
+    read.has(entry.content) ? store.holds(entry, signal) : store.lists(entry),
+  );
+  if (!store.hasRoomFor([...wanted, ...copied])) await pruneContent(home, store, before.releases, entries);
+  store.needRoomFor([...wanted, ...copied]);
+  await fetch(wanted, store);
+
+  // The same build again repairs or restarts the current release. A rollback should lead to another.
+  const current = before.releases.at(-1);
+  const isRepeat = current?.digest === digest;
+  const { start, health, healthTimeoutMs, workspace, keep } = target;
+  const number = isRepeat ? current.number : before.lastNumber + 1;
+  const release = { number, digest, start, health, healthTimeoutMs };
+  const releases = [...before.releases.slice(0, isRepeat ? -1 : undefined), release].slice(
+    -Math.max(1, keep),
+  );
+  const [tree] = await Promise.all([
+    buildTree(home, release, entries, { donor, store }),
+    writeManifest(home, digest, entries),
+  ]);
+  signal.throwIfAborted();
+
+  const after = { ...before, workspace, releases, tree, lastNumber: Math.max(number, before.lastNumber) };
+  const outcome = await activate(visit, { before, after, release, stopsOld: start !== '' }, idle);
+  // What failed is likely to come again, mended.
+  await pruneContent(home, store, readApp(home).releases, outcome.failure ? entries : []);
+  return outcome;
+}
+
+export async function rollBack(visit: Visit, name: string): Promise<ReleaseOutcome> {
+  const { home, signal } = visit;
+  const before = await recover(home);
+  const releases = before.releases.slice(0, -1);
+  const release = releases.at(-1);
+  if (!release) {
+    throw new MossError(Exit.usage, `${name} has no earlier release to go back to.`, {
+      next: 'Deploy the version that you want.',
+    });
+  }
+  const entries = readManifest(home, release);
+  const store = new Store(join(home, 'objects'));
+  const idle = await idleTrees(home, before.tree);
+  const donor = await findDonor(home, idle, entries, signal);
+  const tree = await buildTree(home, release, entries, { donor, store });
+  signal.throwIfAborted();
+  return activate(visit, { before, after: { ...before, releases, tree }, release, stopsOld: true }, idle);
+}

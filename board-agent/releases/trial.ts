@@ -1,0 +1,102 @@
+// A release's start and health commands, run as jobs.
+import { setTimeout } from 'node:timers/promises';
+import { formatDuration } from '../../shared/duration.ts';
+import type { JobSpec } from '../../shared/generated/moss/board/v1/JobSpec.ts';
+import type { End } from '../jobs/end.ts';
+import { DEFAULT_GRACE_MS, Family } from '../jobs/family.ts';
+import type { JobTable } from '../jobs/table.ts';
+import { HAS_PROC } from '../proc.ts';
+import type { Release, Started } from './app.ts';
+
+/** For how long a start command that stays in the foreground must not fail: alone, and beside a health command. */
+const SETTLE_MS = { alone: 3000, withHealth: 1000 };
+const RETRY_MS = 500;
+/** The last attempt gets this long, however little of the time is left. */
+const LEAST_ATTEMPT_MS = 1000;
+
+export interface Failure {
+  reason: string;
+  output: string;
+}
+
+function hasFailed(end: End): boolean {
+  return end.kind !== 'EXITED' || end.exitCode !== 0;
+}
+
+function howItEnded(end: End): string {
+  if (end.kind === 'TIMED_OUT') return 'did not end in time';
+  if (end.kind !== 'EXITED') return `ended (${end.reason.replace(/\.$/, '')})`;
+  return end.signal ? `was killed by ${end.signal}` : `exited with status ${end.exitCode}`;
+}
+
+/** Runs one app's commands. */
+export class Runner {
+  readonly #jobs: JobTable;
+  readonly #app: string;
+  readonly #baseEnv: Record<string, string>;
+
+  constructor(jobs: JobTable, app: string, baseEnv: Record<string, string>) {
+    this.#jobs = jobs;
+    this.#app = app;
+    this.#baseEnv = baseEnv;
+  }
+
+  start(command: string, cwd: string): Started {
+    return { command, jobId: this.#run('start', { command, cwd, keepBackground: true }), tokens: [] };
+  }
+
+  /** To be stored, since the job's own record is pruned long before what it put in the background ends. */
+  withTokens(started: Started): Started {
+    const tokens = this.#jobs.store.lineages(started.jobId).map((lineage) => lineage.token);
+    return { ...started, tokens: [...new Set([...started.tokens, ...tokens])] };
+  }
+
+  async isRunning({ jobId }: Started): Promise<boolean> {
+    const { store } = this.#jobs;
+    return store.has(jobId) && (await this.#jobs.endOf(store.header(jobId))) === undefined;
+  }
+
+  /** Stops the command, and what it put in the background. */
+  async stop(started: Started): Promise<void> {
+    if (await this.isRunning(started)) await this.#jobs.stop(started.jobId);
+    if (!HAS_PROC) return;
+    // By the token alone: weeks later, its process id may be anybody's.
+    for (const token of this.withTokens(started).tokens) {
+      await new Family({ pid: NaN, startTicks: 0, token, pipes: [] }).stop(DEFAULT_GRACE_MS);
+    }
+  }
+
+  /** Why the release cannot stay, if there is a reason. */
+  async prove(release: Release, cwd: string, started: Started | undefined): Promise<Failure | undefined> {
+    const { health, healthTimeoutMs } = release;
+    if (started) await this.#outwait(started, health ? SETTLE_MS.withHealth : SETTLE_MS.alone);
+    const deadline = performance.now() + healthTimeoutMs;
+    for (;;) {
+      const crash = await this.#crashOf(started);
+      if (crash || !health) return crash;
+      const timeoutMs = Math.max(LEAST_ATTEMPT_MS, deadline - performance.now());
+      const id = this.#run('health', { command: health, cwd, timeoutMs, graceMs: RETRY_MS });
+      const end = await this.#jobs.ended(id);
+      if (!hasFailed(end)) return this.#crashOf(started);
+      if (performance.now() >= deadline) {
+        const reason = `its health command did not pass within ${formatDuration(healthTimeoutMs)}; the last attempt ${howItEnded(end)}.`;
+        return (await this.#crashOf(started)) ?? { reason, output: await this.#jobs.tail(id) };
+      }
+      await setTimeout(Math.min(RETRY_MS, deadline - performance.now()));
+    }
+  }
+
+  async #outwait({ jobId }: Started, ms: number): Promise<void> {
+    await Promise.race([this.#jobs.ended(jobId), setTimeout(ms)]);
+  }
+
+  async #crashOf(started: Started | undefined): Promise<Failure | undefined> {
+    const end = started && (await this.#jobs.endOf(this.#jobs.store.header(started.jobId)));
+    if (!end || !hasFailed(end)) return undefined;
+    return { reason: `its start command ${howItEnded(end)}.`, output: await this.#jobs.tail(started.jobId) };
+  }
+
+  #run(role: 'start' | 'health', spec: JobSpec): string {
+    return this.#jobs.start({ ...spec, baseEnv: this.#baseEnv, label: `${role} ${this.#app}` }).id;
+  }
+}

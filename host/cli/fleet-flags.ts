@@ -1,0 +1,30 @@
+import type { Command } from 'commander';
+import { DEFAULT_CONCURRENCY } from '../device/fleet/each.ts';
+import { selectDevices } from '../device/select.ts';
+import { repeated, wholeNumber } from './flags.ts';
+import { timeLimit } from './time-limit.ts';
+
+export interface FleetFlags {
+  devices?: string[];
+  label?: string[];
+  all?: boolean;
+  concurrency?: number;
+  timeout?: number;
+}
+
+export function addFleetFlags(command: Command, defaultTimeout: string): Command {
+  return command
+    .option('--devices <a,b>', 'only these boards, in this order', repeated)
+    .option('--label <k=v>', 'only boards with this label; repeat it to require several', repeated)
+    .option('--all', 'every registered board (the default)')
+    .option(
+      '--concurrency <n>',
+      `boards dialled at once (default: ${DEFAULT_CONCURRENCY})`,
+      wholeNumber(1, 1000),
+    )
+    .option('--timeout <duration>', `for each board (default: ${defaultTimeout})`, timeLimit);
+}
+
+export function selectFleet({ devices, label, all }: FleetFlags): Promise<string[]> {
+  return selectDevices({ devices, labels: label, all }, { fallback: 'all' });
+}
