@@ -22,6 +22,7 @@ const SENSORS = ['temp', 'cpu_freq', 'throttled', 'cpu', 'job_cpu', 'bpu', 'gpu'
 /** A single sample has no length, so the board is read for this long before it. */
 const SHORTEST_LOOK_MS = 500;
 const SATURATED_PERCENT = 90;
+const IDLE_PERCENT = 20;
 const LINES_SHOWN = 10;
 const LINE_WIDTH = 240;
 
@@ -56,27 +57,40 @@ function remarksOn(levels: Map<string, Level>): string[] {
   else if (during('cpu_freq') < 0.8 * (levels.get('cpu_freq')?.usual ?? NaN)) {
     remarks.push("The CPU's clock had dropped, with no throttling reported: look at the governor.");
   }
-  const saturated = ['cpu', 'bpu', 'gpu', 'npu'].filter((metric) => during(metric) >= SATURATED_PERCENT);
-  if (saturated.length > 0)
+  for (const unit of ['bpu', 'gpu', 'npu']) {
+    if (during(unit) >= SATURATED_PERCENT) remarks.push(`The ${unit.toUpperCase()} was fully loaded.`);
+  }
+  // `job_cpu` is a share of one core, and `cpu` of all of them.
+  const [all, own] = [during('cpu'), during('job_cpu')];
+  if (all >= SATURATED_PERCENT) {
+    remarks.push(`The CPU was fully loaded${own < all / 2 ? ', mostly by other programs' : ''}.`);
+  } else if (Math.abs(own - 100) <= 100 - SATURATED_PERCENT) {
     remarks.push(
-      `The ${saturated.join(' and the ').replaceAll(/\wpu/g, (name) => name.toUpperCase())} had no time to spare.`,
+      "The workload used one core's worth of time, with others to spare: a single thread may limit it.",
     );
+  }
+  if (own < IDLE_PERCENT) remarks.push('The workload itself used little CPU, so it was mostly waiting.');
   if (during('mem') >= SATURATED_PERCENT) remarks.push('Memory was nearly full.');
   return remarks;
 }
 
-function explainWorst(timeline: Timeline, { criterion, worst }: Found, interval: Interval): string[] {
-  if (!worst) return [];
-  const levels = levelsDuring(timeline, worst, interval);
-  const readings = [...levels].map(([metric, level]) => describeLevel(metric, level));
-  const board = readings.length > 0 ? [`The board then: ${readings.join(', ')}.`] : [];
-  return [
-    [
-      `"${criterion.text}" did worst ${describeStretch(worst, interval)}.`,
-      ...board,
-      ...remarksOn(levels),
-    ].join(' '),
-  ];
+/** A paragraph for each stretch of time, naming the criteria that did worst in it. No remark is made twice. */
+function explainWorst(timeline: Timeline, findings: readonly Found[], interval: Interval): string[] {
+  const stretches = new Map<string, { worst: Interval; texts: string[] }>();
+  for (const { criterion, worst } of findings) {
+    if (!worst) continue;
+    const when = describeStretch(worst, interval);
+    stretches.set(when, { worst, texts: [...(stretches.get(when)?.texts ?? []), `"${criterion.text}"`] });
+  }
+  const said = new Set<string>();
+  return Array.from(stretches, ([when, { worst, texts }]) => {
+    const levels = levelsDuring(timeline, worst, interval);
+    const readings = [...levels].map(([metric, level]) => describeLevel(metric, level));
+    const board = readings.length > 0 ? [`The board then: ${readings.join(', ')}.`] : [];
+    const remarks = remarksOn(levels).filter((remark) => !said.has(remark));
+    for (const remark of remarks) said.add(remark);
+    return [`${texts.join(' and ')} did worst ${when}.`, ...board, ...remarks].join(' ');
+  });
 }
 
 function explainSilence({ rules, lastLines }: JudgeInput, source: 'workload' | 'probe'): string[] {
@@ -108,7 +122,7 @@ export function explain(
     ? (['workload', 'probe'] as const)
     : (['workload'] as const);
   return [
-    ...(interval ? findings.flatMap((found) => explainWorst(input.timeline, found, interval)) : []),
+    ...(interval ? explainWorst(input.timeline, findings, interval) : []),
     ...(silent.length > 0 ? sources.flatMap((source) => explainSilence(input, source)) : []),
   ];
 }

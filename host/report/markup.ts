@@ -5,6 +5,14 @@ export class Markup {
   constructor(readonly source: string) {}
 }
 
+const ENTITIES: Record<string, string> = {
+  '&': '&amp;',
+  '<': '&lt;',
+  '>': '&gt;',
+  '"': '&quot;',
+  "'": '&#39;',
+};
+
 type Part = Markup | string | number | false | undefined | readonly Part[];
 
 function render(part: Part): string {
@@ -15,7 +23,7 @@ function render(part: Part): string {
     harmless(String(part))
       // XML has no way to write these, nor half of a surrogate pair.
       .replaceAll(/[\ufffe\uffff\p{Surrogate}]/gu, '\ufffd')
-      .replaceAll(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`)
+      .replaceAll(/[&<>"']/g, (character) => ENTITIES[character] ?? '')
   );
 }
 

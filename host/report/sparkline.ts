@@ -9,9 +9,9 @@ const BARS = '▁▂▃▄▅▆▇█';
 const DEFAULT_WIDTH = 24;
 
 /** Bars stand on zero, so that a steady rate looks steady. A place without a value is blank. */
-function draw(cells: (number | undefined)[]): string {
+function draw(cells: (number | undefined)[], reach = 0): string {
   const values = cells.filter((value) => value !== undefined);
-  const [low, high] = [Math.min(0, ...values), Math.max(0, ...values)];
+  const [low, high] = [Math.min(0, ...values), Math.max(0, reach, ...values)];
   const bar = (value: number): string =>
     BARS.charAt(Math.round(((value - low) / (high - low || 1)) * (BARS.length - 1)));
   return cells.map((value) => (value === undefined ? ' ' : bar(value))).join('');
@@ -57,5 +57,6 @@ export function criterionSparkline(
       }
     }
   }
-  return draw(cells).trimEnd();
+  // The scale reaches the bound, so that a steady 10 against 30 looks as short as it is.
+  return draw(cells, criterion.stat === 'count' ? 0 : criterion.value).trimEnd();
 }

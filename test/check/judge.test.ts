@@ -343,6 +343,16 @@ describe('the judge', () => {
     ]);
   });
 
+  it('tells a busy board from a busy workload, once for criteria that fail together', () => {
+    const explained = (cpu, own) =>
+      judgeLog([HOLD, 'fps.mean > 29'], every(10, 1, 22), {
+        board: sensors(22, { cpu: () => cpu, job_cpu: () => own }),
+      }).explanation;
+    expect(explained(99, 3)).to.have.length(1);
+    expect(explained(99, 3)[0]).to.contain('by other programs').and.contain('mostly waiting');
+    expect(explained(30, 99)[0]).to.contain('single thread');
+  });
+
   it('shows live figures, and none for a metric that has fallen silent', () => {
     const live = (seconds) => {
       const { rules, timeline } = observe([HOLD, 'fps.mean > 1', 'temp < 80'], every(25, 0, 5), {

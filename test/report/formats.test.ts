@@ -71,7 +71,7 @@ describe('a report', () => {
 
     it('keeps outside text as text', () => {
       expect(text(toHtml, hostileReport()))
-        .to.contain('&#60;script&#62;')
+        .to.contain('&lt;script&gt;')
         .and.not.match(/<script|<img src=x|[\0\x1b]/);
     });
   });
@@ -152,6 +152,11 @@ describe('a sparkline', () => {
     expect(sparkline([29.9, 30, 30.1])).to.equal('███');
     expect(sparkline([30, 30, 30, 0, 30, 30], 3)).to.equal('█▁█');
     expect(sparkline([])).to.equal('');
+  });
+
+  it('reaches up to the bound, so that a steady shortfall looks short', () => {
+    const input = observe('fps >= 35 for 3s', every(10, 0, 4));
+    expect(criterionSparkline(input.rules, input, input.rules.criteria[0], 4)).to.equal('▃▃▃▃');
   });
 
   it("shows a criterion's worst series, and leaves silence blank", () => {
