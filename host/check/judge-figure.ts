@@ -66,7 +66,10 @@ export function worstWindow(count: FrameCount, { criterion, interval, windowMs }
 }
 
 /** A program that runs to its end may take a moment to shut down. Any longer, and it has stalled. */
-export function framedInterval(series: Series, scope: Omit<Scope, 'criterion'>): Interval {
+export function framedInterval(
+  series: Series,
+  scope: Pick<Scope, 'interval' | 'isTimed' | 'supply'>,
+): Interval {
   const { interval, isTimed, supply } = scope;
   const lastMs = series.times.findLast((time) => time <= interval.endMs) ?? -Infinity;
   return isTimed || interval.endMs - lastMs > supply.maxGapMs ? interval : { ...interval, endMs: lastMs };

@@ -1,7 +1,8 @@
 // Figures to watch: a metric over time, and what it is now. Nothing here decides a verdict.
-import { FRAME } from '../../shared/parsers/format.ts';
+import { FPS, FRAME } from '../../shared/parsers/format.ts';
 import { unitOf } from '../../shared/parsers/metrics.ts';
-import { type Rules, supplyOf, windowOf } from './criteria.ts';
+import { durationOf, type Rules, supplyOf, windowOf } from './criteria.ts';
+import { framedInterval } from './judge-figure.ts';
 import { selectSeries } from './judge-select.ts';
 import { countFrames, slidingRates, withNextReport } from './series-rate.ts';
 import { type Interval, type Series, sliceOf, type Timeline } from './series.ts';
@@ -23,6 +24,16 @@ export function curveOf(series: Series, interval: Interval, windowMs: number): S
   if (framed.endMs - framed.startMs < windowMs) return { ...series, times: [], values: [] };
   const count = withNextReport(countFrames(series, framed), framed.endMs, windowMs);
   return { ...series, ...slidingRates(count, framed, windowMs) };
+}
+
+/** The same over the measured interval, less the moment that a workload may take to shut down. */
+export function judgedCurve(series: Series, rules: Rules, interval: Interval): Series {
+  const isTimed = durationOf(rules) !== undefined;
+  const framed =
+    series.metric === FRAME
+      ? framedInterval(series, { interval, isTimed, supply: supplyOf(rules, FPS) })
+      : interval;
+  return curveOf(series, framed, windowOf(rules));
 }
 
 /** One figure for each metric that the criteria read and that is not silent: that of its worst series. */

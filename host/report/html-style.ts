@@ -27,6 +27,8 @@ small, .note, .why { font-size: 12px; }
 td.figure { white-space: nowrap; }
 code, pre { font: 12.5px/1.45 ui-monospace, Menlo, Consolas, monospace; }
 pre { background: var(--well); padding: 10px 12px; border-radius: 6px; margin: 6px 0; white-space: pre-wrap; max-height: 420px; overflow: auto; }
+/* A reversed column starts scrolled to its end. */
+.tail { display: flex; flex-direction: column-reverse; max-height: 240px; }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: 2px 16px; margin: 14px 0; }
 dd { margin: 0; white-space: pre-wrap; }
 .explanation { border-left: 3px solid var(--fail); padding-left: 10px; white-space: pre-wrap; }

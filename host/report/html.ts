@@ -75,7 +75,7 @@ ${judgement.explanation.map((paragraph) => markup`<p class="explanation">${parag
 ${plot(measured, judgement)}
 ${gallery(measured.captures)}
 ${factList([...measured.conditions, ...measured.details])}
-${log.length > 0 && markup`<details open><summary>The log's tail</summary><pre>${log}</pre></details>`}
+${log.length > 0 && markup`<details open><summary>The log's tail</summary><pre class="tail"><span>${log}</span></pre></details>`}
 </section>\n`;
 }
 

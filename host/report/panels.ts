@@ -1,12 +1,12 @@
 // What the plots of a measurement show: a panel for each kind of figure, over one stretch of time.
 import { FPS, FRAME, isMeasurement } from '../../shared/parsers/format.ts';
 import { BOARD_METRICS, unitOf } from '../../shared/parsers/metrics.ts';
-import { supplyOf, windowOf } from '../check/criteria.ts';
+import { type Rules, supplyOf, windowOf } from '../check/criteria.ts';
 import { limitsOf } from '../check/criterion.ts';
 import type { JudgeInput } from '../check/judge-input.ts';
 import { selectSeries } from '../check/judge-select.ts';
-import { curveOf } from '../check/series-live.ts';
-import type { Interval } from '../check/series.ts';
+import { curveOf, judgedCurve } from '../check/series-live.ts';
+import { type Interval, type Series, sliceOf } from '../check/series.ts';
 
 export interface Line {
   label: string;
@@ -50,15 +50,29 @@ export function metricsOf({ rules, timeline }: JudgeInput): string[] {
   return [...new Set([...judged, ...printed.slice(0, MOST_UNJUDGED_METRICS), ...timeline.metrics('board')])];
 }
 
-function linesOf({ rules, timeline }: JudgeInput, metric: string, span: Interval): Line[] {
+/** Each window is drawn at its middle. None spans the interval's start: the judge sees no such window. */
+function rateCurve(series: Series, rules: Rules, judged: Interval): Pick<Series, 'times' | 'values'> {
+  const windowMs = windowOf(rules);
+  const parts = [
+    curveOf(series, { startMs: 0, endMs: judged.startMs }, windowMs),
+    judgedCurve(series, rules, judged),
+  ];
+  return {
+    times: parts.flatMap(({ times }) => times).map((ms) => ms - windowMs / 2),
+    values: parts.flatMap(({ values }) => values),
+  };
+}
+
+function linesOf({ rules, timeline }: JudgeInput, metric: string, judged: Interval): Line[] {
   const supply = supplyOf(rules, metric);
   // A summary is one number for the whole run, which the table has.
   if (supply.periodMs === 'end') return [];
-  return selectSeries(timeline, { metric }, supply, span.endMs)
-    .map((series) => {
-      const { times, values } = curveOf(series, span, windowOf(rules));
+  return selectSeries(timeline, { metric }, supply, judged.endMs)
+    .map((series): Line => {
       const label = `${metric}${series.name && `[${series.name}]`}${supply.source === 'probe' ? ' (probe)' : ''}`;
-      return { label, times, values, maxGapMs: series.metric === FRAME ? Infinity : supply.maxGapMs };
+      return series.metric === FRAME
+        ? { ...rateCurve(series, rules, judged), label, maxGapMs: Infinity }
+        : { ...sliceOf(series, { ...judged, startMs: 0 }), label, maxGapMs: supply.maxGapMs };
     })
     .filter(({ values }) => values.length > 0);
 }
@@ -79,7 +93,7 @@ function isIdle({ title, lines, bounds }: Panel): boolean {
   return isQuiet && bounds.length === 0;
 }
 
-export function panelsOf(input: JudgeInput, span: Interval): Panel[] {
+export function panelsOf(input: JudgeInput, judged: Interval): Panel[] {
   const panels = new Map<string, Panel & { order: number }>();
   for (const metric of metricsOf(input)) {
     const kind = KINDS.findIndex(([, holds]) => holds(metric));
@@ -92,7 +106,7 @@ export function panelsOf(input: JudgeInput, span: Interval): Panel[] {
       order: kind === -1 ? 1.5 : kind,
     };
     panels.set(title, panel);
-    panel.lines = [...panel.lines, ...linesOf(input, metric, span)].slice(0, MOST_LINES);
+    panel.lines = [...panel.lines, ...linesOf(input, metric, judged)].slice(0, MOST_LINES);
     panel.bounds.push(...boundsOf(input, metric));
   }
   return [...panels.values()]

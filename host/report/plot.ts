@@ -119,7 +119,7 @@ ${panel.lines.map((line, index) => markup`<path class="line c${index % COLOURS}"
 /** From the workload's start to the interval's end. Time 0 is where the interval begins. */
 export function plot(input: JudgeInput, judgement: Judgement): Markup {
   const span = { startMs: 0, endMs: judgement.interval?.endMs ?? input.ending.atMs };
-  const panels = span.endMs > 0 ? panelsOf(input, span) : [];
+  const panels = span.endMs > 0 ? panelsOf(input, judgement.interval ?? span) : [];
   if (panels.length === 0) return markup``;
   const axis = axisOf(span, judgement);
   const worst = judgement.worst.length > 0 && ' Red marks where a criterion did worst.';

@@ -1,9 +1,9 @@
-import { type Rules, supplyOf, windowOf } from '../check/criteria.ts';
+import { type Rules, supplyOf } from '../check/criteria.ts';
 import { type Criterion, shortfallOf } from '../check/criterion.ts';
 import type { Observation } from '../check/judge-input.ts';
 import { selectSeries } from '../check/judge-select.ts';
 import { measuredInterval } from '../check/judge.ts';
-import { curveOf } from '../check/series-live.ts';
+import { judgedCurve } from '../check/series-live.ts';
 
 const BARS = '▁▂▃▄▅▆▇█';
 const DEFAULT_WIDTH = 24;
@@ -44,7 +44,7 @@ export function criterionSparkline(
   const shortfall = shortfallOf(criterion);
   const cells = Array.from({ length: width }, (): number | undefined => undefined);
   for (const series of selectSeries(observation.timeline, criterion, supply, interval.endMs)) {
-    const { times, values } = curveOf(series, interval, windowOf(rules));
+    const { times, values } = judgedCurve(series, rules, interval);
     for (const [index, value] of values.entries()) {
       // A sample tells of the time since the one before, unless that was too long ago.
       const [sinceMs = interval.startMs, timeMs = 0] = [times[index - 1], times[index]];
