@@ -78,7 +78,8 @@ function cleaned(line: string): string {
   // Cut at a space, since half of a number is another number.
   const short = line.length > LONGEST_LINE ? line.slice(0, line.lastIndexOf(' ', LONGEST_LINE) + 1) : line;
   const plain = short.includes('\x1b') ? stripVTControlCharacters(short) : short;
-  return plain.startsWith('\ufeff') ? plain.slice(1) : plain;
+  // A log that was saved, or copied from a web page, may hold a byte order mark and no-break spaces.
+  return plain.replace('\ufeff', '').replaceAll('\u00a0', ' ');
 }
 
 /** Throws a MossError for an unknown name or a bad pattern, so the host calls it to check a spec. */

@@ -235,6 +235,10 @@ describe('log parsers', () => {
     for (const name of PARSER_NAMES) expect(read(name, ...echoes), name).to.eql([]);
   });
 
+  it('reads a log that was copied from a web page', () => {
+    expect(rates('tros', trosLine('a', 20).replaceAll(' ', '\u00a0'))).to.eql(['fps[a]=20']);
+  });
+
   it('recognises each format, and none in plain talk', () => {
     expect(Object.keys(EXAMPLES)).to.eql(PARSER_NAMES);
     for (const [name, lines] of Object.entries(EXAMPLES))
