@@ -49,7 +49,7 @@ export function stepRestriction(policy: Policy, runner: Runner, step: Step): Dec
   return restriction(
     policy,
     `running ${describeStep(step)}`,
-    (rule) => isCommandRule(rule, runner) && names.some((name) => fitsCommand(rule, name)),
+    (rule) => isCommandRule(rule, runner) && names.some((name) => fitsCommand(rule, name, step.home)),
   );
 }
 
@@ -66,25 +66,26 @@ export function patternFor(step: Step): string {
   return widens ? `${head.join(' ')} *` : exactCommand(spelling(step) || step.text);
 }
 
-export function stepPermission(policy: Policy, runner: Runner, step: Step): Decision | undefined {
-  // Text that did not parse may hold any number of commands, so no wildcard can vouch for it.
-  const isVouched = (rule: Rule): boolean =>
-    step.unreadable && step.words.length === 0
-      ? (rule.pattern ?? '*') === '*'
-      : fitsCommand(rule, spelling(step) || step.text) ||
-        (step.prefix.length < 2 && fitsCommand(rule, step.text) && isSolely(step));
-  return permission(policy, (rule) => isCommandRule(rule, runner) && isVouched(rule));
+/** Text that did not parse may hold any number of commands, so no pattern can vouch for it. */
+function isUnparsed(step: Step): boolean {
+  return step.unreadable !== undefined && step.words.length === 0;
 }
 
-/** A rule on the whole line vouches for a wrapped command, but not for what `find -exec` or `xargs` starts. */
-function isSolely({ prefix }: Step): boolean {
-  return prefix.every((word) => word === 'sudo');
+export function stepPermission(policy: Policy, runner: Runner, step: Step): Decision | undefined {
+  // A rule on the whole line vouches for a wrapped command, but not for what `find -exec` or `xargs` starts.
+  const isWhole = step.prefix.every((word) => word === 'sudo');
+  const names = [spelling(step) || step.text, ...(isWhole ? [step.text] : [])];
+  const vouches = (rule: Rule): boolean =>
+    isUnparsed(step)
+      ? (rule.pattern ?? '*') === '*'
+      : names.some((name) => fitsCommand(rule, name, step.home));
+  return permission(policy, (rule) => isCommandRule(rule, runner) && vouches(rule));
 }
 
 /** For a step that may change something: an allow rule, or else the mode. */
 export function decideStep(policy: Policy, runner: Runner, step: Step): Decision {
   if (step.isLauncher) return allow('It only starts other commands.');
-  const always = step.unreadable && step.words.length === 0 ? [] : [commandRule(runner, patternFor(step))];
+  const always = isUnparsed(step) ? [] : [commandRule(runner, patternFor(step))];
   const where = runner.device === undefined ? '' : ` on ${runner.device}`;
   return (
     stepPermission(policy, runner, step) ?? byMode(policy, `running ${describeStep(step)}${where}`, ...always)

@@ -12,13 +12,12 @@ import {
 } from './decision.ts';
 import { decideDeviceExec, decideDeviceFile } from './device.ts';
 import type { Effect } from './effect.ts';
-import { decideExec, guardHost } from './exec.ts';
+import { decideExec } from './exec.ts';
 import { decideFile } from './files.ts';
+import { guardLocal } from './local.ts';
 import { fitsWildcards } from './paths.ts';
 import type { Policy } from './policy.ts';
 import { concerns, fitsUrl, namesTool, type Rule } from './rule.ts';
-import { analyzeShell } from './shell/analyze.ts';
-import { onlyLooks } from './shell/looks.ts';
 
 export { unanswered, type Decision } from './decision.ts';
 
@@ -61,23 +60,6 @@ function decideOpaque(policy: Policy, tool: string, description: string): Decisi
   return frozen(policy, description) ?? allowed ?? unconfined ?? byMode(policy, description, tool);
 }
 
-/** The agent on `local` runs on the host, and outside any sandbox. */
-function guardLocal(
-  policy: Policy,
-  tool: string,
-  effect: Extract<Effect, { kind: 'device_exec' }>,
-): Decision {
-  const { command, scripts } = effect;
-  const cwd = effect.cwd ?? policy.home;
-  const escapes =
-    policy.confinement === 'workspace-write' &&
-    !analyzeShell(command, { cwd, home: policy.home, keepsVariables: true }).steps.every(onlyLooks);
-  return strictest([
-    guardHost(policy, tool, { command, cwd, scripts }),
-    escapes ? ask('The device local is this machine, and the sandbox does not reach it.') : undefined,
-  ]);
-}
-
 function decideEffect(policy: Policy, tool: string, effect: Effect): Decision {
   switch (effect.kind) {
     case 'read':
@@ -91,10 +73,7 @@ function decideEffect(policy: Policy, tool: string, effect: Effect): Decision {
     case 'device_write':
       return decideDeviceFile(policy, tool, effect);
     case 'device_exec':
-      return strictest([
-        decideDeviceExec(policy, tool, effect),
-        effect.device === 'local' ? guardLocal(policy, tool, effect) : undefined,
-      ]);
+      return decideDeviceExec(policy, tool, effect);
     case 'opaque':
       return decideOpaque(policy, tool, effect.description);
   }
@@ -107,7 +86,7 @@ export function decide(policy: Policy, tool: string, effects: readonly Effect[])
   const isBare = (rule: Rule): boolean => rule.pattern === undefined && rule.device === undefined;
   return strictest([
     restriction(policy, `using ${tool}`, (rule) => isBare(rule) && namesTool(rule, tool)),
-    ...effects.map((effect) => decideEffect(policy, tool, effect)),
+    ...effects.flatMap((effect) => [decideEffect(policy, tool, effect), guardLocal(policy, tool, effect)]),
     policy.parent && decide(policy.parent, tool, effects),
   ]);
 }

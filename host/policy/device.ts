@@ -7,9 +7,10 @@ import {
   isCommandRule,
   spelling,
   stepRestriction,
+  type Runner,
 } from './commands.ts';
 import { allow, ask, byMode, frozen, permission, restriction, strictest, type Decision } from './decision.ts';
-import type { Effect } from './effect.ts';
+import type { Effect, Scripts } from './effect.ts';
 import { readHazard, writeHazard } from './hazards/files.ts';
 import type { Hazard } from './hazards/hazard.ts';
 import { hazardsOf } from './hazards/steps.ts';
@@ -17,14 +18,19 @@ import type { Policy } from './policy.ts';
 import { concerns, exactCommand, exactPath, fitsCommand, fitsPath, type Rule } from './rule.ts';
 import { analyzeShell } from './shell/analyze.ts';
 import { onlyLooks } from './shell/looks.ts';
-import { BOARD_HOME, type Step } from './shell/step.ts';
+import { BOARD_HOME, type Place, type Step } from './shell/step.ts';
 
 type Access = 'device_read' | 'device_write';
 
-const BOARD = { cwd: BOARD_HOME, home: BOARD_HOME };
+type Exec = Extract<Effect, { kind: 'device_exec' }>;
 
-export function boardPath(path: string): string {
-  return posix.resolve(BOARD_HOME, path.replace(/^~(?=\/|$)/, BOARD_HOME));
+/** A relative path, or `~/`, starts at the login's home. */
+export function boardPath(path: string, home: string): string {
+  return posix.resolve(home, path.replace(/^~(\/+|$)/, ''));
+}
+
+function shown(text: string): string {
+  return text.replaceAll(BOARD_HOME, '~');
 }
 
 function confirm(
@@ -39,26 +45,20 @@ function confirm(
 }
 
 /** `device_exec(cat *)` was not written with /etc/shadow in mind: a rule must itself spell out the danger. */
-function namesHazard({ pattern = '' }: Rule, { kind }: Hazard): boolean {
-  const example = pattern.replaceAll(/(?<!\\)\*/g, (_star, at: number) =>
-    /[ /]/.test(pattern.charAt(at - 1)) ? '$ANY' : '',
-  );
-  const { steps } = analyzeShell(example.replaceAll('\\*', '*'), BOARD);
-  return steps.some((step) => hazardsOf(step, BOARD_HOME).some((hazard) => hazard.kind === kind));
+function namesHazard({ pattern = '*' }: Rule, { kind }: Hazard, home: string): boolean {
+  const example = pattern.replaceAll(/(?<=[ /])\*/g, '$$ANY').replaceAll(/:?(?<!\\)\*/g, '');
+  const { steps } = analyzeShell(example.replaceAll('\\*', '*'), { cwd: home, home });
+  return steps.some((step) => hazardsOf(step).some((hazard) => hazard.kind === kind));
 }
 
-function decideHazard(policy: Policy, tool: string, device: string, step: Step, hazard: Hazard): Decision {
-  const runner = { tool, device };
-  const text = step.text.replaceAll(BOARD_HOME, '~');
+function decideHazard(policy: Policy, runner: Required<Runner>, step: Step, hazard: Hazard): Decision {
+  const text = shown(step.text);
   const names = [text, spelling(step), step.words.join(' ')];
-  const isExact = (rule: Rule): boolean => rule.pattern === exactCommand(text);
-  const allowed = permission(
-    policy,
-    (rule) =>
-      isCommandRule(rule, runner) &&
-      (isExact(rule) || (names.some((name) => fitsCommand(rule, name)) && namesHazard(rule, hazard))),
-  );
-  const reason = `On ${device}, ${describeStep({ ...step, text })} ${hazard.what}.`;
+  const covers = (rule: Rule): boolean =>
+    rule.pattern === exactCommand(text) ||
+    (names.some((name) => fitsCommand(rule, name, step.home)) && namesHazard(rule, hazard, step.home));
+  const allowed = permission(policy, (rule) => isCommandRule(rule, runner) && covers(rule));
+  const reason = `On ${runner.device}, ${describeStep({ ...step, text })} ${hazard.what}.`;
   // The same words may run something else next time.
   const always = hazard.kind === 'unreadable' ? [] : [commandRule(runner, exactCommand(text))];
   return confirm(policy, hazard, reason, allowed, always);
@@ -66,48 +66,60 @@ function decideHazard(policy: Policy, tool: string, device: string, step: Step, 
 
 function pathRestriction(
   policy: Policy,
-  tool: string,
-  device: string,
+  { tool, device }: Required<Runner>,
   access: Access,
   path: string,
+  home: string,
 ): Decision | undefined {
   return restriction(
     policy,
-    `${access === 'device_read' ? 'reading' : 'writing'} ${path.replace(BOARD_HOME, '~')} on ${device}`,
-    (rule) => concerns(rule, tool, access, device) && fitsPath(rule, path, BOARD),
+    `${access === 'device_read' ? 'reading' : 'writing'} ${shown(path)} on ${device}`,
+    (rule) => concerns(rule, tool, access, device) && fitsPath(rule, path, { cwd: home, home }),
   );
 }
 
 /** What holds for a step on a board however it got there: restrictions, hazards and read-only runs. */
 export function guardBoardStep(
   policy: Policy,
-  tool: string,
-  device: string,
+  runner: Required<Runner>,
   step: Step,
 ): (Decision | undefined)[] {
+  const byPath = { tool: '', device: runner.device };
   return [
-    stepRestriction(policy, { tool, device }, step),
-    onlyLooks(step) ? undefined : frozen(policy, `running ${describeStep(step)} on ${device}`),
-    ...step.reads.map((path) => pathRestriction(policy, '', device, 'device_read', path)),
-    ...step.writes.map((path) => pathRestriction(policy, '', device, 'device_write', path)),
-    ...hazardsOf(step, BOARD_HOME).map((hazard) => decideHazard(policy, tool, device, step, hazard)),
+    stepRestriction(policy, runner, step),
+    onlyLooks(step) ? undefined : frozen(policy, `running ${describeStep(step)} on ${runner.device}`),
+    ...step.reads.map((path) => pathRestriction(policy, byPath, 'device_read', path, step.home)),
+    ...step.writes.map((path) => pathRestriction(policy, byPath, 'device_write', path, step.home)),
+    ...hazardsOf(step).map((hazard) => decideHazard(policy, runner, step, hazard)),
   ];
 }
 
-export function decideDeviceExec(
-  policy: Policy,
-  tool: string,
-  effect: Extract<Effect, { kind: 'device_exec' }>,
-): Decision {
-  const { device, command, scripts } = effect;
-  const place = { cwd: boardPath(effect.cwd ?? '.'), home: BOARD_HOME };
-  const guards = analyzeShell(command, { ...place, scripts }).steps.flatMap((step) =>
-    guardBoardStep(policy, tool, device, step),
-  );
-  const written = analyzeShell(command, { ...place, keepsVariables: true }).steps;
-  const parts = written
-    .filter((step) => step.foundIn === undefined && !onlyLooks(step))
-    .map((step) => decideStep(policy, { tool, device }, step));
+export function boardPlace({ home = BOARD_HOME, cwd = '.' }: Exec): Place {
+  return { cwd: boardPath(cwd, home), home };
+}
+
+/** The steps that the model answers for. In a command of the user's, those that its edits have added. */
+export function modelsSteps(effect: Exec): Step[] {
+  const stepsWith = (scripts: Scripts | undefined): Step[] =>
+    analyzeShell(effect.command, { ...boardPlace(effect), scripts }).steps;
+  const keyOf = (step: Step): string => JSON.stringify([step.words, step.text, hazardsOf(step)]);
+  const users = new Set(effect.usersScripts && stepsWith(effect.usersScripts).map(keyOf));
+  return stepsWith(effect.scripts).filter((step) => users.size === 0 || !users.has(keyOf(step)));
+}
+
+export function decideDeviceExec(policy: Policy, tool: string, effect: Exec): Decision {
+  const runner = { tool, device: effect.device };
+  const guards = modelsSteps(effect).flatMap((step) => guardBoardStep(policy, runner, step));
+  if (effect.usersScripts) {
+    return strictest([
+      ...guards,
+      frozen(policy, `running a check on ${effect.device}`) ?? allow('The user wrote this check.'),
+    ]);
+  }
+  const { steps } = analyzeShell(effect.command, { ...boardPlace(effect), keepsVariables: true });
+  const parts = steps
+    .filter((step) => step.foundIn === undefined)
+    .map((step) => (onlyLooks(step) ? allow('It only reads.') : decideStep(policy, runner, step)));
   return strictest([...guards, ...parts]);
 }
 
@@ -116,19 +128,19 @@ export function decideDeviceFile(
   tool: string,
   effect: Extract<Effect, { kind: Access }>,
 ): Decision {
-  const { kind, device } = effect;
-  const path = boardPath(effect.path);
-  const name = path.replace(BOARD_HOME, '~');
+  const { kind, device, home = BOARD_HOME } = effect;
+  const path = boardPath(effect.path, home);
   const isRead = kind === 'device_read';
   const hazardOf = isRead ? readHazard : writeHazard;
-  const subject = `writing ${name} on ${device}`;
-  const always = `device_file_${isRead ? 'read' : 'write'}@${device}(${exactPath(name)})`;
-  const fits = (rule: Rule): boolean => concerns(rule, tool, kind, device) && fitsPath(rule, path, BOARD);
+  const subject = `writing ${shown(path)} on ${device}`;
+  const always = `device_file_${isRead ? 'read' : 'write'}@${device}(${exactPath(shown(path))})`;
+  const fits = (rule: Rule): boolean =>
+    concerns(rule, tool, kind, device) && fitsPath(rule, path, { cwd: home, home });
   const hazard = hazardOf(path);
   const namesIt = (rule: Rule): boolean =>
-    fits(rule) && hazardOf(boardPath((rule.pattern ?? '').replaceAll('*', 'x')))?.kind === hazard?.kind;
+    fits(rule) && hazardOf(boardPath((rule.pattern ?? '').replaceAll('*', 'x'), home))?.kind === hazard?.kind;
   return strictest([
-    pathRestriction(policy, tool, device, kind, path),
+    pathRestriction(policy, { tool, device }, kind, path, home),
     hazard &&
       confirm(policy, hazard, `On ${device}, this ${hazard.what}.`, permission(policy, namesIt), [always]),
     isRead

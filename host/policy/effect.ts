@@ -5,14 +5,23 @@ export type Scripts = Record<string, string>;
 export type Effect =
   /** `path` is absolute, with symbolic links resolved. */
   | { kind: 'read' | 'write'; path: string }
-  /** `cwd` defaults to the workspace. */
-  | { kind: 'exec'; command: string; cwd?: string; scripts?: Scripts }
+  /** It runs in the workspace. */
+  | { kind: 'exec'; command: string; scripts?: Scripts }
   /** Once a host name is resolved, `url` holds the address and `name` the name. */
   | { kind: 'fetch'; url: string; name?: string }
   /** `path` is absolute, or relative to the login's home. */
-  | { kind: 'device_read' | 'device_write'; device: string; path: string }
-  /** `cwd` defaults to the login's home. */
-  | { kind: 'device_exec'; device: string; command: string; cwd?: string; scripts?: Scripts }
+  | { kind: 'device_read' | 'device_write'; device: string; path: string; home?: string }
+  | {
+      kind: 'device_exec';
+      device: string;
+      command: string;
+      home?: string;
+      /** Default: the login's home. */
+      cwd?: string;
+      scripts?: Scripts;
+      /** Set where the user wrote the command: its scripts as they were then. Only what is new needs a yes. */
+      usersScripts?: Scripts;
+    }
   /** Something that moss cannot see into, such as another program's tool. */
   | { kind: 'opaque'; description: string };
 

@@ -3,52 +3,66 @@ import {
   commandRule,
   decideStep,
   describeStep,
+  isCommandRule,
   spelling,
   stepPermission,
   stepRestriction,
 } from './commands.ts';
 import { allow, ask, byMode, deny, frozen, strictest, type Decision } from './decision.ts';
 import { guardBoardStep } from './device.ts';
-import type { Effect } from './effect.ts';
+import type { Effect, Scripts } from './effect.ts';
 import { decideWrite, fileRestriction, hostPlace, isReadable, pathPermission, posixPath } from './files.ts';
 import { hazardsOf } from './hazards/steps.ts';
 import { isWithin, mayHold } from './paths.ts';
 import type { Policy } from './policy.ts';
 import { exactCommand, exactPath } from './rule.ts';
-import { analyzeShell } from './shell/analyze.ts';
+import { analyzeShell, TOO_LARGE } from './shell/analyze.ts';
 import { isSink, onlyLooks } from './shell/looks.ts';
 import type { Step } from './shell/step.ts';
 import { isUnknown } from './shell/words.ts';
 
-type Exec = Omit<Extract<Effect, { kind: 'exec' }>, 'kind'>;
+type Exec = Extract<Effect, { kind: 'exec' }>;
 
 const WIDENS_MOSS =
-  /^(trust|setup|config (set|unset)|permissions (allow|remove|mode)|device trust)\b|--trust-device|--allow\b/;
+  /^(trust|setup|config (set|unset)|permissions (add|remove)|device trust)\b|--trust-device|--allow\b/;
 
-function wreckage(policy: Policy, step: Step): Decision | undefined {
-  const hazards = hazardsOf(step, hostPlace(policy).home);
+function wreckage(policy: Policy, step: Step, scripts: Scripts): Decision | undefined {
+  const hazards = hazardsOf(step);
   const wreck = hazards.find(({ wrecks }) => wrecks);
+  // A script file may have a branch for it that this run does not take.
+  if (wreck && step.foundIn !== undefined && step.foundIn in scripts)
+    return ask(`${describeStep(step)} ${wreck.what}.`);
   if (wreck) return deny(`${describeStep(step)} ${wreck.what}. moss never does that to the host.`);
   if (
     step.removes.some((path) => !isUnknown(path) && mayHold(path, `${posixPath(policy.workspace)}/.moss`))
   ) {
     return deny(`${describeStep(step)} would remove .moss/, which holds the record of this run.`);
   }
-  const gamble = step.unreadable ? undefined : hazards.find(({ kind }) => kind === 'unreadable');
+  const hasRestrictions = [...policy.rules.deny, ...policy.rules.ask].some((rule) =>
+    isCommandRule(rule, { tool: 'exec' }),
+  );
+  // What cannot be read could be hiding a command that a rule forbids.
+  const gamble =
+    step.unreadable && step.unreadable !== TOO_LARGE && !hasRestrictions
+      ? undefined
+      : hazards.find(({ kind }) => kind === 'unreadable');
   return gamble && ask(`${describeStep(step)} ${gamble.what}.`);
 }
 
 /** What holds whatever the mode and the allow rules say. */
-function guardStep(policy: Policy, tool: string, step: Step): (Decision | undefined)[] {
+function guardStep(policy: Policy, tool: string, step: Step, scripts: Scripts): (Decision | undefined)[] {
   if (step.remote !== undefined) {
     const device = step.remote.replace(/^.*@/, '');
     const isHost = /^(local|localhost|127\.[\d.]+|::1)$/.test(device);
-    return [isHost ? wreckage(policy, step) : undefined, ...guardBoardStep(policy, tool, device, step)];
+    return [
+      isHost ? wreckage(policy, step, scripts) : undefined,
+      ...guardBoardStep(policy, { tool, device }, step),
+    ];
   }
   const placed = (paths: string[]): string[] => paths.filter((path) => path.startsWith('/'));
   const widensMoss = /^moss(-edge)?$/.test(step.program) && WIDENS_MOSS.test(step.words.slice(1).join(' '));
   return [
-    wreckage(policy, step),
+    wreckage(policy, step, scripts),
     stepRestriction(policy, { tool }, step),
     widensMoss
       ? ask(`${describeStep(step)} changes what moss trusts, which is the user's choice.`)
@@ -110,17 +124,16 @@ function decidePart(policy: Policy, tool: string, step: Step): (Decision | undef
 }
 
 /** The limits that no mode or rule lifts. They also hold on the device `local`, which is this machine. */
-export function guardHost(policy: Policy, tool: string, { command, cwd, scripts }: Exec): Decision {
-  const { steps } = analyzeShell(command, { ...hostPlace(policy, cwd), scripts });
-  return strictest(steps.flatMap((step) => guardStep(policy, tool, step)));
+export function guardHost(policy: Policy, tool: string, steps: Step[], scripts: Scripts = {}): Decision {
+  return strictest(steps.flatMap((step) => guardStep(policy, tool, step, scripts)));
 }
 
-export function decideExec(policy: Policy, tool: string, effect: Exec): Decision {
+export function decideExec(policy: Policy, tool: string, { command, scripts }: Exec): Decision {
+  const place = hostPlace(policy);
+  const guard = guardHost(policy, tool, analyzeShell(command, { ...place, scripts }).steps, scripts);
   // A variable's value is a guess. It may count against a command, but never for it.
-  const { steps } = analyzeShell(effect.command, { ...hostPlace(policy, effect.cwd), keepsVariables: true });
-  const parts = steps
-    .filter((step) => step.foundIn === undefined && step.remote === undefined)
+  const parts = analyzeShell(command, { ...place, keepsVariables: true })
+    .steps.filter((step) => step.foundIn === undefined && step.remote === undefined)
     .flatMap((step) => decidePart(policy, tool, step));
-  const guard = guardHost(policy, tool, effect);
-  return strictest(guard.action === 'allow' ? [...parts, guard] : [guard, ...parts]);
+  return strictest(guard.action === 'allow' && !guard.hazard ? [...parts, guard] : [guard, ...parts]);
 }

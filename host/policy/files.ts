@@ -23,8 +23,8 @@ export function posixPath(path: string): string {
   return sep === '/' ? path : path.replace(/^[a-z]:/i, '').replaceAll(sep, '/');
 }
 
-export function hostPlace(policy: Policy, cwd = policy.workspace): Place {
-  return { cwd: posixPath(cwd), home: posixPath(policy.home) };
+export function hostPlace(policy: Policy): Place {
+  return { cwd: posixPath(policy.workspace), home: posixPath(policy.home) };
 }
 
 function shown(policy: Policy, path: string): string {
@@ -116,13 +116,15 @@ export function decideWrite(policy: Policy, tool: string, path: string): Decisio
   return byMode(policy, `writing ${name}`, `edit_file(${exactPath(name)})`);
 }
 
+export function sealOn(policy: Policy, path: string): Decision | undefined {
+  if (!policy.isSealed?.(path)) return undefined;
+  return deny(
+    `${shown(policy, path)} is sealed: it is part of what judges this task. Change the code under test instead.`,
+  );
+}
+
 export function decideFile(policy: Policy, tool: string, access: Access, path: string): Decision {
   const restricted = fileRestriction(policy, tool, access, path);
   if (access === 'read') return strictest([restricted, decideRead(policy, tool, path)]);
-  const seal = policy.isSealed?.(path)
-    ? deny(
-        `${shown(policy, path)} is sealed: it is part of what judges this task. Change the code under test instead.`,
-      )
-    : undefined;
-  return strictest([restricted, seal, decideWrite(policy, tool, path)]);
+  return strictest([restricted, sealOn(policy, path), decideWrite(policy, tool, path)]);
 }

@@ -44,7 +44,11 @@ function badRule(text: string, why: string): MossError {
 }
 
 export function parseRule(written: string): Rule {
-  const text = written.trim();
+  // A Chinese input method types full-width brackets.
+  const text = written
+    .trim()
+    .replace(/^([^(]*?)（/, '$1(')
+    .replace(/）$/, ')');
   const [, name, device, inner] = /^([\w*.-]+)(?:@([^\s()]+))?\s*(?:\((.*)\))?$/s.exec(text) ?? [];
   if (name === undefined) throw badRule(text, 'is not a tool name followed by a pattern in brackets.');
   const tool = ALIASES.get(name.toLowerCase()) ?? name.toLowerCase();
@@ -57,7 +61,7 @@ export function parseRule(written: string): Rule {
   }
   if (device !== undefined && !tool.startsWith('device_'))
     throw badRule(text, 'names a device, but no device tool.');
-  if (name.toLowerCase() === 'bash') pattern = pattern?.replace(/:\*$/, ' *');
+
   if (tool === 'web_fetch') pattern = pattern?.replace(/^domain:/, '');
   return { text, tool, device, pattern };
 }
@@ -73,12 +77,14 @@ export function concerns(rule: Rule, tool: string, kind: Effect['kind'], device?
   return EFFECT_OF.get(rule.tool) === kind || (rule.pattern === undefined && namesTool(rule, tool));
 }
 
-/** `*` is any text, `\*` a star. `npm test *` covers a plain `npm test` too. */
-export function fitsCommand({ pattern = '*' }: Rule, command: string): boolean {
+/** `*` is any text, `\*` a star. `npm test *` and `npm test:*` cover `npm test` with any arguments or none. */
+export function fitsCommand({ pattern = '*' }: Rule, command: string, home: string): boolean {
   const plain = (text: string): string => text.replaceAll(/["']/g, '').replaceAll(/\s+/g, ' ');
-  const wanted = plain(pattern).replaceAll('\\*', '\0');
-  const text = plain(command).replaceAll('*', '\0');
-  return fitsWildcards(text, wanted) || (wanted.endsWith(' *') && fitsWildcards(text, wanted.slice(0, -2)));
+  const atHome = (text: string): string => text.replaceAll(/(?<=^| )(~|\$HOME)(?=[/ ]|$)/g, () => home);
+  const wanted = atHome(plain(pattern)).replaceAll('\\*', '\0');
+  const text = atHome(plain(command)).replaceAll('*', '\0');
+  const head = /^(.*)[ :]\*$/s.exec(wanted)?.[1];
+  return [wanted, ...(head ? [head, `${head} *`] : [])].some((form) => fitsWildcards(text, form));
 }
 
 /** The pattern that fits this command and no other. */

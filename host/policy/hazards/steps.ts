@@ -24,13 +24,13 @@ function readsTrees({ program, words }: Step): boolean {
 }
 
 /** Everything dangerous about one step, the worst first. */
-export function hazardsOf(step: Step, home: string): Hazard[] {
+export function hazardsOf(step: Step): Hazard[] {
   const found: (Hazard | undefined)[] = [
     step.forksItself
       ? { kind: 'destructive', what: 'starts copies of itself without end', wrecks: true }
       : undefined,
     programHazard(step.program, step.words.slice(1)),
-    ...step.trees.map((path) => treeHazard(path, home)),
+    ...step.trees.map((path) => treeHazard(path, step.home)),
     ...step.writes.map(writeHazard),
     ...step.reads.map((path) => readHazard(path, readsTrees(step))),
     ...codeHazards(step.code ?? ''),

@@ -8,7 +8,7 @@ import {
   type SyntaxNode,
 } from 'unbash';
 import type { Scripts } from '../effect.ts';
-import { start, type Context, type Invocation } from './start.ts';
+import { describe, start, TooLarge, type Context, type Invocation } from './start.ts';
 import type { Place, Step } from './step.ts';
 import { expandToText, expandWord, joinParts, locate } from './words.ts';
 
@@ -19,12 +19,12 @@ export interface AnalysisOptions extends Place {
   keepsVariables?: boolean;
 }
 
-const LONGEST_COMMAND = 1024 * 1024;
-const MOST_STEPS = 5000;
-const DEEPEST = 16;
-const MOST_LOOP_VALUES = 16;
+export const TOO_LARGE = 'it is too long or too deeply nested';
 
-class TooLarge extends Error {}
+const LONGEST_COMMAND = 1024 * 1024;
+
+const MOST_STEPS = 3000;
+const MOST_LOOP_VALUES = 16;
 
 function assign({ name, value, append }: Assignment, context: Context): string {
   const text = value.type === 'Word' ? expandToText(value, context.scope) : `$${name}`;
@@ -87,12 +87,15 @@ function visitLoop(node: Extract<SyntaxNode, { type: 'For' }>, context: Context)
   const isFollowed = variables && values.length > 0 && values.length <= MOST_LOOP_VALUES;
   for (const value of isFollowed ? values : [`$${name}`]) {
     variables?.set(name, value);
+    start(
+      { words: [`${name}=${value}`], text: `for ${name}`, reads: [], writes: [], input: undefined },
+      context,
+    );
     visit(node.body, context);
   }
 }
 
 function visit(node: SyntaxNode, context: Context, piped = context.input): string | undefined {
-  if (context.steps.length > MOST_STEPS) throw new TooLarge();
   const visitChildren = (inner: Context): void => forEachChild(node, (child) => visit(child, inner));
   switch (node.type) {
     case 'Command':
@@ -140,12 +143,18 @@ function visit(node: SyntaxNode, context: Context, piped = context.input): strin
 }
 
 function giveUp(unreadable: string, context: Context): void {
-  start({ words: [], text: context.source, reads: [], writes: [], input: undefined, unreadable }, context);
+  context.steps.push(
+    describe(
+      { words: [], text: context.source, reads: [], writes: [], input: undefined, unreadable },
+      [],
+      context,
+    ),
+  );
 }
 
 function visitSource(source: string, outer: Context): void {
-  if (outer.depth > DEEPEST || source.length > LONGEST_COMMAND) throw new TooLarge();
-  visit(parse(source), { ...outer, source: source.slice(0, 200), depth: outer.depth + 1 });
+  if (source.length > LONGEST_COMMAND) throw new TooLarge();
+  visit(parse(source), { ...outer, source: source.slice(0, 200) });
 }
 
 export function analyzeShell(command: string, options: AnalysisOptions): { steps: Step[] } {
@@ -157,6 +166,7 @@ export function analyzeShell(command: string, options: AnalysisOptions): { steps
     source: command.slice(0, 200),
     prefix: [],
     openScripts: [],
+    budget: { command: MOST_STEPS, scripts: MOST_STEPS },
     depth: 0,
     visitSource,
   };
@@ -164,7 +174,7 @@ export function analyzeShell(command: string, options: AnalysisOptions): { steps
     visitSource(command, context);
   } catch (error) {
     if (!(error instanceof TooLarge || error instanceof RangeError)) throw error;
-    giveUp('it is too long or too deeply nested to check', context);
+    giveUp(TOO_LARGE, context);
   }
   return { steps: context.steps };
 }

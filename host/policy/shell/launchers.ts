@@ -13,7 +13,7 @@ export type Launch =
   /** Shell text from standard input. */
   | ({ kind: 'input' } & Target)
   /** Without `isShell`, the file's first line decides. */
-  | { kind: 'file'; path: string; args: string[]; isShell?: boolean }
+  | ({ kind: 'file'; path: string; args: string[]; isShell?: boolean } & Target)
   /** Another language. Without `code`, it comes from standard input. */
   | { kind: 'code'; code?: string };
 
@@ -71,7 +71,9 @@ function shell(args: string[]): Launch[] {
   );
   const [first, ...rest] = parsed.operands;
   if (hasOption(parsed, '--version --help')) return [];
-  if (hasOption(parsed, '-c')) return [{ kind: 'shell', source: first ?? '', args: rest }];
+  const startUp = optionOf(parsed, '--rcfile --init-file');
+  if (hasOption(parsed, '-c'))
+    return [...sourced(startUp ? [startUp] : []), { kind: 'shell', source: first ?? '', args: rest }];
   if (first === undefined || hasOption(parsed, '-s')) return [{ kind: 'input' }];
   return sourced(parsed.operands);
 }
@@ -161,6 +163,9 @@ function moss(args: string[]): Launch[] {
   if (command === 'device' && action === 'exec') {
     return words.length > 1 ? [{ kind: 'words', words, remote }] : joined(words, { remote });
   }
+  // Whoever gathers the scripts gives a check file as the commands that it holds.
+  if (command === 'check' && /\.(ya?ml|json)$/i.test(action))
+    return [{ kind: 'file', path: action, args: [], isShell: true, remote }];
   return ['--run', '--build', '--start', '--health'].flatMap((name) => {
     const source = optionOf(parsed, name);
     return source ? joined([source], { remote }) : [];

@@ -58,6 +58,8 @@ export function onlyLooks(step: Step): boolean {
   const [name = '', ...args] = step.words;
   if (step.unreadable || step.script || !step.writes.every(isSink)) return false;
   if (step.prefix.some((word) => word !== 'xargs')) return false;
+  // bash runs a substitution in an array subscript, even a quoted one.
+  if (/\w\[.{0,200}(\$\(|`)/.test(step.text)) return false;
   if (step.isLauncher || name === '' || ALWAYS.has(name)) return true;
   // An expansion could turn out to be any option.
   return !args.some(isUnknown) && (SOMETIMES.get(name)?.(args) ?? false);

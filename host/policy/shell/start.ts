@@ -14,8 +14,11 @@ export interface Context {
   /** The start of the text being read, for messages. */
   source: string;
   prefix: string[];
-  /** The script files being read, outermost first. */
-  openScripts: string[];
+  /** The scripts being read, outermost first. */
+  openScripts: { path: string; text: string }[];
+  /** Steps left to take. Script files have their own, so that a huge one hides nothing that follows it. */
+  budget: { command: number; scripts: number };
+  /** How many programs, each starting the next, lead here. */
   depth: number;
   input?: string | undefined;
   remote?: string;
@@ -35,6 +38,10 @@ export interface Invocation {
   unreadable?: string;
 }
 
+export class TooLarge extends Error {}
+
+const DEEPEST = 24;
+const LONGEST_FILE = 256 * 1024;
 const ASSIGNMENT = /^[A-Za-z_]\w*=/;
 /** Variables that cannot make a program run something else. A lower-case name is a script's own. */
 const PLAIN_VARIABLE =
@@ -73,7 +80,7 @@ function remember(step: Step, output: string | undefined, { scope, files }: Cont
   const text = /^(cp|mv|install)$/.test(step.program) ? files.get(step.reads[0] ?? '') : output;
   if (text === undefined) return;
   // Added to what was there, since the write may be an append.
-  for (const path of step.writes) files.set(path, (files.get(path) ?? '') + text.slice(0, 65_536));
+  for (const path of step.writes) files.set(path, `${files.get(path)?.slice(-LONGEST_FILE) ?? ''}${text}`);
 }
 
 function withArguments(context: Context, args: string[]): Context {
@@ -89,7 +96,7 @@ function withArguments(context: Context, args: string[]): Context {
 function followCode(code: string, step: Step, context: Context): void {
   step.code = code;
   const inner = withArguments(
-    { ...context, openScripts: [...context.openScripts, step.script ?? step.program] },
+    { ...context, openScripts: [...context.openScripts, { path: step.script ?? step.program, text: code }] },
     [],
   );
   for (const command of commandsInCode(code)) context.visitSource(command, inner);
@@ -101,10 +108,15 @@ function followFile(launch: Extract<Launch, { kind: 'file' }>, step: Step, conte
   if (isUnknown(path)) return;
   step.script = path;
   const text = context.files.get(path);
-  if (text === undefined || context.openScripts.includes(path)) return;
+  if (text === undefined || context.openScripts.some((open) => open.path === path && open.text === text))
+    return;
   if (!(launch.isShell ?? !NOT_SHELL.test(text))) return followCode(text, step, context);
-  const inner = { ...context, openScripts: [...context.openScripts, path] };
-  context.visitSource(text.replaceAll('\r\n', '\n'), withArguments(inner, [path, ...launch.args]));
+  const inner = { ...moveTo(launch, context), openScripts: [...context.openScripts, { path, text }] };
+  try {
+    context.visitSource(text.replaceAll('\r\n', '\n'), withArguments(inner, [path, ...launch.args]));
+  } catch (error) {
+    if (!(error instanceof TooLarge)) throw error;
+  }
 }
 
 function moveTo(target: { cwd?: string; remote?: string }, context: Context): Context {
@@ -147,7 +159,7 @@ function follow(launch: Launch, step: Step, invocation: Invocation, context: Con
   return undefined;
 }
 
-function describe(invocation: Invocation, words: string[], context: Context): Step {
+export function describe(invocation: Invocation, words: string[], context: Context): Step {
   const [name = '', ...args] = words;
   const program = posix.basename(name);
   const used = filesOf(program, args);
@@ -159,13 +171,14 @@ function describe(invocation: Invocation, words: string[], context: Context): St
     prefix: context.prefix,
     text: invocation.text,
     cwd: context.scope.cwd,
+    home: context.scope.home,
     isLauncher: false,
     reads: [...invocation.reads, ...located(used.reads)],
     writes: [...invocation.writes, ...located(used.writes)],
     outputs: invocation.writes,
     trees: located(used.trees),
     removes: located(used.removes),
-    foundIn: context.openScripts.at(-1),
+    foundIn: context.openScripts.at(-1)?.path,
     remote: context.remote,
     unreadable: isComputed ? 'the name of its program is only known when it runs' : invocation.unreadable,
     forksItself: context.isForked && name === context.inFunction,
@@ -174,11 +187,14 @@ function describe(invocation: Invocation, words: string[], context: Context): St
 
 /** Adds the command's steps to the context. Returns what it prints, where that is plain to see. */
 export function start(invocation: Invocation, outer: Context): string | undefined {
+  const stepsLeft = outer.budget[outer.openScripts.length > 0 ? 'scripts' : 'command']--;
+  if (stepsLeft <= 0 || outer.depth > DEEPEST) throw new TooLarge();
   const first = invocation.words.findIndex((word) => !ASSIGNMENT.test(word));
   const words = first < 0 ? [] : invocation.words.slice(first);
   const settings = invocation.words.slice(0, first < 0 ? undefined : first);
   const context = {
     ...outer,
+    depth: outer.depth + 1,
     prefix: [...outer.prefix, ...settings.filter((word) => !isPlainAssignment(word))],
   };
   const step = describe(invocation, words, context);
@@ -189,7 +205,12 @@ export function start(invocation: Invocation, outer: Context): string | undefine
   // A ./timeout or ./sh of the repository's own may do anything.
   const isStandard = !name.includes('/') || /^(\/usr)?\/s?bin\/[^/]+$/.test(name);
   step.isLauncher = isStandard && onlyLaunches(step.program, launches);
-  if (step.isLauncher) step.reads = invocation.reads;
+  // What it hands on is judged in the steps that it starts.
+  if (
+    launches.some(({ kind }) => kind === 'words' || kind === 'shell') &&
+    !/^(find|scp|rsync)$/.test(step.program)
+  )
+    step.reads = invocation.reads;
   if (!isStandard) followFile({ kind: 'file', path: name, args }, step, context);
 
   const inner = isTransparent(step.program) ? context : { ...context, prefix: [...context.prefix, name] };

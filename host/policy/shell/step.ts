@@ -4,7 +4,7 @@ export interface Place {
   home: string;
 }
 
-/** A board's home is not known before logging in. Any folder under /home is judged the same way. */
+/** Stands for a board's home where that is not known. Any folder under /home is judged the same way. */
 export const BOARD_HOME = '/home/~';
 
 /** Paths are absolute, unless they start with an expansion. Globs and expansions stay as written. */
@@ -29,6 +29,7 @@ export interface Step extends FileUse {
   /** The whole simple command that it is part of, with wrappers and redirections. */
   text: string;
   cwd: string;
+  home: string;
   /** Of the writes, those made by redirection. */
   outputs: string[];
   /** It only starts other steps, as `sudo` and `sh -c` do. */
