@@ -8,7 +8,9 @@ export type Mode = (typeof MODES)[number];
 const CONFINEMENTS = ['none', 'workspace-write', 'read-only'] as const;
 export type Confinement = (typeof CONFINEMENTS)[number];
 
-export type Action = 'allow' | 'ask' | 'deny';
+/** In the order that they count. */
+export const ACTIONS = ['deny', 'ask', 'allow'] as const;
+export type Action = (typeof ACTIONS)[number];
 
 /** Everything that a decision depends on. It is never changed: make a new one. */
 export interface Policy {

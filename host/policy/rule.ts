@@ -17,7 +17,7 @@ export interface Rule {
 }
 
 /** A rule on one of these tools binds every tool with the same effect, so that none is a way round it. */
-const EFFECT_OF = new Map<string, Effect['kind']>([
+export const EFFECT_OF = new Map<string, Effect['kind']>([
   ['exec', 'exec'],
   ['read_file', 'read'],
   ['write_file', 'write'],

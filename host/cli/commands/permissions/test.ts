@@ -1,0 +1,42 @@
+import type { Command } from 'commander';
+import { Exit } from '../../../../shared/error.ts';
+import { harmless } from '../../../../shared/text.ts';
+import { decide } from '../../../policy/decide.ts';
+import { readCall } from '../../../sdk/permission-test.ts';
+import { policyFor, type PermissionOptions } from '../../../sdk/permissions.ts';
+import { addPermissionFlags } from '../../agent-flags.ts';
+import { paint, print, printJson } from '../../print.ts';
+import { openSettings } from '../../settings.ts';
+
+const OUTCOMES = {
+  allow: { style: 'green', exitCode: Exit.ok },
+  ask: { style: 'yellow', exitCode: Exit.unproven },
+  deny: { style: 'red', exitCode: Exit.failed },
+} as const;
+
+const HELP = `
+Nothing is run, and no board is contacted. The exit code is 0 for allow, 1 for deny and 9 for ask.
+
+Examples:
+  moss permissions test 'npm test && git push'
+  moss permissions test 'read_file(./.env)'
+  moss permissions test --device rdk-01 'sudo reboot'
+  moss permissions test --permission-mode manual write_file src/main.c`;
+
+export function define(command: Command): void {
+  addPermissionFlags(command)
+    .description('Say whether a command or a tool call would be allowed, asked about or denied, and why.')
+    .argument('<call...>', 'a shell command, or a tool and its argument')
+    .option('--device <id>', 'judge it as on this board')
+    .option('--json', 'print the decision as JSON')
+    .addHelpText('after', HELP)
+    .action(async (words: string[], flags: PermissionOptions & { device?: string; json?: boolean }) => {
+      const policy = policyFor(await openSettings(), flags);
+      const { tool, effects } = await readCall(words, policy, flags.device);
+      const { action, reason, always, hazard = null } = decide(policy, tool, effects);
+      process.exitCode = OUTCOMES[action].exitCode;
+      if (flags.json) return printJson({ version: 1, tool, action, reason, always, hazard });
+      print(`${paint(OUTCOMES[action].style, action)}: ${harmless(reason)}`);
+      if (always.length > 0) print(harmless(`"Always" would add: ${always.join(', ')}`));
+    });
+}
