@@ -1,6 +1,8 @@
 // Gathers the script files that a command would run, so that policy can judge what is in them.
-import { readFile, stat } from 'node:fs/promises';
-import { decodeText } from '../../shared/text.ts';
+import { readFileSync, statSync } from 'node:fs';
+import { MossError } from '../../shared/error.ts';
+import { decodeText, shellWord } from '../../shared/text.ts';
+import type { Check } from '../ledger/events/check.ts';
 import type { Scripts } from '../policy/effect.ts';
 import { analyzeShell } from '../policy/shell/analyze.ts';
 import type { Place } from '../policy/shell/step.ts';
@@ -14,29 +16,61 @@ const INSTALLED =
 /** Resolves to undefined for a file that is missing or too large. */
 export type ReadScript = (path: string) => Promise<Uint8Array | undefined>;
 
+/** Reads at once, so that what is gathered as a goal starts cannot race with the model's first edit. */
 export async function readHostScript(path: string): Promise<Uint8Array | undefined> {
-  const stats = await stat(path).catch(() => undefined);
-  return stats?.isFile() && stats.size <= LARGEST_SCRIPT_BYTES
-    ? readFile(path).catch(() => undefined)
-    : undefined;
+  try {
+    const stats = statSync(path);
+    return stats.isFile() && stats.size <= LARGEST_SCRIPT_BYTES ? readFileSync(path) : undefined;
+  } catch {
+    // The command will fail on it too, and say why.
+    return undefined;
+  }
+}
+
+/** Each command that a check starts on a board, after what is set and sourced for it. */
+export function commandsOf({ env, source, overlay, build, run, probe }: Check): string[] {
+  const sourcing = (paths: string[]): string[] =>
+    paths.map(
+      (path) =>
+        `source ${path.replace(/^(~\/)?(.*)$/s, (_all, home: string | undefined, rest: string) => (home ?? '') + shellWord(rest))}`,
+    );
+  const first = [
+    ...Object.entries(env).map(([name, value]) => `export ${name}=${shellWord(value)}`),
+    ...sourcing(source),
+  ];
+  const built = [...first, ...sourcing(overlay)];
+  const lines = [build && [...first, build], [...built, run], probe && [...built, probe.run]];
+  return lines.flatMap((each) => (each ? [each.join('\n')] : []));
+}
+
+/** `moss check FILE` in the host's shell is judged by the commands in the file. One that is invalid runs none. */
+async function readCheckFile(path: string): Promise<Uint8Array | undefined> {
+  const { loadCheck } = await import('../check/check-file.ts');
+  try {
+    return Buffer.from(commandsOf(loadCheck(path)).join('\n'));
+  } catch (error) {
+    if (error instanceof MossError) return undefined;
+    throw error;
+  }
 }
 
 /** Scripts that scripts run are gathered too. */
 export async function gatherScripts(command: string, place: Place, read: ReadScript): Promise<Scripts> {
   const scripts: Scripts = {};
   const tried = new Set<string>();
-  for (;;) {
-    const named = analyzeShell(command, { ...place, scripts }).steps.flatMap(({ script, remote }) =>
-      script === undefined || remote !== undefined || tried.has(script) || INSTALLED.test(script)
-        ? []
-        : [script],
-    );
-    const paths = [...new Set(named)].slice(0, MOST_SCRIPTS - tried.size);
-    if (paths.length === 0) return scripts;
-    for (const path of paths) {
-      tried.add(path);
-      const bytes = await read(path);
-      if (bytes && !bytes.includes(0)) scripts[path] = decodeText(bytes);
+  for (let isMore = true; isMore;) {
+    isMore = false;
+    for (const { script, remote, program } of analyzeShell(command, { ...place, scripts }).steps) {
+      if (script === undefined || remote !== undefined || INSTALLED.test(script)) continue;
+      if (tried.has(script) || tried.size >= MOST_SCRIPTS) continue;
+      tried.add(script);
+      const isCheckFile =
+        read === readHostScript && /^moss(-edge)?$/.test(program) && /\.(ya?ml|json)$/i.test(script);
+      const bytes = await (isCheckFile ? readCheckFile : read)(script);
+      if (!bytes || bytes.includes(0)) continue;
+      scripts[script] = decodeText(bytes);
+      isMore = true;
     }
   }
+  return scripts;
 }

@@ -2,27 +2,8 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { decide } from '../../host/policy/decide.ts';
-import { confinementOf, createPolicy, MODES, narrow, withAllowed } from '../../host/policy/policy.ts';
-
-const policyWith = (options = {}) =>
-  createPolicy({
-    workspace: '/home/me/app',
-    home: '/home/me',
-    configDir: '/home/me/.config/moss',
-    ...options,
-  });
-const exec = (command) => ({ kind: 'exec', command }) as const;
-const read = (path) => ({ kind: 'read', path: path.replace(/^\.\//, '/home/me/app/') }) as const;
-const write = (path) => ({ ...read(path), kind: 'write' }) as const;
-const fetching = (url, name?) => ({ kind: 'fetch', url, name }) as const;
-const OPAQUE = { kind: 'opaque', description: 'another program’s tool' } as const;
-const decision = (options, effect) =>
-  decide(policyWith(options), 'some_tool', [typeof effect === 'string' ? exec(effect) : effect]);
-
-function expectAll(options, action, effects) {
-  for (const effect of effects)
-    expect(decision(options, effect).action, JSON.stringify(effect)).to.equal(action);
-}
+import { confinementOf, MODES, narrow, withAllowed } from '../../host/policy/policy.ts';
+import { decision, exec, expectAll, fetching, OPAQUE, policyWith, read, write } from '../support/policy.ts';
 
 describe('permissions', () => {
   describe('modes', () => {

@@ -10,6 +10,8 @@ const BLOCK_DEVICE =
   /^\/dev\/([shv]d[a-z*?$[]|xvd|mmcblk|nvme|mtd|ubi|md\d|dm-|r?disk|mapper\/|block\/|root$|k?mem$)/;
 const ACTUATOR =
   /^\/dev\/(gpio|i2c|spi|pwm|can|serial|tty[A-Z])|^\/sys\/.*\b(gpio|pwm)|^\/sys\/bus\/(i2c|spi)\//;
+/** Whoever changes these can forge a measurement. Deployed files are not among them. */
+const AGENT_FILES = /\/\.moss-agent($|\/(agents|jobs|run|runtimes?|[*$]\S*)(\/|$))/;
 const SYSTEM = list(
   '/bin /boot /dev /etc /lib /lib32 /lib64 /proc /sbin /sys /usr /opt/hobot /opt/nvidia /opt/ros /opt/tros /var/lib /var/spool/cron',
 );
@@ -51,6 +53,8 @@ export function writeHazard(path: string): Hazard | undefined {
       !path.includes('$') && (VITAL_FILES.some((file) => mayBe(path, file)) || path.startsWith('/boot/'));
     return { kind: 'destructive', what: `changes the system's ${path}`, wrecks };
   }
+  if (AGENT_FILES.test(path))
+    return { kind: 'destructive', what: `changes moss's agent or its records, in ${shown(path)}` };
   if (/\/\.ssh(\/|$)/.test(path))
     return { kind: 'destructive', what: `changes who can log in, in ${shown(path)}` };
   return undefined;

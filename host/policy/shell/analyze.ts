@@ -8,7 +8,7 @@ import {
   type SyntaxNode,
 } from 'unbash';
 import type { Scripts } from '../effect.ts';
-import { describe, start, TooLarge, type Context, type Invocation } from './start.ts';
+import { DEEPEST, describe, start, TooLarge, type Context, type Invocation } from './start.ts';
 import type { Place, Step } from './step.ts';
 import { expandToText, expandWord, joinParts, locate } from './words.ts';
 
@@ -128,7 +128,8 @@ function visit(node: SyntaxNode, context: Context, piped = context.input): strin
     case 'Subshell':
     case 'CommandExpansion':
     case 'ProcessSubstitution':
-      visitChildren({ ...fork(context), input: piped });
+      if (context.depth > DEEPEST) throw new TooLarge();
+      visitChildren({ ...fork(context), input: piped, depth: context.depth + 1 });
       break;
     case 'Function':
       visit(node.body, { ...fork(context), inFunction: node.name.value, isForked: false });

@@ -18,7 +18,7 @@ export interface Context {
   openScripts: { path: string; text: string }[];
   /** Steps left to take. Script files have their own, so that a huge one hides nothing that follows it. */
   budget: { command: number; scripts: number };
-  /** How many programs, each starting the next, lead here. */
+  /** How many programs and subshells, each starting the next, lead here. */
   depth: number;
   input?: string | undefined;
   remote?: string;
@@ -40,7 +40,7 @@ export interface Invocation {
 
 export class TooLarge extends Error {}
 
-const DEEPEST = 24;
+export const DEEPEST = 24;
 const LONGEST_FILE = 256 * 1024;
 const ASSIGNMENT = /^[A-Za-z_]\w*=/;
 /** Variables that cannot make a program run something else. A lower-case name is a script's own. */
