@@ -30,7 +30,7 @@ export function connectModel(
   let hasAnswered = false;
 
   async function send(request: ModelRequest, { signal, onEvent }: ReplyOptions): Promise<Reply> {
-    post ??= postFor(connection.baseUrl, retry.idleTimeoutMs);
+    post ??= postFor(connection.baseUrl);
     const [adapter, poster] = await Promise.all([ADAPTERS[connection.wire](), post]);
     signal?.throwIfAborted();
     const exchange = new Exchange(connection, poster, retry.idleTimeoutMs, signal);

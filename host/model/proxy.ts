@@ -1,8 +1,6 @@
-// Node's own fetch heeds no proxy variable, and gives up on silence after five minutes whatever it is told.
 import { keepSecret } from '../../shared/secrets.ts';
+import { directPost } from './direct-post.ts';
 import type { Post } from './exchange.ts';
-
-const BUILT_IN_PATIENCE_MS = 300_000;
 
 function variable(name: string): string | undefined {
   return process.env[name.toLowerCase()]?.trim() || process.env[name]?.trim() || undefined;
@@ -23,8 +21,7 @@ export function proxyFor(baseUrl: string): string | undefined {
   return proxy === undefined || proxy.includes('://') ? proxy : `http://${proxy}`;
 }
 
-export async function postFor(baseUrl: string, idleTimeoutMs: number): Promise<Post> {
+export async function postFor(baseUrl: string): Promise<Post> {
   const proxy = proxyFor(baseUrl);
-  if (proxy === undefined && idleTimeoutMs < BUILT_IN_PATIENCE_MS) return fetch;
-  return (await import('./patient-post.ts')).patientPost(proxy);
+  return proxy === undefined ? directPost(baseUrl) : (await import('./proxy-post.ts')).proxyPost(proxy);
 }

@@ -1,5 +1,5 @@
-// Loaded only where Node's own fetch will not do, because undici takes a while to load.
-import { Agent, type Dispatcher, EnvHttpProxyAgent, fetch } from 'undici';
+// Loaded only behind a proxy, because undici takes a while to load.
+import { type Dispatcher, EnvHttpProxyAgent, fetch } from 'undici';
 import { Exit, messageOf, MossError } from '../../shared/error.ts';
 import type { Post } from './exchange.ts';
 
@@ -16,8 +16,8 @@ function proxyAgent(proxy: string): Dispatcher {
   }
 }
 
-export function patientPost(proxy: string | undefined): Post {
-  const dispatcher = proxy === undefined ? new Agent(PATIENCE) : proxyAgent(proxy);
+export function proxyPost(proxy: string): Post {
+  const dispatcher = proxyAgent(proxy);
   return async (url, init) => {
     const { body, status, headers } = await fetch(url, { ...init, dispatcher });
     return new Response(body, { status, headers: [...headers] });
