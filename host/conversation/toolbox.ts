@@ -86,7 +86,17 @@ function describe(query: string, deferred: Tool[]): ToolResult {
   return { text: matches.map((tool) => JSON.stringify(specOf(tool))).join('\n'), summary: namesOf(matches) };
 }
 
-const caller = { name: CALL, description: `Call a tool that ${SEARCH} described.`, input: callInput };
+const caller = {
+  name: CALL,
+  description: `Call a tool that ${SEARCH} described.`,
+  input: callInput,
+  // Spelled out, because some providers refuse the keywords that describe an open record.
+  parameters: {
+    type: 'object',
+    properties: { name: { type: 'string' }, input: { type: 'object' } },
+    required: ['name'],
+  },
+};
 
 export class Toolbox {
   readonly specs: ToolSpec[];

@@ -13,7 +13,7 @@ import { askTool } from '../tools/ask.ts';
 import { shellTools } from '../tools/exec.ts';
 import { fileTools } from '../tools/files.ts';
 import { todoTool } from '../tools/todo.ts';
-import { checkFor, projectChecks } from './checks.ts';
+import { checkFor, checksOf } from './checks.ts';
 import { policyFor, type PermissionOptions } from './permissions.ts';
 
 export interface AgentOptions extends PermissionOptions {
@@ -51,7 +51,7 @@ export function createAgent(settings: Settings, options: AgentOptions = {}): Age
 
   async function converse(spec: ConversationSpec): Promise<Conversation> {
     const own = policyOf(spec, spec.policy ?? policy);
-    const checks = projectChecks(own.workspace);
+    const checks = checksOf(spec.run, own.workspace);
     const advice =
       checks.length > 0 ? `The project's checks, to run as they are written: ${checks.join('; ')}` : '';
     return new Conversation({

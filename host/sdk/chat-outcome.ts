@@ -6,12 +6,12 @@ import { changesIn } from '../conversation/checkpoint/checkpoints.ts';
 import type { Change } from '../conversation/checkpoint/snapshot.ts';
 import { standing } from '../conversation/history.ts';
 import type { Stop } from '../conversation/loop.ts';
-import { entriesOf, type Entry } from '../ledger/events.ts';
+import { entriesOf, lastEntry, type Entry } from '../ledger/events.ts';
 import { resumeCommand } from '../ledger/fold.ts';
 import { judged } from '../ledger/outcome.ts';
 import type { Outcome } from '../ledger/record.ts';
 import type { Run } from '../ledger/run.ts';
-import { checkFor, projectChecks } from './checks.ts';
+import { checkFor } from './checks.ts';
 
 const MOST_NAMED = 3;
 const ADD_ACCEPTANCE = 'Look at the changes, or have a command judge them: moss goal "…" --accept COMMAND';
@@ -29,7 +29,7 @@ function nameSome(paths: string[]): string {
 }
 
 function latestRuns(log: Entry[], workspace: string): CheckRun[] {
-  const checks = projectChecks(workspace);
+  const checks = lastEntry(log, 'checks_found')?.commands ?? [];
   const latest = new Map<string, CheckRun>();
   for (const [index, entry] of log.entries()) {
     if (entry.type !== 'tool_finished' || !entry.ran) continue;
@@ -65,7 +65,7 @@ async function judgeChanges(log: Entry[], workspace: string, changes: Map<string
 
 /** `from` is where the latest prompt stands in the log. */
 function judgeUnchanged(log: Entry[], workspace: string, from: number): Outcome {
-  const failed = latestRuns(log.slice(from), workspace).find(({ passed }) => !passed);
+  const failed = latestRuns(log, workspace).find(({ passed, index }) => !passed && index > from);
   if (failed) return judged('fail', `No files changed, and \`${failed.check}\` fails.`);
   const refused = entriesOf(log.slice(from), 'permission_decided').filter(({ allowed }) => !allowed);
   const lastCalls = log.findLastIndex((entry) => entry.type === 'turn' && entry.message.toolCalls.length > 0);

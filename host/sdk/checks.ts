@@ -1,10 +1,21 @@
 // Which commands count as a check where the user named none. Only the project's own do, and only as they
 // stand: `true`, `npm test || true` and `npm test -- --grep nothing` all exit 0 and show nothing.
 import { shellWord } from '../../shared/text.ts';
+import { lastEntry } from '../ledger/events.ts';
+import type { Run } from '../ledger/run.ts';
 import { findProjectCommands } from '../tools/project.ts';
 
 export function projectChecks(workspace: string): string[] {
   return Object.values(findProjectCommands(workspace)).filter((command) => command !== undefined);
+}
+
+/** Looks the first time, and from then on answers from the log. */
+export function checksOf(run: Run, workspace: string): string[] {
+  const found = lastEntry(run.entries, 'checks_found');
+  if (found) return found.commands;
+  const commands = projectChecks(workspace);
+  run.append({ type: 'checks_found', commands });
+  return commands;
 }
 
 /** Drops only what cannot change the exit status. */

@@ -59,6 +59,8 @@ function lastUsed(workspace: string): StoredRun {
 
 /** `reference` is an id, a part of one, or `latest` for the one that was used last. */
 export function findSession(workspace: string, reference = 'latest'): StoredRun {
+  // An unset variable in a script would fit every id.
+  if (reference.trim() === '') throw new MossError(Exit.usage, 'The id is empty.', { next: 'moss sessions' });
   const run =
     reference.trim().toLowerCase() === 'latest' ? lastUsed(workspace) : findRun(workspace, reference);
   if (run.record.kind === 'chat') return run;
@@ -113,6 +115,7 @@ export function seedSession(
 }
 
 const FORKED = new Set<Entry['type']>([
+  'checks_found',
   'user_message',
   'turn',
   'tool_started',

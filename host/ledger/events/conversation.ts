@@ -41,6 +41,8 @@ export interface ToolOutcome {
 }
 
 export type ConversationEvent =
+  /** The project's own checks before the model's first turn. One that the model brings about is not among them. */
+  | { type: 'checks_found'; commands: string[] }
   /** `moss` speaks for the controller: a failed acceptance, a hook's objection, mail. */
   | { type: 'user_message'; from: 'user' | 'moss'; text: string; images?: Image[] }
   /** One reply of the model. `brokeOff`: it ran into the output limit or the provider's filter, and has no calls. */
