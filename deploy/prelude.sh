@@ -35,7 +35,8 @@ find_folder() {
   esac
   DIR=${DIR%/}
   [ "${DIR##*/}" != .moss-agent ] && [ -d "$DIR/" ] || return 0
-  if [ ! -O "$DIR/" ] || [ -h "$DIR" ] || { [ -n "$(ls -A "$DIR/")" ] && [ ! -f "$DIR/.moss-folder" ]; }; then
+  if [ ! -O "$DIR/" ] || [ -h "$DIR" ] || [ "$DIR" -ef "$HOME" ] ||
+    { [ -n "$(ls -A "$DIR/")" ] && [ ! -f "$DIR/.moss-folder" ]; }; then
     DIR=$DIR/.moss-agent
   fi
 }

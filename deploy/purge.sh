@@ -12,6 +12,7 @@ if [ -d "$DIR" ]; then
     done
     [ -z "$running" ] || fail "The agent could not be stopped, so $DIR is left as it is."
   fi
+  [ ! -h "$DIR" ] || fail "The agent is stopped, but $DIR is a link. Remove it and what it points to yourself."
   chmod -R u+rwX "$DIR" 2>/dev/null
   rm -rf "$DIR" || exit
   say removed "$DIR"

@@ -62,7 +62,13 @@ function upload(site: Site, { what, target, sizeBytes, sha256, input, node = '' 
   requireSpace(site, sizeBytes);
   return runStage(site.session, {
     name: 'upload',
-    variables: { DIR: site.survey.text('folder'), TARGET: target, SHA256: sha256, NODE: node },
+    variables: {
+      DIR: site.survey.text('folder'),
+      TARGET: target,
+      SHA256: sha256,
+      NODE: node,
+      OLDEST: OLDEST_NODE,
+    },
     input,
     onSent: (doneBytes) => site.onProgress?.({ kind: 'transfer', what, doneBytes, totalBytes: sizeBytes }),
     next: `Check the board's disk and try again, or choose another: ${elsewhere(site.device)}`,
@@ -80,11 +86,10 @@ async function tryBinary(site: Site, binary: Binary): Promise<{ path: string; ve
       target: path,
       input: () => createReadStream(binary.path),
     });
-    const version = report.text('version');
-    return isNewEnough(version) ? { path, version } : `is ${version || 'not Node'}`;
+    return { path, version: report.text('version') };
   } catch (error) {
     if (!(error instanceof StageError && error.report.has('unfit'))) throw error;
-    return `does not run there: ${error.stderr.replaceAll('\n', ' ')}`;
+    return `failed its trial there: ${error.stderr.replaceAll('\n', ' ')}`;
   }
 }
 

@@ -37,7 +37,7 @@ export const deviceSchema = z.strictObject({
   /** The pins of the jump hosts on the way, by `host:port`. */
   jumpKeys: z.record(z.string(), pin).optional(),
   /** Where the agent was last found. With it a running agent is reached without asking the board's shell. */
-  lastSeen: z.strictObject({ user: text, folder: text }).optional(),
+  lastSeen: z.strictObject({ user: z.string(), folder: z.string() }).optional(),
   /** The line that moss added to the board's authorized_keys, and that a purge takes out. */
   installedKey: text.optional(),
 });

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import type { Response } from 'undici';
+import { EnvHttpProxyAgent, fetch, type Response } from 'undici';
 import { Exit, messageOf, MossError } from '../../../shared/error.ts';
 import { type LinkOptions, patienceMs } from '../link.ts';
 import type { Binary } from './binary.ts';
@@ -13,15 +13,6 @@ import { cachedBinary } from './cache.ts';
 const LINE = 'v22';
 const DEFAULT_MIRROR = 'https://nodejs.org/dist';
 const DOWNLOAD_PATIENCE = 3;
-
-export const OFFICIAL_GLIBC = '2.28';
-
-/** What the archives call each userland. */
-export const OFFICIAL_PLATFORMS = new Map([
-  ['arm64', 'linux-arm64'],
-  ['arm', 'linux-armv7l'],
-  ['x64', 'linux-x64'],
-]);
 
 type Get = (name: string) => Promise<Response>;
 
@@ -57,7 +48,6 @@ async function fetchArchive(
 }
 
 async function download(platform: string, folder: string, options: LinkOptions): Promise<string> {
-  const { EnvHttpProxyAgent, fetch } = await import('undici');
   const mirror = (process.env.MOSS_NODE_MIRROR || DEFAULT_MIRROR).replace(/\/+$/, '');
   const timeout = patienceMs() * DOWNLOAD_PATIENCE;
   const dispatcher = new EnvHttpProxyAgent({ headersTimeout: timeout, bodyTimeout: timeout });

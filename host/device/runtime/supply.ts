@@ -4,11 +4,19 @@ import { Exit, MossError } from '../../../shared/error.ts';
 import type { LinkOptions } from '../link.ts';
 import { type Binary, inspectBinary } from './binary.ts';
 import { cachedBinary } from './cache.ts';
-import { OFFICIAL_GLIBC, OFFICIAL_PLATFORMS, officialBinary } from './official.ts';
 import { archOf, misfit, type Userland } from './userland.ts';
 
 /** A binary to try on the board, or the reason why this source has none for it. */
 export type Offer = { origin: string } & ({ binary: Binary } | { misfit: string });
+
+const OFFICIAL_GLIBC = '2.28';
+
+/** What the official archives call each userland. */
+const OFFICIAL_PLATFORMS = new Map([
+  ['arm64', 'linux-arm64'],
+  ['arm', 'linux-armv7l'],
+  ['x64', 'linux-x64'],
+]);
 
 function isProgram(path: string): boolean {
   const start = Buffer.alloc(20);
@@ -54,7 +62,7 @@ export async function* offersFor(
   const platform = OFFICIAL_PLATFORMS.get(board.arch);
   if (platform === undefined) return yield { origin, misfit: `does not exist for ${board.arch}` };
   const why = misfit({ arch: board.arch, glibc: OFFICIAL_GLIBC }, board);
-  yield why === undefined
-    ? offer(origin, await officialBinary(platform, options), board)
-    : { origin, misfit: why };
+  if (why !== undefined) return yield { origin, misfit: why };
+  const { officialBinary } = await import('./official.ts');
+  yield offer(origin, await officialBinary(platform, options), board);
 }

@@ -1,9 +1,8 @@
 // Connects to a device through its jump hosts, as often as it is asked to.
 import type { Client } from 'ssh2';
-import { messageOf } from '../../../shared/error.ts';
 import type { Device } from '../device.ts';
 import type { LinkOptions } from '../link.ts';
-import { type Connection, handshake, KEY_TYPES, TooManyTries } from './handshake.ts';
+import { type Connection, type Handshake, handshake, KEY_TYPES, TooManyTries } from './handshake.ts';
 import type { HostKey } from './known-hosts.ts';
 import { Login } from './login.ts';
 import { type HostKeyGuard, pinningGuard, placeOf } from './pins.ts';
@@ -15,8 +14,25 @@ interface Stop {
   login: Login;
 }
 
-/** The host showed a key of one type, and the expected one may be of another. */
-class WrongType extends Error {}
+/** A fingerprint does not say which of a host's keys it is, so this looks at each. It sends no credential. */
+async function findKeyType(
+  place: Omit<Handshake, 'keyTypes' | 'admit' | 'login'>,
+  fingerprint: string,
+): Promise<string | undefined> {
+  const seen: HostKey[] = [];
+  const admit = async (shown: HostKey): Promise<void> => void seen.push(shown);
+  try {
+    for (let keyTypes = KEY_TYPES; seen.length < KEY_TYPES.length;) {
+      (await handshake({ ...place, keyTypes, admit, login: undefined })).socket.destroy();
+      if (seen.at(-1)?.fingerprint === fingerprint) return seen.at(-1)?.type;
+      keyTypes = keyTypes.filter((type) => type !== seen.at(-1)?.type);
+    }
+  } catch (error) {
+    // Once it has shown a key, a host fails only because it has no other.
+    if (seen.length === 0) throw error;
+  }
+  return undefined;
+}
 
 export class Dialler {
   readonly #device: Device;
@@ -73,48 +89,25 @@ export class Dialler {
   }
 
   async #reach(hop: Hop, via: Client | undefined, login: Login | undefined): Promise<Connection> {
-    const expected = this.#guard.expected(hop);
-    const isExpected = (type: string): number => Number(expected.some((key) => key.type === type));
-    const keyTypes = KEY_TYPES.toSorted((a, b) => isExpected(b) - isExpected(a));
-    const untyped = expected.find((key) => key.type === undefined);
-    const passedOver: HostKey[] = [];
     const admit = async (shown: HostKey): Promise<void> => {
-      if (untyped && shown.fingerprint !== untyped.fingerprint && passedOver.push(shown) < keyTypes.length) {
-        throw new WrongType();
-      }
       await this.#guard.admit(hop, shown);
       if (hop.isBoard)
         this.#options.onProgress?.({ kind: 'stage', stage: 'reach', detail: this.#describe(shown) });
     };
-    for (;;) {
-      const left = keyTypes.filter((type) => !passedOver.some((key) => key.type === type));
-      try {
-        return await handshake({
-          ...this.#options,
-          device: this.#device,
-          hop,
-          via,
-          keyTypes: left,
-          admit,
-          login,
-        });
-      } catch (error) {
-        if (error instanceof WrongType) continue;
-        if (
-          error instanceof TooManyTries &&
-          login &&
-          !login.skipsKeys &&
-          !login.sentPassword &&
-          this.#options.prompt
-        ) {
-          login.skipsKeys = true;
-          continue;
-        }
-        // The host has no key of any other type, so the guard gets to refuse the first that it showed.
-        if (passedOver[0] && /no matching host key/i.test(messageOf(error)))
-          await this.#guard.admit(hop, passedOver[0]);
+    const place = { ...this.#options, device: this.#device, hop, via };
+    const expected = await Promise.all(
+      this.#guard.expected(hop).map(async ({ type, fingerprint }) => type ?? findKeyType(place, fingerprint)),
+    );
+    const keyTypes = KEY_TYPES.toSorted(
+      (a, b) => Number(expected.includes(b)) - Number(expected.includes(a)),
+    );
+    try {
+      return await handshake({ ...place, keyTypes, admit, login });
+    } catch (error) {
+      if (!(error instanceof TooManyTries && login && !login.sentPassword && this.#options.prompt))
         throw error;
-      }
+      login.skipsKeys = true;
+      return handshake({ ...place, keyTypes, admit, login });
     }
   }
 

@@ -1,12 +1,15 @@
 // A login that has succeeded, and the channels that it can open.
 import { setMaxListeners } from 'node:events';
 import type { Duplex } from 'node:stream';
+import { setTimeout } from 'node:timers/promises';
 import type { ClientChannel } from 'ssh2';
 import { messageOf } from '../../../shared/error.ts';
 import { Deadline, patienceMs } from '../link.ts';
 import { LinkError } from '../transport.ts';
 import type { Connection } from './handshake.ts';
 import { asStream } from './socket.ts';
+
+const EXEC_TRIES = 7;
 
 export class Session {
   readonly id: string;
@@ -38,13 +41,21 @@ export class Session {
     this.#end(this.#lost('it was closed'));
   }
 
-  exec(command: string): Promise<ClientChannel> {
-    return new Promise((resolve, reject) => {
+  /** A server that allows few sessions frees the last one a moment after it has closed, so this waits for room. */
+  async exec(command: string): Promise<ClientChannel> {
+    const { client } = this.#connections[0];
+    for (let tries = 1; ; tries++) {
       this.ended.throwIfAborted();
-      this.#connections[0].client.exec(command, (error, channel) =>
-        error ? reject(this.ended.reason ?? error) : resolve(channel),
-      );
-    });
+      try {
+        return await new Promise((resolve, reject) => {
+          client.exec(command, (error, channel) => (error ? reject(error) : resolve(channel)));
+        });
+      } catch (error) {
+        this.ended.throwIfAborted();
+        if (tries === EXEC_TRIES || !/channel open failure/i.test(messageOf(error))) throw error;
+        await setTimeout(10 * 2 ** tries);
+      }
+    }
   }
 
   /** Undefined if nothing listens there, or if the server refuses to forward or gives no answer. */
