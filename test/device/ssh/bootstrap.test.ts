@@ -83,9 +83,10 @@ describe('putting the agent on a board', () => {
     it('downloads the build for the userland, not for the kernel, once for all boards', async () => {
       const requests = await startMirror();
       const user = newUser({}, { MOSS_NODE_MIRROR: process.env.MOSS_NODE_MIRROR });
-      for (const id of ['one', 'two']) (await bareBoard({}, arm32)).addTo(user, id);
-      const { code, all } = await user.moss(['device', 'fleet', 'temperature']);
-      expect(code, all).to.equal(0);
+      for (const id of ['one', 'two']) {
+        (await bareBoard({}, arm32)).addTo(user, id);
+        expect((await user.moss(['device', 'test', id])).all).to.contain('sent from the official build');
+      }
       expect(requests).to.deep.equal([
         '/latest-v22.x/SHASUMS256.txt',
         '/latest-v22.x/node-v22.1.0-linux-armv7l.tar.gz',
