@@ -47,9 +47,10 @@ describe('the device commands', () => {
 
   it('name the cause and the next step of a refused login and of an unreachable host', async () => {
     const [user, sshd] = [newUser(), await keep(startSshd())];
+    const port = await closedPort();
     const [refused, dead] = await Promise.all([
       user.moss(['device', 'add', 'a', sshd.address, '--key', newKey().path]),
-      user.json(['device', 'add', 'b', `127.0.0.1:${await closedPort()}`]),
+      user.json(['device', 'add', 'b', `127.0.0.1:${port}`]),
     ]);
     expect(refused.stdout).to.match(/^ok +reach .*\nfailed +log in\n$/);
     expect(refused.stderr).to.match(/refused the login as \S+\n +Tried key .* It takes: publickey/);
