@@ -5,7 +5,7 @@ import { Conversation } from '../conversation/conversation.ts';
 import type { User } from '../conversation/hooks.ts';
 import { systemPrompt } from '../conversation/prompt.ts';
 import type { Tool } from '../conversation/tool.ts';
-import { keepDeviceSecrets } from '../device/registry.ts';
+import { keepDeviceSecrets, listDevices } from '../device/registry.ts';
 import { createModel } from '../model/create.ts';
 import type { Model } from '../model/model.ts';
 import { confinementOf, type Policy } from '../policy/policy.ts';
@@ -24,9 +24,12 @@ export interface AgentOptions extends PermissionOptions {
 }
 
 /** A fresh set, since tools remember what one conversation has read and started. */
-export async function builtInTools(_settings: Settings, _device?: string): Promise<Tool[]> {
+export async function builtInTools(_settings: Settings, device?: string): Promise<Tool[]> {
   const tools: Tool[] = [...fileTools(), ...shellTools(), todoTool, askTool];
-  return tools;
+  if (device === undefined && listDevices().length === 0) return tools;
+  // Their code brings SSH and gRPC with it.
+  const { deviceTools } = await import('../tools/device.ts');
+  return [...tools, ...deviceTools({ device })];
 }
 
 function describeLimits(policy: Policy): string {
