@@ -107,7 +107,9 @@ async function attempt({ tool, input, context }: Prepared): Promise<ToolResult> 
 async function execute(batch: Batch, prepared: Prepared): Promise<void> {
   const { call, tool, input, effects } = prepared;
   const { run, checkpoints, hooks, signal } = batch;
-  await checkpoints.before(effects);
+  const { policy } = batch.permissions;
+  const cannotWrite = policy.hasSandbox && confinementOf(policy) === 'read-only';
+  if (!cannotWrite) await checkpoints.before(effects);
   signal.throwIfAborted();
   run.append({
     type: 'tool_started',
@@ -124,7 +126,7 @@ async function execute(batch: Batch, prepared: Prepared): Promise<void> {
   }
   finish(batch, call.id, tool.name, result);
   // A check vouches only for the workspace as it is at this moment.
-  if (result.ran && batch.isCheck?.(result.ran.command)) await checkpoints.mark();
+  if (result.ran && !cannotWrite && batch.isCheck?.(result.ran.command)) await checkpoints.mark();
 }
 
 /** Reads that follow one another run together. Anything else runs alone, in its place. */

@@ -7,11 +7,14 @@ import type { Model } from '../model/model.ts';
 import { historyOf, promptsOf, standing, todosOf } from './history.ts';
 import type { Hooks } from './hooks.ts';
 import { shorten } from './output.ts';
+import { noteRetry } from './retries.ts';
 
 /** Near enough for code and for Chinese alike, and on the safe side for English. */
 const BYTES_PER_TOKEN = 3.5;
 const IMAGE_TOKENS = 1500;
 const LONGEST_IN_TRANSCRIPT = 6000;
+/** The last may be no more than "go on". */
+const LATEST_PROMPTS = 5;
 const SMALLEST_WINDOW = 2000;
 
 /** Shares of the window: the last messages that stay as they are, each prompt that is quoted, the transcript. */
@@ -89,7 +92,7 @@ async function summarise(compaction: Compaction, messages: Message[], window: nu
   try {
     const reply = await model.reply(
       { system: SUMMARISER, messages: [{ role: 'user', text }], tools: [] },
-      { signal },
+      { signal, onEvent: (event) => noteRetry(run, event) },
     );
     run.append({ type: 'spent', usage: reply.usage });
     return fit(reply.message.text.trim() || transcript, Math.max(window * KEPT, SMALLEST_WINDOW));
@@ -101,13 +104,12 @@ async function summarise(compaction: Compaction, messages: Message[], window: nu
 
 /** What must survive comes from the log, word for word: a summary cannot be trusted to keep it. */
 function handOver({ run, window, pinned }: Compaction, summary: string): string {
-  const prompts = promptsOf(run.entries).map(({ text }) =>
-    fit(text, Math.max(window * QUOTED, SMALLEST_WINDOW)),
-  );
+  const [first = '', ...later] = promptsOf(run.entries).map(({ text }) => text);
+  const quote = (text: string): string => fit(text, Math.max(window * QUOTED, SMALLEST_WINDOW));
   const todos = todosOf(run.entries);
   const sections = {
-    "The user's first request": prompts[0],
-    "The user's latest request": prompts.slice(1).at(-1),
+    "The user's first request": quote(first),
+    "The user's latest messages": quote(later.slice(-LATEST_PROMPTS).join('\n\n')),
     'Still in force': pinned?.(),
     'Summary of the work so far': summary,
     'Your todo list': todos === undefined ? undefined : JSON.stringify(todos),

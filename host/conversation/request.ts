@@ -1,10 +1,10 @@
 // One request to the model: the history made to fit, the reply streamed, and the turn stored.
-import { formatDuration } from '../../shared/duration.ts';
 import type { Run } from '../ledger/run.ts';
 import { isContextOverflow } from '../model/failure.ts';
 import type { ModelEvent, ModelRequest } from '../model/model.ts';
 import { compact, contextTokens, tokensIn, type Compaction } from './compaction.ts';
 import { historyOf } from './history.ts';
+import { noteRetry } from './retries.ts';
 
 /** The share of the window at which a compaction is due. The rest is for the reply. */
 const NEARLY_FULL = 0.85;
@@ -17,11 +17,7 @@ export const preambleTokens = (preamble: Preamble): number => tokensIn(JSON.stri
 function report(run: Run, event: ModelEvent): void {
   if (event.type === 'text_delta' || event.type === 'reasoning_delta') return run.announce(event);
   run.announce({ type: 'reply_restarted' });
-  const next =
-    event.type === 'retry'
-      ? `Trying again in ${formatDuration(event.delayMs)} (${event.attempt} of ${event.maxAttempts}).`
-      : `Going on with ${event.to}.`;
-  run.append({ type: 'notice', text: `${event.reason} ${next}` });
+  noteRetry(run, event);
 }
 
 export async function requestTurn(preamble: Preamble, compaction: Compaction): Promise<void> {

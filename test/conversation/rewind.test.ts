@@ -98,6 +98,12 @@ describe('rewind', () => {
     expect(['data/set', 'local.cfg', 'a'].map(chat.read)).to.deep.equal(['precious', 'old', '1']);
   });
 
+  it("passes over colcon's output, and not a package that colcon is told to skip", async () => {
+    const chat = workspaceWith({ 'build/COLCON_IGNORE': '', 'src/old/COLCON_IGNORE': '' });
+    await chat.prompt('touch build/node.o src/old/node.cpp');
+    expect((await rewind(chat.run)).restored).to.deep.equal(['src/old/node.cpp']);
+  });
+
   it('copies no secret and no huge file, and says that it left them', async () => {
     keepSecret('sk-rewind-test-secret');
     const chat = workspaceWith({ '.env': 'KEY=sk-rewind-test-secret' });

@@ -1,12 +1,12 @@
 // Contents under their hash, shared by all of a workspace's conversations. Git is left alone: a workspace
 // may have none, or be a tree of many repositories, as ROS workspaces are.
-import { createHash } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { Exit, MossError } from '../../../shared/error.ts';
 
-export function checkpointsFolder(workspace: string): string {
+function checkpointsFolder(workspace: string): string {
   return join(workspace, '.moss', 'checkpoints');
 }
 
@@ -19,15 +19,15 @@ function hashOf(content: Buffer): string {
 }
 
 /** The file appears whole or not at all. */
-export function writeWhole(path: string, content: Buffer | string, mode = 0o600): void {
-  const draft = join(dirname(path), `.moss-draft-${process.pid}`);
-  writeFileSync(draft, content, { mode });
+export function writeWhole(path: string, content: Buffer | string): void {
+  const draft = join(dirname(path), `.moss-draft-${randomBytes(6).toString('hex')}`);
+  writeFileSync(draft, content, { mode: 0o600 });
   renameSync(draft, path);
 }
 
 export function prepareStore(workspace: string): void {
   mkdirSync(objectsFolder(workspace), { recursive: true, mode: 0o700 });
-  writeFileSync(join(checkpointsFolder(workspace), '.gitignore'), '*\n');
+  writeWhole(join(checkpointsFolder(workspace), '.gitignore'), '*\n');
 }
 
 export function storeObject(workspace: string, content: Buffer): string {

@@ -3,7 +3,7 @@ import { join, posix } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { Exit, hasCode, MossError } from '../../../shared/error.ts';
 import { maskSecrets } from '../../../shared/secrets.ts';
-import { checkpointsFolder, loadObject, prepareStore, storeObject, writeWhole } from './objects.ts';
+import { loadObject, objectsFolder, prepareStore, storeObject, writeWhole } from './objects.ts';
 import { walk } from './walk.ts';
 
 const FORMAT = 1;
@@ -37,8 +37,9 @@ const ABSENT: FileState = { kind: 'absent' };
 /** Objects by the stamp of the file that they were read from, so that an unchanged file is not read again. */
 type Known = Map<string, string>;
 
+/** Among the objects, so that it cannot outlive them. */
 export function knownFile(workspace: string): string {
-  return join(checkpointsFolder(workspace), `known-${FORMAT}.json`);
+  return join(objectsFolder(workspace), `known-${FORMAT}.json`);
 }
 
 function loadKnown(workspace: string): Known {

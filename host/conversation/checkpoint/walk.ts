@@ -5,9 +5,9 @@ import { hasCode } from '../../../shared/error.ts';
 import { decodeText } from '../../../shared/text.ts';
 
 /** Left out even where no .gitignore says so: history, moss's own state, and what tools make again. */
-const NEVER_WALKED = new Set(
-  '.git .hg .svn .moss node_modules .venv __pycache__ .pytest_cache .mypy_cache .ruff_cache'.split(' '),
-);
+const NEVER_WALKED = new Set('.git .hg .svn .moss node_modules __pycache__'.split(' '));
+
+const OUTPUT_MARKS = ['CACHEDIR.TAG', 'pyvenv.cfg'];
 
 interface IgnoreFile {
   folder: string;
@@ -21,6 +21,12 @@ function isIgnored(path: string, files: IgnoreFile[]): boolean {
     if (ignored || unignored) return ignored;
   }
   return false;
+}
+
+/** Build tools mark their own folders, and a colcon workspace is seldom a repository that ignores them. */
+function isBuildOutput(folder: string, children: Dirent[]): boolean {
+  const marks = /^(build|install|log)\/$/.test(folder) ? ['COLCON_IGNORE', ...OUTPUT_MARKS] : OUTPUT_MARKS;
+  return folder !== '' && children.some(({ name }) => marks.includes(name));
 }
 
 function listFolder(path: string): Dirent[] | undefined {
@@ -42,7 +48,7 @@ export function* walk(
   inherited: IgnoreFile[] = [],
 ): Generator<{ path: string; skipped: boolean }> {
   const children = listFolder(join(root, folder));
-  if (!children) return yield { path: folder.slice(0, -1), skipped: true };
+  if (!children || isBuildOutput(folder, children)) return yield { path: folder.slice(0, -1), skipped: true };
   // A repository inside another follows its own rules alone.
   const ignoreFiles = children.some((child) => child.name === '.git') ? [] : [...inherited];
   if (children.some((child) => child.name === '.gitignore' && child.isFile())) {
