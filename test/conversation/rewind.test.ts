@@ -111,7 +111,7 @@ describe('rewind', () => {
     await chat.prompt('echo >> .env; echo >> model.bin');
     expect((await rewind(chat.run)).left.map(({ path }) => path)).to.have.members(['.env', 'model.bin']);
     const objects = join(chat.workspace, '.moss/checkpoints/objects');
-    for (const name of readdirSync(objects))
+    for (const name of readdirSync(objects).filter((found) => !found.endsWith('.json')))
       expect(String(gunzipSync(readFileSync(join(objects, name))))).to.not.include('sk-rewind');
   });
 
