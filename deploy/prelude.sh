@@ -8,6 +8,9 @@ say() {
   printf '\n%s %s\n' "$MARKER" "$*"
 }
 
+# Likewise for error output.
+printf '%s\n' "$MARKER" >&2
+
 fail() {
   printf '%s\n' "$*" >&2
   exit 1

@@ -69,6 +69,7 @@ class StageRun {
   readonly report = new Report(this.#marker);
   #stderr = '';
   #stdout = '';
+  #hasStarted = false;
 
   constructor(session: Session, spec: StageSpec) {
     this.#session = session;
@@ -107,8 +108,8 @@ class StageRun {
 
   failure(what: string): StageError {
     const { id } = this.#session;
-    // A forced command or a locked account explains itself on standard output.
-    const said = this.#stderr.trim() || (this.#stdout.includes(this.#marker) ? '' : this.#stdout.trim());
+    // Before the script starts, a forced command or a locked account may explain itself on either stream.
+    const said = (this.#hasStarted ? this.#stderr : `${this.#stderr}${this.#stdout}`).trim();
     const message = `On ${id}, the stage "${this.#spec.name}" ${what}${said ? ':\n' : '.'}${said.replaceAll(/^(?=.)/gm, '  ')}`;
     const next =
       this.#spec.next ?? `Make sure that "ssh HOST sh" gives a shell, then: moss device test ${id}`;
@@ -128,10 +129,7 @@ class StageRun {
     };
     channel.on('data', read);
     channel.on('error', (error: Error) => this.#over.abort(this.failure(`broke off: ${error.message}`)));
-    channel.stderr.on(
-      'data',
-      (chunk: Buffer) => (this.#stderr = (this.#stderr + chunk.toString()).slice(-KEPT_OUTPUT)),
-    );
+    channel.stderr.on('data', (chunk: Buffer) => this.#keepError(chunk));
     channel.on('close', (status?: number | null, signal?: string) => {
       if (this.report.has('finished')) done();
       else
@@ -140,6 +138,13 @@ class StageRun {
         );
     });
     channel.write(scriptFor(this.#spec, this.#marker));
+  }
+
+  /** What comes before the marker is the login shell's chatter. */
+  #keepError(chunk: Buffer): void {
+    const [before = '', after] = (this.#stderr + chunk.toString()).split(this.#marker);
+    this.#hasStarted ||= after !== undefined;
+    this.#stderr = (after ?? before).slice(-KEPT_OUTPUT);
   }
 
   #send(channel: ClientChannel): void {

@@ -36,7 +36,7 @@ describe('putting the agent on a board', () => {
   /** It has no Node. The stand-ins come before BusyBox's applets, which its own shell would prefer. */
   async function bareBoard(fields = {}, standIns = {}, without: string[] = []) {
     const PATH = busyboxPath({ sh: script('exec /bin/sh "$@"'), ...standIns }, without);
-    const sshd = await keep(startSshd({ config: [loginScript(`PATH=${PATH}`)] }));
+    const sshd = await keep(startSshd({ config: [loginScript(`PATH=${PATH}; echo no locale >&2`)] }));
     sshd.addTo(undefined, 'board', fields);
     return sshd;
   }
@@ -178,12 +178,12 @@ describe('putting the agent on a board', () => {
     }
 
     it('names the stage, its status and its words when the shell ends early', async () => {
-      const config = [loginScript('echo Please log in as ubuntu.; exit 142')];
+      const config = [loginScript('echo no locale >&2; echo Please log in as ubuntu.; exit 142')];
       (await keep(startSshd({ config }))).addTo(undefined);
       const { message, exitCode } = await failureOf(visit());
-      expect(message).to.equal(
-        'On board, the stage "survey" exited early with status 142:\n  Please log in as ubuntu.',
-      );
+      expect(message)
+        .to.contain('the stage "survey" exited early with status 142')
+        .and.contain('Please log in as ubuntu.');
       expect(exitCode).to.equal(10);
     });
 
