@@ -10,13 +10,22 @@ import { takeLock } from './lock.ts';
 import { currentAccount, logoutPolicy } from './logind.ts';
 import { findProgram } from './programs.ts';
 
-/** A small young generation keeps the agent's memory flat under a flood of output. */
-const NODE_FLAGS = ['--max-semi-space-size=1'];
+/** A small heap, which stays flat under a flood of output, and no optimising compiler to page in. */
+const NODE_FLAGS = ['--optimize-for-size', '--no-opt'];
+/** With a threshold that it may not raise, glibc gives back the 12 MB that parsing the bundle took. */
+const ALLOCATOR = { MALLOC_MMAP_THRESHOLD_: '131072' };
 
 export interface Home {
   folder: string;
   hash: string;
   socket: string;
+}
+
+/** The setting is for the agent alone: inherited, it would change the speed of what is being measured. */
+export function forgetAllocatorSetting(): void {
+  for (const [name, value] of Object.entries(ALLOCATOR)) {
+    if (process.env[name] === value) delete process.env[name];
+  }
 }
 
 /** Makes the folders. The socket's is the only thing between other users and a shell as this one. */
@@ -49,6 +58,7 @@ async function launch({ folder }: Home, wrapper: string[]): Promise<string> {
   const [program = '', ...args] = [...wrapper, ...serve];
   const child = spawn(program, args, {
     cwd: '/',
+    env: { ...ALLOCATOR, ...process.env },
     detached: true,
     stdio: ['ignore', 'ignore', 'pipe'],
   });

@@ -5,7 +5,7 @@ import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { AGENT_FOLDER, shortHash, type AgentAddress } from '../shared/agent-folder.ts';
 import { messageOf } from '../shared/error.ts';
-import { prepareHome, reachAgent, relay } from './launch.ts';
+import { forgetAllocatorSetting, prepareHome, reachAgent, relay } from './launch.ts';
 
 const USAGE = `Usage: node agent.cjs COMMAND [--dir FOLDER]
   start [--marker TEXT]   start the agent unless it runs, then print TEXT and its address as one line
@@ -38,6 +38,7 @@ async function main(): Promise<void> {
       return command === 'relay' ? relay(socket) : void socket.destroy();
     }
     case 'serve':
+      forgetAllocatorSetting();
       return (await import('./serve.ts')).serve(prepareHome(folder, hash), values.detached === true);
     case 'stop':
       await (await import('./residents.ts')).stopOtherAgents(folder);

@@ -17,11 +17,17 @@ function pageBytes(): number {
 /** Summed over the whole family. CPU is in percent of one core, as `top` gives it. */
 export function watchUsage(family: Family): Sensors {
   const gauges = new Map<number, Gauge>();
+  const loadAverage = new Gauge('/proc/loadavg');
+  let lastNewest: string | undefined;
   const share = slidingShare();
   const pageMb = pageBytes() / MB;
   let [count, lastTicks, usedMs] = [0, 0, 0];
 
   function census(): void {
+    // The file ends in the newest process id. While that stands, nobody new can have joined.
+    const newest = loadAverage.read().split(' ').at(-1);
+    if (newest && newest === lastNewest) return;
+    lastNewest = newest;
     const pids = family.members('quick').map(({ pid }) => pid);
     for (const [pid, gauge] of gauges) {
       if (pids.includes(pid)) continue;
@@ -46,7 +52,7 @@ export function watchUsage(family: Family): Sensors {
       const rss = stats.reduce((total, stat) => total + stat.rssPages, 0) * pageMb;
       return { ...(Number.isNaN(cpu) ? {} : { job_cpu: rounded(cpu) }), job_rss: rounded(rss) };
     },
-    close: () => gauges.forEach((gauge) => gauge.close()),
+    close: () => [loadAverage, ...gauges.values()].forEach((gauge) => gauge.close()),
   };
 }
 

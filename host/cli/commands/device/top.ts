@@ -4,13 +4,13 @@ import { Agent } from '../../../../shared/wire.ts';
 import type { Board } from '../../../device/board.ts';
 import { redialling } from '../../../device/job-redial.ts';
 import { listJobs, type Job } from '../../../device/jobs.ts';
+import { sparkline } from '../../../report/sparkline.ts';
 import { duration, wholeNumber } from '../../flags.ts';
 import { ranFor, withBoard } from '../../jobs.ts';
 import { paint, print, printJson } from '../../print.ts';
 import { formatTable, type Cell } from '../../table.ts';
 
 const HISTORY = 40;
-const BARS = '▁▂▃▄▅▆▇█';
 /** A screen of its own, without wrapping or a cursor. */
 const ENTER = '\x1b[?1049h\x1b[?7l\x1b[?25l';
 const LEAVE = '\x1b[?25h\x1b[?7h\x1b[?1049l';
@@ -28,20 +28,12 @@ function shown(metric: string, value: number): string {
   return `${value.toFixed(metric === 'cpu_freq' ? 0 : 1)} ${BOARD_METRICS.get(metric) ?? ''}`;
 }
 
-/** From 0, and to 100 for percents and degrees, so that a quiet board looks quiet. */
-function bars(metric: string, values: number[]): string {
-  const top = Math.max(metric === 'throttled' ? 1 : 100, ...values);
-  return values
-    .map((value) => BARS.charAt(Math.max(0, Math.round((value / top) * (BARS.length - 1)))))
-    .join('');
-}
-
 function screenOf(title: string, history: Readings[], jobs: Job[]): string {
   const metrics = [...BOARD_METRICS.keys()].flatMap((metric): Cell[][] => {
     const values = history.flatMap((readings) => readings[metric] ?? []);
     const now = history.at(-1)?.[metric];
     if (values.length === 0) return [];
-    const trend: Cell = { text: bars(metric, values), style: 'cyan' };
+    const trend: Cell = { text: sparkline(values, HISTORY), style: 'cyan' };
     return [[metric, now === undefined ? '' : shown(metric, now), shown(metric, Math.max(...values)), trend]];
   });
   const running = jobs.filter(({ end }) => !end).map((job) => [job.id, ranFor(job), job.command]);
