@@ -1,11 +1,12 @@
 // `start` and `relay`: find the resident agent, or bring one up. They load neither gRPC nor the services.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, lstatSync, mkdirSync } from 'node:fs';
+import { chmodSync, lstatSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { isPrivate, socketPath } from '../shared/agent-folder.ts';
+import { shellWord } from '../shared/text.ts';
 import { takeLock } from './lock.ts';
 import { currentAccount, logoutPolicy } from './logind.ts';
 import { findProgram } from './programs.ts';
@@ -52,10 +53,24 @@ export function dial(path: string): Promise<Socket | undefined> {
   );
 }
 
+function serveCommand(folder: string): string[] {
+  return [process.execPath, ...NODE_FLAGS, __filename, 'serve', '--dir', folder];
+}
+
+/** deploy/moss-agent.service runs this script, since it cannot know which Node and which version are in use. */
+export function writeServeScript(folder: string): void {
+  const settings = Object.entries(ALLOCATOR).map((pair) => pair.join('='));
+  const path = join(folder, 'serve.sh');
+  writeFileSync(
+    `${path}.new`,
+    `${[...settings, 'exec', ...serveCommand(folder).map(shellWord)].join(' ')}\n`,
+  );
+  renameSync(`${path}.new`, path);
+}
+
 /** The agent closes its standard error once it listens. What it wrote there before is why it could not. */
 async function launch({ folder }: Home, wrapper: string[]): Promise<string> {
-  const serve = [process.execPath, ...NODE_FLAGS, __filename, 'serve', '--dir', folder, '--detached'];
-  const [program = '', ...args] = [...wrapper, ...serve];
+  const [program, ...args] = [...wrapper, ...serveCommand(folder), '--detached'];
   const child = spawn(program, args, {
     cwd: '/',
     env: { ...ALLOCATOR, ...process.env },

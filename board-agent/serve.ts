@@ -5,7 +5,7 @@ import { dirname } from 'node:path';
 import { parseDuration } from '../shared/duration.ts';
 import { AGENT_TOLD_TO_EXIT } from './jobs/end.ts';
 import { JobTable } from './jobs/table.ts';
-import type { Home } from './launch.ts';
+import { writeServeScript, type Home } from './launch.ts';
 import { createListener } from './listener.ts';
 import { openLog } from './log.ts';
 import { enrol, removeOldVersions } from './residents.ts';
@@ -88,6 +88,11 @@ export async function serve(home: Home, isDetached: boolean): Promise<void> {
     if (!isReachable()) void exit('its socket is gone');
     else if (isDetached && activity.idleMs() >= IDLE_MS) void exit('idle');
   }, IDLE_CHECK_MS);
-  removeOldVersions(folder);
+  try {
+    removeOldVersions(folder);
+    writeServeScript(folder);
+  } catch (error) {
+    log.warn({ err: error }, 'could not tidy the agent folder');
+  }
   await jobs.tidy().finally(activity.stayAwake());
 }

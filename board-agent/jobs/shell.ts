@@ -84,8 +84,10 @@ export function invocationOf(spec: Spec, command: string, scripts: string[]): In
     ...spec.env,
     PWD: cwd,
   };
-  const script = [...sourcing(spec, cwd, scripts), command].join('\n');
   const bash = findProgram('bash');
+  // Node's own pipe is a socket, on which opening /dev/stdin fails.
+  const input = bash && spec.hasInput ? 'exec < <(exec cat 2> /dev/null); ' : '';
+  const script = input + [...sourcing(spec, cwd, scripts), command].join('\n');
   // A bash that believes sshd started it reads ~/.bashrc, whose chatter would end up in the output.
   const invocation = bash
     ? { program: bash, args: ['--norc', '-c', script, 'bash'], cwd, env }

@@ -34,6 +34,11 @@ interface Host {
   stayAwake: () => () => void;
 }
 
+function describe(header: Header, end: End | undefined): Job {
+  const { id, command, label, isMeasurement, cwd } = header;
+  return { id, command, label, isMeasurement, cwd, ageMs: ageOf(header), end: end ?? null };
+}
+
 export class JobTable {
   readonly store: JobStore;
   readonly reservations = new Reservations();
@@ -58,7 +63,7 @@ export class JobTable {
   start(spec: JobSpec): Job {
     const whole = SPEC.decode(SPEC.encode({ ...spec, id: spec.id ?? randomUUID().slice(0, 13) }));
     this.ensure(whole);
-    return this.describe(this.store.header(whole.id));
+    return describe(this.store.header(whole.id), this.#knownEnd(whole.id));
   }
 
   /** Starts the job unless it exists, and says whether it did. */
@@ -80,14 +85,9 @@ export class JobTable {
     return this.#running.get(id);
   }
 
-  describe(header: Header): Job {
-    const { id, command, label, isMeasurement, cwd } = header;
-    return { id, command, label, isMeasurement, cwd, ageMs: ageOf(header), end: this.#knownEnd(id) ?? null };
-  }
-
   async list(): Promise<Job[]> {
-    await settleAll(this.store);
-    return this.store.headers().map((header) => this.describe(header));
+    const jobs = this.store.headers().map(async (header) => describe(header, await this.endOf(header)));
+    return Promise.all(jobs);
   }
 
   /** Nothing while the job runs. */
@@ -119,7 +119,7 @@ export class JobTable {
       this.store.requestStop(id);
       sendSignal(header.owner.pid, 'SIGUSR2');
     }
-    return { ...this.describe(header), end: await this.ended(id) };
+    return describe(header, await this.ended(id));
   }
 
   /** Another agent has sent SIGUSR2. */

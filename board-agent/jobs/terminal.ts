@@ -7,8 +7,8 @@ import { constants, openSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { findProgram } from '../programs.ts';
 
-/** Without `-opost` each line feed would gain a carriage return. */
-const HOLD = 'stty -opost -echo && tty >&3 && read line';
+/** Without `-opost` each line feed would gain a carriage return. A width of 0 trips progress bars. */
+const HOLD = 'stty -opost -echo cols 200 rows 50 && tty >&3 && read line';
 const LIMIT_MS = 3000;
 
 export interface Terminal {

@@ -7,8 +7,8 @@ export interface Profile {
   name: string;
   /** Matched against the device tree's `model` and `compatible`. */
   matches: RegExp;
-  /** The SoC's hwmon chip, found by name and never by index, and what its temp1, temp2, … measure. */
-  chip?: { name: RegExp; inputs: Part[] };
+  /** The SoC's hwmon chip, and what its temp1, temp2, … measure. With no name, it is known by their number. */
+  chip?: { name?: RegExp; inputs: Part[] };
   /** An accelerator's load, in percent. With several files or cores it is their mean. */
   load?: { metric: string; files: string[]; percents: (text: string) => number[] };
   /** Whether a cooling device slows the board down. A fan does not. */
@@ -47,7 +47,7 @@ const PROFILES: Profile[] = [
     ...RDK,
     name: 'rdk-s100',
     matches: /\b(rdk|d-robotics)[ ,_-]*s100/i,
-    chip: { name: /pvt/, inputs: ['cpu', 'cpu', 'mcu', 'mcu', 'bpu'] },
+    chip: { inputs: ['cpu', 'cpu', 'mcu', 'mcu', 'bpu'] },
     throttles: (type, device) => isNoFan(type) && device !== 'cooling_device2',
   },
   {

@@ -21,8 +21,11 @@ const PARTS: [Part, RegExp][] = [
 function chipInputs(root: string, { chip }: Profile): Thermometer[] {
   return expand(root, 'sys/class/hwmon/*').flatMap((folder) => {
     const name = readValue(folder, 'name');
-    if (!(chip?.name ?? PC_CHIP).test(name)) return [];
-    return expand(folder, 'temp*_input').map((path) => {
+    const paths = expand(folder, 'temp*_input');
+    const isWanted = chip
+      ? (chip.name?.test(name) ?? paths.length === chip.inputs.length)
+      : PC_CHIP.test(name);
+    return (isWanted ? paths : []).map((path) => {
       const index = Number.parseInt(basename(path).slice('temp'.length));
       const part = chip ? chip.inputs[index - 1] : 'cpu';
       return { name: `${part ?? name} (${name} ${index})`, part, path };
@@ -41,8 +44,8 @@ function thermalZones(root: string): Thermometer[] {
 
 export function findThermometers(root: string, profile: Profile): Thermometer[] {
   const inputs = chipInputs(root, profile);
-  // An RDK's thermal zones repeat its chip's inputs.
-  return profile.chip && inputs.length > 0 ? inputs : [...inputs, ...thermalZones(root)];
+  const isCovered = ({ part }: Thermometer): boolean => inputs.some((input) => input.part === part);
+  return [...inputs, ...thermalZones(root).filter((zone) => !isCovered(zone))];
 }
 
 /** From millidegrees. NaN for a failed read, and for the absurd values of a sensor that is powered down. */

@@ -1,9 +1,10 @@
 // A command in the foreground: start it, feed it, follow it, and stop it if the caller gives up.
 import { Jobs } from '../../shared/wire.ts';
-import type { Board } from './board.ts';
+import type { Board, CallOptions } from './board.ts';
 import { redialling } from './job-redial.ts';
 import { completeSpec, startJob, stopJob, watchJob } from './jobs.ts';
 import type { JobEnd, JobSpec, WatchOptions } from './jobs.ts';
+import { LinkError } from './transport.ts';
 
 /** Well under gRPC's limit on a message. */
 const FEED_BYTES = 2 ** 20;
@@ -32,6 +33,20 @@ async function feed(board: Board, id: string, options: ExecOptions): Promise<voi
   await send(Buffer.alloc(0), true);
 }
 
+/** Starts a job and waits only until its command runs. Gives its end, if it never got that far. */
+export async function detachJob(
+  board: Board,
+  spec: JobSpec,
+  options: CallOptions = {},
+): Promise<{ id: string; failure?: JobEnd }> {
+  const start = completeSpec(board, { keepBackground: true, ...spec });
+  for await (const { records, end } of board.stream(Jobs.Watch, { id: start.id, start }, options)) {
+    if (records.some(({ started }) => started)) break;
+    if (end) return { id: start.id, failure: end };
+  }
+  return { id: start.id };
+}
+
 /**
  * Runs a job to its end, in one round trip and with none of its output trimmed. As with ssh, what it puts in
  * the background runs on, unless `keepBackground` is false. Aborting stops the job, and then rejects.
@@ -50,9 +65,13 @@ export async function execJob(board: Board, spec: JobSpec, options: ExecOptions 
   try {
     return await watching;
   } catch (error) {
-    // The first error is the one to report. If the board is out of reach, the job ends by its own time-out.
-    await stopJob(board, start.id, { patienceMs: signal.aborted ? 5000 : 0 }).catch(() => {});
-    throw error;
+    const patienceMs = signal.aborted ? 5000 : 0;
+    const stopped = await stopJob(board, start.id, { patienceMs }).catch((cause: unknown) => cause);
+    if (!(stopped instanceof LinkError)) throw error;
+    throw new LinkError(`${stopped.message} Job ${start.id} may still be running on ${board.id}.`, {
+      next: `When it is back: moss device jobs ${board.id}`,
+      cause: error,
+    });
   } finally {
     if (options.input) over.abort();
   }

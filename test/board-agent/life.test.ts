@@ -12,6 +12,7 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Duplex } from 'node:stream';
+import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { expect } from 'chai';
 import { Board } from '../../host/device/board.ts';
@@ -99,6 +100,20 @@ describe("the agent's life", () => {
       kind: 'EXITED',
       exitCode: 0,
     });
+  });
+
+  it('runs from the script that the systemd unit names, and then never idles out', async () => {
+    const board = newBoard();
+    await board.call(Agent.Shutdown, {});
+    await board.close();
+    const unit = readFileSync(join(ROOT, 'deploy/moss-agent.service'), 'utf8');
+    const [program, ...args] = /^ExecStart=(.*)/m.exec(unit)![1].replace('%h', board.home).split(' ');
+    const service = spawn(program, args, { env: { ...board.env, MOSS_AGENT_IDLE: '0' } });
+    await waitFor('it to listen', () => existsSync(socketOf(board)));
+    await setTimeout(300);
+    expect(await agentPid(newBoard({ home: board.home }))).to.equal(service.pid);
+    service.kill();
+    expect(await once(service, 'exit')).to.deep.equal([0, null]);
   });
 
   it("can be reached through a relay's standard input and output", async () => {

@@ -16,7 +16,7 @@ describe('moss device exec, jobs, logs, top and stop', () => {
       'A=a b',
       'sh',
       '-c',
-      'cat; printf "[%s]" "$A" "$B" "$@"; echo no >&2; exit 7',
+      'cat /dev/stdin; printf "[%s]" "$A" "$B" "$@"; echo no >&2; exit 7',
       'sh',
       '$x',
       '',
@@ -31,7 +31,7 @@ describe('moss device exec, jobs, logs, top and stop', () => {
   it('say why a command did not run to its end', async () => {
     const [late, lost, bad, unknown] = await Promise.all([
       device('exec', 'local', '--timeout', '100ms', '--', 'sleep 100'),
-      device('exec', 'local', '--cwd', '/no/such', '--', 'true'),
+      device('exec', 'local', '--cwd', '/no/such', '--detach', '--', 'true'),
       device('exec', 'local', '--env', 'A', '--', 'true'),
       device('logs', 'local', 'zzz'),
     ]);

@@ -80,6 +80,11 @@ describe('a measurement on a board', () => {
     expect([unseen.of('probe_exited')[0].exitCode, unseen.of('interval')]).to.deep.equal([127, []]);
   });
 
+  it('takes the last line of a workload that prints fast and exits', async () => {
+    const job = await measure(board, "seq -f 'MOSS metric n=%.0f' 5000");
+    expect(job.samples('n')).to.have.length(5000);
+  });
+
   it('stops what a finished workload left behind', async () => {
     await measure(board, 'sleep 100 & echo $! > left; echo MOSS frame');
     expect(isAlive(await pidIn(board, 'left'))).to.equal(false);
@@ -150,7 +155,7 @@ describe('a measurement on a board', () => {
     it('keeps a second one from its folder through sync, build and run, and says for whom', async () => {
       const waits: string[] = [];
       let isPrepared = false;
-      let second;
+      let second!: Promise<{ id: string }>;
       const first = await startMeasurement(board, {
         id: 'first',
         holder: 'ada@laptop',

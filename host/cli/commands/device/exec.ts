@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
 import { Exit, MossError } from '../../../../shared/error.ts';
 import { shellWord } from '../../../../shared/text.ts';
+import { Agent } from '../../../../shared/wire.ts';
 import type { Board } from '../../../device/board.ts';
-import { execJob } from '../../../device/job-exec.ts';
-import { startJob, type JobEnd, type JobEvent, type JobSpec } from '../../../device/jobs.ts';
+import { detachJob, execJob } from '../../../device/job-exec.ts';
+import type { JobEnd, JobEvent, JobSpec } from '../../../device/jobs.ts';
 import { duration, repeated } from '../../flags.ts';
 import { linkNotes, survivorsOf, withBoard, write } from '../../jobs.ts';
 import { note, print } from '../../print.ts';
@@ -83,6 +84,15 @@ async function runInForeground(
   }
 }
 
+async function runDetached(board: Board, spec: JobSpec, signal: AbortSignal): Promise<number> {
+  const { id, failure } = await detachJob(board, spec, { signal });
+  if (failure) return exitCodeOf(failure);
+  print(id);
+  for (const warning of (await board.call(Agent.Identify, {}, { signal })).warnings) note(warning, 'yellow');
+  note(`Follow it: moss device logs ${board.id} ${id} --follow`, 'dim');
+  return Exit.ok;
+}
+
 export function define(command: Command): void {
   command
     .description("Run a command on a board, stream its output, and exit with the command's status.")
@@ -106,13 +116,9 @@ Examples:
       const { cwd, source, timeout: timeoutMs } = flags;
       const spec = { command: commandOf(words), cwd, source, timeoutMs, env: variablesOf(flags.env ?? []) };
       await withBoard(id, async (board, signal) => {
-        if (!flags.detach) {
-          process.exitCode = await runInForeground(board, spec, flags, signal);
-          return;
-        }
-        const job = await startJob(board, { ...spec, keepBackground: true }, { signal });
-        print(job.id);
-        note(`Follow it: moss device logs ${board.id} ${job.id} --follow`, 'dim');
+        process.exitCode = await (flags.detach
+          ? runDetached(board, spec, signal)
+          : runInForeground(board, spec, flags, signal));
       });
     });
 }
