@@ -24,11 +24,12 @@ describe('the web tools', () => {
       JSON.stringify({ web: { results: [{ ...found, content: null, description: 'load' }] } }),
     ],
   };
-  const server = createServer(async (request, response) => {
+  async function serve(request, response) {
     requests.push({ url: request.url, headers: request.headers, body: await text(request) });
     const [status, headers, body] = pages[request.url!.split('?')[0]];
     response.writeHead(status, headers).end(body);
-  });
+  }
+  const server = createServer((request, response) => void serve(request, response));
   let base;
   const fetch = (url, allows?) => toolCaller(webTools(), '/', allows)('web_fetch', { url });
 

@@ -3,7 +3,7 @@ import { lookup } from 'node:dns/promises';
 import { MIMEType } from 'node:util';
 import * as z from 'zod';
 import { defineTool, type ToolContext, type ToolResult } from '../../conversation/tool.ts';
-import { request, type Page } from './request.ts';
+import type { Page } from './request.ts';
 
 const MOST_REDIRECTS = 5;
 
@@ -46,6 +46,7 @@ export const fetchTool = defineTool({
   deferred: true,
   effects: ({ url }) => [{ kind: 'fetch', url }],
   async run(input, context) {
+    const { request } = await import('./request.ts');
     let url = new URL(input.url);
     for (let hop = 0; hop <= MOST_REDIRECTS; hop++) {
       if (hop > 0) await context.authorize({ kind: 'fetch', url: url.href });

@@ -1,5 +1,7 @@
+// Loaded on demand, because undici takes a while to load.
 import type { LookupAddress } from 'node:dns';
 import type { LookupFunction } from 'node:net';
+import { EnvHttpProxyAgent, fetch } from 'undici';
 import { messageOf } from '../../../shared/error.ts';
 import { VERSION } from '../../../shared/version.ts';
 
@@ -34,8 +36,8 @@ function pinnedTo(addresses: LookupAddress[]): LookupFunction {
 
 /** One request, by way of the proxy variables, that follows no redirect. */
 export async function request(url: URL, { signal, headers, body, addresses }: RequestOptions): Promise<Page> {
-  const { EnvHttpProxyAgent, fetch } = await import('undici');
   const dispatcher = new EnvHttpProxyAgent(addresses && { connect: { lookup: pinnedTo(addresses) } });
+  const timeLimit = AbortSignal.timeout(TIME_LIMIT_MS);
   try {
     const response = await fetch(url, {
       method: body === undefined ? 'GET' : 'POST',
@@ -43,7 +45,7 @@ export async function request(url: URL, { signal, headers, body, addresses }: Re
       body,
       redirect: 'manual',
       dispatcher,
-      signal: AbortSignal.any([signal, AbortSignal.timeout(TIME_LIMIT_MS)]),
+      signal: AbortSignal.any([signal, timeLimit]),
     });
     const chunks: Uint8Array[] = [];
     let size = 0;
@@ -60,7 +62,9 @@ export async function request(url: URL, { signal, headers, body, addresses }: Re
       isCut: size > LARGEST_BODY_BYTES,
     };
   } catch (error) {
-    const why = messageOf((error instanceof Error && error.cause) || error);
+    const why = timeLimit.aborted
+      ? 'no answer in 30s'
+      : messageOf((error instanceof Error && error.cause) || error);
     throw new Error(`Cannot fetch ${url.href}: ${why}`, { cause: error });
   } finally {
     await dispatcher.destroy();

@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { decodeText, plural } from '../../../shared/text.ts';
 import { defineTool, type Tool } from '../../conversation/tool.ts';
-import { request } from './request.ts';
 
 export interface SearchSettings {
   backend: 'searxng' | 'brave' | 'tavily';
@@ -68,6 +67,7 @@ export function searchTool(settings: SearchSettings): Tool {
       const key = variable === undefined ? '' : process.env[variable];
       if (key === undefined) throw new Error(`${variable} is not set, and ${settings.backend} needs a key.`);
       const { path, ...message } = backend.ask(query, key);
+      const { request } = await import('./request.ts');
       const page = await request(new URL(path, base.replace(/\/?$/, '/')), { signal, ...message });
       const text = decodeText(page.body);
       if (page.status !== 200)
