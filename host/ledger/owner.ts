@@ -1,11 +1,10 @@
 // Which process writes a run. Each writer creates owner.N, one past the last, and may do so only when the
 // last has let go or died. Creating is atomic and nothing is deleted, so of two claimants exactly one wins,
 // and kill -9 leaves no lock to wait out.
-import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode } from '../../shared/error.ts';
 
-const RELEASED = 'released';
 /** How long a claimant may take between creating its file and filling it. */
 const CLAIMING_MS = 5000;
 
@@ -54,5 +53,9 @@ export function claim(dir: string): (() => void) | undefined {
     if (hasCode(error, 'EEXIST')) return undefined;
     throw error;
   }
-  return () => writeFileSync(path, RELEASED, { flag: 'r+' });
+  // Empty and long past, it reads as a claim that nobody followed up.
+  return () => {
+    writeFileSync(path, '');
+    utimesSync(path, 0, 0);
+  };
 }

@@ -3,13 +3,15 @@ import {
   appendFileSync,
   closeSync,
   fdatasyncSync,
-  ftruncateSync,
+  existsSync,
+  readFileSync,
+  truncateSync,
   mkdirSync,
   openSync,
   renameSync,
   writeFileSync,
 } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { Exit, MossError } from '../../shared/error.ts';
 import type { Entry, LedgerEvent, Listener, LiveEvent } from './events.ts';
 import type { RunStart } from './events/run.ts';
@@ -17,15 +19,23 @@ import { foldRecord } from './fold.ts';
 import { encodeEntry, LOG_FILE, LOG_FORMAT, type Log } from './log.ts';
 import { claim, ownerOf } from './owner.ts';
 import type { Outcome, RunRecord } from './record.ts';
-import { readLog, runsFolder } from './store.ts';
+import { readLog, runsFolder, stampOf } from './store.ts';
 
 let lastStart = 0;
 
 /** The UTC start time, down to a millisecond that this process uses once, then chance. Sorts by age. */
-function newRunId(): string {
+export function newRunId(): string {
   lastStart = Math.max(Date.now(), lastStart + 1);
   const digits = new Date(lastStart).toISOString().replaceAll(/\D/g, '');
   return `${digits.slice(0, 8)}-${digits.slice(8, 14)}-${digits.slice(14)}${randomBytes(2).toString('hex').slice(1)}`;
+}
+
+/** The log appears whole or not at all, so no reader meets a run without a start. */
+function writeLog(dir: string, text: string): void {
+  mkdirSync(dir, { recursive: true, mode: 0o700 });
+  writeFileSync(join(dirname(dir), '.gitignore'), '*\n');
+  writeFileSync(join(dir, 'draft'), text);
+  renameSync(join(dir, 'draft'), join(dir, LOG_FILE));
 }
 
 /** An open run: the one writer of its log. Each event is in the file before anyone hears of it. */
@@ -35,9 +45,12 @@ export class Run {
   /** The run's own folder, for its evidence. */
   readonly dir: string;
   readonly #log: Log;
-  readonly #release: () => void;
+  readonly #path: string;
+  readonly #lines: string[];
   readonly #listeners = new Set<Listener>();
-  #file: number | undefined;
+  #release: () => void;
+  #stamp: string;
+  #isOpen = true;
 
   private constructor(workspace: string, id: string, listener: Listener | undefined) {
     this.id = id;
@@ -60,21 +73,21 @@ export class Run {
       release();
       throw error;
     }
-    this.#file = openSync(join(this.dir, LOG_FILE), 'a');
+    this.#path = join(this.dir, LOG_FILE);
     // Drops a last line that a crash tore.
-    ftruncateSync(this.#file, this.#log.length);
+    truncateSync(this.#path, this.#log.length);
+    this.#lines = [readFileSync(this.#path, 'utf8')];
+    this.#stamp = stampOf(this.#path);
     if (listener) this.#listeners.add(listener);
   }
 
-  static start(workspace: string, start: RunStart, listener?: Listener): Run {
-    const id = newRunId();
-    const dir = join(runsFolder(workspace), id);
-    mkdirSync(dir, { recursive: true, mode: 0o700 });
-    writeFileSync(join(runsFolder(workspace), '.gitignore'), '*\n');
+  static start(
+    workspace: string,
+    { id = newRunId(), ...start }: RunStart & { id?: string },
+    listener?: Listener,
+  ): Run {
     const entry: Entry = { type: 'run_started', format: LOG_FORMAT, ...start, at: Date.now() };
-    // The log appears whole or not at all, so no reader meets a run without a start.
-    writeFileSync(join(dir, 'starting'), encodeEntry(entry, id).line);
-    renameSync(join(dir, 'starting'), join(dir, LOG_FILE));
+    writeLog(join(runsFolder(workspace), id), encodeEntry(entry, id).line);
     const run = new Run(workspace, id, listener);
     listener?.(entry, id);
     return run;
@@ -98,15 +111,18 @@ export class Run {
   }
 
   append(event: LedgerEvent): void {
-    if (this.#file === undefined) throw new Error(`Run ${this.id} is closed.`);
+    this.mend();
     const { line, hash } = encodeEntry({ ...event, at: Date.now() }, this.#log.hash);
     try {
-      appendFileSync(this.#file, line);
+      appendFileSync(this.#path, line);
     } catch (error) {
       // A full disk may have taken half of the line, which would damage the next one.
-      ftruncateSync(this.#file, this.#log.length);
+      truncateSync(this.#path, this.#log.length);
       throw error;
+    } finally {
+      this.#stamp = stampOf(this.#path);
     }
+    this.#lines.push(line);
     // Read back, so that a live run sees what a resumed one would: JSON only, and no secrets.
     const entry: Entry & { hash?: string } = JSON.parse(line);
     delete entry.hash;
@@ -114,6 +130,22 @@ export class Run {
     this.#log.hash = hash;
     this.#log.length += Buffer.byteLength(line);
     this.#tell(entry);
+  }
+
+  /** A model's shell can reach the log. If anything else wrote or removed it, it is written anew from memory. */
+  mend(): void {
+    if (!this.#isOpen) throw new Error(`Run ${this.id} is closed.`);
+    if (stampOf(this.#path) === this.#stamp) return;
+    const text = this.#lines.join('');
+    const isIntact = existsSync(this.#path) && readFileSync(this.#path, 'utf8') === text;
+    if (!isIntact) {
+      writeLog(this.dir, text);
+      this.#release = claim(this.dir) ?? this.#release;
+    }
+    this.#stamp = stampOf(this.#path);
+    if (isIntact) return;
+    const reason = "The run's log was changed or removed by another program, and was written again.";
+    this.append({ type: 'gate', gate: 'ledger', kind: 'tampered', reason });
   }
 
   /** Tells listeners, and stores nothing. */
@@ -135,10 +167,12 @@ export class Run {
 
   /** Lets go of the run as it stands. Without an end, it reads as interrupted. */
   close(): void {
-    if (this.#file === undefined) return;
-    fdatasyncSync(this.#file);
-    closeSync(this.#file);
-    this.#file = undefined;
+    if (!this.#isOpen) return;
+    this.mend();
+    this.#isOpen = false;
+    const file = openSync(this.#path, 'a');
+    fdatasyncSync(file);
+    closeSync(file);
     this.#release();
   }
 

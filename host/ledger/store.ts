@@ -1,5 +1,5 @@
 // Reading the runs that a workspace holds.
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Exit, hasCode, MossError } from '../../shared/error.ts';
 import type { Entry } from './events.ts';
@@ -39,6 +39,12 @@ export function runIds(workspace: string): string[] {
     .reverse();
 }
 
+/** Differs after any write to the file. Empty if there is none. */
+export function stampOf(path: string): string {
+  const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+  return stats ? `${stats.ino} ${stats.size} ${stats.ctimeNs}` : '';
+}
+
 /** Throws where the log was changed, or is of a format that this version cannot read. */
 export function readLog(dir: string, id: string): Log & { record: RunRecord } {
   const path = join(dir, LOG_FILE);
@@ -56,7 +62,7 @@ export function readLog(dir: string, id: string): Log & { record: RunRecord } {
   });
 }
 
-function load(workspace: string, id: string): StoredRun {
+export function loadRun(workspace: string, id: string): StoredRun {
   const dir = join(runsFolder(workspace), id);
   let { entries, record } = readLog(dir, id);
   if (record.status === 'running' && !ownerOf(dir)) {
@@ -76,27 +82,38 @@ function matches(record: RunRecord, filter: RunFilter): boolean {
   );
 }
 
+type OnUnreadable = (error: MossError) => void;
+
 /** Newest first, read one at a time. A log that cannot be read is reported, and hides no other run. */
-export function* storedRuns(
-  workspace: string,
-  filter: RunFilter = {},
-  onUnreadable: (error: MossError) => void = () => {},
-): Generator<StoredRun, undefined> {
+export function* selectRuns<Item extends { record: RunRecord }>(
+  ids: string[],
+  read: (id: string) => Item,
+  filter: RunFilter,
+  onUnreadable: OnUnreadable = () => {},
+): Generator<Item, undefined> {
   let left = filter.limit ?? Infinity;
-  for (const id of runIds(workspace)) {
+  for (const id of ids) {
     if (left === 0) return;
-    let run: StoredRun;
+    let item: Item;
     try {
-      run = load(workspace, id);
+      item = read(id);
     } catch (error) {
       if (error instanceof MossError) onUnreadable(error);
       else if (!hasCode(error, 'ENOENT')) throw error;
       continue;
     }
-    if (!matches(run.record, filter)) continue;
+    if (!matches(item.record, filter)) continue;
     left--;
-    yield run;
+    yield item;
   }
+}
+
+export function storedRuns(
+  workspace: string,
+  filter: RunFilter = {},
+  onUnreadable?: OnUnreadable,
+): Generator<StoredRun, undefined> {
+  return selectRuns(runIds(workspace), (id) => loadRun(workspace, id), filter, onUnreadable);
 }
 
 /** `reference` is an id, a part of one that no other shares, or `latest` among the runs that pass `filter`. */
@@ -112,7 +129,7 @@ export function findRun(workspace: string, reference = 'latest', filter: RunFilt
   }
   const ids = runIds(workspace).filter((id) => id.startsWith(wanted) || id.endsWith(wanted));
   const [id] = ids;
-  if (id !== undefined && ids.length === 1) return load(workspace, id);
+  if (id !== undefined && ids.length === 1) return loadRun(workspace, id);
   const problem =
     id === undefined ? `No run here is called "${reference}".` : `"${reference}" fits ${ids.length} runs.`;
   throw new MossError(Exit.usage, problem, { next: 'moss runs' });

@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import fc from 'fast-check';
@@ -61,6 +61,16 @@ describe('a run', () => {
     newer.end(judged('fail', 'no'));
     writeFileSync(logOf(newer), readFileSync(logOf(newer), 'utf8').replace('"fail"', '"pass"'));
     expect(() => findRun(older.workspace, 'latest')).to.throw(/Line 2 .* is not as moss wrote it/);
+  });
+
+  it('writes its log again if another program changes or removes it', () => {
+    const run = start();
+    appendFileSync(logOf(run), '{"type":"run_ended","verdict":"pass"}\n');
+    run.append({ type: 'notice', text: 'after the edit' });
+    rmSync(join(run.workspace, '.moss'), { recursive: true });
+    const record = run.end(judged('fail', 'no'));
+    expect(record.gates.map(({ kind }) => kind)).to.deep.equal(['tampered', 'tampered']);
+    expect(findRun(run.workspace).record).to.deep.equal(record);
   });
 
   it('stores no secret', () => {
