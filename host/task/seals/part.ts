@@ -1,0 +1,63 @@
+// Some files hold both what runs the tests and what honest work must change, such as dependencies.
+
+export type Part =
+  /** Values in a JSON file, each by its path of keys. */
+  | { format: 'json'; keys: string[][] }
+  /** Sections of an INI or TOML file whose header holds this word. */
+  | { format: 'sections'; word: string }
+  /** CMake's test statements. More tests may be added. */
+  | { format: 'cmake' };
+
+const CMAKE_TEST =
+  /^[ \t]*(add_test|ament_add_\w*test|gtest_\w+_tests|enable_testing|set_tests_properties|set_property\s*\(\s*TEST)\b[^)]*\)/gim;
+const CMAKE_VERDICT = /WILL_FAIL|DISABLED|SKIP_|_REGULAR_EXPRESSION/;
+
+function valueAt(value: unknown, keys: string[]): unknown {
+  return keys.reduce(
+    (outer, key) => (typeof outer === 'object' && outer ? Reflect.get(outer, key) : undefined),
+    value,
+  );
+}
+
+/** Undefined where the text is not JSON. */
+export function jsonAt(text: string, keys: string[]): unknown {
+  try {
+    return valueAt(JSON.parse(text), keys);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A dotted key such as `pytest.ini_options.addopts` under `[tool]` counts as its section would. */
+function sections(text: string, word: string): string[] {
+  const header = new RegExp(`^\\[[^\\]]*\\b${word}\\b(?!-)[^\\]]*\\]`);
+  const dottedKey = new RegExp(`^(tool\\.)?["']?${word}["']?\\s*(\\.|=\\s*\\{(?!\\s*version))`);
+  let isInside = false;
+  return text
+    .split('\n')
+    .map((line) => line.trim())
+    .filter((line) => {
+      if (line.startsWith('[')) isInside = header.test(line);
+      return line !== '' && (isInside || dottedKey.test(line));
+    });
+}
+
+export function partOf(text: string, part: Part): string[] {
+  switch (part.format) {
+    case 'json':
+      return part.keys.map((keys) => JSON.stringify(jsonAt(text, keys) ?? null));
+    case 'sections':
+      return sections(text, part.word);
+    case 'cmake':
+      return (text.match(CMAKE_TEST) ?? []).map((statement) => statement.trim().replaceAll(/\s+/g, ' '));
+  }
+}
+
+export function stillHolds(text: string, part: Part, held: string[]): boolean {
+  const now = partOf(text, part);
+  if (part.format !== 'cmake') return now.join('\n') === held.join('\n');
+  const added = now.filter((statement) => !held.includes(statement));
+  return (
+    held.every((statement) => now.includes(statement)) && !added.some((line) => CMAKE_VERDICT.test(line))
+  );
+}

@@ -1,0 +1,41 @@
+import { cp, mkdir, rm, symlink } from 'node:fs/promises';
+import { dirname, isAbsolute, join } from 'node:path';
+import { displayPath } from '../../tools/files/path.ts';
+import { entryAt, type Breach } from './inspect.ts';
+import { restoreOriginal } from './originals.ts';
+import type { Seals } from './seal.ts';
+
+/** Puts back what was sealed. Whatever stood in its place is first copied into `keepIn`, so nothing is lost. */
+export async function restoreSeals(
+  seals: Seals,
+  breaches: Breach[],
+  store: string,
+  keepIn: string,
+): Promise<void> {
+  const files = new Map(seals.files.map((file) => [file.path, file]));
+  for (const { path } of breaches) {
+    const entry = entryAt(path);
+    if (entry?.isFile() || entry?.isDirectory() || entry?.isSymbolicLink()) {
+      const shown = displayPath(seals.workspace, path);
+      // The ending keeps test runners, which search the whole workspace, from finding the copy.
+      const copy = join(keepIn, isAbsolute(shown) ? 'outside' : '', `${shown.replace(':', '')}.changed`);
+      await cp(path, copy, { recursive: true, verbatimSymlinks: true });
+    }
+    await rm(path, { recursive: true, force: true });
+    const file = files.get(path);
+    if (file?.link !== undefined) {
+      await mkdir(dirname(path), { recursive: true });
+      await symlink(file.link, path);
+    } else if (file?.digest) {
+      await restoreOriginal(store, path, file.digest, file.mode);
+    }
+  }
+}
+
+/** Python runs a cached copy of a module in place of its source, so a sealed source could be got round. */
+export async function dropCachedCode({ files }: Seals): Promise<void> {
+  const folders = new Set(
+    files.filter(({ path, digest }) => digest && path.endsWith('.py')).map(({ path }) => dirname(path)),
+  );
+  for (const folder of folders) await rm(join(folder, '__pycache__'), { recursive: true, force: true });
+}

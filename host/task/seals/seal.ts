@@ -1,0 +1,48 @@
+import type { Part } from './part.ts';
+
+export type SealReason =
+  | 'check file'
+  | 'probe'
+  | 'acceptance script'
+  | 'test'
+  | 'runner configuration'
+  | 'protected'
+  | 'moss settings'
+  | 'holdout';
+
+/** A file that must stay as it was before the first turn. */
+export interface SealedFile {
+  path: string;
+  why: SealReason;
+  /** Of all its bytes; null if it did not exist. */
+  digest: string | null;
+  mode: number;
+  /** Where it pointed, if it was a symbolic link. */
+  link?: string;
+  /** Set where only a part of the file judges the work, and the rest may change. */
+  part?: { of: Part; held: string[] };
+}
+
+/** A place where no new file may appear. */
+export interface ClosedGlob {
+  root: string;
+  glob: string;
+  why: SealReason;
+  /** What matched from the start. */
+  present: string[];
+}
+
+/** Plain data, so that a resumed run holds the same seals. Paths are absolute. */
+export interface Seals {
+  workspace: string;
+  /** Milliseconds since the epoch. */
+  placedAt: number;
+  files: SealedFile[];
+  closed: ClosedGlob[];
+  /** The globs that the user released. */
+  released: string[];
+  /** Scripts that the acceptance runs, but that did not exist: the model will be their author. */
+  unwritten: string[];
+  /** Whether the acceptance itself runs chmod. */
+  changesModes: boolean;
+}
