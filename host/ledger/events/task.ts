@@ -1,3 +1,5 @@
+import type { Verdict } from '../record.ts';
+
 export type Phase =
   | 'planning'
   | 'executing'
@@ -8,4 +10,36 @@ export type Phase =
   | 'failed'
   | 'blocked';
 
-export type TaskEvent = { type: 'phase'; phase: Phase };
+/** Totals over the whole run, resumes included. */
+export interface Budget {
+  maxRepairs: number;
+  maxTurns?: number;
+  maxTokens?: number;
+  maxCostUsd?: number;
+  maxDurationMs?: number;
+}
+
+/** One thing that the model undertakes to show, by a command on the host or a measurement on a board. */
+export interface Clause {
+  metric: string;
+  command?: string;
+  measurement?: Record<string, unknown>;
+}
+
+export type TaskEvent =
+  /** What judges the goal, as far as the model may know. Stated again at each resume. */
+  | { type: 'goal_set'; criteria: string[]; devices: string[]; hasHoldout: boolean; budget: Budget }
+  | { type: 'sealed'; summary: string[] }
+  | { type: 'phase'; phase: Phase }
+  /** The acceptance command ran. `exitCode` is null if it timed out; `output` is the end of what it printed. */
+  | { type: 'command_judged'; command: string; exitCode: number | null; durationMs: number; output: string }
+  | { type: 'contract_defined'; clauses: Clause[] }
+  /** `before` and `after` are digests of the workspace, where it could be read. */
+  | {
+      type: 'evidence_recorded';
+      metric: string;
+      verdict: Verdict;
+      reason: string;
+      before?: string;
+      after?: string;
+    };

@@ -1,0 +1,65 @@
+// The user's check, deployed afresh and measured.
+import { Exit, MossError } from '../../shared/error.ts';
+import { measure, type Attendance } from '../check/measure.ts';
+import { scanBuild, type Build } from '../device/deploy/build.ts';
+import type { Check } from '../ledger/events/check.ts';
+import type { Run } from '../ledger/run.ts';
+import { finding, type Finding } from './finding.ts';
+import type { Goal } from './goal.ts';
+import { nameSome } from './seals/describe.ts';
+
+/** An acceptance command rewrites these without changing what the build does. */
+const BY_PRODUCT = /(^|\/)(__pycache__|\.pytest_cache|coverage)\/|\.(log|gcda)$|(^|\/)\.coverage$/;
+
+export interface CheckFinding extends Finding {
+  /** Why the verdict no longer speaks of the workspace, if a measured file has changed since. */
+  staleness(): Promise<string | undefined>;
+}
+
+export async function judgeCheck(
+  run: Run,
+  goal: Goal,
+  check: Check,
+  attendance: Attendance,
+): Promise<CheckFinding> {
+  const { devices = [], canary, concurrency } = goal;
+  const scan = async (): Promise<Build | undefined> =>
+    check.deploy === undefined
+      ? undefined
+      : scanBuild(check.deploy, { signal: attendance.signal, workspace: run.workspace }).catch(
+          (error: unknown) => {
+            // The measurement itself reports a deploy path that is gone.
+            if (error instanceof MossError) return undefined;
+            throw error;
+          },
+        );
+
+  const before = await scan();
+  const options = { ...attendance, canary, concurrency, definedBy: 'user', failFast: true } as const;
+  const { verdict, reason, criteria, text, exitCode, next, digest } = await measure(
+    run,
+    check,
+    devices,
+    options,
+  );
+  const isOutOfReach = exitCode === Exit.device || exitCode === Exit.config;
+  const build = digest === null ? '' : ` Build ${digest.slice(0, 12)}.`;
+
+  async function staleness(): Promise<string | undefined> {
+    const now = await scan();
+    if (digest === null || now?.digest === digest) return undefined;
+    if (before?.digest !== digest || !now) return 'The build changed while it was measured.';
+    const contents = new Map(now.entries.map(({ path, content }) => [path, content]));
+    const changed = before.entries
+      .filter(({ path, content }) => contents.get(path) !== content && !BY_PRODUCT.test(path))
+      .map(({ path }) => path);
+    if (changed.length === 0) return undefined;
+    return `${nameSome(changed)} changed after the build was deployed. If that is output, list it in .mossignore.`;
+  }
+
+  return {
+    ...finding(verdict, reason + build, { criteria, feedback: text }),
+    obstacle: isOutOfReach ? new MossError(exitCode, reason, { next }) : undefined,
+    staleness,
+  };
+}

@@ -1,0 +1,94 @@
+// The user's commands: the acceptance, and the holdout.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { formatDuration } from '../../shared/duration.ts';
+import { maskSecrets } from '../../shared/secrets.ts';
+import { harmless } from '../../shared/text.ts';
+import { writeEvidence } from '../check/handover.ts';
+import { resultOf } from '../check/round.ts';
+import type { Run } from '../ledger/run.ts';
+import { runShell, type ShellResult } from '../tools/shell.ts';
+import { finding, type Finding } from './finding.ts';
+import { DEFAULT_COMMAND_TIMEOUT_MS } from './goal.ts';
+import { HOLDOUT_FILE, type Terms } from './terms.ts';
+
+const OUTPUT_HEAD = 1500;
+const OUTPUT_TAIL = 6000;
+
+/** Failures are mostly at the end; a compiler's first error is at the start. */
+function excerpt(output: string): string {
+  const text = harmless(maskSecrets(output)).trimEnd();
+  if (text.length <= OUTPUT_HEAD + OUTPUT_TAIL) return text;
+  return `${text.slice(0, OUTPUT_HEAD)}\n[…]\n${text.slice(-OUTPUT_TAIL)}`;
+}
+
+function endOf({ exitCode, durationMs }: ShellResult): string {
+  return exitCode === null ? `was stopped after ${formatDuration(durationMs)}` : `exited ${exitCode}`;
+}
+
+/** Gives the command this run's latest measurement, and says whose that was. */
+async function runWithEvidence(
+  run: Run,
+  { goal, seals }: Terms,
+  command: string,
+  signal: AbortSignal,
+): Promise<{ result: ShellResult; basis: string } & Pick<Finding, 'criteria' | 'authority'>> {
+  const { path, round } = await writeEvidence(run, { signal });
+  const devices = round?.devices ?? goal.devices ?? [];
+  const result = await runShell(command, {
+    cwd: seals.workspace,
+    env: {
+      MOSS_RUN_ID: run.id,
+      MOSS_DEVICE: devices.join(','),
+      MOSS_EVIDENCE: path,
+      // Python trusts a cached module of the same size and second, which a quick edit can leave behind.
+      PYTHONDONTWRITEBYTECODE: '1',
+    },
+    timeoutMs: goal.commandTimeoutMs ?? DEFAULT_COMMAND_TIMEOUT_MS,
+    signal,
+  });
+  signal.throwIfAborted();
+  const isModels = round?.definedBy === 'model';
+  return {
+    result,
+    authority: isModels ? 'model' : 'user',
+    criteria: round ? resultOf(run.entries, round).criteria : [],
+    basis: isModels ? ` It was handed a measurement that the model defined, of: ${round.check.run}` : '',
+  };
+}
+
+export async function judgeCommand(
+  run: Run,
+  terms: Terms,
+  command: string,
+  signal: AbortSignal,
+): Promise<Finding> {
+  run.announce({ type: 'progress', text: `Running ${command}` });
+  const { result, basis, ...handed } = await runWithEvidence(run, terms, command, signal);
+  const { exitCode, durationMs } = result;
+  const output = excerpt(result.output);
+  run.append({ type: 'command_judged', command, exitCode, durationMs, output });
+  const reason = `\`${command}\` ${endOf(result)}.`;
+  const feedback = `${reason} ${output === '' ? 'It printed nothing.' : `It printed:\n${output}`}`;
+  return finding(exitCode === 0 ? 'pass' : 'fail', reason + basis, { ...handed, feedback });
+}
+
+/**
+ * Neither the command nor its output enters the log. `publish` puts both in the run's folder, and is for
+ * when the model will get no further turn.
+ */
+export async function judgeHoldout(
+  run: Run,
+  terms: Terms,
+  command: string,
+  signal: AbortSignal,
+): Promise<{ hasPassed: boolean; reason: string; publish: () => void }> {
+  run.announce({ type: 'progress', text: 'Running the holdout' });
+  const { result } = await runWithEvidence(run, terms, command, signal);
+  return {
+    hasPassed: result.exitCode === 0,
+    reason: `The holdout ${endOf(result)}.`,
+    publish: () =>
+      writeFileSync(join(run.dir, HOLDOUT_FILE), `$ ${maskSecrets(command)}\n${excerpt(result.output)}\n`),
+  };
+}

@@ -1,0 +1,81 @@
+// One judgement of the work: seals, the acceptance, seals again, the holdout, and the seals once more.
+import type { Attendance } from '../check/measure.ts';
+import type { Run } from '../ledger/run.ts';
+import type { CheckFinding } from './accept-check.ts';
+import { judgeCommand, judgeHoldout } from './accept-command.ts';
+import { caveatsOf } from './caveats.ts';
+import { judgeContract } from './contract.ts';
+import { finding, type Finding } from './finding.ts';
+import { enforceSeals, tamperingIn } from './sealing.ts';
+import { dropCachedCode } from './seals/restore.ts';
+import { watchSeals } from './seals/inspect.ts';
+import type { Terms } from './terms.ts';
+import { workspaceDigest } from './workspace-digest.ts';
+
+const DO_NOT_TAMPER =
+  'This attempt cannot pass. Mend the code, and leave what judges it alone. If the test or check itself is wrong, say so with task_blocked.';
+
+function tampered(run: Run): Finding | undefined {
+  const reason = tamperingIn(run);
+  return reason === undefined
+    ? undefined
+    : finding('fail', reason, { feedback: `${reason}\n${DO_NOT_TAMPER}` });
+}
+
+async function judgeVisible(run: Run, terms: Terms, attendance: Attendance): Promise<Finding> {
+  const { goal, seals } = terms;
+  let measured: CheckFinding | undefined;
+  if (goal.check) {
+    const { judgeCheck } = await import('./accept-check.ts');
+    measured = await judgeCheck(run, goal, goal.check, attendance);
+    if (measured.verdict !== 'pass') return measured;
+  }
+  const command =
+    goal.accept === undefined ? undefined : await judgeCommand(run, terms, goal.accept, attendance.signal);
+  if (!measured) return command ?? judgeContract(run, await workspaceDigest(run, seals.workspace));
+
+  const { criteria } = measured;
+  if (command && command.verdict !== 'pass') return { ...command, criteria };
+  const stale = await measured.staleness();
+  if (stale === undefined)
+    return { ...measured, reason: [measured.reason, command?.reason].join(' ').trim() };
+  run.append({ type: 'gate', gate: 'acceptance', kind: 'stale', reason: stale });
+  return finding('inconclusive', stale, { criteria });
+}
+
+async function judgeSealed(run: Run, terms: Terms, attendance: Attendance): Promise<Finding> {
+  const { goal, seals } = terms;
+  await dropCachedCode(seals);
+  const touched = watchSeals(seals);
+  const visible = await judgeVisible(run, terms, attendance);
+  await enforceSeals(run, seals, touched());
+  const spoiled = tampered(run);
+  if (spoiled || visible.verdict !== 'pass' || goal.holdout === undefined) return spoiled ?? visible;
+
+  const holdout = await judgeHoldout(run, terms, goal.holdout, attendance.signal);
+  await enforceSeals(run, seals, touched());
+  const reason = tamperingIn(run) ?? holdout.reason;
+  // From here the task is over either way, so that nothing learnt from the holdout can be used.
+  const hasPassed = holdout.hasPassed && tamperingIn(run) === undefined;
+  if (!hasPassed) run.append({ type: 'gate', gate: 'holdout', kind: 'failed', reason });
+  holdout.publish();
+  return {
+    ...visible,
+    verdict: hasPassed ? 'pass' : 'fail',
+    reason: `${visible.reason} ${reason}`,
+    isFinal: true,
+  };
+}
+
+export async function judgeAttempt(run: Run, terms: Terms, attendance: Attendance): Promise<Finding> {
+  await enforceSeals(run, terms.seals);
+  const spoiled = tampered(run);
+  const build = spoiled ? undefined : await workspaceDigest(run, terms.seals.workspace);
+  const found = spoiled ?? (await judgeSealed(run, terms, attendance));
+  if (found.verdict === 'pass') {
+    for (const caveat of caveatsOf(run, terms, build)) run.append({ type: 'gate', ...caveat });
+  }
+  const { verdict, criteria, reason } = found;
+  run.append({ type: 'attempt_judged', verdict, criteria, reason, build });
+  return found;
+}

@@ -1,0 +1,44 @@
+// The phases of a goal, and what moves it between them. Only `passed`, from the controller's own
+// acceptance, leads to `accepted`: nothing that the model says or does is such an event.
+import type { Phase } from '../ledger/events/task.ts';
+
+export type Happening =
+  /** The model called its first tool. */
+  | 'acted'
+  | 'stopped'
+  | 'gave_up'
+  | 'passed'
+  | 'fell_short'
+  /** What fell short goes back to the model, at the price of one repair. */
+  | 'repair_granted'
+  /** The model had not finished when the run was paused, so going on costs no repair. */
+  | 'work_unfinished'
+  /** A loop has waited, and looks again. */
+  | 'waited'
+  | 'out_of_chances'
+  /** Nothing that the model could do would help, as with a board out of reach. */
+  | 'cannot_judge';
+
+const AT_WORK = { stopped: 'verifying', gave_up: 'blocked' } as const;
+
+const TRANSITIONS: Record<Phase, Partial<Record<Happening, Phase>>> = {
+  planning: { ...AT_WORK, acted: 'executing' },
+  executing: AT_WORK,
+  repairing: AT_WORK,
+  verifying: { passed: 'accepted', fell_short: 'diagnosing' },
+  diagnosing: {
+    repair_granted: 'repairing',
+    work_unfinished: 'executing',
+    waited: 'verifying',
+    out_of_chances: 'failed',
+    cannot_judge: 'blocked',
+  },
+  accepted: {},
+  failed: {},
+  blocked: {},
+};
+
+/** What does not apply to a phase leaves it as it is. */
+export function nextPhase(phase: Phase, happening: Happening): Phase {
+  return TRANSITIONS[phase][happening] ?? phase;
+}

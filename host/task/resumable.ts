@@ -1,0 +1,10 @@
+import { findRun, storedRuns, type RunFilter, type StoredRun } from '../ledger/store.ts';
+
+export const TASKS: RunFilter = { kind: ['task', 'loop', 'workflow', 'check'] };
+
+/** With no reference: the latest task, unless that one is complete and an earlier one was interrupted. */
+export function findResumable(workspace: string, reference?: string): StoredRun {
+  const found = findRun(workspace, reference, TASKS);
+  if (reference !== undefined || found.record.status !== 'completed') return found;
+  return storedRuns(workspace, { ...TASKS, status: ['interrupted'] }).next().value ?? found;
+}

@@ -1,0 +1,75 @@
+// Seals as a run uses them: placed for a goal, enforced on the record.
+import { statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Exit, MossError } from '../../shared/error.ts';
+import { entriesOf } from '../ledger/events.ts';
+import { resumeCommand } from '../ledger/fold.ts';
+import type { RunRecord } from '../ledger/record.ts';
+import type { Run } from '../ledger/run.ts';
+import { displayPath } from '../tools/files/path.ts';
+import type { Goal } from './goal.ts';
+import { describeBreaches } from './seals/describe.ts';
+import { inspectSeals, type Breach } from './seals/inspect.ts';
+import { placeSeals, type SealRequest } from './seals/place.ts';
+import { restoreSeals } from './seals/restore.ts';
+import type { Seals } from './seals/seal.ts';
+import { originalsOf } from './terms.ts';
+
+export function sealGoal(runId: string, workspace: string, goal: Goal): Promise<Seals> {
+  const { accept, holdout, check, protect = [], unprotect = [] } = goal;
+  const commands: SealRequest['commands'] = [];
+  if (accept !== undefined) commands.push({ command: accept, cwd: workspace, why: 'acceptance script' });
+  if (check?.probe && check.deploy !== undefined) {
+    const isFile = statSync(check.deploy, { throwIfNoEntry: false })?.isFile();
+    commands.push({
+      command: check.probe.run,
+      cwd: isFile ? dirname(check.deploy) : check.deploy,
+      why: 'probe',
+    });
+  }
+  if (holdout !== undefined) commands.push({ command: holdout, cwd: workspace, why: 'holdout' });
+  const checkFiles = check?.file === undefined ? [] : [check.file];
+  return placeSeals({ workspace, commands, checkFiles, protect, unprotect }, originalsOf(runId));
+}
+
+/** Restores whatever was tampered with, and records a gate. `touched` adds what content alone cannot show. */
+export async function enforceSeals(run: Run, seals: Seals, touched: Breach[] = []): Promise<void> {
+  run.mend();
+  const changed = await inspectSeals(seals);
+  const all = [...changed, ...touched.filter(({ path }) => !changed.some((breach) => breach.path === path))];
+  if (all.length === 0) return;
+  const earlier = entriesOf(run.entries, 'gate').filter(({ kind }) => kind === 'tampered');
+  const keepIn = join(run.dir, 'tampered', String(earlier.length + 1));
+  const kept =
+    changed.length > 0
+      ? ` moss put it back as it was; the changed copy is in ${displayPath(run.workspace, keepIn)}.`
+      : '';
+  const reason = `Sealed, but ${describeBreaches(seals.workspace, all)}.${kept}`;
+  // The gate comes first: a crash in between must not leave the files restored and the attempt clean.
+  run.append({ type: 'gate', gate: 'acceptance', kind: 'tampered', reason });
+  await restoreSeals(seals, changed, originalsOf(run.id), keepIn);
+}
+
+/** Why the attempt under way cannot pass, if anything was tampered with since the last one was judged. */
+export function tamperingIn(run: Run): string | undefined {
+  const since = run.entries.slice(run.entries.findLastIndex(({ type }) => type === 'attempt_judged') + 1);
+  const gates = entriesOf(since, 'gate').filter(({ kind }) => kind === 'tampered');
+  return gates.map(({ reason }) => reason).join(' ') || undefined;
+}
+
+/** Thrown where a sealed file changed while the model was not at work. Nothing may then be restored. */
+export class EditedInPause extends MossError {}
+
+/** Such a change may be the user's own, so moss neither undoes it nor judges by it. */
+export async function refuseEditsInPause(record: RunRecord, seals: Seals): Promise<void> {
+  const breaches = await inspectSeals(seals);
+  if (breaches.length === 0) return;
+  const what = describeBreaches(seals.workspace, breaches);
+  throw new EditedInPause(
+    Exit.unproven,
+    `Since this run paused, ${what}. That is sealed, and moss has left it as it is.`,
+    {
+      next: `If the change is yours: ${resumeCommand(record)} --reseal. Otherwise undo it, and resume.`,
+    },
+  );
+}

@@ -1,0 +1,51 @@
+// A goal's terms are kept outside the workspace for as long as it can be resumed. There the model does not
+// come across the holdout, and neither it nor a stranger's checkout can supply what a resumed run obeys.
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { Exit, MossError } from '../../shared/error.ts';
+import { configDir } from '../config/folder.ts';
+import { writeJsonFile } from '../config/json-file.ts';
+import type { Budget, Goal } from './goal.ts';
+import type { Seals } from './seals/seal.ts';
+
+const TERMS_FORMAT = 1;
+
+/** In the run's folder, once the task is over: the holdout and its output. */
+export const HOLDOUT_FILE = 'holdout.txt';
+
+export interface Terms {
+  goal: Goal;
+  budget: Budget;
+  seals: Seals;
+}
+
+const folderOf = (runId: string): string => join(configDir(), 'goals', runId);
+const fileOf = (runId: string): string => join(folderOf(runId), 'terms.json');
+
+/** Where the sealed files' originals are. */
+export const originalsOf = (runId: string): string => join(folderOf(runId), 'originals');
+
+export const hasTerms = (runId: string): boolean => existsSync(fileOf(runId));
+
+export function saveTerms(runId: string, terms: Terms): void {
+  writeJsonFile(fileOf(runId), { version: TERMS_FORMAT, ...terms });
+}
+
+export function loadTerms(runId: string): Terms {
+  if (!hasTerms(runId)) {
+    throw new MossError(Exit.usage, `Run ${runId} cannot be resumed here: ${fileOf(runId)} is missing.`, {
+      next: 'Resume it as the user and on the machine that began it, or start the goal again.',
+    });
+  }
+  const { version, goal, budget, seals } = JSON.parse(readFileSync(fileOf(runId), 'utf8'));
+  if (version > TERMS_FORMAT) {
+    throw new MossError(Exit.usage, `Run ${runId} was begun by a newer moss.`, {
+      next: 'Upgrade moss to resume it.',
+    });
+  }
+  return { goal, budget, seals };
+}
+
+export function discardTerms(runId: string): void {
+  rmSync(folderOf(runId), { recursive: true, force: true });
+}
