@@ -38,3 +38,9 @@ export function oneOf<Word extends string>(words: readonly Word[]): (text: strin
 export function repeated(text: string, earlier: string[] = []): string[] {
   return [...earlier, text];
 }
+
+/** For a flag whose first value must not be dropped in silence, as that of an acceptance. */
+export function once(text: string, earlier: string | undefined): string {
+  if (earlier === undefined) return text;
+  throw new InvalidArgumentError('It may be given only once. Join commands with &&.');
+}

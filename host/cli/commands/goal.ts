@@ -1,0 +1,118 @@
+import type { Command } from 'commander';
+import { Exit, MossError } from '../../../shared/error.ts';
+import { shellWord } from '../../../shared/text.ts';
+import { loadCheck } from '../../check/check-file.ts';
+import { validateGoal, type Goal } from '../../task/goal.ts';
+import { pursueGoal } from '../../task/pursue.ts';
+import { findProjectCommands } from '../../tools/project.ts';
+import { addAgentFlags, openAgent } from '../agent-flags.ts';
+import { askYesNo, canAsk } from '../ask.ts';
+import { duration, once } from '../flags.ts';
+import { goalDevices } from '../goal-devices.ts';
+import { addBudgetFlags, addRepairFlag, addSealFlags, budgetFrom, type SealFlags } from '../goal-flags.ts';
+import { reportGoal, resume, watchedGoal, type ResumeFlags } from '../goal-run.ts';
+import { addBoardFlags, type BoardFlags } from '../measurement-flags.ts';
+import { note } from '../print.ts';
+
+interface Flags extends ResumeFlags, BoardFlags, SealFlags {
+  accept?: string;
+  check?: string;
+  holdout?: string;
+  acceptTimeout?: number;
+  resume?: string | true;
+}
+
+/** These are the run's terms, which a resume cannot change. */
+const TERMS = [
+  'accept',
+  'check',
+  'holdout',
+  'protect',
+  'unprotect',
+  'device',
+  'devices',
+  'label',
+  'all',
+] as const;
+
+const EXAMPLES = `
+Examples:
+  moss goal "make the pipeline hold 30 FPS" --check camera.yaml --device rdk-01
+  moss goal "create hello.txt containing MOSS_OK" --accept "grep -qx MOSS_OK hello.txt"
+  moss goal "mend the parser" --accept "npm test" --holdout "node ~/hidden/parser.js"
+  moss goal --resume
+
+Exit status: 0 PASS, 1 FAIL, 9 not proven, 10 a board is unreachable, 130 paused.`;
+
+function refuse(message: string, next: string): never {
+  throw new MossError(Exit.usage, message, { next });
+}
+
+/** The project's tests may say nothing of this goal, so they judge it only with the user's consent. */
+async function offerTests(workspace: string, mayAsk: boolean): Promise<string | undefined> {
+  const { test } = findProjectCommands(workspace);
+  if (test !== undefined && mayAsk && (await askYesNo(`Judge this goal by \`${test}\`?`, { fallback: true })))
+    return test;
+  const offer = test === undefined ? '--accept or --check' : `--accept ${shellWord(test)}`;
+  note(
+    `No acceptance was given, so the model will define its own. To decide it yourself, add ${offer}.`,
+    'yellow',
+  );
+  return undefined;
+}
+
+async function goal(intent: string | undefined, flags: Flags): Promise<void> {
+  if (flags.resume !== undefined) {
+    const stray = intent === undefined ? TERMS.find((key) => flags[key] !== undefined) : 'intent';
+    if (stray) refuse(`A resumed goal keeps its own ${stray}.`, 'Leave it out, or start a new goal.');
+    return resume(flags.resume === true ? undefined : flags.resume, flags);
+  }
+  if (intent === undefined)
+    refuse('Say what the goal is.', 'moss goal "make the tests pass" --accept "npm test"');
+  if (flags.reseal) refuse('--reseal is for a run that is resumed.', 'moss goal --resume --reseal');
+  const { accept, holdout, protect, unprotect, canary, concurrency } = flags;
+  // Otherwise `ps` would show the holdout to the model.
+  if (holdout !== undefined) process.title = 'moss goal';
+  const check = flags.check === undefined ? undefined : loadCheck(flags.check);
+  const devices = await goalDevices(flags, check);
+  const budget = budgetFrom(flags);
+  const given: Goal = {
+    intent,
+    accept,
+    check,
+    holdout,
+    devices,
+    canary,
+    concurrency,
+    protect,
+    unprotect,
+    budget,
+  };
+  validateGoal(given);
+  const agent = await openAgent(flags, { mayAsk: !flags.json });
+  if (!check) given.accept ??= await offerTests(agent.workspace, !flags.json && canAsk());
+  const record = await pursueGoal(agent, { ...given, commandTimeoutMs: flags.acceptTimeout }, watchedGoal());
+  reportGoal(agent.workspace, record, flags);
+}
+
+export function define(command: Command): void {
+  command
+    .alias('run')
+    .description('Work until a command, or a measurement on the board, says that it is done.')
+    .argument('[intent]', 'what to reach, in your own words')
+    .optionsGroup('Acceptance:')
+    .option('--accept <command>', 'must exit 0', once)
+    .option('--check <file>', 'must pass on the board; runs before --accept', once)
+    .option('--holdout <command>', 'must exit 0 afterwards; the model never sees it', once)
+    .option('--accept-timeout <time>', 'for --accept and --holdout (default: 30m)', duration);
+  addSealFlags(command);
+  addBoardFlags(command.optionsGroup('Boards:'));
+  addBudgetFlags(addRepairFlag(command.optionsGroup('Budgets:')));
+  addAgentFlags(command.optionsGroup('Model and permissions:'))
+    .optionsGroup('Options:')
+    .option('--resume [id]', 'go on with a paused or failed goal')
+    .option('--reseal', 'with --resume: take the sealed files as they are now')
+    .option('--json', 'print the run record')
+    .addHelpText('after', EXAMPLES)
+    .action(goal);
+}

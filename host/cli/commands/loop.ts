@@ -1,0 +1,52 @@
+import type { Command } from 'commander';
+import { validateGoal, type Goal } from '../../task/goal.ts';
+import { pursueGoal } from '../../task/pursue.ts';
+import { addAgentFlags, openAgent, type AgentFlags } from '../agent-flags.ts';
+import { duration, once, repeated, wholeNumber } from '../flags.ts';
+import { goalDevices } from '../goal-devices.ts';
+import { addBudgetFlags, addSealFlags, budgetFrom, type BudgetFlags, type SealFlags } from '../goal-flags.ts';
+import { reportGoal, watchedGoal } from '../goal-run.ts';
+
+const DEFAULT_ITERATIONS = 10;
+
+interface Flags extends AgentFlags, BudgetFlags, SealFlags {
+  until: string;
+  every?: number;
+  watch?: string[];
+  device?: string;
+  json?: boolean;
+}
+
+const EXAMPLES = `
+Examples:
+  moss loop --until "npm test" "mend the next failing test" --max 20
+  moss loop --until "make check" "keep the build green" --watch src --max-duration 2h`;
+
+async function loop(prompt: string, flags: Flags): Promise<void> {
+  const goal: Goal = {
+    intent: prompt,
+    accept: flags.until,
+    devices: await goalDevices(flags, undefined),
+    protect: flags.protect,
+    unprotect: flags.unprotect,
+    budget: budgetFrom({ max: DEFAULT_ITERATIONS, ...flags }),
+    loop: { everyMs: flags.every, watch: flags.watch },
+  };
+  validateGoal(goal);
+  const agent = await openAgent(flags, { mayAsk: !flags.json });
+  reportGoal(agent.workspace, await pursueGoal(agent, goal, watchedGoal()), flags);
+}
+
+export function define(command: Command): void {
+  command
+    .description('Give the model a prompt again and again, until a command passes.')
+    .argument('<prompt>', 'what to do in each iteration')
+    .requiredOption('--until <command>', 'runs first, and after each iteration; exit 0 ends the loop', once)
+    .option('--max <n>', `iterations at most (default: ${DEFAULT_ITERATIONS})`, wholeNumber(1))
+    .option('--every <time>', 'wait this long between iterations', duration)
+    .option('--watch <path>', 'wait for a change in this file or folder (repeatable)', repeated)
+    .option('--device <id>', "the board for the model's device tools")
+    .option('--json', 'print the run record');
+  addBudgetFlags(addSealFlags(command));
+  addAgentFlags(command.optionsGroup('Model and permissions:')).addHelpText('after', EXAMPLES).action(loop);
+}

@@ -1,0 +1,52 @@
+// The flags that `goal`, `loop` and `task resume` share.
+import type { Command } from 'commander';
+import type { Budget } from '../task/goal.ts';
+import { duration, positiveNumber, repeated, wholeNumber } from './flags.ts';
+
+export interface BudgetFlags {
+  maxRepairs?: number;
+  maxTurns?: number;
+  maxTokens?: number;
+  maxCost?: number;
+  maxDuration?: number;
+  /** A loop's name for its repairs. */
+  max?: number;
+}
+
+export function addBudgetFlags(command: Command): Command {
+  return command
+    .option('--max-turns <n>', 'model requests in all (default: 200)', wholeNumber(1))
+    .option('--max-tokens <n>', 'tokens in all, in and out', wholeNumber(1))
+    .option('--max-cost <usd>', 'cost in all; needs pricing.models', positiveNumber)
+    .option('--max-duration <time>', 'running time in all, such as 30m', duration);
+}
+
+export function addRepairFlag(command: Command): Command {
+  return command.option(
+    '--max-repairs <n>',
+    'times that a failure goes back to the model (default: 3)',
+    wholeNumber(0),
+  );
+}
+
+export function budgetFrom({
+  max,
+  maxRepairs = max,
+  maxTurns,
+  maxTokens,
+  maxCost,
+  maxDuration,
+}: BudgetFlags): Partial<Budget> {
+  return { maxRepairs, maxTurns, maxTokens, maxCostUsd: maxCost, maxDurationMs: maxDuration };
+}
+
+export interface SealFlags {
+  protect?: string[];
+  unprotect?: string[];
+}
+
+export function addSealFlags(command: Command): Command {
+  return command
+    .option('--protect <glob>', 'seal these paths too (repeatable)', repeated)
+    .option('--unprotect <glob>', 'let the model change these sealed paths (repeatable)', repeated);
+}

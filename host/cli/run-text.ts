@@ -1,0 +1,77 @@
+// A run's verdict and its grounds, for a terminal.
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { formatDuration } from '../../shared/duration.ts';
+import { harmless, plural } from '../../shared/text.ts';
+import { resultOf } from '../check/round.ts';
+import { lastEntry } from '../ledger/events.ts';
+import type { RunRecord } from '../ledger/record.ts';
+import type { StoredRun } from '../ledger/store.ts';
+import { HOLDOUT_FILE } from '../task/terms.ts';
+import { paint } from './print.ts';
+import { formatRound, formatVerdict } from './verdict.ts';
+
+const OUTPUT_LINES = 15;
+
+const tailOf = (output: string): string =>
+  paint(
+    'dim',
+    output
+      .trimEnd()
+      .split('\n')
+      .slice(-OUTPUT_LINES)
+      .map((line) => `  ${line}`)
+      .join('\n'),
+  );
+
+/** The last attempt's table, and the output of a command that failed. */
+function groundsOf({ dir, entries, record }: StoredRun): string[] {
+  const start = entries.findLastIndex((entry) => entry.type === 'phase' && entry.phase === 'verifying');
+  const end = entries.findLastIndex(({ type }) => type === 'attempt_judged');
+  const round = record.criteria.length > 0 ? lastEntry(entries.slice(0, end), 'round_started') : undefined;
+  const command = lastEntry(entries.slice(Math.max(0, start)), 'command_judged');
+  const holdout = join(dir, HOLDOUT_FILE);
+  const hasFailedHoldout = record.gates.some(({ gate }) => gate === 'holdout') && existsSync(holdout);
+  return [
+    round ? formatRound(dir, resultOf(entries.slice(0, end), round)) : '',
+    command && command.exitCode !== 0 && command.output
+      ? tailOf(`$ ${command.command}\n${command.output}`)
+      : '',
+    hasFailedHoldout ? tailOf(readFileSync(holdout, 'utf8')) : '',
+  ].filter((text) => text !== '');
+}
+
+function effortOf({ kind, attempts, repairs, turns, usage, durationMs, runId }: RunRecord): string {
+  const { inputTokens, outputTokens, costUsd } = usage;
+  const tokens = inputTokens === null || outputTokens === null ? undefined : inputTokens + outputTokens;
+  return [
+    attempts > 0 && kind !== 'check' && plural(attempts, 'attempt'),
+    repairs > 0 && plural(repairs, kind === 'loop' ? 'iteration' : 'repair'),
+    turns > 0 && plural(turns, 'turn'),
+    tokens && plural(tokens, 'token'),
+    costUsd && `$${costUsd.toFixed(4)}`,
+    formatDuration(durationMs),
+    `run ${runId}`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+function headlineOf({ verdict, status, authority, reason }: RunRecord): string {
+  const word = verdict === null ? paint('bold', status.toUpperCase()) : formatVerdict(verdict);
+  const label = status === 'blocked' ? 'Blocked: ' : '';
+  const whose = verdict !== null && authority === 'model' ? ' (authority: model)' : '';
+  return `${word}${whose}  ${label}${harmless(reason)}`.trimEnd();
+}
+
+export function formatRun(run: StoredRun): string {
+  const { record } = run;
+  const gates = record.gates.filter(({ reason }) => !record.reason.includes(reason));
+  const closing = [
+    headlineOf(record),
+    ...gates.map(({ kind, reason }) => paint('yellow', `Note (${kind.replace('_', ' ')}): ${reason}`)),
+    paint('dim', effortOf(record)),
+    ...(record.next === null ? [] : [`Next: ${harmless(record.next)}`]),
+  ];
+  return [...(record.verdict === null ? [] : groundsOf(run)), closing.join('\n')].join('\n\n');
+}
