@@ -15,11 +15,19 @@ function listOf<Word extends string>(words: readonly Word[]): (text: string, ear
   ];
 }
 
-/** The values of these flags are a RunFilter. */
-export function addRunFilterFlags(command: Command): Command {
+export function addKindFlags(command: Command): Command {
   return command
     .option('--kind <kinds>', `only these kinds: ${RUN_KINDS.join(', ')}`, listOf(RUN_KINDS))
-    .option('--status <statuses>', 'only these statuses, such as verify_failed,blocked', listOf(RUN_STATUSES))
+    .option(
+      '--status <statuses>',
+      'only these statuses, such as verify_failed,blocked',
+      listOf(RUN_STATUSES),
+    );
+}
+
+/** The values of these flags are a RunFilter. */
+export function addRunFilterFlags(command: Command): Command {
+  return addKindFlags(command)
     .option(
       '--since <time>',
       'only runs that started within this time, such as 7d',

@@ -1,0 +1,51 @@
+import { realpathSync } from 'node:fs';
+import type { Command } from 'commander';
+import { formatDuration } from '../../../../shared/duration.ts';
+import { Exit } from '../../../../shared/error.ts';
+import type { Entry } from '../../../ledger/events.ts';
+import { followRun } from '../../../ledger/follow.ts';
+import { listRecords } from '../../../ledger/listing.ts';
+import { findRun, loadRun, type StoredRun } from '../../../ledger/store.ts';
+import { duration } from '../../flags.ts';
+import { note, print, printJson } from '../../print.ts';
+import { formatRuns } from '../../run-list.ts';
+import { timelineLine } from '../../run-timeline.ts';
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+async function follow(
+  reference: string | undefined,
+  flags: { timeout?: number; json?: boolean },
+): Promise<void> {
+  const { timeout = LONGEST_TIMER_MS } = flags;
+  const workspace = realpathSync(process.cwd());
+  const ids =
+    reference === undefined
+      ? listRecords(workspace, { status: ['running'] }).map(({ runId }) => runId)
+      : [findRun(workspace, reference).id];
+  const signal = AbortSignal.timeout(Math.min(Math.ceil(timeout), LONGEST_TIMER_MS));
+  const onEntry = (entry: Entry, { id, record }: StoredRun): void => {
+    const line = timelineLine(entry, record);
+    if (line !== undefined) note(ids.length > 1 ? `${id.slice(-6)} ${line}` : line);
+  };
+  try {
+    await Promise.all(ids.map((id) => followRun(workspace, id, { signal, onEntry })));
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    note(`Still running after ${formatDuration(timeout)}.`, 'yellow');
+    process.exitCode = Exit.failed;
+  }
+  const runs = ids.map((id) => loadRun(workspace, id).record);
+  if (flags.json) printJson({ version: 1, runs });
+  else if (runs.length > 0) print(formatRuns(runs));
+  else note('No run is running.');
+}
+
+export function define(command: Command): void {
+  command
+    .description('Watch runs until they end. Exits 0 then, whatever their verdicts, and 1 on its time-out.')
+    .argument('[id]', 'default: all that are running')
+    .option('--timeout <time>', 'give up after this long', duration)
+    .option('--json', 'print their records at the end')
+    .action(follow);
+}

@@ -1,0 +1,15 @@
+import type { Command } from 'commander';
+import { addRunFilterFlags, type RunFilterFlags } from '../../run-filter.ts';
+import { listRuns } from '../../run-list.ts';
+
+export function define(command: Command): void {
+  addRunFilterFlags(command)
+    .description('List runs, newest first.')
+    .argument('[id]', 'show this run instead')
+    .option('--children', 'include child runs')
+    .option('--json', 'print the records of all runs that match')
+    .action(async (id: string | undefined, flags: RunFilterFlags & { json?: boolean }) => {
+      if (id === undefined) listRuns(flags);
+      else (await import('../../run-show.ts')).showRun(id, flags);
+    });
+}

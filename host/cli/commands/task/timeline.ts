@@ -1,0 +1,22 @@
+import { realpathSync } from 'node:fs';
+import type { Command } from 'commander';
+import { findRun } from '../../../ledger/store.ts';
+import { describeEntry } from '../../../report/timeline.ts';
+import { TASKS } from '../../../task/resumable.ts';
+import { print, printJson } from '../../print.ts';
+import { timelineLine } from '../../run-timeline.ts';
+
+function timeline(reference: string | undefined, { json }: { json?: boolean }): void {
+  const { id, entries, record } = findRun(realpathSync(process.cwd()), reference, TASKS);
+  if (!json) return print(entries.flatMap((entry) => timelineLine(entry, record) ?? []).join('\n'));
+  const events = entries.map((entry) => ({ at: entry.at, type: entry.type, text: describeEntry(entry) }));
+  return printJson({ version: 1, runId: id, events: events.filter(({ text }) => text !== undefined) });
+}
+
+export function define(command: Command): void {
+  command
+    .description("Show a task's phases, calls and judgements, one a line.")
+    .argument('[id]', 'default: the latest')
+    .option('--json', 'print them as JSON')
+    .action(timeline);
+}

@@ -1,0 +1,50 @@
+// Runs as a table, for `moss runs` and `moss task list`.
+import { realpathSync } from 'node:fs';
+import { formatDuration } from '../../shared/duration.ts';
+import { listRecords } from '../ledger/listing.ts';
+import type { RunRecord } from '../ledger/record.ts';
+import type { RunFilter } from '../ledger/store.ts';
+import { localDay } from '../ledger/summary.ts';
+import { oneLine } from './conversation-view.ts';
+import { note, print, printJson, type Style } from './print.ts';
+import { formatTable, type Cell } from './table.ts';
+
+const SHOWN_BY_DEFAULT = 20;
+const GOAL_WIDTH = 50;
+const COLOURS: Record<string, Style> = { pass: 'green', fail: 'red', running: 'cyan' };
+
+function resultOf({ verdict, status, authority }: RunRecord): Cell {
+  if (verdict === null || status === 'blocked') return { text: status, style: COLOURS[status] ?? 'reset' };
+  const whose = verdict === 'pass' && authority === 'model' ? ' (model)' : '';
+  return { text: verdict.toUpperCase() + whose, style: COLOURS[verdict] ?? 'yellow' };
+}
+
+export function formatRuns(records: RunRecord[]): string {
+  const rows = records.map((record): Cell[] => {
+    const started = new Date(record.startedAt);
+    return [
+      record.runId,
+      `${localDay(started)} ${started.toTimeString().slice(0, 5)}`,
+      record.kind,
+      resultOf(record),
+      formatDuration(record.durationMs),
+      oneLine(record.goal, GOAL_WIDTH),
+    ];
+  });
+  return formatTable(['Run', 'Started', 'Kind', 'Result', 'Took', 'Goal'], rows);
+}
+
+export function recordsHere(filter: RunFilter): RunRecord[] {
+  return listRecords(realpathSync(process.cwd()), filter, (error) => note(error.message, 'yellow'));
+}
+
+export function listRuns({ json, ...filter }: RunFilter & { json?: boolean }): void {
+  if (json) return printJson({ version: 1, runs: recordsHere(filter) });
+  const limit = filter.limit ?? SHOWN_BY_DEFAULT;
+  const records = recordsHere({ ...filter, limit: limit + 1 });
+  if (records.length === 0)
+    return note('No such run in this workspace yet. "moss check" and "moss goal" make one.');
+  print(formatRuns(records.slice(0, limit)));
+  if (filter.limit === undefined && records.length > limit)
+    note(`The newest ${limit}. --limit shows more.`, 'dim');
+}

@@ -1,0 +1,36 @@
+// One run, for `moss runs show` and `moss task status`.
+import { realpathSync } from 'node:fs';
+import { lastEntry } from '../ledger/events.ts';
+import { findRun, type RunFilter, type StoredRun } from '../ledger/store.ts';
+import { formatTime } from '../report/facts.ts';
+import { print, printJson } from './print.ts';
+import { formatRun } from './run-text.ts';
+import { formatTable } from './table.ts';
+
+function formatHead({ entries, record }: StoredRun): string {
+  const set = lastEntry(entries, 'goal_set');
+  const facts = {
+    [record.kind]: record.goal,
+    started: formatTime(record.startedAt),
+    parent: record.parentId,
+    model: record.model,
+    accept: record.acceptanceCommand,
+    expect: set?.criteria.join('; '),
+    devices: (set ?? lastEntry(entries, 'round_started'))?.devices.join(', '),
+    phase: record.verdict === null && lastEntry(entries, 'phase')?.phase,
+  };
+  return formatTable(
+    [],
+    Object.entries(facts).flatMap(([text, value]) => (value ? [[{ text, style: 'dim' }, value]] : [])),
+  );
+}
+
+export function showRun(
+  reference: string | undefined,
+  { json }: { json?: boolean },
+  filter?: RunFilter,
+): void {
+  const run = findRun(realpathSync(process.cwd()), reference, filter);
+  if (json) printJson(run.record);
+  else print(`${formatHead(run)}\n\n${formatRun(run)}`);
+}
