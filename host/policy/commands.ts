@@ -1,5 +1,5 @@
 // How rules meet the steps of a command, on the host and on a board alike.
-import { allow, byMode, permission, quoted, restriction, type Decision } from './decision.ts';
+import { byMode, LOOKS, permission, quoted, restriction, type Decision } from './decision.ts';
 import type { Policy } from './policy.ts';
 import { concerns, exactCommand, fitsCommand, type Rule } from './rule.ts';
 import type { Step } from './shell/step.ts';
@@ -84,7 +84,8 @@ export function stepPermission(policy: Policy, runner: Runner, step: Step): Deci
 
 /** For a step that may change something: an allow rule, or else the mode. */
 export function decideStep(policy: Policy, runner: Runner, step: Step): Decision {
-  if (step.isLauncher) return allow('It only starts other commands.');
+  // What it starts has steps of its own.
+  if (step.isLauncher) return LOOKS;
   const always = isUnparsed(step) ? [] : [commandRule(runner, patternFor(step))];
   const where = runner.device === undefined ? '' : ` on ${runner.device}`;
   return (

@@ -16,6 +16,9 @@ export function allow(reason: string): Decision {
   return { action: 'allow', reason, always: [] };
 }
 
+/** The least that can be said for a call, so any other reason to allow it is given first. */
+export const LOOKS = allow('It changes nothing.');
+
 export function ask(reason: string, ...always: string[]): Decision {
   return { action: 'ask', reason, always };
 }
@@ -37,7 +40,7 @@ export function strictest(decisions: (Decision | undefined)[]): Decision {
   if (refusal) return refusal;
   const questions = made.filter(({ action }) => action === 'ask');
   const hazardous = (questions.length > 0 ? questions : made).filter(({ hazard }) => hazard);
-  if (questions.length === 0) return hazardous[0] ?? made[0] ?? allow('It changes nothing.');
+  if (questions.length === 0) return hazardous[0] ?? made.find((decision) => decision !== LOOKS) ?? LOOKS;
   const reasons = [...new Set([...hazardous, ...questions].map(({ reason }) => reason))];
   const shown = reasons.length > 5 ? [...reasons.slice(0, 5), `And ${reasons.length - 5} more.`] : reasons;
   const canRemember = questions.every(({ always }) => always.length > 0);

@@ -9,7 +9,17 @@ import {
   stepRestriction,
   type Runner,
 } from './commands.ts';
-import { allow, ask, byMode, frozen, permission, restriction, strictest, type Decision } from './decision.ts';
+import {
+  allow,
+  ask,
+  byMode,
+  frozen,
+  LOOKS,
+  permission,
+  restriction,
+  strictest,
+  type Decision,
+} from './decision.ts';
 import type { Effect, Scripts } from './effect.ts';
 import { readHazard, writeHazard } from './hazards/files.ts';
 import type { Hazard } from './hazards/hazard.ts';
@@ -119,7 +129,7 @@ export function decideDeviceExec(policy: Policy, tool: string, effect: Exec): De
   const { steps } = analyzeShell(effect.command, { ...boardPlace(effect), keepsVariables: true });
   const parts = steps
     .filter((step) => step.foundIn === undefined)
-    .map((step) => (onlyLooks(step) ? allow('It only reads.') : decideStep(policy, runner, step)));
+    .map((step) => (onlyLooks(step) ? LOOKS : decideStep(policy, runner, step)));
   return strictest([...guards, ...parts]);
 }
 
@@ -143,8 +153,6 @@ export function decideDeviceFile(
     pathRestriction(policy, { tool, device }, kind, path, home),
     hazard &&
       confirm(policy, hazard, `On ${device}, this ${hazard.what}.`, permission(policy, namesIt), [always]),
-    isRead
-      ? allow('Reading a board is allowed.')
-      : (frozen(policy, subject) ?? permission(policy, fits) ?? byMode(policy, subject, always)),
+    isRead ? LOOKS : (frozen(policy, subject) ?? permission(policy, fits) ?? byMode(policy, subject, always)),
   ]);
 }

@@ -8,18 +8,18 @@ import {
   stepPermission,
   stepRestriction,
 } from './commands.ts';
-import { allow, ask, byMode, deny, frozen, strictest, type Decision } from './decision.ts';
+import { ask, byMode, deny, frozen, LOOKS, strictest, type Decision } from './decision.ts';
 import { guardBoardStep } from './device.ts';
 import type { Effect, Scripts } from './effect.ts';
 import { decideWrite, fileRestriction, hostPlace, isReadable, pathPermission, posixPath } from './files.ts';
 import { hazardsOf } from './hazards/steps.ts';
-import { isWithin, mayHold } from './paths.ts';
+import { isWithin, mayBeWithin, mayHold } from './paths.ts';
 import type { Policy } from './policy.ts';
 import { exactCommand, exactPath } from './rule.ts';
 import { analyzeShell, TOO_LARGE } from './shell/analyze.ts';
 import { isSink, onlyLooks } from './shell/looks.ts';
-import type { Step } from './shell/step.ts';
-import { isUnknown } from './shell/words.ts';
+import { CONTAINER, type Step } from './shell/step.ts';
+import { isUnknown, locate } from './shell/words.ts';
 
 type Exec = Extract<Effect, { kind: 'exec' }>;
 
@@ -36,7 +36,9 @@ function wreckage(policy: Policy, step: Step, scripts: Scripts): Decision | unde
   if (
     step.removes.some((path) => !isUnknown(path) && mayHold(path, `${posixPath(policy.workspace)}/.moss`))
   ) {
-    return deny(`${describeStep(step)} would remove .moss/, which holds the record of this run.`);
+    return deny(
+      `${describeStep(step)} would remove .moss/, which holds the record of this run. Leave it out.`,
+    );
   }
   const hasRestrictions = [...policy.rules.deny, ...policy.rules.ask].some((rule) =>
     isCommandRule(rule, { tool: 'exec' }),
@@ -49,8 +51,28 @@ function wreckage(policy: Policy, step: Step, scripts: Scripts): Decision | unde
   return gamble && ask(`${describeStep(step)} ${gamble.what}.`);
 }
 
+/** `cat .env*` names the file that a rule on `./.env` is about. */
+function mayMean(policy: Policy, path: string): string[] {
+  if (!path.startsWith('/')) return [];
+  if (isUnknown(path) || !/[*?[]/.test(path)) return [path];
+  const { cwd, home } = hostPlace(policy);
+  const named = [...policy.rules.deny, ...policy.rules.ask].flatMap(({ pattern = '*' }) =>
+    /[*?[{]/.test(pattern)
+      ? []
+      : [
+          locate(
+            pattern.replace(/^~(?=\/)/, () => home),
+            { cwd },
+          ),
+        ],
+  );
+  return [path, ...[...named, `${cwd}/.moss`].filter((each) => mayBeWithin(path, each))];
+}
+
 /** What holds whatever the mode and the allow rules say. */
 function guardStep(policy: Policy, tool: string, step: Step, scripts: Scripts): (Decision | undefined)[] {
+  // On a board a container reaches the hardware. On the host it is where risky work belongs.
+  if (step.remote === CONTAINER) return [stepRestriction(policy, { tool }, step)];
   if (step.remote !== undefined) {
     const device = step.remote.replace(/^.*@/, '');
     const isHost = /^(local|localhost|127\.[\d.]+|::1)$/.test(device);
@@ -59,7 +81,7 @@ function guardStep(policy: Policy, tool: string, step: Step, scripts: Scripts): 
       ...guardBoardStep(policy, { tool, device }, step),
     ];
   }
-  const placed = (paths: string[]): string[] => paths.filter((path) => path.startsWith('/'));
+  const placed = (paths: string[]): string[] => paths.flatMap((path) => mayMean(policy, path));
   const widensMoss = /^moss(-edge)?$/.test(step.program) && WIDENS_MOSS.test(step.words.slice(1).join(' '));
   return [
     wreckage(policy, step, scripts),
@@ -98,9 +120,7 @@ function decideLook(policy: Policy, tool: string, step: Step): Decision {
   const isOpen = (path: string): boolean =>
     !isUnknown(path) &&
     (isSink(path) || isReadable(policy, path) || pathPermission(policy, '', 'read', path) !== undefined);
-  return step.reads.every(isOpen)
-    ? allow('It only reads.')
-    : decideStep(policy, { tool }, { ...step, isLauncher: false });
+  return step.reads.every(isOpen) ? LOOKS : decideStep(policy, { tool }, { ...step, isLauncher: false });
 }
 
 /** A rule for a command does not cover where its output is sent. */
@@ -135,5 +155,5 @@ export function decideExec(policy: Policy, tool: string, { command, scripts }: E
   const parts = analyzeShell(command, { ...place, keepsVariables: true })
     .steps.filter((step) => step.foundIn === undefined && step.remote === undefined)
     .flatMap((step) => decidePart(policy, tool, step));
-  return strictest(guard.action === 'allow' && !guard.hazard ? [...parts, guard] : [guard, ...parts]);
+  return strictest([guard, ...parts]);
 }

@@ -6,6 +6,7 @@ import {
   byMode,
   deny,
   frozen,
+  LOOKS,
   permission,
   restriction,
   strictest,
@@ -90,7 +91,7 @@ function outside(policy: Policy, path: string): Decision {
 }
 
 function decideRead(policy: Policy, tool: string, path: string): Decision {
-  if (isReadable(policy, path)) return allow('Reading in the workspace is always allowed.');
+  if (isReadable(policy, path)) return LOOKS;
   return pathPermission(policy, tool, 'read', path) ?? outside(policy, path);
 }
 

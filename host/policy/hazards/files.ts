@@ -23,10 +23,10 @@ const VITAL = list(
 const VITAL_FILES = list('/etc/passwd /etc/shadow /etc/group /etc/sudoers /etc/fstab /proc/sysrq-trigger');
 
 const SYSTEM_SECRETS = list(
-  '/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssl/private /etc/wpa_supplicant /etc/NetworkManager/system-connections /etc/ssh/ssh_host_ed25519_key',
+  '/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssl/private /etc/wpa_supplicant /etc/netplan /etc/NetworkManager/system-connections /etc/ssh/ssh_host_ed25519_key',
 );
 const SECRET_NAME =
-  /(^|\/)(\.ssh|\.gnupg|\.aws|\.netrc|\.git-credentials|id_(rsa|dsa|ecdsa|ed25519)\w*|ssh_host_\S*key\S*|dropbear_\w+_key)(\/|$)|\.(key|p12|pfx)$|(key|private)[^/]*\.pem$/;
+  /(^|\/)(\.ssh|\.gnupg|\.aws|\.netrc|\.git-credentials|id_(rsa|dsa|ecdsa|ed25519|\*)[\w*]*|ssh_host_\S*key\S*|dropbear_\w+_key)(\/|$)|\.(key|p12|pfx)$|(key|private)[^/]*\.pem$/;
 const PUBLIC_NAME = /\.pub$|\/\.ssh\/(known_hosts|config)$/;
 
 function shown(path: string): string {
@@ -67,6 +67,7 @@ export function treeHazard(path: string, home: string): Hazard | undefined {
   }
   const whole = path.replace(/(\/\*+)+$/, '') || '/';
   // What a filtered `find` hands on is only some of the files.
-  if (whole.endsWith('$FILE') || ![...VITAL, home].some((folder) => mayHold(whole, folder))) return undefined;
+  if (whole.includes('/$FOLDER') || ![...VITAL, home].some((folder) => mayHold(whole, folder)))
+    return undefined;
   return { kind: 'destructive', what: `removes or changes everything in ${shown(whole)}`, wrecks: true };
 }

@@ -70,6 +70,7 @@ const TABLE: [Hazard, Entry[]][] = [
         (l4t_initrd_)?flash\.sh rdk-miniboot-update hrut_ota ota_tool grub-install update-grub update-initramfs efibootmgr
         srpi-config raspi-config insmod rmmod`),
       ],
+      [named('crontab'), not(word('-l'))],
       [named('modprobe'), word('-r --remove')],
       [named('mmc'), not(/extcsd read|status get/)],
       [named('sysctl'), /=|(^| )(-p|--system)/],
@@ -89,9 +90,14 @@ const TABLE: [Hazard, Entry[]][] = [
   [
     { kind: 'destructive', what: 'changes the network, which can cut the board off' },
     [
-      [named('ip'), both(word('set add del delete flush change replace'), not(word(String.raw`v?can\d*`)))],
+      [
+        named('ip'),
+        both(word('set add del delete flush change replace up down'), not(word(String.raw`v?can\d*`))),
+      ],
       [named('ifconfig iwconfig'), /^[^- ]\S* \S/],
       [named('ifdown ifup dhclient wifi_connect')],
+      [named('ethtool'), word('-s --change')],
+      [named('hostnamectl'), /^(set-)?hostname \S/],
       [named('route iw rfkill'), word('add del set connect disconnect block')],
       [named('nmcli'), word('down off delete del modify mod add up connect disconnect reload hotspot')],
       [named('netplan'), word('apply try set')],

@@ -7,11 +7,14 @@ const HARDWARE_LIBRARY =
   /^[ \t]*(import|from) +((Hobot|RPi|Jetson)\.GPIO|gpiod|gpiozero|pigpio|lgpio|periphery|can)\b/m;
 const PUBLISHES_VELOCITY = /(create_publisher|Publisher)\([^)]{0,200}cmd_vel/;
 
-function codeHazards(code: string): (Hazard | undefined)[] {
+function codeHazards({ code = '', home }: Step): (Hazard | undefined)[] {
   const moves = HARDWARE_LIBRARY.test(code.replaceAll(';', '\n')) || PUBLISHES_VELOCITY.test(code);
   const opened = [...code.matchAll(/\bopen\(\s*f?["'](\/[^"']+)["']\s*(,\s*["'](?:[wa]|r\+))?/g)];
   return [
     moves ? { kind: 'motion', what: 'runs code that drives pins, a bus or cmd_vel' } : undefined,
+    ...[...code.matchAll(/\b(?:rmtree|rmSync)\(\s*["'](\/[^"']*)["']/g)].map(([, path = '']) =>
+      treeHazard(path, home),
+    ),
     ...opened.map(([, path = '', writes]) => (writes ? writeHazard(path) : readHazard(path))),
   ];
 }
@@ -33,7 +36,7 @@ export function hazardsOf(step: Step): Hazard[] {
     ...step.trees.map((path) => treeHazard(path, step.home)),
     ...step.writes.map(writeHazard),
     ...step.reads.map((path) => readHazard(path, readsTrees(step))),
-    ...codeHazards(step.code ?? ''),
+    ...codeHazards(step),
     step.unreadable ? { kind: 'unreadable', what: `cannot be checked: ${step.unreadable}` } : undefined,
   ];
   return (

@@ -15,6 +15,8 @@ const RECURSIVE = '-r -R --recursive';
 
 function readsOf(program: string, args: string[]): string[] {
   if (OPENS_NOTHING.has(program)) return [];
+  if (/^(s?cp|mv|rsync)$/.test(program))
+    return copied(args.filter((arg) => program !== 'rsync' || arg !== '-t')).sources;
   const hasPatternOption = args.some((arg) => /^-(\w*[ef]|-regexp|-file|-expression)/.test(arg));
   const pattern =
     TAKES_PATTERN.test(program) && !hasPatternOption ? args.findIndex((arg) => !arg.startsWith('-')) : -1;
@@ -39,12 +41,17 @@ function valueOf(args: string[], names: string): string[] {
   return value && value !== '-' ? [value] : [];
 }
 
-function tar(args: string[]): string[] {
+function tar(args: string[]): Partial<FileUse> {
   const dashed = args.map((arg, at) => (at === 0 && !arg.startsWith('-') ? `-${arg}` : arg));
-  const parsed = readArguments(dashed, '-f -C --file --directory');
-  if (hasOption(parsed, '-x --extract'))
-    return [`${optionOf(parsed, '-C --directory') ?? '.'}/$FOLDER/$FILE`];
-  return hasOption(parsed, '-c --create') ? valueOf(dashed, '-f --file') : [];
+  const parsed = readArguments(dashed, '-f -C --file --directory --exclude');
+  const folder = optionOf(parsed, '-C --directory') ?? '.';
+  const archive = valueOf(dashed, '-f --file');
+  if (hasOption(parsed, '-x --extract')) return { reads: archive, writes: [`${folder}/$FOLDER/$FILE`] };
+  if (!hasOption(parsed, '-c -r -u --create --append --update')) return { reads: archive };
+  return {
+    reads: parsed.operands.map((name) => (/^[/$]/.test(name) ? name : `${folder}/${name}`)),
+    writes: archive,
+  };
 }
 
 function editedInPlace(args: string[]): string[] {
@@ -53,7 +60,7 @@ function editedInPlace(args: string[]): string[] {
   return parsed.operands.slice(hasOption(parsed, '-e -f --expression --file') ? 0 : 1).filter(Boolean);
 }
 
-function changesOf(program: string, args: string[]): Partial<FileUse> {
+function knownUse(program: string, args: string[]): Partial<FileUse> {
   const parsed = readArguments(args);
   const { operands } = parsed;
   switch (program) {
@@ -112,7 +119,15 @@ function changesOf(program: string, args: string[]): Partial<FileUse> {
     case 'dd':
       return { writes: args.filter((arg) => arg.startsWith('of=')).map((arg) => arg.slice('of='.length)) };
     case 'tar':
-      return { writes: tar(args) };
+      return tar(args);
+    case 'git': {
+      // The runs are ignored files, which is what -x removes.
+      const takesIgnored =
+        operands.join(' ') === 'clean' &&
+        hasOption(parsed, '-x -X') &&
+        !hasOption(parsed, '-n --dry-run -e --exclude');
+      return { removes: takesIgnored ? ['.moss'] : [] };
+    }
     case 'unzip':
       return { writes: valueOf(args, '-d') };
     case 'curl':
@@ -129,6 +144,6 @@ function changesOf(program: string, args: string[]): Partial<FileUse> {
 
 /** Paths as written. A program that is not known here is taken to read its arguments. */
 export function filesOf(program: string, args: string[]): FileUse {
-  const { writes = [], trees = [], removes = [] } = changesOf(program, args);
-  return { reads: readsOf(program, args), writes: [...writes, ...removes], trees, removes };
+  const { reads = readsOf(program, args), writes = [], trees = [], removes = [] } = knownUse(program, args);
+  return { reads, writes: [...writes, ...removes], trees, removes };
 }

@@ -1,5 +1,6 @@
 // Programs that run other programs, and what each one runs.
 import { hasOption, optionOf, readArguments, readLeadingOptions } from './options.ts';
+import { CONTAINER } from './step.ts';
 
 interface Target {
   cwd?: string;
@@ -117,7 +118,8 @@ export function foundPaths(args: string[]): string[] {
   const isFiltered = args.some((arg) =>
     /^-(i?name|i?path|i?regex|[acm](time|min)|newer|size|empty)$/.test(arg),
   );
-  return roots.map((root) => `${root}/${isFiltered ? '$FOLDER/$FILE' : '*'}`);
+  const name = args.find((_arg, at) => args[at - 1] === '-name') ?? '$FILE';
+  return roots.map((root) => `${root}/${isFiltered ? `$FOLDER/${name}` : '*'}`);
 }
 
 function findActions(args: string[]): Launch[] {
@@ -183,6 +185,15 @@ function withCommandOption(program: string, args: string[]): Launch[] {
   return source === undefined ? (program === 'flock' ? [] : [{ kind: 'input' }]) : joined([source]);
 }
 
+function inContainer([action, ...args]: string[]): Launch[] {
+  const valued =
+    '-e -u -v -w -p --env --user --volume --workdir --name --network --net --device --runtime --gpus --ipc';
+  const words = readLeadingOptions(args, valued).operands.slice(1);
+  return (action === 'exec' || action === 'run') && words.length > 0
+    ? [{ kind: 'words', words, remote: CONTAINER }]
+    : [];
+}
+
 function multiplexer(args: string[]): Launch[] {
   const { operands } = readArguments(args, '-s -t -n -c -S -L -X');
   const words = operands.filter((word) => !/^(new(-\w+)?|send(-keys)?|split-window|Enter|C-m)$/.test(word));
@@ -218,6 +229,16 @@ export function launchesOf(program: string, args: string[], input: string | unde
     case 'tmux':
     case 'screen':
       return multiplexer(args);
+    case 'awk':
+    case 'gawk':
+      return [{ kind: 'code', code: args.join(' ') }];
+    case 'uv':
+    case 'poetry':
+    case 'pipenv':
+      return args[0] === 'run' ? wrapped(program, args.slice(1), '--with --python --project') : [];
+    case 'docker':
+    case 'podman':
+      return inContainer(args);
     case 'xargs':
       return xargs(args, input);
     case 'find':

@@ -50,7 +50,7 @@ const SOMETIMES = new Map<string, (args: string[]) => boolean>([
 
 /** Writing to these changes no file. */
 export function isSink(path: string): boolean {
-  return /^\/dev\/(null|zero|stdout|stderr|tty|fd\/\d+)$|^>\(/.test(path);
+  return /^\/dev\/(null|zero|stdout|stderr|tty|fd\/\d+)$|^\/proc\/self\/fd\/[12]$|^>\(/.test(path);
 }
 
 /** Whether the step changes nothing. What a launcher starts has steps of its own. */

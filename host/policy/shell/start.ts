@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { commandsInCode } from './code.ts';
 import { filesOf } from './files.ts';
 import { isTransparent, launchesOf, onlyLaunches, type Launch } from './launchers.ts';
-import { BOARD_HOME, type Step } from './step.ts';
+import { BOARD_HOME, CONTAINER, type Step } from './step.ts';
 import { isUnknown, locate, type Scope } from './words.ts';
 
 export interface Context {
@@ -124,7 +124,13 @@ function moveTo(target: { cwd?: string; remote?: string }, context: Context): Co
   const { scope } = context;
   if (remote !== undefined) {
     const variables = scope.variables && new Map<string, string>();
-    return { ...context, remote, files: new Map(), scope: { cwd: BOARD_HOME, home: BOARD_HOME, variables } };
+    const outer = remote === CONTAINER ? context.remote : undefined;
+    return {
+      ...context,
+      remote: outer ?? remote,
+      files: new Map(),
+      scope: { cwd: BOARD_HOME, home: BOARD_HOME, variables },
+    };
   }
   return cwd === undefined ? context : { ...context, scope: { ...scope, cwd: locate(cwd, scope) } };
 }

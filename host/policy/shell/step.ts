@@ -7,6 +7,9 @@ export interface Place {
 /** Stands for a board's home where that is not known. Any folder under /home is judged the same way. */
 export const BOARD_HOME = '/home/~';
 
+/** The `remote` of a step that runs in a container on the same machine. */
+export const CONTAINER = 'a container';
+
 /** Paths are absolute, unless they start with an expansion. Globs and expansions stay as written. */
 export interface FileUse {
   /** Every argument that could name a file to open. */

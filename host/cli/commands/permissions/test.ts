@@ -30,6 +30,7 @@ export function define(command: Command): void {
     .option('--device <id>', 'judge it as on this board')
     .option('--json', 'print the decision as JSON')
     .addHelpText('after', HELP)
+    .showHelpAfterError('Put quotes around a command that has options of its own. Add --help for usage.')
     .action(async (words: string[], flags: PermissionOptions & { device?: string; json?: boolean }) => {
       const policy = policyFor(await openSettings(), flags);
       const { tool, effects } = await readCall(words, policy, flags.device);
