@@ -72,8 +72,10 @@ function isUnparsed(step: Step): boolean {
 }
 
 export function stepPermission(policy: Policy, runner: Runner, step: Step): Decision | undefined {
-  // A rule on the whole line vouches for a wrapped command, but not for what `find -exec` or `xargs` starts.
-  const isWhole = step.prefix.every((word) => word === 'sudo');
+  // A rule on the whole line vouches for a wrapped command, as long as that line shows its wrappers and arguments.
+  const [outermost] = step.prefix;
+  const isWhole =
+    (outermost === undefined || step.text.startsWith(`${outermost} `)) && !step.prefix.includes('xargs');
   const names = [spelling(step) || step.text, ...(isWhole ? [step.text] : [])];
   const vouches = (rule: Rule): boolean =>
     isUnparsed(step)

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
+import { call, startModel } from '../support/model.ts';
 import { newUser } from '../support/moss.ts';
 
 describe('moss permissions', () => {
@@ -38,5 +39,23 @@ describe('moss permissions', () => {
     expect(asked.stdout).to.contain('"Always" would add: exec(npm test *)');
     expect(onBoard.stdout).to.contain('can move hardware');
     expect(existsSync(join(user.workspace, 'made'))).to.equal(false);
+  });
+});
+
+describe('permissions in a run', () => {
+  it('changes nothing under --read-only, tells the model why, and goes on', async () => {
+    const steps = [
+      call('write_file', { path: 'a', content: 'new' }),
+      call('exec', { command: `node -e "fs.writeFileSync('a', 'new')"` }),
+      call('exec', { command: 'cat a' }),
+      'Done.',
+    ];
+    const model = await startModel(steps);
+    const user = newUser({ a: 'old' }, model.env);
+    await user.moss(['-p', 'change a', '--read-only', '--allow', '*']);
+    const [written, executed, shown] = model.requests.slice(1).map(({ messages }) => messages.at(-1).content);
+    expect(written).to.contain('read-only');
+    expect(executed).to.match(/read-only/i);
+    expect(shown).to.equal('old\n[exit 0]');
   });
 });

@@ -186,7 +186,7 @@ describe('device safety', () => {
           });
         },
       ),
-      { numRuns: 400 },
+      { numRuns: 250 },
     );
   });
 

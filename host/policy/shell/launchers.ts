@@ -44,8 +44,8 @@ const WRAPPERS = new Map<string, [valued: string, skipped?: number]>([
     .map((name): [string, [string]] => [name, ['']]),
 ]);
 
-/** These change how a command is timed or scheduled, and nothing of what it may do. */
-const TRANSPARENT = new Set('timeout nice ionice stdbuf nohup command builtin exec env eval'.split(' '));
+/** These change when or how often a command runs, and nothing of what it may do. */
+const TRANSPARENT = new Set('timeout nice ionice stdbuf nohup command builtin exec env eval find'.split(' '));
 const SHELLS = new Set('sh bash dash ash zsh ksh mksh'.split(' '));
 const INTERPRETER = /^(python[\d.]*|node|tsx|perl|ruby|lua)$/;
 const SSH_VALUED = '-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w';

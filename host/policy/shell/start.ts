@@ -136,7 +136,9 @@ function moveTo(target: { cwd?: string; remote?: string }, context: Context): Co
 }
 
 function follow(launch: Launch, step: Step, invocation: Invocation, context: Context): string | undefined {
-  const { input, text } = invocation;
+  const { input } = invocation;
+  // An action of find is a command of its own, which a rule for find must not cover.
+  const text = step.program === 'find' && launch.kind === 'words' ? launch.words.join(' ') : invocation.text;
   switch (launch.kind) {
     case 'words':
       return start({ words: launch.words, text, input, reads: [], writes: [] }, moveTo(launch, context));
