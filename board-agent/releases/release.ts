@@ -126,8 +126,8 @@ export async function deploy(visit: Visit, target: ReleaseTarget__Output): Promi
 
   // The same build again repairs or restarts the current release. A rollback should lead to another.
   const current = before.releases.at(-1);
-  const isRepeat = current?.digest === digest;
   const { start, health, healthTimeoutMs, workspace, keep } = target;
+  const isRepeat = current?.digest === digest && current.start === start && current.health === health;
   const number = isRepeat ? current.number : before.lastNumber + 1;
   const release = { number, digest, start, health, healthTimeoutMs };
   const releases = [...before.releases.slice(0, isRepeat ? -1 : undefined), release].slice(
@@ -142,7 +142,9 @@ export async function deploy(visit: Visit, target: ReleaseTarget__Output): Promi
   const after = { ...before, workspace, releases, tree, lastNumber: Math.max(number, before.lastNumber) };
   const outcome = await activate(visit, { before, after, release, stopsOld: start !== '' }, idle);
   // What failed is likely to come again, mended.
-  await pruneContent(home, store, readApp(home).releases, outcome.failure ? entries : []);
+  await pruneContent(home, store, readApp(home).releases, outcome.failure ? entries : []).catch((error: unknown) =>
+    outcome.warnings?.push(`Old releases could not be pruned: ${messageOf(error)}`),
+  );
   return outcome;
 }
 

@@ -7,6 +7,7 @@ import { Exit, MossError } from '../../shared/error.ts';
 import type { ManifestBatch__Output } from '../../shared/generated/moss/board/v1/ManifestBatch.ts';
 import type { UploadEvent } from '../../shared/generated/moss/board/v1/UploadEvent.ts';
 import { digestOf, flawIn, MAX_ENTRIES, type Entry } from '../../shared/manifest.ts';
+import { ACKNOWLEDGED_BYTES } from '../../shared/release-wire.ts';
 import type { Store } from './store.ts';
 
 const UUID_LENGTH = 36;
@@ -54,6 +55,14 @@ export async function takeRawContent(socket: Socket): Promise<void> {
   await closed;
 }
 
+async function* acknowledging(socket: Socket): AsyncGenerator<Buffer> {
+  let owed = 0;
+  for await (const chunk of socket) {
+    yield chunk;
+    for (owed += chunk.length; owed >= ACKNOWLEDGED_BYTES; owed -= ACKNOWLEDGED_BYTES) socket.write('.');
+  }
+}
+
 async function arrival<Value>(what: 'manifest' | 'content', id: string, signal: AbortSignal): Promise<Value> {
   const [value] = await once(arrivals, `${what} ${id}`, { signal });
   return value;
@@ -80,7 +89,7 @@ export async function beginUpload({ signal, tell }: Caller): Promise<Upload> {
     tell({ wanted: { entries: entries.flatMap((entry, index) => (asked.has(entry) ? [index] : [])) } });
     const source = await arrival<Socket | Buffer[]>('content', id, signal);
     // The call's end closes the raw channel, which would not notice a link that has gone silent.
-    await store.receive(wanted, Array.isArray(source) ? source : addAbortSignal(signal, source));
+    await store.receive(wanted, Array.isArray(source) ? source : acknowledging(addAbortSignal(signal, source)));
   }
 
   return { entries, digest, fetch };

@@ -1,15 +1,16 @@
 // The host's side of an upload: it answers what the board's long call asks for. See proto/releases.proto.
 import { join } from 'node:path';
-import { addAbortSignal, type Duplex } from 'node:stream';
+import { addAbortSignal } from 'node:stream';
 import { hasCode } from '../../../shared/error.ts';
 import type { ManifestBatch } from '../../../shared/generated/moss/board/v1/ManifestBatch.ts';
 import type { UploadEvent__Output as UploadEvent } from '../../../shared/generated/moss/board/v1/UploadEvent.ts';
-import { breathe, piecesOf } from '../../../shared/hashing.ts';
+import { piecesOf } from '../../../shared/hashing.ts';
 import { changedOnTheWay, sizeOf, type Entry } from '../../../shared/manifest.ts';
 import { CONTENT_CHANNEL, Releases } from '../../../shared/release-wire.ts';
 import type { Board, Method } from '../board.ts';
 import { LinkError } from '../transport.ts';
 import type { Build } from './build.ts';
+import { pour } from './pour.ts';
 
 /** A path and a link's target take up to 4 KiB each, so a batch stays under gRPC's 4 MiB. */
 const BATCH_ENTRIES = 400;
@@ -72,23 +73,6 @@ function joined(pieces: Buffer[]): Buffer {
   return pieces.length === 1 && pieces[0] ? pieces[0] : Buffer.concat(pieces);
 }
 
-/** A channel that breaks is not reported from here: the board's call says why. */
-async function pour(
-  channel: Duplex,
-  chunks: Iterable<Buffer>,
-  onSent: (bytes: number) => void,
-  signal: AbortSignal,
-): Promise<void> {
-  let wake = (): void => {};
-  channel.on('drain', () => wake()).on('close', () => wake());
-  for (const chunk of chunks) {
-    if (!channel.writable) return;
-    if (!channel.write(chunk)) await new Promise<void>((resolve) => (wake = resolve));
-    await breathe(signal);
-    onSent(chunk.length);
-  }
-}
-
 async function sendContent(
   board: Board,
   upload: string,
@@ -104,7 +88,7 @@ async function sendContent(
     return onSent(totalBytes);
   }
   const channel = addAbortSignal(signal, await board.raw(CONTENT_CHANNEL, { signal }));
-  channel.resume().write(upload);
+  channel.write(upload);
   await pour(channel, chunks, onSent, signal);
 }
 
