@@ -13,8 +13,11 @@ let sliceStart = 0;
  * On small files, blocking calls are several times quicker than the thread pool. Awaiting this between
  * them keeps the process responsive, for the agent may be stamping a job's output meanwhile.
  */
-export async function breathe(signal?: AbortSignal): Promise<void> {
-  if (performance.now() - sliceStart < SLICE_MS) return;
+export function breathe(signal?: AbortSignal): Promise<void> | undefined {
+  return performance.now() - sliceStart < SLICE_MS ? undefined : nextSlice(signal);
+}
+
+async function nextSlice(signal: AbortSignal | undefined): Promise<void> {
   await setImmediate();
   sliceStart = performance.now();
   signal?.throwIfAborted();

@@ -9,7 +9,6 @@ import {
   symlinkSync,
   type Stats,
 } from 'node:fs';
-import { join } from 'node:path';
 import { messageOf } from '../../shared/error.ts';
 import { breathe } from '../../shared/hashing.ts';
 import type { Entry } from '../../shared/manifest.ts';
@@ -66,7 +65,7 @@ function takeFrom(donor: Donor, entry: Entry, path: string): boolean {
   const stats = donor.intact.get(entry.path);
   if (!stats) return false;
   try {
-    renameSync(join(donor.path, entry.path), path);
+    renameSync(`${donor.path}/${entry.path}`, path);
     setMode(path, stats, entry.mode);
     return true;
   } catch {
@@ -84,7 +83,7 @@ async function layOut(
 ): Promise<void> {
   const written = [tree];
   for (const entry of entries) {
-    const path = join(tree, entry.path);
+    const path = `${tree}/${entry.path}`;
     await breathe();
     if (entry.kind === 'link') symlinkSync(entry.content, path);
     else if (entry.kind === 'folder') await placeFolder(path, entry.mode);

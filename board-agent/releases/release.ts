@@ -110,8 +110,10 @@ export async function deploy(visit: Visit, target: ReleaseTarget__Output): Promi
   const { home, signal } = visit;
   const store = new Store(join(home, 'objects'));
   const before = await recover(home);
-  const { entries, digest, fetch } = await beginUpload(visit);
-  const idle = await idleTrees(home, before.tree);
+  const [{ entries, digest, fetch }, idle] = await Promise.all([
+    beginUpload(visit),
+    idleTrees(home, before.tree),
+  ]);
   const donor = await findDonor(home, idle, entries, signal);
 
   const files = entries.filter((entry) => entry.kind === 'file');
@@ -142,8 +144,8 @@ export async function deploy(visit: Visit, target: ReleaseTarget__Output): Promi
   const after = { ...before, workspace, releases, tree, lastNumber: Math.max(number, before.lastNumber) };
   const outcome = await activate(visit, { before, after, release, stopsOld: start !== '' }, idle);
   // What failed is likely to come again, mended.
-  await pruneContent(home, store, readApp(home).releases, outcome.failure ? entries : []).catch((error: unknown) =>
-    outcome.warnings?.push(`Old releases could not be pruned: ${messageOf(error)}`),
+  await pruneContent(home, store, readApp(home).releases, outcome.failure ? entries : []).catch(
+    (error: unknown) => outcome.warnings?.push(`Old releases could not be pruned: ${messageOf(error)}`),
   );
   return outcome;
 }

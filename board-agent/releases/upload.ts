@@ -89,7 +89,10 @@ export async function beginUpload({ signal, tell }: Caller): Promise<Upload> {
     tell({ wanted: { entries: entries.flatMap((entry, index) => (asked.has(entry) ? [index] : [])) } });
     const source = await arrival<Socket | Buffer[]>('content', id, signal);
     // The call's end closes the raw channel, which would not notice a link that has gone silent.
-    await store.receive(wanted, Array.isArray(source) ? source : acknowledging(addAbortSignal(signal, source)));
+    await store.receive(
+      wanted,
+      Array.isArray(source) ? source : acknowledging(addAbortSignal(signal, source)),
+    );
   }
 
   return { entries, digest, fetch };

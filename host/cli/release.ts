@@ -8,6 +8,9 @@ import { clearLiveLine, note, print, printJson } from './print.ts';
 
 /** An upload shares the link's progress bar. */
 export function uploadOptions({ signal, onProgress }: LinkOptions): UploadOptions {
+  signal?.addEventListener('abort', () => {
+    note('If the switch has begun, the board still finishes it, and goes back unless it proves healthy.');
+  });
   return {
     signal,
     onProgress(progress) {

@@ -66,12 +66,12 @@ function tooMany(root: string): MossError {
 
 /** `skipped` is set in a folder that stays home, and is entered only to reach something that was named. */
 async function walk(scan: Scan, prefix: string, outer: Rules, skipped?: IgnoreReason): Promise<void> {
-  const folder = join(scan.root, prefix);
+  const folder = `${scan.root}/${prefix}`;
   const names = readdirSync(folder).toSorted();
   const isIncluded = scan.include.some((included) => prefix.startsWith(`${included}/`));
   const rules = isIncluded ? [] : rulesInside(outer, folder, prefix, names);
   for (const name of names) {
-    const [path, file] = [prefix + name, join(folder, name)];
+    const [path, file] = [prefix + name, folder + name];
     const stats = lstatSync(file);
     const shown = stats.isDirectory() ? `${path}/` : path;
     const reason = scan.include.includes(path) ? undefined : whyIgnored(rules, shown, name, skipped);

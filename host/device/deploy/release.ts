@@ -126,9 +126,16 @@ export async function rollBack(
   return resultOf(board, app, await converse(board, Releases.Rollback, request, EMPTY_BUILD, options));
 }
 
+function wayBack({ release, current }: ReleaseResult): string {
+  if (!current) return 'Rolled back: it had no release before, and has none now.';
+  if (current.release === release)
+    return 'Rolled back to the copy of the same release that was there before.';
+  return `Rolled back to release ${current.release} (${current.digest.slice(0, 12)}).`;
+}
+
 /** For a person or a model. It holds the board's own output, so make it harmless before a terminal. */
 export function describeRelease(result: ReleaseResult): string {
-  const { name, device, release, digest, current, sentFiles, sentBytes, jobId } = result;
+  const { name, device, release, digest, sentFiles, sentBytes, jobId } = result;
   const sent = sentFiles > 0 ? `; sent ${plural(sentFiles, 'file')}, ${formatBytes(sentBytes)}` : '';
   const lines = result.ok
     ? [
@@ -138,9 +145,7 @@ export function describeRelease(result: ReleaseResult): string {
     : [
         `Release ${release} of ${name} failed on ${device}: ${result.failure}`,
         ...result.output.split('\n').flatMap((line) => (line.trim() === '' ? [] : [`  ${line}`])),
-        current
-          ? `Rolled back to release ${current.release} (${current.digest.slice(0, 12)}).`
-          : 'Rolled back: it had no release before, and has none now.',
+        wayBack(result),
       ];
   const job = jobId === null ? [] : [`Running: moss device logs ${device} ${jobId}`];
   return [...lines, ...job, ...result.warnings].join('\n');

@@ -85,6 +85,14 @@ describe("a check's lasting folder", () => {
     expect(treeOf(outside)).to.eql(theirs);
   });
 
+  it('mends modes that were changed on the board, and cleans away read-only products', async () => {
+    const { source, path } = await syncedLongAgo({ 'lib/a': 'a', b: 'b' });
+    writeFiles(path, { 'cache/mod/x': 'product' });
+    for (const name of ['lib', 'b', 'cache/mod', 'cache']) fs.chmodSync(join(path, name), 0);
+    await sync(source, { clean: true });
+    expect(treeOf(path)).to.eql(treeOf(source));
+  });
+
   it('does not send again what was only moved or copied', async () => {
     const source = scratch({ 'model.bin': randomBytes(2_000_000) });
     expect(await sync(source)).to.include({ sentBytes: 2_000_000 });

@@ -14,7 +14,12 @@ describe('bulk content', () => {
         done();
       },
     });
-    const pouring = pour(link, [Buffer.alloc(100 * ACKNOWLEDGED_BYTES)], () => {}, new AbortController().signal);
+    const pouring = pour(
+      link,
+      [Buffer.alloc(100 * ACKNOWLEDGED_BYTES)],
+      () => {},
+      new AbortController().signal,
+    );
     async function settled() {
       for (let turn = 0; turn < 200; turn++) await setImmediate();
       return written;
