@@ -41,7 +41,8 @@ function linesOf(file: string): string[] {
 
 function layerAt(folder: string, locate: Layer['locate']): Layer[] {
   const git = ['.git/info/exclude', '.gitignore'].flatMap((name) => linesOf(join(folder, name)));
-  const moss = linesOf(join(folder, '.mossignore'));
+  // To git a lone CR is part of a name. In our own file it ends a line.
+  const moss = linesOf(join(folder, '.mossignore')).flatMap((line) => line.split('\r'));
   if (git.length + moss.length === 0) return [];
   const wishes = moss.filter((line) => line.startsWith('!')).map((line) => line.slice(1).trimEnd());
   const wishedPrivate = matcher(wishes.filter((wish) => NAMES_PRIVATE.test(wish)));

@@ -74,7 +74,7 @@ describe('a build', () => {
     const root = scratch({
       ...empty('a.log', '数据/x', 'b.LOG', '.env', 'c.tmp'),
       '.gitignore': '\ufeff*.log\r\n\r\n# note\r\n数据/ \r\n*.tmp',
-      '.mossignore': '\ufeff!.env  \r\n',
+      '.mossignore': '\ufeff# mine\r!.env  \r\n',
     });
     expect(await sent(root)).to.eql(['.env', 'b.LOG']);
   });
