@@ -1,18 +1,20 @@
 // What a workspace brings with it, read once: the same reading is shown, hashed and then used.
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { parse as parseDotenv } from 'dotenv';
 import * as z from 'zod';
 import { messageOf } from '../../shared/error.ts';
 import { keepSecret } from '../../shared/secrets.ts';
 import { configPath } from './folder.ts';
 import { readJsonFile, readTextFile } from './json-file.ts';
+import { pluginFolders, type PluginManifest, readPlugins } from './plugin-manifest.ts';
 import { KEY_VARIABLES, PROVIDERS } from './providers.ts';
 import { type Config, CONFIG_VERSION, workspaceConfigSchema } from './schema.ts';
 import { PROFILE_VARIABLES, type Variables } from './sources.ts';
 
 export const WORKSPACE_CONFIG = '.moss/config.json';
+export const PLUGINS = '.moss/plugins';
 
 /** Something that a file or folder of the workspace declares under a name. */
 export interface Entry {
@@ -30,6 +32,8 @@ export interface Checkout {
   /** The value of each is a digest of its content. */
   plugins: Entry[];
   hookScripts: Entry[];
+  /** Of those plugins that are valid, by the name of their folder. */
+  manifests: Map<string, PluginManifest>;
   warnings: string[];
 }
 
@@ -101,6 +105,16 @@ function readFolder(workspace: string, folder: string): Entry[] {
     .map((name) => ({ file: folder, name, value: digestOf(join(path, name)) }));
 }
 
+/** Only of plugins whose content is in the digest. */
+function readManifests(workspace: string, plugins: Entry[], warnings: string[]): Checkout['manifests'] {
+  const folders = pluginFolders(join(workspace, PLUGINS)).filter((folder) =>
+    plugins.some(({ name }) => name === basename(folder)),
+  );
+  return new Map(
+    folders.flatMap((folder) => readPlugins([folder], warnings).map((found) => [basename(folder), found])),
+  );
+}
+
 /** `user` is the user's own config, whose `apiKeyEnv` variables a .env may supply. */
 export function readCheckout(workspace: string, user: Config): Checkout {
   const warnings: string[] = [];
@@ -117,6 +131,7 @@ export function readCheckout(workspace: string, user: Config): Checkout {
   const profiles = [user, config].flatMap((top) => [top, ...Object.values(top.profiles ?? {})]);
   for (const { apiKey } of profiles) keepIfKey(apiKey);
   const keyNames = [...KEY_VARIABLES, ...profiles.flatMap((profile) => profile.apiKeyEnv ?? [])];
+  const plugins = orSkip(() => readFolder(workspace, PLUGINS)) ?? [];
   return {
     config,
     variables: orSkip(() => readVariables(workspace, keyNames)) ?? {},
@@ -124,7 +139,8 @@ export function readCheckout(workspace: string, user: Config): Checkout {
       (file) => orSkip(() => readEntries(workspace, file, 'mcpServers')) ?? [],
     ),
     devices: orSkip(() => readEntries(workspace, '.moss/devices.json', 'devices')) ?? [],
-    plugins: orSkip(() => readFolder(workspace, '.moss/plugins')) ?? [],
+    plugins,
+    manifests: orSkip(() => readManifests(workspace, plugins, warnings)) ?? new Map(),
     hookScripts: orSkip(() => readFolder(workspace, '.moss/hooks')) ?? [],
     warnings,
   };

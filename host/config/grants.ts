@@ -1,6 +1,6 @@
 // The list that a user accepts: all that a checkout could run, or loosen, or choose for them.
 import { createHash } from 'node:crypto';
-import { type Checkout, type Entry, WORKSPACE_CONFIG } from './checkout.ts';
+import { type Checkout, type Entry, PLUGINS, WORKSPACE_CONFIG } from './checkout.ts';
 import { type Config, type Mode, MODES } from './schema.ts';
 
 export interface Grant {
@@ -73,12 +73,26 @@ function variableGrant(name: string, value: unknown): Grant {
   );
 }
 
+/** A plugin's name says nothing, so what it would run is listed too. */
+function pluginGrants({ manifests }: Checkout): Grant[] {
+  return [...manifests].flatMap(([folder, { hooks, mcpServers }]) => {
+    const file = `${PLUGINS}/${folder}`;
+    return [
+      ...hooks
+        .flatMap((declared) => Object.entries(declared))
+        .flatMap(([name, list]) => list.map((value) => grant('hook', { file, name, value }))),
+      ...Object.entries(mcpServers).map(([name, value]) => grant('MCP server', { file, name, value })),
+    ];
+  });
+}
+
 export function listGrants(checkout: Checkout, userMode: Mode): Grant[] {
   return [
     ...configGrants(checkout.config, userMode),
     ...checkout.hookScripts.map((entry) => grant('hook script', entry, entry.name)),
     ...checkout.mcpServers.map((entry) => grant('MCP server', entry)),
     ...checkout.plugins.map((entry) => grant('plugin', entry, entry.name)),
+    ...pluginGrants(checkout),
     ...checkout.devices.map((entry) => grant('device', entry)),
     ...Object.entries(checkout.variables).map(([name, value]) => variableGrant(name, value)),
   ];

@@ -82,6 +82,9 @@ const priceSchema = z.strictObject({
 
 const rules = z.array(text).optional();
 
+/** By event. What each entry means is for the hooks themselves to say. */
+export const hooksSchema = z.record(z.string(), z.array(z.record(z.string(), z.unknown())));
+
 export const workspaceConfigSchema = z.strictObject({
   version: z.literal(CONFIG_VERSION).optional(),
   ...profileSchema.shape,
@@ -99,7 +102,8 @@ export const workspaceConfigSchema = z.strictObject({
   permissions: z
     .strictObject({ mode: oneOf(MODES).optional(), allow: rules, ask: rules, deny: rules })
     .optional(),
-  hooks: z.record(z.string(), z.array(z.record(z.string(), z.unknown()))).optional(),
+  hooks: hooksSchema.optional(),
+  memory: z.strictObject({ embeddingModel: text.optional() }).optional(),
   webSearch: z.never('it can be set only in your own config.json, not in a workspace').optional(),
 });
 
@@ -114,6 +118,7 @@ export const configSchema = workspaceConfigSchema.extend({
 });
 
 export type Config = z.output<typeof configSchema>;
+export type DeclaredHooks = z.output<typeof hooksSchema>;
 export type Profile = z.output<typeof profileSchema>;
 export type Price = z.output<typeof priceSchema>;
 export type Mode = (typeof MODES)[number];

@@ -1,9 +1,11 @@
 import { chmodSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { Exit, MossError } from '../../shared/error.ts';
 import { type Checkout, readCheckout } from './checkout.ts';
-import { configPath } from './folder.ts';
+import { configDir, configPath } from './folder.ts';
 import { isLooser, listGrants } from './grants.ts';
 import { readJsonFile } from './json-file.ts';
+import { pluginFolders, type PluginManifest, readPlugins } from './plugin-manifest.ts';
 import { type Config, CONFIG_VERSION, configSchema, type Mode, type Price } from './schema.ts';
 import { keepKeysSecret } from './secrets.ts';
 import type { Inputs, ModelFlags } from './sources.ts';
@@ -27,6 +29,8 @@ export interface Settings {
   hooks: NonNullable<Config['hooks']>;
   /** The workspace's, by name, as they are written. */
   mcpServers: Record<string, unknown>;
+  /** The user's, then the workspace's. */
+  plugins: PluginManifest[];
   prices: Map<string, Price>;
   retry: RetrySettings;
   trust: Trust;
@@ -89,6 +93,7 @@ export function loadSettings(workspace: string, flags: ModelFlags = {}): Setting
   const trust = trustOf(workspace, listGrants(checkout, user.permissions?.mode ?? 'full'));
   const inForce = trust.state === 'trusted' ? checkout : { config: {}, variables: {}, mcpServers: [] };
   const granted: Config = inForce.config;
+  const warnings = [...closeToOthers(user), ...checkout.warnings];
   // Callers pass all of a command's options.
   const { provider, baseUrl, model, thinking, profile, fallback, apiKey } = flags;
   return {
@@ -104,9 +109,13 @@ export function loadSettings(workspace: string, flags: ModelFlags = {}): Setting
     webSearch: user.webSearch,
     hooks: hooksOf(user, granted),
     mcpServers: Object.fromEntries(inForce.mcpServers.map(({ name, value }) => [name, value])),
+    plugins: [
+      ...readPlugins(pluginFolders(join(configDir(), 'plugins')), warnings),
+      ...(trust.state === 'trusted' ? checkout.manifests.values() : []),
+    ],
     prices: new Map(Object.entries({ ...user.pricing?.models, ...granted.pricing?.models })),
     retry: retryOf(user, granted),
     trust,
-    warnings: [...closeToOthers(user), ...checkout.warnings],
+    warnings,
   };
 }

@@ -1,0 +1,86 @@
+// Finds and reads Markdown files. A bad one is named and skipped.
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '../../shared/error.ts';
+import { readTextFile } from '../config/json-file.ts';
+import { isWithin } from '../policy/paths.ts';
+import { type Markdown, parseMarkdown } from './front-matter.ts';
+
+const MARKDOWN = /\.mdc?$/i;
+const LARGEST_BYTES = 256 * 1024;
+const MOST_FILES = 5000;
+
+export interface Reading {
+  /** Set for what a stranger may have written: a link that leaves this folder is not followed. */
+  within?: string;
+  problems: string[];
+}
+
+export interface MarkdownFile extends Markdown {
+  file: string;
+  /** The steps from the folder that was searched, the last without its extension. */
+  steps: string[];
+}
+
+function skip({ problems }: Reading, path: string, error: unknown): void {
+  problems.push(`Skipped ${path}: ${messageOf(error).replace(`Cannot read ${path}: `, '')}`);
+}
+
+/** Each file at or below `root`, as the steps that lead to it. `choose` narrows what a folder holds. */
+export function listFiles(
+  root: string,
+  reading: Reading,
+  choose = (names: string[]): string[] => names.filter((name) => !name.startsWith('.')),
+): string[][] {
+  const found: string[][] = [];
+  let visits = 0;
+  function visit(steps: string[], above: string[]): void {
+    const path = join(root, ...steps);
+    if (++visits > MOST_FILES) return;
+    try {
+      const real = realpathSync(path);
+      if (reading.within !== undefined && !isWithin(real, reading.within))
+        throw new Error(`it is a link that leads out of ${reading.within}.`);
+      if (!statSync(real).isDirectory()) found.push(steps);
+      else if (!above.includes(real))
+        for (const name of choose(readdirSync(real).toSorted())) visit([...steps, name], [...above, real]);
+    } catch (error) {
+      skip(reading, path, error);
+    }
+  }
+  if (existsSync(root)) visit([], []);
+  if (visits > MOST_FILES) skip(reading, `part of ${root}`, 'it holds more than 5,000 files.');
+  return found;
+}
+
+function readText(file: string): string {
+  // Otherwise a link named rule.md would put a .env into the prompt, past any deny rule.
+  if (!MARKDOWN.test(realpathSync(file))) throw new Error('it is a link to a file that is not Markdown.');
+  if (statSync(file).size > LARGEST_BYTES) throw new Error('it is larger than 256 KiB.');
+  return readTextFile(file) ?? '';
+}
+
+/** `root` is a folder, or one file. `interpret` throws to have a file skipped. */
+export async function readMarkdownFiles<T>(
+  root: string,
+  reading: Reading,
+  interpret: (markdown: MarkdownFile) => T,
+  choose?: (names: string[]) => string[],
+): Promise<T[]> {
+  const read: T[] = [];
+  for (const path of listFiles(root, reading, choose)) {
+    const file = join(root, ...path);
+    if (!MARKDOWN.test(file) || /^readme\.md$/i.test(path.at(-1) ?? '')) continue;
+    const steps = (path.length > 0 ? path : file.split(/[\\/]/).slice(-1)).map((step) =>
+      step.replace(MARKDOWN, ''),
+    );
+    try {
+      const markdown = await parseMarkdown(readText(file));
+      if (markdown.body === '') throw new Error('it holds no text.');
+      read.push(interpret({ ...markdown, file, steps }));
+    } catch (error) {
+      skip(reading, file, error);
+    }
+  }
+  return read;
+}
