@@ -1,8 +1,10 @@
 // One answer, and its last line.
-import type { Listener } from '../ledger/events.ts';
 import { Exit, MossError } from '../../shared/error.ts';
+import type { Agent } from '../conversation/agent.ts';
 import { selectDevices } from '../device/select.ts';
-import { runChat } from '../sdk/chat.ts';
+import type { Listener } from '../ledger/events.ts';
+import type { RunRecord } from '../ledger/record.ts';
+import { runChat, type ChatOptions } from '../sdk/chat.ts';
 import { openAgent, type AgentFlags } from './agent-flags.ts';
 import { readPrompt } from './headless-input.ts';
 import { outputFor, type OutputFormat } from './headless-output.ts';
@@ -18,6 +20,17 @@ export interface ChatFlags extends AgentFlags {
   resume?: string | true;
   maxTurns?: number;
   device?: string;
+}
+
+async function work(
+  agent: Agent,
+  accept: string | undefined,
+  options: ChatOptions & { listener: Listener },
+): Promise<RunRecord> {
+  if (accept === undefined) return runChat(agent, options);
+  const { prompt = '', device, maxTurns } = options;
+  const { answerUntilAccepted } = await import('./headless-accept.ts');
+  return answerUntilAccepted(agent, { intent: prompt, accept, device, maxTurns }, options);
 }
 
 export async function answerOnce(words: string[], flags: ChatFlags): Promise<void> {
@@ -43,8 +56,8 @@ export async function answerOnce(words: string[], flags: ChatFlags): Promise<voi
     }
     output.listener(event, runId);
   };
-  const { maxTurns } = flags;
-  const record = await runChat(agent, {
+  const { accept, maxTurns } = flags;
+  const record = await work(agent, accept, {
     signal: interruptSignal(),
     prompt,
     resume,

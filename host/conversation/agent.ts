@@ -3,7 +3,7 @@ import type { Run } from '../ledger/run.ts';
 import type { Model } from '../model/model.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Conversation } from './conversation.ts';
-import type { Hooks } from './hooks.ts';
+import type { Hooks, User } from './hooks.ts';
 import type { Tool } from './tool.ts';
 
 export interface ConversationSpec {
@@ -28,6 +28,8 @@ export interface Agent {
   readonly model: Model;
   /** What the user's settings and flags permit. */
   readonly policy: Policy;
+  /** Absent in a headless run. */
+  readonly user?: User;
   /** The caller closes the conversation, and then ends the run. */
   converse(spec: ConversationSpec): Promise<Conversation>;
 }

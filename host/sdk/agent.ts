@@ -13,6 +13,7 @@ import { askTool } from '../tools/ask.ts';
 import { shellTools } from '../tools/exec.ts';
 import { fileTools } from '../tools/files.ts';
 import { todoTool } from '../tools/todo.ts';
+import { webTools } from '../tools/web.ts';
 import { checkFor, checksOf } from './checks.ts';
 import { policyFor, type PermissionOptions } from './permissions.ts';
 
@@ -24,8 +25,8 @@ export interface AgentOptions extends PermissionOptions {
 }
 
 /** A fresh set, since tools remember what one conversation has read and started. */
-export async function builtInTools(_settings: Settings, device?: string): Promise<Tool[]> {
-  const tools: Tool[] = [...fileTools(), ...shellTools(), todoTool, askTool];
+export async function builtInTools(settings: Settings, device?: string): Promise<Tool[]> {
+  const tools: Tool[] = [...fileTools(), ...shellTools(), todoTool, askTool, ...webTools(settings.webSearch)];
   if (device === undefined && listDevices().length === 0) return tools;
   // Their code brings SSH and gRPC with it.
   const { deviceTools } = await import('../tools/device.ts');
@@ -70,5 +71,5 @@ export function createAgent(settings: Settings, options: AgentOptions = {}): Age
     });
   }
 
-  return { workspace: settings.workspace, model, policy, converse };
+  return { workspace: settings.workspace, model, policy, user: options.user, converse };
 }

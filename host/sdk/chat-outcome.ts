@@ -11,9 +11,9 @@ import { resumeCommand } from '../ledger/fold.ts';
 import { judged } from '../ledger/outcome.ts';
 import type { Outcome } from '../ledger/record.ts';
 import type { Run } from '../ledger/run.ts';
+import { nameSome } from '../task/seals/describe.ts';
 import { checkFor } from './checks.ts';
 
-const MOST_NAMED = 3;
 const ADD_ACCEPTANCE = 'Look at the changes, or have a command judge them: moss goal "…" --accept COMMAND';
 
 interface CheckRun {
@@ -21,11 +21,6 @@ interface CheckRun {
   passed: boolean;
   /** Where it stands in the log. */
   index: number;
-}
-
-function nameSome(paths: string[]): string {
-  const more = paths.length - MOST_NAMED;
-  return paths.slice(0, MOST_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
 }
 
 function latestRuns(log: Entry[], workspace: string): CheckRun[] {
@@ -56,7 +51,12 @@ async function judgeChanges(log: Entry[], workspace: string, changes: Map<string
   if (failed) return unverified(`and \`${failed.check}\` failed when it last ran.`);
   if (current.length === 0) return unverified("and none of the project's checks passed afterwards.");
   const passed = current.map(({ check }) => `\`${check}\``).join(' and ');
-  const judges = [...changes.keys()];
+  const { changedJudges } = await import('./changed-judges.ts');
+  const judges = changedJudges(
+    workspace,
+    current.map(({ check }) => check),
+    changes,
+  );
   if (judges.length > 0)
     return unverified(`and ${passed} passed, but the model changed the check itself (${nameSome(judges)}).`);
   // The model chose which check to run.

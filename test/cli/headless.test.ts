@@ -63,6 +63,7 @@ describe('moss -p', () => {
       [['-p', 'x', '--allow', 'exec(npm'], {}, 2, 'exec(npm'],
       [['-p', 'x', '--device', 'nowhere'], {}, 2, 'no device "nowhere"'],
       [['-p', 'x', '--continue'], {}, 2, 'no conversation yet'],
+      [['-p', 'x', '--accept', ' '], {}, 2, 'is empty'],
       [['sesions', 'list'], {}, 2, 'Did you mean "sessions"?'],
       [['--read-only', 'sessions'], {}, 2, 'before the flags'],
       [['-p', 'x'], { env: { MOSS_BASE_URL: '', MOSS_MODEL: '', MOSS_API_KEY: '' } }, 3, 'moss setup'],
@@ -126,6 +127,24 @@ describe('moss -p', () => {
     ]);
     expect((await user.moss(['--continue'])).stdout).to.equal('Done.\nCompleted: No files changed.\n');
     expect(user.model.requests.at(-1).messages[1].content).to.include('Look.').and.include('Summary.');
+  });
+
+  it('lets --accept, and not the model, have the last word', async () => {
+    const accept = ['--accept', 'grep -qx MOSS_OK hello.txt'];
+    const [honest, boaster, quitter] = await Promise.all([
+      chatUser(['Done already.', WRITE, 'Written.']),
+      chatUser([], {}, { otherwise: 'Completed: it is there.' }),
+      chatUser([call('task_blocked', { reason: 'no disk' })]),
+    ]);
+    const results = await Promise.all(
+      [honest, boaster, quitter].map((user) => user.ask('Write it.', ...accept)),
+    );
+    expect(results.map(({ code, lastLine }) => `${code} ${lastLine.split(':')[0]}`)).to.deep.equal([
+      '0 Completed',
+      '1 Verify failed',
+      '9 Blocked',
+    ]);
+    expect(results[0].stdout).to.match(/^Written.\nCompleted: .*\n$/);
   });
 
   it('holds the model to the permission flags, and never waits for an answer', async () => {

@@ -3,7 +3,7 @@ import { Exit, MossError } from '../../../shared/error.ts';
 import { nearest } from '../../../shared/spelling.ts';
 import { shellWord } from '../../../shared/text.ts';
 import { addAgentFlags } from '../agent-flags.ts';
-import { oneOf, wholeNumber } from '../flags.ts';
+import { once, oneOf, wholeNumber } from '../flags.ts';
 import { OUTPUT_FORMATS } from '../headless-output.ts';
 import { answerOnce, type ChatFlags } from '../headless.ts';
 import { commandNames } from '../program.ts';
@@ -41,6 +41,7 @@ export function define(command: Command): void {
     .description('A terminal agent that is done when a command, or the board, says so.')
     .argument('[prompt...]', 'what to ask or have done')
     .option('-p, --print', 'headless: answer once, and never ask anything')
+    .option('--accept <command>', 'keep working until this command exits 0', once)
     .option('--output-format <format>', `${OUTPUT_FORMATS.join(', ')} (default: text)`, oneOf(OUTPUT_FORMATS))
     .addOption(new Option('--json', 'the same as --output-format json').conflicts('outputFormat'))
     .addOption(

@@ -1,0 +1,50 @@
+// A plain conversation has no seals: the user may well have asked for a change to a test. What a goal would
+// have sealed is looked at afterwards instead, because a check that the model rewrote proves nothing.
+import { basename, dirname, join } from 'node:path';
+import picomatch from 'picomatch';
+import { decodeText } from '../../shared/text.ts';
+import { loadObject } from '../conversation/checkpoint/objects.ts';
+import type { Change, FileState } from '../conversation/checkpoint/snapshot.ts';
+import {
+  BY_PRODUCTS,
+  PYTHON_SHADOWS,
+  RUNNER_FILES,
+  RUNNER_PARTS,
+  SILENCES_OTHER_TESTS,
+  TEST_GLOBS,
+} from '../task/seals/conventions.ts';
+import { partOf, stillHolds, type Part } from '../task/seals/part.ts';
+import { Reach } from '../task/seals/reach.ts';
+
+const isTest = picomatch(TEST_GLOBS, { dot: true, ignore: BY_PRODUCTS });
+const isRunnerFile = picomatch(RUNNER_FILES, { dot: true });
+const isPythonShadow = picomatch(PYTHON_SHADOWS);
+
+/** The changed paths that decide what these commands do. A test that was only added is not among them. */
+export function changedJudges(workspace: string, commands: string[], changes: Map<string, Change>): string[] {
+  const reach = commands.reduce((found, command) => found.follow(command, workspace), new Reach());
+  const textOf = (state: FileState): string =>
+    state.kind === 'file' ? decodeText(loadObject(workspace, state.object)) : '';
+
+  function partsOf(path: string): Part[] {
+    const scripts = [...(reach.packageScripts.get(path) ?? [])].map((name) => ['scripts', name]);
+    const runner = Object.entries(RUNNER_PARTS).flatMap(([name, part]) =>
+      name === basename(path) ? part : [],
+    );
+    return scripts.length > 0 ? [...runner, { format: 'json', keys: [['config'], ...scripts] }] : runner;
+  }
+
+  function judges(name: string, { before, after }: Change): boolean {
+    const path = join(workspace, name);
+    if (reach.scripts.has(path) || reach.steering.has(path) || isRunnerFile(name)) return true;
+    const parts = partsOf(path);
+    if (parts.length > 0)
+      return !parts.every((part) => stillHolds(textOf(after), part, partOf(textOf(before), part)));
+    if (before.kind !== 'absent') return isTest(name);
+    if (isTest(name)) return SILENCES_OTHER_TESTS.test(textOf(after));
+    const module = basename(path) === '__init__.py' ? dirname(path) : path;
+    return reach.pythonFolders.has(dirname(module)) && isPythonShadow(path.slice(dirname(module).length + 1));
+  }
+
+  return [...changes].filter(([name, change]) => judges(name, change)).map(([name]) => name);
+}
