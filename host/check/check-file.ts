@@ -1,7 +1,7 @@
 // A check file: YAML, of which JSON is a part.
 import { readFileSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { isMap, isNode, isSeq, LineCounter, parseDocument, visit, type Document } from 'yaml';
+import { isAlias, isMap, isNode, isSeq, LineCounter, parseDocument, visit, type Document } from 'yaml';
 import { Exit, hasCode, messageOf, MossError } from '../../shared/error.ts';
 import { decodeText } from '../../shared/text.ts';
 import { CheckError, type Path, plainKey } from './check-schema.ts';
@@ -10,6 +10,12 @@ import { type Check, parseCheck } from './check.ts';
 const LARGEST_BYTES = 256 * 1024;
 const QUOTE =
   'Put \'single quotes\' around a value that holds ": " or begins with a sign, and indent with spaces.';
+
+interface Complaint {
+  offset?: number;
+  message: string;
+  next?: string;
+}
 
 function readText(path: string): string {
   const refuse = (problem: string, next: string): MossError =>
@@ -42,17 +48,35 @@ function offsetOf(node: unknown, [step, ...rest]: Path): number | undefined {
   return offsetOf(pair?.value, rest) ?? (isNode(pair?.key) ? pair.key.range?.[0] : undefined);
 }
 
-function syntaxErrorIn(document: Document): { offset: number; message: string } | undefined {
-  // A warning is an unknown tag, as in `run: ! grep x`, which would lose a word without a sound.
+function syntaxErrorIn(document: Document): Complaint | undefined {
+  const invalid = (offset: number | undefined, problem: string, next = QUOTE): Complaint => ({
+    offset,
+    message: `This is not valid YAML or JSON. ${problem}.`,
+    next,
+  });
+  // A warning is an unknown tag, as in `run: !grep x`, which would lose a word without a sound.
   const [error] = [...document.errors, ...document.warnings];
-  if (error?.code === 'MULTIPLE_DOCS') return { offset: error.pos[0], message: 'A file holds one check' };
-  let found = error && { offset: error.pos[0], message: error.message };
+  if (error?.code === 'MULTIPLE_DOCS') return invalid(error.pos[0], 'A file holds one check', 'Split it.');
+  if (error?.code === 'DUPLICATE_KEY') return invalid(error.pos[0], 'This key is given twice', 'Keep one.');
+  let found = error && invalid(error.pos[0], error.message);
   visit(document, (_key, node) => {
     if (!isNode(node)) return;
-    const isStray = 'resolve' in node ? node.resolve(document) === undefined : node.tag === '!';
-    if (isStray) found ??= { offset: node.range?.[0] ?? 0, message: 'A value cannot begin with * or !' };
+    const isStray = isAlias(node) ? node.resolve(document) === undefined : node.tag === '!';
+    if (isStray) found ??= invalid(node.range?.[0], 'A value cannot begin with * or !');
   });
   return found;
+}
+
+/** What pasting or an input method leaves in a line. It is hard to see, and the parser blames something else. */
+function slipIn(line: string): Complaint | undefined {
+  if (/^\s*\w+：|^\s*[\w-]*:?[ \t]*[\u00a0\u3000]/.test(line)) {
+    return { message: 'This line has a full-width colon or a special space.', next: 'Type a plain one.' };
+  }
+  if (!/^\s*(```|\/\/)/.test(line)) return undefined;
+  return {
+    message: 'This line is a Markdown fence or a // comment.',
+    next: 'Remove it; comments begin with #.',
+  };
 }
 
 /** Throws a MossError that names the line and what is wrong with it. */
@@ -68,23 +92,23 @@ export function loadCheck(path: string): Check {
     prettyErrors: false,
     logLevel: 'error',
   });
-  const refuse = (offset: number | undefined, message: string, next?: string): MossError => {
-    const line = offset === undefined ? '' : `:${lineCounter.linePos(offset).line}`;
-    return new MossError(Exit.usage, `${path}${line}: ${message}`, { next });
-  };
-  const wide = /^[ \t]*\w+：|^[ \t]*[\u00a0\u3000]/m.exec(text);
+
+  function refuse({ offset, message, next }: Complaint): MossError {
+    const line = offset === undefined ? undefined : lineCounter.linePos(offset).line;
+    const slip = line === undefined ? undefined : slipIn(text.split('\n')[line - 1] ?? '');
+    const place = line === undefined ? path : `${path}:${line}`;
+    return new MossError(Exit.usage, `${place}: ${slip?.message ?? message}`, { next: slip?.next ?? next });
+  }
   const syntax = syntaxErrorIn(document);
+  if (syntax) throw refuse(syntax);
   try {
-    if (syntax) throw refuse(syntax.offset, `This is not valid YAML or JSON. ${syntax.message}.`, QUOTE);
     const file = resolve(path);
     return parseCheck(document.toJS(), dirname(file), file);
   } catch (error) {
-    if (wide) {
-      throw refuse(wide.index, 'This line has a full-width colon or a special space.', 'Type a plain one.');
-    }
-    if (error instanceof CheckError) {
-      throw refuse(offsetOf(document.contents, error.path), error.message, error.next);
-    }
-    throw error instanceof MossError ? error : refuse(undefined, messageOf(error), QUOTE);
+    if (!(error instanceof CheckError)) throw refuse({ message: messageOf(error), next: QUOTE });
+    const offset = isMap(document.contents)
+      ? offsetOf(document.contents, error.path)
+      : document.contents?.range[0];
+    throw refuse({ offset, message: error.message, next: error.next });
   }
 }
