@@ -1,5 +1,5 @@
 // From a running job to a verdict with its evidence.
-import { messageOf } from '../../shared/error.ts';
+import { Exit, messageOf, MossError } from '../../shared/error.ts';
 import { recogniseFormat } from '../../shared/parsers/parser.ts';
 import { type JobEnd, readCapture, stopJob, watchJob } from '../device/jobs.ts';
 import { LinkError } from '../device/transport.ts';
@@ -43,6 +43,12 @@ async function record(visit: Visit, job: string, recording: Recording): Promise<
       }
       live.follow(recording, stopping !== undefined);
     },
+  }).catch((error: unknown) => {
+    // The agent takes an unknown job for a typing error. Here it means that the board was wiped meanwhile.
+    if (!(error instanceof MossError) || error.exitCode !== Exit.usage) throw error;
+    throw new MossError(Exit.unproven, `${board.id} no longer has the records of job ${job}.`, {
+      next: 'Run the check again.',
+    });
   });
 }
 

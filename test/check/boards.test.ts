@@ -141,6 +141,16 @@ describe('a check over SSH', () => {
         expect(stdout).to.match(/^INCONCLUSIVE .*agent/m);
       },
 
+      async 'is inconclusive when the board has lost its records'() {
+        const user = userWith(endless);
+        await newBoard(user);
+        const { value } = await user.json([...CHECK, '--detach']);
+        await newBoard(user);
+        const { code, stdout } = await user.moss(['task', 'resume', value.runId]);
+        expect(code).to.equal(9);
+        expect(stdout).to.match(/^INCONCLUSIVE .*no longer has the records/m);
+      },
+
       async 'is inconclusive after a reboot'() {
         const user = userWith(endless);
         const board = await newBoard(user);
