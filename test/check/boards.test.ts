@@ -2,6 +2,9 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
+import { loadCheck } from '../../host/check/check-file.ts';
+import { resumeCheck, runCheck } from '../../host/check/run.ts';
+import { entriesOf } from '../../host/ledger/events.ts';
 import { findRun } from '../../host/ledger/store.ts';
 import { evidenceOf, ticker, together, told, userWith } from '../support/checks.ts';
 import { kill, processesWithHomeIn } from '../support/processes.ts';
@@ -103,6 +106,27 @@ describe('a check over SSH', () => {
         expectEveryFrameOnce(user);
         expect((await user.json(['device', 'jobs', 'board'])).value.jobs).to.have.length(1);
         expect(await user.moss(['runs', 'verify'])).to.include({ code: 0 });
+      },
+
+      async 'gives up on a link that stays down, and collects the same job once it is back'() {
+        const { workspace } = userWith(steady);
+        const board = await newBoard(undefined, 'flaky');
+        const options = { signal: new AbortController().signal, patienceMs: 200 };
+        const listener = ({ type }) => type === 'measurement_started' && board.cable.unplug();
+        const check = loadCheck(join(workspace, 'check.yaml'));
+        const lost = await runCheck(workspace, check, ['flaky'], { ...options, listener });
+        expect(lost).to.include({
+          verdict: 'inconclusive',
+          exitCode: 10,
+          next: `moss task resume ${lost.runId}`,
+        });
+        board.cable.restore();
+        expect(await resumeCheck(workspace, lost.runId, options)).to.include({
+          verdict: 'pass',
+          exitCode: 0,
+        });
+        expect(entriesOf(findRun(workspace).entries, 'measurement_started')).to.have.length(1);
+        expectEveryFrameOnce({ workspace });
       },
 
       async 'detaches, and later judges the build that ran, once'() {

@@ -1,9 +1,10 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { LOCALLY, ticker, together, told, userWith } from '../support/checks.ts';
 import { newUser, ROOT } from '../support/moss.ts';
 import { isAlive } from '../support/processes.ts';
+import { waitFor } from '../support/wait.ts';
 
 const example = (name) => ['check', join(ROOT, 'examples/camera', name), '--device', 'local'];
 
@@ -74,6 +75,20 @@ describe('moss check', () => {
       expect(stdout)
         .to.match(/^INCONCLUSIVE /m)
         .and.to.include('Add "parser: rpicam"');
+    },
+
+    async 'measures anew when it is resumed after Ctrl+C'() {
+      const run = 'if [ -e ~/ready ]; then echo MOSS metric a=1; else touch ~/ready; sleep 600; fi';
+      const user = userWith({ run, expect: 'a == 1', startup: '10m' });
+      const check = user.start(LOCALLY);
+      await waitFor('the workload to start', () => existsSync(join(user.home, 'ready')));
+      check.child.kill('SIGINT');
+      const { code, stdout, stderr } = await check.done;
+      expect({ code, stdout }).to.deep.equal({ code: 130, stdout: '' });
+      const [, next] = /^Next: moss (.*)$/m.exec(stderr);
+      const resumed = await user.moss(next.split(' '));
+      expect(resumed.code, resumed.all).to.equal(0);
+      expect(resumed.stdout).to.match(/^PASS /m);
     },
 
     async 'makes a second measurement wait and says for whom; Ctrl+C stops the first on the board'() {
