@@ -85,6 +85,7 @@ async function describe(run: Run, { device, reason, evidence }: BoardResult): Pr
   return {
     device,
     command: check.run,
+    build: check.build ?? null,
     probe: check.probe?.run ?? null,
     definedBy,
     digest,

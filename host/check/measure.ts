@@ -47,6 +47,9 @@ function buildSource(run: Run, { check, devices }: Round, signal: AbortSignal): 
   return (again) => (build = again && devices.length === 1 ? scan() : (build ?? scan()));
 }
 
+/** Ctrl+C at a password prompt ends the question, and aborts no signal. */
+export const isDeclined = (error: unknown): boolean => error instanceof Error && error.name === 'AbortError';
+
 const isOutOfReach = (error: unknown): boolean => error instanceof LinkError || error instanceof Refusal;
 
 /** After an interrupt or an error of the host's own, nothing is left running for nobody. */
@@ -110,7 +113,7 @@ async function measureBoard(
     const board = await openDevice(device, { signal, prompt, onProgress });
     await attend({ run, round, board, live, redial, build }, attendance);
   } catch (error) {
-    if (signal.aborted) return;
+    if (signal.aborted || isDeclined(error)) throw error;
     const { exitCode = Exit.unproven, next } = error instanceof MossError ? error : {};
     const reason = messageOf(error);
     run.append({ type: 'measurement_failed', round: round.round, device, exitCode, reason, next });
@@ -132,7 +135,7 @@ export async function continueRound(run: Run, round: Round, attendance: Attendan
       concurrency,
       signal,
     });
-    // A board's own trouble is in the log by now. What is left is a log that cannot be written.
+    // A board's own trouble is in the log by now. What is left concerns the whole run.
     for (const visit of visits) if (!visit.ok) throw visit.error;
     if (batch.some((device) => verdictOf(device) !== 'pass')) break;
   }

@@ -9,7 +9,7 @@ import { Run } from '../ledger/run.ts';
 import { findRun } from '../ledger/store.ts';
 import type { Check } from './check.ts';
 import { currentDigest } from './handover.ts';
-import { type Attendance, continueRound, measure, type MeasureOptions } from './measure.ts';
+import { type Attendance, continueRound, isDeclined, measure, type MeasureOptions } from './measure.ts';
 import { progressOf, type RoundResult } from './round.ts';
 
 export type CheckOptions = Omit<MeasureOptions, 'definedBy'> & { listener?: Listener };
@@ -38,7 +38,7 @@ async function finish(
   try {
     return conclude(run, await work(), attendance.detach === true);
   } catch (error) {
-    return run.end(cutShort(run.record, error, attendance.signal));
+    return run.end(cutShort(run.record, error, isDeclined(error) ? AbortSignal.abort() : attendance.signal));
   }
 }
 
