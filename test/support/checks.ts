@@ -53,12 +53,12 @@ export function told(started, words) {
 }
 
 /** Tests that mostly wait for a clock, and share nothing: all start together, and each reports on its own. */
-export function together(tests: Record<string, () => Promise<unknown>>) {
+export function together(tests: Record<string, () => Promise<void>>) {
   let outcomes;
   for (const [index, title] of Object.keys(tests).entries()) {
     it(title, async function () {
       // With --grep, only the test that was asked for runs.
-      if (process.argv.some((arg) => /^(-g|-f|--f?grep)/.test(arg))) return void (await tests[title]());
+      if (process.argv.some((arg) => /^(-g|-f|--f?grep)/.test(arg))) return tests[title]();
       this.timeout(180_000);
       outcomes ??= Promise.allSettled(Object.values(tests).map((test) => test()));
       const { status, reason } = (await outcomes)[index];
