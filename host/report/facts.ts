@@ -66,6 +66,10 @@ function stepOf(entry: Entry, actions: ReadonlyMap<string, string>): Omit<Step, 
       return { title: 'Summarised the conversation', text: entry.text, isDetail: true };
     case 'rewound':
       return { title: 'Rewound', text: 'The conversation went back to an earlier point.' };
+    case 'sealed':
+      return { title: 'Sealed', text: entry.summary.join('\n'), isDetail: true };
+    case 'command_judged':
+      return { title: `Acceptance: ${entry.command}`, text: entry.output || '(no output)', isDetail: true };
     case 'attempt_judged':
       return { title: `Judged: ${entry.verdict.toUpperCase()}`, text: entry.reason };
     case 'gate':

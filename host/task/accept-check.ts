@@ -1,11 +1,9 @@
 // The user's check, deployed afresh and measured.
 import { Exit, MossError } from '../../shared/error.ts';
-import { measure, type Attendance } from '../check/measure.ts';
+import { measure } from '../check/measure.ts';
 import { scanBuild, type Build } from '../device/deploy/build.ts';
 import type { Check } from '../ledger/events/check.ts';
-import type { Run } from '../ledger/run.ts';
-import { finding, type Finding } from './finding.ts';
-import type { Goal } from './goal.ts';
+import { finding, type Attempt, type Finding } from './finding.ts';
 import { nameSome } from './seals/describe.ts';
 
 /** An acceptance command rewrites these without changing what the build does. */
@@ -17,25 +15,21 @@ export interface CheckFinding extends Finding {
 }
 
 export async function judgeCheck(
-  run: Run,
-  goal: Goal,
+  { run, terms, signal, prompt }: Attempt,
   check: Check,
-  attendance: Attendance,
 ): Promise<CheckFinding> {
-  const { devices = [], canary, concurrency } = goal;
+  const { devices = [], canary, concurrency } = terms.goal;
   const scan = async (): Promise<Build | undefined> =>
     check.deploy === undefined
       ? undefined
-      : scanBuild(check.deploy, { signal: attendance.signal, workspace: run.workspace }).catch(
-          (error: unknown) => {
-            // The measurement itself reports a deploy path that is gone.
-            if (error instanceof MossError) return undefined;
-            throw error;
-          },
-        );
+      : scanBuild(check.deploy, { signal, workspace: run.workspace }).catch((error: unknown) => {
+          // The measurement itself reports a deploy path that is gone.
+          if (error instanceof MossError) return undefined;
+          throw error;
+        });
 
   const before = await scan();
-  const options = { ...attendance, canary, concurrency, definedBy: 'user', failFast: true } as const;
+  const options = { signal, prompt, canary, concurrency, definedBy: 'user', failFast: true } as const;
   const { verdict, reason, criteria, text, exitCode, next, digest } = await measure(
     run,
     check,

@@ -6,11 +6,12 @@ import { maskSecrets } from '../../shared/secrets.ts';
 import { harmless } from '../../shared/text.ts';
 import { writeEvidence } from '../check/handover.ts';
 import { resultOf } from '../check/round.ts';
-import type { Run } from '../ledger/run.ts';
-import { runShell, type ShellResult } from '../tools/shell.ts';
-import { finding, type Finding } from './finding.ts';
+import { confinementOf } from '../policy/policy.ts';
+import { ShellSession } from '../tools/exec-session.ts';
+import type { ShellResult } from '../tools/shell.ts';
+import { finding, type Attempt, type Finding } from './finding.ts';
 import { DEFAULT_COMMAND_TIMEOUT_MS } from './goal.ts';
-import { HOLDOUT_FILE, type Terms } from './terms.ts';
+import { HOLDOUT_FILE } from './terms.ts';
 
 const OUTPUT_HEAD = 1500;
 const OUTPUT_TAIL = 6000;
@@ -28,25 +29,30 @@ function endOf({ exitCode, durationMs }: ShellResult): string {
 
 /** Gives the command this run's latest measurement, and says whose that was. */
 async function runWithEvidence(
-  run: Run,
-  { goal, seals }: Terms,
+  { run, terms: { goal, seals }, policy, signal }: Attempt,
   command: string,
-  signal: AbortSignal,
 ): Promise<{ result: ShellResult; basis: string } & Pick<Finding, 'criteria' | 'authority'>> {
   const { path, round } = await writeEvidence(run, { signal });
   const devices = round?.devices ?? goal.devices ?? [];
-  const result = await runShell(command, {
-    cwd: seals.workspace,
-    env: {
-      MOSS_RUN_ID: run.id,
-      MOSS_DEVICE: devices.join(','),
-      MOSS_EVIDENCE: path,
-      // Python trusts a cached module of the same size and second, which a quick edit can leave behind.
-      PYTHONDONTWRITEBYTECODE: '1',
+  // Code that the model wrote in a sandbox stays in one. Where it could write nothing, all of it is the user's.
+  const confinement = confinementOf(policy) === 'workspace-write' ? 'workspace-write' : 'none';
+  const shell = new ShellSession();
+  const running = shell.start(
+    command,
+    { workspace: seals.workspace, confinement },
+    {
+      env: {
+        MOSS_RUN_ID: run.id,
+        MOSS_DEVICE: devices.join(','),
+        MOSS_EVIDENCE: path,
+        // Python trusts a cached module of the same size and second, which a quick edit can leave behind.
+        PYTHONDONTWRITEBYTECODE: '1',
+      },
+      timeoutMs: goal.commandTimeoutMs ?? DEFAULT_COMMAND_TIMEOUT_MS,
+      signal,
     },
-    timeoutMs: goal.commandTimeoutMs ?? DEFAULT_COMMAND_TIMEOUT_MS,
-    signal,
-  });
+  );
+  const result = await running.finally(() => shell.close());
   signal.throwIfAborted();
   const isModels = round?.definedBy === 'model';
   return {
@@ -57,14 +63,10 @@ async function runWithEvidence(
   };
 }
 
-export async function judgeCommand(
-  run: Run,
-  terms: Terms,
-  command: string,
-  signal: AbortSignal,
-): Promise<Finding> {
+export async function judgeCommand(attempt: Attempt, command: string): Promise<Finding> {
+  const { run } = attempt;
   run.announce({ type: 'progress', text: `Running ${command}` });
-  const { result, basis, ...handed } = await runWithEvidence(run, terms, command, signal);
+  const { result, basis, ...handed } = await runWithEvidence(attempt, command);
   const { exitCode, durationMs } = result;
   const output = excerpt(result.output);
   run.append({ type: 'command_judged', command, exitCode, durationMs, output });
@@ -78,13 +80,12 @@ export async function judgeCommand(
  * when the model will get no further turn.
  */
 export async function judgeHoldout(
-  run: Run,
-  terms: Terms,
+  attempt: Attempt,
   command: string,
-  signal: AbortSignal,
 ): Promise<{ hasPassed: boolean; reason: string; publish: () => void }> {
+  const { run } = attempt;
   run.announce({ type: 'progress', text: 'Running the holdout' });
-  const { result } = await runWithEvidence(run, terms, command, signal);
+  const { result } = await runWithEvidence(attempt, command);
   return {
     hasPassed: result.exitCode === 0,
     reason: `The holdout ${endOf(result)}.`,

@@ -1,15 +1,13 @@
 // One judgement of the work: seals, the acceptance, seals again, the holdout, and the seals once more.
-import type { Attendance } from '../check/measure.ts';
 import type { Run } from '../ledger/run.ts';
 import type { CheckFinding } from './accept-check.ts';
 import { judgeCommand, judgeHoldout } from './accept-command.ts';
 import { caveatsOf } from './caveats.ts';
 import { judgeContract } from './contract.ts';
-import { finding, type Finding } from './finding.ts';
+import { finding, type Attempt, type Finding } from './finding.ts';
 import { enforceSeals, tamperingIn } from './sealing.ts';
 import { dropCachedCode } from './seals/restore.ts';
 import { watchSeals } from './seals/inspect.ts';
-import type { Terms } from './terms.ts';
 import { workspaceDigest } from './workspace-digest.ts';
 
 const DO_NOT_TAMPER =
@@ -22,16 +20,18 @@ function tampered(run: Run): Finding | undefined {
     : finding('fail', reason, { feedback: `${reason}\n${DO_NOT_TAMPER}` });
 }
 
-async function judgeVisible(run: Run, terms: Terms, attendance: Attendance): Promise<Finding> {
+async function judgeVisible(attempt: Attempt): Promise<Finding> {
+  const { run, terms } = attempt;
   const { goal, seals } = terms;
   let measured: CheckFinding | undefined;
   if (goal.check) {
+    const refusal = await (await import('./clearance.ts')).refusalOfCheck(attempt, goal.check);
+    if (refusal !== undefined) return finding('inconclusive', refusal);
     const { judgeCheck } = await import('./accept-check.ts');
-    measured = await judgeCheck(run, goal, goal.check, attendance);
+    measured = await judgeCheck(attempt, goal.check);
     if (measured.verdict !== 'pass') return measured;
   }
-  const command =
-    goal.accept === undefined ? undefined : await judgeCommand(run, terms, goal.accept, attendance.signal);
+  const command = goal.accept === undefined ? undefined : await judgeCommand(attempt, goal.accept);
   if (!measured) return command ?? judgeContract(run, await workspaceDigest(run, seals.workspace));
 
   const { criteria } = measured;
@@ -43,16 +43,17 @@ async function judgeVisible(run: Run, terms: Terms, attendance: Attendance): Pro
   return finding('inconclusive', stale, { criteria });
 }
 
-async function judgeSealed(run: Run, terms: Terms, attendance: Attendance): Promise<Finding> {
+async function judgeSealed(attempt: Attempt): Promise<Finding> {
+  const { run, terms } = attempt;
   const { goal, seals } = terms;
   await dropCachedCode(seals);
   const touched = watchSeals(seals);
-  const visible = await judgeVisible(run, terms, attendance);
+  const visible = await judgeVisible(attempt);
   await enforceSeals(run, seals, touched());
   const spoiled = tampered(run);
   if (spoiled || visible.verdict !== 'pass' || goal.holdout === undefined) return spoiled ?? visible;
 
-  const holdout = await judgeHoldout(run, terms, goal.holdout, attendance.signal);
+  const holdout = await judgeHoldout(attempt, goal.holdout);
   await enforceSeals(run, seals, touched());
   const reason = tamperingIn(run) ?? holdout.reason;
   // From here the task is over either way, so that nothing learnt from the holdout can be used.
@@ -67,11 +68,12 @@ async function judgeSealed(run: Run, terms: Terms, attendance: Attendance): Prom
   };
 }
 
-export async function judgeAttempt(run: Run, terms: Terms, attendance: Attendance): Promise<Finding> {
+export async function judgeAttempt(attempt: Attempt): Promise<Finding> {
+  const { run, terms } = attempt;
   await enforceSeals(run, terms.seals);
   const spoiled = tampered(run);
   const build = spoiled ? undefined : await workspaceDigest(run, terms.seals.workspace);
-  const found = spoiled ?? (await judgeSealed(run, terms, attendance));
+  const found = spoiled ?? (await judgeSealed(attempt));
   if (found.verdict === 'pass') {
     for (const caveat of caveatsOf(run, terms, build)) run.append({ type: 'gate', ...caveat });
   }

@@ -67,7 +67,14 @@ export class Controller {
       }
 
       const { signal, prompt } = this.#presence;
-      found = await judgeAttempt(run, this.#terms, { signal, prompt });
+      found = await judgeAttempt({
+        run,
+        terms: this.#terms,
+        policy: this.#policy,
+        user: this.#agent.user,
+        signal,
+        prompt,
+      });
       this.#happen(found.verdict === 'pass' ? 'passed' : 'fell_short');
       if (found.verdict === 'pass') return { ...judged('pass', found.reason), authority: found.authority };
 
@@ -118,7 +125,7 @@ export class Controller {
       run,
       policy: this.#policy,
       prompt: GOAL_PROMPT,
-      tools: await goalTools(goal),
+      tools: await goalTools(this.#terms),
       device: goal.devices?.[0],
       pinned: () => briefOf(this.#terms, run.entries),
       isSealed: sealedPaths(seals),

@@ -1,5 +1,19 @@
 import type { MossError } from '../../shared/error.ts';
+import type { Attendance } from '../check/measure.ts';
+import type { User } from '../conversation/hooks.ts';
 import type { Authority, CriterionResult, Verdict } from '../ledger/record.ts';
+import type { Run } from '../ledger/run.ts';
+import type { Policy } from '../policy/policy.ts';
+import type { Terms } from './terms.ts';
+
+/** What one judgement of the work goes by. */
+export interface Attempt extends Pick<Attendance, 'signal' | 'prompt'> {
+  run: Run;
+  terms: Terms;
+  /** An acceptance runs what the model wrote, so the model's limits bear on it. */
+  policy: Policy;
+  user?: User;
+}
 
 /** What one judgement of the work found. */
 export interface Finding {

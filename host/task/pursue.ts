@@ -27,6 +27,12 @@ export interface ResumeOptions extends GoalOptions {
 const holdoutFailure = ({ gates }: RunRecord): string | undefined =>
   gates.find(({ gate }) => gate === 'holdout')?.reason;
 
+async function drawUpTerms(runId: string, workspace: string, goal: Goal, budget: Budget): Promise<Terms> {
+  const scripts =
+    goal.check && (await (await import('../tools/device-measure.ts')).deployedScripts(goal.check));
+  return { goal, budget, scripts, seals: await sealGoal(runId, workspace, goal) };
+}
+
 function declare(run: Run, { goal, budget, seals }: Terms): void {
   const { check, devices = [], holdout } = goal;
   run.append({
@@ -69,8 +75,7 @@ export async function pursueGoal(agent: Agent, goal: Goal, options: GoalOptions)
   validateGoal(goal);
   // The terms are stored first, so that every run in the ledger can be resumed.
   const id = newRunId();
-  const seals = await sealGoal(id, agent.policy.workspace, goal);
-  const terms = { goal, seals, budget: withLimits(DEFAULT_BUDGET, goal.budget) };
+  const terms = await drawUpTerms(id, agent.policy.workspace, goal, withLimits(DEFAULT_BUDGET, goal.budget));
   saveTerms(id, terms);
   const start = {
     id,
@@ -96,7 +101,7 @@ export function isSettled(record: RunRecord): boolean {
 async function resealed(runId: string, { goal: old, seals, budget }: Terms): Promise<Terms> {
   const { loadCheck } = await import('../check/check-file.ts');
   const goal = old.check?.file === undefined ? old : { ...old, check: loadCheck(old.check.file) };
-  return { goal, budget, seals: await sealGoal(runId, seals.workspace, goal) };
+  return drawUpTerms(runId, seals.workspace, goal, budget);
 }
 
 /** Goes on from the log, acceptance first. A run that has its last word is returned as it is. */

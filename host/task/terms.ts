@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { Exit, MossError } from '../../shared/error.ts';
 import { configDir } from '../config/folder.ts';
 import { writeJsonFile } from '../config/json-file.ts';
+import type { Scripts } from '../policy/effect.ts';
 import type { Budget, Goal } from './goal.ts';
 import type { Seals } from './seals/seal.ts';
 
@@ -17,6 +18,8 @@ export interface Terms {
   goal: Goal;
   budget: Budget;
   seals: Seals;
+  /** The scripts that the check runs on the board, as the user had them. */
+  scripts?: Scripts;
 }
 
 const folderOf = (runId: string): string => join(configDir(), 'goals', runId);
@@ -37,13 +40,13 @@ export function loadTerms(runId: string): Terms {
       next: 'Resume it as the user and on the machine that began it, or start the goal again.',
     });
   }
-  const { version, goal, budget, seals } = JSON.parse(readFileSync(fileOf(runId), 'utf8'));
+  const { version, ...terms } = JSON.parse(readFileSync(fileOf(runId), 'utf8'));
   if (version > TERMS_FORMAT) {
     throw new MossError(Exit.usage, `Run ${runId} was begun by a newer moss.`, {
       next: 'Upgrade moss to resume it.',
     });
   }
-  return { goal, budget, seals };
+  return terms;
 }
 
 export function discardTerms(runId: string): void {

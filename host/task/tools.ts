@@ -7,7 +7,8 @@ import type { Clause } from '../ledger/events/task.ts';
 import type { Verdict } from '../ledger/record.ts';
 import { shellTools } from '../tools/exec.ts';
 import { contractOf, judgeContract } from './contract.ts';
-import { hasOwnAcceptance, type Goal } from './goal.ts';
+import { hasOwnAcceptance } from './goal.ts';
+import type { Terms } from './terms.ts';
 import { workspaceDigest } from './workspace-digest.ts';
 
 const COMMAND_SECONDS = 600;
@@ -112,10 +113,10 @@ function contractTools(runners: Tool[]): Tool[] {
   ];
 }
 
-export async function goalTools(goal: Goal): Promise<Tool[]> {
+export async function goalTools({ goal, scripts }: Terms): Promise<Tool[]> {
   const { check, devices = [] } = goal;
   const onBoards =
-    devices.length > 0 ? (await import('../tools/device.ts')).deviceTools({ check, devices }) : [];
+    devices.length > 0 ? (await import('../tools/device.ts')).deviceTools({ check, devices, scripts }) : [];
   const contract = hasOwnAcceptance(goal) ? [] : contractTools([...shellTools(), ...onBoards]);
   return [...onBoards, ...contract, blockedTool];
 }

@@ -18,8 +18,8 @@ export interface GoalCheck {
   check: Check;
   /** Default: the run's device. */
   devices?: string[] | undefined;
-  /** Default: the user. */
-  definedBy?: Authority | undefined;
+  /** `deployedScripts` from before the model's first edit. What they held then is the user's doing. */
+  scripts?: Scripts | undefined;
 }
 
 /** Any other key of a check file is taken too. */
@@ -56,8 +56,8 @@ async function planFor(
   const hasFields = Object.keys(fields).length > 0;
   if (file && hasFields) throw new Error('Give either file, or run and expect.');
   if (goal && !hasFields && (!file || resolve(workspace, file) === goal.check.file)) {
-    const { check, devices = [undefined], definedBy = 'user' } = goal;
-    return { check, devices: device ? [device] : devices, definedBy };
+    const { check, devices = [undefined] } = goal;
+    return { check, devices: device ? [device] : devices, definedBy: 'user' };
   }
   // A complaint about a file quotes it.
   if (file) await context.authorize({ kind: 'read', path: resolvePath(workspace, file) });
@@ -67,8 +67,8 @@ async function planFor(
   return { check, devices: [device || check.device], definedBy: 'model' };
 }
 
-/** The scripts of the user's check as they are before the model's first edit. */
-function scriptsAtStart({ check }: GoalCheck): Promise<Scripts> {
+/** The text of the workspace's scripts that a check would run on the board. */
+export function deployedScripts(check: Check): Promise<Scripts> {
   if (check.deploy === undefined) return Promise.resolve({});
   return gatherScripts(
     commandsOf(check).join('\n'),
@@ -78,7 +78,7 @@ function scriptsAtStart({ check }: GoalCheck): Promise<Scripts> {
 }
 
 export function deviceMeasureTool(boards: Boards, goal: GoalCheck | undefined): Tool {
-  const original = goal && scriptsAtStart(goal);
+  const original = goal && (goal.scripts ?? deployedScripts(goal.check));
 
   async function effectsOn(
     device: string | undefined,

@@ -56,6 +56,8 @@ function adviceOn({ timedOut, leftProcesses, output }: ShellResult, { confinemen
   ].filter((advice) => advice !== false);
 }
 
+type Place = Pick<ToolContext, 'workspace' | 'confinement'>;
+
 export class ShellSession {
   #scratch: string | undefined;
   readonly #running = new Map<Promise<ShellResult>, AbortController>();
@@ -63,8 +65,8 @@ export class ShellSession {
   /** Ends with the signal, the time-out, or the session. */
   async start(
     command: string,
-    context: ToolContext,
-    options: Pick<ShellOptions, 'signal' | 'timeoutMs' | 'onOutput'>,
+    context: Place,
+    options: Pick<ShellOptions, 'signal' | 'timeoutMs' | 'onOutput' | 'env'>,
   ): Promise<ShellResult> {
     const { wrapper, env } = this.#confine(context);
     const closing = new AbortController();
@@ -73,7 +75,7 @@ export class ShellSession {
       ...options,
       signal,
       cwd: context.workspace,
-      env: { ...UNATTENDED, ...env },
+      env: { ...UNATTENDED, ...env, ...options.env },
       wrapper,
     });
     this.#running.set(result, closing);
@@ -99,7 +101,7 @@ export class ShellSession {
     this.#scratch = undefined;
   }
 
-  #confine({ confinement, workspace }: ToolContext): Pick<ShellOptions, 'wrapper' | 'env'> {
+  #confine({ confinement, workspace }: Place): Pick<ShellOptions, 'wrapper' | 'env'> {
     if (confinement === 'none') return {};
     this.#scratch ??= realpathSync(mkdtempSync(join(tmpdir(), 'moss-scratch-')));
     return sandboxed({

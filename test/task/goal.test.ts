@@ -88,6 +88,14 @@ describe('moss goal', () => {
     expect([value.verdict, user.read('pid')?.length > 0]).to.deep.equal(['fail', true]);
   });
 
+  it('keeps what the model wrote in the sandbox when the acceptance runs it', async function () {
+    needs(this, 'bwrap');
+    const outside = join(scratch(), 'escaped');
+    const user = await goalUser([write('made.sh', `touch inside ${outside}`)]);
+    await user.goal('--accept', 'sh made.sh', '--workspace-write', '--max-repairs', '0');
+    expect([user.read('inside'), existsSync(outside)]).to.deep.equal(['', false]);
+  });
+
   it('says when a pass changed nothing, and when the same files failed before', async () => {
     const flag = join(scratch(), 'flag');
     const user = await goalUser([]);
