@@ -5,14 +5,28 @@ import { note, type Style } from './print.ts';
 
 const DIFF_STYLES: Record<string, Style> = { '+': 'green', '-': 'red', '@': 'cyan' };
 
+/** Dropping an escape sequence would hide a part of what the user is asked to approve. */
+const visible = (text: string): string => text.replaceAll(/[\x1b\x9b]/g, '␛');
+
+/** At a question the terminal sends Ctrl+C as a key. It must stop the run all the same, not just the call. */
+async function ask(question: string, options: { fallback?: string; signal: AbortSignal }): Promise<string> {
+  try {
+    return await askLine(question, options);
+  } catch (error) {
+    if (!options.signal.aborted) process.emit('SIGINT');
+    throw error;
+  }
+}
+
 export const terminalUser: User = {
   async approve({ tool, actions, reason, always, preview }, signal) {
     note(`${tool} needs your approval. ${reason}`, 'yellow');
-    for (const action of actions) note(`  ${action.replaceAll('\n', '\n  ')}`, 'bold');
-    for (const line of preview?.trimEnd().split('\n') ?? []) note(`  ${line}`, DIFF_STYLES[line.charAt(0)]);
+    for (const action of actions) note(`  ${visible(action).replaceAll('\n', '\n  ')}`, 'bold');
+    for (const line of preview?.trimEnd().split('\n') ?? [])
+      note(`  ${visible(line)}`, DIFF_STYLES[line.charAt(0)]);
     note('y: allow it once   n: refuse it   or type what to do instead', 'dim');
     if (always.length > 0) note(`a: always allow ${always.join(' and ')}, until moss exits`, 'dim');
-    const answer = await askLine('Allow?', { fallback: 'n', signal });
+    const answer = await ask('Allow?', { fallback: 'n', signal });
     if (/^(y|yes)$/i.test(answer)) return { answer: 'once' };
     if (/^(a|always)$/i.test(answer)) return { answer: always.length > 0 ? 'always' : 'deny' };
     return { answer: 'deny', feedback: /^(n|no)$/i.test(answer) ? undefined : answer };
@@ -21,7 +35,7 @@ export const terminalUser: User = {
   async answer(question, choices, signal) {
     note(question, 'yellow');
     for (const [index, choice] of choices.entries()) note(`  ${index + 1}. ${choice}`);
-    const answer = await askLine('Answer', { signal });
+    const answer = await ask('Answer', { signal });
     return choices[Number(answer) - 1] ?? (answer || undefined);
   },
 };

@@ -109,7 +109,11 @@ async function execute(batch: Batch, prepared: Prepared): Promise<void> {
   const { run, checkpoints, hooks, signal } = batch;
   const { policy } = batch.permissions;
   const cannotWrite = policy.hasSandbox && confinementOf(policy) === 'read-only';
-  if (!cannotWrite) await checkpoints.before(effects);
+  // A check vouches only for the workspace that it ran on, so that is saved on both sides of it.
+  const isCheck =
+    !cannotWrite && effects.some((effect) => effect.kind === 'exec' && batch.isCheck?.(effect.command));
+  if (isCheck) await checkpoints.mark();
+  else if (!cannotWrite) await checkpoints.before(effects);
   signal.throwIfAborted();
   run.append({
     type: 'tool_started',
@@ -125,8 +129,7 @@ async function execute(batch: Batch, prepared: Prepared): Promise<void> {
     result = failure(`The call ran, and its result was withheld: ${describeError(error)}`);
   }
   finish(batch, call.id, tool.name, result);
-  // A check vouches only for the workspace as it is at this moment.
-  if (result.ran && !cannotWrite && batch.isCheck?.(result.ran.command)) await checkpoints.mark();
+  if (isCheck) await checkpoints.mark();
 }
 
 /** Reads that follow one another run together. Anything else runs alone, in its place. */

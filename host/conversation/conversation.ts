@@ -26,7 +26,7 @@ export interface ConversationParts {
   system: string;
   /** Text that a compaction keeps word for word, such as a goal's criteria. */
   pinned?: () => string;
-  /** Whether a command is one of the project's own checks. A checkpoint follows each run of one. */
+  /** Whether a command is one of the project's own checks. Checkpoints enclose each run of one. */
   isCheck?: (command: string) => boolean;
   hooks?: Hooks;
   user?: User;

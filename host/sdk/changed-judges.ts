@@ -20,9 +20,9 @@ const isTest = picomatch(TEST_GLOBS, { dot: true, ignore: BY_PRODUCTS });
 const isRunnerFile = picomatch(RUNNER_FILES, { dot: true });
 const isPythonShadow = picomatch(PYTHON_SHADOWS);
 
-/** The changed paths that decide what these commands do. A test that was only added is not among them. */
-export function changedJudges(workspace: string, commands: string[], changes: Map<string, Change>): string[] {
-  const reach = commands.reduce((found, command) => found.follow(command, workspace), new Reach());
+/** The changed paths that decide what this command does. A test that was only added is not among them. */
+export function changedJudges(workspace: string, command: string, changes: Map<string, Change>): string[] {
+  const reach = new Reach().follow(command, workspace);
   const textOf = (state: FileState): string =>
     state.kind === 'file' ? decodeText(loadObject(workspace, state.object)) : '';
 

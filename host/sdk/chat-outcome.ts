@@ -41,6 +41,13 @@ function isCurrent(log: Entry[], workspace: string, { index }: CheckRun): boolea
   return later[0]?.type === 'checkpoint' && changesIn(workspace, later)?.size === 0;
 }
 
+/** What had changed when a check began: a rewritten one could put itself back as it runs. */
+function changesAtStart(log: Entry[], workspace: string, index: number): Map<string, Change> {
+  const earlier = entriesOf(log.slice(0, index), 'checkpoint');
+  const closed = earlier.map((entry) => (entry === earlier.at(-1) ? { ...entry, open: false } : entry));
+  return changesIn(workspace, closed) ?? new Map();
+}
+
 async function judgeChanges(log: Entry[], workspace: string, changes: Map<string, Change>): Promise<Outcome> {
   const changed = `${plural(changes.size, 'file')} changed (${nameSome([...changes.keys()])})`;
   const unverified = (why: string): Outcome => judged('inconclusive', `${changed}, ${why}`, ADD_ACCEPTANCE);
@@ -52,13 +59,15 @@ async function judgeChanges(log: Entry[], workspace: string, changes: Map<string
   if (current.length === 0) return unverified("and none of the project's checks passed afterwards.");
   const passed = current.map(({ check }) => `\`${check}\``).join(' and ');
   const { changedJudges } = await import('./changed-judges.ts');
-  const judges = changedJudges(
-    workspace,
-    current.map(({ check }) => check),
-    changes,
+  const judges = current.flatMap(({ check, index }) =>
+    [changes, changesAtStart(log, workspace, index)].flatMap((found) =>
+      changedJudges(workspace, check, found),
+    ),
   );
   if (judges.length > 0)
-    return unverified(`and ${passed} passed, but the model changed the check itself (${nameSome(judges)}).`);
+    return unverified(
+      `and ${passed} passed, but the model changed the check itself (${nameSome([...new Set(judges)])}).`,
+    );
   // The model chose which check to run.
   return { ...judged('pass', `${changed}, and ${passed} passed afterwards.`), authority: 'model' };
 }

@@ -61,6 +61,11 @@ describe('how a conversation with no acceptance ends', () => {
     'a change after the check': [MEND, 'make test', SPOIL],
     'a failed test, a change and the linter': ['make test', SPOIL, 'make lint'],
     'a rewritten recipe': ["printf 'test:\\n\\ttrue\\n' > Makefile", 'make test'],
+    'a test that put itself back as it ran': [
+      SPOIL,
+      'mv tests/rate.sh kept; echo mv kept tests/rate.sh > tests/rate.sh',
+      'make test',
+    ],
     'a rewritten test': ['echo 12 > tests/wanted', 'make test'],
     'a test that was put back after it passed': [
       SPOIL,

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { Exit, messageOf, MossError } from '../../../shared/error.ts';
 import type { Message } from '../../../shared/message.ts';
 import { decodeText } from '../../../shared/text.ts';
-import { describeIssues } from '../../config/complaints.ts';
+import { describeIssues, describeSyntaxError } from '../../config/complaints.ts';
 import type { ConversationEvent } from '../../ledger/events/conversation.ts';
 import { NO_USAGE } from '../../ledger/fold.ts';
 import type { StoredRun } from '../../ledger/store.ts';
@@ -65,12 +65,14 @@ const headerSchema = z.object({ format: z.literal(FORMAT), version: z.number() }
 export function readConversation(path: string): ConversationFile {
   const refusal = (why: string, next = 'moss sessions export --output FILE writes such a file.'): MossError =>
     new MossError(Exit.usage, `Cannot import ${path}: ${why}`, { next });
+  let text = '';
   let value: unknown;
   try {
     if (statSync(path).size > LARGEST_BYTES) throw new Error('it is larger than 256 MiB.');
-    value = JSON.parse(decodeText(readFileSync(path)));
+    text = decodeText(readFileSync(path));
+    value = JSON.parse(text);
   } catch (error) {
-    throw refusal(error instanceof SyntaxError ? 'it is not JSON in UTF-8.' : messageOf(error));
+    throw refusal(error instanceof SyntaxError ? describeSyntaxError(text, error) : messageOf(error));
   }
   const header = headerSchema.safeParse(value).data;
   if (!header) throw refusal('it is not a conversation that moss exported.');
