@@ -64,14 +64,18 @@ function headlineOf({ verdict, status, authority, reason }: RunRecord): string {
   return `${word}${whose}  ${label}${harmless(reason)}`.trimEnd();
 }
 
-export function formatRun(run: StoredRun): string {
-  const { record } = run;
+/** The verdict, what a reader of it should know, and what it took. */
+export function formatClosing(record: RunRecord): string {
   const gates = record.gates.filter(({ reason }) => !record.reason.includes(reason));
-  const closing = [
+  return [
     headlineOf(record),
     ...gates.map(({ kind, reason }) => paint('yellow', `Note (${kind.replace('_', ' ')}): ${reason}`)),
     paint('dim', effortOf(record)),
-    ...(record.next === null ? [] : [`Next: ${harmless(record.next)}`]),
-  ];
-  return [...(record.verdict === null ? [] : groundsOf(run)), closing.join('\n')].join('\n\n');
+  ].join('\n');
+}
+
+export function formatRun(run: StoredRun): string {
+  const { record } = run;
+  const next = record.next === null ? '' : `\nNext: ${harmless(record.next)}`;
+  return [...(record.verdict === null ? [] : groundsOf(run)), formatClosing(record) + next].join('\n\n');
 }

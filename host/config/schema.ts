@@ -108,6 +108,7 @@ export const workspaceConfigSchema = z.strictObject({
 });
 
 export const configSchema = workspaceConfigSchema.extend({
+  terminal: z.strictObject({ bell: z.boolean().optional() }).optional(),
   webSearch: z
     .strictObject({
       backend: oneOf(['searxng', 'brave', 'tavily']),

@@ -11,6 +11,7 @@ import { commandNames } from '../program.ts';
 const EXAMPLES = `
 Examples:
   moss setup                                     choose a model, once
+  moss                                           talk, and watch goals and checks
   moss "why does the build fail?"                one answer
   git diff | moss -p "review this"               headless, with piped input
   moss -p "fix the parser" --accept "npm test"   done only when the command passes
@@ -36,6 +37,14 @@ function refuseMistypedCommand(words: string[]): void {
   });
 }
 
+/** Off a terminal, `--resume` with no prompt finishes the interrupted work, as a script expects. */
+function isInteractive(words: string[], flags: ChatFlags): boolean {
+  const { print, json, outputFormat, accept } = flags;
+  if (words.length > 0 || [print, json, outputFormat, accept].some((flag) => flag !== undefined))
+    return false;
+  return process.stdin.isTTY || !(flags.continue ?? flags.resume);
+}
+
 export function define(command: Command): void {
   command
     .description('A terminal agent that is done when a command, or the board, says so.')
@@ -54,6 +63,7 @@ export function define(command: Command): void {
     .helpCommand(true)
     .addHelpText('after', EXAMPLES)
     .action(async (words: string[], flags: ChatFlags) => {
+      if (isInteractive(words, flags)) return (await import('../../terminal/start.ts')).startTerminal(flags);
       if (!flags.print && !flags.continue && !flags.resume) refuseMistypedCommand(words);
       await answerOnce(words, flags);
     });

@@ -1,0 +1,88 @@
+// One conversation, kept open from prompt to prompt, with its jobs and links alive.
+import type { Agent } from '../conversation/agent.ts';
+import type { Conversation, SendOptions } from '../conversation/conversation.ts';
+import { lastEntry } from '../ledger/events.ts';
+import { cutShort } from '../ledger/outcome.ts';
+import type { Outcome } from '../ledger/record.ts';
+import type { Run } from '../ledger/run.ts';
+import { chatOutcome, workOutcome } from '../sdk/chat-outcome.ts';
+
+/**
+ * Between prompts the run has an end in its log and is still held. So its record is true at any time, a crash
+ * at the prompt loses nothing, and waiting for the user does not count as work.
+ */
+export class Chat {
+  readonly run: Run;
+  readonly conversation: Conversation;
+  readonly #notes: string[];
+
+  private constructor(conversation: Conversation, notes: string[]) {
+    this.run = conversation.run;
+    this.conversation = conversation;
+    this.#notes = notes;
+  }
+
+  static async open(agent: Agent, run: Run, device: string | undefined): Promise<Chat> {
+    const notes: string[] = [];
+    // The system prompt must not speak of plan mode, which the user can leave at any time.
+    const policy = { ...agent.policy, mode: 'manual' } as const;
+    try {
+      const conversation = await agent.converse({
+        run,
+        policy,
+        device,
+        hooks: { inbox: () => notes.splice(0) },
+      });
+      conversation.policy = { ...conversation.policy, mode: agent.policy.mode };
+      return new Chat(conversation, notes);
+    } catch (error) {
+      run.close();
+      throw error;
+    }
+  }
+
+  /** Takes `notes` out of their list once the model has them. Without a prompt, interrupted work goes on. */
+  async send(prompt: string | undefined, notes: string[], options: SendOptions): Promise<Outcome> {
+    const { conversation, run } = this;
+    this.#wake();
+    this.#notes.push(...notes.splice(0));
+    try {
+      const stop = await (prompt === undefined
+        ? conversation.resume(options)
+        : conversation.send(prompt, options));
+      return this.rest(await chatOutcome(run, stop));
+    } catch (error) {
+      return this.rest(cutShort(run.record, error, options.signal));
+    } finally {
+      notes.unshift(...this.#notes.splice(0));
+    }
+  }
+
+  /** For a rewind or a compaction. The record then speaks of what is left. */
+  async amend<T>(work: (run: Run) => Promise<T>): Promise<T> {
+    const earlier = lastEntry(this.run.entries, 'run_ended');
+    this.#wake();
+    try {
+      const result = await work(this.run);
+      this.rest(await workOutcome(this.run));
+      return result;
+    } catch (error) {
+      if (earlier) this.rest(earlier);
+      throw error;
+    }
+  }
+
+  rest(outcome: Outcome): Outcome {
+    this.run.append({ ...outcome, type: 'run_ended' });
+    return outcome;
+  }
+
+  async close(): Promise<void> {
+    await this.conversation.close();
+    this.run.close();
+  }
+
+  #wake(): void {
+    if (this.run.record.status !== 'running') this.run.append({ type: 'run_resumed' });
+  }
+}

@@ -1,0 +1,42 @@
+import { Exit, MossError } from '../../shared/error.ts';
+import type { Session } from './session.ts';
+
+/** A slash command is a file in commands/, listed in registry.ts. It may throw: the session shows the error. */
+export interface SlashCommand {
+  name: string;
+  aliases?: string[];
+  /** What may follow the name. */
+  usage?: string;
+  summary: string;
+  /** Runs at once, also while the model works. Any other waits for its turn. */
+  isInstant?: boolean;
+  /** `text` is what follows the name. Esc aborts `signal`. */
+  run(session: Session, text: string, signal: AbortSignal): void | Promise<void>;
+}
+
+export function refuse(message: string, next?: string): never {
+  throw new MossError(Exit.usage, message, { next });
+}
+
+export type Typed =
+  | { kind: 'prompt' | 'shell'; text: string }
+  | { kind: 'command'; name: string; text: string };
+
+/** A Chinese input method types the full-width signs. `/etc/hosts is …` and `/tmp is full` are prompts. */
+export function parseTyped(line: string, isPath: (path: string) => boolean): Typed {
+  const text = line.trim();
+  if (/^[!！]/.test(text)) return { kind: 'shell', text: text.slice(1).trim() };
+  const [, name, rest = ''] = /^[/／]([\p{L}\p{N}_:?-]*)(?:\s+(.*))?$/su.exec(text) ?? [];
+  if (name === undefined || (name !== '' && isPath(`/${name}`))) return { kind: 'prompt', text };
+  return { kind: 'command', name: name.toLowerCase(), text: rest };
+}
+
+const WORD = /(--[\w-]+=)?(?:"((?:\\.|[^"\\])*)"|'([^']*)'|“([^”]*)”)(?=\s|$)|\S+/gs;
+
+/** Quotes group words as in a shell, but an apostrophe inside a word is a letter, and nothing is expanded. */
+export function splitWords(text: string): string[] {
+  return Array.from(text.matchAll(WORD), ([word, flag = '', double, single, curly]) => {
+    const quoted = double?.replaceAll(/\\(["\\$`])/g, '$1') ?? single ?? curly;
+    return quoted === undefined ? word : flag + quoted;
+  });
+}

@@ -1,0 +1,63 @@
+// What the model has in view.
+import { historyOf, todosOf } from '../../conversation/history.ts';
+import { refuse, type SlashCommand } from '../command.ts';
+import { definitions, meter } from '../views/layout.ts';
+import { todosView } from '../views/messages.ts';
+
+const count = (tokens: number | null): string => (tokens === null ? 'unknown' : tokens.toLocaleString('en'));
+
+export const context: SlashCommand = {
+  name: 'context',
+  aliases: ['cost'],
+  summary: 'Show how full the context is, and the cost',
+  isInstant: true,
+  run(session) {
+    const { usage, steering, chat } = session;
+    const conversation = steering.conversation ?? chat?.conversation;
+    const { used, preamble, window } = conversation?.context ?? {
+      used: 0,
+      preamble: 0,
+      window: session.agent.model.contextWindow,
+    };
+    const rows = definitions([
+      ['context', `${count(used)} of ${count(window)} tokens`],
+      ['prompt, tools', count(Math.min(used, preamble))],
+      ['messages', count(Math.max(0, used - preamble))],
+      [
+        'spent',
+        `${count(usage.inputTokens)} in (${count(usage.cacheReadTokens)} cached), ${count(usage.outputTokens)} out`,
+      ],
+      [
+        'cost',
+        usage.costUsd === null ? 'unknown: this model has no price set' : `$${usage.costUsd.toFixed(4)}`,
+      ],
+    ]);
+    session.show((width, isOpen) => [
+      `  ${meter(used / window, Math.min(50, width - 2))}`,
+      ...rows(width, isOpen),
+    ]);
+  },
+};
+
+export const compact: SlashCommand = {
+  name: 'compact',
+  usage: '[WHAT TO KEEP]',
+  summary: 'Summarise the conversation to make room',
+  async run({ chat, feed }, text, signal) {
+    if (!chat || historyOf(chat.run.entries).length === 0)
+      refuse('There is no conversation to summarise yet.');
+    feed.doing = 'Summarising';
+    await chat.amend(() => chat.conversation.compact(signal, text || undefined));
+  },
+};
+
+export const todos: SlashCommand = {
+  name: 'todos',
+  summary: "Show the model's todo list",
+  isInstant: true,
+  run(session) {
+    const list = todosOf((session.steering.conversation ?? session.chat)?.run.entries ?? []);
+    if (list === undefined) session.say('The model keeps no todo list.');
+    else session.show(todosView(list));
+  },
+};

@@ -1,0 +1,61 @@
+// Taking the conversation elsewhere.
+import { spawnSync } from 'node:child_process';
+import { existsSync, writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { childEnvironment } from '../../../shared/secrets.ts';
+import { harmless } from '../../../shared/text.ts';
+import { transcriptOf } from '../../conversation/history.ts';
+import { exportSession, toMarkdown } from '../../conversation/sessions/exchange.ts';
+import { findSession } from '../../conversation/sessions/store.ts';
+import { refuse, splitWords, type SlashCommand } from '../command.ts';
+
+const CLIPBOARD_PATIENCE_MS = 2000;
+
+export const exportChat: SlashCommand = {
+  name: 'export',
+  usage: '[FILE.md | FILE.json]',
+  summary: 'Write the conversation to a file',
+  run(session, text) {
+    const { id } = session.chat?.run ?? refuse('There is no conversation to export yet.');
+    const name = splitWords(text).join(' ') || `moss-${id}.md`;
+    const path = resolve(session.workspace, name);
+    if (existsSync(path))
+      refuse(`${name} is there already, and is left as it is.`, '/export ANOTHER-NAME.md');
+    const file = exportSession(findSession(session.workspace, id));
+    writeFileSync(path, /\.json$/i.test(name) ? `${JSON.stringify(file, null, 2)}\n` : toMarkdown(file), {
+      flag: 'wx',
+    });
+    session.say(`Wrote ${name}.`);
+  },
+};
+
+/** Over SSH this machine's clipboard is not the user's. */
+function clipboardProgram(): string[] {
+  const { SSH_CONNECTION, WAYLAND_DISPLAY, DISPLAY } = process.env;
+  if (SSH_CONNECTION) return [];
+  if (process.platform === 'darwin') return ['pbcopy'];
+  return WAYLAND_DISPLAY ? ['wl-copy'] : DISPLAY ? ['xclip', '-selection', 'clipboard'] : [];
+}
+
+function copyByProgram(input: string): boolean {
+  const [program, ...args] = clipboardProgram();
+  if (program === undefined) return false;
+  const options = { input, env: childEnvironment(), timeout: CLIPBOARD_PATIENCE_MS };
+  return spawnSync(program, args, { ...options, stdio: ['pipe', 'ignore', 'ignore'] }).status === 0;
+}
+
+export const copy: SlashCommand = {
+  name: 'copy',
+  summary: "Copy the model's last answer",
+  isInstant: true,
+  run(session) {
+    const answer = transcriptOf(session.chat?.run.entries ?? []).findLast(
+      ({ role, text }) => role === 'assistant' && text !== '',
+    );
+    const text = harmless(answer?.text ?? refuse('The model has not answered yet.'));
+    if (copyByProgram(text)) return session.say('Copied.');
+    if (!process.stdout.isTTY) refuse('There is no clipboard without a terminal.', '/export');
+    process.stdout.write(`\x1b]52;c;${Buffer.from(text).toString('base64')}\x07`);
+    session.say("Sent to the terminal's clipboard, which needs OSC 52.");
+  },
+};

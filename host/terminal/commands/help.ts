@@ -1,0 +1,60 @@
+import { oneOf } from '../../cli/flags.ts';
+import { setSetting } from '../../config/edit.ts';
+import { refuse, type SlashCommand } from '../command.ts';
+import { definitions, paragraph, stack } from '../views/layout.ts';
+
+const KEYS: [string, string][] = [
+  ['enter', 'Send; during a run, steer the model'],
+  ['tab', 'Complete; during a run, queue the message'],
+  ['ctrl+j', 'New line; also alt+enter, or \\ then enter'],
+  ['esc', 'Stop the model, or pause a goal'],
+  ['shift+tab', 'Next mode'],
+  ['ctrl+o', 'Unfold or fold output and thinking'],
+  ['ctrl+r', 'Search what you have typed'],
+  ['@path', 'Name a file'],
+  ['!command', 'Run it yourself; the model sees the output'],
+];
+
+export const help: SlashCommand = {
+  name: 'help',
+  aliases: ['?', ''],
+  usage: '[COMMAND]',
+  summary: 'List the commands and keys',
+  isInstant: true,
+  run(session, text) {
+    const { commands } = session;
+    if (text === '') {
+      session.show(definitions(commands.map(({ name, summary }) => [`/${name}`, summary])));
+      return session.show(definitions(KEYS));
+    }
+    const wanted = text.replace(/^\//, '').toLowerCase();
+    const {
+      name,
+      usage = '',
+      summary,
+    } = commands.find((command) => command.name === wanted) ??
+    refuse(`There is no command /${wanted}.`, '/help');
+    session.show(stack(paragraph(`/${name} ${usage}`, 'cyan'), paragraph(summary)));
+  },
+};
+
+export const bell: SlashCommand = {
+  name: 'bell',
+  usage: '[on | off]',
+  summary: 'Ring when moss needs you, or is done',
+  async run(session, text) {
+    const isOn =
+      text === '' ? !session.settings.inputs.user.terminal?.bell : oneOf(['on', 'off'])(text) === 'on';
+    await setSetting('terminal.bell', String(isOn));
+    session.reload();
+    session.say(`The bell is ${isOn ? 'on' : 'off'}.`);
+  },
+};
+
+export const exit: SlashCommand = {
+  name: 'exit',
+  aliases: ['quit'],
+  summary: 'Leave; all of it is saved',
+  isInstant: true,
+  run: (session) => session.leave(),
+};

@@ -1,0 +1,74 @@
+// How the model answers. A choice holds until moss exits.
+import { oneOf } from '../../cli/flags.ts';
+import { THINKING_LEVELS } from '../../config/schema.ts';
+import type { SlashCommand } from '../command.ts';
+import type { Session } from '../session.ts';
+
+const STYLE_NAMES = ['default', 'concise', 'explanatory', 'learning'] as const;
+const STYLES: Record<(typeof STYLE_NAMES)[number], string> = {
+  default: 'your usual one.',
+  concise: 'as few words as will do, with no preamble and no recap.',
+  explanatory: 'explain the reasons and trade-offs behind each change, for someone new to this code.',
+  learning: 'teach. Explain each step, and leave small, well-marked pieces for the user to write.',
+};
+
+async function wordOf<Word extends string>(
+  session: Session,
+  title: string,
+  words: readonly Word[],
+  text: string,
+  signal: AbortSignal,
+): Promise<Word | undefined> {
+  return text === ''
+    ? session.questions.pick(
+        title,
+        words.map((word) => [word, word]),
+        signal,
+      )
+    : oneOf(words)(text);
+}
+
+async function askForModel(session: Session, signal: AbortSignal): Promise<string | undefined> {
+  const { user, workspace } = session.settings.inputs;
+  const names = Object.keys({ ...user.profiles, ...workspace.profiles });
+  const title = `The model is ${session.modelId ?? 'not set up'}. Change it to`;
+  const question = { title, choices: names.map((label) => ({ label })), ownWords: 'Another model' };
+  const answer = await session.questions.ask(question, signal);
+  return typeof answer === 'number' ? names[answer] : answer;
+}
+
+export const model: SlashCommand = {
+  name: 'model',
+  usage: '[MODEL | PROFILE]',
+  summary: 'Change the model',
+  async run(session, text, signal) {
+    const name = text || (await askForModel(session, signal));
+    if (!name) return;
+    session.useModel({ model: name });
+    session.say(`The model is now ${session.modelId}.`);
+  },
+};
+
+export const thinking: SlashCommand = {
+  name: 'thinking',
+  usage: `[${THINKING_LEVELS.join(' | ')}]`,
+  summary: 'Set how hard the model thinks',
+  async run(session, text, signal) {
+    const level = await wordOf(session, 'How hard should the model think?', THINKING_LEVELS, text, signal);
+    if (level === undefined) return;
+    session.useModel({ thinking: level });
+    session.say(`Thinking is now ${level}.`);
+  },
+};
+
+export const style: SlashCommand = {
+  name: 'style',
+  usage: `[${STYLE_NAMES.join(' | ')}]`,
+  summary: 'Set the style of the answers',
+  async run(session, text, signal) {
+    const name = await wordOf(session, 'Which style?', STYLE_NAMES, text, signal);
+    if (name === undefined) return;
+    session.style = STYLES[name];
+    session.say(`The style is now ${name}.`);
+  },
+};

@@ -1,0 +1,97 @@
+// Moving between conversations.
+import { oneLine } from '../../cli/conversation-view.ts';
+import { promptsOf } from '../../conversation/history.ts';
+import { findSession, forkSession, listSessions } from '../../conversation/sessions/store.ts';
+import { plural } from '../../../shared/text.ts';
+import { refuse, type SlashCommand } from '../command.ts';
+import type { Session } from '../session.ts';
+import { reopenChat, talk } from '../talk.ts';
+import { ago } from '../views/verdict.ts';
+import { welcomeView } from '../views/welcome.ts';
+
+const MOST_OFFERED = 50;
+
+export async function resumeChat(session: Session, reference: string): Promise<void> {
+  const { id, record } = findSession(session.workspace, reference);
+  if (id === session.chat?.run.id) refuse('That is this conversation.');
+  if (id === session.mainChat?.run.id) refuse('That conversation waits behind this tangent.', '/tangent');
+  const chat = await reopenChat(session, id);
+  await session.closeChats();
+  session.chat = chat;
+  session.feed.replay(chat.run.entries);
+  const isUnfinished = record.status === 'interrupted' || record.status === 'incomplete';
+  session.next = isUnfinished ? '/retry goes on where it stopped' : '';
+}
+
+function choose(session: Session, signal: AbortSignal): Promise<string | undefined> {
+  const saved = listSessions(session.workspace, (error) => session.say(error.message, 'yellow'))
+    .filter(
+      ({ id, prompts }) => prompts > 0 && id !== session.chat?.run.id && id !== session.mainChat?.run.id,
+    )
+    .slice(0, MOST_OFFERED);
+  if (saved.length === 0) refuse('This workspace has no other conversation.');
+  const options = saved.map(({ id, title, prompts, updatedAt }): [string, string] => [
+    `${oneLine(title, 44)} (${plural(prompts, 'prompt')}, ${ago(updatedAt)})`,
+    id,
+  ]);
+  return session.questions.pick('Go on with', options, signal);
+}
+
+export const resume: SlashCommand = {
+  name: 'resume',
+  usage: '[ID]',
+  summary: 'Go on with a saved conversation',
+  async run(session, text, signal) {
+    const reference = text || (await choose(session, signal));
+    if (reference !== undefined) await resumeChat(session, reference);
+  },
+};
+
+export const retry: SlashCommand = {
+  name: 'retry',
+  summary: 'Go on after an interrupt or a failed request',
+  run(session, _text, signal) {
+    const run = session.chat?.run;
+    const isUnfinished = run && ['interrupted', 'incomplete'].includes(run.record.status);
+    if (!isUnfinished || promptsOf(run.entries).length === 0)
+      refuse('Nothing was cut short in this conversation.');
+    return talk(session, undefined, signal);
+  },
+};
+
+export const clear: SlashCommand = {
+  name: 'clear',
+  aliases: ['new'],
+  summary: 'Begin a new conversation; this one stays saved',
+  async run(session) {
+    await session.closeChats();
+    session.notes.length = 0;
+    session.next = '';
+    session.screen.clear();
+    session.show(welcomeView(session.workspace, undefined));
+  },
+};
+
+export const tangent: SlashCommand = {
+  name: 'tangent',
+  usage: '[PROMPT]',
+  summary: 'Step aside in a copy of the conversation, or come back',
+  async run(session, text, signal) {
+    const { workspace, chat, mainChat } = session;
+    if (mainChat && text === '') {
+      [session.chat, session.mainChat] = [mainChat, undefined];
+      await chat?.close();
+      session.next = '';
+      return session.say(
+        'Back in the main conversation, which has not seen the tangent. Edits to files stay.',
+      );
+    }
+    if (!mainChat) {
+      if (!chat) refuse('There is no conversation to step aside from yet.');
+      const copy = await reopenChat(session, forkSession(workspace, findSession(workspace, chat.run.id)));
+      [session.chat, session.mainChat] = [copy, chat];
+      session.say('In a tangent. /tangent goes back.', 'dim');
+    }
+    if (text !== '') await talk(session, text, signal);
+  },
+};

@@ -1,0 +1,85 @@
+import { oneLine } from '../../cli/conversation-view.ts';
+import { changesIn } from '../../conversation/checkpoint/checkpoints.ts';
+import { restore, type Restored } from '../../conversation/checkpoint/restore.ts';
+import { promptsOf, standing } from '../../conversation/history.ts';
+import { rewind as rewindTo, undoRewind } from '../../conversation/rewind.ts';
+import { findRun, type StoredRun } from '../../ledger/store.ts';
+import { refuse, splitWords, type SlashCommand } from '../command.ts';
+import type { Session } from '../session.ts';
+import { openChat } from '../talk.ts';
+
+const USAGE = '[N] [--keep-files] | undo';
+
+function report(session: Session, headline: string, { restored, left }: Restored): void {
+  session.say([headline, ...restored.map((path) => `  put back ${path}`)].join('\n'));
+  if (left.length > 0)
+    session.say(left.map(({ path, reason }) => `Left ${path}: ${reason}`).join('\n'), 'yellow');
+  session.next = '/rewind undo takes this back';
+}
+
+/** This session's latest goal that changed files. */
+function lastGoal({ workspace, runIds }: Session): StoredRun | undefined {
+  return [...runIds]
+    .map((id) => findRun(workspace, id))
+    .findLast(
+      ({ record, entries }) => record.kind === 'task' && entries.some(({ type }) => type === 'checkpoint'),
+    );
+}
+
+/** The goal's own log stays as it was judged. The conversation's log keeps what is needed to undo this. */
+async function rewindGoal(session: Session, { record, entries }: StoredRun): Promise<void> {
+  const { workspace } = session;
+  const changes = changesIn(workspace, standing(entries)) ?? refuse('A checkpoint of that goal is missing.');
+  const wanted = new Map([...changes].map(([path, { before }]) => [path, before]));
+  const chat = await openChat(session, `Rewind of the goal "${record.goal}"`);
+  const result = await chat.amend(async (run) =>
+    restore(workspace, wanted, (replaced) =>
+      run.append({ type: 'rewound', to: run.entries.length, replaced }),
+    ),
+  );
+  session.notes.push(`The user put the files back as they were before the goal "${record.goal}".`);
+  report(session, `The files are as they were before the goal "${oneLine(record.goal, 60)}".`, result);
+}
+
+function choose(session: Session, signal: AbortSignal): Promise<number | StoredRun | undefined> {
+  const goal = lastGoal(session);
+  const points: { at: number; label: string; target: number | StoredRun }[] = [
+    ...promptsOf(session.chat?.run.entries ?? []).map(({ at, text }, index) => ({
+      at,
+      label: oneLine(text, 60),
+      target: index + 1,
+    })),
+    ...(goal
+      ? [{ at: goal.record.startedAt, label: `goal: ${oneLine(goal.record.goal, 54)}`, target: goal }]
+      : []),
+  ];
+  if (points.length === 0) refuse('There is nothing to rewind yet.', '/resume opens an earlier conversation');
+  const newestFirst = points.toSorted((a, b) => b.at - a.at);
+  return session.questions.pick(
+    'Go back to before',
+    newestFirst.map(({ label, target }) => [label, target]),
+    signal,
+  );
+}
+
+export const rewind: SlashCommand = {
+  name: 'rewind',
+  aliases: ['undo'],
+  usage: USAGE,
+  summary: 'Take back a prompt or a goal, and its edits',
+  async run(session, text, signal) {
+    const words = splitWords(text);
+    const keepFiles = words.includes('--keep-files');
+    const given = words.filter((word) => word !== '--keep-files').join(' ');
+    if (!/^(\d*|undo)$/.test(given)) refuse(`"${given}" is not the number of a prompt.`, `/rewind ${USAGE}`);
+    const target = given === '' ? await choose(session, signal) : given;
+    if (target === undefined) return;
+    if (typeof target === 'object')
+      return keepFiles ? refuse('Of a goal, only the files can be rewound.') : rewindGoal(session, target);
+    const chat = session.chat ?? refuse('There is nothing to rewind yet.');
+    if (target === 'undo') return report(session, 'Undid the last rewind.', await chat.amend(undoRewind));
+    const result = await chat.amend((run) => rewindTo(run, { to: Number(target), keepFiles }));
+    report(session, `Rewound to before "${oneLine(result.prompt, 60)}".`, result);
+    session.screen.offer(result.prompt);
+  },
+};

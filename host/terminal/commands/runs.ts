@@ -1,0 +1,23 @@
+import { listRecords } from '../../ledger/listing.ts';
+import { attendCommand, showCommand } from '../cli.ts';
+import { splitWords, type SlashCommand } from '../command.ts';
+import { runsView } from '../views/verdict.ts';
+
+const SHOWN = 10;
+
+export const runs: SlashCommand = {
+  name: 'runs',
+  usage: '[show ID | compare A B | export ID | …]',
+  summary: 'List the latest runs, or look into one',
+  async run(session, text, signal) {
+    const words = splitWords(text);
+    if (words.length > 0)
+      return (words[0] === 'prune' ? attendCommand : showCommand)(session, ['runs', ...words], signal);
+    const records = listRecords(session.workspace, { limit: SHOWN }, (error) =>
+      session.say(error.message, 'yellow'),
+    );
+    if (records.length === 0) return session.say('No run in this workspace yet.');
+    session.show(runsView(records));
+    session.next = '/runs show ID';
+  },
+};

@@ -1,0 +1,171 @@
+// From a run's events to the screen: blocks for what is over, and state for what is going on.
+import { formatDuration } from '../../shared/duration.ts';
+import type { ToolCall } from '../../shared/message.ts';
+import { standing } from '../conversation/history.ts';
+import type { Entry, EntryOf, LiveEvent } from '../ledger/events.ts';
+import type { Measuring } from '../ledger/events/check.ts';
+import { settledLength } from './paragraphs.ts';
+import { advance, NO_PROGRESS, type Progress } from './progress.ts';
+import type { Block, Screen } from './screen.ts';
+import { bold, dim } from './views/colour.ts';
+import { DOT, flat, fold, hang, paragraph, stack } from './views/layout.ts';
+import { callView, outputView, replyView, thoughtView, typedView, type Call } from './views/messages.ts';
+import { criteriaView, markOf, resultWord } from './views/verdict.ts';
+
+function inputOf(call: ToolCall): unknown {
+  try {
+    return JSON.parse(call.arguments);
+  } catch {
+    return undefined;
+  }
+}
+
+export class Feed {
+  /** What the run is waiting for, if it has said so. */
+  doing = '';
+  /** The part of the reply that is not in the transcript yet. */
+  draft = '';
+  thought = '';
+  /** What the user's own command has printed so far. */
+  printed = '';
+  progress: Progress = NO_PROGRESS;
+  readonly running = new Map<string, Call>();
+  readonly boards = new Map<string, Measuring>();
+  readonly #screen: Screen;
+  readonly #asked = new Map<string, Call>();
+  #hasStreamed = false;
+  #followsCall = false;
+
+  constructor(screen: Screen) {
+    this.#screen = screen;
+  }
+
+  hear(event: Entry | LiveEvent): void {
+    if ('at' in event) {
+      this.progress = advance(this.progress, event);
+      this.#showEntry(event);
+    } else this.#follow(event);
+    this.#screen.refresh();
+  }
+
+  /** Shows a saved conversation as it went. */
+  replay(entries: readonly Entry[]): void {
+    for (const entry of standing(entries)) {
+      if (entry.type === 'user_message' && entry.from === 'user') this.#show(typedView(entry.text));
+      else if (entry.type !== 'approval_requested') this.#showEntry(entry);
+    }
+    this.rest();
+  }
+
+  /** Takes up a goal where its log ends. */
+  recall(entries: readonly Entry[]): void {
+    this.progress = entries.reduce(advance, NO_PROGRESS);
+  }
+
+  /** The work is over. What it had begun to say stays on the screen. */
+  rest(): void {
+    this.#settleReply(this.draft);
+    [this.doing, this.printed, this.progress, this.#followsCall] = ['', '', NO_PROGRESS, false];
+    for (const map of [this.running, this.boards, this.#asked]) map.clear();
+  }
+
+  #show(block: Block, isCall = false): void {
+    this.#screen.show(block, isCall && this.#followsCall);
+    this.#followsCall = isCall;
+  }
+
+  #say(text: string): void {
+    if (this.thought.trim() !== '') this.#show(thoughtView(this.thought));
+    this.thought = '';
+    if (text.trim() !== '') this.#show(replyView(text.trimEnd()));
+  }
+
+  #settleReply(text: string): void {
+    this.#say(text);
+    [this.draft, this.#hasStreamed] = ['', false];
+  }
+
+  #follow(event: LiveEvent): void {
+    if (event.type === 'text_delta') {
+      const text = this.draft + event.text;
+      const settled = settledLength(text);
+      this.#say(text.slice(0, settled));
+      [this.draft, this.#hasStreamed] = [text.slice(settled), true];
+    } else if (event.type === 'reasoning_delta') this.thought += event.text;
+    else if (event.type === 'reply_restarted')
+      [this.draft, this.thought, this.#hasStreamed] = ['', '', false];
+    else if (event.type === 'progress') this.doing = event.text;
+    else if (event.type === 'measuring') this.boards.set(event.device, event);
+  }
+
+  #showEntry(entry: Entry): void {
+    switch (entry.type) {
+      case 'turn':
+        for (const call of entry.message.toolCalls)
+          this.#asked.set(call.id, { name: call.name, input: inputOf(call) });
+        this.doing = '';
+        return this.#settleReply(this.#hasStreamed ? this.draft : entry.message.text);
+      case 'approval_requested': {
+        const call = this.#asked.get(entry.callId);
+        if (call) call.wasPreviewed = entry.preview !== undefined;
+        this.#followsCall = false;
+        return;
+      }
+      case 'tool_started':
+        this.running.set(entry.callId, {
+          ...this.#asked.get(entry.callId),
+          name: entry.name,
+          input: entry.input,
+        });
+        return;
+      case 'tool_finished': {
+        const call = this.running.get(entry.callId) ?? this.#asked.get(entry.callId);
+        this.running.delete(entry.callId);
+        this.doing = '';
+        return this.#show(callView(call ?? { name: entry.name, input: undefined }, entry), true);
+      }
+      case 'compacted':
+        return this.#show(paragraph('Summarised the earlier messages to make room.', 'dim'));
+      case 'notice':
+        return this.#show(paragraph(entry.text, 'yellow'));
+      case 'gate':
+        return this.#show(paragraph(entry.reason, 'yellow'));
+      case 'sealed':
+        return this.#show(paragraph(`Sealed: ${entry.summary.join('; ')}`, 'dim'));
+      case 'phase':
+        this.doing = '';
+        return;
+      case 'round_started':
+        return this.boards.clear();
+      case 'command_judged':
+        return this.#show(commandView(entry));
+      case 'attempt_judged':
+        return this.progress.phase && this.#show(attemptView(entry, this.progress.attempts));
+      default:
+        return undefined;
+    }
+  }
+}
+
+function commandView({ command, exitCode, durationMs, output }: EntryOf<'command_judged'>): Block {
+  const end = dim(
+    `${DOT}${exitCode === null ? 'timed out' : `exit ${exitCode}`}${DOT}${formatDuration(durationMs)}`,
+  );
+  const mark = markOf(exitCode === 0 ? 'pass' : 'fail');
+  return stack(
+    (width) => hang(`${mark} `, `${bold('acceptance')} ${flat(command)}${end}`, width),
+    outputView(output, exitCode === 0 ? 0 : undefined),
+  );
+}
+
+function attemptView({ verdict, criteria, reason }: EntryOf<'attempt_judged'>, attempt: number): Block {
+  const title = `${bold(`Attempt ${attempt}`)}${verdict === 'pass' ? '' : `  ${resultWord({ verdict, status: 'running' })}`}`;
+  const hasShortfall = criteria.some(({ result }) => result === 'fail');
+  const why = paragraph(reason, 'dim');
+  return stack(
+    (width) => hang('◆ ', title, width),
+    criteriaView(criteria),
+    (width, isOpen) =>
+      verdict === 'pass' || (hasShortfall && !isOpen) ? [] : fold(why(width, isOpen), isOpen ? Infinity : 4),
+  );
+}

@@ -1,0 +1,128 @@
+// The one file that knows pi-tui.
+import {
+  Editor,
+  Markdown,
+  ProcessTerminal,
+  TUI,
+  type AutocompleteProvider,
+  type MarkdownTheme,
+} from '@earendil-works/pi-tui';
+import { tint, type Style } from './views/colour.ts';
+
+export {
+  fuzzyFilter,
+  Input,
+  matchesKey,
+  parseKey,
+  truncateToWidth,
+  visibleWidth,
+  wrapTextWithAnsi,
+  type AutocompleteItem,
+  type AutocompleteProvider,
+  type Editor,
+} from '@earendil-works/pi-tui';
+
+const styled =
+  (style: Style) =>
+  (text: string): string =>
+    tint(style, text);
+const dim = styled('dim');
+const plain = (text: string): string => text;
+
+const MARKDOWN: MarkdownTheme = {
+  heading: styled('bold'),
+  link: styled('cyan'),
+  linkUrl: dim,
+  code: styled('cyan'),
+  codeBlock: plain,
+  codeBlockBorder: dim,
+  quote: plain,
+  quoteBorder: dim,
+  hr: dim,
+  listBullet: dim,
+  bold: styled('bold'),
+  italic: styled('italic'),
+  strikethrough: styled('strikethrough'),
+  underline: styled('underline'),
+};
+
+export function renderMarkdown(text: string, width: number): string[] {
+  return new Markdown(text, 0, 0, MARKDOWN).render(width).map((line) => line.trimEnd());
+}
+
+const CLEAR_SCREEN = '\x1b[2J\x1b[H';
+const CLEAR_SCROLLBACK = '\x1b[3J';
+
+/**
+ * After a resize pi-tui erases the scrollback and prints everything again. The scrollback holds the user's
+ * earlier work too, so here it stays, and only the rows in view are printed.
+ */
+class CarefulTerminal extends ProcessTerminal {
+  printsAll = false;
+
+  override write(data: string): void {
+    const [head, rest] = data.split(CLEAR_SCREEN + CLEAR_SCROLLBACK);
+    if (rest === undefined) return super.write(data);
+    const lines = rest.split('\r\n').slice(this.printsAll ? 0 : -this.rows);
+    this.printsAll = false;
+    super.write(head + CLEAR_SCREEN + lines.join('\r\n'));
+  }
+}
+
+export interface Picture {
+  /** No line may be wider than `width`. */
+  draw(width: number, height: number): string[];
+  press(data: string): void;
+  completion: AutocompleteProvider;
+}
+
+/** The terminal in raw mode, showing a picture below whatever it held before. */
+export class Display {
+  readonly editor: Editor;
+  readonly #terminal = new CarefulTerminal();
+  readonly #tui = new TUI(this.#terminal);
+
+  constructor(picture: Picture) {
+    const selected = styled('cyan');
+    this.editor = new Editor(this.#tui, {
+      borderColor: dim,
+      selectList: {
+        selectedPrefix: selected,
+        selectedText: selected,
+        description: dim,
+        scrollInfo: dim,
+        noMatch: dim,
+      },
+    });
+    this.editor.focused = true;
+    this.editor.setAutocompleteProvider(picture.completion);
+    const root = {
+      render: (width: number) => picture.draw(width, this.#terminal.rows),
+      handleInput: (data: string) => picture.press(data),
+      invalidate() {},
+    };
+    this.#tui.addChild(root);
+    this.#tui.setFocus(root);
+    this.#tui.start();
+  }
+
+  refresh(): void {
+    this.#tui.requestRender();
+  }
+
+  /** Prints the whole picture again, also the part that has scrolled out of view. */
+  reprint(): void {
+    this.#terminal.printsAll = true;
+    this.#tui.requestRender(true);
+  }
+
+  /** Keys that are still on their way must not reach the shell as escape codes. */
+  settle(): Promise<void> {
+    // pi-tui changes the keyboard's mode 150 ms after its start, even if it has been stopped by then.
+    return this.#terminal.drainInput(1000, 160);
+  }
+
+  stop(): void {
+    this.#tui.stop();
+  }
+}

@@ -1,0 +1,60 @@
+// Where a goal or a check stands: a pure fold over its events.
+import type { Entry } from '../ledger/events.ts';
+import type { Phase } from '../ledger/events/task.ts';
+import type { CriterionResult } from '../ledger/record.ts';
+import { describeClause } from '../task/contract.ts';
+
+export interface Progress {
+  title: string;
+  /** Only a goal has one. */
+  phase?: Phase;
+  attempts: number;
+  repairs: number;
+  maxRepairs: number;
+  command?: string;
+  /** What must hold, in words. */
+  criteria: string[];
+  /** From the latest attempt. */
+  results: CriterionResult[];
+}
+
+export const NO_PROGRESS: Progress = {
+  title: '',
+  attempts: 0,
+  repairs: 0,
+  maxRepairs: 0,
+  criteria: [],
+  results: [],
+};
+
+export function advance(progress: Progress, entry: Entry): Progress {
+  switch (entry.type) {
+    case 'run_started':
+      return { ...NO_PROGRESS, title: entry.goal, command: entry.acceptanceCommand };
+    case 'goal_set': {
+      const criteria = [
+        ...entry.criteria,
+        ...(progress.command === undefined ? [] : [`${progress.command} exits 0`]),
+        ...(entry.hasHoldout ? ['the holdout passes'] : []),
+      ];
+      const { maxRepairs } = entry.budget;
+      return { ...progress, maxRepairs, criteria: criteria.length > 0 ? criteria : progress.criteria };
+    }
+    case 'contract_defined':
+      return { ...progress, criteria: entry.clauses.map(describeClause) };
+    case 'round_started':
+      return progress.phase
+        ? progress
+        : { ...progress, title: entry.check.name, criteria: entry.check.expect };
+    case 'phase':
+      return {
+        ...progress,
+        phase: entry.phase,
+        repairs: progress.repairs + Number(entry.phase === 'repairing'),
+      };
+    case 'attempt_judged':
+      return { ...progress, attempts: progress.attempts + 1, results: entry.criteria };
+    default:
+      return progress;
+  }
+}

@@ -1,0 +1,184 @@
+// The session in plain lines, for a pipe, a screen reader or a terminal that cannot do more.
+import { createInterface, type Interface } from 'node:readline';
+import { Writable } from 'node:stream';
+import { describeMeasuring } from '../cli/measurement-view.ts';
+import { History } from './history.ts';
+import { choiceFor, type Answer, type Block, type Question, type Screen } from './screen.ts';
+import type { Session } from './session.ts';
+import { bold } from './views/colour.ts';
+import { clean, flat, paragraph } from './views/layout.ts';
+import { errorView } from './views/messages.ts';
+
+const PIPED_WIDTH = 120;
+const MEASURING_EVERY_MS = 5000;
+
+export class Repl implements Screen {
+  readonly session: Session;
+  readonly #isTyped = process.stdin.isTTY;
+  readonly #history: History | undefined;
+  /** Read, and not yet taken. Piped lines wait here, each for the one before it to be done. */
+  readonly #unread: string[] = [];
+  /** What was last said of each subject, and when. */
+  readonly #told = new Map<string, { state: string; at: number }>();
+  #lines: Interface | undefined;
+  #reader: ((line: string | undefined) => void) | undefined;
+  #isMuted = false;
+  #hasEnded = false;
+
+  constructor(createSession: (screen: Screen) => Session) {
+    this.session = createSession(this);
+    if (this.#isTyped)
+      this.#history = new History(this.session.workspace, (error) => this.show(errorView(error)));
+  }
+
+  async run(begin: () => Promise<void>): Promise<void> {
+    const { session } = this;
+    const left = new AbortController();
+    void session.left.then(() => left.abort());
+    this.#open();
+    await begin();
+    while (!left.signal.aborted) {
+      if (session.next !== '') this.#tell('next', session.next, `Next: ${session.next}`);
+      this.#write(['']);
+      const line = await this.#read(
+        `moss (${session.policy.mode}${session.mainChat ? ', tangent' : ''})> `,
+        left.signal,
+      );
+      if (line === undefined) break;
+      this.#history?.add(line);
+      await session.submit(line);
+    }
+    await session.close();
+    this.#close();
+    await this.#history?.close();
+    // A script must not take a failed check for a success.
+    if (!this.#isTyped) process.exitCode = session.exitCode;
+  }
+
+  show(block: Block, isJoined = false): void {
+    const lines = block(process.stdout.columns || PIPED_WIDTH, false);
+    this.#write(isJoined ? lines : ['', ...lines]);
+  }
+
+  /** The line stands on the screen as it was typed. */
+  echo(): void {}
+
+  async ask(question: Question, signal: AbortSignal): Promise<Answer> {
+    const { title, choices, ownWords, isSecret = false } = question;
+    const options = choices.map(
+      ({ label, key }, index) => `  ${index + 1}${key ? ` or ${key}` : ''}. ${flat(label)}`,
+    );
+    const other = ownWords && choices.length > 0 ? [`  Or type your own words: ${ownWords}`] : [];
+    this.#write(['', bold(clean(title)), ...options, ...other]);
+    for (;;) {
+      const line = await this.#read('answer> ', signal, isSecret);
+      if (line === undefined || isSecret) return line;
+      const typed = line.trim();
+      const index = choiceFor(question, typed.replace(/^(y)es$|^(n)o$|^(a)lways$/i, '$1$2$3'));
+      if (index !== undefined) return index;
+      if (choices.length === 0 || (ownWords && /\D/.test(typed))) return typed;
+      if (typed === '' && !ownWords) return undefined;
+      this.#write([`Answer with a number from 1 to ${choices.length}.`]);
+    }
+  }
+
+  refresh(): void {
+    const { progress, boards } = this.session.feed;
+    if (progress.phase) this.#tell('phase', progress.phase, `▸ ${progress.phase}`);
+    for (const state of boards.values()) {
+      if (state.stage === 'done') continue;
+      const news = `${state.stage} ${state.link}`;
+      this.#tell(`board ${state.device}`, news, describeMeasuring(state, false), MEASURING_EVERY_MS);
+    }
+  }
+
+  offer(text: string): void {
+    this.show(paragraph(`To send again: ${text}`, 'dim'));
+  }
+
+  clear(): void {
+    this.#told.clear();
+  }
+
+  async handOver<T>(work: () => Promise<T>): Promise<T> {
+    if (!this.#isTyped) return work();
+    this.#close();
+    try {
+      return await work();
+    } finally {
+      this.#open();
+    }
+  }
+
+  #write(lines: string[]): void {
+    if (lines.length > 0) process.stdout.write(`${lines.join('\n')}\n`);
+  }
+
+  #tell(subject: string, state: string, text: string, againAfterMs = Infinity): void {
+    const last = this.#told.get(subject);
+    if (last?.state === state && performance.now() - last.at < againAfterMs) return;
+    this.#told.set(subject, { state, at: performance.now() });
+    this.show(paragraph(text, 'dim'), true);
+  }
+
+  #open(): void {
+    const { session } = this;
+    const output = new Writable({
+      write: (chunk: Buffer, _encoding, done) => {
+        if (!this.#isMuted) process.stdout.write(chunk);
+        done();
+      },
+    });
+    const lines = createInterface({
+      input: process.stdin,
+      output: Object.defineProperty(output, 'columns', { get: () => process.stdout.columns }),
+      terminal: this.#isTyped && process.stdout.isTTY,
+      history: this.#history?.lines.toReversed(),
+      completer: (line: string) => [
+        session.commands.map(({ name }) => `/${name}`).filter((name) => name.startsWith(line)),
+        line,
+      ],
+    });
+    lines.on('history', (history: string[]) => this.#isMuted && history.shift());
+    lines.on('SIGINT', () => (session.work ? session.interrupt() : session.leave()));
+    lines.on('line', (line) => {
+      if (this.#reader) this.#reader(line);
+      else if (this.#isTyped && session.work) void session.submit(line);
+      else this.#unread.push(line);
+    });
+    lines.on('close', () => {
+      this.#hasEnded = this.#lines === lines;
+      if (this.#hasEnded) this.#reader?.(undefined);
+    });
+    this.#lines = lines;
+  }
+
+  #close(): void {
+    const lines = this.#lines;
+    this.#lines = undefined;
+    lines?.close();
+  }
+
+  /** Undefined at the end of the input, and on an abort. */
+  async #read(prompt: string, signal: AbortSignal, isSecret = false): Promise<string | undefined> {
+    if (this.#hasEnded) process.stdout.write(prompt);
+    else {
+      this.#lines?.setPrompt(prompt);
+      this.#lines?.prompt();
+    }
+    this.#isMuted = isSecret;
+    const giveUp = (): void => this.#reader?.(undefined);
+    signal.addEventListener('abort', giveUp);
+    const line = await new Promise<string | undefined>((resolve) => {
+      if (this.#unread.length > 0 || this.#hasEnded || signal.aborted) return resolve(this.#unread.shift());
+      this.#reader = (given) => {
+        this.#reader = undefined;
+        resolve(given);
+      };
+    });
+    signal.removeEventListener('abort', giveUp);
+    this.#isMuted = false;
+    if (!this.#isTyped || isSecret || line === undefined) this.#write([isSecret ? '' : clean(line ?? '')]);
+    return line;
+  }
+}

@@ -1,0 +1,43 @@
+// What a session needs of a screen. The TUI and the REPL each give one, which is why they mean the same.
+
+/** Lines that fit `width`. An open block shows what it folds away otherwise. */
+export type Block = (width: number, isOpen: boolean) => string[];
+
+export interface Choice {
+  label: string;
+  /** A letter that picks it, as its number does. */
+  key?: string;
+}
+
+export interface Question {
+  title: string;
+  choices: Choice[];
+  /** Takes the user's own words too, and offers that with this label. */
+  ownWords?: string;
+  isSecret?: boolean;
+}
+
+/** A choice's index, the user's own words, or undefined where they backed out. */
+export type Answer = number | string | undefined;
+
+export interface Screen {
+  /** Adds to the transcript, which never changes afterwards. `isJoined` leaves out the blank line before. */
+  show(block: Block, isJoined?: boolean): void;
+  /** What the user typed, as it takes effect. */
+  echo(text: string): void;
+  /** One at a time. An abort answers undefined. */
+  ask(question: Question, signal: AbortSignal): Promise<Answer>;
+  /** The session's state has changed. */
+  refresh(): void;
+  /** Gives text back to the user, to edit and send again. */
+  offer(text: string): void;
+  clear(): void;
+  /** Leaves the terminal to another program until `work` is done. */
+  handOver<T>(work: () => Promise<T>): Promise<T>;
+}
+
+/** The index of the choice that this number or letter names. */
+export function choiceFor({ choices }: Question, typed: string): number | undefined {
+  const index = choices.findIndex(({ key }, at) => typed === String(at + 1) || typed.toLowerCase() === key);
+  return index === -1 ? undefined : index;
+}

@@ -1,0 +1,272 @@
+// What the TUI and the REPL share: one user, one workspace, and one piece of work at a time.
+import { existsSync } from 'node:fs';
+import { Exit, MossError, type ExitCode } from '../../shared/error.ts';
+import { didYouMean } from '../../shared/spelling.ts';
+import type { AgentFlags } from '../cli/agent-flags.ts';
+import { loadSettings, type Settings } from '../config/settings.ts';
+import type { ModelFlags } from '../config/sources.ts';
+import type { Agent } from '../conversation/agent.ts';
+import type { Conversation } from '../conversation/conversation.ts';
+import { addUsage, NO_USAGE } from '../ledger/fold.ts';
+import type { Listener } from '../ledger/events.ts';
+import { withAllowed, type Mode, type Policy } from '../policy/policy.ts';
+import { createAgent } from '../sdk/agent.ts';
+import { policyFor } from '../sdk/permissions.ts';
+import type { Chat } from './chat.ts';
+import { parseTyped, refuse, type SlashCommand, type Typed } from './command.ts';
+import { Feed } from './feed.ts';
+import { Questions } from './questions.ts';
+import type { Block, Screen } from './screen.ts';
+import { Steering } from './steering.ts';
+import type { Style } from './views/colour.ts';
+import { paragraph } from './views/layout.ts';
+import { errorView } from './views/messages.ts';
+
+type Action = SlashCommand['run'];
+
+/** What typed text can set off. */
+export interface Repertoire {
+  commands(settings: Settings): SlashCommand[];
+  prompt: Action;
+  shell: Action;
+}
+
+const MODE_CYCLE: Mode[] = ['manual', 'accept-edits', 'plan', 'full'];
+
+export class Session {
+  readonly screen: Screen;
+  readonly feed: Feed;
+  readonly questions: Questions;
+  readonly steering = new Steering();
+  /** Typed during a run, to follow it. */
+  readonly queue: string[] = [];
+  /** For the model, with the next prompt. */
+  readonly notes: string[] = [];
+  /** The runs that this session has worked in. */
+  readonly runIds = new Set<string>();
+  settings: Settings;
+  commands: SlashCommand[];
+  chat: Chat | undefined;
+  /** The conversation that a tangent has left waiting. */
+  mainChat: Chat | undefined;
+  device: string | undefined;
+  style: string | undefined;
+  /** The most replies that the model may give to one prompt. */
+  maxTurns: number | undefined;
+  /** The one thing to do next, if there is one. */
+  next = '';
+  usage = NO_USAGE;
+  /** Of the latest work that went wrong, for a script that pipes its lines in. */
+  exitCode: ExitCode = Exit.ok;
+  work: { controller: AbortController; startedAt: number } | undefined;
+  /** Resolves when the user has asked to leave. */
+  readonly left: Promise<void>;
+  readonly #repertoire: Repertoire;
+  #flags: AgentFlags;
+  #policy: Policy;
+  #agent: Agent | undefined;
+  #idle: Promise<void> = Promise.resolve();
+  #onLeft = (): void => {};
+
+  constructor(screen: Screen, settings: Settings, flags: AgentFlags, repertoire: Repertoire) {
+    this.screen = screen;
+    this.settings = settings;
+    this.commands = repertoire.commands(settings);
+    this.feed = new Feed(screen);
+    this.left = new Promise((resolve) => (this.#onLeft = resolve));
+    this.questions = new Questions(screen, {
+      onAsk: () => this.ring(),
+      onAlways: (rules) => this.#allow(rules),
+      onBackOut: () => this.interrupt(),
+    });
+    this.#repertoire = repertoire;
+    this.#flags = flags;
+    this.#policy = policyFor(settings, flags);
+  }
+
+  get workspace(): string {
+    return this.settings.workspace;
+  }
+
+  get policy(): Policy {
+    return this.#policy;
+  }
+
+  /** With the mode and the rules as they are now. Throws where no model is set up. */
+  get agent(): Agent {
+    this.#agent ??= this.#createAgent(this.settings, this.#flags);
+    return { ...this.#agent, policy: this.#policy };
+  }
+
+  /** Undefined where none is set up. */
+  get modelId(): string | undefined {
+    return this.#agent?.model.id;
+  }
+
+  readonly listener: Listener = (event, runId) => {
+    this.runIds.add(runId);
+    if (event.type === 'turn' || event.type === 'spent') this.usage = addUsage(this.usage, event.usage);
+    const steered =
+      event.type === 'user_message' && event.from === 'user' && this.steering.delivered(event.text);
+    if (steered) this.screen.echo(steered);
+    this.feed.hear(event);
+  };
+
+  show(block: Block): void {
+    this.screen.show(block);
+  }
+
+  say(text: string, style?: Style): void {
+    this.screen.show(paragraph(text, style));
+  }
+
+  ring(): void {
+    if (this.settings.inputs.user.terminal?.bell && process.stdout.isTTY) process.stdout.write('\x07');
+  }
+
+  setMode(mode: Mode): void {
+    this.#changePolicies((policy) => ({ ...policy, mode }));
+  }
+
+  cycleMode(): void {
+    this.setMode(MODE_CYCLE[MODE_CYCLE.indexOf(this.#policy.mode) + 1] ?? 'manual');
+  }
+
+  /** Lets typed messages and a change of mode reach this conversation, until the work ends. */
+  attend(conversation: Conversation): void {
+    conversation.policy = { ...conversation.policy, mode: this.#policy.mode };
+    this.steering.attach(conversation);
+  }
+
+  /** Reads the settings again, for a command that has changed them. The mode stays. */
+  reload(): void {
+    this.settings = loadSettings(this.workspace, this.#flags);
+    this.commands = this.#repertoire.commands(this.settings);
+    this.#agent &&= this.#createAgent(this.settings, this.#flags);
+    const { rules } = policyFor(this.settings, this.#flags);
+    this.#changePolicies((policy) => ({ ...policy, rules }));
+  }
+
+  /** For this session only. Throws, and changes nothing, if there is no such model. */
+  useModel(change: ModelFlags): void {
+    const flags = { ...this.#flags, ...change };
+    const settings = loadSettings(this.workspace, flags);
+    this.#agent = this.#createAgent(settings, flags);
+    [this.#flags, this.settings] = [flags, settings];
+    for (const conversation of this.#conversations) conversation.model = this.#agent.model;
+  }
+
+  /** Resolves when all work is done. During a run a message steers it, unless `waits` queues it. */
+  submit(line: string, { waits = false } = {}): Promise<void> {
+    if (line.trim() === '') return this.#idle;
+    const typed = this.#parse(line);
+    if (!this.work) return this.start(line);
+    if (typed.kind === 'command' && this.#find(typed.name)?.isInstant) {
+      this.screen.echo(line);
+      void this.#attempt((signal) => this.#act(typed, signal), new AbortController().signal);
+    } else if (waits || typed.kind !== 'prompt' || !this.steering.add(typed.text)) this.queue.push(line);
+    this.screen.refresh();
+    return this.#idle;
+  }
+
+  /** Begins work on an idle session: a typed line, or something that nobody typed. */
+  start(first: string | ((signal: AbortSignal) => Promise<void>)): Promise<void> {
+    this.#idle = this.#workThrough(first);
+    return this.#idle;
+  }
+
+  interrupt(): void {
+    this.work?.controller.abort();
+    this.screen.refresh();
+  }
+
+  leave(): void {
+    this.queue.length = 0;
+    this.interrupt();
+    this.#onLeft();
+  }
+
+  /** Ends the conversation, and what it keeps alive. The next prompt begins a new one. */
+  async closeChats(): Promise<void> {
+    const chats = [this.chat, this.mainChat];
+    this.chat = this.mainChat = undefined;
+    for (const chat of chats) await chat?.close();
+  }
+
+  async close(): Promise<void> {
+    this.leave();
+    await this.#idle;
+    await this.closeChats();
+  }
+
+  get #conversations(): Conversation[] {
+    return [this.chat, this.mainChat, this.steering].flatMap((holder) => holder?.conversation ?? []);
+  }
+
+  #createAgent(settings: Settings, flags: AgentFlags): Agent {
+    return createAgent(settings, { ...flags, model: undefined, user: this.questions });
+  }
+
+  #changePolicies(change: (policy: Policy) => Policy): void {
+    this.#policy = change(this.#policy);
+    for (const conversation of this.#conversations) conversation.policy = change(conversation.policy);
+    this.screen.refresh();
+  }
+
+  /** "Always" holds for every conversation and goal from now on, also after a reload. */
+  #allow(rules: string[]): void {
+    this.#flags = { ...this.#flags, allow: [...(this.#flags.allow ?? []), ...rules] };
+    this.#changePolicies((policy) => withAllowed(policy, rules));
+  }
+
+  #find(name: string): SlashCommand | undefined {
+    return this.commands.find((command) => command.name === name || command.aliases?.includes(name));
+  }
+
+  #parse(line: string): Typed {
+    return parseTyped(line, (path) => !this.#find(path.slice(1).toLowerCase()) && existsSync(path));
+  }
+
+  async #act(typed: Typed, signal: AbortSignal): Promise<void> {
+    if (typed.kind !== 'command') return this.#repertoire[typed.kind](this, typed.text, signal);
+    const names = this.commands.map(({ name }) => name);
+    const command =
+      this.#find(typed.name) ??
+      refuse(`There is no command /${typed.name}.${didYouMean(typed.name, names)}`, '/help');
+    return command.run(this, typed.text, signal);
+  }
+
+  /** Whether it went through. */
+  async #attempt(work: (signal: AbortSignal) => Promise<void>, signal: AbortSignal): Promise<boolean> {
+    try {
+      await work(signal);
+      return !signal.aborted;
+    } catch (error) {
+      this.show(signal.aborted ? paragraph('Interrupted.', 'yellow') : errorView(error));
+      this.exitCode = signal.aborted
+        ? Exit.interrupted
+        : error instanceof MossError
+          ? error.exitCode
+          : Exit.unproven;
+      return false;
+    }
+  }
+
+  async #workThrough(first: Parameters<Session['start']>[0]): Promise<void> {
+    for (let job: typeof first | undefined = first; job !== undefined; job = this.queue.shift()) {
+      const controller = new AbortController();
+      this.work = { controller, startedAt: performance.now() };
+      const line = job;
+      if (typeof line === 'string') this.screen.echo(line);
+      const work =
+        typeof line === 'string' ? (signal: AbortSignal) => this.#act(this.#parse(line), signal) : line;
+      const wentThrough = await this.#attempt(work, controller.signal);
+      this.feed.rest();
+      this.queue.unshift(...this.steering.detach());
+      // What was typed ahead counted on work that did not happen.
+      if (!wentThrough && this.queue.length > 0) this.screen.offer(this.queue.splice(0).join('\n'));
+    }
+    this.work = undefined;
+    this.screen.refresh();
+  }
+}

@@ -1,0 +1,96 @@
+// `moss` with no prompt.
+import { Exit, MossError } from '../../shared/error.ts';
+import type { ChatFlags } from '../cli/headless.ts';
+import { openSettings } from '../cli/settings.ts';
+import { findSession } from '../conversation/sessions/store.ts';
+import { listDevices } from '../device/registry.ts';
+import { selectDevices } from '../device/select.ts';
+import { storedRuns } from '../ledger/store.ts';
+import { resumeChat } from './commands/resume.ts';
+import { setup } from './commands/setup.ts';
+import { describeForModel, firstNext } from './last-run.ts';
+import { commandsFor } from './registry.ts';
+import { Repl } from './repl.ts';
+import type { Screen } from './screen.ts';
+import { Session } from './session.ts';
+import { runTyped } from './shell.ts';
+import { talk } from './talk.ts';
+import { Tui } from './tui/tui.ts';
+import { welcomeView } from './views/welcome.ts';
+
+const REPERTOIRE = { commands: commandsFor, prompt: talk, shell: runTyped };
+
+function wantsTui(): boolean {
+  const isDeclined = !/^(0|false|)$/i.test(process.env.MOSS_NO_TUI?.trim() ?? '');
+  return process.stdin.isTTY && process.stdout.isTTY && process.env.TERM !== 'dumb' && !isDeclined;
+}
+
+/** Why no model can be used, if none can. Checks need none, so the session starts all the same. */
+function modelTrouble(session: Session): MossError | undefined {
+  try {
+    session.useModel({});
+    return undefined;
+  } catch (error) {
+    if (error instanceof MossError && error.exitCode === Exit.config) return error;
+    throw error;
+  }
+}
+
+async function offerSetup(session: Session, trouble: MossError, signal: AbortSignal): Promise<void> {
+  session.say(trouble.message, 'yellow');
+  const choices = [
+    { label: 'Yes', key: 'y' },
+    { label: 'Not now', key: 'n' },
+  ];
+  if (
+    process.stdin.isTTY &&
+    (await session.questions.ask({ title: 'Set up a model?', choices }, signal)) === 0
+  )
+    await setup.run(session, '', signal);
+}
+
+function greet(session: Session, trouble: MossError | undefined, resumed: string | undefined): Promise<void> {
+  return session.start(async (signal) => {
+    const [last] = storedRuns(session.workspace, { limit: 1 });
+    session.show(welcomeView(session.workspace, last?.record));
+    session.next = firstNext(session.workspace, last, !trouble);
+    // Had a conversation heard of it, that one would be the last run.
+    if (last && last.record.kind !== 'chat' && last.record.status !== 'running')
+      session.notes.push(describeForModel(last.record));
+    if (trouble) await offerSetup(session, trouble, signal);
+    if (resumed !== undefined) await resumeChat(session, resumed);
+  });
+}
+
+/** The work is stopped cleanly, and its run stays resumable. A second signal leaves at once. */
+function stopOnSignals(session: Session): void {
+  let isLeaving = false;
+  const leave = (): void => {
+    if (isLeaving) process.exit(Exit.interrupted);
+    isLeaving = true;
+    process.exitCode = session.exitCode = Exit.interrupted;
+    session.leave();
+  };
+  process.on('SIGTERM', leave);
+  // A closing terminal may hang up twice.
+  process.on('SIGHUP', () => isLeaving || leave());
+  process.on('SIGINT', () => (process.stdin.isTTY && session.work ? session.interrupt() : leave()));
+}
+
+export async function startTerminal(flags: ChatFlags): Promise<void> {
+  const settings = await openSettings(flags, { mayAsk: true });
+  const reference = flags.resume === true || flags.continue ? 'latest' : flags.resume;
+  const resumed = reference === undefined ? undefined : findSession(settings.workspace, reference).id;
+  const devices =
+    flags.device === undefined
+      ? listDevices().map(({ id }) => id)
+      : await selectDevices({ device: flags.device });
+  const createSession = (screen: Screen): Session => new Session(screen, settings, flags, REPERTOIRE);
+  const screen = wantsTui() ? new Tui(createSession) : new Repl(createSession);
+  const { session } = screen;
+  session.device = devices.length === 1 ? devices[0] : undefined;
+  session.maxTurns = flags.maxTurns;
+  const trouble = modelTrouble(session);
+  stopOnSignals(session);
+  await screen.run(() => greet(session, trouble, resumed));
+}

@@ -1,0 +1,58 @@
+// `/` completes a command, and `@` or Tab a file of the workspace.
+import { relative } from 'node:path';
+import { harmless } from '../../../shared/text.ts';
+import { filesUnder } from '../../tools/files/walk.ts';
+import type { SlashCommand } from '../command.ts';
+import { fuzzyFilter, type AutocompleteItem, type AutocompleteProvider } from '../pi.ts';
+import { flat } from '../views/layout.ts';
+
+const MOST_FILES = 50;
+const FRESH_MS = 5000;
+
+/** By their beginning only: Enter runs the first one, and must not run what merely looks alike. */
+function commandsFor(typed: string, commands: SlashCommand[]): AutocompleteItem[] {
+  return commands
+    .filter(({ name }) => name.startsWith(typed))
+    .toSorted((a, b) => Number(b.name === typed) - Number(a.name === typed))
+    .map(({ name, summary }) => ({ value: `/${name}`, label: `/${flat(name)}`, description: flat(summary) }));
+}
+
+export function completion(workspace: string, commands: () => SlashCommand[]): AutocompleteProvider {
+  let listing: { at: number; names: Promise<string[]> } | undefined;
+
+  async function filesFor(typed: string, sign: string): Promise<AutocompleteItem[]> {
+    if (!listing || performance.now() - listing.at > FRESH_MS) {
+      const names = filesUnder(workspace, workspace).then(
+        (paths) => paths.map((path) => relative(workspace, path)).filter((name) => harmless(name) === name),
+        () => [],
+      );
+      listing = { at: performance.now(), names };
+    }
+    return fuzzyFilter(await listing.names, typed, (name) => name)
+      .slice(0, MOST_FILES)
+      .map((name) => ({ value: sign + (/\s/.test(name) ? `"${name}"` : name), label: flat(name) }));
+  }
+
+  return {
+    async getSuggestions(lines, row, column, { force }) {
+      const before = lines[row]?.slice(0, column) ?? '';
+      const prefix = /\S*$/.exec(before)?.[0] ?? '';
+      let items: AutocompleteItem[] = [];
+      if (prefix.startsWith('/')) {
+        if (lines.join('\n') === prefix) items = commandsFor(prefix.slice(1).toLowerCase(), commands());
+      } else if (prefix.startsWith('@')) items = await filesFor(prefix.slice(1), '@');
+      else if (force && prefix !== '') items = await filesFor(prefix, '');
+      return items.length > 0 ? { items, prefix } : null;
+    },
+
+    applyCompletion(lines, row, column, { value }, prefix) {
+      const line = lines[row] ?? '';
+      const [before, after] = [line.slice(0, column), line.slice(column)];
+      const word = /\S*$/.exec(before)?.[0] ?? '';
+      // Keys can come faster than the list follows them. One that was made for other text changes nothing.
+      const isStale = word !== prefix && !value.startsWith(word || ' ');
+      const head = isStale ? before : `${before.slice(0, column - word.length)}${value} `;
+      return { lines: lines.with(row, head + after), cursorLine: row, cursorCol: head.length };
+    },
+  };
+}

@@ -1,0 +1,96 @@
+// The lines around the editor: what is going on, and what is in force.
+import { plural } from '../../../shared/text.ts';
+import type { Mode } from '../../policy/policy.ts';
+import { visibleWidth } from '../pi.ts';
+import type { Session } from '../session.ts';
+import { dim, tint, type Style } from '../views/colour.ts';
+import { panelLines } from '../views/goal.ts';
+import { cut, DOT, fitting, flat, hang, spread } from '../views/layout.ts';
+import { wholeSeconds } from '../views/measurement.ts';
+import { callTitle, outputView, replyView } from '../views/messages.ts';
+
+export const FRAME_MS = 120;
+const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
+const MOST_LISTED = 3;
+const NEARLY_FULL_PERCENT = 70;
+const MODE_STYLES: Record<Mode, Style> = {
+  manual: 'reset',
+  'accept-edits': 'green',
+  plan: 'cyan',
+  full: 'yellow',
+};
+
+function activityOf({ feed, steering, work }: Session): string {
+  const [call, ...others] = feed.running.values();
+  if (work?.controller.signal.aborted) return 'Stopping';
+  if (call) return callTitle(call) + (others.length > 0 ? dim(` and ${others.length} more`) : '');
+  if (feed.doing !== '') return flat(feed.doing);
+  if (feed.progress.phase === 'verifying') return 'Verifying';
+  if (feed.boards.size > 0 && !steering.conversation) return 'Measuring';
+  if (feed.draft !== '') return 'Writing';
+  if (feed.thought !== '') return `Thinking ${dim(flat(feed.thought.slice(-200)).slice(-60))}`;
+  return steering.conversation ? 'Waiting for the model' : 'Working';
+}
+
+function activityLine(session: Session, startedAt: number, width: number): string {
+  const elapsed = performance.now() - startedAt;
+  const spinner = tint('cyan', SPINNER.charAt(Math.floor(elapsed / FRAME_MS) % SPINNER.length));
+  const stop = session.feed.progress.phase ? 'esc pauses' : 'esc stops';
+  const aside = width < 50 ? wholeSeconds(elapsed) : wholeSeconds(elapsed) + DOT + stop;
+  return spread(`${spinner} ${activityOf(session)}`, dim(aside), width);
+}
+
+function waitingLines({ steering, queue }: Session, width: number): string[] {
+  const all = [
+    ...steering.waiting.map((text) => `steering: ${flat(text)}`),
+    ...queue.map((text) => `queued: ${flat(text)}`),
+  ];
+  const more = all.length > MOST_LISTED ? [`and ${plural(all.length - MOST_LISTED, 'other')}`] : [];
+  return [...all.slice(0, MOST_LISTED), ...more].map((line) => dim(cut(`  ↳ ${line}`, width)));
+}
+
+/** It stays within `height`: a line that changes after it has scrolled away would make the screen flicker. */
+export function liveLines(session: Session, width: number, height: number, isAsking: boolean): string[] {
+  const { work, feed, next } = session;
+  if (!work) return next === '' ? [''] : ['', ...hang(dim('  Next: '), dim(flat(next)), width)];
+  const closing = [
+    '',
+    ...(isAsking ? [] : [activityLine(session, work.startedAt, width), ...waitingLines(session, width)]),
+  ];
+  const panel = isAsking
+    ? []
+    : panelLines(feed.progress, [...feed.boards.values()], width, height - closing.length);
+  const below = panel.length > 0 ? closing.toSpliced(1, 0, ...panel) : closing;
+  const draft = feed.draft.trim() === '' ? [] : ['', ...replyView(feed.draft)(width, false)];
+  const lines = [...draft, ...outputView(feed.printed)(width, false), ...below];
+  return lines.slice(Math.max(0, lines.length - height));
+}
+
+function costOf({ usage: { costUsd, inputTokens, outputTokens } }: Session): string {
+  if (costUsd) return `$${costUsd.toFixed(costUsd < 1 ? 3 : 2)}`;
+  const tokens = (inputTokens ?? 0) + (outputTokens ?? 0);
+  return tokens === 0 ? '' : `${new Intl.NumberFormat('en', { notation: 'compact' }).format(tokens)} tokens`;
+}
+
+/** On a narrow screen it takes two lines. */
+export function statusLines(session: Session, contextPercent: number | undefined, width: number): string[] {
+  const { policy, modelId = 'no model', mainChat, feed } = session;
+  const device = feed.boards.size === 1 ? [...feed.boards.keys()].join() : session.device;
+  const context = contextPercent === undefined ? '' : `context ${contextPercent}%`;
+  const joined = (...parts: string[]): string => parts.filter(Boolean).join(dim(DOT));
+  const left = joined(
+    tint(MODE_STYLES[policy.mode], policy.mode),
+    policy.confinement === 'none' ? '' : policy.confinement,
+    mainChat ? tint('magenta', 'tangent') : '',
+    dim(flat(modelId)),
+    dim(flat(device ?? '')),
+  );
+  const right = joined(
+    tint((contextPercent ?? 0) < NEARLY_FULL_PERCENT ? 'dim' : 'yellow', context),
+    dim(costOf(session)),
+  );
+  if (right === '') return [fitting(width, `${left}${dim(`${DOT}shift+tab changes the mode`)}`, left)];
+  return visibleWidth(left + right) + 2 <= width
+    ? [spread(left, right, width)]
+    : [cut(left, width), cut(right, width)];
+}

@@ -1,0 +1,221 @@
+// The full screen: a transcript that scrolls as a shell's does, and below it all that still changes.
+import { Exit } from '../../../shared/error.ts';
+import { History } from '../history.ts';
+import { Display, matchesKey, type Editor } from '../pi.ts';
+import type { Answer, Block, Question, Screen } from '../screen.ts';
+import type { Session } from '../session.ts';
+import { dim } from '../views/colour.ts';
+import { clean, cut } from '../views/layout.ts';
+import { errorView, typedView } from '../views/messages.ts';
+import { completion } from './completion.ts';
+import { Dialog } from './dialog.ts';
+import { Search } from './search.ts';
+import { FRAME_MS, liveLines, statusLines } from './status.ts';
+import { Transcript } from './transcript.ts';
+
+/** A question that opens in the middle of a sentence must not take its next letter for an answer. */
+const TYPING_PAUSE_MS = 700;
+/** The editor cannot lay out a wide character in less. */
+const LEAST_WIDTH = 8;
+const RECALLED = 100;
+
+export class Tui implements Screen {
+  readonly session: Session;
+  readonly #history: History;
+  readonly #transcript = new Transcript();
+  #display: Display | undefined;
+  #dialog: Dialog | undefined;
+  #search: Search | undefined;
+  #typedAt = -Infinity;
+  #isLeaving = false;
+  #isParting = false;
+  #context = { key: '', percent: 0 };
+
+  constructor(createSession: (screen: Screen) => Session) {
+    this.session = createSession(this);
+    this.#history = new History(this.session.workspace, (error) => this.show(errorView(error)));
+  }
+
+  /** Resolves when the user has left, with the terminal as it was found. */
+  async run(begin: () => Promise<void>): Promise<void> {
+    const restore = (): void => this.#display?.stop();
+    process.on('exit', restore);
+    const ticker = setInterval(() => this.session.work && !this.#dialog && this.refresh(), FRAME_MS);
+    this.#open();
+    void begin();
+    await this.session.left;
+    await this.session.close();
+    clearInterval(ticker);
+    await Promise.all([this.#part(), this.#history.close()]);
+    process.off('exit', restore);
+  }
+
+  show(block: Block, isJoined = false): void {
+    this.#transcript.add(block, isJoined);
+    this.refresh();
+  }
+
+  echo(text: string): void {
+    this.show(typedView(text));
+  }
+
+  ask(question: Question, signal: AbortSignal): Promise<Answer> {
+    return new Promise((resolve) => {
+      const backOut = (): void => answer(undefined);
+      const answer = (given: Answer): void => {
+        signal.removeEventListener('abort', backOut);
+        this.#dialog = undefined;
+        this.refresh();
+        resolve(given);
+      };
+      signal.addEventListener('abort', backOut);
+      this.#dialog = new Dialog(question, answer);
+      this.refresh();
+    });
+  }
+
+  refresh(): void {
+    this.#display?.refresh();
+  }
+
+  offer(text: string): void {
+    const editor = this.#display?.editor;
+    editor?.setText([clean(text), editor.getExpandedText()].filter(Boolean).join('\n'));
+    this.refresh();
+  }
+
+  clear(): void {
+    this.#transcript.clear();
+    this.#display?.reprint();
+  }
+
+  async handOver<T>(work: () => Promise<T>): Promise<T> {
+    const draft = this.#display?.editor.getExpandedText() ?? '';
+    await this.#part();
+    this.#transcript.clear();
+    try {
+      return await work();
+    } finally {
+      this.#open();
+      this.offer(draft);
+    }
+  }
+
+  #open(): void {
+    const { session } = this;
+    this.#isParting = false;
+    this.#display = new Display({
+      draw: (width, height) => this.#draw(width, height),
+      press: (data) => this.#press(data),
+      completion: completion(session.workspace, () => session.commands),
+    });
+    const { editor } = this.#display;
+    for (const line of this.#history.lines.slice(-RECALLED)) editor.addToHistory(clean(line));
+    editor.onSubmit = (text) => this.#submit(editor, text, false);
+  }
+
+  /** Only the transcript stays behind. */
+  async #part(): Promise<void> {
+    this.#isParting = true;
+    this.refresh();
+    await this.#display?.settle();
+    this.#display?.stop();
+    this.#display = undefined;
+  }
+
+  #draw(width: number, height: number): string[] {
+    const editor = this.#display?.editor;
+    const past = this.#transcript.lines(width);
+    if (this.#isParting || !editor || width < LEAST_WIDTH) return [...past];
+    const controls = (this.#dialog ?? this.#search)?.lines(width) ?? this.#editorLines(editor, width);
+    const live = liveLines(this.session, width, height - controls.length, this.#dialog !== undefined);
+    return past.concat([...live, ...controls].map((line) => cut(line, width)));
+  }
+
+  #editorLines(editor: Editor, width: number): string[] {
+    const lines = editor.render(width);
+    if (editor.isShowingAutocomplete()) return lines;
+    if (this.#isLeaving) return [...lines, dim('Press Ctrl+C again to leave.')];
+    const canSteer =
+      this.session.work && this.session.steering.conversation && /^[^/!]/.test(editor.getText());
+    if (canSteer) return [...lines, dim('enter steers the model · tab queues it')];
+    return [...lines, ...statusLines(this.session, this.#contextPercent(), width)];
+  }
+
+  /** Counting walks the whole conversation, so it is done only when that has changed. */
+  #contextPercent(): number | undefined {
+    const conversation = this.session.steering.conversation ?? this.session.chat?.conversation;
+    if (!conversation) return undefined;
+    const key = [conversation.run.id, conversation.run.entries.length, conversation.model.id].join();
+    if (key !== this.#context.key) {
+      const { used, window } = conversation.context;
+      this.#context = { key, percent: Math.round((100 * used) / window) };
+    }
+    return this.#context.percent;
+  }
+
+  #submit(editor: Editor, text: string, waits: boolean): void {
+    editor.addToHistory(text);
+    this.#history.add(text);
+    this.#typedAt = -Infinity;
+    void this.session.submit(text, { waits });
+  }
+
+  #press(data: string): void {
+    const editor = this.#display?.editor;
+    if (!editor) return;
+    const isStop = matchesKey(data, 'escape') || matchesKey(data, 'ctrl+c');
+    const isTyping = performance.now() - this.#typedAt < TYPING_PAUSE_MS;
+    const wasLeaving = this.#isLeaving;
+    this.#isLeaving = false;
+    if (matchesKey(data, 'ctrl+o')) {
+      this.#transcript.toggleFolds();
+      this.#display?.reprint();
+    } else if (this.#dialog && (isStop || !isTyping)) this.#dialog.press(data);
+    else if (matchesKey(data, 'ctrl+c') && !this.#search) this.#cancel(editor, wasLeaving);
+    else if (this.#search || !this.#command(editor, data)) {
+      this.#typedAt = performance.now();
+      if (this.#search) this.#search.press(data);
+      else editor.handleInput(data);
+    }
+  }
+
+  /** Ctrl+C stops the work; failing that it empties the editor; and twice in a row it leaves. */
+  #cancel(editor: Editor, wasLeaving: boolean): void {
+    const { session } = this;
+    if (wasLeaving && session.work) process.exit(Exit.interrupted);
+    if (wasLeaving) return session.leave();
+    if (session.work && !session.work.controller.signal.aborted) return session.interrupt();
+    if (session.work || editor.getText() === '') this.#isLeaving = true;
+    else {
+      editor.addToHistory(editor.getExpandedText());
+      editor.setText('');
+    }
+  }
+
+  /** Whether the key was the screen's own, and not the editor's. */
+  #command(editor: Editor, data: string): boolean {
+    const { session } = this;
+    const text = editor.getExpandedText().trim();
+    const isBusy = session.work !== undefined && !editor.isShowingAutocomplete();
+    if (matchesKey(data, 'shift+tab')) session.cycleMode();
+    else if (matchesKey(data, 'escape') && isBusy) session.interrupt();
+    else if (matchesKey(data, 'ctrl+d') && text === '' && !session.work) session.leave();
+    else if (matchesKey(data, 'ctrl+l')) this.#display?.reprint();
+    else if (matchesKey(data, 'ctrl+r')) this.#startSearch(editor);
+    else if (matchesKey(data, 'ctrl+z') && process.platform !== 'win32')
+      void this.handOver(async () => process.kill(0, 'SIGTSTP'));
+    else if (matchesKey(data, 'tab') && isBusy && /^[^/!]/.test(text)) {
+      editor.setText('');
+      this.#submit(editor, text, true);
+    } else return false;
+    return true;
+  }
+
+  #startSearch(editor: Editor): void {
+    this.#search = new Search(this.#history.lines, (found) => {
+      this.#search = undefined;
+      if (found !== undefined) editor.setText(clean(found));
+    });
+  }
+}

@@ -1,0 +1,109 @@
+// The pieces of a conversation, as they stay in the transcript.
+import * as z from 'zod';
+import { MossError, messageOf } from '../../../shared/error.ts';
+import type { ApprovalRequest, ToolOutcome } from '../../ledger/events/conversation.ts';
+import { todoTool } from '../../tools/todo.ts';
+import { renderMarkdown, visibleWidth } from '../pi.ts';
+import type { Block } from '../screen.ts';
+import { bold, dim, tint } from './colour.ts';
+import { diffView } from './diff.ts';
+import { clean, cut, DOT, exact, flat, fold, hang, paragraph, stack } from './layout.ts';
+import { inSession } from './next.ts';
+
+const PROMPT_LINES = 12;
+const OUTPUT_LINES = 4;
+const DIFF_LINES = 16;
+
+export interface Call {
+  name: string;
+  input: unknown;
+  /** Its diff is in the transcript already. */
+  wasPreviewed?: boolean;
+}
+
+export function typedView(text: string): Block {
+  return (width, isOpen) =>
+    fold(hang(tint('cyan', '› '), bold(clean(text)), width), isOpen ? Infinity : PROMPT_LINES);
+}
+
+export function replyView(text: string): Block {
+  return (width) => renderMarkdown(clean(text), Math.max(2, width - 2)).map((line) => line && `  ${line}`);
+}
+
+export function thoughtView(text: string): Block {
+  return (width, isOpen) =>
+    isOpen
+      ? hang(dim('∴ '), dim(clean(text).trim()), width)
+      : [dim(cut(`∴ ${flat(text.slice(0, 500))}`, width))];
+}
+
+export function errorView(error: unknown): Block {
+  const next = error instanceof MossError && error.next ? [paragraph(`Next: ${inSession(error.next)}`)] : [];
+  return stack((width) => hang(tint('red', '✗ '), tint('red', clean(messageOf(error))), width), ...next);
+}
+
+/** What a program printed. Folded, it is its last lines, each cut to one row. */
+export function outputView(text: string, most = OUTPUT_LINES): Block {
+  const lines = text.trim() === '' ? [] : clean(text).trimEnd().split('\n');
+  const bar = dim('  │ ');
+  return (width, isOpen) => {
+    if (isOpen) return lines.flatMap((line) => hang(bar, line, width, bar));
+    const barred = lines.map((line) => bar + dim(line));
+    return most === 0 ? [] : fold(barred, most, 'tail').map((line) => cut(line, width));
+  };
+}
+
+const TODO_MARKS = { completed: dim('✓ '), in_progress: tint('cyan', '▸ '), pending: dim('○ ') };
+
+export function todosView(input: unknown): Block {
+  const todos = todoTool.input.safeParse(input).data?.todos ?? [];
+  return (width) =>
+    todos.flatMap(({ content, status }) =>
+      hang(`  ${TODO_MARKS[status]}`, status === 'completed' ? dim(flat(content)) : flat(content), width),
+    );
+}
+
+const inputSchema = z.record(z.string(), z.unknown());
+
+/** The tool, and its command, pattern or path, which tools all name first. */
+export function callTitle({ name, input }: Call): string {
+  const subject = Object.values(inputSchema.safeParse(input).data ?? {}).find(
+    (value) => typeof value === 'string',
+  );
+  return `${bold(flat(name))} ${flat(exact(subject?.slice(0, 2000) ?? ''))}`.trimEnd();
+}
+
+function resultView(call: Call, { name, text, diff, isError }: ToolOutcome): Block {
+  if (diff !== undefined) {
+    const whole = diffView(diff, { namesOneFile: false });
+    if (call.wasPreviewed) return () => [];
+    return (width, isOpen) => fold(whole(width, isOpen), isOpen ? Infinity : DIFF_LINES);
+  }
+  if (isError && !text.includes('\n')) return paragraph(text, 'dim');
+  if (name === todoTool.name) return todosView(call.input);
+  const printsOutput = isError || /exec$|^run_tests$|^diagnostics$/.test(name);
+  return outputView(text.replace(/\n*\[?exit \d+\]?$/, ''), printsOutput ? OUTPUT_LINES : 0);
+}
+
+export function callView(call: Call, outcome: ToolOutcome): Block {
+  const mark = outcome.isError ? tint('red', '✗ ') : tint('green', '● ');
+  const title = callTitle({ ...call, name: outcome.name });
+  const summary = outcome.summary === undefined || outcome.diff ? '' : dim(DOT + flat(outcome.summary));
+  const head: Block = (width, isOpen) => {
+    const room = width - 2 - visibleWidth(summary);
+    const isOneLine = !isOpen && room >= Math.min(20, visibleWidth(title));
+    if (isOneLine) return [mark + cut(title, room) + summary];
+    return hang(mark, (isOpen ? title : cut(title, width - 2)) + summary, width);
+  };
+  return stack(head, resultView(call, outcome));
+}
+
+/** Never folded or cut: the user answers for all of it. */
+export function approvalView({ tool, actions, reason, preview }: ApprovalRequest): Block {
+  return stack(
+    (width) => hang(tint('yellow', '? '), `${bold(flat(tool))} needs your approval`, width),
+    paragraph(exact(reason), 'dim'),
+    (width) => actions.flatMap((action) => hang('    ', tint('cyan', exact(action)), width)),
+    ...(preview ? [diffView(preview, { namesOneFile: false })] : []),
+  );
+}

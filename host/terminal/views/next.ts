@@ -1,0 +1,11 @@
+const SLASH_FORMS: [RegExp, string][] = [
+  [/\bmoss (?:task resume|goal --resume)/g, '/goal resume'],
+  [/\bmoss --resume/g, '/resume'],
+  [/\bmoss device\b/g, '/devices'],
+  [/\bmoss (goal|check|runs|setup|init|trust|permissions|mcp|review)\b/g, '/$1'],
+];
+
+/** Advice that was written for a shell, in the words that work here. */
+export function inSession(advice: string): string {
+  return SLASH_FORMS.reduce((text, [shell, slash]) => text.replaceAll(shell, slash), advice);
+}
