@@ -2,14 +2,14 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { describeError } from '../../shared/error.ts';
 import type { ModelFlags } from '../config/sources.ts';
-import type { Agent } from '../conversation/agent.ts';
 import { MODES } from '../policy/policy.ts';
 import { parseRule } from '../policy/rule.ts';
-import { createAgent } from '../sdk/agent.ts';
+import { createAgent, type ExtendedAgent } from '../sdk/agent.ts';
 import type { PermissionOptions } from '../sdk/permissions.ts';
 import { canAsk } from './ask.ts';
 import { terminalUser } from './conversation-user.ts';
 import { oneOf, repeated } from './flags.ts';
+import { note } from './print.ts';
 import { addModelFlags, openSettings } from './settings.ts';
 import { markTime } from './timing.ts';
 
@@ -40,12 +40,16 @@ export function addAgentFlags(command: Command): Command {
 }
 
 /** With `mayAsk` and a terminal, approvals and trust are put to the user. Otherwise nothing ever waits. */
-export async function openAgent(flags: AgentFlags, { mayAsk }: { mayAsk: boolean }): Promise<Agent> {
+export async function openAgent(flags: AgentFlags, { mayAsk }: { mayAsk: boolean }): Promise<ExtendedAgent> {
   const settings = await openSettings(flags, { mayAsk });
   markTime('settings read');
-  return createAgent(settings, {
+  const warn = (text: string): void => note(text, 'yellow');
+  const agent = createAgent(settings, {
     ...flags,
     model: undefined,
     user: mayAsk && canAsk() ? terminalUser : undefined,
+    onWarning: warn,
   });
+  for (const problem of (await agent.extensions()).problems) warn(problem);
+  return agent;
 }

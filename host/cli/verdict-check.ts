@@ -6,6 +6,7 @@ import { resultOf } from '../check/round.ts';
 import { lastEntry, type Listener } from '../ledger/events.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import { findRun } from '../ledger/store.ts';
+import { observeVerdict } from '../sdk/verdict-hooks.ts';
 import { linkOptions } from './link.ts';
 import { measurementView } from './measurement-view.ts';
 import { note, paint, print, printError, printJson } from './print.ts';
@@ -38,9 +39,14 @@ function printText(workspace: string, { runId, status, verdict, reason, next }: 
   if (next !== null) print(`Next: ${harmless(next)}`);
 }
 
-/** Prints the record that `runCheck` or `resumeCheck` gave, and sets the exit code. */
-export function reportCheck(workspace: string, record: RunRecord, { json }: { json?: boolean }): void {
+/** Prints the record that `runCheck` or `resumeCheck` gave, sets the exit code, and tells the hooks. */
+export async function reportCheck(
+  workspace: string,
+  record: RunRecord,
+  { json }: { json?: boolean },
+): Promise<void> {
   process.exitCode = record.exitCode ?? Exit.ok;
   if (json) printJson(record);
   else printText(workspace, record);
+  await observeVerdict(workspace, record, (text) => note(text, 'yellow'));
 }

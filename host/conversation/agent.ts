@@ -21,6 +21,8 @@ export interface ConversationSpec {
   /** The device that a tool means when it names none. With one, device tools are offered even if none is registered. */
   device?: string;
   hooks?: Hooks;
+  /** Stops the hooks that run as the conversation opens. */
+  signal?: AbortSignal;
 }
 
 export interface Agent {
@@ -30,6 +32,11 @@ export interface Agent {
   readonly policy: Policy;
   /** Absent in a headless run. */
   readonly user?: User;
+  /**
+   * Has the user's hooks follow a run to its end, even if it never needs a conversation. Returns how to wait for
+   * those that run after the end.
+   */
+  attend?(run: Run): () => Promise<void>;
   /** The caller closes the conversation, and then ends the run. */
   converse(spec: ConversationSpec): Promise<Conversation>;
 }

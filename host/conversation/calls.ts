@@ -80,11 +80,15 @@ async function prepare(batch: Batch, call: ToolCall): Promise<Prepared | undefin
   try {
     const { tool, input: given } = toolbox.find(call);
     name = tool.name;
-    const input = validate(tool, hooks.beforeTool ? await hooks.beforeTool(name, given, signal) : given);
+    const input = validate(
+      tool,
+      hooks.beforeTool ? await hooks.beforeTool(name, given, signal, call.id) : given,
+    );
     const context = contextFor(batch, call.id, name);
     const effects = await tool.effects(input, context);
     const preview = async (): Promise<string | undefined> => tool.preview?.(input, context);
-    await permissions.authorize({ callId: call.id, tool: name, effects, preview }, signal);
+    const doubt = await hooks.reviewCall?.({ id: call.id, name, effects }, signal);
+    await permissions.authorize({ callId: call.id, tool: name, effects, preview, doubt }, signal);
     return { call, tool, input, effects, context };
   } catch (error) {
     // An interrupted question leaves the call open, to be put again on resume.
@@ -104,9 +108,32 @@ async function attempt({ tool, input, context }: Prepared): Promise<ToolResult> 
   }
 }
 
+async function afterHooks(
+  batch: Batch,
+  { call, tool, input, effects }: Prepared,
+  result: ToolResult,
+): Promise<ToolResult> {
+  const { hooks, checkpoints, signal } = batch;
+  if (!hooks.afterTool) return result;
+  const checked = result.ran && batch.isCheck?.(result.ran.command) ? await checkpoints.mark() : undefined;
+  try {
+    const kept = await hooks.afterTool(tool.name, input, result, signal, {
+      id: call.id,
+      name: tool.name,
+      effects,
+    });
+    // A check has not seen what a hook changed after it.
+    return checked === undefined || checked === (await checkpoints.mark())
+      ? kept
+      : { ...kept, ran: undefined };
+  } catch (error) {
+    return failure(`The call ran, and its result was withheld: ${describeError(error)}`);
+  }
+}
+
 async function execute(batch: Batch, prepared: Prepared): Promise<void> {
   const { call, tool, input, effects } = prepared;
-  const { run, checkpoints, hooks, signal } = batch;
+  const { run, checkpoints, signal } = batch;
   const { policy } = batch.permissions;
   const cannotWrite = policy.hasSandbox && confinementOf(policy) === 'read-only';
   // A check vouches only for the workspace that it ran on, so that is saved on both sides of it.
@@ -122,12 +149,7 @@ async function execute(batch: Batch, prepared: Prepared): Promise<void> {
     input,
     actions: effects.map(describeEffect),
   });
-  let result = await attempt(prepared);
-  try {
-    result = (await hooks.afterTool?.(tool.name, input, result, signal)) ?? result;
-  } catch (error) {
-    result = failure(`The call ran, and its result was withheld: ${describeError(error)}`);
-  }
+  const result = await afterHooks(batch, prepared, await attempt(prepared));
   finish(batch, call.id, tool.name, result);
   if (isCheck) await checkpoints.mark();
 }

@@ -83,6 +83,8 @@ export interface Compaction {
   pinned?: () => string;
   /** What the user wants the summary to dwell on. */
   focus?: string;
+  /** The user asked for it. */
+  isManual?: boolean;
 }
 
 async function summarise(compaction: Compaction, messages: Message[], window: number): Promise<string> {
@@ -119,8 +121,8 @@ function handOver({ run, window, pinned }: Compaction, summary: string): string 
 }
 
 export async function compact(compaction: Compaction): Promise<void> {
-  const { run, hooks, signal, window } = compaction;
-  await hooks.beforeCompaction?.(signal);
+  const { run, hooks, signal, window, focus, isManual = false } = compaction;
+  await hooks.beforeCompaction?.(signal, { isManual, focus });
   run.announce({ type: 'progress', text: 'Summarising the conversation to make room' });
   const messages = historyOf(run.entries);
   const kept = keptCount(messages, Math.min(window, tokensOf(messages)) * KEPT);

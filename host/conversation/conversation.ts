@@ -121,7 +121,7 @@ export class Conversation {
     return this.#exclusively(async () => {
       if (historyOf(this.run.entries).length === 0) return;
       closeOpenCalls(this.run, NOT_RUN);
-      await compact({ ...this.#compaction(signal), focus });
+      await compact({ ...this.#compaction(signal), focus, isManual: true });
     });
   }
 

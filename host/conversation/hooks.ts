@@ -1,19 +1,38 @@
 import type { ApprovalRequest } from '../ledger/events/conversation.ts';
+import type { Effect } from '../policy/effect.ts';
 import type { ToolResult } from './tool.ts';
 
 type Later<T> = T | Promise<T>;
+
+/** A call whose input is settled. */
+export interface Call {
+  id: string;
+  name: string;
+  effects: Effect[];
+}
 
 /** Where other code has a say in a conversation. Each is optional. */
 export interface Hooks {
   /** Gets what the user typed, and returns what to send. Throws to block it. */
   prompt?(text: string, signal: AbortSignal): Later<string>;
   /** Returns the input to use, which is then validated and put to the policy. Throws to refuse the call. */
-  beforeTool?(name: string, input: unknown, signal: AbortSignal): Later<unknown>;
+  beforeTool?(name: string, input: unknown, signal: AbortSignal, callId: string): Later<unknown>;
+  /** Returns a reason to ask the user even if the policy allows the call. Throws to refuse it. */
+  reviewCall?(call: Call, signal: AbortSignal): Later<string | undefined>;
   /** Returns the result to keep. */
-  afterTool?(name: string, input: unknown, result: ToolResult, signal: AbortSignal): Later<ToolResult>;
+  afterTool?(
+    name: string,
+    input: unknown,
+    result: ToolResult,
+    signal: AbortSignal,
+    call: Call,
+  ): Later<ToolResult>;
   /** Answers in the user's place, or leaves the question to them with undefined. */
-  permissionRequest?(request: ApprovalRequest, signal: AbortSignal): Later<boolean | undefined>;
-  beforeCompaction?(signal: AbortSignal): Later<void>;
+  permissionRequest?(
+    request: ApprovalRequest,
+    signal: AbortSignal,
+  ): Later<boolean | { refusal: string } | undefined>;
+  beforeCompaction?(signal: AbortSignal, cause: { isManual: boolean; focus?: string }): Later<void>;
   afterCompaction?(summary: string, signal: AbortSignal): Later<void>;
   /** The model has stopped with this text. A returned message keeps it going. */
   stop?(text: string, signal: AbortSignal): Later<string | undefined>;

@@ -30,6 +30,8 @@ interface Intent {
   tool: string;
   effects: Effect[];
   preview?: () => Promise<string | undefined>;
+  /** A reason to ask, whatever the policy allows. */
+  doubt?: string;
 }
 
 type Ruling = Omit<PermissionDecision, 'callId' | 'tool' | 'actions'>;
@@ -51,9 +53,11 @@ export class Permissions {
 
   /** Throws the refusal. Every question, every refusal and every decision about a device is stored. */
   async authorize(intent: Intent, signal: AbortSignal): Promise<void> {
-    const { callId, tool, effects } = intent;
+    const { callId, tool, effects, doubt } = intent;
     const actions = effects.map(describeEffect);
-    const decision = decide(this.policy, tool, effects);
+    const ruled = decide(this.policy, tool, effects);
+    const decision: Decision =
+      doubt && ruled.action === 'allow' ? { ...ruled, action: 'ask', reason: doubt, always: [] } : ruled;
     if (decision.action === 'allow' && !effects.some((effect) => 'device' in effect)) return;
     const ruling: Ruling =
       decision.action === 'ask'
@@ -102,6 +106,8 @@ export class Permissions {
     signal.throwIfAborted();
     this.#run.append({ type: 'approval_requested', ...request });
     const allowed = await this.#hooks.permissionRequest?.(request, signal);
+    if (typeof allowed === 'object')
+      return { allowed: false, by: 'hook', reason: `A hook said no: ${allowed.refusal}` };
     if (allowed !== undefined)
       return { allowed, by: 'hook', reason: `${reason} A hook said ${allowed ? 'yes' : 'no'}.` };
     if (!this.#user) return { allowed: false, by: 'nobody', reason: unanswered(decision) };

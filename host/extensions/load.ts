@@ -6,8 +6,9 @@ import { configDir, configPath } from '../config/folder.ts';
 import type { PluginManifest } from '../config/plugin-manifest.ts';
 import type { Settings } from '../config/settings.ts';
 import { BUILT_IN_SKILLS } from './built-in-skills.ts';
-import { readDocuments } from './documents.ts';
+import { type DocumentKind, readDocuments } from './documents.ts';
 import { parseHooks } from './hooks/declared.ts';
+import type { Hook } from './hooks/hook.ts';
 import { combine, type Extensions, type Plugin } from './plugin.ts';
 
 const WORKSPACE_FOLDERS = ['.moss', '.agents', '.claude'];
@@ -27,7 +28,7 @@ export function pluginServers({ plugins }: Pick<Settings, 'plugins'>): Record<st
   ).mcpServers;
 }
 
-function hooksOfPlugin({ hooks, folder }: PluginManifest, problems: string[]): Extensions['hooks'] {
+function hooksOfPlugin({ hooks, folder }: PluginManifest, problems: string[]): Hook[] {
   return hooks
     .flatMap((declared) => parseHooks(declared, folder, problems))
     .map((hook) => ({ ...hook, pluginRoot: folder }));
@@ -55,22 +56,17 @@ export async function loadPlugin(manifest: PluginManifest, problems: string[]): 
   };
 }
 
-async function userPlugin({ inputs }: Settings, problems: string[]): Promise<Plugin> {
-  const shared = join(homedir(), '.agents/skills');
-  const documents = await readDocuments(
-    (kind) => [join(configDir(), kind), ...(kind === 'skills' ? [shared] : [])],
-    { problems },
-  );
-  return { name: 'user', ...documents, hooks: parseHooks(inputs.user.hooks ?? {}, configPath(), problems) };
+/** The user's, the workspace's and then the plugins'. Throws if one is not valid. */
+export function loadHooks({ workspace, inputs, plugins }: Settings, problems: string[]): Hook[] {
+  return [
+    ...parseHooks(inputs.user.hooks ?? {}, configPath(), problems),
+    ...parseHooks(inputs.workspace.hooks ?? {}, join(workspace, WORKSPACE_CONFIG), problems),
+    ...plugins.flatMap((manifest) => hooksOfPlugin(manifest, problems)),
+  ];
 }
 
-async function workspacePlugin({ workspace, inputs }: Settings, problems: string[]): Promise<Plugin> {
-  const documents = await readDocuments(
-    (kind) => WORKSPACE_FOLDERS.map((folder) => join(workspace, folder, kind)),
-    { within: workspace, problems },
-  );
-  const hooks = parseHooks(inputs.workspace.hooks ?? {}, join(workspace, WORKSPACE_CONFIG), problems);
-  return { name: 'workspace', ...documents, hooks };
+function userPlaces(kind: DocumentKind): string[] {
+  return [join(configDir(), kind), ...(kind === 'skills' ? [join(homedir(), '.agents/skills')] : [])];
 }
 
 /**
@@ -78,8 +74,16 @@ async function workspacePlugin({ workspace, inputs }: Settings, problems: string
  * that a checkout cannot put its own words behind a command that the user knows. Throws if a hook is not valid.
  */
 export async function loadExtensions(settings: Settings, plugins: Plugin[] = []): Promise<Extensions> {
+  const { workspace } = settings;
   const problems: string[] = [];
-  const all = [...plugins, await userPlugin(settings, problems), await workspacePlugin(settings, problems)];
-  for (const manifest of settings.plugins) all.push(await loadPlugin(manifest, problems));
+  const workspacePlaces = (kind: DocumentKind): string[] =>
+    WORKSPACE_FOLDERS.map((folder) => join(workspace, folder, kind));
+  const all: Plugin[] = [
+    ...plugins,
+    { name: 'settings', hooks: loadHooks(settings, problems) },
+    { name: 'user', ...(await readDocuments(userPlaces, { problems })) },
+    { name: 'workspace', ...(await readDocuments(workspacePlaces, { within: workspace, problems })) },
+  ];
+  for (const manifest of settings.plugins) all.push({ ...(await loadPlugin(manifest, problems)), hooks: [] });
   return combine([...all, { name: 'moss', skills: BUILT_IN_SKILLS }], problems);
 }

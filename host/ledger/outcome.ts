@@ -12,6 +12,13 @@ export function judged(verdict: Verdict, reason: string, next?: string): Outcome
   return { ...BY_VERDICT[verdict], verdict, reason, next };
 }
 
+/** Thrown where something that the user set up, such as a hook, will not let the work go on. */
+export class Blocked extends MossError {
+  constructor(reason: string) {
+    super(Exit.unproven, reason);
+  }
+}
+
 /** How a run ends when its work threw: paused if the user asked for that, and otherwise cut short. */
 export function cutShort(record: RunRecord, error: unknown, signal: AbortSignal): Outcome {
   const next = resumeCommand(record);
@@ -20,7 +27,7 @@ export function cutShort(record: RunRecord, error: unknown, signal: AbortSignal)
   }
   const known = error instanceof MossError ? error : undefined;
   return {
-    status: 'incomplete',
+    status: error instanceof Blocked ? 'blocked' : 'incomplete',
     verdict: null,
     exitCode: known?.exitCode ?? Exit.unproven,
     reason: messageOf(error),

@@ -48,6 +48,7 @@ export class Run {
   readonly #path: string;
   readonly #lines: string[];
   readonly #listeners = new Set<Listener>();
+  readonly #closers: (() => void)[] = [];
   #release: () => void;
   #stamp: string;
   #isOpen = true;
@@ -102,6 +103,10 @@ export class Run {
 
   get entries(): readonly Entry[] {
     return this.#log.entries;
+  }
+
+  get isOpen(): boolean {
+    return this.#isOpen;
   }
 
   get record(): RunRecord {
@@ -159,6 +164,11 @@ export class Run {
     return () => this.#listeners.delete(listener);
   }
 
+  /** Called once, when nothing more can be added to the log. */
+  onClose(closer: () => void): void {
+    this.#closers.push(closer);
+  }
+
   end(outcome: Outcome): RunRecord {
     this.append({ type: 'run_ended', ...outcome });
     this.close();
@@ -174,6 +184,7 @@ export class Run {
     fdatasyncSync(file);
     closeSync(file);
     this.#release();
+    for (const closer of this.#closers) closer();
   }
 
   #tell(event: Entry | LiveEvent): void {

@@ -3,9 +3,11 @@ import type { Settings } from '../config/settings.ts';
 import type { Agent, ConversationSpec } from '../conversation/agent.ts';
 import { Conversation } from '../conversation/conversation.ts';
 import type { User } from '../conversation/hooks.ts';
+import { joinHooks } from '../conversation/join-hooks.ts';
 import { systemPrompt } from '../conversation/prompt.ts';
 import type { Tool } from '../conversation/tool.ts';
 import { keepDeviceSecrets, listDevices } from '../device/registry.ts';
+import type { Extensions, Plugin } from '../extensions/plugin.ts';
 import { createModel } from '../model/create.ts';
 import type { Model } from '../model/model.ts';
 import { confinementOf, type Policy } from '../policy/policy.ts';
@@ -15,13 +17,21 @@ import { fileTools } from '../tools/files.ts';
 import { todoTool } from '../tools/todo.ts';
 import { webTools } from '../tools/web.ts';
 import { checkFor, checksOf } from './checks.ts';
+import { Extender, type ExtensionOptions } from './extensions.ts';
 import { policyFor, type PermissionOptions } from './permissions.ts';
 
-export interface AgentOptions extends PermissionOptions {
+export interface AgentOptions extends PermissionOptions, ExtensionOptions {
   /** In place of the one that the settings name. */
   model?: Model;
   /** Without one, whatever needs approval is refused. */
   user?: User;
+}
+
+export interface ExtendedAgent extends Agent {
+  /** All that extends it. The folders are read once. */
+  extensions(): Promise<Extensions>;
+  /** In force from the next run. */
+  use(plugin: Plugin): void;
 }
 
 /** A fresh set, since tools remember what one conversation has read and started. */
@@ -38,38 +48,56 @@ function describeLimits(policy: Policy): string {
   return confinementOf(policy) === 'read-only' ? 'This run is read-only: nothing can be changed.' : '';
 }
 
-function policyOf({ run, isSealed }: ConversationSpec, base: Policy): Policy {
+function policyOf({ run, isSealed }: ConversationSpec, base: Policy, readable: string[]): Policy {
   return {
     ...base,
     // Long output is kept in the run's folder, which a child run's own folder does not hold.
-    readable: [...base.readable, run.dir],
+    readable: [...base.readable, ...readable, run.dir],
     isSealed: (path) => [base.isSealed, isSealed].some((seals) => seals?.(path)),
   };
 }
 
-/** Throws at once if the model, its key or a permission rule is wrong, so that no run is begun in vain. */
-export function createAgent(settings: Settings, options: AgentOptions = {}): Agent {
+/** Throws at once if the model, its key, a permission rule or a hook is wrong, so that no run is begun in vain. */
+export function createAgent(settings: Settings, options: AgentOptions = {}): ExtendedAgent {
   const policy = policyFor(settings, options);
   const model = options.model ?? createModel(settings);
+  const extender = new Extender(settings, options);
   keepDeviceSecrets();
 
   async function converse(spec: ConversationSpec): Promise<Conversation> {
-    const own = policyOf(spec, spec.policy ?? policy);
-    const checks = checksOf(spec.run, own.workspace);
+    const base = spec.policy ?? policy;
+    const checks = checksOf(spec.run, base.workspace);
+    const added = await extender.additionsFor(spec.run, {
+      policy: base,
+      mode: () => conversation.policy.mode,
+      hasUser: options.user !== undefined,
+      signal: spec.signal,
+    });
+    const own = policyOf(spec, base, added.readable);
     const advice =
       checks.length > 0 ? `The project's checks, to run as they are written: ${checks.join('; ')}` : '';
-    return new Conversation({
+    const conversation: Conversation = new Conversation({
       run: spec.run,
       model,
       policy: own,
-      tools: [...(await builtInTools(settings, spec.device)), ...(spec.tools ?? [])],
-      system: systemPrompt(own.workspace, [advice, describeLimits(own), spec.prompt ?? '']),
+      tools: [...(await builtInTools(settings, spec.device)), ...added.tools, ...(spec.tools ?? [])],
+      system: systemPrompt(own.workspace, [...added.prompt, advice, describeLimits(own), spec.prompt ?? '']),
       pinned: spec.pinned,
       isCheck: (command) => checkFor(command, checks, own.workspace) !== undefined,
-      hooks: spec.hooks,
+      hooks: joinHooks([added.hooks, spec.hooks ?? {}]),
       user: options.user,
     });
+    return conversation;
   }
 
-  return { workspace: settings.workspace, model, policy, user: options.user, converse };
+  return {
+    workspace: settings.workspace,
+    model,
+    policy,
+    user: options.user,
+    converse,
+    attend: (run) => extender.attend(run),
+    extensions: () => extender.extensions(),
+    use: (plugin) => extender.use(plugin),
+  };
 }

@@ -5,23 +5,38 @@ import { PROVIDER_NAMES, PROVIDERS } from '../config/providers.ts';
 import type { Settings } from '../config/settings.ts';
 import { loadInstructions } from '../conversation/instructions.ts';
 import { listDevices } from '../device/registry.ts';
+import { skillOffer } from '../extensions/skills.ts';
 import { builtInTools } from './agent.ts';
+import {
+  EXTENSION_KINDS,
+  EXTENSION_FINDERS,
+  type Found,
+  type Inventory,
+  takeInventory,
+} from './extension-list.ts';
 import { projectChecks } from './checks.ts';
 
-export const CAPABILITY_KINDS = ['tool', 'device', 'parser', 'provider', 'check', 'instructions'] as const;
+export const CAPABILITY_KINDS = [
+  'tool',
+  'device',
+  'parser',
+  'provider',
+  'check',
+  'instructions',
+  ...EXTENSION_KINDS,
+] as const;
 export type CapabilityKind = (typeof CAPABILITY_KINDS)[number];
 
-export interface Capability {
+export interface Capability extends Found {
   kind: string;
-  name: string;
-  description: string;
 }
 
-type Found = Omit<Capability, 'kind'>[];
+type Finder = (settings: Settings, inventory: Inventory) => Found[] | Promise<Found[]>;
 
-const FINDERS: Record<CapabilityKind, (settings: Settings) => Found | Promise<Found>> = {
-  tool: async (settings) =>
-    (await builtInTools(settings)).map(({ name, description, deferred }) => ({
+const FINDERS: Record<CapabilityKind, Finder> = {
+  ...EXTENSION_FINDERS,
+  tool: async (settings, { skills }) =>
+    [...(await builtInTools(settings)), skillOffer(skills).tool].map(({ name, description, deferred }) => ({
       name,
       description: deferred ? `(on demand) ${description}` : description,
     })),
@@ -41,12 +56,16 @@ const FINDERS: Record<CapabilityKind, (settings: Settings) => Found | Promise<Fo
     })),
 };
 
+/** `warn` is told of each file that was skipped. */
 export async function listCapabilities(
   settings: Settings,
   kinds: readonly CapabilityKind[],
+  warn?: (text: string) => void,
 ): Promise<Capability[]> {
+  const inventory = await takeInventory(settings);
+  for (const problem of inventory.problems) warn?.(problem);
   const lists = kinds.map(async (kind) =>
-    (await FINDERS[kind](settings)).map((found) => ({ kind, ...found })),
+    (await FINDERS[kind](settings, inventory)).map((found) => ({ kind, ...found })),
   );
   return (await Promise.all(lists)).flat();
 }

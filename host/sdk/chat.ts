@@ -44,7 +44,7 @@ async function talk(
   run: Run,
   { signal, prompt, maxTurns = Infinity, device }: ChatOptions,
 ): Promise<Stop> {
-  const conversation = await agent.converse({ run, device });
+  const conversation = await agent.converse({ run, device, signal });
   let turns = 0;
   const beforeRequest = (): string | undefined =>
     turns++ < maxTurns ? undefined : `The model was not done at the turn limit of ${maxTurns}.`;
@@ -59,11 +59,13 @@ async function talk(
 /** Once the run is open it does not throw: a failure or an abort is in the record. */
 export async function runChat(agent: Agent, options: ChatOptions): Promise<RunRecord> {
   const run = openRun(agent, options);
+  const hooksEnded = agent.attend?.(run);
   try {
     return run.end(await chatOutcome(run, await talk(agent, run, options)));
   } catch (error) {
     return run.end(cutShort(run.record, error, options.signal));
   } finally {
     run.close();
+    await hooksEnded?.();
   }
 }

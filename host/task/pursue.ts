@@ -52,6 +52,7 @@ async function outcomeOf(
   options: GoalOptions,
   isResumed: boolean,
 ): Promise<Outcome> {
+  agent.attend?.(run);
   const failure = holdoutFailure(run.record);
   if (failure !== undefined) return judged('fail', failure);
   try {

@@ -27,7 +27,9 @@ export function define(command: Command): void {
       const isWanted = (candidate: string): boolean => kind === undefined || kind === candidate;
       const capabilities = [
         ...(isWanted('command') ? await listCommands() : []),
-        ...(await listCapabilities(await openSettings(), CAPABILITY_KINDS.filter(isWanted))),
+        ...(await listCapabilities(await openSettings(), CAPABILITY_KINDS.filter(isWanted), (text) =>
+          note(text, 'yellow'),
+        )),
       ];
       if (json) return printJson({ version: 1, capabilities });
       if (capabilities.length === 0) return note(`This workspace has nothing of kind ${kind}.`);

@@ -94,7 +94,7 @@ async function check(file: string | undefined, flags: Flags): Promise<void> {
   const { canary, concurrency, detach, failFast, clean } = flags;
   const options = { ...watchedCheck(interruptSignal()), canary, concurrency, detach, failFast, clean };
   const record = await runCheck(workspace, defined, devices, options);
-  reportCheck(workspace, record, flags);
+  await reportCheck(workspace, record, flags);
   await saveReports(workspace, record.runId, flags);
 }
 

@@ -51,9 +51,10 @@ export class Checkpoints {
     if (!this.#isOpen || (unseen.length > 0 && !this.#hasFailed)) await this.#take(true, written);
   }
 
-  /** Saves the workspace as it is now, in the middle of the conversation's work. */
-  mark(): Promise<void> {
-    return this.#take(true, []);
+  /** Saves the workspace as it is now, in the middle of the conversation's work. Returns its snapshot. */
+  async mark(): Promise<string | null> {
+    await this.#take(true, []);
+    return lastEntry(this.#run.entries, 'checkpoint')?.snapshot ?? null;
   }
 
   async finish(): Promise<void> {

@@ -1,0 +1,115 @@
+// Puts an event to its hooks, one after another, and settles what their failures mean.
+import { join } from 'node:path';
+import { messageOf } from '../../../shared/error.ts';
+import { shorten } from '../../conversation/output.ts';
+import { LOG_FILE } from '../../ledger/log.ts';
+import type { RunRecord } from '../../ledger/record.ts';
+import { runsFolder } from '../../ledger/store.ts';
+import { describeHook, type Hook, type HookEvent, matches } from './hook.ts';
+import { type HookShell, type Reply, runHook } from './reply.ts';
+
+/** The events that a hook can block, and whether a failure does so unless the hook says otherwise. */
+const FAILURE_BLOCKS: Partial<Record<HookEvent, boolean>> = {
+  UserPromptSubmit: true,
+  PreToolUse: true,
+  PermissionRequest: true,
+  Stop: true,
+  SubagentStop: true,
+  PostToolUse: false,
+  PreCompact: false,
+};
+
+export type Fields = Record<string, unknown>;
+
+export interface HookHost {
+  hooks: Hook[];
+  shell: HookShell;
+  /** Where the runs are kept. */
+  workspace: string;
+  /** For the user, where there is no open run to tell. */
+  warn: (text: string) => void;
+}
+
+export interface Firing {
+  /** Undefined for a hook that this does not concern. It is asked just before each hook runs. */
+  fieldsFor(hook: Hook): Fields | undefined;
+  onReply?(reply: Reply): void;
+}
+
+/** What the hooks said together. `failed`: it is blocked because one of them did not work. */
+export type Answer = Pick<Reply, 'block' | 'halt' | 'ask' | 'allows'> & {
+  context: string[];
+  failed?: boolean;
+};
+
+/** For an event whose matchers are about one word, or with no `subject`, about nothing. */
+export function about(subject: string | undefined, fields: Fields): Firing {
+  return {
+    fieldsFor: ({ matcher }) => (subject === undefined || matches(matcher, subject) ? fields : undefined),
+  };
+}
+
+export class Dispatcher {
+  readonly #host: HookHost;
+  readonly #runId: string;
+  readonly #tell: (text: string) => void;
+
+  constructor(host: HookHost, runId: string, tell: (text: string) => void) {
+    this.#host = host;
+    this.#runId = runId;
+    this.#tell = tell;
+  }
+
+  has(event: HookEvent): boolean {
+    return this.#host.hooks.some((hook) => hook.event === event);
+  }
+
+  /** The first hook that blocks is the last that runs. It throws only at the signal. */
+  async fire(event: HookEvent, firing: Firing, signal = new AbortController().signal): Promise<Answer> {
+    const answer: Answer = { context: [] };
+    for (const hook of this.#host.hooks) {
+      const fields = hook.event === event ? firing.fieldsFor(hook) : undefined;
+      if (!fields) continue;
+      const reply = await this.#ask(hook, fields, signal);
+      const { block, halt, failed } = reply;
+      if (reply.message) this.#tell(reply.message);
+      if (reply.context) answer.context.push(reply.context);
+      if ((block ?? halt) !== undefined) {
+        if (event in FAILURE_BLOCKS) return { context: answer.context, block, halt, failed };
+        this.#tell(`A ${event} hook, which cannot block, said: ${block ?? halt}`);
+      }
+      answer.ask ??= reply.ask;
+      answer.allows ||= reply.allows;
+      firing.onReply?.(reply);
+    }
+    return answer;
+  }
+
+  /** It comes after the run's last entry, so whatever a hook says or does, the verdict stands. */
+  async verdict(record: RunRecord): Promise<void> {
+    const { verdict, parentId } = record;
+    if (verdict !== null && parentId === null)
+      await this.fire('Verdict', about(verdict, { verdict, record }));
+  }
+
+  async #ask(hook: Hook, fields: Fields, signal: AbortSignal): Promise<Reply & { failed?: boolean }> {
+    const { workspace, shell } = this.#host;
+    const { event } = hook;
+    const input = {
+      hook_event_name: event,
+      session_id: this.#runId,
+      transcript_path: join(runsFolder(workspace), this.#runId, LOG_FILE),
+      cwd: workspace,
+      ...fields,
+    };
+    try {
+      return await runHook(hook, input, shell, signal);
+    } catch (error) {
+      signal.throwIfAborted();
+      const failure = `The ${event} hook \`${shorten(describeHook(hook), 120).replaceAll('\n', ' ')}\` failed: ${messageOf(error)}`;
+      if (event in FAILURE_BLOCKS && (hook.blocking ?? FAILURE_BLOCKS[event]))
+        return { block: failure, failed: true };
+      return { message: failure };
+    }
+  }
+}

@@ -1,0 +1,46 @@
+// The model sees each skill's name and description, and gets its body only when it asks.
+import * as z from 'zod';
+import { didYouMean } from '../../shared/spelling.ts';
+import { defineTool, type Tool } from '../conversation/tool.ts';
+import { BUILT_IN_SKILLS } from './built-in-skills.ts';
+import { expand } from './commands.ts';
+import { findNamed, type Skill } from './plugin.ts';
+
+/** Past this many characters of descriptions, the other skills are listed by name alone. */
+const LONGEST_LISTING = 8000;
+
+const input = z.object({ name: z.string(), arguments: z.string().optional() });
+
+function listing(skills: Skill[]): string {
+  let room = LONGEST_LISTING;
+  return skills
+    .map(({ name, description }) =>
+      (room -= description.length) > 0 ? `- ${name}: ${description}` : `- ${name}`,
+    )
+    .join('\n');
+}
+
+export function skillOffer(all: Skill[]): { prompt: string; tool: Tool } {
+  const skills = all.filter(({ onlyFor }) => onlyFor !== 'user');
+  const names = skills.map(({ name }) => name);
+  // The built-in ones have telling names, and must not cost every request a tool of its own.
+  const deferred = skills.every((skill) => BUILT_IN_SKILLS.includes(skill));
+  const tool = defineTool({
+    name: 'skill',
+    description: "Load a skill's instructions, by its name.",
+    deferred,
+    input,
+    effects: () => [],
+    async run({ name, arguments: typed }) {
+      const skill = findNamed(skills, name);
+      if (skill) return { text: expand(skill, typed), summary: 'loaded' };
+      throw new Error(
+        `There is no skill "${name}".${didYouMean(name, names)} There are: ${names.join(', ')}.`,
+      );
+    },
+  });
+  const prompt = deferred
+    ? `Guides, from call_tool skill {name}: ${names.join(', ')}.`
+    : `# Skills\n\nWhen one fits the task, load it with the skill tool first.\n${listing(skills)}`;
+  return { prompt, tool };
+}

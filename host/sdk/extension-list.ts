@@ -1,0 +1,59 @@
+// The extensions in force, as rows for people to read.
+import type { Settings } from '../config/settings.ts';
+import { firstLine } from '../extensions/documents.ts';
+import { describeHook } from '../extensions/hooks/hook.ts';
+import { loadExtensions } from '../extensions/load.ts';
+import { userMemory, workspaceMemory } from '../extensions/memory/folder.ts';
+import type { Memory } from '../extensions/memory/store.ts';
+import type { Extensions } from '../extensions/plugin.ts';
+import { describeScope } from '../extensions/rules.ts';
+
+export const EXTENSION_KINDS = [
+  'skill',
+  'slash-command',
+  'rule',
+  'agent',
+  'hook',
+  'plugin',
+  'memory',
+] as const;
+export type ExtensionKind = (typeof EXTENSION_KINDS)[number];
+
+export interface Found {
+  name: string;
+  description: string;
+  /** Where it was read from. */
+  file?: string;
+}
+
+export type Inventory = Extensions & { memories: Memory[] };
+
+export async function takeInventory(settings: Settings): Promise<Inventory> {
+  const extensions = await loadExtensions(settings);
+  const stores = [userMemory(extensions.problems), workspaceMemory(settings.workspace, extensions.problems)];
+  return { ...extensions, memories: (await Promise.all(stores.map((store) => store.list()))).flat() };
+}
+
+const row = ({ name, description, file }: Found): Found => ({ name, description, file });
+
+export const EXTENSION_FINDERS: Record<ExtensionKind, (settings: Settings, inventory: Inventory) => Found[]> =
+  {
+    skill: (_, { skills }) => skills.map(row),
+    'slash-command': (_, { commands }) => commands.map(row),
+    rule: (_, { rules }) =>
+      rules.map((rule) => ({ ...row(rule), description: `(${describeScope(rule)}) ${rule.description}` })),
+    agent: (_, { agents }) => agents.map(row),
+    hook: (_, { hooks }) =>
+      hooks.map((hook) => ({
+        name: hook.matcher ? `${hook.event}(${hook.matcher})` : hook.event,
+        description: describeHook(hook),
+        file: 'file' in hook ? hook.file : undefined,
+      })),
+    plugin: ({ plugins }) =>
+      plugins.map(({ name, version, description, folder }) => ({
+        name,
+        description: [version, description].filter(Boolean).join(' '),
+        file: folder,
+      })),
+    memory: (_, { memories }) => memories.map(({ id, text }) => ({ name: id, description: firstLine(text) })),
+  };
