@@ -42,8 +42,9 @@ export function frameOf(sequence: number, record: Unnumbered): Frame {
   return { sequence, isOutput, bytes };
 }
 
-export function recordOf({ bytes }: Frame): Record__Output {
-  return RECORD.decode(bytes.subarray(HEADER_BYTES));
+/** The encoded record. */
+export function payloadOf({ bytes }: Frame): Buffer {
+  return bytes.subarray(HEADER_BYTES);
 }
 
 /** The whole frames at the start of these bytes. A power cut leaves half a frame, or zeros. */

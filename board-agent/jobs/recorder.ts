@@ -7,8 +7,8 @@ import type { Spool } from './spool.ts';
 export type Source = 'WORKLOAD' | 'PROBE' | 'BOARD';
 export type Origin = 'WORKLOAD' | 'PROBE' | 'BUILD';
 
-/** One record of samples stays under about 200 KB. A column's names can weigh as much as 40 samples. */
-const MOST_SAMPLES = 10_000;
+/** Larger records outlive the young heap, and double the cost of a flood. A column's names weigh 40 samples. */
+const MOST_SAMPLES = 1500;
 const COLUMN_WEIGHT = 40;
 
 /** What each stream of a measurement may log at once, and then at each flush. Its samples have no such limit. */

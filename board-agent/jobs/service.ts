@@ -6,16 +6,19 @@ import { Exit, MossError } from '../../shared/error.ts';
 import type { CaptureChunk } from '../../shared/generated/moss/board/v1/CaptureChunk.ts';
 import type { CaptureRequest__Output } from '../../shared/generated/moss/board/v1/CaptureRequest.ts';
 import type { ReserveReply } from '../../shared/generated/moss/board/v1/ReserveReply.ts';
-import type { WatchReply } from '../../shared/generated/moss/board/v1/WatchReply.ts';
+import type { SpooledReply } from '../../shared/generated/moss/board/v1/SpooledReply.ts';
 import type { WatchRequest__Output } from '../../shared/generated/moss/board/v1/WatchRequest.ts';
-import { Jobs } from '../../shared/wire.ts';
+import { codec, Jobs } from '../../shared/wire.ts';
 import { streaming, unary, type Context, type Route } from '../routes.ts';
 import { capturePath } from './capture.ts';
 import { DAMAGED } from './end.ts';
+import { RECORD } from './frames.ts';
 import { settleAll } from './recovery.ts';
 import { SpoolReader } from './spool-reader.ts';
 import { ageOf } from './store.ts';
 import type { JobTable } from './table.ts';
+
+const WATCH = { ...Jobs.Watch, responseSerialize: codec<SpooledReply, never>('SpooledReply').encode };
 
 async function* reserve(jobs: JobTable, holder: string, signal: AbortSignal): AsyncGenerator<ReserveReply> {
   const waits = new PassThrough({ objectMode: true });
@@ -35,12 +38,12 @@ async function* watch(
   jobs: JobTable,
   { id, after, start, snapshot, paces }: WatchRequest__Output,
   signal: AbortSignal,
-): AsyncGenerator<WatchReply> {
+): AsyncGenerator<SpooledReply> {
   const isNew = start !== null && jobs.ensure({ ...start, id });
   const header = jobs.store.header(id);
   const job = jobs.running(id);
   const reader = new SpoolReader(jobs.store.folderOf(id), after);
-  const untilMs = snapshot ? (ageOf(header) ?? Infinity) : Infinity;
+  const askedMs = ageOf(header) ?? Infinity;
   const release = jobs.hold(id);
   try {
     if (paces) job?.pace(reader, after);
@@ -53,7 +56,9 @@ async function* watch(
       if (records.length > 0) {
         yield { records };
         if (paces) job?.pace(reader, reader.sequence);
-        if (!end && records.some(({ timeMs }) => timeMs > untilMs)) return;
+        // A snapshot of a job that prints without pause would never catch up.
+        if (snapshot && !end && records.slice(-1).some((last) => RECORD.decode(last).timeMs > askedMs))
+          return;
       } else if (end) {
         return yield { end: reader.sequence < end.lastSequence ? { ...end, ...DAMAGED } : end };
       } else if (snapshot) return;
@@ -80,7 +85,7 @@ export function jobRoutes({ jobs }: Context): Route[] {
   return [
     streaming(Jobs.Reserve, ({ holder }, signal) => reserve(jobs, holder, signal)),
     unary(Jobs.Start, (spec) => jobs.start(spec)),
-    streaming(Jobs.Watch, (request, signal) => watch(jobs, request, signal)),
+    streaming(WATCH, (request, signal) => watch(jobs, request, signal)),
     unary(Jobs.Feed, async (request) => ({ isOpen: await jobs.running(request.id)?.input.feed(request) })),
     unary(Jobs.Stop, ({ id }) => jobs.stop(id)),
     unary(Jobs.List, async () => ({ jobs: await jobs.list() })),

@@ -1,12 +1,10 @@
 // Reads a spool from any number, while this agent or another may still be writing it.
 import { closeSync, existsSync, openSync, readSync } from 'node:fs';
 import type { Record__Output } from '../../shared/generated/moss/board/v1/Record.ts';
-import { framesIn, recordOf, segmentPath, segmentsIn, type Frame } from './frames.ts';
+import { framesIn, payloadOf, RECORD, segmentPath, segmentsIn, type Frame } from './frames.ts';
 
 /** Above the largest record, and well under gRPC's limit on a message. */
 const READ_BYTES = 512 * 1024;
-/** Decoded records take many times the memory of their bytes. */
-const MOST_RECORDS = 1000;
 
 const scratch = Buffer.allocUnsafeSlow(READ_BYTES);
 
@@ -23,15 +21,13 @@ export class SpoolReader {
     this.sequence = (segmentsIn(folder).findLast((first) => first <= after + 1) ?? 1) - 1;
   }
 
-  /** The next records, or none if there are no more for now. */
-  read(): Record__Output[] {
+  /** The next records, still encoded, or none if there are no more for now. */
+  read(): Buffer[] {
     for (;;) {
       const frames = this.#nextFrames();
       if (frames.length === 0 && !this.#nextSegment()) return [];
       const wanted = frames.filter(({ sequence }) => sequence > this.#after);
-      // A decoded record points into its bytes, so it needs a copy of its own.
-      if (wanted.length > 0)
-        return wanted.map((frame) => recordOf({ ...frame, bytes: Buffer.from(frame.bytes) }));
+      if (wanted.length > 0) return wanted.map(payloadOf);
     }
   }
 
@@ -44,7 +40,7 @@ export class SpoolReader {
     const file = this.#file;
     if (!file) return [];
     const length = readSync(file.fd, scratch, 0, READ_BYTES, file.offset);
-    const frames = framesIn(scratch.subarray(0, length)).slice(0, MOST_RECORDS);
+    const frames = framesIn(Buffer.from(scratch.subarray(0, length)));
     for (const frame of frames) file.offset += frame.bytes.length;
     this.sequence = frames.at(-1)?.sequence ?? this.sequence;
     return frames;
@@ -64,7 +60,8 @@ export class SpoolReader {
 export function* lastRecords(folder: string): Generator<Record__Output> {
   const reader = new SpoolReader(folder, (segmentsIn(folder).at(-2) ?? 1) - 1);
   try {
-    for (let records = reader.read(); records.length > 0; records = reader.read()) yield* records;
+    for (let records = reader.read(); records.length > 0; records = reader.read())
+      yield* records.map(RECORD.decode);
   } finally {
     reader.close();
   }

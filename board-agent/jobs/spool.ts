@@ -1,6 +1,6 @@
 // Writes a job's records to disk, off the main thread: a slow SD card must not delay the stamping of output.
 import { open, readFile, rename, writeFile, type FileHandle } from 'node:fs/promises';
-import { frameOf, framesIn, recordOf, segmentPath, type Frame, type Unnumbered } from './frames.ts';
+import { frameOf, framesIn, payloadOf, RECORD, segmentPath, type Frame, type Unnumbered } from './frames.ts';
 
 const MB = 2 ** 20;
 
@@ -34,7 +34,10 @@ function sizeOf(frames: Frame[]): number {
 /** The mark takes the place and the number of the last record dropped. A reader in the old file reads on. */
 async function dropOutput(path: string): Promise<void> {
   const frames = framesIn(await readFile(path));
-  const dropped = frames.filter((frame) => frame.isOutput).map(recordOf);
+  const dropped = frames
+    .filter((frame) => frame.isOutput)
+    .map(payloadOf)
+    .map(RECORD.decode);
   const bytes = dropped.reduce((total, { output }) => total + (output?.data.length ?? 0), 0);
   const { sequence, timeMs } = dropped.at(-1) ?? {};
   const kept = frames.flatMap((frame) => {

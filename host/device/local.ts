@@ -12,8 +12,6 @@ import { Exit, messageOf, MossError } from '../../shared/error.ts';
 import { childEnvironment } from '../../shared/secrets.ts';
 import { LinkError, type Transport } from './transport.ts';
 
-export const LOCAL = 'local';
-
 export interface AgentBundle {
   content: Buffer;
   hash: string;

@@ -2,6 +2,7 @@ import { appendFileSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import fc from 'fast-check';
+import { RECORD } from '../../../board-agent/jobs/frames.ts';
 import { LineSplitter } from '../../../board-agent/jobs/lines.ts';
 import { SpoolReader } from '../../../board-agent/jobs/spool-reader.ts';
 import { Spool } from '../../../board-agent/jobs/spool.ts';
@@ -30,7 +31,7 @@ function readAll(folder, after = 0) {
   const records: any[] = [];
   for (let batch = reader.read(); batch.length > 0; batch = reader.read()) records.push(...batch);
   reader.close();
-  return records;
+  return records.map(RECORD.decode) as any[];
 }
 
 describe('the spool', () => {

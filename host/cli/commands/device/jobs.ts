@@ -5,7 +5,11 @@ import { ranFor, stateOf, withBoard } from '../../jobs.ts';
 import { print, printJson } from '../../print.ts';
 import { formatTable, type Cell } from '../../table.ts';
 
-const LONGEST_COMMAND = 60;
+const LONGEST_CELL = 48;
+
+function shortened(text: string): string {
+  return text.length > LONGEST_CELL ? `${text.slice(0, LONGEST_CELL - 1)}…` : text;
+}
 
 function rowOf(job: Job): Cell[] {
   const { id, end, ageMs, label, command } = job;
@@ -15,8 +19,8 @@ function rowOf(job: Job): Cell[] {
     { text: stateOf(job), style: end ? (isWell ? 'reset' : 'red') : 'green' },
     ageMs === undefined ? 'before the last boot' : `${formatDuration(ageMs)} ago`,
     ranFor(job),
-    command.length > LONGEST_COMMAND ? `${command.slice(0, LONGEST_COMMAND - 1)}…` : command,
-    label,
+    shortened(command),
+    shortened(label),
   ];
 }
 

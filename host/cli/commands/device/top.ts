@@ -28,12 +28,17 @@ function shown(metric: string, value: number): string {
   return `${value.toFixed(metric === 'cpu_freq' ? 0 : 1)} ${BOARD_METRICS.get(metric) ?? ''}`;
 }
 
+/** Drawn beside a full bar that is then cut off, so that a steady 5% does not fill the bars. */
+function trendOf(metric: string, values: number[]): string {
+  return sparkline([...values, metric === 'throttled' ? 1 : 100], HISTORY + 1).slice(0, -1);
+}
+
 function screenOf(title: string, history: Readings[], jobs: Job[]): string {
   const metrics = [...BOARD_METRICS.keys()].flatMap((metric): Cell[][] => {
     const values = history.flatMap((readings) => readings[metric] ?? []);
     const now = history.at(-1)?.[metric];
     if (values.length === 0) return [];
-    const trend: Cell = { text: sparkline(values, HISTORY), style: 'cyan' };
+    const trend: Cell = { text: trendOf(metric, values), style: 'cyan' };
     return [[metric, now === undefined ? '' : shown(metric, now), shown(metric, Math.max(...values)), trend]];
   });
   const running = jobs.filter(({ end }) => !end).map((job) => [job.id, ranFor(job), job.command]);
