@@ -74,7 +74,7 @@ export class Measurement {
     this.#parse(log, (isStderr ? log.stderr : log.stdout).push(data), timeMs);
   }
 
-  /** A workload that ends after this, in the tail, has done all that was asked. */
+  /** A workload may exit between the interval's end and the alarm. It has done all that was asked. */
   isComplete(): boolean {
     return this.#recorder.now() >= this.#endMs;
   }
@@ -113,7 +113,7 @@ export class Measurement {
   }
 
   #openInterval(timeMs: number): void {
-    const { warmupMs, durationMs, tailMs } = this.#plan;
+    const { warmupMs, durationMs } = this.#plan;
     const startMs = timeMs + warmupMs;
     const endMs = durationMs > 0 ? startMs + durationMs : undefined;
     this.#recorder.event({ interval: { startMs, endMs } });
@@ -121,7 +121,7 @@ export class Measurement {
     const isHalted = this.#sensors.length === 0;
     if (endMs === undefined || isHalted) return;
     this.#endMs = endMs;
-    this.#alarm.set(endMs + tailMs, () => this.#conclude(COMPLETED));
+    this.#alarm.set(endMs, () => this.#conclude(COMPLETED));
   }
 
   #giveUp(): void {

@@ -24,14 +24,14 @@ describe('a measurement on a board', () => {
     const job = await measure(
       board,
       command,
-      { warmupMs: 100, durationMs: 500, tailMs: 50 },
+      { warmupMs: 100, durationMs: 500 },
       { build: 'echo MOSS frame' },
     );
     const [{ startMs, endMs }] = job.of('interval');
     expect(job.samples('frame')[0].timeMs).to.be.above(job.of('started')[0].timeMs + 100);
     expect([startMs, endMs]).to.deep.equal([job.samples('frame')[0].timeMs + 100, startMs + 500]);
     expect(job.end.kind).to.equal('COMPLETED');
-    expect(job.end.timeMs).to.be.at.least(endMs + 50);
+    expect(job.end.timeMs).to.be.at.least(endMs);
     expect(job.end.cost?.peakRssMb).to.be.within(20, 120);
     expect(job.end.cost?.cpuPercent).to.be.above(0);
     for (const metric of ['cpu', 'mem', 'job_cpu', 'job_rss'])
@@ -78,6 +78,17 @@ describe('a measurement on a board', () => {
     const onEvents = (events) => events.some(({ type }) => type === 'probe_exited') && stopJob(board, id);
     const unseen = await collect(board, id, { onEvents });
     expect([unseen.of('probe_exited')[0].exitCode, unseen.of('interval')]).to.deep.equal([127, []]);
+  });
+
+  it("is not moved by a step of the board's date", async () => {
+    const jumps = 'const now = Date.now; Date.now = () => now() * (Math.floor(performance.now() / 50) % 2);';
+    const NODE_OPTIONS = `--require ${scratch({ 'jump.cjs': jumps })}/jump.cjs`;
+    const stepping = localBoard({ env: { NODE_OPTIONS } });
+    const job = await measure(stepping, FRAMES, { durationMs: 300 }).finally(() => stepping.close());
+    const times = job.samples('frame').map(({ timeMs }) => timeMs);
+    expect(job.end.kind).to.equal('COMPLETED');
+    expect(times).to.deep.equal(times.toSorted((a, b) => a - b));
+    expect(job.end.timeMs - times[0]).to.be.within(300, 60_000);
   });
 
   it('takes the last line of a workload that prints fast and exits', async () => {
