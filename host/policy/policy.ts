@@ -1,4 +1,6 @@
 import { homedir } from 'node:os';
+import { join, relative } from 'node:path';
+import { isWithin } from './paths.ts';
 import { parseRule, type Rule } from './rule.ts';
 
 export const MODES = ['manual', 'accept-edits', 'plan', 'full'] as const;
@@ -82,6 +84,25 @@ export function narrow(parent: Policy, limits: Limits): Policy {
     tools: limits.tools,
     rules: { allow: parent.rules.allow, ask: parseRules(limits.ask), deny: parseRules(limits.deny) },
     parent,
+  };
+}
+
+/** The same policy for work in a copy of its workspace: each rule and seal also binds the path's twin there. */
+export function moveTo(policy: Policy, copy: string): Policy {
+  const { workspace, home, rules, isSealed, parent } = policy;
+  const twinsOf = (rule: Rule): Rule[] => {
+    const pattern = rule.pattern?.replace(/^~(?=\/)/, () => home);
+    return pattern?.includes(workspace)
+      ? [rule, { ...rule, pattern: pattern.replaceAll(workspace, () => copy) }]
+      : [rule];
+  };
+  return {
+    ...policy,
+    workspace: copy,
+    rules: { ...rules, ask: rules.ask.flatMap(twinsOf), deny: rules.deny.flatMap(twinsOf) },
+    isSealed:
+      isSealed && ((path) => isSealed(isWithin(path, copy) ? join(workspace, relative(copy, path)) : path)),
+    parent: parent && moveTo(parent, copy),
   };
 }
 

@@ -35,7 +35,8 @@ async function runWithEvidence(
   const { path, round } = await writeEvidence(run, { signal });
   const devices = round?.devices ?? goal.devices ?? [];
   // Code that the model wrote in a sandbox stays in one. Where it could write nothing, all of it is the user's.
-  const confinement = confinementOf(policy) === 'workspace-write' ? 'workspace-write' : 'none';
+  const limit = confinementOf(policy);
+  const confinement = limit === 'read-only' && goal.author !== 'model' ? 'none' : limit;
   const shell = new ShellSession();
   const running = shell.start(
     command,
@@ -57,7 +58,7 @@ async function runWithEvidence(
   const isModels = round?.definedBy === 'model';
   return {
     result,
-    authority: isModels ? 'model' : 'user',
+    authority: isModels ? 'model' : (goal.author ?? 'user'),
     criteria: round ? resultOf(run.entries, round).criteria : [],
     basis: isModels ? ` It was handed a measurement that the model defined, of: ${round.check.run}` : '',
   };

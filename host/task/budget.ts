@@ -3,6 +3,19 @@ import { plural } from '../../shared/text.ts';
 import type { Budget } from '../ledger/events/task.ts';
 import type { RunRecord } from '../ledger/record.ts';
 
+/** A timer takes no more, which is 24 days. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export const TIME_IS_UP = { reason: 'limit', text: 'The time is up.' } as const;
+
+export function timeLeftMs({ maxDurationMs = Infinity }: Budget, { durationMs }: RunRecord): number {
+  return Math.ceil(Math.max(0, maxDurationMs - durationMs));
+}
+
+export function timeUpSignal(budget: Budget, record: RunRecord): AbortSignal {
+  return AbortSignal.timeout(Math.min(timeLeftMs(budget, record), LONGEST_TIMER_MS));
+}
+
 export interface Exhaustion {
   reason: string;
   /** The flag, with a larger value, that lets a resumed run go on. */

@@ -13,7 +13,7 @@ import type { Run } from '../ledger/run.ts';
 import type { Policy } from '../policy/policy.ts';
 import { judgeAttempt } from './attempt.ts';
 import { briefOf, GOAL_PROMPT, repairRequest } from './brief.ts';
-import { exhaustion } from './budget.ts';
+import { exhaustion, TIME_IS_UP, timeLeftMs, timeUpSignal } from './budget.ts';
 import { diagnose, isWorkUnfinished } from './diagnosis.ts';
 import type { Finding } from './finding.ts';
 import { nextPhase, type Happening } from './machine.ts';
@@ -22,9 +22,6 @@ import { enforceSeals, refuseEditsInPause } from './sealing.ts';
 import { sealedPaths } from './seals/inspect.ts';
 import type { Terms } from './terms.ts';
 import { goalTools } from './tools.ts';
-
-/** A timer takes no more, which is 24 days. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface Presence extends Pick<Attendance, 'signal' | 'prompt'> {
   /** Called with each conversation that the goal opens, so that a screen can steer it. */
@@ -96,11 +93,6 @@ export class Controller {
     if (phase !== this.#phase) this.#enter(phase);
   }
 
-  get #timeLeftMs(): number {
-    const { maxDurationMs = Infinity } = this.#terms.budget;
-    return Math.ceil(Math.max(0, maxDurationMs - this.#run.record.durationMs));
-  }
-
   /** Undefined where the model is to go on with what a pause cut short. */
   #nextMessage(found: Finding | undefined): string | undefined {
     const { entries } = this.#run;
@@ -131,7 +123,7 @@ export class Controller {
       isSealed: sealedPaths(seals),
     });
     const stopListening = run.listen(({ type }) => type === 'tool_started' && this.#happen('acted'));
-    const timeUp = AbortSignal.timeout(Math.min(this.#timeLeftMs, LONGEST_TIMER_MS));
+    const timeUp = timeUpSignal(budget, run.record);
     const options = {
       signal: AbortSignal.any([this.#presence.signal, timeUp]),
       from: lastEntry(run.entries, 'user_message') ? 'moss' : 'user',
@@ -144,7 +136,7 @@ export class Controller {
         : conversation.send(message, options));
     } catch (error) {
       if (this.#presence.signal.aborted || !timeUp.aborted) throw error;
-      return { reason: 'limit', text: 'The time is up.' };
+      return TIME_IS_UP;
     } finally {
       stopListening();
       this.#policy = conversation.policy;
@@ -163,7 +155,7 @@ export class Controller {
     const { goal, seals } = this.#terms;
     if (!isPaced(goal.loop)) return false;
     await awaitNextIteration(seals.workspace, goal.loop, {
-      mostMs: this.#timeLeftMs,
+      mostMs: timeLeftMs(this.#terms.budget, this.#run.record),
       signal: this.#presence.signal,
       onWaiting: () => this.#run.append({ type: 'notice', text: 'Waiting for the next iteration.' }),
     });

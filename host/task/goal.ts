@@ -12,6 +12,8 @@ export interface Goal {
   intent: string;
   /** A command that must exit 0. */
   accept?: string;
+  /** Set where a model wrote `accept`, which then runs within that model's limits. */
+  author?: 'model';
   /** Measured on each of `devices`, before `accept` runs. */
   check?: Check;
   /** A command that must exit 0 afterwards, and that the model never sees. */

@@ -15,6 +15,8 @@ import { discardTerms, hasTerms, loadTerms, saveTerms, type Terms } from './term
 
 export interface GoalOptions extends Presence {
   listener?: Listener;
+  /** Set by `runChild`. */
+  child?: { id: string; parentId: string };
 }
 
 export interface ResumeOptions extends GoalOptions {
@@ -75,16 +77,17 @@ function end(run: Run, outcome: Outcome): RunRecord {
 export async function pursueGoal(agent: Agent, goal: Goal, options: GoalOptions): Promise<RunRecord> {
   validateGoal(goal);
   // The terms are stored first, so that every run in the ledger can be resumed.
-  const id = newRunId();
+  const id = options.child?.id ?? newRunId();
   const terms = await drawUpTerms(id, agent.policy.workspace, goal, withLimits(DEFAULT_BUDGET, goal.budget));
   saveTerms(id, terms);
   const start = {
     id,
+    parentId: options.child?.parentId,
     kind: goal.loop ? 'loop' : 'task',
     goal: goal.intent,
     model: agent.model.id,
     acceptanceCommand: goal.accept,
-    authority: hasOwnAcceptance(goal) ? 'user' : 'model',
+    authority: hasOwnAcceptance(goal) ? (goal.author ?? 'user') : 'model',
   } as const;
   const run = Run.start(agent.workspace, start, options.listener);
   return end(run, await outcomeOf(agent, run, terms, options, false));
@@ -113,6 +116,11 @@ export async function resumeGoal(
 ): Promise<RunRecord> {
   const { id, record } = findRun(agent.workspace, reference);
   if (isSettled(record)) return record;
+  if (record.parentId !== null && !options.child) {
+    throw new MossError(Exit.usage, `Run ${id} is a child, and goes on only with its parent's limits.`, {
+      next: `moss task resume ${record.parentId}`,
+    });
+  }
   const stored = loadTerms(id);
   if (stored.seals.workspace !== agent.policy.workspace) {
     throw new MossError(

@@ -2,9 +2,15 @@ import { findRun, storedRuns, type RunFilter, type StoredRun } from '../ledger/s
 
 export const TASKS: RunFilter = { kind: ['task', 'loop', 'workflow', 'check'] };
 
+/** A child goes on only as part of the run that the user began. */
+function rootOf(workspace: string, run: StoredRun): StoredRun {
+  const { parentId } = run.record;
+  return parentId === null ? run : rootOf(workspace, findRun(workspace, parentId));
+}
+
 /** With no reference: the latest task, unless that one is complete and an earlier one was interrupted. */
 export function findResumable(workspace: string, reference?: string): StoredRun {
-  const found = findRun(workspace, reference, TASKS);
+  const found = rootOf(workspace, findRun(workspace, reference, TASKS));
   if (reference !== undefined || found.record.status !== 'completed') return found;
   return storedRuns(workspace, { ...TASKS, status: ['interrupted'] }).next().value ?? found;
 }

@@ -22,11 +22,12 @@ export interface Terms {
   scripts?: Scripts;
 }
 
-const folderOf = (runId: string): string => join(configDir(), 'goals', runId);
-const fileOf = (runId: string): string => join(folderOf(runId), 'terms.json');
+/** All that a run keeps out of its model's reach. It goes when the run has passed, or is pruned. */
+export const privateFolder = (runId: string): string => join(configDir(), 'goals', runId);
+const fileOf = (runId: string): string => join(privateFolder(runId), 'terms.json');
 
 /** Where the sealed files' originals are. */
-export const originalsOf = (runId: string): string => join(folderOf(runId), 'originals');
+export const originalsOf = (runId: string): string => join(privateFolder(runId), 'originals');
 
 export const hasTerms = (runId: string): boolean => existsSync(fileOf(runId));
 
@@ -50,5 +51,5 @@ export function loadTerms(runId: string): Terms {
 }
 
 export function discardTerms(runId: string): void {
-  rmSync(folderOf(runId), { recursive: true, force: true });
+  rmSync(privateFolder(runId), { recursive: true, force: true });
 }

@@ -29,6 +29,8 @@ export interface Clause {
 export type TaskEvent =
   /** What judges the goal, as far as the model may know. Stated again at each resume. */
   | { type: 'goal_set'; criteria: string[]; devices: string[]; hasHoldout: boolean; budget: Budget }
+  /** A child run has its address. It may not have begun yet. */
+  | { type: 'child_enrolled'; childId: string; name: string }
   | { type: 'sealed'; summary: string[] }
   | { type: 'phase'; phase: Phase }
   /** The acceptance command ran. `exitCode` is null if it timed out; `output` is the end of what it printed. */
