@@ -1,18 +1,31 @@
 // An answer as the events of each wire format: those that carry it, and those that end it.
 
+/** An answer with its defaults filled in, and its calls as they are sent. */
+interface Whole {
+  text?: string;
+  reasoning?: string;
+  stop?: string;
+  calls: { id: string; name: string; json: string }[];
+  usage: { input: number; output: number; cached?: number } | null;
+}
+
+type Spoken = Partial<Omit<Whole, 'calls'>> & { calls?: { name: string; input: unknown; id?: string }[] };
+
+type Events = [opening: unknown[], closing: unknown[]];
+
 function halves(text = '') {
   const signs = Array.from(text);
   const middle = Math.ceil(signs.length / 2);
   return [signs.slice(0, middle).join(''), signs.slice(middle).join('')].filter(Boolean);
 }
 
-export function chunk(delta, finish_reason: string | null = null) {
+export function chunk(delta: object, finish_reason: string | null = null) {
   return { choices: [{ index: 0, delta, finish_reason }] };
 }
 
 export const DONE = 'data: [DONE]\n\n';
 
-function chatEvents({ text, reasoning, calls, stop, usage }) {
+function chatEvents({ text, reasoning, calls, stop, usage }: Whole): Events {
   const opening = [
     chunk({ role: 'assistant' }),
     ...halves(reasoning).map((part) => chunk({ reasoning_content: part })),
@@ -31,7 +44,7 @@ function chatEvents({ text, reasoning, calls, stop, usage }) {
   return [opening, [last, ...(counts ? [{ choices: [], usage: counts }] : []), DONE]];
 }
 
-function responsesEvents({ text, reasoning, calls, stop, usage }, turn) {
+function responsesEvents({ text, reasoning, calls, stop, usage }: Whole, turn: number): Events {
   const summary = [{ type: 'summary_text', text: reasoning }];
   const output = [
     ...(reasoning
@@ -60,7 +73,7 @@ function responsesEvents({ text, reasoning, calls, stop, usage }, turn) {
   return [opening, [{ type: `response.${status}`, response }]];
 }
 
-function messagesEvents({ text, reasoning, calls, stop, usage }, turn) {
+function messagesEvents({ text, reasoning, calls, stop, usage }: Whole, turn: number): Events {
   const thought = [
     { type: 'thinking', thinking: '', signature: '' },
     ...halves(reasoning).map((thinking) => ({ type: 'thinking_delta', thinking })),
@@ -101,7 +114,7 @@ function messagesEvents({ text, reasoning, calls, stop, usage }, turn) {
   return [opening, [last, { type: 'message_stop' }]];
 }
 
-export function eventsFor(path, answer, turn): unknown[][] {
+export function eventsFor(path: string, answer: Spoken, turn: number): Events {
   const calls = (answer.calls ?? []).map(({ name, input, id }, index) => ({
     id: id ?? `call_${turn}_${index}`,
     name,

@@ -4,8 +4,9 @@
 //   await newUser({}, model.env).moss(['-p', 'list the files']);
 //   model.requests[1].messages.at(-1).content   // the tool's result, as it was sent
 import { once } from 'node:events';
-import { createServer, type ServerResponse } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { messageOf } from '../../shared/error.ts';
 import { eventsFor } from './model-events.ts';
 
 export interface Answer {
@@ -41,7 +42,7 @@ export function httpError(status: number, message = 'scripted failure'): Answer 
 
 export const OVERFLOW = httpError(400, "This model's maximum context length is 128000 tokens.");
 
-function frame(event) {
+function frame(event: any) {
   if (typeof event === 'string') return event;
   return `${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`;
 }
@@ -68,7 +69,7 @@ export async function startModel(steps: Step[] = [], options: { otherwise?: Step
   /** The body of each request, and beside it the path and headers. */
   const requests: any[] = [];
   const received: { path: string; headers: any }[] = [];
-  async function serve(request, response) {
+  async function serve(request: IncomingMessage, response: ServerResponse) {
     try {
       const body = JSON.parse(Buffer.concat(await request.toArray()).toString());
       const turn = requests.push(body);
@@ -78,7 +79,7 @@ export async function startModel(steps: Step[] = [], options: { otherwise?: Step
       await write(response, typeof step === 'string' ? { text: step } : step, request.url!, turn);
     } catch (error) {
       if (!response.headersSent) response.writeHead(400);
-      response.end(JSON.stringify({ error: { message: `The script threw: ${error.message}` } }));
+      response.end(JSON.stringify({ error: { message: `The script threw: ${messageOf(error)}` } }));
     }
   }
   const server = createServer((request, response) => void serve(request, response));

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { hasCode } from '../../shared/error.ts';
 
-export function isAlive(pid) {
+export function isAlive(pid: number) {
   try {
     process.kill(pid, 0);
     return process.platform !== 'linux' || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'latin1'));
@@ -10,7 +11,7 @@ export function isAlive(pid) {
 }
 
 /** Detached processes, such as board agents, are known by the scratch home that they inherited. */
-export function processesWithHomeIn(folder) {
+export function processesWithHomeIn(folder: string) {
   const pids = existsSync('/proc') ? readdirSync('/proc').map(Number).filter(Boolean) : [];
   return pids.filter((pid) => {
     try {
@@ -22,10 +23,10 @@ export function processesWithHomeIn(folder) {
   });
 }
 
-export function kill(pid, signal: NodeJS.Signals = 'SIGKILL') {
+export function kill(pid: number, signal: NodeJS.Signals = 'SIGKILL') {
   try {
     process.kill(pid, signal);
   } catch (error) {
-    if (error.code !== 'ESRCH') throw error;
+    if (!hasCode(error, 'ESRCH')) throw error;
   }
 }

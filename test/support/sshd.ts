@@ -13,6 +13,9 @@ import { findProgram } from './programs.ts';
 import { scratch } from './scratch.ts';
 import { waitFor } from './wait.ts';
 
+type Key = ReturnType<typeof newKey>;
+type User = { env: NodeJS.ProcessEnv };
+
 export const USER = userInfo().username;
 
 export function newKey(type: any = 'ed25519', options: any = {}) {
@@ -27,7 +30,7 @@ export function newKey(type: any = 'ed25519', options: any = {}) {
   }
 }
 
-export async function listen(server, host = '127.0.0.1'): Promise<number> {
+export async function listen(server: any, host = '127.0.0.1'): Promise<number> {
   await once(server.listen(0, host), 'listening');
   return server.address().port;
 }
@@ -41,16 +44,16 @@ export async function closedPort() {
 }
 
 /** Writes a device into the list of a `newUser()`, or of this process, without contacting it. */
-export function register(user, device) {
-  const path = join((user?.env ?? process.env).MOSS_CONFIG_DIR, 'devices.json');
+export function register(user: User | undefined, device: { id: string }) {
+  const path = join((user?.env ?? process.env).MOSS_CONFIG_DIR!, 'devices.json');
   const devices = existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')).devices : [];
   mkdirSync(dirname(path), { recursive: true });
-  const others = devices.filter(({ id }) => id !== device.id);
+  const others = devices.filter(({ id }: typeof device) => id !== device.id);
   writeFileSync(path, JSON.stringify({ version: 1, devices: [...others, device] }));
 }
 
 /** The cable to a port: `cut` drops what is open, `stall` goes silent, `unplug` does both until `restore`. */
-export async function startCable(targetPort) {
+export async function startCable(targetPort: number) {
   const sockets = new Set<any>();
   let state = 'up';
   const server = createServer({ noDelay: true }, (near) => {
@@ -60,7 +63,7 @@ export async function startCable(targetPort) {
     for (const [from, to] of [
       [near, far],
       [far, near],
-    ]) {
+    ] as const) {
       sockets.add(from);
       from.on('data', (chunk) => {
         if (from === near) cable.sentBytes += chunk.length;
@@ -100,11 +103,15 @@ export async function startCable(targetPort) {
 }
 
 /** Starts a server on a free port, again if another process takes the port first. */
-export async function startServer(commandFor, env, isListening: RegExp) {
+export async function startServer(
+  commandFor: (port: number) => string[],
+  env: NodeJS.ProcessEnv,
+  isListening: RegExp,
+) {
   for (;;) {
     const port = await closedPort();
     const [program, ...args] = commandFor(port);
-    const child = spawn(program, args, { env, stdio: ['ignore', 'ignore', 'pipe'] });
+    const child = spawn(program!, args, { env, stdio: ['ignore', 'ignore', 'pipe'] });
     let log = '';
     let hasEnded = false;
     child.stderr.on('data', (chunk) => (log += chunk));
@@ -116,9 +123,12 @@ export async function startServer(commandFor, env, isListening: RegExp) {
 }
 
 /** What every kind of test board offers, given its running server. */
-export async function asBoard(server, { home, key, hostKey }) {
+export async function asBoard(
+  server: Awaited<ReturnType<typeof startServer>>,
+  { home, key, hostKey }: { home: string; key: Key; hostKey: Key },
+) {
   const cable = await startCable(server.port);
-  const device = (id, fields = {}) => ({
+  const device = (id: string, fields = {}) => ({
     id,
     host: '127.0.0.1',
     port: cable.port,
@@ -138,7 +148,7 @@ export async function asBoard(server, { home, key, hostKey }) {
     folder: join(home, '.moss-agent'),
     log: server.log,
     /** Registers the board for a `newUser()`, or with `undefined` for this process. The first use installs the agent. */
-    addTo: (user, id = 'board', fields = {}) => register(user, device(id, fields)),
+    addTo: (user: User | undefined, id = 'board', fields = {}) => register(user, device(id, fields)),
     async stop() {
       cable.close();
       server.child.kill();
@@ -177,13 +187,13 @@ export async function startSshd(options: any = {}) {
     'MaxStartups 200',
   ];
   // Since 9.8 sshd shuns an address after a few failed logins, and every test has the same one.
-  if (spawnSync(findProgram('sshd'), ['-G', '-f', '/dev/null']).stdout.includes('persourcepenalties')) {
+  if (spawnSync(findProgram('sshd')!, ['-G', '-f', '/dev/null']).stdout.includes('persourcepenalties')) {
     lines.push('PerSourcePenalties no');
   }
   writeFileSync(join(files, 'config'), lines.join('\n'));
   // Run by root, sshd wants this empty folder, which its service would have made.
   if (process.getuid?.() === 0) mkdirSync('/run/sshd', { recursive: true });
-  const command = (port) => [
+  const command = (port: number) => [
     ...wrap,
     findProgram('sshd'),
     '-De',

@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 
 /** Polls until `probe` gives something truthy, and returns that. */
-export async function waitFor(what, probe, timeoutMs = 30_000) {
+export async function waitFor(what: string, probe: () => any, timeoutMs = 30_000) {
   const deadline = performance.now() + timeoutMs;
   for (;;) {
     const found = await probe();
