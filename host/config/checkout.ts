@@ -7,13 +7,14 @@ import * as z from 'zod';
 import { messageOf } from '../../shared/error.ts';
 import { keepSecret } from '../../shared/secrets.ts';
 import { configPath } from './folder.ts';
-import { readJsonFile, readTextFile } from './json-file.ts';
+import { type JsonFileOptions, readJsonFile, readTextFile } from './json-file.ts';
 import { pluginFolders, type PluginManifest, readPlugins } from './plugin-manifest.ts';
 import { KEY_VARIABLES, PROVIDERS } from './providers.ts';
 import { type Config, CONFIG_VERSION, workspaceConfigSchema } from './schema.ts';
 import { PROFILE_VARIABLES, type Variables } from './sources.ts';
 
 export const WORKSPACE_CONFIG = '.moss/config.json';
+export const MCP_FORMAT = { version: 1 };
 export const PLUGINS = '.moss/plugins';
 
 /** Something that a file or folder of the workspace declares under a name. */
@@ -66,9 +67,9 @@ function readVariables(workspace: string, keyNames: string[]): Variables {
   );
 }
 
-function readEntries(workspace: string, file: string, key: string): Entry[] {
+function readEntries(workspace: string, file: string, key: string, format?: JsonFileOptions): Entry[] {
   const schema = z.object({ [key]: z.union([named, z.array(z.unknown())]).optional() });
-  const entries = readJsonFile(join(workspace, file), schema)?.[key] ?? {};
+  const entries = readJsonFile(join(workspace, file), schema, format)?.[key] ?? {};
   return Object.entries(entries).map(([name, value]) => ({ file, name, value }));
 }
 
@@ -136,7 +137,7 @@ export function readCheckout(workspace: string, user: Config): Checkout {
     config,
     variables: orSkip(() => readVariables(workspace, keyNames)) ?? {},
     mcpServers: ['.mcp.json', '.moss/mcp.json'].flatMap(
-      (file) => orSkip(() => readEntries(workspace, file, 'mcpServers')) ?? [],
+      (file) => orSkip(() => readEntries(workspace, file, 'mcpServers', MCP_FORMAT)) ?? [],
     ),
     devices: orSkip(() => readEntries(workspace, '.moss/devices.json', 'devices')) ?? [],
     plugins,

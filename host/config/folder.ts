@@ -16,3 +16,7 @@ export function configDir(): string {
 export function configPath(): string {
   return join(configDir(), 'config.json');
 }
+
+export function mcpLoginsPath(): string {
+  return join(configDir(), 'mcp-logins.json');
+}

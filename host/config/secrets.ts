@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { keepSecret, keepSecretVariable } from '../../shared/secrets.ts';
 import { decodeText } from '../../shared/text.ts';
-import { configPath } from './folder.ts';
+import { configPath, mcpLoginsPath } from './folder.ts';
 import { KEY_VARIABLES } from './providers.ts';
 
 /** Keys of the search back ends, and keys that other programs use for the same providers. */
@@ -15,9 +15,9 @@ const OTHER_KEY_VARIABLES = [
   'OPENROUTER_API_KEY',
 ];
 
-function storedText(): string {
+function storedText(path: string): string {
   try {
-    return decodeText(readFileSync(configPath()));
+    return decodeText(readFileSync(path));
   } catch {
     // The commands that need the file say what is wrong with it.
     return '';
@@ -28,8 +28,12 @@ function storedText(): string {
 export function keepKeysSecret(): void {
   for (const name of [...KEY_VARIABLES, ...OTHER_KEY_VARIABLES]) keepSecretVariable(name);
   // By pattern, because a file with a stray comma still holds its keys.
-  for (const [, isVariable, value = ''] of storedText().matchAll(/"apiKey(Env)?"\s*:\s*"\s*([^"\s]+)/g)) {
+  for (const [, isVariable, value = ''] of storedText(configPath()).matchAll(
+    /"apiKey(Env)?"\s*:\s*"\s*([^"\s]+)/g,
+  )) {
     if (isVariable) keepSecretVariable(value);
     else keepSecret(value);
   }
+  for (const [, value = ''] of storedText(mcpLoginsPath()).matchAll(/_(?:token|secret)": "([^"]+)/g))
+    keepSecret(value);
 }

@@ -30,6 +30,15 @@ export interface ToolResult {
   ran?: { command: string; exitCode: number | null };
 }
 
+/** Tools that another program defines, and that are not known until it is asked. */
+export interface ToolFamily {
+  name: string;
+  /** `isNamed`: the model asked for this very family. `advice` is the program's own word on using them. */
+  list(context: ToolContext, isNamed: boolean): Promise<{ tools: Tool[]; advice?: string }>;
+  /** The tool of this name, without asking whether there is one. */
+  member(name: string): Tool;
+}
+
 /** A tool may throw: the message goes back to the model, and the run continues. */
 export interface Tool<Input = unknown> {
   name: string;
@@ -39,6 +48,8 @@ export interface Tool<Input = unknown> {
   parameters?: Record<string, unknown>;
   /** Kept out of the prompt, and reached through the search-and-call pair. */
   deferred?: boolean;
+  /** Set on a deferred tool named `prefix*`, which stands for all whose names begin so. */
+  family?: ToolFamily;
   /** Calls whose effects only read run in parallel. */
   effects(input: Input, context: ToolContext): Effect[] | Promise<Effect[]>;
   /** The diff to show when the call needs approval. */

@@ -5,12 +5,11 @@ import { messageOf } from '../../shared/error.ts';
 import type { ToolCall } from '../../shared/message.ts';
 import { didYouMean } from '../../shared/spelling.ts';
 import type { ToolSpec } from '../model/model.ts';
+import { type Findings, namesOf, prefixOf, searchTools } from './tool-search.ts';
 import { defineTool, type Tool, type ToolResult } from './tool.ts';
 
 const SEARCH = 'search_tools';
 const CALL = 'call_tool';
-const MOST_MATCHES = 6;
-const MOST_NAMES = 100;
 
 const callInput = z.object({ name: z.string(), input: z.record(z.string(), z.unknown()).optional() });
 
@@ -31,23 +30,8 @@ function schemaOf(input: z.ZodType): Record<string, unknown> {
   return schema;
 }
 
-function specOf({ name, description, input, parameters }: Described): ToolSpec {
+export function specOf({ name, description, input, parameters }: Described): ToolSpec {
   return { name, description, parameters: parameters ?? schemas.get(input) ?? schemaOf(input) };
-}
-
-function search(query: string, tools: Tool[]): Tool[] {
-  const words = query.toLowerCase().match(/[\p{L}\p{N}_-]+/gu) ?? [];
-  const scoreOf = ({ name, description }: Tool): number =>
-    words.reduce((score, word) => {
-      if (name.toLowerCase() === word) return score + 10;
-      return score + 3 * +name.toLowerCase().includes(word) + +description.toLowerCase().includes(word);
-    }, 0);
-  return tools
-    .map((tool) => ({ tool, score: scoreOf(tool) }))
-    .filter(({ score }) => score > 0)
-    .sort((a, b) => b.score - a.score)
-    .slice(0, MOST_MATCHES)
-    .map(({ tool }) => tool);
 }
 
 const searchInput = z.object({ query: z.string() });
@@ -72,18 +56,12 @@ export function validate<Input>(
   );
 }
 
-const namesOf = (tools: Tool[]): string =>
-  tools
-    .slice(0, MOST_NAMES)
-    .map((tool) => tool.name)
-    .join(', ');
-
-function describe(query: string, deferred: Tool[]): ToolResult {
-  const matches = search(query, deferred);
-  if (matches.length === 0) {
-    return { text: `No match. The other tools are: ${namesOf(deferred) || 'none'}.`, summary: 'no match' };
-  }
-  return { text: matches.map((tool) => JSON.stringify(specOf(tool))).join('\n'), summary: namesOf(matches) };
+function describe({ matches, tools, notes }: Findings): ToolResult {
+  const found =
+    matches.length === 0
+      ? [`No match. The other tools are: ${namesOf(tools) || 'none'}.`]
+      : matches.map((tool) => JSON.stringify(specOf(tool)));
+  return { text: [...found, ...notes].join('\n'), summary: namesOf(matches) || 'no match' };
 }
 
 const caller = {
@@ -117,8 +95,10 @@ export class Toolbox {
       description: `Look up more tools by name or keyword, and get their inputs. Among them: ${namesOf(deferred) || 'none yet'}.`,
       input: searchInput,
       effects: () => [],
-      run: async ({ query }) =>
-        describe(query, [...deferred, ...late.filter((tool) => isGranted(tool.name))]),
+      run: async ({ query }, context) => {
+        const all = [...this.#tools.values()].filter((tool) => tool.deferred);
+        return describe(await searchTools(query, [...all, ...late], isGranted, context));
+      },
     });
     this.#tools.set(SEARCH, searcher);
     const pair = isGranted(SEARCH) ? [searcher, caller] : [];
@@ -130,10 +110,19 @@ export class Toolbox {
     const value = parseArguments(call.arguments);
     const { name, input = {} } =
       call.name === CALL ? validate(caller, value) : { name: call.name, input: value };
-    const tool = this.#tools.get(name) ?? this.#late.findLast((candidate) => candidate.name === name);
+    const tool =
+      this.#tools.get(name) ??
+      this.#late.findLast((candidate) => candidate.name === name) ??
+      this.#member(name);
     if (tool) return { tool, input };
     throw new Error(
       `There is no tool "${name}".${didYouMean(name, this.#tools.keys())} ${SEARCH} finds more.`,
     );
+  }
+
+  #member(name: string): Tool | undefined {
+    return [...this.#tools.values()]
+      .find((tool) => tool.family && name.startsWith(prefixOf(tool)))
+      ?.family?.member(name);
   }
 }

@@ -23,3 +23,25 @@ export function proxyPost(proxy: string): Post {
     return new Response(body, { status, headers: [...headers] });
   };
 }
+
+const agents = new Map<string, Dispatcher>();
+
+/** Any request that Node's own fetch would take. The body is sent whole. */
+export async function proxyFetch(
+  proxy: string,
+  url: string | URL,
+  init: RequestInit = {},
+): Promise<Response> {
+  const dispatcher = agents.get(proxy) ?? proxyAgent(proxy);
+  agents.set(proxy, dispatcher);
+  const request = new Request(url, init);
+  const { body, status, statusText, headers } = await fetch(url, {
+    method: request.method,
+    headers: [...request.headers],
+    body: request.body && (await request.arrayBuffer()),
+    redirect: request.redirect,
+    signal: init.signal,
+    dispatcher,
+  });
+  return new Response(body, { status, statusText, headers: [...headers] });
+}

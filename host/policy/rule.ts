@@ -49,7 +49,8 @@ export function parseRule(written: string): Rule {
     .trim()
     .replace(/^([^(]*?)（/, '$1(')
     .replace(/）$/, ')');
-  const [, name, device, inner] = /^([\w*.-]+)(?:@([^\s()]+))?\s*(?:\((.*)\))?$/s.exec(text) ?? [];
+  const [, name, device, inner] =
+    /^(mcp__[\p{L}\p{N}_*.-]+|[\w*.-]+)(?:@([^\s()]+))?\s*(?:\((.*)\))?$/su.exec(text) ?? [];
   if (name === undefined) throw badRule(text, 'is not a tool name followed by a pattern in brackets.');
   const tool = ALIASES.get(name.toLowerCase()) ?? name.toLowerCase();
   let pattern = inner?.trim();
@@ -67,7 +68,11 @@ export function parseRule(written: string): Rule {
 }
 
 export function namesTool(rule: Rule, tool: string): boolean {
-  return fitsWildcards(tool.toLowerCase(), rule.tool);
+  // `mcp__github` is all of that server's tools.
+  const isServer = /^mcp__(?!.*__)/.test(rule.tool);
+  return [rule.tool, ...(isServer ? [`${rule.tool}__*`] : [])].some((name) =>
+    fitsWildcards(tool.toLowerCase(), name),
+  );
 }
 
 /** Whether the rule is about this kind of effect, on this device. Its pattern is left to the caller. */

@@ -8,6 +8,7 @@ import { systemPrompt } from '../conversation/prompt.ts';
 import type { Tool } from '../conversation/tool.ts';
 import { keepDeviceSecrets, listDevices } from '../device/registry.ts';
 import type { Extensions, Plugin } from '../extensions/plugin.ts';
+import { mcpTools } from '../extensions/mcp/tools.ts';
 import { createModel } from '../model/create.ts';
 import type { Model } from '../model/model.ts';
 import { confinementOf, type Policy } from '../policy/policy.ts';
@@ -74,13 +75,19 @@ export function createAgent(settings: Settings, options: AgentOptions = {}): Ext
       signal: spec.signal,
     });
     const own = policyOf(spec, base, added.readable);
+    const { mcpServers } = await extender.extensions();
     const advice =
       checks.length > 0 ? `The project's checks, to run as they are written: ${checks.join('; ')}` : '';
     const conversation: Conversation = new Conversation({
       run: spec.run,
       model,
       policy: own,
-      tools: [...(await builtInTools(settings, spec.device)), ...added.tools, ...(spec.tools ?? [])],
+      tools: [
+        ...(await builtInTools(settings, spec.device)),
+        ...added.tools,
+        ...mcpTools(spec.run, own.workspace, settings, mcpServers),
+        ...(spec.tools ?? []),
+      ],
       system: systemPrompt(own.workspace, [...added.prompt, advice, describeLimits(own), spec.prompt ?? '']),
       pinned: spec.pinned,
       isCheck: (command) => checkFor(command, checks, own.workspace) !== undefined,

@@ -3,6 +3,7 @@ import type { Settings } from '../config/settings.ts';
 import { firstLine } from '../extensions/documents.ts';
 import { describeHook } from '../extensions/hooks/hook.ts';
 import { loadExtensions } from '../extensions/load.ts';
+import { mcpStatus } from '../extensions/mcp/pool.ts';
 import { userMemory, workspaceMemory } from '../extensions/memory/folder.ts';
 import type { Memory } from '../extensions/memory/store.ts';
 import type { Extensions } from '../extensions/plugin.ts';
@@ -15,6 +16,7 @@ export const EXTENSION_KINDS = [
   'agent',
   'hook',
   'plugin',
+  'mcp',
   'memory',
 ] as const;
 export type ExtensionKind = (typeof EXTENSION_KINDS)[number];
@@ -54,6 +56,11 @@ export const EXTENSION_FINDERS: Record<ExtensionKind, (settings: Settings, inven
         name,
         description: [version, description].filter(Boolean).join(' '),
         file: folder,
+      })),
+    mcp: (settings, { mcpServers }) =>
+      mcpStatus(settings, mcpServers).map(({ name, scope, target, state }) => ({
+        name,
+        description: `(${state === 'idle' ? 'on demand' : state}) mcp__${name}__*, from the ${scope}: ${target}`,
       })),
     memory: (_, { memories }) => memories.map(({ id, text }) => ({ name: id, description: firstLine(text) })),
   };

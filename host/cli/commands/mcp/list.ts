@@ -1,0 +1,18 @@
+import type { Command } from 'commander';
+import { mcpStatus } from '../../../extensions/mcp/pool.ts';
+import { formatServers, NO_SERVERS } from '../../mcp-status.ts';
+import { note, print, printJson } from '../../print.ts';
+import { openSettings } from '../../settings.ts';
+
+export function define(command: Command): void {
+  command
+    .description('List the servers in force, without starting them.')
+    .alias('ls')
+    .option('--json', 'print JSON')
+    .action(async ({ json }: { json?: boolean }) => {
+      const servers = mcpStatus(await openSettings());
+      if (json) printJson({ version: 1, servers });
+      else if (servers.length === 0) note(NO_SERVERS);
+      else print(formatServers(servers));
+    });
+}

@@ -1,0 +1,18 @@
+import { realpathSync } from 'node:fs';
+import type { Command } from 'commander';
+import { harmless } from '../../../../shared/text.ts';
+import { removeServer, type Scope, SCOPES } from '../../../extensions/mcp/edit.ts';
+import { oneOf } from '../../flags.ts';
+import { print } from '../../print.ts';
+
+export function define(command: Command): void {
+  command
+    .description('Remove a server, and forget its login.')
+    .alias('rm')
+    .argument('<name>')
+    .option('-s, --scope <scope>', 'user or workspace (default: the first that has it)', oneOf(SCOPES))
+    .action(async (name: string, { scope }: { scope?: Scope }) => {
+      const paths = await removeServer(realpathSync(process.cwd()), name, scope);
+      print(harmless(`Removed ${name} from ${paths.join(' and ')}`));
+    });
+}

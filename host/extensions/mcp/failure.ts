@@ -1,0 +1,20 @@
+import { messageOf } from '../../../shared/error.ts';
+
+/**
+ * Why a request came to nothing. After `refused` the connection is still good. `forgotten` means that the
+ * server did not take the request, which is the one case in which it may be sent again.
+ */
+export class Failure extends Error {
+  readonly kind: 'refused' | 'lost' | 'forgotten' | 'login';
+
+  constructor(kind: Failure['kind'], message: string) {
+    super(message);
+    this.kind = kind;
+  }
+}
+
+/** Node's fetch says only "fetch failed", and keeps the reason in its cause. */
+export function rootMessage(error: unknown): string {
+  const cause = error instanceof Error && error.cause instanceof Error ? rootMessage(error.cause) : '';
+  return cause || messageOf(error);
+}

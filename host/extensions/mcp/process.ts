@@ -1,0 +1,140 @@
+// A server as a child process. The SDK's own transport ends only the process that it started, which under
+// npx or a shell is not the server, and ends nothing if moss is killed.
+import { spawn, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import {
+  ReadBuffer,
+  serializeMessage,
+  type JSONRPCMessage,
+  type Transport,
+} from '@modelcontextprotocol/client';
+import { hasCode } from '../../../shared/error.ts';
+import { childEnvironment } from '../../../shared/secrets.ts';
+import type { Program } from './definition.ts';
+
+const LARGEST_MESSAGE_BYTES = 32 * 1024 * 1024;
+const KEPT_CHARACTERS = 1500;
+/** How long a server has to leave once its input is closed. */
+const GRACE_MS = 300;
+
+/** Its input is a pipe from moss. However that closes, it ends the process group $0. */
+const WATCHDOG = `
+read -r _
+kill -s TERM -- "-$0" || exit
+for _ in 1 2 3 4 5 6 7 8 9 10; do
+  sleep 0.1
+  kill -s 0 -- "-$0" || exit
+done
+kill -s KILL -- "-$0"
+`;
+
+function guard(pid: number): ChildProcess {
+  return spawn('/bin/sh', ['-c', WATCHDOG, String(pid)], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+    env: { PATH: `/usr/bin:/bin:${process.env.PATH}` },
+  });
+}
+
+function launchOptions(
+  { env, cwd = '.' }: Program,
+  workspace: string,
+): { cwd: string; env: Record<string, string> } {
+  const folder = resolve(workspace, cwd);
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+    throw new Error(`There is no folder ${folder}.`);
+  const variables = Object.entries(childEnvironment(env)).map(([name, value = '']) => [name, value]);
+  return { cwd: folder, env: Object.fromEntries(variables) };
+}
+
+export class ServerProcess implements Transport {
+  onclose?: () => void;
+  onerror?: (error: Error) => void;
+  onmessage?: (message: JSONRPCMessage) => void;
+  /** Why it ended, once it has. */
+  end: string | undefined;
+  readonly #program: Program;
+  readonly #workspace: string;
+  readonly #buffer = new ReadBuffer({ maxBufferSize: LARGEST_MESSAGE_BYTES });
+  #stderr = '';
+  #child: ChildProcess | undefined;
+  #watchdog: ChildProcess | undefined;
+  #closed: Promise<unknown> = Promise.resolve();
+
+  constructor(program: Program, workspace: string) {
+    this.#program = program;
+    this.#workspace = workspace;
+  }
+
+  /** The last whole lines that it wrote to stderr. */
+  get lastWords(): string {
+    const isCut = this.#stderr.length > KEPT_CHARACTERS;
+    return (isCut ? this.#stderr.slice(-KEPT_CHARACTERS).replace(/^.*/, '') : this.#stderr).trim();
+  }
+
+  async start(): Promise<void> {
+    const { command, args } = this.#program;
+    // In a group of its own, it is spared the Ctrl+C that interrupts one turn.
+    const child = spawn(command, args, { ...launchOptions(this.#program, this.#workspace), detached: true });
+    const watchdog = child.pid === undefined ? undefined : guard(child.pid);
+    this.#child = child;
+    this.#watchdog = watchdog;
+    this.#closed = Promise.allSettled([once(child, 'close'), watchdog && once(watchdog, 'exit')]);
+    child.stdin.on('error', () => {});
+    child.stdout.on('data', (data: Buffer) => this.#read(data));
+    child.stderr.setEncoding('utf8').on('data', (text: string) => {
+      this.#stderr = (this.#stderr + text).slice(-KEPT_CHARACTERS - 1);
+    });
+    child.on('exit', (code, signal) => {
+      this.end ??= code === null ? `It was ended by ${signal}.` : `It exited with status ${code}.`;
+      watchdog?.stdin?.destroy();
+      // A process that left the group may still hold the pipes.
+      setTimeout(() => child.stdio.forEach((stream) => stream?.destroy()), GRACE_MS).unref();
+    });
+    child.on('close', () => this.onclose?.());
+    await once(child, 'spawn').catch((error: unknown) => {
+      if (!hasCode(error, 'ENOENT')) throw error;
+      const advice = /\s/.test(command) ? ' Its arguments belong in "args".' : '';
+      throw new Error(`There is no program "${command}".${advice}`);
+    });
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    this.#child?.stdin?.write(serializeMessage(message));
+  }
+
+  async close(): Promise<void> {
+    this.#child?.stdin?.end();
+    const timer = setTimeout(() => this.#watchdog?.stdin?.destroy(), GRACE_MS);
+    await this.#closed;
+    clearTimeout(timer);
+  }
+
+  #read(data: Buffer): void {
+    try {
+      this.#buffer.append(data);
+    } catch {
+      this.end ??= 'It sent a message of more than 32 MiB.';
+      return void this.close();
+    }
+    for (;;) {
+      try {
+        const message = this.#buffer.readMessage();
+        if (!message) return;
+        this.onmessage?.(message);
+      } catch {
+        // A line that is no message is a log line gone astray.
+      }
+    }
+  }
+}
+
+/** Windows has no process groups, and needs the SDK's way of finding `npx.cmd`. */
+export async function processTransport(program: Program, workspace: string): Promise<Transport> {
+  if (process.platform !== 'win32') return new ServerProcess(program, workspace);
+  const { StdioClientTransport } = await import('@modelcontextprotocol/client/stdio');
+  const { command, args } = program;
+  return new StdioClientTransport({ command, args, ...launchOptions(program, workspace), stderr: 'ignore' });
+}
