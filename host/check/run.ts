@@ -14,7 +14,7 @@ import { progressOf, type RoundResult } from './round.ts';
 
 export type CheckOptions = Omit<MeasureOptions, 'definedBy'> & { listener?: Listener };
 
-function conclude(run: Run, result: RoundResult, detach: boolean): RunRecord {
+export function conclude(run: Run, result: RoundResult, detach = false): RunRecord {
   const { verdict, exitCode, reason, criteria, boards, round } = result;
   const resume = resumeCommand(run.record);
   const states = boards.map(({ device }) => progressOf(run.entries, round.round, device));
@@ -27,7 +27,12 @@ function conclude(run: Run, result: RoundResult, detach: boolean): RunRecord {
   const isCollectable = states.some((state) => state.hasStarted && !state.judged);
   const outcome = judged(verdict, reason, isCollectable ? resume : result.next);
   const isIncomplete = verdict === 'inconclusive' && states.some((state) => !state.judged);
-  return run.end({ ...outcome, exitCode, ...(isIncomplete && { status: 'incomplete' }) });
+  return run.end({
+    ...outcome,
+    exitCode,
+    authority: round.definedBy,
+    ...(isIncomplete && { status: 'incomplete' }),
+  });
 }
 
 async function finish(

@@ -2,7 +2,7 @@ import type { ExitCode } from '../../shared/error.ts';
 import type { Usage } from '../../shared/message.ts';
 import type { Source } from '../../shared/sample.ts';
 
-export const RUN_KINDS = ['task', 'loop', 'workflow', 'check', 'chat'] as const;
+export const RUN_KINDS = ['task', 'loop', 'workflow', 'check', 'chat', 'mcp'] as const;
 export const RUN_STATUSES = [
   'running',
   'completed',

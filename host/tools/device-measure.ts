@@ -41,7 +41,7 @@ interface Plan {
   definedBy: Authority;
 }
 
-const OWN_CHECK =
+export const OWN_CHECK =
   'deploy (default ".") is sent to the board, run starts in it, and expect holds criteria such as "fps >= 30 within 2% for 10s" or "latency.p99 < 40ms". The default parser reads lines "MOSS frame latency=12.5". Or name a check file.';
 
 async function planFor(

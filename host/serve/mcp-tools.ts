@@ -1,0 +1,109 @@
+// What an MCP client is offered: the model's device tools, and ways to look up boards and verdicts.
+import * as z from 'zod';
+import type { Check } from '../check/check.ts';
+import { resultOf } from '../check/round.ts';
+import { conclude } from '../check/run.ts';
+import { defineTool, type Tool, type ToolContext, type ToolResult } from '../conversation/tool.ts';
+import { listDevices } from '../device/registry.ts';
+import { lastEntry } from '../ledger/events.ts';
+import { listRecords } from '../ledger/listing.ts';
+import { cutShort } from '../ledger/outcome.ts';
+import { RUN_KINDS, type RunRecord } from '../ledger/record.ts';
+import { Run } from '../ledger/run.ts';
+import { findRun } from '../ledger/store.ts';
+import { OWN_CHECK } from '../tools/device-measure.ts';
+import { deviceTools } from '../tools/device.ts';
+
+const LISTED_RUNS = 20;
+const JUDGED = { kind: RUN_KINDS.filter((kind) => kind !== 'mcp' && kind !== 'chat') };
+
+export interface Answer extends ToolResult {
+  record?: RunRecord;
+}
+
+export interface ServedTool extends Tool {
+  run(input: unknown, context: ToolContext): Promise<Answer>;
+}
+
+export interface ServedOptions {
+  device?: string;
+  /** The user's own. The client can edit any file, so every other check is the model's. */
+  check?: Check;
+}
+
+const titled = z.object({ file: z.string().optional(), run: z.string().optional() });
+
+/** Each measurement is a run of its own, so that its verdict can be shown, exported and compared like any check's. */
+function asOwnRun(measurer: Tool, check: Check | undefined): ServedTool {
+  async function measure(input: unknown, context: ToolContext): Promise<Answer> {
+    const { file, run: command } = titled.parse(input);
+    const start = { kind: 'check', goal: file || command || check?.name || '', authority: 'model' } as const;
+    const run = Run.start(context.workspace, start, (event) => {
+      if (event.type === 'measuring') context.run.announce(event);
+    });
+    try {
+      const result = await measurer.run(input, { ...context, run });
+      const round = lastEntry(run.entries, 'round_started');
+      if (!round) throw new Error(result.text);
+      const record = conclude(run, resultOf(run.entries, round));
+      return { ...result, record, text: `${result.text}\nRun ${run.id}, authority: ${record.authority}.` };
+    } catch (error) {
+      run.end(cutShort(run.record, error, context.signal));
+      throw error;
+    }
+  }
+  const description = check
+    ? `Deploy the workspace afresh, measure it on the board and judge the figures. With no arguments, runs the user's check "${check.name}" (${check.expect.join('; ')}). For another: ${OWN_CHECK}`
+    : measurer.description;
+  return { ...measurer, description, run: measure };
+}
+
+const deviceList = defineTool({
+  name: 'device_list',
+  description: 'List the boards that the user has registered, without contacting them.',
+  input: z.object({}),
+  effects: () => [],
+  async run() {
+    const boards = listDevices().map(({ id, kind, host, labels }) =>
+      [`${id}: ${kind} board at ${host}`, ...Object.entries(labels).map((label) => label.join('='))].join(
+        ', ',
+      ),
+    );
+    return { text: [...boards, 'local: this machine, which is not a board'].join('\n') };
+  },
+});
+
+function headline({ runId, kind, verdict, status, authority, goal }: RunRecord): string {
+  const whose = authority === null ? '' : ` (authority: ${authority})`;
+  return `${runId} ${kind} ${(verdict ?? status).toUpperCase()}${whose}: ${goal.split('\n', 1)[0]}`;
+}
+
+const runList = defineTool({
+  name: 'run_list',
+  description: "List this workspace's latest checks and goals, with their verdicts.",
+  input: z.object({ limit: z.int().min(1).max(200).optional() }),
+  effects: () => [],
+  async run({ limit = LISTED_RUNS }, { workspace }) {
+    const records = listRecords(workspace, { ...JUDGED, limit });
+    return { text: records.map(headline).join('\n') || 'This workspace has no check or goal on record.' };
+  },
+});
+
+const runShow = defineTool({
+  name: 'run_show',
+  description:
+    'The stored verdict of a check or goal, with each criterion and its observed figure. It measures nothing. Default: the latest.',
+  input: z.object({ id: z.string().optional() }),
+  effects: () => [],
+  async run({ id }, { workspace }): Promise<Answer> {
+    const { record } = findRun(workspace, id || undefined, JUDGED);
+    return { record, text: JSON.stringify(record), summary: headline(record) };
+  },
+});
+
+export function servedTools({ device, check }: ServedOptions): ServedTool[] {
+  const onBoards = deviceTools({ device, check }).map((tool) =>
+    tool.name === 'device_measure' ? asOwnRun(tool, check) : tool,
+  );
+  return [deviceList, ...onBoards, runList, runShow];
+}

@@ -1,0 +1,74 @@
+// moss as an MCP server on standard input and output.
+import { type CallToolResult, McpServer, type ServerContext } from '@modelcontextprotocol/server';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import { maskSecrets } from '../../shared/secrets.ts';
+import { VERSION } from '../../shared/version.ts';
+import { specOf } from '../conversation/toolbox.ts';
+import type { Listener } from '../ledger/events.ts';
+import { Visit, type VisitOptions } from './mcp-visit.ts';
+
+const INSTRUCTIONS = `moss deploys code to robots and edge boards, runs it there, and judges figures taken on the board.
+Use device_measure to learn whether code meets its targets. Only its PASS shows that it does: INCONCLUSIVE is not a pass, and a verdict is of the files as they were when it ran.
+A check that you define is recorded as the model's, so say so when you report its verdict.
+Commands that could damage a board or move a robot are refused unless the user has allowed them. Tell the user; do not look for another way.`;
+
+const READERS = /^(device_(list|probe|file_read|file_list|job_logs|job_wait)|run_\w+)$/;
+/** Clients give up on a call that is silent for a minute, and a check often takes longer. */
+const HEARTBEAT_MS = 2000;
+
+async function answer(
+  visit: Visit,
+  { name, arguments: input = {} }: { name: string; arguments?: Record<string, unknown> },
+  { mcpReq }: ServerContext,
+): Promise<CallToolResult> {
+  const progressToken = mcpReq._meta?.progressToken;
+  let message = name;
+  let progress = 0;
+  const listener: Listener = (event) => {
+    if (event.type === 'progress') message = event.text;
+    if (event.type === 'measuring') message = `${event.device}: ${event.stage}`;
+  };
+  const beat = (): void => {
+    if (progressToken === undefined) return;
+    const params = { progressToken, progress: ++progress, message: maskSecrets(message) };
+    mcpReq.notify({ method: 'notifications/progress', params }).catch(() => {});
+  };
+  beat();
+  const timer = setInterval(beat, HEARTBEAT_MS);
+  try {
+    const { text, isError, record } = await visit.call(name, input, mcpReq.signal, listener);
+    return { content: [{ type: 'text', text }], isError, structuredContent: record && { ...record, text } };
+  } finally {
+    clearInterval(timer);
+  }
+}
+
+function createServer(visit: Visit): McpServer {
+  const mcp = new McpServer({ name: 'moss', version: VERSION }, { instructions: INSTRUCTIONS });
+  // The SDK's own registry would turn bad input away before the ledger hears of the call.
+  const { server } = mcp;
+  server.registerCapabilities({ tools: {} });
+  server.setRequestHandler('tools/list', () => ({
+    tools: visit.offered.map(specOf).map(({ name, description, parameters }) => ({
+      name,
+      description,
+      inputSchema: { ...parameters, type: 'object' as const },
+      annotations: { readOnlyHint: READERS.test(name) },
+    })),
+  }));
+  server.setRequestHandler('tools/call', ({ params }, context) => answer(visit, params, context));
+  return mcp;
+}
+
+/** Resolves when the client has left or `signal` aborts, and what it left running has been stopped. */
+export async function serveMcp(options: VisitOptions & { signal: AbortSignal }): Promise<void> {
+  const visit = new Visit(options);
+  const handle = serveStdio(() => createServer(visit));
+  await new Promise((resolve) => {
+    process.stdin.once('end', resolve).once('close', resolve);
+    options.signal.addEventListener('abort', resolve);
+  });
+  await visit.close();
+  await handle.close();
+  process.stdin.destroy();
+}
