@@ -10,7 +10,7 @@ import type { Check } from '../ledger/events/check.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import { findRun, type StoredRun } from '../ledger/store.ts';
 import { refuse } from './command.ts';
-import { describeForModel, nextAfter } from './last-run.ts';
+import { nextAfter, noteRun } from './last-run.ts';
 import type { Block } from './screen.ts';
 import type { Session } from './session.ts';
 import { fold, hang, paragraph, stack } from './views/layout.ts';
@@ -67,7 +67,7 @@ function groundsView({ record, entries }: StoredRun): Block {
 export function conclude(session: Session, record: RunRecord): void {
   const run = findRun(session.workspace, record.runId);
   session.feed.rest();
-  session.notes.push(describeForModel(record));
+  noteRun(session.notes, record);
   session.next = nextAfter(run) ?? `/runs show ${record.runId}`;
   if (record.exitCode !== Exit.ok) session.exitCode = record.exitCode ?? Exit.unproven;
   if (record.status === 'interrupted') return session.say('Paused. Finished work is kept.', 'yellow');

@@ -7,16 +7,20 @@ import { inSession } from './views/next.ts';
 import { kindOf } from './views/verdict.ts';
 
 const MOST_TOLD = 20;
+const LEAD = 'The last run here,';
 
-export function describeForModel(record: RunRecord): string {
+function describeForModel(record: RunRecord): string {
   const { goal, status, verdict, reason, criteria } = record;
   const rows = criteria
     .slice(0, MOST_TOLD)
     .map((row) => `- ${row.device}: ${row.criterion}: ${row.result}, observed ${formatObserved(row)}`);
   const end = verdict === null ? status : verdict.toUpperCase();
-  return [`The last run here, the ${kindOf(record)} "${goal}", ended as ${end}: ${reason}`, ...rows].join(
-    '\n',
-  );
+  return [`${LEAD} the ${kindOf(record)} "${goal}", ended as ${end}: ${reason}`, ...rows].join('\n');
+}
+
+/** It takes the place of an earlier run that the model has not heard of yet. */
+export function noteRun(notes: string[], record: RunRecord): void {
+  notes.splice(0, Infinity, ...notes.filter((note) => !note.startsWith(LEAD)), describeForModel(record));
 }
 
 export function nextAfter({ record, entries }: StoredRun): string | undefined {

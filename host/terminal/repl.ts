@@ -76,6 +76,11 @@ export class Repl implements Screen {
       const typed = line.trim();
       const index = choiceFor(question, typed.replace(/^(y)es$|^(n)o$|^(a)lways$/i, '$1$2$3'));
       if (index !== undefined) return index;
+      if (!this.#isTyped && (/^[/!]/.test(typed) || !(ownWords || choices.length === 0))) {
+        // The script did not expect this question, and its line is meant for the prompt.
+        this.#unread.unshift(line);
+        return undefined;
+      }
       if (choices.length === 0 || (ownWords && /\D/.test(typed))) return typed;
       if (typed === '' && !ownWords) return undefined;
       this.#write([`Answer with a number from 1 to ${choices.length}.`]);

@@ -8,7 +8,7 @@ import { selectDevices } from '../device/select.ts';
 import { storedRuns } from '../ledger/store.ts';
 import { resumeChat } from './commands/resume.ts';
 import { setup } from './commands/setup.ts';
-import { describeForModel, firstNext } from './last-run.ts';
+import { firstNext, noteRun } from './last-run.ts';
 import { commandsFor } from './registry.ts';
 import { Repl } from './repl.ts';
 import type { Screen } from './screen.ts';
@@ -56,7 +56,7 @@ function greet(session: Session, trouble: MossError | undefined, resumed: string
     session.next = firstNext(session.workspace, last, !trouble);
     // Had a conversation heard of it, that one would be the last run.
     if (last && last.record.kind !== 'chat' && last.record.status !== 'running')
-      session.notes.push(describeForModel(last.record));
+      noteRun(session.notes, last.record);
     if (trouble) await offerSetup(session, trouble, signal);
     if (resumed !== undefined) await resumeChat(session, resumed);
   });

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { oneLine } from '../../cli/conversation-view.ts';
 import { changesIn } from '../../conversation/checkpoint/checkpoints.ts';
 import { restore, type Restored } from '../../conversation/checkpoint/restore.ts';
@@ -11,7 +13,8 @@ import { openChat } from '../talk.ts';
 const USAGE = '[N] [--keep-files] | undo';
 
 function report(session: Session, headline: string, { restored, left }: Restored): void {
-  session.say([headline, ...restored.map((path) => `  put back ${path}`)].join('\n'));
+  const verb = (path: string): string => (existsSync(join(session.workspace, path)) ? 'put back' : 'removed');
+  session.say([headline, ...restored.map((path) => `  ${verb(path)} ${path}`)].join('\n'));
   if (left.length > 0)
     session.say(left.map(({ path, reason }) => `Left ${path}: ${reason}`).join('\n'), 'yellow');
   session.next = '/rewind undo takes this back';

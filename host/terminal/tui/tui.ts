@@ -4,7 +4,7 @@ import { History } from '../history.ts';
 import { Display, matchesKey, type Editor } from '../pi.ts';
 import type { Answer, Block, Question, Screen } from '../screen.ts';
 import type { Session } from '../session.ts';
-import { dim } from '../views/colour.ts';
+import { dim, tint } from '../views/colour.ts';
 import { clean, cut } from '../views/layout.ts';
 import { errorView, typedView } from '../views/messages.ts';
 import { completion } from './completion.ts';
@@ -40,7 +40,7 @@ export class Tui implements Screen {
   async run(begin: () => Promise<void>): Promise<void> {
     const restore = (): void => this.#display?.stop();
     process.on('exit', restore);
-    const ticker = setInterval(() => this.session.work && !this.#dialog && this.refresh(), FRAME_MS);
+    const ticker = setInterval(() => this.session.work && this.refresh(), FRAME_MS);
     this.#open();
     void begin();
     await this.session.left;
@@ -101,6 +101,11 @@ export class Tui implements Screen {
     }
   }
 
+  /** The question that has the keyboard. */
+  get #asking(): Dialog | undefined {
+    return performance.now() - this.#typedAt < TYPING_PAUSE_MS ? undefined : this.#dialog;
+  }
+
   #open(): void {
     const { session } = this;
     this.#isParting = false;
@@ -127,7 +132,7 @@ export class Tui implements Screen {
     const editor = this.#display?.editor;
     const past = this.#transcript.lines(width);
     if (this.#isParting || !editor || width < LEAST_WIDTH) return [...past];
-    const controls = (this.#dialog ?? this.#search)?.lines(width) ?? this.#editorLines(editor, width);
+    const controls = (this.#asking ?? this.#search)?.lines(width) ?? this.#editorLines(editor, width);
     const live = liveLines(this.session, width, height - controls.length, this.#dialog !== undefined);
     return past.concat([...live, ...controls].map((line) => cut(line, width)));
   }
@@ -135,6 +140,7 @@ export class Tui implements Screen {
   #editorLines(editor: Editor, width: number): string[] {
     const lines = editor.render(width);
     if (editor.isShowingAutocomplete()) return lines;
+    if (this.#dialog) return [...lines, tint('yellow', 'A question waits for you to pause.')];
     if (this.#isLeaving) return [...lines, dim('Press Ctrl+C again to leave.')];
     const canSteer =
       this.session.work && this.session.steering.conversation && /^[^/!]/.test(editor.getText());
@@ -157,21 +163,20 @@ export class Tui implements Screen {
   #submit(editor: Editor, text: string, waits: boolean): void {
     editor.addToHistory(text);
     this.#history.add(text);
-    this.#typedAt = -Infinity;
+    if (!this.#dialog) this.#typedAt = -Infinity;
     void this.session.submit(text, { waits });
   }
 
   #press(data: string): void {
     const editor = this.#display?.editor;
     if (!editor) return;
-    const isStop = matchesKey(data, 'escape') || matchesKey(data, 'ctrl+c');
-    const isTyping = performance.now() - this.#typedAt < TYPING_PAUSE_MS;
+    const dialog = this.#asking;
     const wasLeaving = this.#isLeaving;
     this.#isLeaving = false;
     if (matchesKey(data, 'ctrl+o')) {
       this.#transcript.toggleFolds();
       this.#display?.reprint();
-    } else if (this.#dialog && (isStop || !isTyping)) this.#dialog.press(data);
+    } else if (dialog) dialog.press(data);
     else if (matchesKey(data, 'ctrl+c') && !this.#search) this.#cancel(editor, wasLeaving);
     else if (this.#search || !this.#command(editor, data)) {
       this.#typedAt = performance.now();
