@@ -1,5 +1,5 @@
 // One conversation, kept open from prompt to prompt, with its jobs and links alive.
-import type { Agent } from '../conversation/agent.ts';
+import type { Agent, ConversationSpec } from '../conversation/agent.ts';
 import type { Conversation, SendOptions } from '../conversation/conversation.ts';
 import { lastEntry } from '../ledger/events.ts';
 import { cutShort } from '../ledger/outcome.ts';
@@ -22,15 +22,19 @@ export class Chat {
     this.#notes = notes;
   }
 
-  static async open(agent: Agent, run: Run, device: string | undefined): Promise<Chat> {
+  static async open(
+    agent: Agent,
+    run: Run,
+    spec: Pick<ConversationSpec, 'device' | 'signal'>,
+  ): Promise<Chat> {
     const notes: string[] = [];
     // The system prompt must not speak of plan mode, which the user can leave at any time.
     const policy = { ...agent.policy, mode: 'manual' } as const;
     try {
       const conversation = await agent.converse({
+        ...spec,
         run,
         policy,
-        device,
         hooks: { inbox: () => notes.splice(0) },
       });
       conversation.policy = { ...conversation.policy, mode: agent.policy.mode };

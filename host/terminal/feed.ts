@@ -1,16 +1,14 @@
 // From a run's events to the screen: blocks for what is over, and state for what is going on.
-import { formatDuration } from '../../shared/duration.ts';
 import type { ToolCall } from '../../shared/message.ts';
 import { standing } from '../conversation/history.ts';
-import type { Entry, EntryOf, LiveEvent } from '../ledger/events.ts';
+import type { Entry, LiveEvent } from '../ledger/events.ts';
 import type { Measuring } from '../ledger/events/check.ts';
 import { settledLength } from './paragraphs.ts';
 import { advance, NO_PROGRESS, type Progress } from './progress.ts';
 import type { Block, Screen } from './screen.ts';
-import { bold, dim } from './views/colour.ts';
-import { DOT, flat, fold, hang, paragraph, stack } from './views/layout.ts';
-import { callView, outputView, replyView, thoughtView, typedView, type Call } from './views/messages.ts';
-import { criteriaView, markOf, resultWord } from './views/verdict.ts';
+import { attemptView, commandView } from './views/attempt.ts';
+import { paragraph } from './views/layout.ts';
+import { callView, replyView, thoughtView, typedView, type Call } from './views/messages.ts';
 
 function inputOf(call: ToolCall): unknown {
   try {
@@ -145,27 +143,4 @@ export class Feed {
         return undefined;
     }
   }
-}
-
-function commandView({ command, exitCode, durationMs, output }: EntryOf<'command_judged'>): Block {
-  const end = dim(
-    `${DOT}${exitCode === null ? 'timed out' : `exit ${exitCode}`}${DOT}${formatDuration(durationMs)}`,
-  );
-  const mark = markOf(exitCode === 0 ? 'pass' : 'fail');
-  return stack(
-    (width) => hang(`${mark} `, `${bold('acceptance')} ${flat(command)}${end}`, width),
-    outputView(output, exitCode === 0 ? 0 : undefined),
-  );
-}
-
-function attemptView({ verdict, criteria, reason }: EntryOf<'attempt_judged'>, attempt: number): Block {
-  const title = `${bold(`Attempt ${attempt}`)}${verdict === 'pass' ? '' : `  ${resultWord({ verdict, status: 'running' })}`}`;
-  const hasShortfall = criteria.some(({ result }) => result === 'fail');
-  const why = paragraph(reason, 'dim');
-  return stack(
-    (width) => hang('◆ ', title, width),
-    criteriaView(criteria),
-    (width, isOpen) =>
-      verdict === 'pass' || (hasShortfall && !isOpen) ? [] : fold(why(width, isOpen), isOpen ? Infinity : 4),
-  );
 }

@@ -1,11 +1,12 @@
 // Every slash command, in the order that /help lists them.
-import type { Settings } from '../config/settings.ts';
+import type { Extensions } from '../extensions/plugin.ts';
 import type { SlashCommand } from './command.ts';
+import { check } from './commands/check.ts';
 import { compact, context, todos } from './commands/context.ts';
 import { devices } from './commands/devices.ts';
 import { diff } from './commands/diff.ts';
 import { copy, exportChat } from './commands/export.ts';
-import { check } from './commands/check.ts';
+import { capabilities, hooks, markdownCommands, remember, rules, skills } from './commands/extensions.ts';
 import { goal } from './commands/goal.ts';
 import { bell, exit, help } from './commands/help.ts';
 import { mode, plan } from './commands/mode.ts';
@@ -14,17 +15,21 @@ import { clear, resume, retry, tangent } from './commands/resume.ts';
 import { rewind } from './commands/rewind.ts';
 import { runs } from './commands/runs.ts';
 import { setup } from './commands/setup.ts';
-import { capabilities, doctor, init, permissions, trust } from './commands/workspace.ts';
+import { doctor, init, permissions, trust } from './commands/workspace.ts';
 
 const BUILT_IN: SlashCommand[][] = [
   [goal, check, devices, runs],
   [plan, mode, diff, rewind, retry],
   [resume, clear, tangent, compact, context, todos, exportChat, copy],
   [model, thinking, style, setup],
-  [init, permissions, trust, capabilities, doctor],
+  [init, remember, rules, skills, hooks],
+  [permissions, trust, capabilities, doctor],
   [bell, help, exit],
 ];
 
-export function commandsFor(_settings: Settings): SlashCommand[] {
-  return BUILT_IN.flat();
+/** A file cannot take the name of a built-in command: a checkout's /check must not stand in for the real one. */
+export function commandsFor(extensions: Extensions): SlashCommand[] {
+  const builtIn = BUILT_IN.flat();
+  const taken = new Set(builtIn.flatMap(({ name, aliases = [] }) => [name, ...aliases]));
+  return [...builtIn, ...markdownCommands(extensions).filter(({ name }) => !taken.has(name))];
 }

@@ -7,6 +7,8 @@ import { loadSettings, type Settings } from '../config/settings.ts';
 import type { ModelFlags } from '../config/sources.ts';
 import type { Agent } from '../conversation/agent.ts';
 import type { Conversation } from '../conversation/conversation.ts';
+import { loadExtensions } from '../extensions/load.ts';
+import type { Extensions } from '../extensions/plugin.ts';
 import { addUsage, NO_USAGE } from '../ledger/fold.ts';
 import type { Listener } from '../ledger/events.ts';
 import { withAllowed, type Mode, type Policy } from '../policy/policy.ts';
@@ -26,7 +28,7 @@ type Action = SlashCommand['run'];
 
 /** What typed text can set off. */
 export interface Repertoire {
-  commands(settings: Settings): SlashCommand[];
+  commands(extensions: Extensions): SlashCommand[];
   prompt: Action;
   shell: Action;
 }
@@ -45,7 +47,7 @@ export class Session {
   /** The runs that this session has worked in. */
   readonly runIds = new Set<string>();
   settings: Settings;
-  commands: SlashCommand[];
+  commands: SlashCommand[] = [];
   chat: Chat | undefined;
   /** The conversation that a tangent has left waiting. */
   mainChat: Chat | undefined;
@@ -71,7 +73,6 @@ export class Session {
   constructor(screen: Screen, settings: Settings, flags: AgentFlags, repertoire: Repertoire) {
     this.screen = screen;
     this.settings = settings;
-    this.commands = repertoire.commands(settings);
     this.feed = new Feed(screen);
     this.left = new Promise((resolve) => (this.#onLeft = resolve));
     this.questions = new Questions(screen, {
@@ -138,10 +139,17 @@ export class Session {
     this.steering.attach(conversation);
   }
 
+  /** Gives what is wrong with the files that were skipped. */
+  async loadCommands(): Promise<string[]> {
+    const extensions = await loadExtensions(this.settings);
+    this.commands = this.#repertoire.commands(extensions);
+    return extensions.problems;
+  }
+
   /** Reads the settings again, for a command that has changed them. The mode stays. */
-  reload(): void {
+  async reload(): Promise<void> {
     this.settings = loadSettings(this.workspace, this.#flags);
-    this.commands = this.#repertoire.commands(this.settings);
+    await this.loadCommands();
     this.#agent &&= this.#createAgent(this.settings, this.#flags);
     const { rules } = policyFor(this.settings, this.#flags);
     this.#changePolicies((policy) => ({ ...policy, rules }));
@@ -204,7 +212,8 @@ export class Session {
   }
 
   #createAgent(settings: Settings, flags: AgentFlags): Agent {
-    return createAgent(settings, { ...flags, model: undefined, user: this.questions });
+    const onWarning = (text: string): void => this.say(text, 'yellow');
+    return createAgent(settings, { ...flags, model: undefined, user: this.questions, onWarning });
   }
 
   #changePolicies(change: (policy: Policy) => Policy): void {

@@ -1,7 +1,7 @@
 // `!command`: the user's own command, which no policy stands in the way of.
 import { Exit } from '../../shared/error.ts';
-import { shorten } from '../conversation/output.ts';
 import { maskSecrets } from '../../shared/secrets.ts';
+import { shorten } from '../conversation/output.ts';
 import { runShell } from '../tools/shell.ts';
 import { refuse } from './command.ts';
 import type { Session } from './session.ts';

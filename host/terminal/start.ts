@@ -1,11 +1,12 @@
 // `moss` with no prompt.
 import { Exit, MossError } from '../../shared/error.ts';
 import type { ChatFlags } from '../cli/headless.ts';
+import { note } from '../cli/print.ts';
 import { openSettings } from '../cli/settings.ts';
 import { findSession } from '../conversation/sessions/store.ts';
-import { listDevices } from '../device/registry.ts';
 import { selectDevices } from '../device/select.ts';
 import { storedRuns } from '../ledger/store.ts';
+import { onlyDevice } from './commands/devices.ts';
 import { resumeChat } from './commands/resume.ts';
 import { setup } from './commands/setup.ts';
 import { firstNext, noteRun } from './last-run.ts';
@@ -81,16 +82,15 @@ export async function startTerminal(flags: ChatFlags): Promise<void> {
   const settings = await openSettings(flags, { mayAsk: true });
   const reference = flags.resume === true || flags.continue ? 'latest' : flags.resume;
   const resumed = reference === undefined ? undefined : findSession(settings.workspace, reference).id;
-  const devices =
-    flags.device === undefined
-      ? listDevices().map(({ id }) => id)
-      : await selectDevices({ device: flags.device });
+  const [device] =
+    flags.device === undefined ? [onlyDevice()] : await selectDevices({ device: flags.device });
   const createSession = (screen: Screen): Session => new Session(screen, settings, flags, REPERTOIRE);
   const screen = wantsTui() ? new Tui(createSession) : new Repl(createSession);
   const { session } = screen;
-  session.device = devices.length === 1 ? devices[0] : undefined;
+  session.device = device;
   session.maxTurns = flags.maxTurns;
   const trouble = modelTrouble(session);
+  for (const problem of await session.loadCommands()) note(problem, 'yellow');
   stopOnSignals(session);
   await screen.run(() => greet(session, trouble, resumed));
 }

@@ -17,17 +17,23 @@ const STYLE = 'The style that the user wants: ';
 
 export async function openChat(session: Session, title: string): Promise<Chat> {
   if (session.chat) return session.chat;
-  const { agent, workspace, listener, device } = session;
+  const { agent, workspace, listener, device, work } = session;
   const start = { kind: 'chat', goal: shorten(title, LONGEST_TITLE), model: agent.model.id } as const;
-  session.chat = await Chat.open(agent, Run.start(workspace, start, listener), device);
+  session.chat = await Chat.open(agent, Run.start(workspace, start, listener), {
+    device,
+    signal: work?.controller.signal,
+  });
   return session.chat;
 }
 
 /** Opens a saved conversation, with its record as it was. */
 export async function reopenChat(session: Session, id: string): Promise<Chat> {
-  const { agent, workspace, listener, device } = session;
+  const { agent, workspace, listener, device, work } = session;
   const { status, verdict, exitCode, reason, next, authority } = findRun(workspace, id).record;
-  const chat = await Chat.open(agent, Run.resume(workspace, id, listener), device);
+  const chat = await Chat.open(agent, Run.resume(workspace, id, listener), {
+    device,
+    signal: work?.controller.signal,
+  });
   if (status !== 'running' && exitCode !== null)
     chat.rest({
       status,
@@ -38,6 +44,17 @@ export async function reopenChat(session: Session, id: string): Promise<Chat> {
       authority: authority ?? undefined,
     });
   return chat;
+}
+
+/** Gives the open conversations the tools that a new one would get. Their background jobs end. */
+export async function renewChats(session: Session): Promise<void> {
+  for (const place of ['chat', 'mainChat'] as const) {
+    const old = session[place];
+    if (!old) continue;
+    session[place] = undefined;
+    await old.conversation.close();
+    session[place] = await Chat.open(session.agent, old.run, { device: session.device });
+  }
 }
 
 /** Taken from the log, so that they hold after a rewind, a compaction or a resume too. */

@@ -67,7 +67,7 @@ describe('the TUI', () => {
       await terminal.enter('/rewind');
       await terminal.sees('Go back to before', '1. raise the rate');
       await terminal.press('Enter');
-      await terminal.idle('put back rate.txt', /─\nraise the rate/);
+      await terminal.idle('removed made', 'put back rate.txt', /─\nraise the rate/);
       expect([user.read('rate.txt'), user.read('made')]).to.deep.equal(['fps = 10\n', undefined]);
 
       await terminal.press('C-c', 'C-c', 'C-c');
@@ -78,7 +78,7 @@ describe('the TUI', () => {
     });
   }
 
-  it('steers a run, queues behind it, and takes no typed letter for an answer', async () => {
+  it('steers a run, queues behind it, and changes its mode', async () => {
     const first = held(call('exec', { command: 'touch one' }));
     const user = await chatUser([first.step, 'Steered.', 'Queued answer.']);
     terminal = await openTerminal(user, { args: MANUAL });
@@ -96,6 +96,23 @@ describe('the TUI', () => {
     expect(user.read('one'), 'the new mode reached the running turn').to.equal('');
     expect(said(user.model.requests[1])).to.include('use tabs').and.not.to.include('afterwards');
     expect(said(user.model.requests[2])).to.include('afterwards');
+  });
+
+  it('keeps a half-typed message through a question, and passes on what to do instead', async () => {
+    const first = held(call('exec', { command: 'touch one' }));
+    const user = await chatUser([first.step, 'Understood.']);
+    terminal = await openTerminal(user, { args: MANUAL });
+    await terminal.idle();
+    await terminal.enter('begin');
+    await terminal.sees('Waiting for the model');
+    await terminal.type('n');
+    first.release();
+    await terminal.sees('Allow it?');
+    await terminal.press('4');
+    await terminal.enter('use make');
+    await terminal.idle('Understood.', /─\nn\n─/);
+    expect(user.results()[0]).to.include('The user said no: use make');
+    expect(user.read('one')).to.equal(undefined);
   });
 
   it('ends a plan in a question, and codes in the mode chosen', async () => {

@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { loadCheck } from '../../check/check-file.ts';
 import { runCheck } from '../../check/run.ts';
 import { addBoardFlags, type BoardFlags } from '../../cli/measurement-flags.ts';
+import { observeVerdict } from '../../sdk/verdict-hooks.ts';
 import { refuse, splitWords, type SlashCommand } from '../command.ts';
 import { boardsFor, conclude, parseFlags } from '../judged-run.ts';
 
@@ -21,6 +22,8 @@ export const check: SlashCommand = {
     const devices = await boardsFor(session, flags, defined, signal);
     const { workspace, listener, questions: prompt } = session;
     const options = { signal, listener, prompt, canary, concurrency, failFast, clean };
-    conclude(session, await runCheck(workspace, defined, devices, options));
+    const record = await runCheck(workspace, defined, devices, options);
+    conclude(session, record);
+    await observeVerdict(workspace, record, (text) => session.say(text, 'yellow'));
   },
 };

@@ -1,22 +1,32 @@
+import { LOCAL } from '../../device/device.ts';
 import { listDevices } from '../../device/registry.ts';
 import { selectDevices } from '../../device/select.ts';
 import { formatAddress } from '../../device/ssh/address.ts';
 import { attendCommand } from '../cli.ts';
 import { splitWords, type SlashCommand } from '../command.ts';
 import type { Session } from '../session.ts';
-import { definitions } from '../views/layout.ts';
+import { renewChats } from '../talk.ts';
+import { definitions, paragraph, stack } from '../views/layout.ts';
+
+const registeredIds = (): string[] => listDevices().map(({ id }) => id);
+
+/** The board that is meant where none is named: the only one, if there is just one. */
+export function onlyDevice(): string | undefined {
+  const ids = registeredIds();
+  return ids.length === 1 ? ids[0] : undefined;
+}
 
 function list(session: Session): void {
-  const rows = [
-    ...listDevices().map(
-      (device) => [device.id, `${device.kind} board at ${formatAddress(device)}`] as const,
-    ),
-    ['local', 'this machine'] as const,
+  const row = (id: string, what: string): [string, string] => [
+    id,
+    id === session.device ? `${what} (in use)` : what,
   ];
-  session.show(
-    definitions(rows.map(([id, what]) => [id, id === session.device ? `${what} (in use)` : what])),
+  const boards = listDevices().map((device) =>
+    row(device.id, `${device.kind} board at ${formatAddress(device)}`),
   );
-  session.next = rows.length === 1 ? '/devices add ID USER@HOST' : '/devices use ID, or /devices test ID';
+  const hint =
+    boards.length === 0 ? '/devices add ID USER@HOST registers a board.' : '/devices use ID chooses one.';
+  session.show(stack(definitions([...boards, row(LOCAL, 'this machine')]), paragraph(hint, 'dim')));
 }
 
 export const devices: SlashCommand = {
@@ -27,14 +37,15 @@ export const devices: SlashCommand = {
   async run(session, text, signal) {
     const words = splitWords(text);
     if (words.length === 0) return list(session);
+    const state = (): string => [session.device, ...registeredIds()].join();
+    const before = state();
     if (words[0] === 'use') {
       [session.device] = await selectDevices({ device: words[1] });
-      session.say(`Goals and checks now run on ${session.device}, unless they name a board.`);
+      session.say(`The model, goals and checks now use ${session.device}, unless they name a board.`);
     } else {
       await attendCommand(session, ['device', ...words], signal);
-      const ids = listDevices().map(({ id }) => id);
-      if (![...ids, 'local'].includes(session.device ?? ''))
-        session.device = ids.length === 1 ? ids[0] : undefined;
+      if (![...registeredIds(), LOCAL].includes(session.device ?? '')) session.device = onlyDevice();
     }
+    if (state() !== before) await renewChats(session);
   },
 };

@@ -57,6 +57,6 @@ export const diff: SlashCommand = {
     });
     for (const patch of patches) session.show(diffView(patch));
     if (patches.length === 0) session.say('No file differs from what it was before moss worked here.');
-    session.next = '';
+    if (session.next.startsWith('/diff')) session.next = '';
   },
 };

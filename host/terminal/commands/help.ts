@@ -46,7 +46,7 @@ export const bell: SlashCommand = {
     const isOn =
       text === '' ? !session.settings.inputs.user.terminal?.bell : oneOf(['on', 'off'])(text) === 'on';
     await setSetting('terminal.bell', String(isOn));
-    session.reload();
+    await session.reload();
     session.say(`The bell is ${isOn ? 'on' : 'off'}.`);
   },
 };

@@ -1,6 +1,7 @@
 import { listRecords } from '../../ledger/listing.ts';
 import { attendCommand, showCommand } from '../cli.ts';
 import { splitWords, type SlashCommand } from '../command.ts';
+import { paragraph, stack } from '../views/layout.ts';
 import { runsView } from '../views/verdict.ts';
 
 const SHOWN = 10;
@@ -17,7 +18,6 @@ export const runs: SlashCommand = {
       session.say(error.message, 'yellow'),
     );
     if (records.length === 0) return session.say('No run in this workspace yet.');
-    session.show(runsView(records));
-    session.next = '/runs show ID';
+    session.show(stack(runsView(records), paragraph('/runs show ID looks into one.', 'dim')));
   },
 };

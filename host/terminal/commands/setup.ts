@@ -7,7 +7,7 @@ export const setup: SlashCommand = {
   summary: 'Choose a model, and store its key',
   async run(session, text, signal) {
     await attendCommand(session, ['setup', ...splitWords(text)], signal);
-    session.reload();
+    await session.reload();
     session.useModel({});
     session.next = firstNext(session.workspace, undefined, true);
   },

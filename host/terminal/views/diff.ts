@@ -32,9 +32,12 @@ function rowsOf(diff: string): Row[] {
   return rows;
 }
 
+const isByChange = ({ sign }: Row, index: number, rows: Row[]): boolean =>
+  sign !== ' ' || [rows[index - 1], rows[index + 1]].some((row) => row?.sign === '+' || row?.sign === '-');
+
 /** A unified diff with line numbers. Long lines wrap, so that nothing of a change is out of sight. */
-export function diffView(diff: string, { namesOneFile = true } = {}): Block {
-  const all = rowsOf(diff);
+export function diffView(diff: string, { namesOneFile = true, isTight = false } = {}): Block {
+  const all = isTight ? rowsOf(diff).filter(isByChange) : rowsOf(diff);
   const files = all.filter(({ sign }) => sign === 'file').length;
   const rows = files === 1 && !namesOneFile ? all.filter(({ sign }) => sign !== 'file') : all;
   const digits = rows.reduce((most, { number = 0 }) => Math.max(most, String(number).length), 2);

@@ -24,7 +24,8 @@ const unitFor = ({ metric, unit }: Gauge): string => (metric.startsWith(unit) ? 
 function figureOf(gauge: Gauge): string {
   const { value, low = -Infinity } = gauge;
   const size = Math.abs(value);
-  const text = `${value.toFixed(size < 1 ? 3 : size < 1000 ? 1 : 0)} ${unitFor(gauge)}`.trimEnd();
+  const isCount = gauge.unit === '' && gauge.recent.every(Number.isInteger);
+  const text = `${value.toFixed(isCount || size >= 1000 ? 0 : size < 1 ? 3 : 1)} ${unitFor(gauge)}`.trimEnd();
   return isOutside(gauge, value) ? tint(['bold', 'red'], `${text} ${value < low ? '▼' : '▲'}`) : bold(text);
 }
 

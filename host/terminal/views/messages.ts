@@ -75,9 +75,12 @@ export function callTitle({ name, input }: Call): string {
 
 function resultView(call: Call, { name, text, diff, isError }: ToolOutcome): Block {
   if (diff !== undefined) {
-    const whole = diffView(diff, { namesOneFile: false });
     if (call.wasPreviewed) return () => [];
-    return (width, isOpen) => fold(whole(width, isOpen), isOpen ? Infinity : DIFF_LINES);
+    return (width, isOpen) =>
+      fold(
+        diffView(diff, { namesOneFile: false, isTight: !isOpen })(width, isOpen),
+        isOpen ? Infinity : DIFF_LINES,
+      );
   }
   if (isError && !text.includes('\n')) return paragraph(text, 'dim');
   if (name === todoTool.name) return todosView(call.input);

@@ -18,8 +18,8 @@ export function criteriaView(criteria: CriterionResult[]): Block {
   const rows = criteria.map((row) => ({
     lead: `  ${markOf(row.result)} `,
     expected: flat(isFleet ? `${row.device}: ${row.criterion}` : row.criterion),
-    observed: tint(COLOURS[row.result], flat(formatObserved(row))),
-    source: dim(row.source),
+    observed: row.observed === null ? dim('no figure') : tint(COLOURS[row.result], flat(formatObserved(row))),
+    source: row.observed === null ? '' : dim(row.source),
   }));
   const [left = 0, middle = 0] = (['expected', 'observed'] as const).map(
     (key) => Math.max(0, ...rows.map((row) => visibleWidth(row[key]))) + 3,

@@ -1,0 +1,88 @@
+// What extends moss here: skills, rules, hooks, memory, and the user's own Markdown commands.
+import { oneLine } from '../../cli/conversation-view.ts';
+import { oneOf } from '../../cli/flags.ts';
+import { slashCommands } from '../../extensions/commands.ts';
+import { workspaceMemory } from '../../extensions/memory/folder.ts';
+import type { Extensions } from '../../extensions/plugin.ts';
+import { CAPABILITY_KINDS, listCapabilities, type CapabilityKind } from '../../sdk/capabilities.ts';
+import { refuse, type SlashCommand } from '../command.ts';
+import type { Session } from '../session.ts';
+import { talk } from '../talk.ts';
+import { definitions, paragraph, stack } from '../views/layout.ts';
+
+const LONGEST_SUMMARY = 160;
+
+async function showKind(session: Session, kind: CapabilityKind, none: string): Promise<void> {
+  const found = await listCapabilities(session.settings, [kind]);
+  if (found.length === 0) session.say(none);
+  else
+    session.show(
+      definitions(found.map(({ name, description }) => [name, oneLine(description, LONGEST_SUMMARY)])),
+    );
+}
+
+function listing(name: string, kind: CapabilityKind, summary: string, none: string): SlashCommand {
+  return {
+    name,
+    summary,
+    run: (session, text) =>
+      text === '' ? showKind(session, kind, none) : refuse(`/${name} only lists.`, `/${name}`),
+  };
+}
+
+export const skills = listing(
+  'skills',
+  'skill',
+  'List the skills',
+  'No skills. Add .moss/skills/NAME/SKILL.md.',
+);
+export const rules = listing(
+  'rules',
+  'rule',
+  'List the rules that the model is given',
+  'No rules. Add .moss/rules/NAME.md.',
+);
+export const hooks = listing(
+  'hooks',
+  'hook',
+  'List the hooks in force',
+  'No hooks. Declare them in .moss/config.json, and /trust them.',
+);
+
+export const capabilities: SlashCommand = {
+  name: 'capabilities',
+  usage: '[KIND]',
+  summary: 'List what moss can do here',
+  async run(session, text) {
+    if (text !== '')
+      return showKind(session, oneOf(CAPABILITY_KINDS)(text), `There is nothing of kind ${text}.`);
+    const all = await listCapabilities(session.settings, CAPABILITY_KINDS);
+    const rows = CAPABILITY_KINDS.map((kind): [string, string] => [
+      kind,
+      all.flatMap((found) => (found.kind === kind ? found.name : [])).join(', ') || 'none',
+    ]);
+    session.show(stack(definitions(rows), paragraph('/capabilities KIND describes each.', 'dim')));
+  },
+};
+
+export const remember: SlashCommand = {
+  name: 'remember',
+  usage: 'TEXT',
+  summary: 'Keep a note for later conversations here',
+  async run(session, text) {
+    if (text === '') refuse('Say what to remember.', '/remember the camera is on /dev/video2');
+    await workspaceMemory(session.workspace).add(text);
+    if (session.chat) session.notes.push(`The user asked moss to remember: ${text}`);
+    session.say('Remembered, in .moss/memory.');
+  },
+};
+
+/** The conversation's own prompt hook puts the file's text in the command's place. */
+export function markdownCommands(extensions: Extensions): SlashCommand[] {
+  return slashCommands(extensions).map(({ name, description, argumentHint }) => ({
+    name: name.toLowerCase(),
+    usage: argumentHint,
+    summary: oneLine(description, LONGEST_SUMMARY),
+    run: (session, text, signal) => talk(session, `/${name} ${text}`.trimEnd(), signal),
+  }));
+}
