@@ -1,14 +1,13 @@
 // Every slash command, in the order that /help lists them.
 import type { Extensions } from '../extensions/plugin.ts';
 import type { SlashCommand } from './command.ts';
-import { check } from './commands/check.ts';
 import { compact, context, todos } from './commands/context.ts';
 import { devices } from './commands/devices.ts';
 import { diff } from './commands/diff.ts';
 import { copy, exportChat } from './commands/export.ts';
 import { capabilities, hooks, markdownCommands, remember, rules, skills } from './commands/extensions.ts';
-import { goal } from './commands/goal.ts';
 import { bell, exit, help } from './commands/help.ts';
+import { check, goal } from './commands/judged.ts';
 import { mode, plan } from './commands/mode.ts';
 import { model, style, thinking } from './commands/model.ts';
 import { clear, resume, retry, tangent } from './commands/resume.ts';

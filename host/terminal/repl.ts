@@ -7,7 +7,7 @@ import { choiceFor, type Answer, type Block, type Question, type Screen } from '
 import type { Session } from './session.ts';
 import { bold } from './views/colour.ts';
 import { clean, flat, paragraph } from './views/layout.ts';
-import { errorView } from './views/messages.ts';
+import { callTitle, errorView } from './views/messages.ts';
 
 const PIPED_WIDTH = 120;
 const MEASURING_EVERY_MS = 5000;
@@ -88,7 +88,10 @@ export class Repl implements Screen {
   }
 
   refresh(): void {
-    const { progress, boards } = this.session.feed;
+    const { progress, boards, running } = this.session.feed;
+    const [id, call] = [...running].at(-1) ?? [];
+    // Only a command is likely to take a while.
+    if (id !== undefined && call?.name.endsWith('exec')) this.#tell('call', id, `… ${callTitle(call)}`);
     if (progress.phase) this.#tell('phase', progress.phase, `▸ ${progress.phase}`);
     for (const state of boards.values()) {
       if (state.stage === 'done') continue;

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect } from 'chai';
 import { findRun } from '../../host/ledger/store.ts';
 import { chatUser } from '../support/chat.ts';
@@ -146,6 +147,34 @@ describe('the TUI', () => {
     await terminal.resize(30);
     await terminal.idle(/^─{30}\n/m, /^ {2}帧率稳定在每秒三十帧，延迟低\n/m);
     expect(await terminal.all()).to.include('earlier-output');
+  });
+
+  it('streams a reply longer than the screen, and never redraws or repeats a line', async () => {
+    const numbers = Array.from({ length: 60 }, (_, index) => `row ${index}.`);
+    const pieces = ['Intro.\n\n```\n', ...numbers.map((row) => `${row}\n`), '```\n\nThe end.'];
+    const chunk = (delta, finish_reason?) =>
+      `data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`;
+    const send = (response, part) => part.forEach((content) => response.write(chunk({ content })));
+    let stream;
+    const user = await chatUser([
+      { respond: (response) => (stream = response.writeHead(200, { 'content-type': 'text/event-stream' })) },
+    ]);
+    terminal = await openTerminal(user);
+    const written = join(user.home, 'written');
+    await terminal.tmux('pipe-pane', `cat >${written}`);
+    await terminal.idle();
+    await terminal.enter('go');
+    await waitFor('the request', () => stream);
+    send(stream, pieces.slice(0, 31));
+    await terminal.sees('row 29.', 'Writing');
+    send(stream, pieces.slice(31, 51));
+    await terminal.sees('row 49.', 'Writing');
+    send(stream, pieces.slice(51));
+    stream.end(`${chunk({}, 'stop')}data: [DONE]\n\n`);
+    await terminal.idle('The end.');
+    expect((await terminal.all()).match(/row \d+\./g)).to.deep.equal(numbers);
+    await waitFor('the copy of the output', () => readFileSync(written, 'utf8').includes('The end.'));
+    expect(readFileSync(written, 'utf8')).not.to.include('\x1b[2J');
   });
 
   it('completes, takes a paste as one message, and recalls it in the next session', async () => {

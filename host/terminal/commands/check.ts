@@ -3,27 +3,23 @@ import { loadCheck } from '../../check/check-file.ts';
 import { runCheck } from '../../check/run.ts';
 import { addBoardFlags, type BoardFlags } from '../../cli/measurement-flags.ts';
 import { observeVerdict } from '../../sdk/verdict-hooks.ts';
-import { refuse, splitWords, type SlashCommand } from '../command.ts';
+import { refuse, splitWords } from '../command.ts';
 import { boardsFor, conclude, parseFlags } from '../judged-run.ts';
+import type { Session } from '../session.ts';
 
 const EXAMPLE = '/check camera.yaml --device local';
 
-export const check: SlashCommand = {
-  name: 'check',
-  usage: 'FILE [--device ID | --devices a,b | --label k=v | --all] [--fail-fast] [--clean]',
-  summary: 'Deploy, measure on a board, and judge',
-  async run(session, text, signal) {
-    const command = addBoardFlags(new Command()).option('--fail-fast').option('--clean');
-    const [file, ...others] = parseFlags(command, splitWords(text), EXAMPLE).args;
-    if (file === undefined || others.length > 0) refuse('Name one check file.', EXAMPLE);
-    const flags = command.opts<BoardFlags & { failFast?: boolean; clean?: boolean }>();
-    const { canary, concurrency, failFast, clean } = flags;
-    const defined = loadCheck(file.replace(/^@/, ''));
-    const devices = await boardsFor(session, flags, defined, signal);
-    const { workspace, listener, questions: prompt } = session;
-    const options = { signal, listener, prompt, canary, concurrency, failFast, clean };
-    const record = await runCheck(workspace, defined, devices, options);
-    conclude(session, record);
-    await observeVerdict(workspace, record, (text) => session.say(text, 'yellow'));
-  },
-};
+export async function runCheckFile(session: Session, text: string, signal: AbortSignal): Promise<void> {
+  const command = addBoardFlags(new Command()).option('--fail-fast').option('--clean');
+  const [file, ...others] = parseFlags(command, splitWords(text), EXAMPLE).args;
+  if (file === undefined || others.length > 0) refuse('Name one check file.', EXAMPLE);
+  const flags = command.opts<BoardFlags & { failFast?: boolean; clean?: boolean }>();
+  const { canary, concurrency, failFast, clean } = flags;
+  const defined = loadCheck(file.replace(/^@/, ''));
+  const devices = await boardsFor(session, flags, defined, signal);
+  const { workspace, listener, questions: prompt } = session;
+  const options = { signal, listener, prompt, canary, concurrency, failFast, clean };
+  const record = await runCheck(workspace, defined, devices, options);
+  conclude(session, record);
+  await observeVerdict(workspace, record, (text) => session.say(text, 'yellow'));
+}

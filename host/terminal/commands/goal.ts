@@ -17,7 +17,7 @@ import { validateGoal, type Goal } from '../../task/goal.ts';
 import { isSettled, pursueGoal, resumeGoal, type GoalOptions } from '../../task/pursue.ts';
 import { findResumable } from '../../task/resumable.ts';
 import { findProjectCommands } from '../../tools/project.ts';
-import { refuse, splitWords, type SlashCommand } from '../command.ts';
+import { refuse, splitWords } from '../command.ts';
 import { boardsFor, conclude, parseFlags } from '../judged-run.ts';
 import type { Session } from '../session.ts';
 
@@ -121,13 +121,8 @@ async function resume(session: Session, text: string, signal: AbortSignal): Prom
   conclude(session, ended);
 }
 
-export const goal: SlashCommand = {
-  name: 'goal',
-  usage: 'INTENT [--accept "COMMAND"] [--check FILE] [--device ID] | resume [ID]',
-  summary: 'Work until a command or a board says it is done',
-  run(session, text, signal) {
-    // "resume the download after a drop" is an intent.
-    const [, rest] = /^(?:--)?resume\b((?:\s+(?:latest|[\da-f-]{3,}))?(?:\s+--.*)?)$/is.exec(text) ?? [];
-    return rest === undefined ? start(session, text, signal) : resume(session, rest, signal);
-  },
-};
+export function runGoal(session: Session, text: string, signal: AbortSignal): Promise<void> {
+  // "resume the download after a drop" is an intent.
+  const [, rest] = /^(?:--)?resume\b((?:\s+(?:latest|[\da-f-]{3,}))?(?:\s+--.*)?)$/is.exec(text) ?? [];
+  return rest === undefined ? start(session, text, signal) : resume(session, rest, signal);
+}

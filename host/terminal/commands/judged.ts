@@ -1,0 +1,16 @@
+// Their code brings SSH and gRPC with it, so it loads when one of them is typed.
+import type { SlashCommand } from '../command.ts';
+
+export const goal: SlashCommand = {
+  name: 'goal',
+  usage: 'INTENT [--accept "COMMAND"] [--check FILE] [--device ID] | resume [ID]',
+  summary: 'Work until a command or a board says it is done',
+  run: async (...typed) => (await import('./goal.ts')).runGoal(...typed),
+};
+
+export const check: SlashCommand = {
+  name: 'check',
+  usage: 'FILE [--device ID | --devices a,b | --label k=v | --all] [--fail-fast] [--clean]',
+  summary: 'Deploy, measure on a board, and judge',
+  run: async (...typed) => (await import('./check.ts')).runCheckFile(...typed),
+};
