@@ -16,7 +16,7 @@ const STYLES: Record<ServerStatus['state'], Style> = {
 
 export const NO_SERVERS = 'No MCP server is in force. Add one: moss mcp add NAME -- COMMAND';
 
-function describeState({ state, tools }: ServerStatus): string {
+export function describeState({ state, tools }: ServerStatus): string {
   if (state === 'idle') return 'starts when used';
   return state === 'connected' ? `connected, ${plural(tools.length, 'tool')}` : state;
 }

@@ -8,6 +8,7 @@ import { copy, exportChat } from './commands/export.ts';
 import { capabilities, hooks, markdownCommands, remember, rules, skills } from './commands/extensions.ts';
 import { bell, exit, help } from './commands/help.ts';
 import { check, goal } from './commands/judged.ts';
+import { mcp } from './commands/mcp.ts';
 import { mode, plan } from './commands/mode.ts';
 import { model, style, thinking } from './commands/model.ts';
 import { clear, resume, retry, tangent } from './commands/resume.ts';
@@ -21,7 +22,7 @@ const BUILT_IN: SlashCommand[][] = [
   [plan, mode, diff, rewind, retry],
   [resume, clear, tangent, compact, context, todos, exportChat, copy],
   [model, thinking, style, setup],
-  [init, remember, rules, skills, hooks],
+  [init, remember, rules, skills, hooks, mcp],
   [permissions, trust, capabilities, doctor],
   [bell, help, exit],
 ];

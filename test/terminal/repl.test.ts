@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { expect } from 'chai';
 import { storedRuns } from '../../host/ledger/store.ts';
 import { chatUser } from '../support/chat.ts';
+import { referenceEntry } from '../support/mcp.ts';
 import { call, httpError } from '../support/model.ts';
 import { MOSS, newUser } from '../support/moss.ts';
 import { needs } from '../support/programs.ts';
@@ -151,6 +152,20 @@ describe('the REPL', () => {
       'Wrote AGENTS.md',
     ])
       expect(stdout).to.include(text);
+  });
+
+  it('gives the open conversation an MCP server that was just added', async () => {
+    const echo = call('call_tool', { name: 'mcp__ref__echo', input: { message: 'ping' } });
+    const user = await chatUser(['Hello.', echo, 'Echoed.']);
+    const { command, args } = referenceEntry();
+    const { stdout } = await pipe(user, [
+      'hello',
+      `/mcp add ref -- "${command}" "${args[0]}"`,
+      'echo',
+      '/mcp',
+    ]);
+    expect(user.results()[0]).to.include('Echo: ping');
+    expect(stdout).to.match(/ref +connected/);
   });
 
   it('puts a stored rule in force at once', async () => {

@@ -1,0 +1,37 @@
+import { describeState, NO_SERVERS } from '../../cli/mcp-status.ts';
+import { mcpStatus } from '../../extensions/mcp/pool.ts';
+import { attendCommand, showCommand } from '../cli.ts';
+import { refuse, splitWords, type SlashCommand } from '../command.ts';
+import type { Session } from '../session.ts';
+import { renewChats } from '../talk.ts';
+import { definitions } from '../views/layout.ts';
+import { inSession } from '../views/next.ts';
+
+/** Only this process knows which of them are connected. */
+function list(session: Session): void {
+  const servers = mcpStatus(session.settings);
+  if (servers.length === 0) return session.say(inSession(NO_SERVERS));
+  session.show(
+    definitions(servers.map((server) => [server.name, `${describeState(server)}: ${server.target}`])),
+  );
+  for (const { name, problem, next } of servers) {
+    if (problem !== undefined)
+      session.say(`${name}: ${problem}${next ? `\nNext: ${inSession(next)}` : ''}`, 'yellow');
+  }
+}
+
+export const mcp: SlashCommand = {
+  name: 'mcp',
+  usage: '[add NAME -- COMMAND | test NAME | login NAME | remove NAME]',
+  summary: 'Show the MCP servers, or manage them',
+  async run(session, text, signal) {
+    const words = splitWords(text);
+    const [action = 'list'] = words;
+    if (action === 'list') return list(session);
+    if (action === 'serve') refuse('That is for another agent to start, with its own input and output.');
+    await (action === 'login' ? attendCommand : showCommand)(session, ['mcp', ...words], signal);
+    if (action !== 'add' && action !== 'remove') return;
+    await session.reload();
+    await renewChats(session);
+  },
+};
