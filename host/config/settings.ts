@@ -29,7 +29,7 @@ export interface Settings {
   hooks: NonNullable<Config['hooks']>;
   /** The workspace's, by name, as they are written. */
   mcpServers: Record<string, unknown>;
-  /** The user's, then the workspace's. */
+  /** The user's, then the workspace's. Of two with one name, the first. */
   plugins: PluginManifest[];
   prices: Map<string, Price>;
   retry: RetrySettings;
@@ -112,7 +112,7 @@ export function loadSettings(workspace: string, flags: ModelFlags = {}): Setting
     plugins: [
       ...readPlugins(pluginFolders(join(configDir(), 'plugins')), warnings),
       ...(trust.state === 'trusted' ? checkout.manifests.values() : []),
-    ],
+    ].filter(({ name }, index, all) => all.findIndex((other) => other.name === name) === index),
     prices: new Map(Object.entries({ ...user.pricing?.models, ...granted.pricing?.models })),
     retry: retryOf(user, granted),
     trust,

@@ -13,6 +13,8 @@ const MOST_FILES = 5000;
 export interface Reading {
   /** Set for what a stranger may have written: a link that leaves this folder is not followed. */
   within?: string;
+  /** The most files and folders to look at. */
+  most?: number;
   problems: string[];
 }
 
@@ -33,15 +35,18 @@ export function listFiles(
   choose = (names: string[]): string[] => names.filter((name) => !name.startsWith('.')),
 ): string[][] {
   const found: string[][] = [];
+  const { most = MOST_FILES } = reading;
   let visits = 0;
   function visit(steps: string[], above: string[]): void {
     const path = join(root, ...steps);
-    if (++visits > MOST_FILES) return;
+    if (++visits > most) return;
     try {
       const real = realpathSync(path);
       if (reading.within !== undefined && !isWithin(real, reading.within))
         throw new Error(`it is a link that leads out of ${reading.within}.`);
-      if (!statSync(real).isDirectory()) found.push(steps);
+      const stats = statSync(real);
+      if (stats.isFile()) found.push(steps);
+      else if (!stats.isDirectory()) throw new Error('it is not a file.');
       else if (!above.includes(real))
         for (const name of choose(readdirSync(real).toSorted())) visit([...steps, name], [...above, real]);
     } catch (error) {
@@ -49,7 +54,8 @@ export function listFiles(
     }
   }
   if (existsSync(root)) visit([], []);
-  if (visits > MOST_FILES) skip(reading, `part of ${root}`, 'it holds more than 5,000 files.');
+  if (visits > most)
+    skip(reading, `part of ${root}`, `it holds more than ${most.toLocaleString('en')} files.`);
   return found;
 }
 

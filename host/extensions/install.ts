@@ -1,0 +1,101 @@
+// Plugins are installed by copying, so that later changes to the source run nothing unseen.
+import { copyFileSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { Exit, MossError } from '../../shared/error.ts';
+import { didYouMean } from '../../shared/spelling.ts';
+import { pluginFolders, type PluginManifest, readPluginManifest } from '../config/plugin-manifest.ts';
+import { loadPlugin } from './load.ts';
+import { listFiles } from './markdown-files.ts';
+import type { Plugin } from './plugin.ts';
+
+/** `.moss` may be the very folder that the copy goes to. */
+const LEFT_OUT = new Set(['.git', '.moss', '__pycache__']);
+const MOST_FILES = 20_000;
+
+export interface Examined {
+  manifest: PluginManifest;
+  plugin: Plugin;
+  /** Its parts that would be skipped. */
+  problems: string[];
+}
+
+/** Runs nothing of it. `path` is the plugin's folder, or its plugin.json. Throws if it cannot be loaded at all. */
+export async function examinePlugin(path: string): Promise<Examined> {
+  const problems: string[] = [];
+  try {
+    const manifest = readPluginManifest(
+      resolve(path).replace(/([\\/]\.claude-plugin)?[\\/]plugin\.json$/, ''),
+    );
+    return { manifest, plugin: await loadPlugin(manifest, problems), problems };
+  } catch (error) {
+    if (!(error instanceof MossError)) throw error;
+    throw new MossError(Exit.usage, error.message, {
+      next: 'docs/extensions.md shows the format.',
+      cause: error,
+    });
+  }
+}
+
+/** `parent` is a plugins folder. The plugin appears there whole or not at all. Returns its folder. */
+export function installPlugin({ manifest }: Examined, parent: string, { replace = false } = {}): string {
+  const { folder, name } = manifest;
+  const target = join(parent, name);
+  if (existsSync(target) && !replace)
+    throw new MossError(Exit.usage, `${target} is there already.`, { next: 'Add --force to replace it.' });
+  const problems: string[] = [];
+  const files = listFiles(folder, { within: folder, problems, most: MOST_FILES }, (names) =>
+    names.filter((entry) => !LEFT_OUT.has(entry)),
+  );
+  if (problems.length > 0)
+    throw new MossError(
+      Exit.usage,
+      `The plugin cannot be copied whole, so it is not installed.\n${problems.join('\n')}`,
+    );
+  mkdirSync(parent, { recursive: true, mode: 0o700 });
+  const stage = mkdtempSync(join(parent, '.installing-'));
+  try {
+    for (const steps of files) {
+      const copy = join(stage, 'new', ...steps);
+      mkdirSync(dirname(copy), { recursive: true });
+      copyFileSync(join(folder, ...steps), copy);
+    }
+    if (existsSync(target)) renameSync(target, join(stage, 'old'));
+    renameSync(join(stage, 'new'), target);
+  } finally {
+    rmSync(stage, { recursive: true, force: true });
+  }
+  return target;
+}
+
+export interface Installed {
+  /** That of its folder, where it is not valid. */
+  name: string;
+  folder: string;
+  manifest?: PluginManifest;
+}
+
+export function installedPlugins(parent: string): Installed[] {
+  return pluginFolders(parent).map((folder) => {
+    try {
+      const manifest = readPluginManifest(folder);
+      return { name: manifest.name, folder, manifest };
+    } catch {
+      // Loading the settings names the cause.
+      return { name: basename(folder), folder };
+    }
+  });
+}
+
+/** Returns the folder that is gone. Of a plugin that was linked there, only the link goes. */
+export function removePlugin(name: string, parent: string): string {
+  const all = installedPlugins(parent);
+  const found = all.find((plugin) => plugin.name.toLowerCase() === name.trim().toLowerCase());
+  if (!found) {
+    const names = all.map((plugin) => plugin.name);
+    throw new MossError(Exit.usage, `There is no plugin "${name}" in ${parent}.${didYouMean(name, names)}`, {
+      next: "moss plugin list. For one of the workspace's, add --workspace.",
+    });
+  }
+  rmSync(found.folder, { recursive: true });
+  return found.folder;
+}
