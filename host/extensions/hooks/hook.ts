@@ -36,6 +36,8 @@ export const hookOutputSchema = z.object({
   systemMessage: text,
   decision: z.enum(['block', 'approve']).nullish(),
   reason: text,
+  // Left unread, a misplaced denial would allow.
+  permissionDecision: z.never('it belongs in hookSpecificOutput').optional(),
   hookSpecificOutput: z
     .object({
       hookEventName: text,

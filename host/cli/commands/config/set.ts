@@ -9,7 +9,7 @@ const HELP = `
 Settings:
   ${Object.keys(profileSchema.shape).join(' ')}
   profile profiles.NAME.* fallback retry.{max,firstDelay,idleTimeout} pricing.models.MODEL
-  permissions.{mode,allow,ask,deny} webSearch hooks
+  permissions.{mode,allow,ask,deny} webSearch hooks memory.embeddingModel
 
 Store a key with \`moss setup\`, which keeps it out of your shell's history.
 
