@@ -3,6 +3,7 @@ import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join, relative, resolve, sep } from 'node:path';
 import * as z from 'zod';
 import { Exit, messageOf, MossError } from '../../shared/error.ts';
+import { didYouMean } from '../../shared/spelling.ts';
 import { readJsonFile } from './json-file.ts';
 import { type DeclaredHooks, hooksSchema } from './schema.ts';
 
@@ -20,7 +21,7 @@ const serversFile = z.union([
   servers,
 ]);
 
-const manifestSchema = z.object({
+const manifestSchema = z.looseObject({
   schemaVersion: z.int().max(FORMAT, `this moss reads up to ${FORMAT}: upgrade it`).optional(),
   name: z
     .string('it is missing')
@@ -81,6 +82,15 @@ function readParts<T extends Record<string, unknown>>(
   return parts.filter((part) => part !== undefined);
 }
 
+/** Other agents' keys are ignored, but a mistyped `hooks` would drop a guard without a word. */
+function refuseTypos(folder: string, keys: string[]): void {
+  const known = [...Object.keys(manifestSchema.shape), 'lspServers'];
+  for (const key of keys.filter((written) => !known.includes(written))) {
+    const guess = didYouMean(key, known);
+    if (guess) throw invalid(folder, `unknown key "${key}".${guess}`);
+  }
+}
+
 /** Throws, with the cause, if it is not valid. */
 export function readPluginManifest(path: string): PluginManifest {
   if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw invalid(path, 'it is not a folder.');
@@ -88,6 +98,7 @@ export function readPluginManifest(path: string): PluginManifest {
   const [file] = locate(folder, MANIFESTS);
   const manifest = file === undefined ? undefined : readJsonFile(file, manifestSchema);
   if (!manifest) throw invalid(folder, `it has no ${MANIFESTS.join(' or ')}, or an empty one.`);
+  refuseTypos(folder, Object.keys(manifest));
   const { name, version, description, prompt } = manifest;
   const place = (kind: keyof PluginManifest['places']): string[] => locate(folder, [kind], manifest[kind]);
   const serverLists = readParts(folder, ['.mcp.json', 'mcp.json'], manifest.mcpServers, serversFile);

@@ -22,8 +22,13 @@ function quoteLooseValues(text: string): string {
   );
 }
 
+/** A Chinese input method types a full-width colon, and a web page gives no-break spaces. */
+function mendTyping(text: string): string {
+  return text.replaceAll(/[\u00a0\u3000]/g, ' ').replaceAll(/^([\w-]+) *[:：] */gm, '$1: ');
+}
+
 export function parseFields(text: string): Record<string, unknown> {
-  const document = parse(quoteLooseValues(text));
+  const document = parse(quoteLooseValues(mendTyping(text)));
   const [error] = document.errors;
   if (error) {
     const cause = error.message.replace(/ at line \d+[^]*/, '');

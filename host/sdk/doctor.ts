@@ -16,6 +16,7 @@ import { isThisMachine, proxyFor } from '../model/proxy.ts';
 import { tryModel } from '../model/trial.ts';
 import { createPolicy } from '../policy/policy.ts';
 import { hasSandbox } from '../tools/sandbox.ts';
+import { takeInventory } from './extension-list.ts';
 
 export interface Finding {
   name: string;
@@ -104,6 +105,21 @@ function permissionFindings({ workspace, permissions: { mode, ...rules } }: Sett
   return [ok('permissions', `mode ${mode}, ${plural(Object.values(rules).flat().length, 'rule')}`)];
 }
 
+async function extensionFindings(settings: Settings): Promise<Finding[]> {
+  const { skills, commands, rules, hooks, problems } = await takeInventory(settings);
+  const counts = Object.entries({
+    skill: skills,
+    command: commands,
+    rule: rules,
+    hook: hooks,
+    plugin: settings.plugins,
+  });
+  return [
+    ok('extensions', counts.map(([kind, { length }]) => plural(length, kind)).join(', ')),
+    ...problems.map((problem) => warn('extensions', problem)),
+  ];
+}
+
 async function settingsFindings(settings: Settings, online: boolean): Promise<Finding[]> {
   const heldBack = describeHeldBack(settings.trust);
   return [
@@ -111,6 +127,7 @@ async function settingsFindings(settings: Settings, online: boolean): Promise<Fi
     ...settings.warnings.map((warning) => warn('settings', warning)),
     heldBack ? warn('trust', heldBack) : ok('trust', 'nothing is held back'),
     ...(await examine('permissions', () => permissionFindings(settings))),
+    ...(await examine('extensions', () => extensionFindings(settings))),
     ...(await examine('model', () => modelFindings(settings, online))),
   ];
 }

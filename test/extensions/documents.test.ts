@@ -22,6 +22,7 @@ describe('front matter', () => {
       'Step 1\n\n---\nStep 2',
     );
     const forms = [
+      clean.replace('name: ', 'name：').replace('description: Flash a', 'description:\u00a0Flash\u00a0a'),
       `\ufeff${clean.replaceAll('\n', '\r\n')}`,
       `\n\n${clean.replaceAll('\n', '\r')}`,
       md(

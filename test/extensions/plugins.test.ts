@@ -85,6 +85,7 @@ describe('plugins', () => {
   it('are refused, with the cause, if their manifest is wrong or reaches past their own files', async () => {
     const cases = [
       [{}, 'name: it is missing'],
+      [{ name: 'a', Hooks: {} }, 'Did you mean "hooks"'],
       [{ name: '../up' }, 'one word'],
       [{ name: 'a', schemaVersion: 2 }, 'upgrade'],
       [{ name: 'a', skills: './nowhere' }, 'not there'],

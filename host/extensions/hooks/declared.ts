@@ -11,9 +11,13 @@ const LONGEST_MS = 86_400_000;
 
 const matcher = z.string().optional();
 
+const TIMEOUT_FORM = 'it must be a number of seconds, or a duration such as 30s';
+
 const timeout = z
-  .union([z.number().transform((seconds) => seconds * 1000), z.string().transform(parseDuration)])
-  .pipe(z.number('it must be a number of seconds, or a duration such as 30s').positive().max(LONGEST_MS));
+  .union([z.number(), z.string()], TIMEOUT_FORM)
+  .transform((value) => Number(value) * 1000 || parseDuration(String(value)))
+  .pipe(z.number(TIMEOUT_FORM).positive(TIMEOUT_FORM))
+  .transform((ms) => Math.min(ms, LONGEST_MS));
 
 const hookSchema = z.strictObject({
   matcher,

@@ -23,6 +23,15 @@ function writeWhole(path: string, text: string): void {
   renameSync(draft, path);
 }
 
+function indexText(path: string): string {
+  try {
+    return readTextFile(path) ?? '';
+  } catch {
+    // It is then read as a memory, which names what is wrong with it.
+    return '';
+  }
+}
+
 function cleaned(written: string): string {
   const text = maskSecrets(written).replaceAll(/\r\n?/g, '\n').trim();
   if (text === '')
@@ -39,7 +48,7 @@ function folderStore(folder: string, reading: Reading): MemoryStore {
   /** Whether the index is moss's to write. One that a person wrote is a memory like any other. */
   function ownsIndex(): boolean {
     if (!lstatSync(indexPath, { throwIfNoEntry: false })) return true;
-    const [, format] = MARK.exec(readTextFile(indexPath) ?? '') ?? [];
+    const [, format] = MARK.exec(indexText(indexPath)) ?? [];
     if (!(Number(format) > FORMAT)) return format !== undefined;
     throw new MossError(
       Exit.config,
