@@ -106,6 +106,11 @@ function readFolder(workspace: string, folder: string): Entry[] {
     .map((name) => ({ file: folder, name, value: digestOf(join(path, name)) }));
 }
 
+/** Hooks that were pasted from Claude Code's settings keep their scripts where they were. */
+function scriptFolders({ hooks = {} }: Config): string[] {
+  return ['.moss/hooks', ...(JSON.stringify(hooks).includes('.claude/hooks') ? ['.claude/hooks'] : [])];
+}
+
 /** Only of plugins whose content is in the digest. */
 function readManifests(workspace: string, plugins: Entry[], warnings: string[]): Checkout['manifests'] {
   const folders = pluginFolders(join(workspace, PLUGINS)).filter((folder) =>
@@ -142,7 +147,7 @@ export function readCheckout(workspace: string, user: Config): Checkout {
     devices: orSkip(() => readEntries(workspace, '.moss/devices.json', 'devices')) ?? [],
     plugins,
     manifests: orSkip(() => readManifests(workspace, plugins, warnings)) ?? new Map(),
-    hookScripts: orSkip(() => readFolder(workspace, '.moss/hooks')) ?? [],
+    hookScripts: scriptFolders(config).flatMap((folder) => orSkip(() => readFolder(workspace, folder)) ?? []),
     warnings,
   };
 }

@@ -3,6 +3,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import type { Hooks } from '../conversation/hooks.ts';
 import { joinHooks } from '../conversation/join-hooks.ts';
 import type { Tool } from '../conversation/tool.ts';
+import { decide } from '../policy/decide.ts';
 import { isWithin } from '../policy/paths.ts';
 import type { Mode, Policy } from '../policy/policy.ts';
 import { expandCommand } from './commands.ts';
@@ -52,6 +53,7 @@ export async function extend(extensions: Extensions, setting: Setting): Promise<
   const { workspace } = policy;
   const { rules } = extensions;
   const skills = skillOffer(extensions.skills);
+  const mayLoadSkills = decide(policy, skills.tool.name, []).action !== 'deny';
   const common = (): Record<string, unknown> => ({ cwd: workspace, permission_mode: MODE_NAMES[mode()] });
   const scene = { session, workspace, hasUser, common };
 
@@ -65,7 +67,13 @@ export async function extend(extensions: Extensions, setting: Setting): Promise<
   );
   return {
     tools: [skills.tool, ...recall.tools, ...extensions.tools],
-    prompt: [...standingRules(rules), extensions.prompt, skills.prompt, recall.prompt, ...fromHooks],
+    prompt: [
+      ...standingRules(rules),
+      extensions.prompt,
+      mayLoadSkills ? skills.prompt : '',
+      recall.prompt,
+      ...fromHooks,
+    ],
     hooks: joinHooks([
       turnEvents(scene, prepare),
       ruleHooks(rules, session.run, workspace),

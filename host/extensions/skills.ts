@@ -23,7 +23,7 @@ function listing(skills: Skill[]): string {
 export function skillOffer(all: Skill[]): { prompt: string; tool: Tool } {
   const skills = all.filter(({ onlyFor }) => onlyFor !== 'user');
   const names = skills.map(({ name }) => name);
-  // The built-in ones have telling names, and must not cost every request a tool of its own.
+  // The built-in ones alone are not worth another tool in every request.
   const deferred = skills.every((skill) => BUILT_IN_SKILLS.includes(skill));
   const tool = defineTool({
     name: 'skill',
@@ -39,8 +39,7 @@ export function skillOffer(all: Skill[]): { prompt: string; tool: Tool } {
       );
     },
   });
-  const prompt = deferred
-    ? `Guides, from call_tool skill {name}: ${names.join(', ')}.`
-    : `# Skills\n\nWhen one fits the task, load it with the skill tool first.\n${listing(skills)}`;
+  const how = deferred ? 'call_tool, as the tool `skill` with its `name`' : 'the skill tool';
+  const prompt = `# Skills\n\nWhen one fits the task, first load it with ${how}.\n${listing(skills)}`;
   return { prompt, tool };
 }

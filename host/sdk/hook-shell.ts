@@ -33,7 +33,7 @@ function isUsers({ file = configPath(), pluginRoot }: CommandHook, workspace: st
 function refuseIfChanged({ workspace, trust }: Settings): void {
   if (programsOf(loadSettings(workspace).trust) === programsOf(trust)) return;
   throw new Error(
-    '.moss/hooks or .moss/plugins has changed since moss started, so it was not run. Run `moss trust`, and start again.',
+    'a hook script or plugin of this workspace has changed since moss started, so it was not run. Run `moss trust`, and start again.',
   );
 }
 

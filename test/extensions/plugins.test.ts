@@ -195,6 +195,13 @@ describe("a stranger's checkout", () => {
     expect([user.read('.moss/ran-swapped'), user.read('a.txt')]).to.eql([undefined, undefined]);
   });
 
+  it("asks again when a script changes in Claude Code's folder, if a hook names it", async () => {
+    const config = { hooks: { Stop: [{ command: 'sh .claude/hooks/stop.sh' }] } };
+    const { workspace } = await trustedAgent([], { config, files: { '.claude/hooks/stop.sh': 'true' } });
+    writeFiles(workspace, { '.claude/hooks/stop.sh': 'false' });
+    expect(loadSettings(workspace).trust.state).to.equal('changed');
+  });
+
   it('cannot choose where memories are sent', () => {
     const { inputs, trust } = loadSettings(
       scratch({ '.moss/config.json': '{"memory": {"embeddingModel": "theirs"}}' }),
