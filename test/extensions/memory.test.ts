@@ -123,7 +123,7 @@ describe('memory', () => {
 
   it('recalls by meaning through an embeddings endpoint, sends each text once, and does without it', async () => {
     const received: any[] = [];
-    const server = createServer(async (request, response) => {
+    async function serve(request, response) {
       const { input, model } = JSON.parse(Buffer.concat(await request.toArray()).toString());
       received.push({ url: request.url, key: request.headers.authorization, model, input });
       const data = input.map((text, index) => ({
@@ -133,7 +133,8 @@ describe('memory', () => {
       response
         .writeHead(input[0] === 'wipes' ? 500 : 200)
         .end(JSON.stringify(input[0] === 'wipes' ? {} : { data: data.reverse() }));
-    });
+    }
+    const server = createServer((request, response) => void serve(request, response));
     await once(server.listen(0, '127.0.0.1'), 'listening');
     try {
       const profiles = {

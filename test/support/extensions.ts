@@ -6,6 +6,7 @@ import { grantTrust } from '../../host/config/trust.ts';
 import { createAgent } from '../../host/sdk/agent.ts';
 import { runChat } from '../../host/sdk/chat.ts';
 import { instantModel, NEVER, textAt } from './chat.ts';
+import { call } from './model.ts';
 import { scratch } from './scratch.ts';
 
 export const say = (output) => `echo '${JSON.stringify(output)}'`;
@@ -44,3 +45,9 @@ export async function trustedAgent(steps, { config = {}, files = {}, ...options 
     told: () => sent('user'),
   };
 }
+
+export const touch = call('exec', { command: 'echo ran > ran.txt' });
+export const write = (path) => call('write_file', { path, content: 'x\n' });
+export const hooked = (hooks, steps, { config = {}, ...rest }: any = {}) =>
+  trustedAgent(steps, { config: { hooks, ...config }, ...rest });
+export const on = (event, command, more = {}) => ({ [event]: [{ command, ...more }] });
