@@ -102,7 +102,8 @@ const runShow = defineTool({
 });
 
 export function servedTools({ device, check }: ServedOptions): ServedTool[] {
-  const onBoards = deviceTools({ device, check }).map((tool) =>
+  const meant = device ?? check?.device;
+  const onBoards = deviceTools({ check, devices: meant === undefined ? undefined : [meant] }).map((tool) =>
     tool.name === 'device_measure' ? asOwnRun(tool, check) : tool,
   );
   return [deviceList, ...onBoards, runList, runShow];

@@ -5,6 +5,7 @@ import { loadCheck } from '../check/check-file.ts';
 import { parseCheck, type Check } from '../check/check.ts';
 import { measure } from '../check/measure.ts';
 import { defineTool, type Tool, type ToolContext } from '../conversation/tool.ts';
+import { isSameId, LOCAL } from '../device/device.ts';
 import type { Authority } from '../ledger/record.ts';
 import type { Effect, Scripts } from '../policy/effect.ts';
 import { BOARD_HOME } from '../policy/shell/step.ts';
@@ -57,7 +58,10 @@ async function planFor(
   if (file && hasFields) throw new Error('Give either file, or run and expect.');
   if (goal && !hasFields && (!file || resolve(workspace, file) === goal.check.file)) {
     const { check, devices = [undefined] } = goal;
-    return { check, devices: device ? [device] : devices, definedBy: 'user' };
+    if (!device) return { check, devices, definedBy: 'user' };
+    // A pass on a machine that the user did not mean is no pass of the user's check.
+    const isMeant = goal.devices?.some((id) => isSameId(id, device)) ?? !isSameId(device, LOCAL);
+    return { check, devices: [device], definedBy: isMeant ? 'user' : 'model' };
   }
   // A complaint about a file quotes it.
   if (file) await context.authorize({ kind: 'read', path: resolvePath(workspace, file) });

@@ -22,7 +22,7 @@ describe('moss mcp serve', () => {
 
   async function connect(flags, options = {}) {
     const client = new Client({ name: 'test', version: '1' }, options);
-    const args = [MOSS, 'mcp', 'serve', '--workspace', user.workspace, '--device', 'local', ...flags];
+    const args = [MOSS, 'mcp', 'serve', '--workspace', user.workspace, ...flags];
     clients.push(client);
     await client.connect(
       new StdioClientTransport({ command: process.execPath, args, env: user.env as any, cwd: user.home }),
@@ -39,7 +39,17 @@ describe('moss mcp serve', () => {
 
   const visit = () => findRun(user.workspace, 'latest', { kind: ['mcp'] });
 
-  before(async () => void (served = await connect(['--check', 'check.yaml', '--deny', 'device_deploy'])));
+  before(
+    async () =>
+      void (served = await connect([
+        '--check',
+        'check.yaml',
+        '--device',
+        'local',
+        '--deny',
+        'device_deploy',
+      ])),
+  );
   after(() => Promise.all(clients.map((client) => client.close())));
 
   it('offers the device tools that the policy grants, needs no model, and stores nothing before a call', async () => {
@@ -122,9 +132,17 @@ describe('moss mcp serve', () => {
   });
 
   it('runs what the user has allowed, also for a client of the newest protocol', async () => {
-    const { client, use } = await connect(['--trust-device'], { versionNegotiation: { mode: 'auto' } });
+    served = await connect(['--trust-device', '--check', 'check.yaml'], {
+      versionNegotiation: { mode: 'auto' },
+    });
+    const { client, use } = served;
     expect(client.getProtocolEra()).to.equal('modern');
-    expect((await use('device_exec', move)).isError).to.equal(false);
+    expect((await use('device_exec', { ...move, device: 'local' })).isError).to.equal(false);
     expect(existsSync(join(user.home, 'moved'))).to.equal(true);
+  });
+
+  it("does not take a pass on this machine, which the user never named, for one of the user's check", async () => {
+    const { record } = await served.use('device_measure', { device: 'local' });
+    expect(record).to.include({ verdict: 'pass', authority: 'model' });
   });
 });
