@@ -75,7 +75,12 @@ describe('limits that nothing lifts', () => {
       read('./check.yaml'),
       write('./.mossy'),
     ]);
-    expectAll(options, 'ask', ['moss trust', 'moss permissions add allow exec', 'moss -p go --trust-device']);
+    expectAll(options, 'ask', [
+      'moss trust',
+      'moss mcp add x -- y',
+      'moss permissions add allow exec',
+      'moss -p go --trust-device',
+    ]);
   });
 
   it('puts --read-only above modes and rules', () => {
