@@ -1,6 +1,7 @@
 // moss as an MCP server on standard input and output.
+import { once } from 'node:events';
 import { type CallToolResult, McpServer, type ServerContext } from '@modelcontextprotocol/server';
-import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import { maskSecrets } from '../../shared/secrets.ts';
 import { VERSION } from '../../shared/version.ts';
 import { specOf } from '../conversation/toolbox.ts';
@@ -60,14 +61,23 @@ function createServer(visit: Visit): McpServer {
   return mcp;
 }
 
+/** The SDK closes it when input ends, when output breaks, and at a message past its limit. */
+class Pipes extends StdioServerTransport {
+  readonly closed = new AbortController();
+
+  override close(): Promise<void> {
+    this.closed.abort();
+    return super.close();
+  }
+}
+
 /** Resolves when the client has left or `signal` aborts, and what it left running has been stopped. */
 export async function serveMcp(options: VisitOptions & { signal: AbortSignal }): Promise<void> {
+  options.signal.throwIfAborted();
   const visit = new Visit(options);
-  const handle = serveStdio(() => createServer(visit));
-  await new Promise((resolve) => {
-    process.stdin.once('end', resolve).once('close', resolve);
-    options.signal.addEventListener('abort', resolve);
-  });
+  const transport = new Pipes();
+  const handle = serveStdio(() => createServer(visit), { transport });
+  await Promise.race([transport.closed.signal, options.signal].map((signal) => once(signal, 'abort')));
   await visit.close();
   await handle.close();
   process.stdin.destroy();

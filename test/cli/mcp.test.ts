@@ -103,20 +103,24 @@ describe('moss mcp', () => {
     expect(silent.pids()).to.deep.equal([]);
   });
 
-  it('leaves no server behind, when it ends and when it is killed, though the server ignores SIGTERM', async () => {
+  it('keeps a server through a goal, and leaves none behind at the end or when killed, though it ignores SIGTERM', async () => {
     const [first, second] = [smallServer('stubborn'), smallServer('stubborn')];
-    const [ending, killed] = await Promise.all([
-      chatUser([call('mcp__s__count'), 'Done.']),
-      chatUser([call('mcp__s__hang')]),
-    ]);
+    const attempts = [
+      call('mcp__s__count'),
+      'Done.',
+      call('mcp__s__count'),
+      call('write_file', { path: 'made', content: '' }),
+      'Done.',
+    ];
+    const [ending, killed] = await Promise.all([chatUser(attempts), chatUser([call('mcp__s__hang')])]);
     declare(ending, { s: first.entry });
     declare(killed, { s: second.entry });
-    const asking = ending.ask('Go.');
+    const asking = ending.moss(['goal', 'Go.', '--accept', 'test -f made']);
     const { child } = killed.start(['-p', 'Go.']);
     await waitFor('the call', second.isHanging);
     child.kill('SIGKILL');
     expect((await asking).code).to.equal(0);
-    expect(ending.results()).to.deep.equal(['count 1']);
+    expect(ending.results().slice(0, 2)).to.deep.equal(['count 1', 'count 2']);
     await waitFor('the servers to end', () => ![...first.pids(), ...second.pids()].some(isAlive));
   });
 

@@ -1,16 +1,22 @@
+import { once } from 'node:events';
 import { appendFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { connect } from 'node:net';
+import { pipeline } from 'node:stream';
 import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { loadSettings } from '../../host/config/settings.ts';
 import { plainName } from '../../host/extensions/mcp/declared.ts';
+import { endpointOf } from '../../host/extensions/mcp/definition.ts';
+import { logIn } from '../../host/extensions/mcp/login.ts';
 import { mcpStatus } from '../../host/extensions/mcp/pool.ts';
 import { Run } from '../../host/ledger/run.ts';
 import { decide } from '../../host/policy/decide.ts';
 import { createPolicy } from '../../host/policy/policy.ts';
 import { createAgent } from '../../host/sdk/agent.ts';
 import { instantModel, NEVER } from '../support/chat.ts';
-import { serveHttp, startHttpReference } from '../support/mcp-http.ts';
+import { serveHttp, startAuthorizationServer, startHttpReference } from '../support/mcp-http.ts';
 import { referenceEntry, smallServer } from '../support/mcp.ts';
 import { call } from '../support/model.ts';
 import { isAlive } from '../support/processes.ts';
@@ -90,7 +96,7 @@ describe('MCP servers in a conversation', () => {
       off: { command: 'x', disabled: true },
       good: smallServer().entry,
     });
-    const found = await search('count');
+    const found = await search('dead missing slow bad off');
     expect(found).to.contain('dead: It exited with status 3. It last wrote:\nlibfoo.so is missing');
     expect(found).to.contain('no program "no-such-program --stdio"').and.contain('no answer in 100ms');
     expect(found).to.not.match(/server (bad|off)/);
@@ -154,6 +160,62 @@ describe('MCP servers in a conversation', () => {
     expect((await use('mcp__web__echo', { message: 'again' })).text).to.equal('Echo: again');
     run.close();
     await waitFor('the session to end', () => http.sessions.size === 0);
+  });
+
+  it('gives up on a server that stalls at the end of its handshake', async () => {
+    const http = await serveHttp(async (request) => {
+      const { id, params }: any = await request.json();
+      if (id === undefined) return new Promise(() => {});
+      const result = { ...params, serverInfo: { name: 'stalls', version: '1' } };
+      return Response.json({ jsonrpc: '2.0', id, result });
+    });
+    cleanups.push(http.close);
+    const { search } = withServers({ stalls: { url: http.url, startTimeout: '300ms' } });
+    expect(await search('stalls')).to.contain('no answer in 300ms');
+  });
+
+  it('goes through the proxy that the environment names', async () => {
+    const http = await startHttpReference();
+    const targets = new Set<string | undefined>();
+    const proxy = createServer().on('connect', (request, socket) => {
+      targets.add(request.url);
+      const upstream = connect(Number(new URL(http.url).port), '127.0.0.1');
+      socket.write('HTTP/1.1 200 OK\r\n\r\n');
+      pipeline(socket, upstream, socket, () => {});
+    });
+    await once(proxy.listen(0, '127.0.0.1'), 'listening');
+    process.env.HTTP_PROXY = `127.0.0.1:${(proxy.address() as any).port}`;
+    cleanups.push(
+      http.close,
+      () => proxy.close(),
+      () => delete process.env.HTTP_PROXY,
+    );
+    const { use } = withServers({ far: { url: 'http://mcp.invalid/mcp' } });
+    expect((await use('mcp__far__echo', { message: 'far' })).text).to.equal('Echo: far');
+    expect([...targets]).to.deep.equal(['mcp.invalid:80']);
+  });
+
+  it('takes the pasted answer of a browser elsewhere, and keeps that login when a later one is refused', async () => {
+    const authority = await startAuthorizationServer();
+    const http = await startHttpReference(authority.gate);
+    cleanups.push(http.close, authority.close);
+    const { use, states } = withServers({ wiki: { url: http.url } });
+    expect((await use('mcp__wiki__echo')).text).to.contain('moss mcp login wiki');
+    expect(states()).to.deep.equal(['needs login']);
+    const login = (change) =>
+      logIn(endpointOf({ url: http.url }, scratch()), {
+        ...NEVER,
+        visit: async (page) => change((await fetch(page, { redirect: 'manual' })).headers.get('location')),
+      }).then(
+        () => 'done',
+        (error) => error.message,
+      );
+    expect(await login((address) => address)).to.equal('done');
+    expect(await login((address) => address.replace(/code=[^&]*/, 'error=access_denied'))).to.contain(
+      'access_denied',
+    );
+    expect(await login((address) => `${address}x`)).to.contain('not the answer to this login');
+    expect((await use('mcp__wiki__echo', { message: 'in' })).text).to.equal('Echo: in');
   });
 
   it('reaches a server that speaks only the newest protocol', async () => {

@@ -31,6 +31,7 @@ export class Connection {
     { logger: SILENT, listMaxPages: MOST_PAGES },
   );
   #transport: Transport | undefined;
+  #life = new AbortController();
 
   constructor(definition: Definition) {
     this.#definition = definition;
@@ -47,22 +48,13 @@ export class Connection {
   }
 
   async open(workspace: string, signal: AbortSignal): Promise<void> {
-    const definition = this.#definition;
-    const connect = async (): Promise<void> => {
-      this.#transport =
-        definition.type === 'http'
-          ? httpTransport(definition)
-          : await processTransport(definition, workspace);
-      signal.throwIfAborted();
-      await this.#client.connect(this.#transport, { signal, timeout: definition.startMs });
-    };
     await this.#attempt('startTimeout', () =>
-      connect().catch(async (error: unknown) => {
+      this.#connect(workspace, signal).catch(async (error: unknown) => {
         // The handshake goes first because some older servers exit at the newer protocol's opening request.
         if (!(error instanceof UnsupportedProtocolVersionError || isHttp(error, 400))) throw error;
         await this.close();
         this.#client.setVersionNegotiation({ mode: 'auto' });
-        await connect();
+        await this.#connect(workspace, signal);
       }),
     );
   }
@@ -100,11 +92,32 @@ export class Connection {
   async close(): Promise<void> {
     const transport = this.#transport;
     if (transport instanceof StreamableHTTPClientTransport && this.isOpen) {
-      const timer = setTimeout(() => void transport.close(), FAREWELL_MS);
+      const timer = setTimeout(() => this.#life.abort(), FAREWELL_MS);
       await transport.terminateSession().catch(() => {});
       clearTimeout(timer);
     }
     await transport?.close();
+    this.#life.abort();
+  }
+
+  async #connect(workspace: string, signal: AbortSignal): Promise<void> {
+    const definition = this.#definition;
+    const life = (this.#life = new AbortController());
+    this.#transport =
+      definition.type === 'http'
+        ? httpTransport(definition, life.signal)
+        : await processTransport(definition, workspace);
+    signal.throwIfAborted();
+    // The SDK's own time-out and signal leave out the notification that ends the handshake.
+    const giveUp = (): void => life.abort(new SdkError(SdkErrorCode.RequestTimeout, 'No answer.'));
+    const timer = setTimeout(giveUp, definition.startMs);
+    signal.addEventListener('abort', giveUp);
+    try {
+      await this.#client.connect(this.#transport, { signal, timeout: definition.startMs });
+    } finally {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', giveUp);
+    }
   }
 
   async #attempt<T>(limit: 'startTimeout' | 'callTimeout', work: () => Promise<T>): Promise<T> {

@@ -9,7 +9,7 @@ const START_MS = 30_000;
 const CALL_MS = 120_000;
 const LONGEST_MS = 86_400_000;
 const TYPES = ['stdio', 'http', 'streamablehttp', 'sse'] as const;
-const SECRET_NAME = /key|token|secret|password|auth|credential/i;
+const SECRET_NAME = /key|token|secret|password|authorization|credential/i;
 /** Masking a shorter value would garble ordinary text. */
 const SHORTEST_SECRET = 8;
 

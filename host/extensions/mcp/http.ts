@@ -54,9 +54,10 @@ export function sendsOwnKey({ headers }: Endpoint): boolean {
   return new Headers(headers).has('authorization');
 }
 
-/** Without `authProvider`, it uses the stored login, if there is one. */
+/** `life` ends all of its requests. Without `authProvider`, it uses the stored login, if there is one. */
 export function httpTransport(
   endpoint: Endpoint,
+  life: AbortSignal,
   authProvider?: AuthProvider,
 ): StreamableHTTPClientTransport {
   const { url, headers } = endpoint;
@@ -69,7 +70,8 @@ export function httpTransport(
     fetch(target, init) {
       const all = new Headers(new URL(target).origin === origin ? headers : {});
       for (const [name, value] of new Headers(init?.headers)) all.set(name, value);
-      return proxiedFetch(target, { ...init, headers: all });
+      const signal = init?.signal ? AbortSignal.any([life, init.signal]) : life;
+      return proxiedFetch(target, { ...init, headers: all, signal });
     },
   });
 }

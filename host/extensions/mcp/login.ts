@@ -103,7 +103,7 @@ async function challengeOf(
       challenge = extractWWWAuthenticateParams(response);
     },
   };
-  await client.connect(httpTransport(endpoint, listener), { signal }).catch(() => {});
+  await client.connect(httpTransport(endpoint, signal, listener), { signal }).catch(() => {});
   await client.close();
   return challenge;
 }
