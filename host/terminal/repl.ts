@@ -88,6 +88,8 @@ export class Repl implements Screen {
   }
 
   refresh(): void {
+    // A line here would tear the question that is being answered.
+    if (this.#reader) return;
     const { progress, boards, running } = this.session.feed;
     const [id, call] = [...running].at(-1) ?? [];
     // Only a command is likely to take a while.

@@ -68,6 +68,7 @@ export class Session {
   #policy: Policy;
   #agent: Agent | undefined;
   #idle: Promise<void> = Promise.resolve();
+  #hasLeft = false;
   #onLeft = (): void => {};
 
   constructor(screen: Screen, settings: Settings, flags: AgentFlags, repertoire: Repertoire) {
@@ -166,7 +167,7 @@ export class Session {
 
   /** Resolves when all work is done. During a run a message steers it, unless `waits` queues it. */
   submit(line: string, { waits = false } = {}): Promise<void> {
-    if (line.trim() === '') return this.#idle;
+    if (line.trim() === '' || this.#hasLeft) return this.#idle;
     const typed = this.#parse(line);
     if (!this.work) return this.start(line);
     if (typed.kind === 'command' && this.#find(typed.name)?.isInstant) {
@@ -189,6 +190,7 @@ export class Session {
   }
 
   leave(): void {
+    this.#hasLeft = true;
     this.queue.length = 0;
     this.interrupt();
     this.#onLeft();

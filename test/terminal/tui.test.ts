@@ -6,6 +6,7 @@ import { chatUser } from '../support/chat.ts';
 import { call } from '../support/model.ts';
 import { newUser } from '../support/moss.ts';
 import { needs } from '../support/programs.ts';
+import { startPasswordBoard } from '../support/ssh-servers.ts';
 import { openTerminal } from '../support/tmux.ts';
 import { waitFor } from '../support/wait.ts';
 
@@ -223,6 +224,27 @@ describe('the TUI', () => {
     expect(user.read('x')).to.equal(undefined);
     expect(findRun(user.workspace).record.status).to.equal('interrupted');
   });
+
+  for (const env of [{}, { MOSS_NO_TUI: '1' }]) {
+    it(`asks for a board's password, and shows and keeps it nowhere${env.MOSS_NO_TUI ? ', as the REPL does' : ''}`, async () => {
+      const user = await chatUser([], { 'c.yaml': 'run: "true"\nexpect: [temp < 85]\n' });
+      const board = await startPasswordBoard({ password: 'another' });
+      board.addTo(user, 'x5');
+      terminal = await openTerminal(user, { env });
+      await terminal.sees('Next:', 'full');
+      await terminal.enter('/check c.yaml');
+      await terminal.sees(/password/i);
+      await terminal.enter('sunset 密码');
+      await waitFor('the password to be tried', () => board.offered.includes('sunset 密码'));
+      await terminal.press('C-c');
+      await terminal.sees('Paused.');
+      await terminal.press('Up');
+      await terminal.sees(/(─\n|> )\/check c\.yaml\n(─|\n*$)/);
+      expect(await terminal.all()).not.to.include('sunset');
+      expect(readFileSync(join(user.env.MOSS_CONFIG_DIR, 'history.json'), 'utf8')).not.to.include('sunset');
+      await board.stop();
+    });
+  }
 
   it('leads into setup where there is no model', async () => {
     const { model } = await chatUser(['Hello from the new model.']);

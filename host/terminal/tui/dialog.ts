@@ -43,7 +43,9 @@ export class Dialog {
   lines(width: number): string[] {
     const rule = tint('yellow', '─'.repeat(width));
     const title = hang(' ', bold(clean(this.#question.title)), width);
-    const hint = this.#input ? ['enter sends', 'esc goes back'] : ['↑↓ and enter, or a number', 'esc stops'];
+    const hint = this.#input
+      ? ['enter sends', this.#question.choices.length > 0 ? 'esc goes back' : 'esc stops']
+      : ['↑↓ and enter, or a number', 'esc stops'];
     const body = this.#input ? this.#wordLines(this.#input, width) : this.#choiceLines(width);
     return [rule, ...title, ...body, rule, dim(fitting(width, ` ${hint.join(' · ')}`))];
   }
