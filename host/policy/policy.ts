@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join, relative } from 'node:path';
 import { isWithin } from './paths.ts';
-import { parseRule, type Rule } from './rule.ts';
+import { EFFECT_OF, globOf, parseRule, type Rule } from './rule.ts';
 
 export const MODES = ['manual', 'accept-edits', 'plan', 'full'] as const;
 export type Mode = (typeof MODES)[number];
@@ -87,14 +87,16 @@ export function narrow(parent: Policy, limits: Limits): Policy {
   };
 }
 
-/** The same policy for work in a copy of its workspace: each rule and seal also binds the path's twin there. */
+/** The same policy for work in a copy of its workspace: each rule and seal binds the path in both folders. */
 export function moveTo(policy: Policy, copy: string): Policy {
   const { workspace, home, rules, isSealed, parent } = policy;
   const twinsOf = (rule: Rule): Rule[] => {
     const pattern = rule.pattern?.replace(/^~(?=\/)/, () => home);
-    return pattern?.includes(workspace)
-      ? [rule, { ...rule, pattern: pattern.replaceAll(workspace, () => copy) }]
-      : [rule];
+    if (pattern === undefined) return [rule];
+    if (pattern.includes(workspace))
+      return [rule, { ...rule, pattern: pattern.replaceAll(workspace, () => copy) }];
+    const isAboutFiles = ['read', 'write'].includes(EFFECT_OF.get(rule.tool) ?? '');
+    return isAboutFiles ? [rule, { ...rule, pattern: globOf(pattern, { cwd: workspace, home }) }] : [rule];
   };
   return {
     ...policy,

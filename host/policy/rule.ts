@@ -101,12 +101,17 @@ export function exactPath(path: string): string {
   return path.replaceAll(/[*?[\]{}()!+@|]/g, '\\$&');
 }
 
-/** As in .gitignore: a bare name fits at any depth, and a folder covers what is in it. */
-export function fitsPath({ pattern }: Rule, path: string, place: Place, ignoresCase = false): boolean {
-  if (pattern === undefined) return true;
+/** As in .gitignore, a bare name fits at any depth. */
+export function globOf(pattern: string, place: Place): string {
   const [, home, rest = ''] = /^(~(?:\/|$))?(.*)$/s.exec(pattern) ?? [];
   const isBareName = !home && !/\/./.test(rest) && !/^(\.\.?\/?|\/)$/.test(rest);
-  const glob = posix.resolve(exactPath(home ? place.home : place.cwd), isBareName ? `**/${rest}` : rest);
+  return posix.resolve(exactPath(home ? place.home : place.cwd), isBareName ? `**/${rest}` : rest);
+}
+
+/** A folder covers what is in it. */
+export function fitsPath({ pattern }: Rule, path: string, place: Place, ignoresCase = false): boolean {
+  if (pattern === undefined) return true;
+  const glob = globOf(pattern, place);
   return picomatch.isMatch(path, [glob, posix.join(glob, '**')], { dot: true, nocase: ignoresCase });
 }
 

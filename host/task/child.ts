@@ -74,14 +74,17 @@ export function resultOf({ record, entries }: StoredRun): ChildResult {
   return { record, report: lastEntry(entries, 'turn')?.message.text ?? '' };
 }
 
-function grantOf({ agent, policy = agent.policy }: Parent, { limits = {}, folder }: ChildSpec): Policy {
+export function grantOf(
+  policy: Policy,
+  { limits = {}, folder }: Pick<ChildSpec, 'limits' | 'folder'>,
+): Policy {
   const narrowed = narrow(folder === undefined ? policy : moveTo(policy, folder), limits);
   return narrowed.confinement === 'none' ? narrowed : { ...narrowed, hasSandbox: hasSandbox() };
 }
 
 function agentFor(parent: Parent, child: ChildSpec, budget: Budget): Agent {
   const { agent } = parent;
-  const policy = grantOf(parent, child);
+  const policy = grantOf(parent.policy ?? agent.policy, child);
   async function converse(spec: ConversationSpec): ReturnType<Agent['converse']> {
     noteLineage(spec.run, { parent: parent.run, budget });
     const conversation = await agent.converse({

@@ -5,6 +5,7 @@ import { listRecords } from '../ledger/listing.ts';
 import { claim } from '../ledger/owner.ts';
 import { RUN_KINDS, RUN_STATUSES, type RunRecord } from '../ledger/record.ts';
 import { runsFolder, type RunFilter } from '../ledger/store.ts';
+import { deleteWorktree, worktreeOf } from './child/worktree.ts';
 import { discardTerms } from './terms.ts';
 
 export interface PruneOptions extends Pick<RunFilter, 'kind' | 'status'> {
@@ -21,6 +22,7 @@ function remove(workspace: string, runId: string): boolean {
   if (!claim(dir)) return false;
   rmSync(dir, { recursive: true, force: true });
   discardTerms(runId);
+  deleteWorktree(worktreeOf(workspace, runId));
   return true;
 }
 

@@ -1,0 +1,100 @@
+// A child's own copy of a folder: a git worktree that also holds what is not committed yet.
+import { execFile } from 'node:child_process';
+import { constants, existsSync, lstatSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cp, mkdir } from 'node:fs/promises';
+import { devNull } from 'node:os';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { childEnvironment } from '../../../shared/secrets.ts';
+import { writeWhole } from '../../conversation/checkpoint/objects.ts';
+import {
+  changesBetween,
+  loadSnapshot,
+  saveSnapshot,
+  takeSnapshot,
+  type Change,
+} from '../../conversation/checkpoint/snapshot.ts';
+import { entriesOf, type Entry } from '../../ledger/events.ts';
+
+export const worktreeOf = (workspace: string, id: string): string =>
+  join(workspace, '.moss', 'worktrees', id);
+
+/** Names the snapshot that the copy began as. It is written last, so half a copy is made again. */
+const baseFile = (worktree: string): string => `${worktree}.base`;
+
+export const hasWorktree = (worktree: string): boolean => existsSync(baseFile(worktree));
+
+export async function git(cwd: string, ...args: string[]): Promise<{ stdout: Buffer }> {
+  // Inside a git hook, GIT_DIR and GIT_INDEX_FILE would point these commands at the user's own index.
+  const env = Object.fromEntries(
+    Object.entries(childEnvironment()).filter(
+      ([name]) => !/^GIT_(DIR|INDEX_FILE|WORK_TREE|COMMON_DIR)$/.test(name),
+    ),
+  );
+  const options = { cwd, env, encoding: 'buffer', maxBuffer: Infinity } as const;
+  return promisify(execFile)('git', ['-c', `core.hooksPath=${devNull}`, ...args], options);
+}
+
+/** Returns the tracked files. False where the folder is not the top of a repository with a commit. */
+async function branchOff(folder: string, worktree: string): Promise<string[] | false> {
+  if (!existsSync(join(folder, '.git'))) return false;
+  try {
+    await git(folder, 'worktree', 'add', '--force', '--detach', '--no-checkout', worktree, 'HEAD');
+  } catch {
+    return false;
+  }
+  await git(worktree, 'read-tree', 'HEAD');
+  const { stdout } = await git(folder, 'ls-files', '-z');
+  return stdout
+    .toString()
+    .split('\0')
+    .filter((path) => path !== '' && !path.startsWith('.moss/'));
+}
+
+/** Copies what git does not ignore and `mayRead` lets through. A copy that is there already stays as it is. */
+export async function openWorktree(
+  folder: string,
+  worktree: string,
+  mayRead: (path: string) => boolean,
+): Promise<void> {
+  if (hasWorktree(worktree)) return;
+  rmSync(worktree, { recursive: true, force: true });
+  await mkdir(worktree, { recursive: true });
+  writeFileSync(join(dirname(worktree), '.gitignore'), '*\n');
+  const tracked = await branchOff(folder, worktree);
+  // Without a repository of its own, a `git reset --hard` in the copy would reach the user's.
+  if (!tracked) await git(worktree, 'init', '--quiet').catch(() => {});
+
+  const { files } = await takeSnapshot(folder, tracked || []);
+  const copied: string[] = [];
+  for (const path of files.keys()) {
+    const source = join(folder, path);
+    const stats = lstatSync(source, { throwIfNoEntry: false });
+    if (!(stats?.isFile() || stats?.isSymbolicLink()) || !mayRead(source)) continue;
+    await cp(source, join(worktree, path), { verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE });
+    copied.push(path);
+  }
+  writeWhole(baseFile(worktree), saveSnapshot(worktree, await takeSnapshot(worktree, copied)));
+}
+
+/** `entries` is the child's log, whose checkpoints name the ignored files that it wrote on purpose. */
+export async function changesInWorktree(
+  worktree: string,
+  entries: readonly Entry[],
+): Promise<Map<string, Change>> {
+  const base = loadSnapshot(worktree, readFileSync(baseFile(worktree), 'utf8'));
+  const last = entriesOf(entries, 'checkpoint').findLast(({ snapshot }) => snapshot !== null)?.snapshot;
+  const named = last ? loadSnapshot(worktree, last).files.keys() : [];
+  return changesBetween(base, await takeSnapshot(worktree, [...base.files.keys(), ...named]));
+}
+
+/** Git then lists it as prunable, and forgets it by itself. */
+export function deleteWorktree(worktree: string): void {
+  for (const path of [baseFile(worktree), worktree]) rmSync(path, { recursive: true, force: true });
+}
+
+export async function removeWorktree(worktree: string): Promise<void> {
+  rmSync(baseFile(worktree), { force: true });
+  await git(dirname(worktree), 'worktree', 'remove', '--force', worktree).catch(() => {});
+  deleteWorktree(worktree);
+}
