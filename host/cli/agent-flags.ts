@@ -4,7 +4,7 @@ import { describeError } from '../../shared/error.ts';
 import type { ModelFlags } from '../config/sources.ts';
 import { MODES } from '../policy/policy.ts';
 import { parseRule } from '../policy/rule.ts';
-import { createAgent, type ExtendedAgent } from '../sdk/agent.ts';
+import { createAgent, type AgentOptions, type ExtendedAgent } from '../sdk/agent.ts';
 import type { PermissionOptions } from '../sdk/permissions.ts';
 import { canAsk } from './ask.ts';
 import { terminalUser } from './conversation-user.ts';
@@ -13,7 +13,7 @@ import { note } from './print.ts';
 import { addModelFlags, openSettings } from './settings.ts';
 import { markTime } from './timing.ts';
 
-export type AgentFlags = ModelFlags & PermissionOptions;
+export type AgentFlags = ModelFlags & PermissionOptions & Pick<AgentOptions, 'observe'>;
 
 /** A bad rule in a flag is bad usage, where one in a file is bad configuration. */
 function rules(text: string, earlier?: string[]): string[] {
@@ -36,7 +36,10 @@ export function addPermissionFlags(command: Command): Command {
 }
 
 export function addAgentFlags(command: Command): Command {
-  return addPermissionFlags(addModelFlags(command));
+  return addPermissionFlags(addModelFlags(command)).option(
+    '--observe',
+    'have an observer read along, and speak up if the work drifts; costs tokens',
+  );
 }
 
 /** With `mayAsk` and a terminal, approvals and trust are put to the user. Otherwise nothing ever waits. */

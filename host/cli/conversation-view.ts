@@ -68,6 +68,13 @@ export function conversationView(
       }
       case 'compacted':
         return note('Summarised the earlier messages to make room.', 'dim');
+      case 'lane_assigned':
+        return note(`→ lane ${event.name} (${event.role}): ${oneLine(event.task, 100)}`, 'dim');
+      case 'lane_ended':
+        return note(
+          `← lane ${event.name} ${event.state}: ${oneLine(event.reason, 1000)}`,
+          ['verified', 'reported'].includes(event.state) ? 'dim' : 'yellow',
+        );
       case 'notice':
         return note(event.text, 'yellow');
       case 'progress':

@@ -170,7 +170,9 @@ export async function runCalls(batch: Batch, calls: ToolCall[]): Promise<void> {
       if (!prepared) continue;
       const isRead = onlyReads(prepared.effects);
       if (!isRead || reads.length === MOST_AT_ONCE) await drain();
-      const running = execute(batch, prepared);
+      const running = isRead
+        ? execute(batch, prepared)
+        : batch.checkpoints.alone(() => execute(batch, prepared));
       // A failure surfaces when the reads are drained.
       running.catch(() => {});
       if (isRead) reads.push(running);

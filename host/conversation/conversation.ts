@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { Image } from '../../shared/message.ts';
 import type { Run } from '../ledger/run.ts';
 import type { Model } from '../model/model.ts';
@@ -43,6 +44,15 @@ export interface SendOptions {
   beforeRequest?: () => string | undefined;
 }
 
+/** Work that goes on beside the model, such as its lanes. */
+export interface Sideline {
+  /** What the model's answer must wait for, in a few words. */
+  readonly awaited?: string;
+  /** Called between steps. Returns the messages for the model that the log does not hold yet. */
+  step?(): Promise<string[]>;
+  close(): Promise<void>;
+}
+
 /** The model at work in an open run. All that it knows is in the run's log, and it never ends the run. */
 export class Conversation {
   readonly run: Run;
@@ -54,6 +64,7 @@ export class Conversation {
   readonly #checkpoints: Checkpoints;
   readonly #lateTools: Tool[] = [];
   readonly #queued: string[] = [];
+  readonly #sidelines: Sideline[] = [];
   #isBusy = false;
 
   constructor(parts: ConversationParts) {
@@ -94,6 +105,23 @@ export class Conversation {
     this.#lateTools.push(...tools);
   }
 
+  addSideline(sideline: Sideline): void {
+    this.#sidelines.push(sideline);
+  }
+
+  /** Runs `work` while no call is changing files. */
+  betweenCalls<T>(work: () => Promise<T>): Promise<T> {
+    return this.#checkpoints.alone(work);
+  }
+
+  /** Lets `change` write these paths of the workspace between calls, where a rewind covers it. */
+  changeFiles<T>(paths: string[], change: () => Promise<T>): Promise<T> {
+    const effects = paths.map(
+      (path) => ({ kind: 'write', path: join(this.policy.workspace, path) }) as const,
+    );
+    return this.#checkpoints.around(effects, change);
+  }
+
   /** Resolves when the model stops. Rejects on an abort or a provider's failure, with all finished work stored. */
   send(text: string, options: SendOptions): Promise<Stop> {
     return this.#exclusively(async () => {
@@ -112,6 +140,10 @@ export class Conversation {
     this.#queued.push(text);
   }
 
+  get hasQueued(): boolean {
+    return this.#queued.length > 0;
+  }
+
   /** The queued messages that the model has not got, as after an abort. They leave the queue. */
   takeQueued(): string[] {
     return this.#queued.splice(0);
@@ -125,8 +157,9 @@ export class Conversation {
     });
   }
 
-  /** Ends what the tools keep alive. Call it before the run is closed. */
+  /** Ends what the tools and sidelines keep alive. Call it before the run is closed. */
   async close(): Promise<void> {
+    await Promise.allSettled(this.#sidelines.map((sideline) => sideline.close()));
     await Promise.allSettled([...this.#parts.tools, ...this.#lateTools].map(async (tool) => tool.close?.()));
   }
 
@@ -151,10 +184,13 @@ export class Conversation {
   async #deliver(signal: AbortSignal): Promise<boolean> {
     const before = this.run.entries.length;
     for (const text of this.#hooks.inbox?.() ?? []) await this.#say(text, { signal, from: 'moss' });
+    for (const sideline of this.#sidelines) {
+      for (const text of (await sideline.step?.()) ?? []) await this.#say(text, { signal, from: 'moss' });
+    }
     for (let text = this.#queued.shift(); text !== undefined; text = this.#queued.shift()) {
       await this.#say(text, { signal });
     }
-    return this.run.entries.length > before;
+    return this.run.entries.slice(before).some(({ type }) => type === 'user_message');
   }
 
   #toolbox(extra: Tool[]): Toolbox {
@@ -195,6 +231,7 @@ export class Conversation {
       signal,
       hooks,
       beforeRequest,
+      awaited: () => this.#sidelines.find(({ awaited }) => awaited)?.awaited,
       deliver: () => this.#deliver(signal),
       request: () => requestTurn(preamble, this.#compaction(signal)),
       runCalls: (calls) => runCalls(batch, calls),

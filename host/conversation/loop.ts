@@ -1,5 +1,6 @@
 // The one model loop. It keeps nothing: each step is decided from the log, so a process that opens the
 // log after a crash takes the step that this one would have taken.
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ToolCall } from '../../shared/message.ts';
 import { entriesOf } from '../ledger/events.ts';
 import type { Run } from '../ledger/run.ts';
@@ -21,6 +22,8 @@ export interface Steps {
   run: Run;
   signal: AbortSignal;
   hooks: Hooks;
+  /** What an answer must wait for, since it may bring the model news. */
+  awaited(): string | undefined;
   /** Moves waiting messages into the log. Returns whether there were any. */
   deliver(): Promise<boolean>;
   /** A returned reason stops the loop before the request is made. */
@@ -32,6 +35,7 @@ export interface Steps {
 
 const GO_ON = 'Your reply ran into the output limit, and no call in it ran. Go on, in smaller pieces.';
 const MOST_CUT_OFF = 3;
+const POLL_MS = 100;
 
 function keepsBreakingOff(run: Run): boolean {
   const turns = entriesOf(run.entries, 'turn').slice(-MOST_CUT_OFF);
@@ -61,6 +65,7 @@ function stopAfter(run: Run, { turn, outcomes }: LastTurn): Stop | undefined {
 export async function converse(steps: Steps): Promise<Stop> {
   const { run, signal, hooks } = steps;
   const tell = (text: string): void => run.append({ type: 'user_message', from: 'moss', text });
+  let announced: string | undefined;
   for (;;) {
     signal.throwIfAborted();
     closeOpenCalls(run);
@@ -72,7 +77,15 @@ export async function converse(steps: Steps): Promise<Stop> {
 
     const stop = last && stopAfter(run, last);
     if (stop?.reason === 'tool' || stop?.reason === 'repeating') return stop;
+    // Asked before the delivery, so that the news of whatever ends in between is not left behind.
+    const awaited = stop?.reason === 'answered' ? steps.awaited() : undefined;
     if (await steps.deliver()) continue;
+    if (awaited !== undefined) {
+      if (awaited !== announced) run.announce({ type: 'progress', text: (announced = awaited) });
+      await sleep(POLL_MS);
+      continue;
+    }
+    announced = undefined;
     if (stop) {
       const objection = stop.reason === 'answered' ? await hooks.stop?.(stop.text, signal) : undefined;
       if (objection === undefined) return stop;

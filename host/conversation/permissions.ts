@@ -36,13 +36,22 @@ interface Intent {
 
 type Ruling = Omit<PermissionDecision, 'callId' | 'tool' | 'actions'>;
 
+/** The user sees nothing else of a child run, so its question says whose it is. */
+function askerOf({ record: { parentId, goal } }: Run): string {
+  return parentId === null
+    ? ''
+    : `For the child run "${Array.from(goal.replaceAll(/\s+/g, ' ')).slice(0, 60).join('')}": `;
+}
+
+/** The latest question put to each person, by any of the runs that share them. */
+const questions = new WeakMap<object, Promise<unknown>>();
+
 export class Permissions {
   /** "Always" widens this and is not read back from the log, which a stranger's checkout could supply. */
   policy: Policy;
   readonly #run: Run;
   readonly #hooks: Hooks;
   readonly #user: User | undefined;
-  #questions: Promise<unknown> = Promise.resolve();
 
   constructor(run: Run, policy: Policy, hooks: Hooks, user: User | undefined) {
     this.policy = policy;
@@ -81,10 +90,14 @@ export class Permissions {
     });
   }
 
-  /** Calls run in parallel, and a person answers one question at a time. */
+  /** Calls and child runs go on in parallel, and a person answers one question at a time. */
   #inTurn<T>(ask: () => Promise<T>): Promise<T> {
-    const asking = this.#questions.then(ask);
-    this.#questions = asking.catch(() => {});
+    const asked = this.#user ?? this;
+    const asking = (questions.get(asked) ?? Promise.resolve()).then(ask);
+    questions.set(
+      asked,
+      asking.catch(() => {}),
+    );
     return asking;
   }
 
@@ -99,7 +112,7 @@ export class Permissions {
       callId,
       tool,
       actions,
-      reason,
+      reason: askerOf(this.#run) + reason,
       always,
       preview: this.#user && (await preview?.()),
     };

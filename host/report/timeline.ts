@@ -34,6 +34,10 @@ export function describeEntry(entry: Entry): string | undefined {
       return `judged ${entry.verdict.toUpperCase()}: ${entry.reason}`;
     case 'gate':
       return `gate ${entry.kind}: ${entry.reason}`;
+    case 'lane_assigned':
+      return `lane ${entry.name} (${entry.role}): ${entry.task}`;
+    case 'lane_ended':
+      return `lane ${entry.name} ${entry.state}: ${entry.reason}`;
     case 'notice':
       return entry.text;
     case 'compacted':

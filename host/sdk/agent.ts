@@ -9,6 +9,7 @@ import type { Tool } from '../conversation/tool.ts';
 import { keepDeviceSecrets, listDevices } from '../device/registry.ts';
 import type { Extensions, Plugin } from '../extensions/plugin.ts';
 import { mcpTools } from '../extensions/mcp/tools.ts';
+import { prepareLanes } from '../lanes/lanes.ts';
 import { createModel } from '../model/create.ts';
 import type { Model } from '../model/model.ts';
 import { confinementOf, type Policy } from '../policy/policy.ts';
@@ -26,6 +27,8 @@ export interface AgentOptions extends PermissionOptions, ExtensionOptions {
   model?: Model;
   /** Without one, whatever needs approval is refused. */
   user?: User;
+  /** Has an observer read along in each of the user's own runs. */
+  observe?: boolean;
 }
 
 export interface ExtendedAgent extends Agent {
@@ -75,15 +78,17 @@ export function createAgent(settings: Settings, options: AgentOptions = {}): Ext
       signal: spec.signal,
     });
     const own = policyOf(spec, base, added.readable);
-    const { mcpServers } = await extender.extensions();
+    const { mcpServers, agents } = await extender.extensions();
     const advice =
       checks.length > 0 ? `The project's checks, to run as they are written: ${checks.join('; ')}` : '';
+    const lanes = prepareLanes(agents);
     const conversation: Conversation = new Conversation({
       run: spec.run,
       model,
       policy: own,
       tools: [
         ...(await builtInTools(settings, spec.device)),
+        ...lanes.tools,
         ...added.tools,
         ...mcpTools(spec.run, own.workspace, settings, mcpServers),
         ...(spec.tools ?? []),
@@ -94,10 +99,15 @@ export function createAgent(settings: Settings, options: AgentOptions = {}): Ext
       hooks: joinHooks([added.hooks, spec.hooks ?? {}]),
       user: options.user,
     });
+    lanes.attach(agent, conversation);
+    if (options.observe && spec.run.record.parentId === null) {
+      const { Observer } = await import('../lanes/observer.ts');
+      conversation.addSideline(new Observer({ agent, conversation }));
+    }
     return conversation;
   }
 
-  return {
+  const agent: ExtendedAgent = {
     workspace: settings.workspace,
     model,
     policy,
@@ -107,4 +117,5 @@ export function createAgent(settings: Settings, options: AgentOptions = {}): Ext
     extensions: () => extender.extensions(),
     use: (plugin) => extender.use(plugin),
   };
+  return agent;
 }

@@ -38,7 +38,9 @@ function latestRuns(log: Entry[], workspace: string): CheckRun[] {
 /** Without the checkpoint that follows a check, nobody knows what it ran on. */
 function isCurrent(log: Entry[], workspace: string, { index }: CheckRun): boolean {
   const later = log.slice(index + 1);
-  return later[0]?.type === 'checkpoint' && changesIn(workspace, later)?.size === 0;
+  // Lanes and the observer write to the log at any time.
+  const next = later.find(({ type }) => !['spent', 'notice', 'child_enrolled', 'lane_ended'].includes(type));
+  return next?.type === 'checkpoint' && changesIn(workspace, later)?.size === 0;
 }
 
 /** What had changed when a check began: a rewritten one could put itself back as it runs. */

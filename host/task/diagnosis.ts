@@ -1,7 +1,7 @@
 // What follows an attempt that did not pass. A pure decision.
 import { plural } from '../../shared/text.ts';
 import { lastTurn } from '../conversation/history.ts';
-import type { Entry } from '../ledger/events.ts';
+import { entriesOf, type Entry } from '../ledger/events.ts';
 import type { Budget } from '../ledger/events/task.ts';
 import { resumeCommand } from '../ledger/fold.ts';
 import { judged } from '../ledger/outcome.ts';
@@ -20,6 +20,9 @@ export function isWorkUnfinished(entries: readonly Entry[], isLoop: boolean): bo
   const granted = lastIndexOf((entry) => entry.type === 'phase' && entry.phase === 'repairing');
   if (granted > replied) return true;
   if (replied === -1) return !isLoop;
+  // The model was waiting for its lanes, or has not heard how one ended.
+  const ended = new Set(entriesOf(entries.slice(0, replied), 'lane_ended').map(({ childId }) => childId));
+  if (entriesOf(entries, 'lane_assigned').some(({ childId }) => !ended.has(childId))) return true;
   const last = lastTurn(entries);
   if (!last) return true;
   const gaveUp = lastIndexOf((entry) => entry.type === 'run_ended' && entry.status === 'blocked') > replied;

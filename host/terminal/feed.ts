@@ -1,5 +1,6 @@
 // From a run's events to the screen: blocks for what is over, and state for what is going on.
 import type { ToolCall } from '../../shared/message.ts';
+import { oneLine } from '../cli/conversation-view.ts';
 import { standing } from '../conversation/history.ts';
 import type { Entry, LiveEvent } from '../ledger/events.ts';
 import type { Measuring } from '../ledger/events/check.ts';
@@ -126,6 +127,15 @@ export class Feed {
         return this.#show(paragraph('Summarised the earlier messages to make room.', 'dim'));
       case 'notice':
         return this.#show(paragraph(entry.text, 'yellow'));
+      case 'lane_assigned':
+        return this.#show(
+          paragraph(`→ ${entry.name}${DOT}${entry.role}${DOT}${oneLine(entry.task, 80)}`, 'dim'),
+          true,
+        );
+      case 'lane_ended': {
+        const style = entry.state === 'verified' || entry.state === 'reported' ? 'dim' : 'yellow';
+        return this.#show(paragraph(`← ${entry.name}${DOT}${entry.state}${DOT}${entry.reason}`, style), true);
+      }
       case 'gate':
         return this.#show(paragraph(entry.reason, 'yellow'));
       case 'sealed':

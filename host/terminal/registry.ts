@@ -1,6 +1,7 @@
 // Every slash command, in the order that /help lists them.
 import type { Extensions } from '../extensions/plugin.ts';
 import type { SlashCommand } from './command.ts';
+import { agents, stop } from './commands/agents.ts';
 import { compact, context, todos } from './commands/context.ts';
 import { devices } from './commands/devices.ts';
 import { diff } from './commands/diff.ts';
@@ -19,6 +20,7 @@ import { doctor, init, permissions, trust } from './commands/workspace.ts';
 
 const BUILT_IN: SlashCommand[][] = [
   [goal, check, devices, runs],
+  [agents, stop],
   [plan, mode, diff, rewind, retry],
   [resume, clear, tangent, compact, context, todos, exportChat, copy],
   [model, thinking, style, setup],

@@ -2,6 +2,7 @@
 import { Exit, MossError } from '../../shared/error.ts';
 import { standing } from '../conversation/history.ts';
 import { shorten } from '../conversation/output.ts';
+import { openLanes } from '../lanes/roster.ts';
 import { entriesOf, lastEntry } from '../ledger/events.ts';
 import type { Outcome } from '../ledger/record.ts';
 import { Run } from '../ledger/run.ts';
@@ -84,6 +85,9 @@ function report(session: Session, outcome: Outcome, earlier: Outcome | undefined
   if (exitCode !== Exit.ok) session.exitCode = exitCode;
   if (status === 'interrupted') {
     session.say('Interrupted. Finished work is kept.', 'yellow');
+    const lanes = openLanes(session.chat?.run.entries ?? []).map(({ name }) => name);
+    if (lanes.length > 0)
+      session.say(`Still at work: ${lanes.join(', ')}. /agents shows them, /stop stops them.`, 'yellow');
     session.next = 'say what to do instead, /retry to go on, or /rewind';
   } else if (verdict === null) {
     if (status !== 'completed') session.show(outcomeView(outcome));

@@ -1,8 +1,12 @@
 // An agent in this process whose scripted model serves many runs at once, each by the first line of its task.
+import { once } from 'node:events';
 import { loadSettings } from '../../host/config/settings.ts';
+import { laneNamed, rosterOf } from '../../host/lanes/roster.ts';
 import { Run } from '../../host/ledger/run.ts';
+import { findRun } from '../../host/ledger/store.ts';
 import { createAgent } from '../../host/sdk/agent.ts';
-import { instantModel } from './chat.ts';
+import { runChat } from '../../host/sdk/chat.ts';
+import { chatUser, instantModel, NEVER, textAt } from './chat.ts';
 import { scratch } from './scratch.ts';
 
 /** Gives each test of the suite a config folder of its own. */
@@ -25,13 +29,11 @@ export function crew(scripts: Record<string, any[]>, files = {}, options = {}) {
   async function reply(request, { signal }: any) {
     const key = Object.keys(scripts).find((start) => request.messages[0].text.startsWith(start));
     if (key === undefined) throw new Error(`No script for: ${request.messages[0].text}`);
+    signal.throwIfAborted();
     requests[key].push(request);
     const step = scripts[key].shift() ?? 'It is done.';
-    const aborted = new Promise<never>((_, reject) =>
-      signal.addEventListener('abort', () => reject(signal.reason)),
-    );
-    const replying = step === HANG ? aborted : instantModel([step]).reply(request, { signal });
-    const answer: any = await Promise.race([replying, aborted]);
+    if (step === HANG) await once(signal, 'abort').then(() => signal.throwIfAborted());
+    const answer = await instantModel([step]).reply(request, { signal });
     return { ...answer, usage: { inputTokens: 100, outputTokens: 10, cacheReadTokens: 0, costUsd: 0.25 } };
   }
   const model = { id: 'instant', contextWindow: 100_000, takesImages: true, reply };
@@ -51,4 +53,37 @@ export function crew(scripts: Record<string, any[]>, files = {}, options = {}) {
     results: (key) => texts(key, 'tool'),
     told: (key) => texts(key, 'user'),
   };
+}
+
+/** Lets a test hold a step back until `open()`. */
+export function gate(step: any = 'It is done.') {
+  let open!: () => void;
+  const opened = new Promise<void>((resolve) => (open = resolve));
+  return { open, step: () => opened.then(() => step) };
+}
+
+/** A crew whose own conversation starts with "Lead". */
+export function ledCrew(scripts, files = {}, options = {}) {
+  const made = crew(scripts, files, options);
+  const entries = () => findRun(made.workspace).entries;
+  return {
+    ...made,
+    entries,
+    chat: (more = {}) => runChat(made.agent, { ...NEVER, prompt: 'Lead.', ...more }),
+    read: (name) => textAt(made.workspace, name),
+    ends: () => Object.fromEntries(rosterOf(entries()).map(({ name, end }) => [name, end?.state])),
+    reasonOf: (name) => laneNamed(rosterOf(entries()), name)?.end?.reason,
+  };
+}
+
+/** A model behind HTTP, for the built binary, that serves many runs as `crew` does. */
+export async function crewUser(scripts: Record<string, any[]>, files = {}) {
+  const keyOf = (body) =>
+    Object.keys(scripts).find((start) =>
+      body.messages.find(({ role }) => role === 'user').content.startsWith(start),
+    )!;
+  const user = await chatUser([], files, {
+    otherwise: (body) => scripts[keyOf(body)].shift() ?? 'It is done.',
+  });
+  return { ...user, requestsOf: (key) => user.model.requests.filter((body) => keyOf(body) === key) };
 }

@@ -30,6 +30,7 @@ export class Checkpoints {
   #last: Snapshot | undefined;
   #hasFailed = false;
   #queue: Promise<unknown> = Promise.resolve();
+  #changes: Promise<unknown> = Promise.resolve();
 
   constructor(run: Run, workspace: string) {
     this.#run = run;
@@ -57,8 +58,26 @@ export class Checkpoints {
     return lastEntry(this.#run.entries, 'checkpoint')?.snapshot ?? null;
   }
 
-  async finish(): Promise<void> {
-    if (this.#isOpen) await this.#take(false, []);
+  finish(): Promise<void> {
+    return this.alone(async () => {
+      if (this.#isOpen) await this.#take(false, []);
+    });
+  }
+
+  /** Whatever changes files takes its turn here, so that a lane's merge never lands in the middle of a check. */
+  alone<T>(work: () => Promise<T>): Promise<T> {
+    const working = this.#changes.then(work);
+    this.#changes = working.catch(() => {});
+    return working;
+  }
+
+  /** Makes a change that is no call's a part of the conversation's work, whether or not the model is busy. */
+  around<T>(effects: Effect[], change: () => Promise<T>): Promise<T> {
+    return this.alone(async () => {
+      const wasOpen = this.#isOpen;
+      await this.before(effects);
+      return change().finally(() => (wasOpen ? undefined : this.#take(false, [])));
+    });
   }
 
   #take(open: boolean, named: string[]): Promise<void> {

@@ -1,0 +1,71 @@
+// The kinds of lane: four of moss's own, and those of agent files.
+import { Exit, MossError } from '../../shared/error.ts';
+import { didYouMean } from '../../shared/spelling.ts';
+import type { Limits } from '../policy/policy.ts';
+
+export interface Role {
+  name: string;
+  description: string;
+  /** Added to the system prompt. */
+  prompt: string;
+  limits: Limits;
+}
+
+/** What an agent file says. */
+export interface RoleDefinition {
+  name: string;
+  description: string;
+  body: string;
+  tools?: string[];
+  deniedTools?: string[];
+}
+
+const READ_ONLY = { confinement: 'read-only' } as const;
+
+const BUILT_IN: Role[] = [
+  {
+    name: 'explore',
+    description: 'Finds things out; read-only',
+    prompt: 'Find out what you were asked, and answer with the facts and where they stand (path and line).',
+    limits: READ_ONLY,
+  },
+  {
+    name: 'plan',
+    description: 'Designs a change; read-only',
+    prompt: 'Read the code, and answer with a plan: the steps, the files, the risks, and how to check it.',
+    limits: { ...READ_ONLY, mode: 'plan' },
+  },
+  {
+    name: 'verify',
+    description: 'Tests a claim by reading and by running commands; read-only',
+    prompt:
+      'Try to show that the claim is false. Say what you ran, what it printed, and what you could not check.',
+    limits: READ_ONLY,
+  },
+  { name: 'full', description: 'Changes files, in a copy that is merged back', prompt: '', limits: {} },
+];
+
+const LOOKING = new Set(['read_file', 'grep', 'glob', 'list_dir', 'web_fetch', 'web_search', 'todo_write']);
+
+function roleOf({ name, description, body, tools, deniedTools }: RoleDefinition): Role {
+  // A file may reword one of moss's roles, and cannot make it write.
+  const kept = BUILT_IN.find((role) => role.name === name.toLowerCase())?.limits;
+  const onlyLooks = tools?.every((tool) => LOOKING.has(tool));
+  const granted = { tools: tools && [...tools, 'search_tools'], deny: deniedTools };
+  return { name, description, prompt: body, limits: { ...granted, ...(onlyLooks && READ_ONLY), ...kept } };
+}
+
+export function rolesFrom(definitions: RoleDefinition[]): Role[] {
+  const isReworded = ({ name }: Role): boolean => definitions.some((one) => one.name.toLowerCase() === name);
+  return [...BUILT_IN.filter((role) => !isReworded(role)), ...definitions.map(roleOf)];
+}
+
+export function findRole(roles: Role[], name: string): Role {
+  const role = roles.find((one) => one.name.toLowerCase() === name.trim().toLowerCase());
+  if (role) return role;
+  const names = roles.map((one) => one.name);
+  throw new MossError(
+    Exit.usage,
+    `There is no role "${name}".${didYouMean(name, names)} The roles: ${names.join(', ')}.`,
+  );
+}

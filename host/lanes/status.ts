@@ -1,0 +1,69 @@
+// The tree of a run's children, with the state and the cost of each.
+import type { Usage } from '../../shared/message.ts';
+import { plural } from '../../shared/text.ts';
+import { entriesOf, type Entry } from '../ledger/events.ts';
+import { NO_USAGE } from '../ledger/fold.ts';
+import type { RunRecord } from '../ledger/record.ts';
+import { storedChild } from '../task/child.ts';
+import { rosterOf, type Lane } from './roster.ts';
+
+export interface Branch {
+  runId: string;
+  name: string;
+  role: string | null;
+  /** How a lane ended; else `waiting`, `running` or `paused`. A child that is no lane has its run's status. */
+  state: string;
+  turns: number;
+  /** With that of its own children. */
+  usage: Usage;
+  children: Branch[];
+}
+
+function stateOf(lane: Lane | undefined, record: RunRecord | undefined): string {
+  if (lane?.end) return lane.end.state;
+  if (!record) return 'waiting';
+  if (record.status === 'interrupted') return 'paused';
+  return lane ? 'running' : record.status;
+}
+
+export function treeOf(workspace: string, entries: readonly Entry[]): Branch[] {
+  const lanes = rosterOf(entries);
+  const assigned = new Set(entriesOf(entries, 'lane_assigned').map(({ childId }) => childId));
+  return entriesOf(entries, 'child_enrolled').flatMap(({ childId, name }) => {
+    const lane = lanes.find(({ id }) => id === childId);
+    const isRewound = !lane && assigned.has(childId);
+    if (isRewound) return [];
+    const child = storedChild(workspace, childId);
+    const { turns = 0, usage = NO_USAGE } = child?.record ?? {};
+    const children = child ? treeOf(workspace, child.entries) : [];
+    return {
+      runId: childId,
+      name,
+      role: lane?.role ?? null,
+      state: stateOf(lane, child?.record),
+      turns,
+      usage,
+      children,
+    };
+  });
+}
+
+export function describeCost({ inputTokens, outputTokens, costUsd }: Usage): string {
+  const tokens =
+    inputTokens === null || outputTokens === null
+      ? 'tokens unknown'
+      : plural(inputTokens + outputTokens, 'token');
+  return costUsd ? `${tokens}, $${costUsd.toFixed(4)}` : tokens;
+}
+
+/** A row for each child: its name behind the tree's lines, its role, state, turns, cost and run. */
+export function rowsOf(branches: Branch[], indent = ''): string[][] {
+  return branches.flatMap(({ name, role, state, turns, usage, runId, children }, index) => {
+    const isLast = index === branches.length - 1;
+    const label = `${indent}${isLast ? '└─' : '├─'} ${name}`;
+    return [
+      [label, role ?? '', state, plural(turns, 'turn'), describeCost(usage), runId],
+      ...rowsOf(children, indent + (isLast ? '   ' : '│  ')),
+    ];
+  });
+}
