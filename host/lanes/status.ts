@@ -19,14 +19,16 @@ export interface Branch {
   children: Branch[];
 }
 
-function stateOf(lane: Lane | undefined, record: RunRecord | undefined): string {
+function stateOf(lane: Lane | undefined, record: RunRecord | undefined, isOrphan: boolean): string {
   if (lane?.end) return lane.end.state;
+  if (lane && isOrphan) return 'cancelled';
   if (!record) return 'waiting';
   if (record.status === 'interrupted') return 'paused';
   return lane ? 'running' : record.status;
 }
 
-export function treeOf(workspace: string, entries: readonly Entry[]): Branch[] {
+/** `hasEnded`: nothing will resume these entries' run, and so none of its open lanes. */
+export function treeOf(workspace: string, entries: readonly Entry[], hasEnded = false): Branch[] {
   const lanes = rosterOf(entries);
   const assigned = new Set(entriesOf(entries, 'lane_assigned').map(({ childId }) => childId));
   return entriesOf(entries, 'child_enrolled').flatMap(({ childId, name }) => {
@@ -35,12 +37,12 @@ export function treeOf(workspace: string, entries: readonly Entry[]): Branch[] {
     if (isRewound) return [];
     const child = storedChild(workspace, childId);
     const { turns = 0, usage = NO_USAGE } = child?.record ?? {};
-    const children = child ? treeOf(workspace, child.entries) : [];
+    const children = child ? treeOf(workspace, child.entries, hasEnded || lane?.end !== undefined) : [];
     return {
       runId: childId,
       name,
       role: lane?.role ?? null,
-      state: stateOf(lane, child?.record),
+      state: stateOf(lane, child?.record, hasEnded),
       turns,
       usage,
       children,
@@ -56,13 +58,13 @@ export function describeCost({ inputTokens, outputTokens, costUsd }: Usage): str
   return costUsd ? `${tokens}, $${costUsd.toFixed(4)}` : tokens;
 }
 
-/** A row for each child: its name behind the tree's lines, its role, state, turns, cost and run. */
+/** A row for each child: its name behind the tree's lines, its role, state, turns, cost and the end of its run's id. */
 export function rowsOf(branches: Branch[], indent = ''): string[][] {
   return branches.flatMap(({ name, role, state, turns, usage, runId, children }, index) => {
     const isLast = index === branches.length - 1;
     const label = `${indent}${isLast ? '└─' : '├─'} ${name}`;
     return [
-      [label, role ?? '', state, plural(turns, 'turn'), describeCost(usage), runId],
+      [label, role ?? '', state, plural(turns, 'turn'), describeCost(usage), runId.slice(-6)],
       ...rowsOf(children, indent + (isLast ? '   ' : '│  ')),
     ];
   });

@@ -8,7 +8,7 @@ import { settledLength } from './paragraphs.ts';
 import { advance, NO_PROGRESS, type Progress } from './progress.ts';
 import type { Block, Screen } from './screen.ts';
 import { attemptView, commandView } from './views/attempt.ts';
-import { paragraph } from './views/layout.ts';
+import { DOT, paragraph } from './views/layout.ts';
 import { callView, replyView, thoughtView, typedView, type Call } from './views/messages.ts';
 
 function inputOf(call: ToolCall): unknown {
