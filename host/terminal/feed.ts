@@ -47,6 +47,14 @@ export class Feed {
     this.#screen.refresh();
   }
 
+  /** A child run shows only what it is doing now. */
+  overhear(name: string, event: Entry | LiveEvent): void {
+    if (event.type === 'measuring') this.boards.set(event.device, event);
+    else if (event.type === 'tool_started') this.doing = `${name}: ${event.actions[0] ?? event.name}`;
+    else if (event.type === 'phase') this.doing = `${name}: ${event.phase}`;
+    this.#screen.refresh();
+  }
+
   /** Shows a saved conversation as it went. */
   replay(entries: readonly Entry[]): void {
     for (const entry of standing(entries)) {

@@ -64,6 +64,8 @@ export class Session {
   /** Resolves when the user has asked to leave. */
   readonly left: Promise<void>;
   readonly #repertoire: Repertoire;
+  /** The names of child runs, by id. */
+  readonly #children = new Map<string, string>();
   #flags: AgentFlags;
   #policy: Policy;
   #agent: Agent | undefined;
@@ -106,6 +108,10 @@ export class Session {
   }
 
   readonly listener: Listener = (event, runId) => {
+    if (event.type === 'child_enrolled') this.#children.set(event.childId, event.name);
+    const child = this.#children.get(runId);
+    // Its parent accounts for what a child spends, and says how it ended.
+    if (child !== undefined) return this.feed.overhear(child, event);
     this.runIds.add(runId);
     if (event.type === 'turn' || event.type === 'spent') this.usage = addUsage(this.usage, event.usage);
     const steered =
