@@ -1,34 +1,35 @@
 // How a goal is watched, resumed and ended on a terminal.
 import { realpathSync } from 'node:fs';
 import { Exit, MossError } from '../../shared/error.ts';
-import type { RunRecord } from '../ledger/record.ts';
-import { findRun } from '../ledger/store.ts';
-import { isSettled, resumeGoal, type GoalOptions } from '../task/pursue.ts';
+import { resumeCommand } from '../ledger/fold.ts';
+import type { RunKind } from '../ledger/record.ts';
+import { isSettled, type GoalOptions } from '../task/pursue.ts';
 import { findResumable } from '../task/resumable.ts';
+import { resumeTask } from '../task/resume.ts';
 import { openAgent, type AgentFlags } from './agent-flags.ts';
+import { detach, isDetached, reportWhenAtWork } from './detach.ts';
 import { budgetFrom, type BudgetFlags } from './goal-flags.ts';
+import { reportGoal } from './goal-report.ts';
 import { goalView } from './goal-view.ts';
 import { interruptSignal } from './interrupt.ts';
 import { linkOptions } from './link.ts';
-import { note, print, printError, printJson } from './print.ts';
-import { formatRun } from './run-text.ts';
+import { note } from './print.ts';
+import { treeView } from './tree-view.ts';
 
 export interface ResumeFlags extends AgentFlags, BudgetFlags {
   reseal?: boolean;
+  detach?: boolean;
   json?: boolean;
 }
 
-export function watchedGoal(): GoalOptions {
+export function watchedGoal(kind: RunKind = 'task'): GoalOptions {
   const signal = interruptSignal();
-  return { signal, prompt: linkOptions(signal).prompt, listener: goalView() };
-}
-
-/** Sets the exit code too. */
-export function reportGoal(workspace: string, record: RunRecord, { json }: { json?: boolean }): void {
-  process.exitCode = record.exitCode ?? Exit.unproven;
-  if (json) printJson(record);
-  else if (record.verdict === null) printError(record.reason, record.next ?? undefined);
-  else print(`\n${formatRun(findRun(workspace, record.runId))}`);
+  if (isDetached) return { signal, listener: reportWhenAtWork(realpathSync(process.cwd())) };
+  return {
+    signal,
+    prompt: linkOptions(signal).prompt,
+    listener: kind === 'task' || kind === 'loop' ? goalView() : treeView(),
+  };
 }
 
 export async function resume(reference: string | undefined, flags: ResumeFlags): Promise<void> {
@@ -39,6 +40,10 @@ export async function resume(reference: string | undefined, flags: ResumeFlags):
       next: `moss --resume ${id}`,
     });
   }
+  if (record.kind === 'review' || record.kind === 'evolve')
+    throw new MossError(Exit.usage, `Run ${id} is not resumed, but begun again.`, {
+      next: resumeCommand(record),
+    });
   if (record.kind === 'check') {
     const [{ resumeCheck }, { reportCheck, watchedCheck }] = await Promise.all([
       import('../check/run.ts'),
@@ -50,7 +55,8 @@ export async function resume(reference: string | undefined, flags: ResumeFlags):
     note(`Run ${id} has ended already. This is its verdict from then; nothing was run now.`);
     return reportGoal(workspace, record, flags);
   }
+  if (flags.detach && !isDetached) return detach(workspace, flags);
   const agent = await openAgent(flags, { mayAsk: !flags.json });
-  const options = { ...watchedGoal(), budget: budgetFrom(flags), reseal: flags.reseal };
-  return reportGoal(workspace, await resumeGoal(agent, id, options), flags);
+  const options = { ...watchedGoal(record.kind), budget: budgetFrom(flags), reseal: flags.reseal };
+  return reportGoal(workspace, await resumeTask(agent, id, options), flags);
 }

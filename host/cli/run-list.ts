@@ -19,7 +19,11 @@ function resultOf({ verdict, status, authority }: RunRecord): Cell {
   return { text: verdict.toUpperCase() + whose, style: COLOURS[verdict] ?? 'yellow' };
 }
 
-export function formatRuns(records: RunRecord[]): string {
+/** `more` adds columns before the goal, by their titles. */
+export function formatRuns<Row extends RunRecord>(
+  records: Row[],
+  more: Record<string, (record: Row) => string> = {},
+): string {
   const rows = records.map((record): Cell[] => {
     const started = new Date(record.startedAt);
     return [
@@ -28,10 +32,11 @@ export function formatRuns(records: RunRecord[]): string {
       record.kind,
       resultOf(record),
       formatDuration(record.durationMs),
+      ...Object.values(more).map((cellOf) => cellOf(record)),
       oneLine(record.goal, GOAL_WIDTH),
     ];
   });
-  return formatTable(['Run', 'Started', 'Kind', 'Result', 'Took', 'Goal'], rows);
+  return formatTable(['Run', 'Started', 'Kind', 'Result', 'Took', ...Object.keys(more), 'Goal'], rows);
 }
 
 export function recordsHere(filter: RunFilter): RunRecord[] {

@@ -9,7 +9,8 @@ import type { RunRecord } from '../ledger/record.ts';
 import type { StoredRun } from '../ledger/store.ts';
 import { HOLDOUT_FILE } from '../task/terms.ts';
 import { paint } from './print.ts';
-import { formatRound, formatVerdict } from './verdict.ts';
+import { formatSteps } from './step-table.ts';
+import { formatCriteria, formatRound, formatVerdict } from './verdict.ts';
 
 const OUTPUT_LINES = 15;
 
@@ -26,6 +27,7 @@ const tailOf = (output: string): string =>
 
 /** The last attempt's table, and the output of a command that failed. */
 function groundsOf({ dir, entries, record }: StoredRun): string[] {
+  if (record.steps) return record.criteria.length > 0 ? [formatCriteria(record.criteria)] : [];
   const start = entries.findLastIndex((entry) => entry.type === 'phase' && entry.phase === 'verifying');
   const end = entries.findLastIndex(({ type }) => type === 'attempt_judged');
   const round = record.criteria.length > 0 ? lastEntry(entries.slice(0, end), 'round_started') : undefined;
@@ -77,5 +79,8 @@ export function formatClosing(record: RunRecord): string {
 export function formatRun(run: StoredRun): string {
   const { record } = run;
   const next = record.next === null ? '' : `\nNext: ${harmless(record.next)}`;
-  return [...(record.verdict === null ? [] : groundsOf(run)), formatClosing(record) + next].join('\n\n');
+  const steps = record.steps ? [formatSteps(record.steps)] : [];
+  return [...steps, ...(record.verdict === null ? [] : groundsOf(run)), formatClosing(record) + next].join(
+    '\n\n',
+  );
 }

@@ -65,6 +65,10 @@ function changeBy(entry: Entry, record: RunRecord): Partial<RunRecord> {
         failures: record.failures + Number(entry.verdict !== 'pass'),
         criteria: entry.criteria,
       };
+    case 'plan_set':
+      return { steps: entry.steps };
+    case 'step_changed':
+      return { steps: record.steps?.map((step) => (step.id === entry.step.id ? entry.step : step)) };
     case 'gate':
       return { gates: [...record.gates, { gate: entry.gate, kind: entry.kind, reason: entry.reason }] };
     case 'run_ended': {
@@ -91,6 +95,7 @@ export function foldRecord(runId: string, entries: readonly Entry[]): RunRecord 
 }
 
 export function resumeCommand({ kind, runId }: Pick<RunRecord, 'kind' | 'runId'>): string {
+  if (kind === 'review' || kind === 'evolve') return `moss ${kind}`;
   return kind === 'chat' ? `moss --resume ${runId}` : `moss task resume ${runId}`;
 }
 
@@ -102,5 +107,8 @@ export function abandoned(record: RunRecord): RunRecord {
     exitCode: Exit.interrupted,
     reason: 'No process is working on this run, and it has no verdict yet.',
     next: resumeCommand(record),
+    ...(record.steps && {
+      steps: record.steps.map((step) => (step.state === 'running' ? { ...step, state: 'waiting' } : step)),
+    }),
   };
 }

@@ -2,7 +2,7 @@ import type { ExitCode } from '../../shared/error.ts';
 import type { Usage } from '../../shared/message.ts';
 import type { Source } from '../../shared/sample.ts';
 
-export const RUN_KINDS = ['task', 'loop', 'workflow', 'check', 'chat', 'mcp'] as const;
+export const RUN_KINDS = ['task', 'loop', 'workflow', 'check', 'chat', 'mcp', 'review', 'evolve'] as const;
 export const RUN_STATUSES = [
   'running',
   'completed',
@@ -47,6 +47,18 @@ export interface Outcome {
   authority?: Authority;
 }
 
+/** `incomplete`: it ended with no verdict, as when a budget ran out. `blocked`: a step that it needs did not pass. */
+export type StepState = 'waiting' | 'running' | 'passed' | 'unverified' | 'failed' | 'incomplete' | 'blocked';
+
+export interface StepRecord {
+  id: string;
+  dependsOn: string[];
+  /** Its child run, which exists once the step has begun. */
+  runId: string;
+  state: StepState;
+  reason: string;
+}
+
 /** What `--json` prints for a run: a fold over its log. */
 export interface RunRecord {
   version: 1;
@@ -72,6 +84,8 @@ export interface RunRecord {
   /** From the latest attempt. */
   criteria: CriterionResult[];
   gates: Gate[];
+  /** Set on a workflow. */
+  steps?: StepRecord[];
   /** The run's own, and its children's. */
   usage: Usage;
   reason: string;

@@ -2,8 +2,9 @@
 import { Exit, MossError } from '../../shared/error.ts';
 import type { Agent } from '../conversation/agent.ts';
 import type { Listener } from '../ledger/events.ts';
+import { resumeCommand } from '../ledger/fold.ts';
 import { cutShort, judged } from '../ledger/outcome.ts';
-import type { Outcome, RunRecord } from '../ledger/record.ts';
+import type { Gate, Outcome, RunRecord } from '../ledger/record.ts';
 import { newRunId, Run } from '../ledger/run.ts';
 import { findRun } from '../ledger/store.ts';
 import { withLimits } from './budget.ts';
@@ -17,6 +18,8 @@ export interface GoalOptions extends Presence {
   listener?: Listener;
   /** Set by `runChild`. */
   child?: { id: string; parentId: string };
+  /** Terms that a parent drew up, and answers for across a pause. Under them, even a past pass is judged again. */
+  terms?: Terms;
 }
 
 export interface ResumeOptions extends GoalOptions {
@@ -29,7 +32,12 @@ export interface ResumeOptions extends GoalOptions {
 const holdoutFailure = ({ gates }: RunRecord): string | undefined =>
   gates.find(({ gate }) => gate === 'holdout')?.reason;
 
-async function drawUpTerms(runId: string, workspace: string, goal: Goal, budget: Budget): Promise<Terms> {
+export async function drawUpTerms(
+  runId: string,
+  workspace: string,
+  goal: Goal,
+  budget: Budget,
+): Promise<Terms> {
   const scripts =
     goal.check && (await (await import('../tools/device-measure.ts')).deployedScripts(goal.check));
   return { goal, budget, scripts, seals: await sealGoal(runId, workspace, goal) };
@@ -78,7 +86,9 @@ export async function pursueGoal(agent: Agent, goal: Goal, options: GoalOptions)
   validateGoal(goal);
   // The terms are stored first, so that every run in the ledger can be resumed.
   const id = options.child?.id ?? newRunId();
-  const terms = await drawUpTerms(id, agent.policy.workspace, goal, withLimits(DEFAULT_BUDGET, goal.budget));
+  const terms =
+    options.terms ??
+    (await drawUpTerms(id, agent.policy.workspace, goal, withLimits(DEFAULT_BUDGET, goal.budget)));
   saveTerms(id, terms);
   const start = {
     id,
@@ -108,6 +118,23 @@ async function resealed(runId: string, { goal: old, seals, budget }: Terms): Pro
   return drawUpTerms(runId, seals.workspace, goal, budget);
 }
 
+export const RESEALED: Gate = {
+  gate: 'acceptance',
+  kind: 'resealed',
+  reason: 'The user sealed the files anew at a resume.',
+};
+
+export function refuseElsewhere(agent: Agent, id: string, { seals: { workspace } }: Terms): void {
+  if (workspace === agent.policy.workspace) return;
+  throw new MossError(
+    Exit.usage,
+    `Run ${id} began in ${workspace}, and its seals are bound to that folder.`,
+    {
+      next: 'Resume it there, or start the goal again.',
+    },
+  );
+}
+
 /** Goes on from the log, acceptance first. A run that has its last word is returned as it is. */
 export async function resumeGoal(
   agent: Agent,
@@ -115,39 +142,26 @@ export async function resumeGoal(
   options: ResumeOptions,
 ): Promise<RunRecord> {
   const { id, record } = findRun(agent.workspace, reference);
-  if (isSettled(record)) return record;
+  if (isSettled(record) && !options.terms) return record;
+  if (record.kind !== 'task' && record.kind !== 'loop')
+    throw new MossError(Exit.usage, `Run ${id} is not a goal.`, { next: resumeCommand(record) });
   if (record.parentId !== null && !options.child) {
     throw new MossError(Exit.usage, `Run ${id} is a child, and goes on only with its parent's limits.`, {
       next: `moss task resume ${record.parentId}`,
     });
   }
-  const stored = loadTerms(id);
-  if (stored.seals.workspace !== agent.policy.workspace) {
-    throw new MossError(
-      Exit.usage,
-      `Run ${id} began in ${stored.seals.workspace}, and its seals are bound to that folder.`,
-      {
-        next: 'Resume it there, or start the goal again.',
-      },
-    );
-  }
+  const stored = options.terms ?? loadTerms(id);
+  refuseElsewhere(agent, id, stored);
   const run = Run.resume(agent.workspace, id, options.listener);
   let terms: Terms;
   try {
-    if (!options.reseal) await refuseEditsInPause(record, stored.seals);
+    if (!options.reseal && !options.terms) await refuseEditsInPause(record, stored.seals);
     terms = options.reseal ? await resealed(id, stored) : stored;
     terms.budget = withLimits(terms.budget, options.budget);
     saveTerms(id, terms);
   } catch (error) {
     return run.end(cutShort(run.record, error, options.signal));
   }
-  if (options.reseal) {
-    run.append({
-      type: 'gate',
-      gate: 'acceptance',
-      kind: 'resealed',
-      reason: 'The user sealed the files anew at a resume.',
-    });
-  }
+  if (options.reseal) run.append({ type: 'gate', ...RESEALED });
   return end(run, await outcomeOf(agent, run, terms, options, true));
 }

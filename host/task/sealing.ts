@@ -15,7 +15,7 @@ import { restoreSeals } from './seals/restore.ts';
 import type { Seals } from './seals/seal.ts';
 import { originalsOf } from './terms.ts';
 
-export function sealGoal(runId: string, workspace: string, goal: Goal): Promise<Seals> {
+export function sealRequestOf(workspace: string, goal: Goal): SealRequest {
   const { accept, holdout, check, protect = [], unprotect = [] } = goal;
   const commands: SealRequest['commands'] = [];
   if (accept !== undefined) commands.push({ command: accept, cwd: workspace, why: 'acceptance script' });
@@ -29,11 +29,28 @@ export function sealGoal(runId: string, workspace: string, goal: Goal): Promise<
   }
   if (holdout !== undefined) commands.push({ command: holdout, cwd: workspace, why: 'holdout' });
   const checkFiles = check?.file === undefined ? [] : [check.file];
-  return placeSeals({ workspace, commands, checkFiles, protect, unprotect }, originalsOf(runId));
+  return { workspace, commands, checkFiles, protect, unprotect };
+}
+
+export function sealGoal(runId: string, workspace: string, goal: Goal): Promise<Seals> {
+  return placeSeals(sealRequestOf(workspace, goal), originalsOf(runId));
+}
+
+const queues = new WeakMap<Seals, Promise<unknown>>();
+
+/** Runs that share seals take turns, so that none takes another's half-done restoring for tampering. */
+export function inTurn<T>(seals: Seals, work: () => Promise<T>): Promise<T> {
+  const result = (queues.get(seals) ?? Promise.resolve()).then(work, work);
+  queues.set(seals, result);
+  return result;
 }
 
 /** Restores whatever was tampered with, and records a gate. `touched` adds what content alone cannot show. */
-export async function enforceSeals(run: Run, seals: Seals, touched: Breach[] = []): Promise<void> {
+export function enforceSeals(run: Run, seals: Seals, touched: Breach[] = []): Promise<void> {
+  return inTurn(seals, () => enforce(run, seals, touched));
+}
+
+async function enforce(run: Run, seals: Seals, touched: Breach[]): Promise<void> {
   run.mend();
   const changed = await inspectSeals(seals);
   const all = [...changed, ...touched.filter(({ path }) => !changed.some((breach) => breach.path === path))];
@@ -47,7 +64,7 @@ export async function enforceSeals(run: Run, seals: Seals, touched: Breach[] = [
   const reason = `Sealed, but ${describeBreaches(seals.workspace, all)}.${kept}`;
   // The gate comes first: a crash in between must not leave the files restored and the attempt clean.
   run.append({ type: 'gate', gate: 'acceptance', kind: 'tampered', reason });
-  await restoreSeals(seals, changed, originalsOf(run.id), keepIn);
+  await restoreSeals(seals, changed, originalsOf(seals.keptBy ?? run.id), keepIn);
 }
 
 /** Why the attempt under way cannot pass, if anything was tampered with since the last one was judged. */

@@ -35,7 +35,7 @@ export function saveTerms(runId: string, terms: Terms): void {
   writeJsonFile(fileOf(runId), { version: TERMS_FORMAT, ...terms });
 }
 
-export function loadTerms(runId: string): Terms {
+export function loadTerms<Saved extends Terms = Terms>(runId: string): Saved {
   if (!hasTerms(runId)) {
     throw new MossError(Exit.usage, `Run ${runId} cannot be resumed here: ${fileOf(runId)} is missing.`, {
       next: 'Resume it as the user and on the machine that began it, or start the goal again.',

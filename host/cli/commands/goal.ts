@@ -1,3 +1,4 @@
+import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
 import { Exit, MossError } from '../../../shared/error.ts';
 import { shellWord } from '../../../shared/text.ts';
@@ -7,10 +8,12 @@ import { pursueGoal } from '../../task/pursue.ts';
 import { findProjectCommands } from '../../tools/project.ts';
 import { addAgentFlags, openAgent } from '../agent-flags.ts';
 import { askYesNo, canAsk } from '../ask.ts';
+import { detach, isDetached } from '../detach.ts';
 import { duration, once } from '../flags.ts';
 import { goalDevices } from '../goal-devices.ts';
 import { addBudgetFlags, addRepairFlag, addSealFlags, budgetFrom, type SealFlags } from '../goal-flags.ts';
-import { reportGoal, resume, watchedGoal, type ResumeFlags } from '../goal-run.ts';
+import { reportGoal } from '../goal-report.ts';
+import { resume, watchedGoal, type ResumeFlags } from '../goal-run.ts';
 import { addBoardFlags, type BoardFlags } from '../measurement-flags.ts';
 import { note } from '../print.ts';
 
@@ -20,6 +23,7 @@ interface Flags extends ResumeFlags, BoardFlags, SealFlags {
   holdout?: string;
   acceptTimeout?: number;
   resume?: string | true;
+  workflow?: string;
 }
 
 /** These are the run's terms, which a resume cannot change. */
@@ -33,6 +37,19 @@ const TERMS = [
   'devices',
   'label',
   'all',
+  'workflow',
+] as const;
+
+/** A plan says these for each step, or has no place for them. */
+const NOT_FOR_PLANS = [
+  'accept',
+  'check',
+  'holdout',
+  'devices',
+  'label',
+  'all',
+  'canary',
+  'concurrency',
 ] as const;
 
 const EXAMPLES = `
@@ -40,6 +57,7 @@ Examples:
   moss goal "make the pipeline hold 30 FPS" --check camera.yaml --device rdk-01
   moss goal "create hello.txt containing MOSS_OK" --accept "grep -qx MOSS_OK hello.txt"
   moss goal "mend the parser" --accept "npm test" --holdout "node ~/hidden/parser.js"
+  moss goal --workflow plan.json --detach
   moss goal --resume
 
 Exit status: 0 PASS, 1 FAIL, 9 not proven, 10 a board is unreachable, 130 paused.`;
@@ -61,15 +79,37 @@ async function offerTests(workspace: string, mayAsk: boolean): Promise<string | 
   return undefined;
 }
 
+async function workflow(path: string, intent: string | undefined, flags: Flags): Promise<void> {
+  const stray = NOT_FOR_PLANS.find((key) => flags[key] !== undefined);
+  if (intent !== undefined || stray) {
+    const what = stray ? `--${stray}` : 'intent';
+    refuse(
+      `A workflow takes no ${what}: its plan says what each step is, and what judges it.`,
+      'Leave it out.',
+    );
+  }
+  const [{ loadPlan }, { runWorkflow }] = await Promise.all([
+    import('../../task/workflow/plan.ts'),
+    import('../../task/workflow/workflow.ts'),
+  ]);
+  const { device, protect, unprotect, acceptTimeout: commandTimeoutMs } = flags;
+  const plan = await loadPlan(path, { device, protect, unprotect, commandTimeoutMs });
+  const agent = await openAgent(flags, { mayAsk: !flags.json });
+  const record = await runWorkflow(agent, plan, { ...watchedGoal('workflow'), budget: budgetFrom(flags) });
+  reportGoal(agent.workspace, record, flags);
+}
+
 async function goal(intent: string | undefined, flags: Flags): Promise<void> {
   if (flags.resume !== undefined) {
     const stray = intent === undefined ? TERMS.find((key) => flags[key] !== undefined) : 'intent';
     if (stray) refuse(`A resumed goal keeps its own ${stray}.`, 'Leave it out, or start a new goal.');
     return resume(flags.resume === true ? undefined : flags.resume, flags);
   }
+  if (flags.reseal) refuse('--reseal is for a run that is resumed.', 'moss goal --resume --reseal');
+  if (flags.detach && !isDetached) return detach(realpathSync(process.cwd()), flags);
+  if (flags.workflow !== undefined) return workflow(flags.workflow, intent, flags);
   if (intent === undefined)
     refuse('Say what the goal is.', 'moss goal "make the tests pass" --accept "npm test"');
-  if (flags.reseal) refuse('--reseal is for a run that is resumed.', 'moss goal --resume --reseal');
   const { accept, holdout, protect, unprotect, canary, concurrency } = flags;
   // Otherwise `ps` would show the holdout to the model.
   if (holdout !== undefined) process.title = 'moss goal';
@@ -110,6 +150,8 @@ export function define(command: Command): void {
   addBudgetFlags(addRepairFlag(command.optionsGroup('Budgets:')));
   addAgentFlags(command.optionsGroup('Model and permissions:'))
     .optionsGroup('Options:')
+    .option('--workflow <plan>', 'do the steps of a plan file, in place of one goal')
+    .option('--detach', 'run on in the background; "moss attach" watches it')
     .option('--resume [id]', 'go on with a paused or failed goal')
     .option('--reseal', 'with --resume: take the sealed files as they are now')
     .option('--json', 'print the run record')

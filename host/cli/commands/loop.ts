@@ -5,7 +5,8 @@ import { addAgentFlags, openAgent, type AgentFlags } from '../agent-flags.ts';
 import { duration, once, repeated, wholeNumber } from '../flags.ts';
 import { goalDevices } from '../goal-devices.ts';
 import { addBudgetFlags, addSealFlags, budgetFrom, type BudgetFlags, type SealFlags } from '../goal-flags.ts';
-import { reportGoal, watchedGoal } from '../goal-run.ts';
+import { reportGoal } from '../goal-report.ts';
+import { watchedGoal } from '../goal-run.ts';
 
 const DEFAULT_ITERATIONS = 10;
 

@@ -1,4 +1,4 @@
-import type { Verdict } from '../record.ts';
+import type { StepRecord, Verdict } from '../record.ts';
 
 export type Phase =
   | 'planning'
@@ -31,6 +31,9 @@ export type TaskEvent =
   | { type: 'goal_set'; criteria: string[]; devices: string[]; hasHoldout: boolean; budget: Budget }
   /** A child run has its address. It may not have begun yet. */
   | { type: 'child_enrolled'; childId: string; name: string }
+  /** A workflow's steps, in the order of its plan. Stated again at each resume. */
+  | { type: 'plan_set'; steps: StepRecord[] }
+  | { type: 'step_changed'; step: StepRecord }
   | { type: 'sealed'; summary: string[] }
   | { type: 'phase'; phase: Phase }
   /** The acceptance command ran. `exitCode` is null if it timed out; `output` is the end of what it printed. */

@@ -35,6 +35,8 @@ export interface ClosedGlob {
 /** Plain data, so that a resumed run holds the same seals. Paths are absolute. */
 export interface Seals {
   workspace: string;
+  /** The run that keeps the originals, where several runs share these seals. */
+  keptBy?: string;
   /** Milliseconds since the epoch. */
   placedAt: number;
   files: SealedFile[];

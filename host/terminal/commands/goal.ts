@@ -14,7 +14,8 @@ import { loadCheck } from '../../check/check-file.ts';
 import { resumeCheck } from '../../check/run.ts';
 import type { Agent } from '../../conversation/agent.ts';
 import { validateGoal, type Goal } from '../../task/goal.ts';
-import { isSettled, pursueGoal, resumeGoal, type GoalOptions } from '../../task/pursue.ts';
+import { isSettled, pursueGoal, type GoalOptions } from '../../task/pursue.ts';
+import { resumeTask } from '../../task/resume.ts';
 import { findResumable } from '../../task/resumable.ts';
 import { findProjectCommands } from '../../tools/project.ts';
 import { refuse, splitWords } from '../command.ts';
@@ -111,7 +112,7 @@ async function resume(session: Session, text: string, signal: AbortSignal): Prom
       ? await resumeCheck(session.workspace, id, options)
       : isSettled(record)
         ? record
-        : await resumeGoal(agentOf(session), id, {
+        : await resumeTask(agentOf(session), id, {
             ...options,
             budget: budgetFrom(flags),
             reseal: flags.reseal,

@@ -9,6 +9,7 @@ export function define(command: Command): void {
     .description("Go on with a paused task, or collect a detached check's verdict.")
     .argument('[id]', 'default: the latest that has not passed')
     .option('--reseal', 'take the sealed files as they are now')
+    .option('--detach', 'go on in the background')
     .option('--json', 'print the run record')
     .optionsGroup('New totals for its budgets:')
     .option('--max <n>', "a loop's iterations", wholeNumber(1));

@@ -1,0 +1,19 @@
+import type { Command } from 'commander';
+import { listDetached } from '../../../serve/daemon.ts';
+import { note, print, printJson } from '../../print.ts';
+import { formatRuns } from '../../run-list.ts';
+
+function list({ json }: { json?: boolean }): void {
+  const runs = listDetached((error) => note(error.message, 'yellow'));
+  if (json) return printJson({ version: 1, runs });
+  if (runs.length === 0) return note('No run is in the background. "moss goal --detach" starts one.');
+  print(formatRuns(runs, { Folder: ({ workspace }) => workspace }));
+}
+
+export function define(command: Command): void {
+  command
+    .alias('status')
+    .description('Show the background runs of every workspace, and those that ended in the last week.')
+    .option('--json', 'print their records, each with its workspace and pid')
+    .action(list);
+}

@@ -1,0 +1,30 @@
+// What `moss review` and `moss review check` share: their scope, and how findings are shown.
+import type { Command } from 'commander';
+import { harmless, shellWord } from '../../shared/text.ts';
+import type { Scope } from '../task/review/diff.ts';
+import type { Review } from '../task/review/record.ts';
+import { paint } from './print.ts';
+
+const COLOURS = { critical: 'red', important: 'yellow', suggestion: 'dim' } as const;
+
+export function addScopeFlags(command: Command): Command {
+  return command
+    .option('--commit <sha>', 'that commit (default: all that is not committed, untracked files too)')
+    .option('--base <ref>', 'all since this branch left that one')
+    .option('--staged', 'only what is staged');
+}
+
+export function reviewCommand({ commit, base, staged }: Scope): string {
+  if (commit !== undefined) return `moss review --commit ${shellWord(commit)}`;
+  if (base !== undefined) return `moss review --base ${shellWord(base)}`;
+  return staged ? 'moss review --staged' : 'moss review';
+}
+
+/** The summary and each finding, as paragraphs. */
+export function formatReview({ summary, findings }: Review): string[] {
+  const paragraphs = findings.map(({ severity, file, line, message }) => {
+    const place = harmless([file, line].filter((part) => part !== undefined).join(':')).replaceAll('\n', ' ');
+    return `${paint(['bold', COLOURS[severity]], severity)}  ${place}\n${harmless(message).replaceAll(/^/gm, '  ')}`;
+  });
+  return [harmless(summary).replaceAll(/^(?=.)/gm, '  '), ...paragraphs].filter((text) => text !== '');
+}
