@@ -113,7 +113,11 @@ describe('a subagent', () => {
       Board: [],
     });
     await crew.chat();
-    expect(crew.requests.Count.map(({ messages }) => messages[0].text.at(-1)).sort()).to.eql(['x', 'y', 'z']);
+    expect(crew.requests.Count.map(({ messages }) => messages[0].text.at(-1))).to.have.members([
+      'x',
+      'y',
+      'z',
+    ]);
     expect(Object.keys(crew.ends())).to.eql(['explore-1', 'explore-2', 'explore-3', 'explore-local']);
     expect(crew.requests.Board[0].system).to.include('Your board is local.');
   });
