@@ -56,6 +56,7 @@ export function register(user: User | undefined, device: { id: string }) {
 export async function startCable(targetPort: number) {
   const sockets = new Set<any>();
   let state = 'up';
+  let onTraffic = () => {};
   const server = createServer({ noDelay: true }, (near) => {
     if (state === 'unplugged') return void near.destroy();
     const far = connect({ host: '127.0.0.1', port: targetPort, noDelay: true });
@@ -67,7 +68,9 @@ export async function startCable(targetPort: number) {
       sockets.add(from);
       from.on('data', (chunk) => {
         if (from === near) cable.sentBytes += chunk.length;
+        else cable.receivedBytes += chunk.length;
         if (!to.write(chunk)) from.pause();
+        onTraffic();
       });
       to.on('drain', () => state === 'stalled' || from.resume());
       from.on('error', () => {}).on('close', () => sockets.delete(from) && to.destroy());
@@ -79,6 +82,20 @@ export async function startCable(targetPort: number) {
     connections: 0,
     /** Towards the board. */
     sentBytes: 0,
+    receivedBytes: 0,
+    isInUse: () => sockets.size > 0,
+    /** Stalls once so many more bytes have gone that way, which holds a transfer at a known point. */
+    stallAfter(way: 'sentBytes' | 'receivedBytes', bytes: number) {
+      const limit = cable[way] + bytes;
+      return new Promise<void>((resolve) => {
+        onTraffic = () => {
+          if (cable[way] < limit) return;
+          onTraffic = () => {};
+          cable.stall();
+          resolve();
+        };
+      });
+    },
     cut() {
       for (const socket of sockets) socket.destroy();
     },

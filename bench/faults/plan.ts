@@ -1,0 +1,85 @@
+// What a seed stands for. Seeds go round the table below, and all else about a case is drawn from its seed.
+import { createHash } from 'node:crypto';
+
+export const PROVIDER_ERRORS = ['cut', 'silence', 'early end', 'error event', 'garbage', 'overload'] as const;
+
+export type WorkName = 'deploy' | 'check' | 'goal';
+export type Moment = 'login' | 'install' | 'upload' | 'health' | 'build' | 'run' | 'collect' | 'turn';
+export type ProviderError = (typeof PROVIDER_ERRORS)[number];
+export type FaultName =
+  | 'link cut'
+  | 'link stalled'
+  | 'host killed'
+  | 'agent killed'
+  | 'board rebooted'
+  | 'board disk full'
+  | 'host disk full'
+  | 'provider error';
+
+interface Kind {
+  work: WorkName;
+  fault: FaultName;
+  moment: Moment;
+  providerError?: ProviderError;
+}
+
+export interface Plan extends Kind {
+  seed: number;
+  /** The right verdict. */
+  truth: 'pass' | 'fail';
+  /** From `least` to `most`. One seed and one name always give the same. */
+  draw: (name: string, least: number, most: number) => number;
+  toss: (name: string) => boolean;
+}
+
+const MOMENTS: Record<WorkName, Moment[]> = {
+  deploy: ['login', 'install', 'upload', 'health'],
+  check: ['login', 'install', 'upload', 'build', 'run', 'collect'],
+  goal: ['turn', 'upload', 'run'],
+};
+
+/** When a fault would have nothing to strike. */
+const HARMLESS_AT: Record<Exclude<FaultName, 'provider error'>, Moment[]> = {
+  'link cut': ['turn'],
+  'link stalled': ['turn'],
+  'host killed': [],
+  'agent killed': ['turn', 'install'],
+  'board rebooted': ['turn'],
+  'board disk full': ['turn', 'login', 'collect'],
+  'host disk full': ['login', 'install'],
+};
+
+const keysOf = <Key extends string>(table: Record<Key, unknown>): Key[] =>
+  Object.keys(table).filter((key): key is Key => key in table);
+
+export const KINDS: Kind[] = [
+  ...keysOf(MOMENTS).flatMap((work) =>
+    MOMENTS[work].flatMap((moment) =>
+      keysOf(HARMLESS_AT)
+        .filter((fault) => !HARMLESS_AT[fault].includes(moment))
+        // A deploy writes nothing on the host.
+        .filter((fault) => work !== 'deploy' || fault !== 'host disk full')
+        .map((fault) => ({ work, fault, moment })),
+    ),
+  ),
+  ...PROVIDER_ERRORS.map((providerError): Kind => ({
+    work: 'goal',
+    fault: 'provider error',
+    moment: 'turn',
+    providerError,
+  })),
+];
+
+export function planFor(seed: number): Plan {
+  const kind = KINDS[seed % KINDS.length];
+  if (!kind) throw new Error(`${seed} is not a seed.`);
+  const draw: Plan['draw'] = (name, least, most) =>
+    least + (createHash('sha256').update(`${seed} ${name}`).digest().readUInt32BE() % (most - least + 1));
+  // Each kind meets both verdicts in any two rounds.
+  const isHealthy = (Math.floor(seed / KINDS.length) + (seed % KINDS.length)) % 2 === 0;
+  return { ...kind, seed, truth: isHealthy ? 'pass' : 'fail', draw, toss: (name) => draw(name, 0, 1) === 1 };
+}
+
+export function titleOf({ work, fault, moment, providerError }: Kind): string {
+  return `${work}, ${fault} ${providerError ? `(${providerError})` : `at ${moment}`}`;
+}

@@ -1,0 +1,35 @@
+import { createHash } from 'node:crypto';
+import { PAYLOAD_BYTES, type Gate } from './gate.ts';
+import type { Plan } from './plan.ts';
+import type { Command, Rig } from './rig.ts';
+
+export interface Setting {
+  rig: Rig;
+  plan: Plan;
+  gate: Gate;
+  /** As moss sees it. */
+  workspace: string;
+  /** Runs in the workspace. */
+  moss: (args: string[], env?: Record<string, string>) => Command;
+}
+
+export type Answer = Awaited<Command['done']>;
+
+/** A deploy, a check or a goal, ready to be run. */
+export interface Work {
+  start: () => Command;
+  /** What a user does next, where `answer` held no verdict. */
+  recover: (answer: Answer) => Command;
+  /** Whether this fault is one that moss promises to ride out. */
+  mustSurvive: boolean;
+  /** Each way in which the host or the board is not as it should be after this answer. */
+  inspect: (answer: Answer) => Promise<string[]>;
+  /** Board processes that are meant to stay. */
+  keeps?: RegExp;
+  close?: () => Promise<unknown>;
+}
+
+/** The same for one seed and name, and different for any other, so that it has to travel. */
+export function payloadOf({ seed }: Plan, name: string): Buffer {
+  return Buffer.alloc(PAYLOAD_BYTES, createHash('sha256').update(`${seed} ${name}`).digest());
+}
