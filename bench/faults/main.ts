@@ -2,10 +2,10 @@
 import { parseArgs } from 'node:util';
 import { wholeNumber } from '../../host/cli/flags.ts';
 import { formatTable } from '../../host/cli/table.ts';
-import { removeScratch } from '../../test/support/scratch.ts';
 import { runCases, type Result } from './case.ts';
 import { verdictOf } from './oracles.ts';
 import { KINDS, planFor, titleOf } from './plan.ts';
+import { leaveNothing } from './rig.ts';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -47,7 +47,7 @@ const plans = (positionals.length > 0 ? positionals.map(wholeNumber(0)) : everyS
   .map(planFor)
   .filter((plan) => titleOf(plan).includes(values.only));
 const results: Result[] = [];
-process.on('exit', removeScratch);
+leaveNothing();
 await runCases(plans, wholeNumber(1)(values.lanes), (result) => {
   results.push(result);
   show(result);

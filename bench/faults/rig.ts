@@ -6,7 +6,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { homeEnvironment, MOSS } from '../../test/support/moss.ts';
 import { kill, processesWithHomeIn } from '../../test/support/processes.ts';
-import { scratch } from '../../test/support/scratch.ts';
+import { removeScratch, scratch, SCRATCH_ROOT } from '../../test/support/scratch.ts';
 import { startSshd } from '../../test/support/sshd.ts';
 import { waitFor } from '../../test/support/wait.ts';
 
@@ -93,6 +93,9 @@ export async function startRig(diskSize = '24m'): Promise<Rig> {
   changeBootId();
   const { holder, enter } = await openNamespace([folder, host.disk, bootId, diskSize]);
   const board = await startSshd({ home, wrap: enter });
+  // sshd writes its title over its environment, so it cannot be found by its home.
+  const stopServer = (): void => void board.stop();
+  process.once('exit', stopServer);
   const environment = homeEnvironment(host.home);
   board.addTo({ env: environment }, DEVICE);
   return {
@@ -110,8 +113,18 @@ export async function startRig(diskSize = '24m'): Promise<Rig> {
     agentPid: () => processesOf(home).find(({ command }) => command.includes('.cjs serve'))?.pid,
     async stop() {
       for (const { pid } of processesOf(host.home)) kill(pid);
+      process.off('exit', stopServer);
       await board.stop();
       holder.stdin?.end();
     },
   };
+}
+
+/** However this process ends, its rigs end with it. */
+export function leaveNothing(): void {
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(130));
+  process.on('exit', () => {
+    for (const pid of processesWithHomeIn(SCRATCH_ROOT)) kill(pid);
+    removeScratch();
+  });
 }

@@ -5,11 +5,11 @@ import { setTimeout } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { duration } from '../../host/cli/flags.ts';
 import { formatTable } from '../../host/cli/table.ts';
-import { removeScratch, writeFiles } from '../../test/support/scratch.ts';
+import { writeFiles } from '../../test/support/scratch.ts';
 import { waitFor } from '../../test/support/wait.ts';
 import { growthOf, readProcess, type Reading } from './growth.ts';
 import { sampleProblems, storedMeasurements } from './oracles.ts';
-import { DEVICE, startRig, type Rig } from './rig.ts';
+import { DEVICE, leaveNothing, startRig, type Rig } from './rig.ts';
 
 const TICK_MS = 5000;
 /** Every half minute the cable is cut, and a command or a deploy runs. */
@@ -97,10 +97,6 @@ async function soak(rig: Rig, ms: number, csv: string | undefined): Promise<bool
 const { values } = parseArgs({
   options: { for: { type: 'string', default: '20m' }, csv: { type: 'string' } },
 });
+leaveNothing();
 const rig = await startRig('256m');
-try {
-  if (!(await soak(rig, duration(values.for), values.csv))) process.exitCode = 1;
-} finally {
-  await rig.stop();
-  removeScratch();
-}
+process.exitCode = Number(!(await soak(rig, duration(values.for), values.csv).finally(() => rig.stop())));
