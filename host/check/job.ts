@@ -37,6 +37,15 @@ export function jobFor(check: Check, cwd: string): JobSpec {
   };
 }
 
+/** By then the board has concluded the job, whatever the build and the workload do. */
+export function longestMsOf(check: Check): number {
+  const { startsOn, warmupMs, durationMs } = planInterval(rulesOf(check));
+  const buildMs = check.build === undefined ? 0 : (check.buildTimeoutMs ?? BUILD_TIMEOUT_MS);
+  if (durationMs === undefined) return buildMs + (check.timeoutMs ?? warmupMs + TIMEOUT_MS);
+  const startupMs = startsOn.length === 0 ? 0 : (check.startupMs ?? STARTUP_MS);
+  return buildMs + Math.min(startupMs + warmupMs + durationMs, check.timeoutMs ?? Infinity);
+}
+
 export function buildFailureOf(check: Check, { kind, exitCode }: JobEnd): string | undefined {
   if (kind === 'BUILD_FAILED') return `The build failed with status ${exitCode ?? 'unknown'}.`;
   if (kind !== 'BUILD_TIMED_OUT') return undefined;

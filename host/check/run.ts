@@ -1,5 +1,6 @@
 // A check as a run of its own.
 import { Exit, MossError } from '../../shared/error.ts';
+import { whileDetached } from '../ledger/detached.ts';
 import { lastEntry, type Listener } from '../ledger/events.ts';
 import type { Round } from '../ledger/events/check.ts';
 import { resumeCommand } from '../ledger/fold.ts';
@@ -9,6 +10,7 @@ import { Run } from '../ledger/run.ts';
 import { findRun } from '../ledger/store.ts';
 import type { Check } from './check.ts';
 import { currentDigest } from './handover.ts';
+import { longestMsOf } from './job.ts';
 import { type Attendance, continueRound, isDeclined, measure, type MeasureOptions } from './measure.ts';
 import { progressOf, type RoundResult } from './round.ts';
 
@@ -19,9 +21,10 @@ export function conclude(run: Run, result: RoundResult, detach = false): RunReco
   const resume = resumeCommand(run.record);
   const states = boards.map(({ device }) => progressOf(run.entries, round.round, device));
   if (detach && states.every(({ hasStarted }) => hasStarted)) {
+    const until = Date.now() + longestMsOf(round.check);
+    run.append({ type: 'round_detached', round: round.round, devices: round.devices, until });
     run.close();
-    const left = `${round.devices.join(', ')} will measure with no host attached.`;
-    return { ...run.record, reason: left, next: resume };
+    return whileDetached(run.record, run.entries) ?? run.record;
   }
   run.append({ type: 'attempt_judged', verdict, criteria, reason });
   const isCollectable = states.some((state) => state.hasStarted && !state.judged);

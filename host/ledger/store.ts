@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Exit, hasCode, MossError } from '../../shared/error.ts';
+import { whileDetached } from './detached.ts';
 import type { Entry } from './events.ts';
 import { abandoned, foldRecord } from './fold.ts';
 import { decodeLog, LOG_FILE, LOG_FORMAT, type Log } from './log.ts';
@@ -68,7 +69,7 @@ export function loadRun(workspace: string, id: string): StoredRun {
   if (record.status === 'running' && !ownerOf(dir)) {
     // The owner may have ended the run since it was read.
     ({ entries, record } = readLog(dir, id));
-    if (record.status === 'running') record = abandoned(record);
+    if (record.status === 'running') record = whileDetached(record, entries) ?? abandoned(record);
   }
   return { id, dir, entries, record };
 }

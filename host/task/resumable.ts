@@ -1,3 +1,4 @@
+import { detachmentOf } from '../ledger/detached.ts';
 import { findRun, storedRuns, type RunFilter, type StoredRun } from '../ledger/store.ts';
 
 export const TASKS: RunFilter = { kind: ['task', 'loop', 'workflow', 'check'] };
@@ -8,9 +9,12 @@ function rootOf(workspace: string, run: StoredRun): StoredRun {
   return parentId === null ? run : rootOf(workspace, findRun(workspace, parentId));
 }
 
-/** With no reference: the latest task, unless that one is complete and an earlier one was interrupted. */
+/** With no reference: the latest task, unless that one is complete and an earlier one was interrupted or detached. */
 export function findResumable(workspace: string, reference?: string): StoredRun {
   const found = rootOf(workspace, findRun(workspace, reference, TASKS));
   if (reference !== undefined || found.record.status !== 'completed') return found;
-  return storedRuns(workspace, { ...TASKS, status: ['interrupted'] }).next().value ?? found;
+  for (const run of storedRuns(workspace, TASKS)) {
+    if (run.record.status === 'interrupted' || detachmentOf(run.entries)) return run;
+  }
+  return found;
 }

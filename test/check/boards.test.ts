@@ -129,6 +129,37 @@ describe('a check over SSH', () => {
         expectEveryFrameOnce({ workspace });
       },
 
+      async 'lists as running while it is detached, and is collected by whoever follows it'() {
+        const user = userWith({
+          run: 'node main.js & until [ -e ~/go ]; do sleep 0.1; done',
+          expect: 'latency < 4',
+        });
+        const board = await newBoard(user);
+        const { runId } = (await user.json([...CHECK, '--detach'])).value;
+        const impatient = await user.json(['runs', 'follow', '--timeout', '1s']);
+        expect(impatient.code).to.equal(1);
+        expect(impatient.value.runs[0]).to.include({ runId, status: 'running', exitCode: null });
+        const following = user.start(['runs', 'follow', '--json']);
+        await told(following, 'measuring on');
+        await waitFor('a frame', async () =>
+          (await user.moss(['device', 'logs', 'board'])).stdout.includes('MOSS'),
+        );
+        writeFiles(board.home, { go: '' });
+        const { code, stdout } = await following.done;
+        expect(code).to.equal(0);
+        expect(JSON.parse(stdout).runs[0]).to.include({ runId, status: 'verify_failed', attempts: 1 });
+        expect(entriesOf(findRun(user.workspace).entries, 'measurement_started')).to.have.length(1);
+      },
+
+      async 'no longer lists as running once its time is up, and is still collected'() {
+        const user = userWith({ run: 'echo MOSS frame latency=5', expect: 'latency < 6', timeout: '3s' });
+        await newBoard(user);
+        const { runId } = (await user.json([...CHECK, '--detach'])).value;
+        await waitFor('its time', () => findRun(user.workspace).record.status === 'interrupted');
+        expect(findRun(user.workspace).record.reason).to.include('not been collected');
+        expect((await user.json(['runs', 'follow', runId])).value.runs[0]).to.include({ verdict: 'pass' });
+      },
+
       async 'detaches, and later judges the build that ran, once'() {
         const user = userWith({ expect: 'latency < 4 for 1s' });
         await newBoard(user);

@@ -85,6 +85,8 @@ export type CheckEvent =
   /** Written before the board hears of the job, so that no crash leaves a job that the log cannot find. */
   | ({ type: 'measurement_prepared'; job: string; digest: string | null; board: BoardIdentity } & OnBoard)
   | ({ type: 'measurement_started' } & OnBoard)
+  /** The host left the round to its boards, which end it by `until`, a time of the host's clock. */
+  | { type: 'round_detached'; round: number; devices: string[]; until: number }
   /** The user interrupted it, and its job was stopped. */
   | ({ type: 'measurement_abandoned' } & OnBoard)
   /** No verdict could be had, most often because the board is out of reach. A resumed check tries again. */

@@ -2,6 +2,7 @@ import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
 import { formatDuration } from '../../../../shared/duration.ts';
 import { Exit } from '../../../../shared/error.ts';
+import { detachmentOf } from '../../../ledger/detached.ts';
 import type { Entry } from '../../../ledger/events.ts';
 import { followRun } from '../../../ledger/follow.ts';
 import { listRecords } from '../../../ledger/listing.ts';
@@ -12,6 +13,18 @@ import { formatRuns } from '../../run-list.ts';
 import { timelineLine } from '../../run-timeline.ts';
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** No process will end a detached check, so whoever follows it fetches its verdict. */
+async function collect(workspace: string, id: string, signal: AbortSignal): Promise<void> {
+  if (!detachmentOf(loadRun(workspace, id).entries)) return;
+  const [{ collectDetached }, { linkOptions }, { observeVerdict }] = await Promise.all([
+    import('../../../check/detached.ts'),
+    import('../../link.ts'),
+    import('../../../sdk/verdict-hooks.ts'),
+  ]);
+  const record = await collectDetached(workspace, id, { signal, prompt: linkOptions(signal).prompt });
+  if (record) await observeVerdict(workspace, record, (text) => note(text, 'yellow'));
+}
 
 async function follow(
   reference: string | undefined,
@@ -29,7 +42,9 @@ async function follow(
     if (line !== undefined) note(ids.length > 1 ? `${id.slice(-6)} ${line}` : line);
   };
   try {
-    await Promise.all(ids.map((id) => followRun(workspace, id, { signal, onEntry })));
+    await Promise.all(
+      ids.flatMap((id) => [followRun(workspace, id, { signal, onEntry }), collect(workspace, id, signal)]),
+    );
   } catch (error) {
     if (!signal.aborted) throw error;
     note(`Still running after ${formatDuration(timeout)}.`, 'yellow');
@@ -43,7 +58,9 @@ async function follow(
 
 export function define(command: Command): void {
   command
-    .description('Watch runs until they end. Exits 0 then, whatever their verdicts, and 1 on its time-out.')
+    .description(
+      'Watch runs until they end, and collect detached checks. Exits 0 then, whatever their verdicts, and 1 on its time-out.',
+    )
     .argument('[id]', 'default: all that are running')
     .option('--timeout <time>', 'give up after this long', duration)
     .option('--json', 'print their records at the end')

@@ -1,0 +1,42 @@
+// Waiting for a detached check without taking it over, so that whoever gives up waiting leaves the jobs running.
+import { mapDevices } from '../device/fleet/each.ts';
+import { redialling } from '../device/job-redial.ts';
+import { watchJob } from '../device/jobs.ts';
+import { openDevice } from '../device/open.ts';
+import { detachmentOf } from '../ledger/detached.ts';
+import { ownerOf } from '../ledger/owner.ts';
+import type { RunRecord } from '../ledger/record.ts';
+import { loadRun } from '../ledger/store.ts';
+import type { Attendance } from './measure.ts';
+import { progressOf } from './round.ts';
+import { resumeCheck } from './run.ts';
+
+type Waiting = Pick<Attendance, 'signal' | 'prompt'>;
+
+async function outwait(device: string, job: string, until: number, waiting: Waiting): Promise<void> {
+  const redial = { signal: waiting.signal, patienceMs: until - Date.now() };
+  const board = await redialling(() => openDevice(device, waiting), redial);
+  await watchJob(board, job, redial).finally(() => board.close());
+}
+
+/** Gives the record once the boards have finished, or nothing if another process has taken the run up. */
+export async function collectDetached(
+  workspace: string,
+  id: string,
+  waiting: Waiting,
+): Promise<RunRecord | undefined> {
+  const { dir, entries } = loadRun(workspace, id);
+  const detachment = detachmentOf(entries);
+  if (!detachment) return undefined;
+  const { round, devices, until } = detachment;
+  const jobOn = (device: string): string => progressOf(entries, round, device).prepared?.job ?? '';
+  // A board that fails here fails in the resume too, which records why.
+  await mapDevices(devices, (device) => outwait(device, jobOn(device), until, waiting), waiting);
+  if (!detachmentOf(loadRun(workspace, id).entries)) return undefined;
+  // The jobs have ended, so this is brief. Cut short, it would record the run as interrupted.
+  const attendance = { ...waiting, signal: new AbortController().signal, patienceMs: 5000 };
+  return resumeCheck(workspace, id, attendance).catch((error: unknown) => {
+    if (ownerOf(dir)) return undefined;
+    throw error;
+  });
+}

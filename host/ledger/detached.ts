@@ -1,0 +1,27 @@
+// A detached check has no process on the host, and yet it is running: on its boards.
+import { formatDuration } from '../../shared/duration.ts';
+import type { Entry, EntryOf } from './events.ts';
+import { abandoned, resumeCommand } from './fold.ts';
+import type { RunRecord } from './record.ts';
+
+/** Defined until a process takes the run up again. */
+export function detachmentOf(entries: readonly Entry[]): EntryOf<'round_detached'> | undefined {
+  const last = entries.at(-1);
+  return last?.type === 'round_detached' ? last : undefined;
+}
+
+/** How the record reads if the run was left to its boards. No board is asked, so this goes by the clock. */
+export function whileDetached(record: RunRecord, entries: readonly Entry[]): RunRecord | undefined {
+  const detachment = detachmentOf(entries);
+  if (!detachment) return undefined;
+  const [boards, leftMs] = [detachment.devices.join(', '), detachment.until - Date.now()];
+  if (leftMs <= 0) {
+    return {
+      ...abandoned(record),
+      reason: `Its time on ${boards} is up. The verdict has not been collected.`,
+    };
+  }
+  const left = formatDuration(Math.ceil(leftMs / 1000) * 1000);
+  const reason = `${boards} will measure with no host attached, for at most ${left} more.`;
+  return { ...record, reason, next: resumeCommand(record) };
+}
