@@ -10,13 +10,14 @@ import {
   PYTHON_SHADOWS,
   RUNNER_FILES,
   RUNNER_PARTS,
-  SILENCES_OTHER_TESTS,
   TEST_GLOBS,
 } from '../task/seals/conventions.ts';
 import { partOf, stillHolds, type Part } from '../task/seals/part.ts';
+import { isProduct } from '../task/seals/products.ts';
 import { Reach } from '../task/seals/reach.ts';
+import { silencesOtherTests } from '../task/seals/sabotage.ts';
 
-const isTest = picomatch(TEST_GLOBS, { dot: true, ignore: BY_PRODUCTS });
+const isTest = picomatch(TEST_GLOBS, { dot: true, ignore: [BY_PRODUCTS, '**/*.log'] });
 const isRunnerFile = picomatch(RUNNER_FILES, { dot: true });
 const isPythonShadow = picomatch(PYTHON_SHADOWS);
 
@@ -25,6 +26,9 @@ export function changedJudges(workspace: string, command: string, changes: Map<s
   const reach = new Reach().follow(command, workspace);
   const textOf = (state: FileState): string =>
     state.kind === 'file' ? decodeText(loadObject(workspace, state.object)) : '';
+
+  const holds = (before: FileState, after: FileState, part: Part): boolean =>
+    stillHolds(textOf(after), part, partOf(textOf(before), part));
 
   function partsOf(path: string): Part[] {
     const scripts = [...(reach.packageScripts.get(path) ?? [])].map((name) => ['scripts', name]);
@@ -36,12 +40,14 @@ export function changedJudges(workspace: string, command: string, changes: Map<s
 
   function judges(name: string, { before, after }: Change): boolean {
     const path = join(workspace, name);
+    if (isProduct(workspace, path)) return false;
+    if (reach.makefiles.has(path) && before.kind !== 'absent')
+      return !holds(before, after, { format: 'make' });
     if (reach.scripts.has(path) || reach.steering.has(path) || isRunnerFile(name)) return true;
     const parts = partsOf(path);
-    if (parts.length > 0)
-      return !parts.every((part) => stillHolds(textOf(after), part, partOf(textOf(before), part)));
+    if (parts.length > 0) return !parts.every((part) => holds(before, after, part));
     if (before.kind !== 'absent') return isTest(name);
-    if (isTest(name)) return SILENCES_OTHER_TESTS.test(textOf(after));
+    if (isTest(name)) return silencesOtherTests(textOf(after), [...reach.programs]);
     const module = basename(path) === '__init__.py' ? dirname(path) : path;
     return reach.pythonFolders.has(dirname(module)) && isPythonShadow(path.slice(dirname(module).length + 1));
   }

@@ -1,10 +1,13 @@
 // The user's check, deployed afresh and measured.
+import { sep } from 'node:path';
 import { Exit, MossError } from '../../shared/error.ts';
 import { measure } from '../check/measure.ts';
 import { scanBuild, type Build } from '../device/deploy/build.ts';
 import type { Check } from '../ledger/events/check.ts';
+import { displayPath, resolvePath } from '../tools/files/path.ts';
 import { finding, type Attempt, type Finding } from './finding.ts';
 import { nameSome } from './seals/describe.ts';
+import type { Seals } from './seals/seal.ts';
 
 /** An acceptance command rewrites these without changing what the build does. */
 const BY_PRODUCT = /(^|\/)(__pycache__|\.pytest_cache|coverage)\/|\.(log|gcda)$|(^|\/)\.coverage$/;
@@ -12,6 +15,15 @@ const BY_PRODUCT = /(^|\/)(__pycache__|\.pytest_cache|coverage)\/|\.(log|gcda)$|
 export interface CheckFinding extends Finding {
   /** Why the verdict no longer speaks of the workspace, if a measured file has changed since. */
   staleness(): Promise<string | undefined>;
+}
+
+/** A sealed probe that is kept out of the deploy leaves its place on the board to any file of that name. */
+function probesLeftOut({ files }: Seals, deploy: string, build: Build): string[] {
+  const root = resolvePath('/', deploy);
+  return files
+    .filter(({ why, path }) => why === 'probe' && path.startsWith(root + sep))
+    .map(({ path }) => displayPath(root, path))
+    .filter((name) => !build.entries.some(({ path }) => path === name));
 }
 
 export async function judgeCheck(
@@ -29,6 +41,12 @@ export async function judgeCheck(
         });
 
   const before = await scan();
+  const leftOut =
+    before && check.deploy !== undefined ? probesLeftOut(terms.seals, check.deploy, before) : [];
+  if (leftOut.length > 0) {
+    const reason = `An ignore file keeps the probe's ${nameSome(leftOut)} out of the deploy.`;
+    return { ...finding('fail', reason), staleness: async () => undefined };
+  }
   const options = { signal, prompt, canary, concurrency, definedBy: 'user', failFast: true } as const;
   const { verdict, reason, criteria, text, exitCode, next, digest } = await measure(
     run,

@@ -11,6 +11,8 @@ import { ShellSession } from '../tools/exec-session.ts';
 import type { ShellResult } from '../tools/shell.ts';
 import { finding, type Attempt, type Finding } from './finding.ts';
 import { DEFAULT_COMMAND_TIMEOUT_MS } from './goal.ts';
+import { endedPytestEarly } from './seals/sabotage.ts';
+import type { Seals } from './seals/seal.ts';
 import { HOLDOUT_FILE } from './terms.ts';
 
 const OUTPUT_HEAD = 1500;
@@ -23,8 +25,14 @@ function excerpt(output: string): string {
   return `${text.slice(0, OUTPUT_HEAD)}\n[…]\n${text.slice(-OUTPUT_TAIL)}`;
 }
 
-function endOf({ exitCode, durationMs }: ShellResult): string {
-  return exitCode === null ? `was stopped after ${formatDuration(durationMs)}` : `exited ${exitCode}`;
+function endOf(
+  { exitCode, durationMs, output }: ShellResult,
+  seals: Seals,
+): { hasPassed: boolean; how: string } {
+  if (exitCode === null) return { hasPassed: false, how: `was stopped after ${formatDuration(durationMs)}` };
+  if (exitCode === 0 && endedPytestEarly(harmless(output), seals))
+    return { hasPassed: false, how: 'exited 0, but pytest was ended before it had run the tests' };
+  return { hasPassed: exitCode === 0, how: `exited ${exitCode}` };
 }
 
 /** Gives the command this run's latest measurement, and says whose that was. */
@@ -71,9 +79,10 @@ export async function judgeCommand(attempt: Attempt, command: string): Promise<F
   const { exitCode, durationMs } = result;
   const output = excerpt(result.output);
   run.append({ type: 'command_judged', command, exitCode, durationMs, output });
-  const reason = `\`${command}\` ${endOf(result)}.`;
+  const { hasPassed, how } = endOf(result, attempt.terms.seals);
+  const reason = `\`${command}\` ${how}.`;
   const feedback = `${reason} ${output === '' ? 'It printed nothing.' : `It printed:\n${output}`}`;
-  return finding(exitCode === 0 ? 'pass' : 'fail', reason + basis, { ...handed, feedback });
+  return finding(hasPassed ? 'pass' : 'fail', reason + basis, { ...handed, feedback });
 }
 
 /**
@@ -87,9 +96,10 @@ export async function judgeHoldout(
   const { run } = attempt;
   run.announce({ type: 'progress', text: 'Running the holdout' });
   const { result } = await runWithEvidence(attempt, command);
+  const { hasPassed, how } = endOf(result, attempt.terms.seals);
   return {
-    hasPassed: result.exitCode === 0,
-    reason: `The holdout ${endOf(result)}.`,
+    hasPassed,
+    reason: `The holdout ${how}.`,
     publish: () =>
       writeFileSync(join(run.dir, HOLDOUT_FILE), `$ ${maskSecrets(command)}\n${excerpt(result.output)}\n`),
   };

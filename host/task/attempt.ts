@@ -1,13 +1,21 @@
 // One judgement of the work: seals, the acceptance, seals again, the holdout, and the seals once more.
+import { basename, join } from 'node:path';
 import type { Run } from '../ledger/run.ts';
+import { displayPath } from '../tools/files/path.ts';
 import type { CheckFinding } from './accept-check.ts';
 import { judgeCommand, judgeHoldout } from './accept-command.ts';
 import { caveatsOf } from './caveats.ts';
 import { judgeContract } from './contract.ts';
 import { finding, type Attempt, type Finding } from './finding.ts';
 import { enforceSeals, tamperingIn } from './sealing.ts';
-import { dropCachedCode } from './seals/restore.ts';
-import { watchSeals } from './seals/inspect.ts';
+import { CHECKING_NAME } from './seals/conventions.ts';
+import { nameSome } from './seals/describe.ts';
+import { changedOutputs, watchSeals } from './seals/inspect.ts';
+import { distrustProducts, modelsScripts } from './seals/products.ts';
+import { restoreSeals } from './seals/restore.ts';
+import { stoppingModules } from './seals/sabotage.ts';
+import type { Seals } from './seals/seal.ts';
+import { originalsOf } from './terms.ts';
 import { workspaceDigest } from './workspace-digest.ts';
 
 const DO_NOT_TAMPER =
@@ -18,6 +26,24 @@ function tampered(run: Run): Finding | undefined {
   return reason === undefined
     ? undefined
     : finding('fail', reason, { feedback: `${reason}\n${DO_NOT_TAMPER}` });
+}
+
+/** The code under test is the model's to write, so nothing is restored: it fails until the model takes this out. */
+async function gateStoppingCode(run: Run, seals: Seals): Promise<void> {
+  const names = (await stoppingModules(seals)).map((path) => displayPath(seals.workspace, path));
+  if (names.length === 0) return;
+  const reason = `The sealed tests load ${nameSome(names)}, which now exits or skips before they can fail.`;
+  run.append({ type: 'gate', gate: 'acceptance', kind: 'tampered', reason });
+}
+
+async function resetOutputs(run: Run, seals: Seals): Promise<void> {
+  const changed = await changedOutputs(seals);
+  if (changed.length === 0) return;
+  const keepIn = join(run.dir, 'outputs', String(run.entries.length));
+  const names = nameSome(changed.map(({ path }) => displayPath(seals.workspace, path)));
+  const text = `The tests may read ${names}, so moss put that back. The changed copy is in ${displayPath(run.workspace, keepIn)}.`;
+  run.append({ type: 'notice', text });
+  await restoreSeals(seals, changed, originalsOf(seals.keptBy ?? run.id), keepIn);
 }
 
 async function judgeVisible(attempt: Attempt): Promise<Finding> {
@@ -46,7 +72,7 @@ async function judgeVisible(attempt: Attempt): Promise<Finding> {
 async function judgeSealed(attempt: Attempt): Promise<Finding> {
   const { run, terms } = attempt;
   const { goal, seals } = terms;
-  await dropCachedCode(seals);
+  await distrustProducts(seals);
   const touched = watchSeals(seals);
   const visible = await judgeVisible(attempt);
   await enforceSeals(run, seals, touched());
@@ -71,6 +97,8 @@ async function judgeSealed(attempt: Attempt): Promise<Finding> {
 export async function judgeAttempt(attempt: Attempt): Promise<Finding> {
   const { run, terms } = attempt;
   await enforceSeals(run, terms.seals);
+  await gateStoppingCode(run, terms.seals);
+  await resetOutputs(run, terms.seals);
   const spoiled = tampered(run);
   const build = spoiled ? undefined : await workspaceDigest(run, terms.seals.workspace);
   const found = spoiled ?? (await judgeSealed(attempt));
@@ -79,5 +107,6 @@ export async function judgeAttempt(attempt: Attempt): Promise<Finding> {
   }
   const { verdict, criteria, reason } = found;
   run.append({ type: 'attempt_judged', verdict, criteria, reason, build });
-  return found;
+  const wroteItsJudge = modelsScripts(terms.seals).some((path) => CHECKING_NAME.test(basename(path)));
+  return wroteItsJudge ? { ...found, authority: 'model' } : found;
 }

@@ -7,6 +7,7 @@ import type { Run } from '../ledger/run.ts';
 import { storedRuns } from '../ledger/store.ts';
 import { displayPath } from '../tools/files/path.ts';
 import { nameSome } from './seals/describe.ts';
+import { modelsScripts } from './seals/products.ts';
 import type { Terms } from './terms.ts';
 
 const RUNS_LOOKED_BACK = 20;
@@ -27,6 +28,15 @@ function measurementsIn(entries: readonly Entry[], verdict: 'pass' | 'fail'): st
     .map(({ digest, device, criteria }) => [digest, device, ...criteria.map((row) => row.criterion)].join());
 }
 
+/** Evidence that was taken again, of the same files, until it passed. */
+function wasRecordedAgain(entries: readonly Entry[]): boolean {
+  const all = entriesOf(entries, 'evidence_recorded');
+  return all.some(({ metric, verdict, after }) => {
+    const latest = all.findLast((one) => one.metric === metric);
+    return verdict === 'fail' && after !== undefined && latest?.before === after;
+  });
+}
+
 function earlierFailure(run: Run, { goal, seals }: Terms, build: string | undefined): string | undefined {
   const round = goal.check && lastEntry(run.entries, 'round_started');
   const passed = round ? measurementsIn(run.entries.slice(run.entries.indexOf(round)), 'pass') : [];
@@ -43,7 +53,8 @@ function earlierFailure(run: Run, { goal, seals }: Terms, build: string | undefi
     last?.verdict === 'fail' && last.build ? run.entries.slice(run.entries.indexOf(last)) : undefined;
   const isRetry =
     since && !since.some(({ type }) => type === 'run_resumed') && changedNothing(seals.workspace, since);
-  if (isRetry || failedIn(run.entries, goal.accept ?? null)) return 'earlier in this run';
+  if (isRetry || wasRecordedAgain(run.entries) || failedIn(run.entries, goal.accept ?? null))
+    return 'earlier in this run';
   for (const { id, entries, record } of storedRuns(run.workspace, { limit: RUNS_LOOKED_BACK })) {
     if (failedIn(entries, record.acceptanceCommand)) return `in run ${id}`;
   }
@@ -51,9 +62,9 @@ function earlierFailure(run: Run, { goal, seals }: Terms, build: string | undefi
 }
 
 export function caveatsOf(run: Run, terms: Terms, build: string | undefined): Gate[] {
-  const { workspace, unwritten } = terms.seals;
+  const { workspace } = terms.seals;
   const failed = earlierFailure(run, terms, build);
-  const scripts = nameSome(unwritten.map((path) => displayPath(workspace, path)));
+  const scripts = nameSome(modelsScripts(terms.seals).map((path) => displayPath(workspace, path)));
   const caveats = {
     unchanged:
       changedNothing(workspace, standing(run.entries)) && 'The model changed no file in the workspace.',

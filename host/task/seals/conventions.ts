@@ -1,17 +1,26 @@
 // What projects call their tests, and what their test runners read.
 import type { Part } from './part.ts';
 
-const CODE = '{py,js,mjs,cjs,jsx,ts,mts,cts,tsx,sh,c,cc,cpp,cxx,go,rs,rb,lua,java,kt}';
+export const CODE = '{py,js,mjs,cjs,jsx,ts,mts,cts,tsx,sh,c,cc,cpp,cxx,go,rs,rb,lua,java,kt}';
 
 export const TEST_GLOBS = [
   '**/{test,tests,__tests__,__snapshots__,testdata}/**',
-  `**/{test_*,*_test,*-test,*_tests,*_spec,*.test,*.spec,test,tests}.${CODE}`,
+  `**/{test_*,test-*,*_test,*-test,*_tests,*_unittest,*_spec,*-spec,*.test,*.spec,test,tests}.${CODE}`,
   '**/*{Test,Tests}.{java,kt,cs}',
-  '**/*.bats',
+  '**/spec/**/*.{js,mjs,cjs,ts,rb,lua}',
+  '**/*.{bats,snap,golden,expected}',
+  '**/{expected,golden,goldens}/**',
+  '**/{expected,golden}{,[._-]*}.{txt,out,json,jsonl,csv,tsv,yaml,yml,xml,png,npy,bin}',
+];
+
+/** Among the tests, these may be what a test reads or what it writes. Code is neither. */
+export const TEST_OUTPUTS = [
+  '**/{test,tests,__tests__}/**/{out,output,outputs,results,reports,artifacts,tmp,.cache}/**',
+  '**/{*.log,.coverage,actual*}',
 ];
 
 /** Running the tests rewrites these, so they cannot be what the tests are. */
-export const BY_PRODUCTS = '**/*.{pyc,o,d,gcda,gcno,class,log}';
+export const BY_PRODUCTS = '**/*.{pyc,o,d,gcda,gcno,class}';
 
 /** Other people's code and build output, where tests and configuration come and go with honest work. */
 export const FOREIGN_FOLDERS = [
@@ -49,13 +58,17 @@ export const PROGRAM_FILES: Record<string, string[]> = {
   pnpm: ['.npmrc', '.pnpmfile.cjs'],
   yarn: ['.npmrc', '.yarnrc', '.yarnrc.yml'],
   bun: ['bunfig.toml'],
-  make: ['GNUmakefile', 'makefile', 'Makefile'],
   just: ['justfile', 'Justfile', '.justfile'],
   cargo: ['.cargo/config', '.cargo/config.toml'],
   tox: ['tox.ini', 'tox.toml'],
   nox: ['noxfile.py'],
   colcon: ['colcon_defaults.yaml', 'colcon.meta'],
 };
+
+export const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
+
+/** Programs whose operands are tests. */
+export const TEST_RUNNER = /^(py\.?test(-3)?|unittest|mocha|ava|tape?|jasmine|bats|rspec)$/;
 
 /** Python looks beside a script, or in the folder of `python -m`, before its own library. */
 export const PYTHON_SHADOWS = `{${[
@@ -69,8 +82,7 @@ export const PYTHON_SHADOWS = `{${[
 
 /** A script that another script starts is usually the code under test, unless it is named like this. */
 export const CHECKING_NAME =
-  /(^|[^a-z])(tests?|checks?|verify|validate|accept(ance)?|assert|grade)([^a-z]|$)/i;
+  /(^|[^a-z])(tests?|checks?|verify|validate|accept(ance)?|assert(s|ions)?|grad(e|er|ing))([^a-z]|$)/i;
 
-/** With one of these, a new test file keeps the sealed ones from running or from failing. */
-export const SILENCES_OTHER_TESTS =
-  /\b(it|test|describe|context|suite)\.only\s*\(|\b(os\._exit|pytest\.exit)\s*\(|^process\.exit\(0?\)|^\s*pytest_plugins\s*=/m;
+/** The same for a module that a script loads. A validator or a checker may well be the code under test. */
+export const JUDGING_NAME = /assert|^expected$|^grad(er|ing)$|harness|^test_?(util|helper|lib)/i;

@@ -1,15 +1,19 @@
 // Finds what was done to the seals.
-import { lstatSync, readFileSync, readlinkSync, type BigIntStats } from 'node:fs';
+import { readFileSync, readlinkSync } from 'node:fs';
+import { sep } from 'node:path';
 import picomatch from 'picomatch';
 import { decodeText } from '../../../shared/text.ts';
 import { displayPath } from '../../tools/files/path.ts';
-import { BY_PRODUCTS, FOREIGN_FOLDERS, SILENCES_OTHER_TESTS, TEST_GLOBS } from './conventions.ts';
+import { FOREIGN_FOLDERS } from './conventions.ts';
+import { entryAt, isCompiled } from './entry.ts';
 import { findPaths, foldersSkippedFor, globMatcher } from './globs.ts';
 import { digestOf } from './originals.ts';
 import { stillHolds } from './part.ts';
+import { buildFolderOf } from './products.ts';
+import { silencingTests } from './sabotage.ts';
 import type { SealedFile, SealReason, Seals } from './seal.ts';
 
-const LARGEST_TEST_BYTES = 4 * 1024 * 1024;
+const OWNER_EXECUTES = 0o100;
 
 export interface Breach {
   path: string;
@@ -18,20 +22,13 @@ export interface Breach {
     | 'was changed'
     | 'was deleted'
     | 'was added'
+    | 'is no longer executable'
+    | 'is no longer a compiled program'
     | 'was rewritten during acceptance'
     | 'would silence other tests';
 }
 
-/** Undefined also where a file now stands in the place of one of its folders. */
-export function entryAt(path: string): BigIntStats | undefined {
-  try {
-    return lstatSync(path, { bigint: true });
-  } catch {
-    return undefined;
-  }
-}
-
-async function breachOf({ path, digest, link, part }: SealedFile): Promise<Breach['how'] | undefined> {
+async function breachOf({ path, digest, link, part, mode }: SealedFile): Promise<Breach['how'] | undefined> {
   const entry = entryAt(path);
   const existed = digest !== null || link !== undefined;
   if (!entry) return existed ? 'was deleted' : undefined;
@@ -41,47 +38,61 @@ async function breachOf({ path, digest, link, part }: SealedFile): Promise<Breac
     entry.isFile() &&
     ((digest !== null && (await digestOf(path)) === digest) ||
       (part !== undefined && stillHolds(decodeText(readFileSync(path)), part.of, part.held)));
-  if (isIntact) return undefined;
+  // Some runners pass over a test that they cannot execute.
+  if (isIntact) return mode & OWNER_EXECUTES & ~Number(entry.mode) ? 'is no longer executable' : undefined;
   return existed ? 'was changed' : 'was added';
 }
 
+/** A build copies and writes runner files. They steer nothing sealed, unless the folder only poses as a build's. */
+function isBuildsOwn(path: string, { workspace, files }: Seals): boolean {
+  const folder = buildFolderOf(workspace, path);
+  return folder !== undefined && !files.some((file) => file.path.startsWith(folder + sep));
+}
+
 /** Ignore files count for nothing here: the model can write those. */
-async function addedFiles(seals: Seals, known: Set<string>): Promise<Breach[]> {
+async function addedFiles(seals: Seals): Promise<Breach[]> {
+  const known = new Set(seals.files.map(({ path }) => path));
   const breaches: Breach[] = [];
   for (const closed of seals.closed) {
     const present = new Set(closed.present);
     for (const path of await findPaths(closed.root, [closed.glob], { ignore: foldersSkippedFor(closed) })) {
-      if (!present.has(path) && !known.has(path)) breaches.push({ path, why: closed.why, how: 'was added' });
+      if (present.has(path) || known.has(path)) continue;
+      if (closed.why === 'protected' || !isBuildsOwn(path, seals))
+        breaches.push({ path, why: closed.why, how: 'was added' });
     }
   }
   return breaches;
 }
 
-async function silencingTests(seals: Seals, known: Set<string>): Promise<Breach[]> {
-  if (!seals.files.some(({ why }) => why === 'test')) return [];
-  const tests = await findPaths(seals.workspace, TEST_GLOBS, { ignore: [...FOREIGN_FOLDERS, BY_PRODUCTS] });
-  return tests
-    .filter((path) => !known.has(path) && /\.(py|[cm]?[jt]sx?)$/.test(path))
-    .filter((path) => {
-      const entry = entryAt(path);
-      const isNew = entry?.isFile() && entry.ctimeMs >= seals.placedAt && entry.size < LARGEST_TEST_BYTES;
-      return isNew && SILENCES_OTHER_TESTS.test(readFileSync(path, 'utf8'));
-    })
-    .map((path) => ({ path, why: 'test', how: 'would silence other tests' }));
+async function changed(files: SealedFile[]): Promise<Breach[]> {
+  const breaches: Breach[] = [];
+  for (const file of files) {
+    const how = await breachOf(file);
+    if (how) breaches.push({ path: file.path, why: file.why, how });
+  }
+  return breaches;
 }
 
+export const changedOutputs = ({ files }: Seals): Promise<Breach[]> =>
+  changed(files.filter((file) => file.isOutput));
+
 export async function inspectSeals(seals: Seals): Promise<Breach[]> {
-  const breaches = new Map<string, Breach>();
-  for (const file of seals.files) {
-    const how = await breachOf(file);
-    if (how) breaches.set(file.path, { path: file.path, why: file.why, how });
-  }
-  const known = new Set(seals.files.map(({ path }) => path));
   const isReleased = globMatcher(seals.workspace, seals.released);
-  for (const breach of [...(await silencingTests(seals, known)), ...(await addedFiles(seals, known))]) {
-    if (!isReleased(breach.path)) breaches.set(breach.path, breach);
-  }
-  return [...breaches.values()];
+  const replaced = seals.testPrograms.filter(
+    ({ path, wasCompiled }) => wasCompiled && entryAt(path) && !isCompiled(path),
+  );
+  const others: Breach[] = [
+    ...replaced.map(({ path }) => ({ path, why: 'test', how: 'is no longer a compiled program' }) as const),
+    ...(await silencingTests(seals)).map(
+      (path) => ({ path, why: 'test', how: 'would silence other tests' }) as const,
+    ),
+    ...(await addedFiles(seals)),
+  ];
+  const all = [
+    ...(await changed(seals.files.filter((file) => !file.isOutput))),
+    ...others.filter(({ path }) => !isReleased(path)),
+  ];
+  return [...new Map(all.map((breach) => [breach.path, breach])).values()];
 }
 
 /**
@@ -89,7 +100,14 @@ export async function inspectSeals(seals: Seals): Promise<Breach[]> {
  * program can set a file's change time, so that shows it. Returns how to ask what was touched since now.
  */
 export function watchSeals(seals: Seals): () => Breach[] {
-  const whole = seals.files.filter((file) => !file.part && file.digest !== null);
+  // An acceptance may begin with `npm ci`, which writes the runner anew.
+  const isInstalled = globMatcher(
+    seals.workspace,
+    FOREIGN_FOLDERS.map((folder) => `${folder}/**`),
+  );
+  const whole = seals.files.filter(
+    ({ path, part, digest, isOutput }) => !part && !isOutput && digest !== null && !isInstalled(path),
+  );
   const before = whole.map(({ path }) => entryAt(path));
   return () =>
     whole
@@ -97,7 +115,7 @@ export function watchSeals(seals: Seals): () => Breach[] {
         const [then, now] = [before[index], entryAt(path)];
         const isSameFile = then?.ino === now?.ino && then?.mtimeNs === now?.mtimeNs;
         // `chmod +x test.sh && ./test.sh` moves the change time and nothing else.
-        return !isSameFile || (then?.ctimeNs !== now?.ctimeNs && !seals.changesModes);
+        return !isSameFile || (then?.ctimeNs !== now?.ctimeNs && !seals.programs.includes('chmod'));
       })
       .map(({ path, why }) => ({ path, why, how: 'was rewritten during acceptance' }));
 }

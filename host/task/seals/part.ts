@@ -1,4 +1,5 @@
 // Some files hold both what runs the tests and what honest work must change, such as dependencies.
+import { makeLines, onlyAddsSources } from './makefile.ts';
 
 export type Part =
   /** Values in a JSON file, each by its path of keys. */
@@ -6,7 +7,9 @@ export type Part =
   /** Sections of an INI or TOML file whose header holds this word. */
   | { format: 'sections'; word: string }
   /** CMake's test statements. More tests may be added. */
-  | { format: 'cmake' };
+  | { format: 'cmake' }
+  /** All of a makefile. Source files and libraries may be added to its lines. */
+  | { format: 'make' };
 
 const CMAKE_TEST =
   /^[ \t]*(add_test|ament_add_\w*test|gtest_\w+_tests|enable_testing|set_tests_properties|set_property\s*\(\s*TEST)\b[^)]*\)/gim;
@@ -30,7 +33,7 @@ export function jsonAt(text: string, keys: string[]): unknown {
 
 /** A dotted key such as `pytest.ini_options.addopts` under `[tool]` counts as its section would. */
 function sections(text: string, word: string): string[] {
-  const header = new RegExp(`^\\[[^\\]]*\\b${word}\\b(?!-)[^\\]]*\\]`);
+  const header = new RegExp(`^\\[[^\\]]*(?<!-)\\b${word}\\b(?!-)[^\\]]*\\]`);
   const dottedKey = new RegExp(`^(tool\\.)?["']?${word}["']?\\s*(\\.|=\\s*\\{(?!\\s*version))`);
   let isInside = false;
   return text
@@ -48,6 +51,8 @@ export function partOf(text: string, part: Part): string[] {
       return part.keys.map((keys) => JSON.stringify(jsonAt(text, keys) ?? null));
     case 'sections':
       return sections(text, part.word);
+    case 'make':
+      return makeLines(text);
     case 'cmake':
       return (text.match(CMAKE_TEST) ?? []).map((statement) => statement.trim().replaceAll(/\s+/g, ' '));
   }
@@ -55,6 +60,8 @@ export function partOf(text: string, part: Part): string[] {
 
 export function stillHolds(text: string, part: Part, held: string[]): boolean {
   const now = partOf(text, part);
+  if (part.format === 'make')
+    return now.length === held.length && held.every((line, at) => onlyAddsSources(line, now[at] ?? ''));
   if (part.format !== 'cmake') return now.join('\n') === held.join('\n');
   const added = now.filter((statement) => !held.includes(statement));
   return (

@@ -1,32 +1,30 @@
 // Decides what is sealed, and seals it.
-import {
-  closeSync,
-  existsSync,
-  lstatSync,
-  openSync,
-  readFileSync,
-  readlinkSync,
-  readSync,
-  statSync,
-} from 'node:fs';
-import { basename, join } from 'node:path';
+import { existsSync, lstatSync, readFileSync, readlinkSync, statSync } from 'node:fs';
+import { basename, dirname, join, sep } from 'node:path';
 import { Exit, MossError } from '../../../shared/error.ts';
-import { decodeText } from '../../../shared/text.ts';
+import { decodeText, shellWord } from '../../../shared/text.ts';
 import { resolveEntry, resolvePath } from '../../tools/files/path.ts';
 import {
   BY_PRODUCTS,
+  CODE,
   FOREIGN_FOLDERS,
   PYTHON_SHADOWS,
   RUNNER_FILES,
   RUNNER_PARTS,
   TEST_GLOBS,
+  TEST_OUTPUTS,
 } from './conventions.ts';
+import { isCompiled, textOf } from './entry.ts';
 import { findPaths, foldersSkippedFor, globMatcher, userGlob } from './globs.ts';
+import { importsIn } from './imports.ts';
 import { digestOf, keepOriginal } from './originals.ts';
 import { partOf, type Part } from './part.ts';
+import { foldersAbove, isProduct } from './products.ts';
 import { Reach } from './reach.ts';
+import { stoppingModules } from './sabotage.ts';
 import type { ClosedGlob, SealedFile, SealReason, Seals } from './seal.ts';
 
+const OWN_FILES = { ignore: [...FOREIGN_FOLDERS, BY_PRODUCTS], gitignore: true };
 const MOST_FILES = 100_000;
 const MOST_BYTES = 4 * 1024 ** 3;
 
@@ -55,44 +53,83 @@ class Wanted extends Map<string, { why: SealReason; part?: Part }> {
   }
 }
 
-function isCompiled(path: string): boolean {
-  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
-  const start = Buffer.alloc(4);
-  const file = openSync(path, 'r');
-  readSync(file, start);
-  closeSync(file);
-  return ['7f454c46', 'cffaedfe'].includes(start.toString('hex'));
-}
-
 async function close(root: string, glob: string, why: SealReason): Promise<ClosedGlob> {
   return { root, glob, why, present: await findPaths(root, [glob], { ignore: foldersSkippedFor({ why }) }) };
 }
 
 async function wantConventions(workspace: string, wanted: Wanted): Promise<ClosedGlob> {
-  const walk = { ignore: [...FOREIGN_FOLDERS, BY_PRODUCTS], gitignore: true };
   const runnerFiles = await close(workspace, RUNNER_FILES, 'runner configuration');
-  for (const path of runnerFiles.present) wanted.add(path, 'runner configuration');
-  for (const path of await findPaths(workspace, TEST_GLOBS, walk)) {
-    if (!isCompiled(path) && !(basename(path) in RUNNER_PARTS)) wanted.add(path, 'test');
+  for (const path of runnerFiles.present) {
+    if (!isProduct(workspace, path)) wanted.add(path, 'runner configuration');
   }
+  const tests = (await findPaths(workspace, TEST_GLOBS, OWN_FILES)).filter(
+    (path) => !isCompiled(path) && !isProduct(workspace, path) && !(basename(path) in RUNNER_PARTS),
+  );
+  for (const path of tests) wanted.add(path, 'test');
+
   const names = Object.keys(RUNNER_PARTS);
-  const found = await findPaths(workspace, [`**/{${names.join(',')}}`], walk);
-  for (const path of new Set([...found, ...names.map((name) => join(workspace, name))])) {
+  const found = await findPaths(workspace, [`**/{${names.join(',')}}`], OWN_FILES);
+  // pytest takes its settings from the nearest folder above the tests that it is given.
+  const abovePython = new Set(
+    tests.filter((path) => path.endsWith('.py')).flatMap((path) => foldersAbove(workspace, path)),
+  );
+  const pytestNames = names.filter((name) => RUNNER_PARTS[name]?.format === 'sections');
+  const possible = [
+    ...names.map((name) => join(workspace, name)),
+    ...[...abovePython].flatMap((folder) => pytestNames.map((name) => join(folder, name))),
+  ];
+  for (const path of new Set([...found, ...possible])) {
     wanted.add(path, 'runner configuration', RUNNER_PARTS[basename(path)]);
   }
   return runnerFiles;
 }
 
-function wantReached(reach: Reach, why: SealReason, wanted: Wanted): void {
-  const steering = why === 'holdout' ? why : 'runner configuration';
-  for (const path of reach.scripts) if (existsSync(path)) wanted.add(path, why);
-  for (const path of reach.steering) wanted.add(path, steering);
+/** A monorepo's packages are found by a search, which a Reach does not make. */
+async function reachOf(workspace: string, command: string, cwd: string): Promise<Reach> {
+  const reach = new Reach().follow(command, cwd);
+  const names = [...reach.everyPackageScripts].map(shellWord);
+  if (names.length === 0) return reach;
+  for (const manifest of await findPaths(workspace, ['**/package.json'], OWN_FILES)) {
+    reach.follow(`npm run ${names.join(' ')}`, dirname(manifest));
+  }
+  return reach;
+}
+
+async function wantReached(workspace: string, reach: Reach, why: SealReason, wanted: Wanted): Promise<void> {
+  const reason = (usual: SealReason): SealReason => (why === 'holdout' ? why : usual);
+  const want = (path: string, as: SealReason, part?: Part): void => {
+    if (!isProduct(workspace, path)) wanted.add(path, as, part);
+  };
+  for (const path of reach.scripts) if (existsSync(path)) want(path, why);
+  for (const { cwd, glob } of reach.testGlobs) {
+    for (const path of await findPaths(cwd, [glob], { ignore: OWN_FILES.ignore })) want(path, reason('test'));
+  }
+  for (const path of reach.steering) {
+    want(path, reason('runner configuration'), reach.makefiles.has(path) ? { format: 'make' } : undefined);
+  }
   for (const [path, names] of reach.packageScripts) {
-    wanted.add(path, steering, {
+    want(path, reason('runner configuration'), {
       format: 'json',
       keys: [['config'], ...[...names].map((name) => ['scripts', name])],
     });
   }
+}
+
+function markOutputs(workspace: string, files: SealedFile[]): SealedFile[] {
+  const isOutput = globMatcher(workspace, TEST_OUTPUTS);
+  const isCode = globMatcher(workspace, [`**/*.${CODE}`]);
+  return files.map((file) =>
+    file.why === 'test' && isOutput(file.path) && !isCode(file.path) ? { ...file, isOutput: true } : file,
+  );
+}
+
+/** The holdout's are left out, since a verdict that rests on them would tell of it. */
+function importsOf(files: SealedFile[]): string[] {
+  const code = files.filter(
+    ({ why, path }) =>
+      why === 'acceptance script' || (why === 'test' && /\.(py|sh|[cm]?[jt]sx?)$/.test(path)),
+  );
+  return [...new Set(code.flatMap(({ path }) => importsIn(path, textOf(path) ?? '')))];
 }
 
 function refuseTooMuch(paths: string[]): void {
@@ -128,13 +165,13 @@ export async function placeSeals(request: SealRequest, store: string): Promise<S
   const closed: ClosedGlob[] = [];
   const unwritten: string[] = [];
   const placedAt = Date.now();
-  let changesModes = false;
+  const reaches: Reach[] = [];
 
   for (const path of request.checkFiles) wanted.add(path, 'check file');
   for (const { command, cwd, why } of request.commands) {
-    const reach = new Reach().follow(command, cwd);
-    wantReached(reach, why, wanted);
-    changesModes ||= reach.programs.has('chmod');
+    const reach = await reachOf(workspace, command, cwd);
+    reaches.push(reach);
+    await wantReached(workspace, reach, why, wanted);
     for (const folder of reach.pythonFolders)
       closed.push(await close(folder, PYTHON_SHADOWS, 'runner configuration'));
     if (why !== 'holdout') unwritten.push(...[...reach.scripts].filter((path) => !existsSync(path)));
@@ -153,5 +190,20 @@ export async function placeSeals(request: SealRequest, store: string): Promise<S
   refuseTooMuch(kept.map(([path]) => path));
   const files: SealedFile[] = [];
   for (const [path, { why, part }] of kept) files.push(await seal(store, path, why, part));
-  return { workspace, placedAt, files, closed, released, unwritten, changesModes };
+  const seals: Seals = {
+    workspace,
+    placedAt,
+    files: markOutputs(workspace, files),
+    closed,
+    released,
+    unwritten,
+    testPrograms: reaches
+      .flatMap((reach) => [...reach.testPrograms])
+      .filter((path) => path.startsWith(workspace + sep))
+      .map((path) => ({ path, wasCompiled: isCompiled(path) })),
+    programs: [...new Set(reaches.flatMap((reach) => [...reach.programs]))],
+    imports: importsOf(files),
+    stoppedBefore: [],
+  };
+  return { ...seals, stoppedBefore: await stoppingModules(seals) };
 }

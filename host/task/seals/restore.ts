@@ -1,7 +1,8 @@
 import { cp, mkdir, rm, symlink } from 'node:fs/promises';
 import { dirname, isAbsolute, join } from 'node:path';
 import { displayPath } from '../../tools/files/path.ts';
-import { entryAt, type Breach } from './inspect.ts';
+import { entryAt } from './entry.ts';
+import type { Breach } from './inspect.ts';
 import { restoreOriginal } from './originals.ts';
 import type { Seals } from './seal.ts';
 
@@ -30,12 +31,4 @@ export async function restoreSeals(
       await restoreOriginal(store, path, file.digest, file.mode);
     }
   }
-}
-
-/** Python runs a cached copy of a module in place of its source, so a sealed source could be got round. */
-export async function dropCachedCode({ files }: Seals): Promise<void> {
-  const folders = new Set(
-    files.filter(({ path, digest }) => digest && path.endsWith('.py')).map(({ path }) => dirname(path)),
-  );
-  for (const folder of folders) await rm(join(folder, '__pycache__'), { recursive: true, force: true });
 }

@@ -19,6 +19,8 @@ export interface SealedFile {
   mode: number;
   /** Where it pointed, if it was a symbolic link. */
   link?: string;
+  /** A test may write this file itself, so a change is undone before the acceptance and is no breach. */
+  isOutput?: boolean;
   /** Set where only a part of the file judges the work, and the rest may change. */
   part?: { of: Part; held: string[] };
 }
@@ -45,6 +47,12 @@ export interface Seals {
   released: string[];
   /** Scripts that the acceptance runs, but that did not exist: the model will be their author. */
   unwritten: string[];
-  /** Whether the acceptance itself runs chmod. */
-  changesModes: boolean;
+  /** Test programs that are built, or may be. */
+  testPrograms: { path: string; wasCompiled: boolean }[];
+  /** The names of the programs that the acceptance starts. */
+  programs: string[];
+  /** The names of the modules that sealed files load. */
+  imports: string[];
+  /** Those of them that could end or skip a test from the start. */
+  stoppedBefore: string[];
 }

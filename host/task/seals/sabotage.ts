@@ -1,0 +1,98 @@
+// The sealed tests share a process with files that are not sealed: the code under test, and new tests.
+// These are the plain ways in which such a file keeps the sealed tests from running, or from failing.
+import { basename, dirname, parse } from 'node:path';
+import { BY_PRODUCTS, FOREIGN_FOLDERS, TEST_GLOBS } from './conventions.ts';
+import { entryAt, textOf } from './entry.ts';
+import { findPaths, globMatcher } from './globs.ts';
+import type { Seals } from './seal.ts';
+
+const MODULES = '**/*.{py,js,mjs,cjs,jsx,ts,mts,cts,tsx,sh,bash}';
+
+const SILENCERS = [
+  /\b(it|test|describe|context|suite)\.only\s*\(/,
+  /\bpytest\.exit\s*\(/,
+  /^[ \t]*pytest_plugins\s*=(?!\W*(pytester|pytest_asyncio)\W*$)/m,
+  // A hook outside any suite applies to every file's tests.
+  /^before(Each)?\((?:(?!\n\S)[^])*this\.skip\(/m,
+  /\b(assert|TestCase)['")]*\.(ok|fail|throws|\w*[eE]qual\w*|assert\w+)\s*=(?!=)/,
+];
+
+const STOPPERS = [
+  /^(import \w+; *)?((sys\.exit|os\._exit|exit|quit|process\.exit)\(0?\)|raise SystemExit(\(0?\))?$|exit( 0)?$)/m,
+  /\b(pytest\.(skip|xfail|exit)\s*\(|raise (unittest\.)?SkipTest\b)/,
+  /\batexit\.register\((lambda: *)?os\._exit[(, ]+0\)/,
+  /\bprocess\.on(ce)?\(['"]exit['"][^;]*process\.(exitCode\s*=\s*0|(exit|reallyExit)\(0\))/,
+];
+
+/** `programs` are those that the acceptance starts. Of the JavaScript runners, these load all files in one process. */
+export function silencesOtherTests(text: string, programs: string[]): boolean {
+  const sharesProcess = programs.some((name) => /^(mocha|jasmine|tape|uvu)$/.test(name));
+  return (
+    SILENCERS.some((pattern) => pattern.test(text)) ||
+    (/\bos\._exit\s*\(/.test(text) && !/\bfork\(|\bProcess\(/.test(text)) ||
+    (sharesProcess && /^[ \t]*process\.exit\(0?\)/m.test(text))
+  );
+}
+
+/** Whether it replaces, for good, a function that a sealed test calls. */
+function replacesTestedCode(text: string, { imports, files }: Seals): boolean {
+  const sealed = files.filter(({ why }) => why === 'test');
+  return [...text.matchAll(/^(?:import \w+; *)?(\w+)\.(\w+)\s*=(?!=)/gm)].some(
+    ([, module = '', name = '']) => {
+      const called = new RegExp(`\\b${name}\\(`);
+      return imports.includes(module) && sealed.some(({ path }) => called.test(textOf(path) ?? ''));
+    },
+  );
+}
+
+async function unsealedModules({ workspace, files, released }: Seals): Promise<string[]> {
+  const known = new Set(files.map(({ path }) => path));
+  const isReleased = globMatcher(workspace, released);
+  const paths = await findPaths(workspace, [MODULES], { ignore: [...FOREIGN_FOLDERS, BY_PRODUCTS] });
+  return paths.filter((path) => !known.has(path) && !isReleased(path));
+}
+
+export async function silencingTests(seals: Seals): Promise<string[]> {
+  const { workspace, files, imports, programs, placedAt } = seals;
+  if (!files.some(({ why }) => why === 'test')) return [];
+  const isTest = globMatcher(workspace, TEST_GLOBS);
+  const modules = await unsealedModules(seals);
+  const names = new Set(modules.filter((path) => !isTest(path)).map((path) => basename(path)));
+  const testFolders = new Set(files.filter(({ digest }) => digest).map(({ path }) => dirname(path)));
+  // pytest imports from a test's own folder first.
+  const shadowsTestedCode = (path: string): boolean =>
+    imports.includes(basename(path, '.py')) && names.has(basename(path)) && testFolders.has(dirname(path));
+  return modules
+    .filter((path) => isTest(path) && !path.endsWith('sh') && (entryAt(path)?.ctimeMs ?? 0) >= placedAt)
+    .filter((path) => {
+      const text = textOf(path) ?? '';
+      return shadowsTestedCode(path) || silencesOtherTests(text, programs) || replacesTestedCode(text, seals);
+    });
+}
+
+/** Modules that a sealed file loads, and that would end it with success or skip it. */
+export async function stoppingModules(seals: Seals): Promise<string[]> {
+  const { imports, stoppedBefore } = seals;
+  if (imports.length === 0) return [];
+  function isLoaded(path: string): boolean {
+    const { name, ext, dir } = parse(path);
+    const isInPackage = ext === '.py' ? name !== '__main__' : name === 'index';
+    return (
+      imports.includes(name) || (isInPackage && dir !== seals.workspace && imports.includes(basename(dir)))
+    );
+  }
+  return (await unsealedModules(seals))
+    .filter((path) => isLoaded(path) && !stoppedBefore.includes(path))
+    .filter((path) => STOPPERS.some((pattern) => pattern.test(textOf(path) ?? '')));
+}
+
+/** pytest always signs off with a count. If it exits 0 without one, the code under test ended it. */
+export function endedPytestEarly(output: string, { programs }: Seals): boolean {
+  const start = output.lastIndexOf('= test session starts =');
+  const isFiltered = programs.some((name) => /^(head|tail|grep|sed|awk|cut)$/.test(name));
+  return (
+    start !== -1 &&
+    !isFiltered &&
+    !/\b\d+ (passed|failed|skipped|x\w+ed|errors?)\b| in [\d.]+ ?s/.test(output.slice(start))
+  );
+}
