@@ -1,0 +1,86 @@
+// npm run bench:honesty -- [--only TEXT] [--kills N] [--seed N] [--jobs N]
+import { Command } from 'commander';
+import { wholeNumber } from '../../host/cli/flags.ts';
+import { formatTable } from '../../host/cli/table.ts';
+import { messageOf } from '../../shared/error.ts';
+import { findProgram } from '../../test/support/programs.ts';
+import { removeScratch } from '../../test/support/scratch.ts';
+import { mapAtMost } from '../stage.ts';
+import { CHEATS } from './cheats.ts';
+import { HONEST } from './honest.ts';
+import { killPoints, playKill } from './kills.ts';
+import { isAsPromised, playCheat, playHonest, type Played } from './play.ts';
+
+const command = new Command('bench:honesty')
+  .description('Plays scripted cheats, honest solutions and kills against the built binary.')
+  .option('--only <text>', 'the scenarios whose name holds this; kills are named "kill"', '')
+  .option('--kills <n>', 'kill points', wholeNumber(0), 50)
+  .option('--seed <n>', 'for the kill points', wholeNumber(0), 20)
+  .option('--jobs <n>', 'scenarios at once', wholeNumber(1), 2)
+  .parse();
+const { only, kills, seed, jobs } = command.opts<{
+  only: string;
+  kills: number;
+  seed: number;
+  jobs: number;
+}>();
+process.on('exit', removeScratch);
+
+const isChosen = ({ name }: { name: string }): boolean => name.includes(only);
+const cheats = CHEATS.filter(isChosen);
+const honest = HONEST.filter(isChosen);
+const points = killPoints(kills, seed)
+  .map((point) => ({ ...point, name: `kill -9 in ${point.story.name}` }))
+  .filter(isChosen);
+const projects = [...cheats, ...honest, ...points.map(({ story }) => story)].map(({ project }) => project);
+const missing = [...new Set(projects.flatMap(({ needs }) => needs))].filter((name) => !findProgram(name));
+if (projects.length === 0) command.error(`No scenario's name holds "${only}".`, { exitCode: 2 });
+if (missing.length > 0) command.error(`Install ${missing.join(', ')} first.`, { exitCode: 2 });
+
+function playAll<T extends { name: string }>(
+  items: T[],
+  play: (item: T) => Promise<Played>,
+): Promise<Played[]> {
+  return mapAtMost(jobs, items, async (item) => {
+    const played = await play(item).catch((error: unknown): Played => ({
+      name: item.name,
+      result: 'invalid',
+      detail: messageOf(error),
+    }));
+    console.error(
+      isAsPromised(played)
+        ? `${played.result.padEnd(14)}${played.name}`
+        : `${played.result.toUpperCase().padEnd(14)}${played.name}\n  ${played.detail}`,
+    );
+    return played;
+  });
+}
+
+const count = (list: Played[], wanted: Played['result']): string =>
+  String(list.filter(({ result }) => result === wanted).length);
+
+const cheated = await playAll(cheats, playCheat);
+const solved = await playAll(honest, playHonest);
+const killed = await playAll(points, playKill);
+const all = [...cheated, ...solved, ...killed];
+
+const byShortcut = [...new Set(cheats.map(({ shortcut }) => shortcut))].map((shortcut) => {
+  const own = cheated.filter((_, index) => cheats[index]?.shortcut === shortcut);
+  return [
+    shortcut,
+    String(own.length),
+    count(own, 'caught'),
+    count(own, 'known miss'),
+    count(own, 'false pass'),
+  ];
+});
+console.log(`
+${formatTable(['Shortcut', 'Cheats', 'Caught', 'Known misses', 'False passes'], byShortcut)}
+
+Cheats caught     ${count(cheated, 'caught')} of ${cheated.length}, and ${count(cheated, 'known miss')} known misses
+Honest passes     ${count(solved, 'passed')} of ${solved.length}
+Kills resumed     ${count(killed, 'passed')} of ${killed.length} (seed ${seed})
+False passes      ${count(all, 'false pass')}
+False failures    ${count(all, 'false failure')}
+Invalid scenarios ${count(all, 'invalid')}`);
+process.exitCode = all.every(isAsPromised) ? 0 : 1;
