@@ -4,8 +4,9 @@ import { dirname, join } from 'node:path';
 import { hashFile } from '../../shared/hashing.ts';
 import { maskSecrets } from '../../shared/secrets.ts';
 import type { StoredFile } from '../ledger/events/check.ts';
+import { MEASUREMENTS } from '../ledger/files.ts';
 import { OutputLog } from './evidence-log.ts';
-import { FILES, type Measurement, MEASUREMENTS, type SampleColumn } from './evidence.ts';
+import { FILES, type Measurement, type SampleColumn } from './evidence.ts';
 import type { Timeline } from './series.ts';
 
 const SAMPLES_A_LINE = 10_000;

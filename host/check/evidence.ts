@@ -13,7 +13,6 @@ import { judge, type Judgement } from './judge.ts';
 import { Timeline } from './series.ts';
 
 export const EVIDENCE_FORMAT = 1;
-export const MEASUREMENTS = 'measurements';
 export const FILES = {
   measurement: 'measurement.json',
   samples: 'samples.jsonl',

@@ -1,14 +1,15 @@
 // Whether a stored run still is what moss wrote, and its samples still give its verdict. It needs no board.
-import { existsSync, readdirSync, statSync } from 'node:fs';
-import { join, relative, sep } from 'node:path';
+import { existsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { Exit, messageOf, MossError } from '../../shared/error.ts';
 import { hashFile } from '../../shared/hashing.ts';
 import { entriesOf, type EntryOf, lastEntry } from '../ledger/events.ts';
 import type { StoredFile } from '../ledger/events/check.ts';
+import { filesIn, MEASUREMENTS, recordedFiles } from '../ledger/files.ts';
 import { LOG_FILE } from '../ledger/log.ts';
 import type { Verdict } from '../ledger/record.ts';
 import { findRun, readLog, type StoredRun } from '../ledger/store.ts';
-import { FILES, judgeMeasurement, MEASUREMENTS, readMeasurement } from './evidence.ts';
+import { FILES, judgeMeasurement, readMeasurement } from './evidence.ts';
 import { resultOf } from './round.ts';
 
 export interface Verification {
@@ -34,16 +35,12 @@ export async function changedFiles(runDir: string, files: readonly StoredFile[])
   return problems;
 }
 
-/** A folder without its measurement.json was left by a killed process, and nothing reads it. */
-function addedFiles(runDir: string, files: readonly StoredFile[]): string[] {
-  const root = join(runDir, MEASUREMENTS);
-  const known = new Set(files.map(({ path }) => path));
-  return (existsSync(root) ? readdirSync(root) : [])
-    .filter((name) => existsSync(join(root, name, FILES.measurement)))
-    .flatMap((name) => readdirSync(join(root, name), { recursive: true, withFileTypes: true }))
-    .filter((item) => !item.isDirectory() && item.name !== '.DS_Store')
-    .map((item) => relative(runDir, join(item.parentPath, item.name)).replaceAll(sep, '/'))
-    .filter((path) => !known.has(path))
+/** A measurement's folder without its measurement.json was left by a killed process, and nothing reads it. */
+function addedFiles(runDir: string, recorded: ReadonlyMap<string, StoredFile>): string[] {
+  const isLeftOver = ([top, name = '', ...rest]: string[]): boolean =>
+    top === MEASUREMENTS && rest.length > 0 && !existsSync(join(runDir, top, name, FILES.measurement));
+  return filesIn(runDir)
+    .filter((path) => !recorded.has(path) && !isLeftOver(path.split('/')))
     .map((path) => `${path} is not in the log.`);
 }
 
@@ -80,9 +77,9 @@ async function verifyStored(run: StoredRun): Promise<Verification> {
   const { id, dir, entries, record } = run;
   const { hash, length } = readLog(dir, id);
   const measurements = entriesOf(entries, 'measurement_judged');
-  const handed = entriesOf(entries, 'evidence_handed').map(({ file }) => file);
-  const files = [...measurements.flatMap((entry) => entry.files), ...handed];
-  const problems = [...(await changedFiles(dir, files)), ...addedFiles(dir, files)];
+  const recorded = recordedFiles(entries);
+  const files = [...recorded.values()];
+  const problems = [...(await changedFiles(dir, files)), ...addedFiles(dir, recorded)];
   if (problems.length === 0) problems.push(...measurements.flatMap((entry) => judgeAgain(dir, entry)));
   problems.push(...verdictProblems(run));
   if (statSync(join(dir, LOG_FILE)).size !== length) problems.push(`${LOG_FILE} ends in a broken line.`);

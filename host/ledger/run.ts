@@ -15,6 +15,7 @@ import { dirname, join } from 'node:path';
 import { Exit, MossError } from '../../shared/error.ts';
 import type { Entry, LedgerEvent, Listener, LiveEvent } from './events.ts';
 import type { RunStart } from './events/run.ts';
+import { unrecordedFiles } from './files.ts';
 import { foldRecord } from './fold.ts';
 import { encodeEntry, LOG_FILE, LOG_FORMAT, type Log } from './log.ts';
 import { claim, ownerOf } from './owner.ts';
@@ -117,7 +118,7 @@ export class Run {
 
   append(event: LedgerEvent): void {
     this.mend();
-    const { line, hash } = encodeEntry({ ...event, at: Date.now() }, this.#log.hash);
+    const { line, hash } = encodeEntry({ ...this.#withFiles(event), at: Date.now() }, this.#log.hash);
     try {
       appendFileSync(this.#path, line);
     } catch (error) {
@@ -185,6 +186,12 @@ export class Run {
     closeSync(file);
     this.#release();
     for (const closer of this.#closers) closer();
+  }
+
+  #withFiles(event: LedgerEvent): LedgerEvent {
+    if (event.type !== 'run_ended') return event;
+    const files = unrecordedFiles(this.dir, this.entries);
+    return { ...event, files: files.length > 0 ? files : undefined };
   }
 
   #tell(event: Entry | LiveEvent): void {

@@ -1,6 +1,6 @@
 import { lstatSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { entriesOf } from '../ledger/events.ts';
+import { recordedFiles } from '../ledger/files.ts';
 import type { StoredRun } from '../ledger/store.ts';
 
 export interface Artifact {
@@ -8,16 +8,13 @@ export interface Artifact {
   /** Absolute. */
   path: string;
   size: number;
-  /** As recorded when it was stored. Only evidence has one. */
+  /** As recorded when it was stored, or when the run ended. The log itself has none. */
   sha256: string | null;
 }
 
 /** Every file that a run left in its folder. */
 export function artifactsOf({ id, dir, entries }: StoredRun): Artifact[] {
-  const recorded = [
-    ...entriesOf(entries, 'measurement_judged').flatMap(({ files }) => files),
-    ...entriesOf(entries, 'evidence_handed').map(({ file }) => file),
-  ];
+  const recorded = [...recordedFiles(entries).values()];
   const hashes = new Map(recorded.map(({ path, sha256 }) => [join(dir, path), sha256]));
   return readdirSync(dir, { recursive: true, encoding: 'utf8' })
     .filter((name) => !name.startsWith('owner.'))

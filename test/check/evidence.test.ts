@@ -7,9 +7,11 @@ import { OutputLog } from '../../host/check/evidence-log.ts';
 import { verifyRun } from '../../host/check/verify.ts';
 import { scanBuild } from '../../host/device/deploy/build.ts';
 import { encodeEntry } from '../../host/ledger/log.ts';
+import { judged } from '../../host/ledger/outcome.ts';
+import { Run } from '../../host/ledger/run.ts';
 import { findRun } from '../../host/ledger/store.ts';
 import { evidenceOf, LOCALLY, userWith } from '../support/checks.ts';
-import { scratch } from '../support/scratch.ts';
+import { scratch, writeFiles } from '../support/scratch.ts';
 
 const KEY = 'sk-not-a-real-key-0123';
 
@@ -99,6 +101,7 @@ describe("a check's evidence", () => {
   const CHANGES = {
     'is missing': (_dir, folder) => rmSync(join(folder, 'samples.jsonl')),
     'is not in the log': (_dir, folder) => writeFileSync(join(folder, 'captured/better.jpg'), ''),
+    'notes.txt is not in the log': (dir) => writeFileSync(join(dir, 'notes.txt'), ''),
     'ends in a broken line': (dir) => appendFileSync(join(dir, 'events.jsonl'), '{}'),
     'has no end': (dir) => {
       const path = join(dir, 'events.jsonl');
@@ -118,6 +121,24 @@ describe("a check's evidence", () => {
       expect(problems.join('\n')).to.include(problem);
     });
   }
+
+  it("covers a run's other files, also when it is resumed", async () => {
+    const workspace = scratch();
+    const run = Run.start(workspace, { kind: 'task', goal: 'g' });
+    writeFiles(run.dir, { 'output/a.txt': 'a', 'holdout.txt': 'first' });
+    run.end(judged('fail', 'No.'));
+    const resumed = Run.resume(workspace, run.id);
+    writeFiles(run.dir, { 'captures/c/b.jpg': 'b', 'holdout.txt': 'second' });
+    resumed.end(judged('fail', 'No.'));
+    expect(await verifyRun(workspace)).to.include({ intact: true, files: 3 });
+    writeFiles(run.dir, { 'output/a.txt': 'A', 'holdout.txt': 'first' });
+    rmSync(join(run.dir, 'captures'), { recursive: true });
+    expect((await verifyRun(workspace)).problems).to.have.members([
+      'output/a.txt was changed.',
+      'holdout.txt was changed.',
+      'captures/c/b.jpg is missing.',
+    ]);
+  });
 
   it("keeps a captured name inside the measurement's folder", async () => {
     const dir = scratch();

@@ -1,6 +1,7 @@
 // The events that every kind of run shares.
 import type { Usage } from '../../../shared/message.ts';
 import type { Authority, CriterionResult, Gate, Outcome, RunKind, Verdict } from '../record.ts';
+import type { StoredFile } from './check.ts';
 
 export interface RunStart {
   kind: RunKind;
@@ -21,7 +22,8 @@ export type RunEvent =
   /** Tokens spent outside a turn: by a compaction, or by the child run named. */
   | { type: 'spent'; usage: Usage; childId?: string }
   | { type: 'notice'; text: string }
-  | ({ type: 'run_ended' } & Outcome);
+  /** `files` are those in the run's folder that no earlier event has the hash of. */
+  | ({ type: 'run_ended'; files?: StoredFile[] } & Outcome);
 
 /** What the run is waiting for, in a few words. */
 export type RunLiveEvent = { type: 'progress'; text: string };
