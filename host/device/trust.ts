@@ -12,15 +12,32 @@ export interface TrustedKey {
   now: string;
 }
 
+/** Nobody looked at a key that a script takes blindly, so with no person there the key must be named. */
+async function confirmChange(
+  id: string,
+  { host, before, now }: TrustedKey,
+  options: LinkOptions,
+): Promise<void> {
+  const change = `${host}\n  had    ${before}\n  shows  ${now}`;
+  if (!options.prompt) {
+    throw new Refusal(
+      `${change}\nThere is no terminal in which to confirm that, so its pin is unchanged.`,
+      `Read the fingerprint on that machine (ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key.pub), then: moss device trust ${id} --host-key SHA256:…`,
+    );
+  }
+  if (await options.prompt.confirm(`${change}\nTrust the new key?`, options.signal)) return;
+  throw new MossError(Exit.device, `The new key of ${host} is not trusted.`);
+}
+
 /**
- * With `hostKey`, only that key is accepted as new. Otherwise a person, if there is one, confirms each change.
- * The board is sent no credential.
+ * With `hostKey`, only that key is accepted as new, for the board or for one of its jump hosts. Otherwise a
+ * person confirms each change. The board is sent no credential.
  */
 export async function trustDevice(
   id: string,
   options: LinkOptions & { hostKey?: string },
 ): Promise<TrustedKey[]> {
-  const { hostKey, prompt, signal } = options;
+  let { hostKey } = options;
   const device = findDevice(id);
   const trusted: TrustedKey[] = [];
   const guard: HostKeyGuard = {
@@ -37,10 +54,8 @@ export async function trustDevice(
           'Check the address and the fingerprint.',
         );
       }
-      const question = `${host}\n  had    ${before}\n  shows  ${now}\nTrust the new key?`;
-      if (hasChanged && hostKey === undefined && prompt && !(await prompt.confirm(question, signal))) {
-        throw new MossError(Exit.device, `The new key of ${host} is not trusted.`);
-      }
+      if (hasChanged && hostKey === undefined) await confirmChange(device.id, { host, before, now }, options);
+      else if (hasChanged) hostKey = undefined;
       if (pinOf(device, hop)?.fingerprint !== now) {
         await updateDevice(id, (stored) => ({ ...withPin(stored, hop, shown), lastSeen: undefined }));
       }

@@ -24,7 +24,7 @@ import { isUnknown, locate } from './shell/words.ts';
 type Exec = Extract<Effect, { kind: 'exec' }>;
 
 const WIDENS_MOSS =
-  /^(trust|setup|config (set|unset)|permissions (add|remove)|device trust|mcp (add|login))\b|--trust-device|--allow\b/;
+  /^(trust|setup|config (set|unset)|permissions (add|remove)|device (trust|add|remove|import)|mcp (add|login))\b|--trust-device|--allow\b/;
 
 function wreckage(policy: Policy, step: Step, scripts: Scripts): Decision | undefined {
   const hazards = hazardsOf(step);

@@ -77,6 +77,9 @@ describe('limits that nothing lifts', () => {
     ]);
     expectAll(options, 'ask', [
       'moss trust',
+      'moss device trust rdk --host-key SHA256:x',
+      'moss device add rdk 10.0.0.2 --replace --host-key SHA256:x',
+      'moss device remove rdk',
       'moss mcp add x -- y',
       'moss permissions add allow exec',
       'moss -p go --trust-device',

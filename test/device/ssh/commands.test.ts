@@ -33,9 +33,8 @@ describe('the device commands', () => {
     expect(refused.code).to.equal(10);
     expect(refused.stderr).to.contain('moss device trust rdk-01');
     expect((await add('--replace')).code, 'adding again drops no pin').to.equal(10);
-    expect((await user.moss(['device', 'trust', 'rdk-01'])).stdout).to.contain(
-      `${sshd.hostKey.fingerprint}, in place of ${other}`,
-    );
+    const trust = ['device', 'trust', 'rdk-01', '--host-key', sshd.hostKey.fingerprint];
+    expect((await user.moss(trust)).stdout).to.contain(`${sshd.hostKey.fingerprint}, in place of ${other}`);
     expect((await user.moss(['device', 'exec', 'rdk-01', '--', 'printenv', 'HOME'])).stdout).to.equal(
       `${sshd.home}\n`,
     );

@@ -78,7 +78,8 @@ describe("a board's host key", () => {
     expect(await logIn(), 'the pin outranks the file').to.contain(ecdsa.fingerprint);
     sshd.addTo(undefined);
     expect((await failureOf(logIn())).message).to.match(/expected SHA256:\S+ \(.*known_hosts:3\)/);
-    await trustDevice('board', {});
+    expect((await failureOf(trustDevice('board', {}))).next).to.contain('--host-key');
+    await trustDevice('board', { hostKey: sshd.hostKey.fingerprint });
     expect(await logIn()).to.contain(sshd.hostKey.fingerprint);
   });
 
