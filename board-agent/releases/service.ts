@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { Exit, hasCode, MossError } from '../../shared/error.ts';
 import type { ReleaseOutcome } from '../../shared/generated/moss/board/v1/ReleaseOutcome.ts';
@@ -8,6 +8,7 @@ import { takeLock } from '../lock.ts';
 import { namesIn } from '../proc.ts';
 import { raw, receiving, streaming, unary, type Context, type Route } from '../routes.ts';
 import { readApp } from './app.ts';
+import { makeWayFor } from './folder-pruning.ts';
 import { syncFolder } from './folder.ts';
 import { deploy, recover, rollBack, type Visit } from './release.ts';
 import { Runner } from './trial.ts';
@@ -95,6 +96,7 @@ export function releaseRoutes(context: Context): Route[] {
     unary(Releases.ListApps, () => ({ apps: listApps(context) })),
     streaming(Releases.SyncFolder, async function* ({ key, clean }, signal) {
       const home = homeOf(context, 'checks', key);
+      await makeWayFor(key, dirname(home), signal).catch(explainFullDisk);
       yield* holding(context, home, signal, async (caller) => ({
         synced: await syncFolder(home, clean, caller),
       }));

@@ -34,6 +34,17 @@ describe("a check's lasting folder", () => {
     return { source, path };
   }
 
+  it('is removed once twenty others have been used since', async () => {
+    const build = await scanBuild(scratch({ a: 'a' }));
+    const use = async (key) => (await syncFolder(board, key, build)).path;
+    const [often, once] = [await use('often'), await use('once')];
+    await use('often');
+    for (let other = 0; other < 18; other++) await use(`other ${other}`);
+    expect(fs.existsSync(once)).to.equal(true);
+    await use('one more');
+    expect([often, dirname(once)].map(fs.existsSync)).to.deep.equal([true, false]);
+  });
+
   it('keeps modes, links, empty folders, empty files and Chinese names', async () => {
     const source = scratch({ 'run.sh': '#!/bin/sh', '模型/权重 1.bin': 'w', empty: '', 'a\nb': 'x' });
     fs.mkdirSync(join(source, 'out'), { mode: 0o750 });
