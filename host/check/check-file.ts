@@ -1,8 +1,9 @@
 // A check file: YAML, of which JSON is a part.
-import { readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { isAlias, isMap, isNode, isSeq, LineCounter, parseDocument, visit, type Document } from 'yaml';
 import { Exit, hasCode, messageOf, MossError } from '../../shared/error.ts';
+import { readStart } from '../../shared/read-start.ts';
 import { decodeText } from '../../shared/text.ts';
 import { CheckError, type Path, plainKey } from './check-schema.ts';
 import { type Check, parseCheck } from './check.ts';
@@ -22,10 +23,10 @@ function readText(path: string): string {
     new MossError(Exit.usage, `${path} ${problem}`, { next });
   let text: string;
   try {
-    const stats = statSync(path);
-    if (stats.isDirectory()) throw refuse('is a folder.', 'Name the check file in it.');
-    if (stats.size > LARGEST_BYTES) throw refuse('is over 256 KiB.', 'Name a check file.');
-    text = decodeText(readFileSync(path));
+    if (statSync(path).isDirectory()) throw refuse('is a folder.', 'Name the check file in it.');
+    const bytes = readStart(path, LARGEST_BYTES + 1);
+    if (bytes.length > LARGEST_BYTES) throw refuse('is over 256 KiB.', 'Name a check file.');
+    text = decodeText(bytes);
   } catch (error) {
     if (error instanceof MossError) throw error;
     if (!hasCode(error, 'ENOENT', 'ENOTDIR')) {

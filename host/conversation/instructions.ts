@@ -1,5 +1,6 @@
-import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
+import { readStart } from '../../shared/read-start.ts';
 import { decodeText } from '../../shared/text.ts';
 import { configDir } from '../config/folder.ts';
 
@@ -25,7 +26,10 @@ function foldersDownTo(workspace: string): string[] {
 function readInside(root: string | undefined, path: string): Instructions[] {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return [];
   if (root !== undefined && !realpathSync(path).startsWith(join(root, sep))) return [];
-  const text = decodeText(readFileSync(path)).replaceAll('\r\n', '\n').trim();
+  // No character takes more than four bytes, so this is enough to tell whether there is more.
+  const text = decodeText(readStart(path, 5 * LONGEST))
+    .replaceAll('\r\n', '\n')
+    .trim();
   const rest = text.length > LONGEST ? `\n[Cut at ${LONGEST} characters: read the file for the rest.]` : '';
   return [{ path, text: text.slice(0, LONGEST) + rest }];
 }

@@ -1,8 +1,9 @@
 // A conversation as a file, to read or to carry to another machine.
-import { readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import * as z from 'zod';
 import { Exit, messageOf, MossError } from '../../../shared/error.ts';
 import type { Message } from '../../../shared/message.ts';
+import { readStart } from '../../../shared/read-start.ts';
 import { decodeText } from '../../../shared/text.ts';
 import { describeIssues, describeSyntaxError } from '../../config/complaints.ts';
 import type { ConversationEvent } from '../../ledger/events/conversation.ts';
@@ -68,8 +69,9 @@ export function readConversation(path: string): ConversationFile {
   let text = '';
   let value: unknown;
   try {
-    if (statSync(path).size > LARGEST_BYTES) throw new Error('it is larger than 256 MiB.');
-    text = decodeText(readFileSync(path));
+    const bytes = statSync(path).size > LARGEST_BYTES ? undefined : readStart(path, LARGEST_BYTES + 1);
+    if (!bytes || bytes.length > LARGEST_BYTES) throw new Error('it is larger than 256 MiB.');
+    text = decodeText(bytes);
     value = JSON.parse(text);
   } catch (error) {
     throw refusal(error instanceof SyntaxError ? describeSyntaxError(text, error) : messageOf(error));

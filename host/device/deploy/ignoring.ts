@@ -1,10 +1,13 @@
 // Which files stay home. Ignore files apply as in git, where the nearest one with an opinion decides, except
 // that a `!` line in .mossignore also reaches into a folder that is ignored.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
-import { hasCode } from '../../../shared/error.ts';
+import { Exit, MossError } from '../../../shared/error.ts';
+import { readStart } from '../../../shared/read-start.ts';
 import { decodeText } from '../../../shared/text.ts';
+
+const LARGEST_BYTES = 2 ** 20;
 
 const PRIVATE_NAME = /^\.(git|moss|env(\..*)?)$/i;
 const NAMES_PRIVATE = /(^|\/)\.(git|moss|env)[^/]*\/?$/i;
@@ -31,12 +34,13 @@ function matcher(lines: (string | Ignore)[]): Ignore {
 }
 
 function linesOf(file: string): string[] {
-  try {
-    return decodeText(readFileSync(file)).split(/\r?\n/);
-  } catch (error) {
-    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'EISDIR')) return [];
-    throw error;
-  }
+  // A checkout can link the name to a device or a pipe, which would never end.
+  if (!existsSync(file) || !statSync(file).isFile()) return [];
+  const bytes = readStart(file, LARGEST_BYTES + 1);
+  if (bytes.length <= LARGEST_BYTES) return decodeText(bytes).split(/\r?\n/);
+  throw new MossError(Exit.usage, `${file} is over 1 MiB.`, {
+    next: 'Shorten it: one pattern can stand for many files.',
+  });
 }
 
 function layerAt(folder: string, locate: Layer['locate']): Layer[] {
