@@ -29,7 +29,8 @@ export function describeStretch({ startMs, endMs }: Interval, interval: Interval
 export function findingOf(figure: Figure, series: Series, scope: Scope): Finding {
   const { criterion } = scope;
   const observed = roundFor(criterion, figure.value);
-  const stated = `${nameOf(scope, series)} was ${formatObserved({ observed, unit: criterion.unit })} (${figure.basis})`;
+  const unit = criterion.unit === criterion.metric ? '' : criterion.unit;
+  const stated = `${nameOf(scope, series)} was ${formatObserved({ observed, unit })} (${figure.basis})`;
   if (shortfallOf(criterion)(figure.value) <= 0) return { result: 'pass', observed, reason: `${stated}.` };
   const reason = `${stated}, and must be ${describeBound(criterion)}.${withinHint(criterion, figure.value)}`;
   return { result: 'fail', observed, reason, worst: figure.worst };

@@ -1,5 +1,6 @@
 // What `device test` shows. `device add` ends with the same.
 import { MossError } from '../../shared/error.ts';
+import { formatBytes } from '../../shared/size.ts';
 import { harmless } from '../../shared/text.ts';
 import { Board } from '../device/board.ts';
 import { LOCAL } from '../device/device.ts';
@@ -35,7 +36,7 @@ function printStage({ stage, ok, detail }: StageResult): void {
 function printFindings({ identity, robotics, advice }: Findings): void {
   const setups = (kind: string): string =>
     robotics.distributions.flatMap((found) => (found.kind === kind ? found.setup : [])).join(', ');
-  const memory = `${(identity.memoryBytes / 2 ** 30).toFixed(1)} GB`;
+  const memory = formatBytes(identity.memoryBytes);
   const rows = [
     ['Board', identity.model ? `${identity.model} (${identity.hostname})` : identity.hostname],
     ['Serial', identity.serial],

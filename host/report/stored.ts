@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { formatDuration } from '../../shared/duration.ts';
 import { Exit, MossError } from '../../shared/error.ts';
+import { formatBytes } from '../../shared/size.ts';
 import { plural } from '../../shared/text.ts';
 import { judgeMeasurement, type Measurement, readMeasurement } from '../check/evidence.ts';
 import { changedFiles } from '../check/verify.ts';
@@ -13,7 +14,7 @@ import type { Measured, Report } from './report.ts';
 const joined = (...parts: (string | false)[]): string => parts.filter(Boolean).join(', ');
 
 function conditionsOf({ check, board, governor }: Measurement): Fact[] {
-  const memory = board.memoryBytes > 0 && `${(board.memoryBytes / 2 ** 30).toFixed(1)} GB`;
+  const memory = board.memoryBytes > 0 && formatBytes(board.memoryBytes);
   return factsFrom({
     Command: check.run,
     Probe: check.probe?.run,

@@ -86,7 +86,7 @@ describe('the judge', () => {
     it('a healthy encoder beside a slow, unready, twinned or dead detector', () => {
       const encoder = every(1, 1, 22, '[codec-1] [WARN] [1.0] [encoder]: Pub img fps [29.91]');
       const beside = (log, criterion = HOLD) => judgeLog(criterion, [...encoder, ...log], { parser: 'tros' });
-      expectVerdict(beside(tros('det', 12)), 'fail', 'fps[det] was 12 fps');
+      expectVerdict(beside(tros('det', 12)), 'fail', 'fps[det] was 12 (');
       expectVerdict(beside(tros('det', -1)), 'fail', 'fps[det] never reported');
       expectVerdict(
         beside(
@@ -117,12 +117,12 @@ describe('the judge', () => {
             : 'rendered: 47, dropped: 0, current: 29.98, average: 30.24',
         ),
       );
-      expectVerdict(judgeLog(HOLD, log, { parser: 'gstreamer' }), 'fail', 'was 18 fps');
+      expectVerdict(judgeLog(HOLD, log, { parser: 'gstreamer' }), 'fail', 'was 18 (');
     });
 
     it('ffmpeg that fills its rate with copies', () => {
       const log = every(2, 1, 22, (_, seconds) => ffmpegLine(seconds * 30, `dup=${seconds * 10} drop=0 `));
-      expectVerdict(judgeLog(HOLD, log, { parser: 'ffmpeg' }), 'fail', 'was 20 fps');
+      expectVerdict(judgeLog(HOLD, log, { parser: 'ffmpeg' }), 'fail', 'was 20 (');
     });
 
     it('two slow ffmpegs whose counts cross in one log', () => {
@@ -133,7 +133,7 @@ describe('the judge', () => {
     });
 
     it('a flattering rate beside slow frames, or frames dumped all at once', () => {
-      expectVerdict(judgeLog(HOLD, every(12, 1, 22, 'MOSS frame fps=30')), 'fail', 'was 12 fps');
+      expectVerdict(judgeLog(HOLD, every(12, 1, 22, 'MOSS frame fps=30')), 'fail', 'was 12 (');
       expectVerdict(judgeLog('fps >= 30', every(100_000, 1, 1.003)), 'inconclusive', 'flush');
     });
 
