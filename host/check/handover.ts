@@ -65,8 +65,7 @@ async function latestOfCurrentBuild(run: Run, signal?: AbortSignal): Promise<Rou
 }
 
 /** Whether it ran as long as it was meant to. Its own criteria may still have failed. */
-function isWhole({ rules, ending, startMs }: StoredMeasurement): boolean {
-  if (startMs === undefined || startMs > ending.atMs) return false;
+function isWhole({ rules, ending }: StoredMeasurement): boolean {
   if (durationOf(rules) !== undefined) return ending.kind === 'completed';
   return ending.kind === 'exited' && ending.code === 0 && !ending.signal;
 }
