@@ -1,6 +1,8 @@
 // Each file under commands/ is a command: commands/device/exec.ts is `moss device exec`. Only the files on
 // the path that was typed are loaded, so no command pays for another's imports.
 import { Command } from 'commander';
+import { Exit, MossError } from '../../shared/error.ts';
+import { nearest } from '../../shared/spelling.ts';
 import { VERSION } from '../../shared/version.ts';
 
 export interface CommandFile {
@@ -42,6 +44,17 @@ function neededChildren(children: string[], args: string[], hasDefault: boolean)
   return !hasDefault || isBareWord || asksForHelp(args) ? children : [];
 }
 
+/** The default subcommand would take a mistyped name for its argument. */
+function refuseMistyped(parent: Command, prefix: string, [word = '']: string[]): void {
+  const names = parent.commands.flatMap((command) => [command.name(), ...command.aliases()]);
+  const meant = /^[a-z]+$/i.test(word) ? nearest(word, names) : undefined;
+  if (meant === undefined || meant === word) return;
+  const path = prefix.replaceAll('/', ' ');
+  throw new MossError(Exit.usage, `There is no command "${path}${word}". Did you mean "${meant}"?`, {
+    next: `moss ${path}--help`,
+  });
+}
+
 async function attach(parent: Command, prefix: string, args: string[], fallback?: string): Promise<void> {
   const needed = neededChildren(childrenOf(prefix), args, fallback !== undefined);
   const names = needed.length === 0 && prefix !== '' && fallback !== undefined ? [fallback] : needed;
@@ -52,6 +65,7 @@ async function attach(parent: Command, prefix: string, args: string[], fallback?
     const rest = args[0] === name ? args.slice(1) : ['--help'];
     await attach(command, `${prefix}${name}/`, rest, file.defaultCommand);
   }
+  if (prefix !== '' && fallback !== undefined) refuseMistyped(parent, prefix, args);
 }
 
 /** The command tree, as much of it as these arguments need. `['--help']` gives all of it. */

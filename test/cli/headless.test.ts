@@ -65,6 +65,7 @@ describe('moss -p', () => {
       [['-p', 'x', '--continue'], {}, 2, 'no conversation yet'],
       [['-p', 'x', '--accept', ' '], {}, 2, 'is empty'],
       [['sesions', 'list'], {}, 2, 'Did you mean "sessions"?'],
+      [['runs', 'shwo'], {}, 2, 'Did you mean "show"?'],
       [['--read-only', 'sessions'], {}, 2, 'before the flags'],
       [['-p', 'x'], { env: { MOSS_BASE_URL: '', MOSS_MODEL: '', MOSS_API_KEY: '' } }, 3, 'moss setup'],
     ] as const;
