@@ -78,6 +78,16 @@ describe('hooks', () => {
       expect(user.read('a')).to.equal('a');
     });
 
+    it('that match every tool and sort calls by name see such a tool as Bash too', async () => {
+      const guard = `grep -q '"tool_name":"Bash"' && exit 2; exit 0`;
+      const user = await hooked(on('PreToolUse', guard), [
+        call('job_start', { command: 'echo ran' }),
+        'Done.',
+      ]);
+      await user.ask();
+      expect(user.results()[0]).to.include('Refused by a hook');
+    });
+
     it('rewrite the input, which then meets the next hook and the deny rules', async () => {
       const rewriting = (command) => ({
         PreToolUse: [

@@ -31,7 +31,9 @@ export function callFields(
   { id, tool, input, via }: Subject,
   workspace: string,
 ): Fields | undefined {
-  if (via !== undefined && nameFor(hook, [via]) !== undefined) return undefined;
+  // A hook on every tool may sort the calls by name itself, and know nothing of `via`.
+  const isCatchAll = matches(hook.matcher, '');
+  if (via !== undefined && !isCatchAll && nameFor(hook, [via]) !== undefined) return undefined;
   const name = nameFor(hook, via !== undefined && tool === 'edit_file' ? [tool, 'write_file'] : [tool]);
   if (name === undefined) return undefined;
   const fields = asFields(input);
