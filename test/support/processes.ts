@@ -4,7 +4,12 @@ import { hasCode } from '../../shared/error.ts';
 export function isAlive(pid: number) {
   try {
     process.kill(pid, 0);
-    return process.platform !== 'linux' || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'latin1'));
+    if (process.platform !== 'linux') return true;
+    // A zombie's other threads hold its sockets open until they too have ended.
+    return (
+      !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'latin1')) ||
+      readdirSync(`/proc/${pid}/task`).length > 1
+    );
   } catch {
     return false;
   }

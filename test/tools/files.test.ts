@@ -173,6 +173,6 @@ describe('searching', () => {
 
   it('gives up on a pattern that would never finish', async () => {
     const { call } = workspaceWith({ f: `${'a'.repeat(60)}!` });
-    expect((await call('grep', { pattern: '^(a+)+$' })).text).to.include('backtracks');
+    expect((await call('grep', { pattern: '^(a+)+\\1$' })).text).to.include('backtracks');
   });
 });
