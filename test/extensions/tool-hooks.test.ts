@@ -78,8 +78,8 @@ describe('hooks', () => {
       expect(user.read('a')).to.equal('a');
     });
 
-    it('that match every tool and sort calls by name see such a tool as Bash too', async () => {
-      const guard = `grep -q '"tool_name":"Bash"' && exit 2; exit 0`;
+    it('that match every tool and sort calls by name see such a tool as exec too', async () => {
+      const guard = `grep -q '"tool_name":"exec"' && exit 2; exit 0`;
       const user = await hooked(on('PreToolUse', guard), [
         call('job_start', { command: 'echo ran' }),
         'Done.',
