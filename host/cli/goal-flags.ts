@@ -14,8 +14,13 @@ export interface BudgetFlags {
 }
 
 export function addBudgetFlags(command: Command): Command {
+  return addSpendingFlags(
+    command.option('--max-turns <n>', 'model requests in all (default: 200)', wholeNumber(1)),
+  );
+}
+
+export function addSpendingFlags(command: Command): Command {
   return command
-    .option('--max-turns <n>', 'model requests in all (default: 200)', wholeNumber(1))
     .option('--max-tokens <n>', 'tokens in all, in and out', wholeNumber(1))
     .option('--max-cost <usd>', 'cost in all; needs pricing.models', positiveNumber)
     .option('--max-duration <time>', 'running time in all, such as 30m', duration);

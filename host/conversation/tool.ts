@@ -2,6 +2,7 @@ import type * as z from 'zod';
 import type { Image } from '../../shared/message.ts';
 import type { Run } from '../ledger/run.ts';
 import type { Effect } from '../policy/effect.ts';
+import type { Confinement } from '../policy/policy.ts';
 
 export interface ToolContext {
   /** Absolute, with symbolic links resolved. */
@@ -9,7 +10,7 @@ export interface ToolContext {
   run: Run;
   signal: AbortSignal;
   /** What the shell may write to. */
-  confinement: 'none' | 'workspace-write' | 'read-only';
+  confinement: Confinement;
   /** Puts an effect found on the way, such as a redirect, to the policy. Throws the refusal. */
   authorize(effect: Effect): Promise<void>;
   /** Resolves to undefined where nobody can answer. */

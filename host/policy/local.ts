@@ -9,7 +9,7 @@ import type { Policy } from './policy.ts';
 import { onlyLooks } from './shell/looks.ts';
 
 function beyondSandbox({ confinement }: Policy): Decision | undefined {
-  if (confinement !== 'workspace-write') return undefined;
+  if (confinement === 'none' || confinement === 'read-only') return undefined;
   return ask('The device local is this machine, and the sandbox does not reach it.');
 }
 

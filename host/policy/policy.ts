@@ -6,8 +6,8 @@ import { EFFECT_OF, globOf, parseRule, type Rule } from './rule.ts';
 export const MODES = ['manual', 'accept-edits', 'plan', 'full'] as const;
 export type Mode = (typeof MODES)[number];
 
-/** From the widest to the narrowest. */
-const CONFINEMENTS = ['none', 'workspace-write', 'read-only'] as const;
+/** From the widest to the narrowest. `offline` is `workspace-write` with no network. */
+const CONFINEMENTS = ['none', 'workspace-write', 'offline', 'read-only'] as const;
 export type Confinement = (typeof CONFINEMENTS)[number];
 
 /** In the order that they count. */

@@ -8,7 +8,7 @@ import { diff } from './commands/diff.ts';
 import { copy, exportChat } from './commands/export.ts';
 import { capabilities, hooks, markdownCommands, remember, rules, skills } from './commands/extensions.ts';
 import { bell, exit, help } from './commands/help.ts';
-import { check, goal } from './commands/judged.ts';
+import { check, developer, goal, review } from './commands/judged.ts';
 import { mcp } from './commands/mcp.ts';
 import { mode, plan } from './commands/mode.ts';
 import { model, style, thinking } from './commands/model.ts';
@@ -20,7 +20,7 @@ import { doctor, init, permissions, trust } from './commands/workspace.ts';
 
 const BUILT_IN: SlashCommand[][] = [
   [goal, check, devices, runs],
-  [agents, stop],
+  [review, developer, agents, stop],
   [plan, mode, diff, rewind, retry],
   [resume, clear, tangent, compact, context, todos, exportChat, copy],
   [model, thinking, style, setup],

@@ -3,10 +3,11 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { isWithin } from '../policy/paths.ts';
+import type { Confinement } from '../policy/policy.ts';
 import { findOnPath } from './shell-processes.ts';
 
 export interface Walls {
-  confinement: 'workspace-write' | 'read-only';
+  confinement: Exclude<Confinement, 'none'>;
   workspace: string;
   /** Always writable: compilers and test runners need somewhere for temporary files. */
   scratch: string;
@@ -30,8 +31,9 @@ function bubblewrap(program: string, { confinement, workspace, scratch, hidden }
     ),
     ...services.flatMap((path) => ['--tmpfs', path]),
     ...resolver,
+    ...(confinement === 'workspace-write' ? [] : ['--unshare-net']),
     ...(confinement === 'read-only'
-      ? ['--unshare-net']
+      ? []
       : [...bind('--bind', workspace), ...kept.flatMap((path) => bind('--ro-bind', path))]),
     ...hidden.flatMap((path) => ['--tmpfs', path]),
     ...bind('--bind', scratch),
@@ -49,6 +51,9 @@ function seatbelt(program: string, { confinement, workspace, scratch, hidden }: 
     confinement === 'read-only'
       ? '(deny network*)'
       : `(allow file-write* ${below(workspace)}) (deny file-write* ${kept})`,
+    ...(confinement === 'offline'
+      ? ['(deny network-outbound) (allow network-outbound (remote ip "localhost:*"))']
+      : []),
     ...hidden.map((path) => `(deny file-read* file-write* ${below(path)})`),
   ];
   return [program, '-p', profile.join('\n')];

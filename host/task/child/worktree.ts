@@ -32,7 +32,9 @@ export async function git(cwd: string, ...args: string[]): Promise<{ stdout: Buf
     ),
   );
   const options = { cwd, env, encoding: 'buffer', maxBuffer: Infinity } as const;
-  return promisify(execFile)('git', ['-c', `core.hooksPath=${devNull}`, ...args], options);
+  // A sandboxed lane can rewrite its copy's .git, and these commands run outside the sandbox.
+  const inert = ['-c', `core.hooksPath=${devNull}`, '-c', 'core.fsmonitor=false'];
+  return promisify(execFile)('git', [...inert, ...args], options);
 }
 
 /** Returns the tracked files. False where the folder is not the top of a repository with a commit. */

@@ -14,3 +14,18 @@ export const check: SlashCommand = {
   summary: 'Deploy, measure on a board, and judge',
   run: async (...typed) => (await import('./check.ts')).runCheckFile(...typed),
 };
+
+export const review: SlashCommand = {
+  name: 'review',
+  usage: '[FOCUS] [--commit SHA | --base REF | --staged] | check',
+  summary: 'Have a fresh, read-only model judge the diff',
+  run: async (...typed) => (await import('./review.ts')).runReview(...typed),
+};
+
+export const developer: SlashCommand = {
+  name: 'developer',
+  aliases: ['evolve'],
+  usage: '[--accept "COMMAND"] [--setup "COMMAND"] | list | add "TASK" | drop ID | retry ID',
+  summary: "Build, review and commit the backlog's next item",
+  run: async (...typed) => (await import('./developer.ts')).runDeveloper(...typed),
+};

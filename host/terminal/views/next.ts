@@ -1,6 +1,7 @@
 const SLASH_FORMS: [RegExp, string][] = [
   [/\bmoss (?:task resume|goal --resume)/g, '/goal resume'],
   [/\bmoss --resume/g, '/resume'],
+  [/\bmoss evolve\b/g, '/developer'],
   [/\bmoss device\b/g, '/devices'],
   [/\bmoss (goal|check|runs|setup|init|trust|permissions|mcp|review)\b/g, '/$1'],
 ];

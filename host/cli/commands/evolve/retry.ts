@@ -1,0 +1,20 @@
+import type { Command } from 'commander';
+import { harmless } from '../../../../shared/text.ts';
+import { retryItem, titleOf } from '../../../lanes/evolve/backlog.ts';
+import { itemNumber, rootForEditing } from '../../backlog.ts';
+import { repeated } from '../../flags.ts';
+import { print } from '../../print.ts';
+
+async function retry(id: number, answer: string[], { unprotect }: { unprotect?: string[] }): Promise<void> {
+  const item = await retryItem(await rootForEditing(), id, answer.join(' '), unprotect);
+  print(`Item ${item.id} is open: ${harmless(titleOf(item))}`);
+}
+
+export function define(command: Command): void {
+  command
+    .description('Open an item that failed, waits for you or was dropped.')
+    .argument('<id>', 'its number', itemNumber)
+    .argument('[answer...]', 'your decision or advice, which joins its task')
+    .option('--unprotect <glob>', 'let it change these sealed paths (repeatable)', repeated)
+    .action(retry);
+}
