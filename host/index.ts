@@ -1,1 +1,36 @@
+// The SDK: docs/sdk.md. The declarations that these reach may import no package, since none is installed with moss.
 export { Exit, MossError, type ExitCode } from '../shared/error.ts';
+export { check, resumeCheck, type CheckOptions } from './sdk/check.ts';
+export { listDevices, openDevice } from './sdk/device.ts';
+export { openAgent } from './sdk/open-agent.ts';
+export { listRuns, readRun, saveReport, verifyRun } from './sdk/runs.ts';
+
+export type { Verification } from './check/verify.ts';
+export type { Prompt } from './device/link.ts';
+export type { Memory, MemoryStore } from './extensions/memory/store.ts';
+export type { CriterionResult, RunRecord, Verdict } from './ledger/record.ts';
+export type {
+  Agent,
+  AgentOptions,
+  ChatOptions,
+  ChatResult,
+  GoalOptions,
+  Member,
+  ResumeOptions,
+  TeamResult,
+  User,
+} from './sdk/agent-types.ts';
+export type { CheckDefinition, LogParser } from './sdk/check-definition.ts';
+export type { Device, ExecOptions, ExecResult, Release } from './sdk/device-types.ts';
+export type {
+  Hook,
+  Message,
+  Model,
+  ModelReply,
+  ModelRequest,
+  Plugin,
+  Rule,
+  Tool,
+} from './sdk/plugin-types.ts';
+export type { MossEvent, Running } from './sdk/running.ts';
+export type { VerdictProvider } from './task/provider.ts';

@@ -10,6 +10,7 @@ import { deathOf, type Finding } from './judge-finding.ts';
 import type { Ending, JudgeInput, Observation } from './judge-input.ts';
 import { selectSeries } from './judge-select.ts';
 import type { Interval } from './series.ts';
+import { parserFailure } from './supplied-parser.ts';
 
 export interface Judgement {
   verdict: Verdict;
@@ -92,6 +93,9 @@ function findingWithoutInterval({ rules, timeline, ending, startMs }: JudgeInput
 function findingFor(input: JudgeInput, scope: Scope): Finding {
   const { rules, timeline, ending, startMs } = input;
   if (ending.kind === 'lost') return unproven(ending.reason);
+  // What a workload prints while it is being stopped is not measured.
+  const unread = parserFailure(timeline, ending.kind === 'exited' ? Infinity : ending.atMs);
+  if (unread !== undefined) return unproven(unread);
   const fatal = fatalEnding(input);
   if (fatal !== undefined) return { result: 'fail', observed: null, reason: fatal, isSilent: true };
   if (isWhole(input) && scope.supply.periodMs === 'end') return judgeCriterion(timeline, scope);

@@ -11,6 +11,7 @@ import { EVIDENCE_FORMAT, judgeMeasurement, type Measurement } from './evidence.
 import { watchBounds } from './judge-early.ts';
 import { notice, type Visit } from './measure-start.ts';
 import { Recording } from './recording.ts';
+import { parserFailure } from './supplied-parser.ts';
 
 const HINT_EVERY_MS = 1000;
 
@@ -37,7 +38,10 @@ async function record(visit: Visit, job: string, recording: Recording): Promise<
     onEvents(events) {
       recording.add(events);
       hintAtFormat();
-      if (round.failFast && !stopping && isBroken(recording.startMs)) {
+      if (
+        !stopping &&
+        (parserFailure(recording.timeline) || (round.failFast && isBroken(recording.startMs)))
+      ) {
         // If the stop does not arrive, the job only takes its whole interval.
         stopping = stopJob(board, job, { signal: redial.signal }).catch(() => {});
       }

@@ -16,6 +16,7 @@ import { Live } from './live.ts';
 import { collectFromBoard } from './measure-collect.ts';
 import { notice, startOnBoard, type Visit } from './measure-start.ts';
 import { progressOf, resultOf, type RoundResult } from './round.ts';
+import { parserGates } from './supplied-parser.ts';
 
 export type { RoundResult };
 
@@ -156,6 +157,9 @@ export function measure(
   const { definedBy, canary, concurrency, failFast, clean } = options;
   const number = entriesOf(run.entries, 'round_started').length + 1;
   const round: Round = { round: number, check, devices, definedBy, canary, concurrency, failFast, clean };
+  for (const gate of parserGates(check)) {
+    if (!run.record.gates.some(({ reason }) => reason === gate.reason)) run.append({ type: 'gate', ...gate });
+  }
   run.append({ type: 'round_started', ...round });
   return continueRound(run, round, options);
 }

@@ -1,11 +1,13 @@
 // How a goal is watched, resumed and ended on a terminal.
 import { realpathSync } from 'node:fs';
 import { Exit, MossError } from '../../shared/error.ts';
+import type { Listener } from '../ledger/events.ts';
 import { resumeCommand } from '../ledger/fold.ts';
 import type { RunKind } from '../ledger/record.ts';
-import { isSettled, type GoalOptions } from '../task/pursue.ts';
+import type { GoalOptions } from '../sdk/agent-types.ts';
+import { handleOf } from '../sdk/handle.ts';
+import { isSettled } from '../task/pursue.ts';
 import { findResumable } from '../task/resumable.ts';
-import { resumeTask } from '../task/resume.ts';
 import { openAgent, type AgentFlags } from './agent-flags.ts';
 import { detach, isDetached, reportWhenAtWork } from './detach.ts';
 import { budgetFrom, type BudgetFlags } from './goal-flags.ts';
@@ -22,13 +24,18 @@ export interface ResumeFlags extends AgentFlags, BudgetFlags {
   json?: boolean;
 }
 
-export function watchedGoal(kind: RunKind = 'task'): GoalOptions {
+export function viewFor(kind: RunKind): Listener {
+  if (isDetached) return reportWhenAtWork(realpathSync(process.cwd()));
+  return kind === 'task' || kind === 'loop' ? goalView() : treeView();
+}
+
+export function watchedGoal(kind: RunKind = 'task'): Pick<GoalOptions, 'signal' | 'prompt' | 'onEvent'> {
   const signal = interruptSignal();
-  if (isDetached) return { signal, listener: reportWhenAtWork(realpathSync(process.cwd())) };
+  const listener = viewFor(kind);
   return {
     signal,
-    prompt: linkOptions(signal).prompt,
-    listener: kind === 'task' || kind === 'loop' ? goalView() : treeView(),
+    prompt: isDetached ? undefined : linkOptions(signal).prompt,
+    onEvent: (event) => listener(event, event.runId),
   };
 }
 
@@ -46,17 +53,17 @@ export async function resume(reference: string | undefined, flags: ResumeFlags):
     });
   if (record.kind === 'check') {
     const [{ resumeCheck }, { reportCheck, watchedCheck }] = await Promise.all([
-      import('../check/run.ts'),
+      import('../sdk/check.ts'),
       import('./verdict-check.ts'),
     ]);
-    return reportCheck(workspace, await resumeCheck(workspace, id, watchedCheck(interruptSignal())), flags);
+    return reportCheck(workspace, await resumeCheck(id, watchedCheck(interruptSignal())), flags);
   }
   if (isSettled(record)) {
     note(`Run ${id} has ended already. This is its verdict from then; nothing was run now.`);
     return reportGoal(workspace, record, flags);
   }
   if (flags.detach && !isDetached) return detach(workspace, flags);
-  const agent = await openAgent(flags, { mayAsk: !flags.json });
+  const agent = handleOf(await openAgent(flags, { mayAsk: !flags.json }));
   const options = { ...watchedGoal(record.kind), budget: budgetFrom(flags), reseal: flags.reseal };
-  return reportGoal(workspace, await resumeTask(agent, id, options), flags);
+  return reportGoal(workspace, await agent.resume(id, options), flags);
 }

@@ -1,10 +1,7 @@
 // The flags that choose boards, which `moss check` and `moss goal` share.
 import type { Command } from 'commander';
-import type { Check } from '../check/check.ts';
-import { selectDevices } from '../device/select.ts';
-import { askLine, canAsk } from './ask.ts';
+import type { BoardOptions } from '../sdk/boards.ts';
 import { repeated, wholeNumber } from './flags.ts';
-import { note } from './print.ts';
 
 export interface BoardFlags {
   device?: string;
@@ -25,15 +22,6 @@ export function addBoardFlags(command: Command): Command {
     .option('--concurrency <n>', 'boards measured at once (default: 16)', wholeNumber(1));
 }
 
-/** A check file runs on `local` only where that is named, so that CI never passes by measuring its runner. */
-export function chooseBoards(flags: BoardFlags, check: Check): Promise<string[]> {
-  return selectDevices(
-    { ...flags, labels: flags.label },
-    {
-      preferred: check.device,
-      fallback: check.file === undefined ? 'local' : undefined,
-      choose: canAsk() ? (ids) => askLine(`Which device (${ids.join(', ')})`) : undefined,
-      onLocalFallback: () => note('No device is registered, so this runs on "local": this machine.', 'dim'),
-    },
-  );
+export function boardOptions({ device, devices, label, all, canary, concurrency }: BoardFlags): BoardOptions {
+  return { device, devices, labels: label, all, canary, concurrency };
 }

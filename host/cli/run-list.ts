@@ -15,7 +15,7 @@ const COLOURS: Record<string, Style> = { pass: 'green', fail: 'red', running: 'c
 
 function resultOf({ verdict, status, authority }: RunRecord): Cell {
   if (verdict === null || status === 'blocked') return { text: status, style: COLOURS[status] ?? 'reset' };
-  const whose = verdict === 'pass' && authority === 'model' ? ' (model)' : '';
+  const whose = verdict === 'pass' && authority && authority !== 'user' ? ` (${authority})` : '';
   return { text: verdict.toUpperCase() + whose, style: COLOURS[verdict] ?? 'yellow' };
 }
 

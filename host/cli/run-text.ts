@@ -62,7 +62,8 @@ function effortOf({ kind, attempts, repairs, turns, usage, durationMs, runId }: 
 function headlineOf({ verdict, status, authority, reason }: RunRecord): string {
   const word = verdict === null ? paint('bold', status.toUpperCase()) : formatVerdict(verdict);
   const label = status === 'blocked' ? 'Blocked: ' : '';
-  const whose = verdict !== null && authority === 'model' ? ' (authority: model)' : '';
+  const whose =
+    verdict !== null && authority !== null && authority !== 'user' ? ` (authority: ${authority})` : '';
   return `${word}${whose}  ${label}${harmless(reason)}`.trimEnd();
 }
 

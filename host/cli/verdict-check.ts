@@ -1,25 +1,28 @@
 // How a check run is watched and how it ends on a terminal, for `moss check` and for `moss task resume`.
 import { Exit } from '../../shared/error.ts';
 import { harmless } from '../../shared/text.ts';
-import type { Attendance } from '../check/measure.ts';
 import { resultOf } from '../check/round.ts';
-import { lastEntry, type Listener } from '../ledger/events.ts';
+import { lastEntry } from '../ledger/events.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import { findRun } from '../ledger/store.ts';
-import { observeVerdict } from '../sdk/verdict-hooks.ts';
+import type { ResumeCheckOptions } from '../sdk/check.ts';
 import { linkOptions } from './link.ts';
 import { measurementView } from './measurement-view.ts';
 import { note, paint, print, printError, printJson } from './print.ts';
 import { formatRound, formatVerdict } from './verdict.ts';
 
-/** The options that `runCheck` and `resumeCheck` take from a terminal. */
-export function watchedCheck(signal: AbortSignal): Attendance & { listener: Listener } {
+/** The options that the SDK's `check` and `resumeCheck` take from a terminal. */
+export function watchedCheck(signal: AbortSignal): ResumeCheckOptions {
   const view = measurementView();
-  const listener: Listener = (event, runId) => {
-    if (event.type === 'notice') note(event.text, 'dim');
-    view(event, runId);
+  return {
+    signal,
+    prompt: linkOptions(signal).prompt,
+    onEvent(event) {
+      if (event.type === 'notice') note(event.text, 'dim');
+      view(event, event.runId);
+    },
+    onWarning: (text) => note(text, 'yellow'),
   };
-  return { signal, prompt: linkOptions(signal).prompt, listener };
 }
 
 function printText(workspace: string, { runId, status, verdict, reason, next }: RunRecord): void {
@@ -39,14 +42,9 @@ function printText(workspace: string, { runId, status, verdict, reason, next }: 
   if (next !== null) print(`Next: ${harmless(next)}`);
 }
 
-/** Prints the record that `runCheck` or `resumeCheck` gave, sets the exit code, and tells the hooks. */
-export async function reportCheck(
-  workspace: string,
-  record: RunRecord,
-  { json }: { json?: boolean },
-): Promise<void> {
+/** Sets the exit code too. */
+export function reportCheck(workspace: string, record: RunRecord, { json }: { json?: boolean }): void {
   process.exitCode = record.exitCode ?? Exit.ok;
   if (json) printJson(record);
   else printText(workspace, record);
-  await observeVerdict(workspace, record, (text) => note(text, 'yellow'));
 }

@@ -17,8 +17,8 @@ export type RunKind = (typeof RUN_KINDS)[number];
 export type RunStatus = (typeof RUN_STATUSES)[number];
 export type Verdict = 'pass' | 'fail' | 'inconclusive';
 
-/** Who wrote the acceptance. */
-export type Authority = 'user' | 'model';
+/** Who wrote the acceptance. `program`: a verdict provider was all that judged. */
+export type Authority = 'user' | 'model' | 'program';
 
 export interface CriterionResult {
   device: string;

@@ -6,6 +6,12 @@ import type { RunRecord } from '../ledger/record.ts';
 
 export type Fact = [label: string, value: string];
 
+const AUTHORITIES = {
+  user: null,
+  model: 'model: it wrote the acceptance itself',
+  program: 'program: a verdict provider alone judged it',
+};
+
 /** The verdict; for a run that has none, how it stands. */
 export function headlineOf({ verdict, status }: RunRecord): string {
   return (verdict ?? status).toUpperCase();
@@ -32,7 +38,8 @@ export function factsOf(record: RunRecord): Fact[] {
     Started: formatTime(record.startedAt),
     Took: formatDuration(record.durationMs),
     Acceptance: record.acceptanceCommand,
-    Authority: record.authority === 'model' && 'model: it wrote the acceptance itself',
+    Authority: record.authority && AUTHORITIES[record.authority],
+    Supplied: record.gates.flatMap(({ kind, reason }) => (kind === 'supplied' ? reason : [])).join(' '),
     Model: record.model,
     Turns: turns > 0 && String(turns),
     Attempts: turns > 0 && attempts > 0 && `${attempts}, with ${plural(repairs, 'repair')}`,

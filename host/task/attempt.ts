@@ -4,6 +4,7 @@ import type { Run } from '../ledger/run.ts';
 import { displayPath } from '../tools/files/path.ts';
 import type { CheckFinding } from './accept-check.ts';
 import { judgeCommand, judgeHoldout } from './accept-command.ts';
+import { judgeProvider } from './accept-provider.ts';
 import { caveatsOf } from './caveats.ts';
 import { judgeContract } from './contract.ts';
 import { finding, type Attempt, type Finding } from './finding.ts';
@@ -57,7 +58,9 @@ async function judgeVisible(attempt: Attempt): Promise<Finding> {
     measured = await judgeCheck(attempt, goal.check);
     if (measured.verdict !== 'pass') return measured;
   }
-  const command = goal.accept === undefined ? undefined : await judgeCommand(attempt, goal.accept);
+  let command = goal.accept === undefined ? undefined : await judgeCommand(attempt, goal.accept);
+  if (goal.provider && (!command || command.verdict === 'pass'))
+    command = await judgeProvider(attempt, goal.provider, { measured, command });
   if (!measured) return command ?? judgeContract(run, await workspaceDigest(run, seals.workspace));
 
   const { criteria } = measured;

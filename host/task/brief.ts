@@ -13,7 +13,7 @@ const DEFINE_IT =
   'No acceptance was given. First call task_define with commands that would show the goal reached; they are then frozen. After your last change, call record_evidence for each metric.';
 
 function acceptanceOf({ goal }: Terms, entries: readonly Entry[]): string[] {
-  const { check, accept, devices = [] } = goal;
+  const { check, accept, provider, devices = [] } = goal;
   if (!hasOwnAcceptance(goal)) {
     const clauses = contractOf(entries);
     return clauses
@@ -25,6 +25,7 @@ function acceptanceOf({ goal }: Terms, entries: readonly Entry[]): string[] {
     ...(check ? [`On ${devices.join(', ')}, moss ${deployed}measures \`${check.run}\`. It must hold:`] : []),
     ...(check?.expect.map((criterion) => `- ${criterion}`) ?? []),
     ...(accept === undefined ? [] : [`This command must exit 0: ${accept}`]),
+    ...(provider ? [`The user's judge "${provider.name}" must accept the work.`] : []),
   ];
 }
 

@@ -18,12 +18,15 @@ import { diagnose, isWorkUnfinished } from './diagnosis.ts';
 import type { Finding } from './finding.ts';
 import { nextPhase, type Happening } from './machine.ts';
 import { awaitNextIteration, isPaced } from './pace.ts';
+import type { VerdictProvider } from './provider.ts';
 import { enforceSeals, refuseEditsInPause } from './sealing.ts';
 import { sealedPaths } from './seals/inspect.ts';
 import type { Terms } from './terms.ts';
 import { goalTools } from './tools.ts';
 
 export interface Presence extends Pick<Attendance, 'signal' | 'prompt'> {
+  /** The one that the goal names. */
+  provider?: VerdictProvider;
   /** Called with each conversation that the goal opens, so that a screen can steer it. */
   onConversation?: (conversation: Conversation) => void;
 }
@@ -63,7 +66,7 @@ export class Controller {
         this.#happen('stopped');
       }
 
-      const { signal, prompt } = this.#presence;
+      const { signal, prompt, provider } = this.#presence;
       found = await judgeAttempt({
         run,
         terms: this.#terms,
@@ -71,6 +74,7 @@ export class Controller {
         user: this.#agent.user,
         signal,
         prompt,
+        provider,
       });
       this.#happen(found.verdict === 'pass' ? 'passed' : 'fell_short');
       if (found.verdict === 'pass') return { ...judged('pass', found.reason), authority: found.authority };

@@ -4,6 +4,7 @@ import type { User } from '../conversation/hooks.ts';
 import type { Authority, CriterionResult, Verdict } from '../ledger/record.ts';
 import type { Run } from '../ledger/run.ts';
 import type { Policy } from '../policy/policy.ts';
+import type { VerdictProvider } from './provider.ts';
 import type { Terms } from './terms.ts';
 
 /** What one judgement of the work goes by. */
@@ -13,6 +14,7 @@ export interface Attempt extends Pick<Attendance, 'signal' | 'prompt'> {
   /** An acceptance runs what the model wrote, so the model's limits bear on it. */
   policy: Policy;
   user?: User;
+  provider?: VerdictProvider;
 }
 
 /** What one judgement of the work found. */

@@ -1,13 +1,14 @@
 import { Exit, MossError } from '../../shared/error.ts';
 import type { Check } from '../ledger/events/check.ts';
 import type { Budget } from '../ledger/events/task.ts';
+import type { ProviderMark } from './provider.ts';
 
 export type { Budget };
 
 export const DEFAULT_BUDGET = { maxRepairs: 3, maxTurns: 200 } satisfies Budget;
 export const DEFAULT_COMMAND_TIMEOUT_MS = 30 * 60_000;
 
-/** What to reach, and what says that it is reached. With neither `accept` nor `check`, the model defines that. */
+/** What to reach, and what says that it is reached. With no `accept`, `check` or `provider`, the model defines that. */
 export interface Goal {
   intent: string;
   /** A command that must exit 0. */
@@ -16,9 +17,11 @@ export interface Goal {
   author?: 'model';
   /** Measured on each of `devices`, before `accept` runs. */
   check?: Check;
+  /** Must agree, after `accept`. The function itself comes with the options. */
+  provider?: ProviderMark;
   /** A command that must exit 0 afterwards, and that the model never sees. */
   holdout?: string;
-  /** For `accept` and `holdout`. */
+  /** For `accept`, `provider` and `holdout`. */
   commandTimeoutMs?: number;
   devices?: string[];
   canary?: number;
@@ -37,7 +40,7 @@ export interface Pace {
 }
 
 export const hasOwnAcceptance = (goal: Goal): boolean =>
-  goal.accept !== undefined || goal.check !== undefined;
+  goal.accept !== undefined || goal.check !== undefined || goal.provider !== undefined;
 
 export function validateGoal(goal: Goal): void {
   const refuse = (message: string, next: string): never => {

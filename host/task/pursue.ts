@@ -4,9 +4,10 @@ import type { Agent } from '../conversation/agent.ts';
 import type { Listener } from '../ledger/events.ts';
 import { resumeCommand } from '../ledger/fold.ts';
 import { cutShort, judged } from '../ledger/outcome.ts';
-import type { Gate, Outcome, RunRecord } from '../ledger/record.ts';
+import type { Authority, Gate, Outcome, RunRecord } from '../ledger/record.ts';
 import { newRunId, Run } from '../ledger/run.ts';
 import { findRun } from '../ledger/store.ts';
+import { markOf, refuseOtherProvider } from './accept-provider.ts';
 import { withLimits } from './budget.ts';
 import { Controller, type Presence } from './controller.ts';
 import { DEFAULT_BUDGET, hasOwnAcceptance, validateGoal, type Budget, type Goal } from './goal.ts';
@@ -51,6 +52,7 @@ function declare(run: Run, { goal, budget, seals }: Terms): void {
     devices,
     hasHoldout: holdout !== undefined,
     budget,
+    provider: goal.provider?.name,
   });
   run.append({ type: 'sealed', summary: describeSeals(seals) });
 }
@@ -81,6 +83,11 @@ function end(run: Run, outcome: Outcome): RunRecord {
   return record;
 }
 
+function authorityOf(goal: Goal): Authority {
+  if (!hasOwnAcceptance(goal)) return 'model';
+  return goal.accept === undefined && !goal.check ? 'program' : (goal.author ?? 'user');
+}
+
 /** Throws only before a run exists. From then on, whatever goes wrong is in the record. */
 export async function pursueGoal(agent: Agent, goal: Goal, options: GoalOptions): Promise<RunRecord> {
   validateGoal(goal);
@@ -97,7 +104,7 @@ export async function pursueGoal(agent: Agent, goal: Goal, options: GoalOptions)
     goal: goal.intent,
     model: agent.model.id,
     acceptanceCommand: goal.accept,
-    authority: hasOwnAcceptance(goal) ? (goal.author ?? 'user') : 'model',
+    authority: authorityOf(goal),
   } as const;
   const run = Run.start(agent.workspace, start, options.listener);
   return end(run, await outcomeOf(agent, run, terms, options, false));
@@ -152,11 +159,13 @@ export async function resumeGoal(
   }
   const stored = options.terms ?? loadTerms(id);
   refuseElsewhere(agent, id, stored);
+  refuseOtherProvider(stored.goal, options.provider, options.reseal);
   const run = Run.resume(agent.workspace, id, options.listener);
   let terms: Terms;
   try {
     if (!options.reseal && !options.terms) await refuseEditsInPause(record, stored.seals);
     terms = options.reseal ? await resealed(id, stored) : stored;
+    if (options.provider) terms.goal.provider = markOf(options.provider);
     terms.budget = withLimits(terms.budget, options.budget);
     saveTerms(id, terms);
   } catch (error) {

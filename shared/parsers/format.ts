@@ -17,6 +17,8 @@ export const Mark = {
   smoothed: '!smoothed',
   /** A running count of frames fell: the program began again, or two of them share the log. */
   rewound: '!rewound',
+  /** A supplied parser threw, and read no further. The series is its error. */
+  failed: '!failed',
 } as const;
 
 /** Only a measurement can start the measured interval. */

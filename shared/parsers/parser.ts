@@ -13,6 +13,7 @@ import { moss } from './moss.ts';
 import { type Patterns, readPatterns } from './patterns.ts';
 import { ros2Delay, ros2Hz } from './ros2.ts';
 import { rpicam } from './rpicam.ts';
+import { suppliedFormat } from './supplied.ts';
 import { tros } from './tros.ts';
 import { trtexec } from './trtexec.ts';
 import { ultralytics } from './ultralytics.ts';
@@ -39,6 +40,8 @@ export const PARSER_NAMES: readonly string[] = [...FORMATS.keys()];
 export interface ParserSpec extends Patterns {
   /** One of PARSER_NAMES; `moss` if absent or empty. */
   name?: string | undefined;
+  /** The source of a supplied parser, which `name` then only labels. No check file can hold one. */
+  code?: string | undefined;
 }
 
 export type Reading = Pick<Sample, 'metric' | 'series' | 'value'>;
@@ -52,7 +55,8 @@ const LONGEST_SERIES = 128;
 const HIGHEST_RATE = 1e6;
 const LONGEST_LATENCY_MS = 1e9;
 
-export function formatOf({ name }: ParserSpec): Format {
+export function formatOf({ name, code }: ParserSpec): Format {
+  if (code) return suppliedFormat(code);
   const wanted = name?.trim().toLowerCase() || 'moss';
   const format = FORMATS.get(wanted);
   if (format) return format;

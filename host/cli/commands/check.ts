@@ -2,13 +2,16 @@ import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
 import { Exit, MossError } from '../../../shared/error.ts';
 import { loadCheck } from '../../check/check-file.ts';
-import { type Check, parseCheck } from '../../check/check.ts';
-import { runCheck } from '../../check/run.ts';
-import { findRun } from '../../ledger/store.ts';
+import { listDevices } from '../../device/registry.ts';
+import { namesBoards } from '../../sdk/boards.ts';
+import type { CheckDefinition } from '../../sdk/check-definition.ts';
+import { check as runCheck } from '../../sdk/check.ts';
+import { saveReport } from '../../sdk/runs.ts';
 import { repeated } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
-import { addBoardFlags, type BoardFlags, chooseBoards } from '../measurement-flags.ts';
+import { addBoardFlags, type BoardFlags, boardOptions } from '../measurement-flags.ts';
 import { showLog } from '../measurement-log.ts';
+import { note } from '../print.ts';
 import { reportCheck, watchedCheck } from '../verdict-check.ts';
 
 /** The flags that stand for the check file's keys of the same names. */
@@ -29,6 +32,7 @@ const INLINE = [
 const REPORTS = ['html', 'junit'] as const;
 
 interface Flags extends BoardFlags, Partial<Record<(typeof INLINE)[number], string | string[]>> {
+  run?: string;
   parser?: string;
   frame?: string;
   log?: string;
@@ -53,17 +57,21 @@ function refuse(message: string, next: string): never {
   throw new MossError(Exit.usage, message, { next });
 }
 
-function checkFrom(file: string | undefined, flags: Flags, workspace: string): Check {
+function checkFrom(file: string | undefined, flags: Flags): string | CheckDefinition {
   const given = INLINE.filter((key) => flags[key] !== undefined);
   if (file !== undefined) {
     const [key] = given;
     if (key) refuse(`--${key} does not go with a check file.`, `Put "${key}:" in ${file}.`);
-    return loadCheck(file);
+    return file;
   }
   if (flags.run === undefined || flags.expect === undefined) {
     refuse('Name a check file, or give both --run and --expect.', 'moss check --help');
   }
-  return parseCheck(Object.fromEntries(given.map((key) => [key, flags[key]])), workspace);
+  return {
+    ...Object.fromEntries(given.map((key) => [key, flags[key]])),
+    run: flags.run,
+    expect: flags.expect,
+  };
 }
 
 async function tryParser(log: string, file: string | undefined, flags: Flags): Promise<void> {
@@ -74,28 +82,31 @@ async function tryParser(log: string, file: string | undefined, flags: Flags): P
   await showLog(log, { ...written, name, frame }, flags);
 }
 
-async function saveReports(workspace: string, runId: string, flags: Flags): Promise<void> {
-  for (const format of REPORTS) {
-    const path = flags[format];
-    if (path === undefined) continue;
-    const { saveReport } = await import('../../report/export.ts');
-    await saveReport(path, [findRun(workspace, runId)], format);
-  }
-}
-
 async function check(file: string | undefined, flags: Flags): Promise<void> {
   if (flags.log !== undefined) return tryParser(flags.log, file, flags);
   if (flags.detach && REPORTS.some((format) => flags[format] !== undefined)) {
     refuse('A detached check has no verdict to report yet.', 'Collect it, then use: moss runs export');
   }
-  const workspace = realpathSync(process.cwd());
-  const defined = checkFrom(file, flags, workspace);
-  const devices = await chooseBoards(flags, defined);
-  const { canary, concurrency, detach, failFast, clean } = flags;
-  const options = { ...watchedCheck(interruptSignal()), canary, concurrency, detach, failFast, clean };
-  const record = await runCheck(workspace, defined, devices, options);
-  await reportCheck(workspace, record, flags);
-  await saveReports(workspace, record.runId, flags);
+  const definition = checkFrom(file, flags);
+  const boards = boardOptions(flags);
+  // A check file runs on `local` only where that is named, so that CI never passes by measuring its runner.
+  if (file === undefined && !namesBoards(boards) && listDevices().length === 0) {
+    note('No device is registered, so this runs on "local": this machine.', 'dim');
+    boards.device = 'local';
+  }
+  const { detach, failFast, clean } = flags;
+  const record = await runCheck(definition, {
+    ...watchedCheck(interruptSignal()),
+    ...boards,
+    detach,
+    failFast,
+    clean,
+  });
+  reportCheck(realpathSync(process.cwd()), record, flags);
+  for (const format of REPORTS) {
+    const path = flags[format];
+    if (path !== undefined) await saveReport(record.runId, format, path);
+  }
 }
 
 export function define(command: Command): void {

@@ -2,19 +2,17 @@ import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
 import { Exit, MossError } from '../../../shared/error.ts';
 import { shellWord } from '../../../shared/text.ts';
-import { loadCheck } from '../../check/check-file.ts';
-import { validateGoal, type Goal } from '../../task/goal.ts';
-import { pursueGoal } from '../../task/pursue.ts';
+import { handleOf } from '../../sdk/handle.ts';
+import { validateGoal } from '../../task/goal.ts';
 import { findProjectCommands } from '../../tools/project.ts';
 import { addAgentFlags, openAgent } from '../agent-flags.ts';
 import { askYesNo, canAsk } from '../ask.ts';
 import { detach, isDetached } from '../detach.ts';
 import { duration, once } from '../flags.ts';
-import { goalDevices } from '../goal-devices.ts';
 import { addBudgetFlags, addRepairFlag, addSealFlags, budgetFrom, type SealFlags } from '../goal-flags.ts';
 import { reportGoal } from '../goal-report.ts';
 import { resume, watchedGoal, type ResumeFlags } from '../goal-run.ts';
-import { addBoardFlags, type BoardFlags } from '../measurement-flags.ts';
+import { addBoardFlags, type BoardFlags, boardOptions } from '../measurement-flags.ts';
 import { note } from '../print.ts';
 
 interface Flags extends ResumeFlags, BoardFlags, SealFlags {
@@ -88,15 +86,10 @@ async function workflow(path: string, intent: string | undefined, flags: Flags):
       'Leave it out.',
     );
   }
-  const [{ loadPlan }, { runWorkflow }] = await Promise.all([
-    import('../../task/workflow/plan.ts'),
-    import('../../task/workflow/workflow.ts'),
-  ]);
-  const { device, protect, unprotect, acceptTimeout: commandTimeoutMs } = flags;
-  const plan = await loadPlan(path, { device, protect, unprotect, commandTimeoutMs });
-  const agent = await openAgent(flags, { mayAsk: !flags.json });
-  const record = await runWorkflow(agent, plan, { ...watchedGoal('workflow'), budget: budgetFrom(flags) });
-  reportGoal(agent.workspace, record, flags);
+  const { device, protect, unprotect, acceptTimeout: timeoutMs } = flags;
+  const agent = handleOf(await openAgent(flags, { mayAsk: !flags.json }));
+  const terms = { device, protect, unprotect, timeoutMs, budget: budgetFrom(flags) };
+  reportGoal(agent.workspace, await agent.workflow(path, { ...watchedGoal('workflow'), ...terms }), flags);
 }
 
 async function goal(intent: string | undefined, flags: Flags): Promise<void> {
@@ -110,29 +103,17 @@ async function goal(intent: string | undefined, flags: Flags): Promise<void> {
   if (flags.workflow !== undefined) return workflow(flags.workflow, intent, flags);
   if (intent === undefined)
     refuse('Say what the goal is.', 'moss goal "make the tests pass" --accept "npm test"');
-  const { accept, holdout, protect, unprotect, canary, concurrency } = flags;
+  const { check, holdout, protect, unprotect, acceptTimeout: timeoutMs } = flags;
   // Otherwise `ps` would show the holdout to the model.
   if (holdout !== undefined) process.title = 'moss goal';
-  const check = flags.check === undefined ? undefined : loadCheck(flags.check);
-  const devices = await goalDevices(flags, check);
-  const budget = budgetFrom(flags);
-  const given: Goal = {
-    intent,
-    accept,
-    check,
-    holdout,
-    devices,
-    canary,
-    concurrency,
-    protect,
-    unprotect,
-    budget,
-  };
-  validateGoal(given);
-  const agent = await openAgent(flags, { mayAsk: !flags.json });
-  if (!check) given.accept ??= await offerTests(agent.workspace, !flags.json && canAsk());
-  const record = await pursueGoal(agent, { ...given, commandTimeoutMs: flags.acceptTimeout }, watchedGoal());
-  reportGoal(agent.workspace, record, flags);
+  // Bad usage is reported before any question is put.
+  validateGoal({ intent, accept: flags.accept, holdout, protect, unprotect });
+  const agent = handleOf(await openAgent(flags, { mayAsk: !flags.json }));
+  const isJudged = check !== undefined || flags.accept !== undefined;
+  const accept = isJudged ? flags.accept : await offerTests(agent.workspace, !flags.json && canAsk());
+  const terms = { check, accept, holdout, protect, unprotect, timeoutMs, budget: budgetFrom(flags) };
+  const options = { ...watchedGoal(), ...boardOptions(flags), ...terms, selfJudged: !isJudged };
+  reportGoal(agent.workspace, await agent.goal(intent, options), flags);
 }
 
 export function define(command: Command): void {

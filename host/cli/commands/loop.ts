@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
-import { validateGoal, type Goal } from '../../task/goal.ts';
-import { pursueGoal } from '../../task/pursue.ts';
+import { handleOf } from '../../sdk/handle.ts';
+import { validateGoal } from '../../task/goal.ts';
 import { addAgentFlags, openAgent, type AgentFlags } from '../agent-flags.ts';
 import { duration, once, repeated, wholeNumber } from '../flags.ts';
-import { goalDevices } from '../goal-devices.ts';
 import { addBudgetFlags, addSealFlags, budgetFrom, type BudgetFlags, type SealFlags } from '../goal-flags.ts';
 import { reportGoal } from '../goal-report.ts';
 import { watchedGoal } from '../goal-run.ts';
@@ -24,18 +23,12 @@ Examples:
   moss loop --until "make check" "keep the build green" --watch src --max-duration 2h`;
 
 async function loop(prompt: string, flags: Flags): Promise<void> {
-  const goal: Goal = {
-    intent: prompt,
-    accept: flags.until,
-    devices: await goalDevices(flags, undefined),
-    protect: flags.protect,
-    unprotect: flags.unprotect,
-    budget: budgetFrom({ max: DEFAULT_ITERATIONS, ...flags }),
-    loop: { everyMs: flags.every, watch: flags.watch },
-  };
-  validateGoal(goal);
-  const agent = await openAgent(flags, { mayAsk: !flags.json });
-  reportGoal(agent.workspace, await pursueGoal(agent, goal, watchedGoal()), flags);
+  const { until: accept, device, protect, unprotect, every: everyMs, watch } = flags;
+  validateGoal({ intent: prompt, accept, protect, unprotect });
+  const agent = handleOf(await openAgent(flags, { mayAsk: !flags.json }));
+  const budget = budgetFrom({ max: DEFAULT_ITERATIONS, ...flags });
+  const terms = { accept, device, protect, unprotect, budget, loop: { everyMs, watch } };
+  reportGoal(agent.workspace, await agent.goal(prompt, { ...watchedGoal(), ...terms }), flags);
 }
 
 export function define(command: Command): void {

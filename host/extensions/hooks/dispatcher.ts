@@ -65,7 +65,11 @@ export class Dispatcher {
   }
 
   /** The first hook that blocks is the last that runs. It throws only at the signal. */
-  async fire(event: HookEvent, firing: Firing, signal = new AbortController().signal): Promise<Answer> {
+  async fire(
+    event: HookEvent,
+    firing: Firing,
+    signal: AbortSignal = new AbortController().signal,
+  ): Promise<Answer> {
     const answer: Answer = { context: [] };
     for (const hook of this.#host.hooks) {
       const fields = hook.event === event ? firing.fieldsFor(hook) : undefined;

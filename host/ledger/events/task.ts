@@ -28,7 +28,14 @@ export interface Clause {
 
 export type TaskEvent =
   /** What judges the goal, as far as the model may know. Stated again at each resume. */
-  | { type: 'goal_set'; criteria: string[]; devices: string[]; hasHoldout: boolean; budget: Budget }
+  | {
+      type: 'goal_set';
+      criteria: string[];
+      devices: string[];
+      hasHoldout: boolean;
+      budget: Budget;
+      provider?: string;
+    }
   /** A child run has its address. It may not have begun yet. */
   | { type: 'child_enrolled'; childId: string; name: string }
   /** A workflow's steps, in the order of its plan. Stated again at each resume. */
@@ -38,6 +45,7 @@ export type TaskEvent =
   | { type: 'phase'; phase: Phase }
   /** The acceptance command ran. `exitCode` is null if it timed out; `output` is the end of what it printed. */
   | { type: 'command_judged'; command: string; exitCode: number | null; durationMs: number; output: string }
+  | { type: 'provider_judged'; provider: string; verdict: Verdict; reason: string }
   | { type: 'contract_defined'; clauses: Clause[] }
   /** `before` and `after` are digests of the workspace, where it could be read. */
   | {

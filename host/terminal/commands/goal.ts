@@ -8,11 +8,11 @@ import {
   type BudgetFlags,
   type SealFlags,
 } from '../../cli/goal-flags.ts';
-import { goalDevices } from '../../cli/goal-devices.ts';
-import { addBoardFlags, type BoardFlags } from '../../cli/measurement-flags.ts';
+import { addBoardFlags, type BoardFlags, boardOptions } from '../../cli/measurement-flags.ts';
 import { loadCheck } from '../../check/check-file.ts';
 import { resumeCheck } from '../../check/run.ts';
 import type { Agent } from '../../conversation/agent.ts';
+import { boardsFor as goalBoards } from '../../sdk/boards.ts';
 import { validateGoal, type Goal } from '../../task/goal.ts';
 import { isSettled, pursueGoal, type GoalOptions } from '../../task/pursue.ts';
 import { resumeTask } from '../../task/resume.ts';
@@ -88,7 +88,7 @@ async function start(session: Session, text: string, signal: AbortSignal): Promi
   const isNamed = (flags.devices ?? flags.label ?? flags.all) !== undefined;
   const devices = check
     ? await boardsFor(session, flags, check, signal)
-    : await goalDevices(isNamed ? flags : { device: flags.device ?? session.device }, undefined);
+    : await goalBoards(isNamed ? boardOptions(flags) : { device: flags.device ?? session.device });
   const terms = { accept, check, holdout, protect, unprotect, commandTimeoutMs: acceptTimeout };
   const goal: Goal = { intent, ...terms, devices, canary, concurrency, budget: budgetFrom(flags) };
   validateGoal(goal);

@@ -38,7 +38,7 @@ type Ending = Pick<RunRecord, 'status' | 'verdict'> & { authority?: RunRecord['a
 export function resultWord({ verdict, status, authority }: Ending): string {
   if (verdict === null || status === 'blocked')
     return tint(status === 'completed' ? 'dim' : 'yellow', status);
-  const whose = verdict === 'pass' && authority === 'model' ? ' (model)' : '';
+  const whose = verdict === 'pass' && authority && authority !== 'user' ? ` (${authority})` : '';
   return tint(['bold', COLOURS[verdict]], verdict.toUpperCase() + whose);
 }
 

@@ -6,7 +6,8 @@ import { detach, isDetached } from '../../detach.ts';
 import { addEvolveFlags, evolutionFrom, type EvolveFlags } from '../../evolve-flags.ts';
 import { wholeNumber } from '../../flags.ts';
 import { reportGoal } from '../../goal-report.ts';
-import { watchedGoal } from '../../goal-run.ts';
+import { viewFor } from '../../goal-run.ts';
+import { interruptSignal } from '../../interrupt.ts';
 
 const EXAMPLES = `
 Examples:
@@ -18,7 +19,8 @@ Exit status: 0 items were committed, 1 repeated failure, 9 halted for you, 130 i
 async function run(flags: AgentFlags & EvolveFlags & { detach?: boolean; json?: boolean }): Promise<void> {
   if (flags.detach && !isDetached) return detach(realpathSync(process.cwd()), flags);
   const agent = await openAgent(flags, { mayAsk: !flags.json });
-  reportGoal(agent.workspace, await evolve(agent, evolutionFrom(flags), watchedGoal('evolve')), flags);
+  const watched = { signal: interruptSignal(), listener: viewFor('evolve') };
+  reportGoal(agent.workspace, await evolve(agent, evolutionFrom(flags), watched), flags);
 }
 
 export function define(command: Command): void {

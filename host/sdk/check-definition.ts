@@ -1,0 +1,96 @@
+// A check as a program gives it: a file's path, or an object, which alone can hold a parser of its own.
+import { Script } from 'node:vm';
+import * as z from 'zod';
+import type { ParserSpec } from '../../shared/parsers/parser.ts';
+import { loadCheck } from '../check/check-file.ts';
+import { parseCheck } from '../check/check.ts';
+import type { Check } from '../ledger/events/check.ts';
+import { callback, label, pathIn, refuse, validate } from './options.ts';
+
+export interface ParsedLine {
+  /** The line stands for one frame of `fps`. */
+  frame?: boolean;
+  /** One sample each. Latencies are in ms. */
+  metrics?: Record<string, number>;
+  /** The camera or stream that the line is about. */
+  series?: string;
+}
+
+export interface LogParser {
+  /** The record names it. */
+  name: string;
+  /**
+   * Its source text is sent to the board and runs there, so it can use nothing from outside its own body: no
+   * import, no outer variable, no `this`. `state` lasts from line to line. A throw makes the check inconclusive.
+   */
+  parse(line: string, state: Record<string, unknown>): ParsedLine | undefined;
+}
+
+interface Reading {
+  /** A built-in parser's name, or your own. */
+  parser?: string | LogParser;
+  frame?: string;
+  metrics?: Record<string, string>;
+}
+
+/** The keys of a check file. Durations have their unit, as in `30s`. Paths start from the workspace. */
+export interface CheckDefinition extends Reading {
+  run: string;
+  expect: string | string[];
+  name?: string;
+  device?: string;
+  deploy?: string;
+  source?: string | string[];
+  build?: string;
+  overlay?: string | string[];
+  env?: Record<string, string | number>;
+  probe?: string | (Reading & { run: string });
+  capture?: string | string[];
+  warmup?: string;
+  duration?: string;
+  window?: string;
+  maxGap?: string;
+  startup?: string;
+  timeout?: string;
+  buildTimeout?: string;
+  grace?: string;
+}
+
+function isExpression(code: string): boolean {
+  try {
+    return Boolean(new Script(`'use strict'; (${code})`));
+  } catch {
+    return false;
+  }
+}
+
+function specOf(parser: LogParser): ParserSpec {
+  validate('parser', z.object({ name: label, parse: callback }), parser);
+  const source = parser.parse.toString();
+  // A method's text, `parse(line) {…}`, is an expression only inside an object.
+  const code = [source, `Object.values({ ${source} })[0]`].find(isExpression);
+  if (code === undefined || /^async\b/.test(source)) {
+    refuse(
+      `The parser "${parser.name}" cannot be sent to a board.`,
+      'Write parse as a plain function: not async, bound or built in.',
+    );
+  }
+  return { name: parser.name, code };
+}
+
+function split<Part extends Reading>(part: Part): [written: Part, supplied: ParserSpec] {
+  const { parser } = part;
+  if (typeof parser !== 'object' || parser === null) return [part, {}];
+  return [{ ...part, parser: undefined }, specOf(parser)];
+}
+
+export function checkFrom(given: string | CheckDefinition, workspace: string): Check {
+  if (typeof given === 'string') return loadCheck(pathIn(workspace, given));
+  if (typeof given !== 'object' || given === null) refuse("A check is a file's path, or an object.");
+  const [written, supplied] = split(given);
+  const [probe, probeSupplied] = given.probe instanceof Object ? split(given.probe) : [given.probe];
+  const check = parseCheck({ ...written, probe }, workspace);
+  Object.assign(check.parser, supplied);
+  if (check.probe) Object.assign(check.probe.parser, probeSupplied);
+  return check;
+}

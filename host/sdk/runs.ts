@@ -1,0 +1,53 @@
+// Stored runs, as a program reads them.
+import * as z from 'zod';
+import type { Verification } from '../check/verify.ts';
+import type { RunRecord } from '../ledger/record.ts';
+import { findRun, storedRuns } from '../ledger/store.ts';
+import { count, pathIn, validate, validateOptions, workspaceAt } from './options.ts';
+
+export interface StoreOptions {
+  /** Holds `.moss/runs/`. Default: the current folder. */
+  workspace?: string;
+}
+
+export type ReportFormat = 'junit' | 'html' | 'md' | 'csv' | 'json';
+
+function workspaceOf(subject: string, options: StoreOptions, more: z.ZodRawShape = {}): string {
+  validateOptions(subject, { workspace: z.string(), ...more }, options);
+  return workspaceAt(options.workspace);
+}
+
+/** An id that is undefined by mistake must not stand for the latest run, which may have passed. */
+function idOf(subject: string, runId: string): string {
+  validate(subject, z.string('expected a run\'s id, or "latest"').trim().min(1), runId);
+  return runId;
+}
+
+/** `runId` may be `latest`. */
+export function readRun(runId: string, options: StoreOptions = {}): RunRecord {
+  return findRun(workspaceOf('readRun()', options), idOf('readRun()', runId)).record;
+}
+
+/** Newest first. */
+export function listRuns(options: StoreOptions & { limit?: number } = {}): RunRecord[] {
+  const workspace = workspaceOf('listRuns()', options, { limit: count });
+  return Array.from(storedRuns(workspace, { limit: options.limit }), ({ record }) => record);
+}
+
+/** Checks a run against its hashes, and judges its samples again. */
+export async function verifyRun(runId: string, options: StoreOptions = {}): Promise<Verification> {
+  const workspace = workspaceOf('verifyRun()', options);
+  return (await import('../check/verify.ts')).verifyRun(workspace, idOf('verifyRun()', runId));
+}
+
+export async function saveReport(
+  runId: string,
+  format: ReportFormat,
+  path: string,
+  options: StoreOptions = {},
+): Promise<void> {
+  const workspace = workspaceOf('saveReport()', options);
+  const report = await import('../report/export.ts');
+  validate('saveReport(): format', z.enum(report.EXPORT_FORMATS), format);
+  await report.saveReport(pathIn(workspace, path), [findRun(workspace, idOf('saveReport()', runId))], format);
+}
