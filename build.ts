@@ -1,21 +1,21 @@
-// Builds dist/: the `moss` binary and the SDK in shared chunks, and the board agent as one file.
+// Builds dist/: the `moss` binary and the SDK, each in chunks that load on demand, and the board agent as one file.
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
 import protobuf from 'protobufjs';
-import { build, type BuildOptions, type Metafile } from 'esbuild';
+import { build, transform, type BuildOptions, type Metafile, type Plugin } from 'esbuild';
 
 const GENERATED = 'shared/generated';
 
 function filesIn(folder: string, extension: string): string[] {
-  return (existsSync(folder) ? readdirSync(folder, { recursive: true, encoding: 'utf8' }) : [])
+  return readdirSync(folder, { recursive: true, encoding: 'utf8' })
     .filter((name) => name.endsWith(extension))
     .map((name) => name.replaceAll('\\', '/'))
     .toSorted();
 }
 
-function runTool(script: string, ...args: string[]): void {
-  execFileSync(process.execPath, [join('node_modules', script), ...args], { stdio: 'inherit' });
+function runTool(script: string, ...args: string[]): string {
+  return execFileSync(process.execPath, [join('node_modules', script), ...args], { encoding: 'utf8' });
 }
 
 /** Neither side parses .proto text at run time: both load this descriptor. */
@@ -23,7 +23,6 @@ function compileContract(): void {
   const protos = filesIn('proto', '.proto').map((name) => `proto/${name}`);
   rmSync(GENERATED, { recursive: true, force: true });
   mkdirSync(GENERATED);
-  if (protos.length === 0) return;
   writeFileSync(join(GENERATED, 'descriptor.json'), JSON.stringify(protobuf.loadSync(protos).toJSON()));
   runTool(
     '@grpc/proto-loader/build/bin/proto-loader-gen-types.js',
@@ -56,33 +55,140 @@ const common = {
   target: 'node20',
   metafile: true,
   logLevel: 'warning',
-  // ssh2's optional native addons; it falls back to Node's own crypto.
-  external: ['*.node', 'cpu-features'],
+  external: [
+    // ssh2's optional native addons; it falls back to Node's own crypto.
+    '*.node',
+    'cpu-features',
+    // grpc-js asks for it only to serve channelz and load reports, from .proto files that are not bundled.
+    '@grpc/proto-loader',
+  ],
 } satisfies BuildOptions;
 
-rmSync('dist', { recursive: true, force: true });
-compileContract();
-const commands = filesIn('host/cli/commands', '.ts').map((name) => name.slice(0, -'.ts'.length));
-const builds: Promise<{ metafile: Metafile }>[] = [
-  build({
-    ...common,
-    entryPoints: { moss: 'host/cli/main.ts', index: 'host/index.ts' },
+const chunked = { ...common, format: 'esm', splitting: true } satisfies BuildOptions;
+
+interface Scripts {
+  /** By file name, which holds a hash of the content. Each is one function of (module, require, location). */
+  chunks: Record<string, string>;
+  main: string;
+  metafile: Metafile;
+}
+
+/** Chunks that `vm.Script` can run. esbuild splits only ES modules, so they are made as those and converted. */
+async function buildScripts(entry: string, options: BuildOptions): Promise<Scripts> {
+  const { metafile, outputFiles } = await build({
+    ...chunked,
+    ...options,
+    entryPoints: [entry],
     outdir: 'dist',
-    format: 'esm',
-    splitting: true,
-    chunkNames: 'chunks/[name]-[hash]',
+    entryNames: '[name]-[hash]',
+    minifyWhitespace: true,
+    legalComments: 'none',
+    metafile: true,
+    write: false,
+  });
+  const converted = outputFiles.map(async ({ path, text }) => {
+    const { code } = await transform(text, {
+      format: 'cjs',
+      target: common.target,
+      supported: { 'dynamic-import': false },
+      define: { 'import.meta.url': 'location' },
+      minifyWhitespace: true,
+      minify: options.minify,
+      // Node prints the whole line of an uncaught error.
+      lineLimit: 200,
+    });
+    return [basename(path), `(function (module, require, location) {"use strict"; ${code}})`] as const;
+  });
+  const [main = ''] =
+    Object.entries(metafile.outputs).find(([, { entryPoint }]) => entryPoint === entry) ?? [];
+  return { chunks: Object.fromEntries(await Promise.all(converted)), main: basename(main), metafile };
+}
+
+async function buildBinary(): Promise<Metafile> {
+  const commands = filesIn('host/cli/commands', '.ts').map((name) => name.slice(0, -'.ts'.length));
+  const { chunks, main, metafile } = await buildScripts('host/cli/main.ts', {
     define: { COMMAND_FILES: JSON.stringify(commands.join('\n')), __dirname: '"."' },
+  });
+  mkdirSync('dist/cli', { recursive: true });
+  for (const [name, code] of Object.entries(chunks)) writeFileSync(join('dist/cli', name), code);
+  // For the tests of what each command loads.
+  const sources = Object.entries(metafile.outputs).map(([path, { inputs }]) => [
+    basename(path),
+    Object.keys(inputs),
+  ]);
+  writeFileSync('dist/cli/sources.json', JSON.stringify(Object.fromEntries(sources)));
+  await build({
+    ...common,
+    entryPoints: ['host/cli/launch.ts'],
+    outfile: 'dist/moss.js',
+    format: 'esm',
+    define: { MAIN_CHUNK: JSON.stringify(main) },
+  });
+  return metafile;
+}
+
+/** zod keeps its settings on globalThis, where moss's copy and a program's own would change each other's. */
+const privateZod: Plugin = {
+  name: 'private-zod',
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /zod.v4.core.(core|registries)\.js$/ }, ({ path }) => ({
+      contents: `const globalThis = {};\n${readFileSync(path, 'utf8')}`,
+    })),
+};
+
+async function buildSdk(): Promise<Metafile> {
+  const { metafile } = await build({
+    ...chunked,
+    entryPoints: ['host/index.ts'],
+    outdir: 'dist',
+    chunkNames: 'chunks/[name]-[hash]',
+    define: { __dirname: '"."' },
+    plugins: [privateZod],
     // Bundled CommonJS packages call require() for Node's own modules.
     banner: {
       js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
     },
-  }),
-];
-if (existsSync('board-agent/main.ts')) {
-  builds.push(
-    build({ ...common, entryPoints: ['board-agent/main.ts'], outfile: 'dist/agent.cjs', minify: true }),
-  );
+  });
+  return metafile;
 }
-const bundles = await Promise.all(builds);
-writeFileSync('dist/LICENSES.txt', collectLicences(bundles.map((bundle) => bundle.metafile)));
-runTool('typescript/bin/tsc', '--project', 'tsconfig.types.json');
+
+/** systeminformation is CommonJS that calls import() on itself, and a split chunk of it has no named exports. */
+const wholeInventory: Plugin = {
+  name: 'whole-inventory',
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /systeminformation.dist.*\.js$/ }, async ({ path }) => ({
+      contents: (await transform(readFileSync(path), { supported: { 'dynamic-import': false } })).code,
+    })),
+};
+
+async function buildAgent(): Promise<Metafile> {
+  const { chunks, main, metafile } = await buildScripts('board-agent/main.ts', {
+    minify: true,
+    plugins: [wholeInventory],
+    define: { __filename: 'location', __dirname: '"."' },
+  });
+  await build({
+    ...common,
+    entryPoints: ['board-agent/unpack.ts'],
+    outfile: 'dist/agent.cjs',
+    define: { CHUNKS: JSON.stringify(chunks), MAIN_CHUNK: JSON.stringify(main) },
+  });
+  return metafile;
+}
+
+/** tsc writes a declaration for each source file. Only those that the SDK's own reach are kept. */
+function buildTypes(): void {
+  const tsc = 'typescript/bin/tsc';
+  runTool(tsc, '--project', 'tsconfig.types.json');
+  const listed = runTool(tsc, '--ignoreConfig', '--listFilesOnly', 'dist/types/host/index.d.ts');
+  const reached = new Set(listed.split(/\r?\n/).map((path) => resolve(path)));
+  for (const name of filesIn('dist/types', '.d.ts')) {
+    if (!reached.has(resolve('dist/types', name))) rmSync(join('dist/types', name));
+  }
+}
+
+rmSync('dist', { recursive: true, force: true });
+compileContract();
+const bundles = await Promise.all([buildBinary(), buildSdk(), buildAgent()]);
+writeFileSync('dist/LICENSES.txt', collectLicences(bundles));
+buildTypes();

@@ -46,7 +46,7 @@ async function main(): Promise<void> {
     case 'recover':
       return recover(folder);
     case 'inventory':
-      return console.log(JSON.stringify(await (await import('./inventory.ts')).gatherInventory()));
+      return console.log(JSON.stringify(await (await import('./gather-inventory.ts')).gatherInventory()));
     default:
       throw new Error(USAGE);
   }

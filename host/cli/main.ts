@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { Exit, hasCode, messageOf, MossError } from '../../shared/error.ts';
 import { keepKeysSecret } from '../config/secrets.ts';
@@ -25,7 +24,7 @@ function exitCodeFor(error: unknown): number {
   return Exit.unproven;
 }
 
-try {
+async function main(): Promise<void> {
   markTime('node started');
   keepKeysSecret();
   const args = process.argv.slice(2);
@@ -33,6 +32,19 @@ try {
   markTime('command loaded');
   await program.parseAsync(args, { from: 'user' });
   markTime('done');
-} catch (error) {
+}
+
+function fail(error: unknown): void {
   process.exitCode = exitCodeFor(error);
 }
+
+/** Node exits with 0 when its event loop runs dry, even if the command still waits. That would read as PASS. */
+function failUnfinished(): void {
+  const next = 'This is a bug in moss. Report it with the command that you ran.';
+  fail(new MossError(Exit.unproven, 'The command stopped before it had finished.', { next }));
+}
+
+process.once('beforeExit', failUnfinished);
+void main()
+  .catch(fail)
+  .finally(() => process.off('beforeExit', failUnfinished));

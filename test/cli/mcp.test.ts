@@ -2,12 +2,13 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { chatUser } from '../support/chat.ts';
+import { loadedBy } from '../support/loading.ts';
 import { startAuthorizationServer, startHttpReference } from '../support/mcp-http.ts';
 import { referenceEntry, smallServer } from '../support/mcp.ts';
 import { call } from '../support/model.ts';
 import { newUser } from '../support/moss.ts';
 import { isAlive } from '../support/processes.ts';
-import { scratch, writeFiles } from '../support/scratch.ts';
+import { writeFiles } from '../support/scratch.ts';
 import { waitFor } from '../support/wait.ts';
 
 const mcpJson = (mcpServers) => JSON.stringify({ mcpServers });
@@ -85,21 +86,9 @@ describe('moss mcp', () => {
     ]);
     declare(idle, { s: silent.entry });
     declare(busy, { s: smallServer().entry });
-    const hook = `export async function load(url, context, next) {
-      const loaded = await next(url, context);
-      if (String(loaded.source).includes('node_modules/@modelcontextprotocol/')) (await import('node:fs')).writeSync(2, 'SDK loaded');
-      return loaded;
-    }`;
-    const spy = scratch({
-      'hook.mjs': hook,
-      'spy.mjs': "(await import('node:module')).register('./hook.mjs', import.meta.url);",
-    });
-    const env = { NODE_OPTIONS: `--import ${join(spy, 'spy.mjs')}` };
-    const results = await Promise.all([idle, busy].map((user) => user.moss(['-p', 'Go.'], { env })));
-    expect(results.map(({ code, stderr }) => [code, stderr.includes('SDK loaded')])).to.deep.equal([
-      [0, false],
-      [0, true],
-    ]);
+    const sdk = ['node_modules/@modelcontextprotocol/'];
+    const loaded = await Promise.all([idle, busy].map((user) => loadedBy(user, ['-p', 'Go.'], sdk)));
+    expect(loaded).to.deep.equal([[], sdk]);
     expect(silent.pids()).to.deep.equal([]);
   });
 

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import fc from 'fast-check';
@@ -9,6 +9,7 @@ import { loadExtensions } from '../../host/extensions/load.ts';
 import { appliesTo } from '../../host/extensions/rules.ts';
 import { chatUser } from '../support/chat.ts';
 import { trustedAgent } from '../support/extensions.ts';
+import { loadedBy } from '../support/loading.ts';
 import { call } from '../support/model.ts';
 import { scratch, writeFiles } from '../support/scratch.ts';
 
@@ -131,16 +132,8 @@ describe('skills', () => {
       call('call_tool', { name: 'skill', input: { name: 'tune-pipeline' } }),
       'Done.',
     ]);
-    const coverage = scratch();
-    await user.moss(['-p', 'Go.'], { env: { NODE_V8_COVERAGE: coverage } });
-    const scripts = readdirSync(coverage)
-      .flatMap((name) => JSON.parse(readFileSync(join(coverage, name), 'utf8')).result)
-      .filter(({ url }) => url.startsWith('file:'));
-    const code = scripts.map(({ url }) => readFileSync(new URL(url), 'utf8')).join('');
-    expect([code.includes('host/extensions/load.ts'), code.includes('node_modules/yaml/')]).to.eql([
-      true,
-      false,
-    ]);
+    const parts = ['host/extensions/load.ts', 'node_modules/yaml/'];
+    expect(await loadedBy(user, ['-p', 'Go.'], parts)).to.eql([parts[0]]);
     expect(user.results()[0]).to.include('Tune the pipeline by measurement');
   });
 });

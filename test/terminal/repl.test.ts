@@ -1,11 +1,12 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect } from 'chai';
 import { storedRuns } from '../../host/ledger/store.ts';
 import { chatUser } from '../support/chat.ts';
+import { loadedBy } from '../support/loading.ts';
 import { referenceEntry } from '../support/mcp.ts';
 import { call, httpError } from '../support/model.ts';
-import { MOSS, newUser } from '../support/moss.ts';
+import { newUser } from '../support/moss.ts';
 import { needs } from '../support/programs.ts';
 import { openTerminal } from '../support/tmux.ts';
 
@@ -196,17 +197,7 @@ describe('the REPL', () => {
 
   it('is not loaded for a headless answer, and nor is the TUI', async () => {
     const user = await chatUser(['Hello.']);
-    const coverage = join(user.home, 'coverage');
-    await user.moss(['-p', 'hello'], { env: { NODE_V8_COVERAGE: coverage } });
-    const loaded = readdirSync(coverage)
-      .map((name) => readFileSync(join(coverage, name), 'utf8'))
-      .join();
-    const chunks = join(dirname(MOSS), 'chunks');
-    const holding = (pattern) =>
-      readdirSync(chunks).filter((name) => pattern.test(readFileSync(join(chunks, name), 'utf8')));
-    const terminal = holding(/^\/\/ (host\/terminal\/|.*\/pi-tui\/)/m);
-    expect(terminal).not.to.be.empty;
-    expect(loaded).to.include(holding(/^\/\/ host\/conversation\/loop\.ts/m)[0]);
-    expect(terminal.filter((name) => loaded.includes(name))).to.deep.equal([]);
+    const parts = ['host/conversation/loop.ts', 'host/terminal/', '/pi-tui/'];
+    expect(await loadedBy(user, ['-p', 'hello'], parts)).to.deep.equal([parts[0]]);
   });
 });

@@ -4,7 +4,7 @@ import { Exit, MossError } from '../../../shared/error.ts';
 import { loadCheck } from '../../check/check-file.ts';
 import { listDevices } from '../../device/registry.ts';
 import { namesBoards } from '../../sdk/boards.ts';
-import type { CheckDefinition } from '../../sdk/check-definition.ts';
+import { type CheckDefinition, checkFrom } from '../../sdk/check-definition.ts';
 import { check as runCheck } from '../../sdk/check.ts';
 import { saveReport } from '../../sdk/runs.ts';
 import { repeated } from '../flags.ts';
@@ -57,7 +57,7 @@ function refuse(message: string, next: string): never {
   throw new MossError(Exit.usage, message, { next });
 }
 
-function checkFrom(file: string | undefined, flags: Flags): string | CheckDefinition {
+function definitionFrom(file: string | undefined, flags: Flags): string | CheckDefinition {
   const given = INLINE.filter((key) => flags[key] !== undefined);
   if (file !== undefined) {
     const [key] = given;
@@ -87,10 +87,12 @@ async function check(file: string | undefined, flags: Flags): Promise<void> {
   if (flags.detach && REPORTS.some((format) => flags[format] !== undefined)) {
     refuse('A detached check has no verdict to report yet.', 'Collect it, then use: moss runs export');
   }
-  const definition = checkFrom(file, flags);
+  const definition = definitionFrom(file, flags);
   const boards = boardOptions(flags);
   // A check file runs on `local` only where that is named, so that CI never passes by measuring its runner.
   if (file === undefined && !namesBoards(boards) && listDevices().length === 0) {
+    // Bad usage gets its one message first.
+    checkFrom(definition, process.cwd());
     note('No device is registered, so this runs on "local": this machine.', 'dim');
     boards.device = 'local';
   }
