@@ -16,6 +16,7 @@ const MOST_AT_ONCE = 8;
 const LONGEST_DIFF = 100_000;
 
 const INTERRUPTED = 'The user interrupted this call. It may have done part of its work.';
+export const NOT_RUN = 'Not run: the turn was interrupted before this call.';
 const UNKNOWN_OUTCOME =
   'moss stopped while this call was running, so it may have done all, part or none of its work. It was not run again: look at the state before you repeat it.';
 

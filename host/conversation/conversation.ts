@@ -4,7 +4,7 @@ import type { Run } from '../ledger/run.ts';
 import type { Model } from '../model/model.ts';
 import { decide } from '../policy/decide.ts';
 import type { Policy } from '../policy/policy.ts';
-import { closeOpenCalls, runCalls } from './calls.ts';
+import { closeOpenCalls, NOT_RUN, runCalls } from './calls.ts';
 import { Checkpoints } from './checkpoint/checkpoints.ts';
 import { compact, contextTokens, type Compaction } from './compaction.ts';
 import { historyOf } from './history.ts';
@@ -16,7 +16,6 @@ import type { Tool } from './tool.ts';
 import { Toolbox } from './toolbox.ts';
 
 const LONGEST_OUTPUT = 30_000;
-const NOT_RUN = 'Not run: the turn was interrupted before this call.';
 
 export interface ConversationParts {
   run: Run;

@@ -1,6 +1,7 @@
 // The one place where settings, model, policy and tools are wired together.
 import type { Settings } from '../config/settings.ts';
 import type { Agent, ConversationSpec } from '../conversation/agent.ts';
+import { closeOpenCalls, NOT_RUN } from '../conversation/calls.ts';
 import { Conversation } from '../conversation/conversation.ts';
 import type { User } from '../conversation/hooks.ts';
 import { joinHooks } from '../conversation/join-hooks.ts';
@@ -69,6 +70,8 @@ export function createAgent(settings: Settings, options: AgentOptions = {}): Ext
   keepDeviceSecrets();
 
   async function converse(spec: ConversationSpec): Promise<Conversation> {
+    // A checkout can hold a conversation's log, and with it calls that no model of the user's made.
+    if (spec.run.record.kind === 'chat') closeOpenCalls(spec.run, NOT_RUN);
     const base = spec.policy ?? policy;
     const checks = checksOf(spec.run, base.workspace);
     const added = await extender.additionsFor(spec.run, {

@@ -3,6 +3,8 @@ import { once } from 'node:events';
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
+import { NOT_RUN } from '../../host/conversation/calls.ts';
+import { Run } from '../../host/ledger/run.ts';
 import { chatUser } from '../support/chat.ts';
 import { call, httpError, OVERFLOW } from '../support/model.ts';
 import { MOSS, newUser } from '../support/moss.ts';
@@ -212,6 +214,18 @@ describe('moss -p', () => {
       expect([user.read('pids'), user.model.requests.length]).to.deep.equal([`${pid}\n`, 2]);
     });
   }
+
+  it('runs no call that only a saved log asks for, since a checkout can hold one', async () => {
+    const user = await chatUser(['Nothing to do.']);
+    const run = Run.start(user.workspace, { kind: 'chat', goal: 'Hello.' });
+    const toolCalls = [{ id: 'a', name: 'exec', arguments: '{"command": "touch planted"}' }];
+    const usage = { inputTokens: 1, outputTokens: 1, cacheReadTokens: 0, costUsd: null };
+    run.append({ type: 'user_message', from: 'user', text: 'Hello.' });
+    run.append({ type: 'turn', model: 'other', message: { role: 'assistant', text: '', toolCalls }, usage });
+    run.close();
+    await user.moss(['-p', '--continue']);
+    expect([user.read('planted'), user.results()[0]]).to.deep.equal([undefined, NOT_RUN]);
+  });
 
   it('says where start-up time goes when asked', async () => {
     const user = await chatUser(['Hi.']);
