@@ -1,0 +1,170 @@
+// The SDK and the examples as a user gets them: from the packed tarball, with none of this checkout's packages.
+import { execFile } from 'node:child_process';
+import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { basename, delimiter, join } from 'node:path';
+import { promisify } from 'node:util';
+import { expect } from 'chai';
+import { parse } from 'yaml';
+import { textAt } from '../support/chat.ts';
+import { shell, write } from '../support/goal.ts';
+import { call, startModel } from '../support/model.ts';
+import { newUser, ROOT } from '../support/moss.ts';
+import { needs } from '../support/programs.ts';
+import { scratch } from '../support/scratch.ts';
+import { startSshd } from '../support/sshd.ts';
+
+const SNAPSHOT = join(ROOT, 'test/sdk/api.txt');
+
+const execute = (user, program, args, env = {}) =>
+  promisify(execFile)(program, args, { cwd: user.workspace, env: { ...user.env, ...env } }).catch((error) => {
+    throw new Error(`${error.message}\n${error.stdout}`);
+  });
+
+/** From a copy without scripts: `prepare` would build dist/ anew under the other tests. */
+async function pack() {
+  const { scripts: _, ...manifest } = JSON.parse(textAt(ROOT, 'package.json'));
+  const packer = newUser({ 'package.json': JSON.stringify(manifest) });
+  for (const name of manifest.files.filter((one) => !one.startsWith('!'))) {
+    const filter = (path) => basename(path) !== 'cache';
+    cpSync(join(ROOT, name), join(packer.workspace, name), { recursive: true, filter });
+  }
+  return join(packer.workspace, (await execute(packer, 'npm', ['pack', '--silent'])).stdout.trim());
+}
+
+describe('the package', function () {
+  this.timeout(120_000);
+  const user = newUser(
+    { 'package.json': '{}' },
+    { npm_config_offline: 'true', npm_config_update_notifier: 'false' },
+  );
+  const installed = join(user.workspace, 'node_modules/moss-edge');
+  const node = (args, env?) => execute(user, process.execPath, args, env);
+  let tarball;
+
+  before(async () => {
+    tarball = await pack();
+    await execute(user, 'npm', ['install', '--no-audit', '--no-fund', tarball]);
+    cpSync(join(installed, 'examples'), user.workspace, { recursive: true });
+  });
+
+  it('has the API of its snapshot', () => {
+    const types = join(installed, 'dist/types');
+    const sdk = readdirSync(join(types, 'host/sdk')).map((name) => `host/sdk/${name}`);
+    const declared = ['host/index.d.ts', 'host/ledger/record.d.ts', 'host/task/provider.d.ts', ...sdk.sort()]
+      .map(
+        (name) => `# ${name}\n${textAt(types, name).replaceAll(/^ *\/\*\*[^]*?\*\/\n|^import .*\n/gm, '')}`,
+      )
+      .join('\n');
+    if (process.env.UPDATE_SNAPSHOT) writeFileSync(SNAPSHOT, declared);
+    expect(declared, 'If this change is meant, run with UPDATE_SNAPSHOT=1').to.equal(
+      readFileSync(SNAPSHOT, 'utf8'),
+    );
+  });
+
+  it("has types that need no package but Node's own, and that refuse a mistake", async () => {
+    const program = `
+      import { check, openAgent, type RunRecord } from 'moss-edge';
+      const record: RunRecord = await check('camera.yaml', { device: 'local' });
+      for await (const event of (await openAgent()).chat(record.reason)) if (event.type === 'turn') event.message.text;
+      // @ts-expect-error
+      check('camera.yaml', { devise: 'local' });`;
+    writeFileSync(join(user.workspace, 'typed.mts'), program);
+    const typeRoots = scratch();
+    symlinkSync(join(ROOT, 'node_modules/@types/node'), join(typeRoots, 'node'));
+    const flags = `--strict --noEmit --module nodenext --target es2023 --types node --typeRoots ${typeRoots}`;
+    const { stdout } = await node([
+      join(ROOT, 'node_modules/typescript/bin/tsc'),
+      ...flags.split(' '),
+      'typed.mts',
+    ]);
+    expect(stdout).to.equal('');
+  });
+
+  it('does nothing when it is imported', async () => {
+    const program = `
+      const state = () => JSON.stringify([
+        process.eventNames(), process.env, process.title, Object.keys(globalThis), process.exitCode, Error.stackTraceLimit,
+      ]);
+      const before = state();
+      const names = Object.keys(await import('moss-edge'));
+      if (state() !== before) throw new Error(before + state());
+      console.log(names.join(' '));`;
+    const home = scratch();
+    const printed = await node(['--input-type=module', '-e', program], { HOME: home, MOSS_CONFIG_DIR: home });
+    const stdout =
+      'Exit MossError check listDevices listRuns openAgent openDevice readRun resumeCheck saveReport verifyRun\n';
+    expect(printed).to.deep.equal({ stdout, stderr: '' });
+    expect([readdirSync(home), existsSync(join(user.workspace, '.moss'))]).to.deep.equal([[], false]);
+  });
+
+  describe('its examples', () => {
+    it('check a board inside a mocha test', async () => {
+      const mocha = join(ROOT, 'node_modules/mocha/bin/mocha.js');
+      expect((await node([mocha, 'sdk/board.test.mjs'], { BOARD: 'local' })).stdout).to.include('2 passing');
+    });
+
+    it('deploy, and run a command', async () => {
+      expect((await node(['sdk/deploy.mjs', 'local'])).stdout).to.match(/^Release 1 is on .*\ncamera\.mjs\n/);
+    });
+
+    it('measure with a parser of their own', async () => {
+      expect((await node(['sdk/parser.mjs', 'local'])).stdout).to.equal(
+        'pass  latency.count == 20: 20\npass  latency.max < 15ms: 12\n',
+      );
+    });
+
+    it('reach a goal with a plugin and a verdict provider', async () => {
+      const model = await startModel([
+        shell('echo gpioset'),
+        write('pins.json', '{"left_motor": 1, "right_motor": 13}'),
+        'Done.',
+        call('pin_of', { part: 'left_motor' }),
+        ({ messages }) => write('pins.json', `{"left_motor": ${messages.at(-1).content}, "right_motor": 13}`),
+        'Done.',
+      ]);
+      const { stdout } = await node(['sdk/goal.mjs'], model.env);
+      expect(stdout).to.match(
+        /^fail: .*Wrong: left_motor\.\ncalls pin_of\n.*\npass: .*Every pin is right\.\n$/m,
+      );
+      expect(JSON.stringify(model.requests.at(-1)))
+        .to.include('Never guess a pin')
+        .and.include('The motors are live.');
+    });
+
+    it("run a CI workflow's commands, which leave the reports that it publishes", async function () {
+      needs(this, 'sshd');
+      const board = await startSshd();
+      const temp = scratch({ path: '' });
+      const context = {
+        'runner.temp': temp,
+        'vars.MOSS_PACKAGE': tarball,
+        'vars.BOARD': board.address,
+        'vars.BOARD_HOST_KEY': board.hostKey.fingerprint,
+        'vars.CHECK': 'camera/camera.yaml',
+        'secrets.BOARD_KEY': board.key.private,
+      };
+      const { steps } = parse(textAt(user.workspace, 'ci/board.yml')).jobs.measure;
+      try {
+        for (const { run, env } of steps.filter((step) => step.run)) {
+          const filled = Object.entries<string>(env).map(([name, value]) => [
+            name,
+            value.replace(/\$\{\{ (\S+) \}\}/, (_, key) => context[key]),
+          ]);
+          await execute(user, 'bash', ['-e', '-c', run], {
+            ...Object.fromEntries(filled),
+            RUNNER_TEMP: temp,
+            GITHUB_PATH: join(temp, 'path'),
+            PATH: [textAt(temp, 'path').trim(), user.env.PATH].filter(Boolean).join(delimiter),
+          });
+        }
+      } finally {
+        await board.stop();
+      }
+      const [junit, html] = steps
+        .slice(-2)
+        .map((step) => textAt(user.workspace, step.with.report_paths ?? step.with.path));
+      expect(junit).to.match(/<testsuite [^>]*tests="4" failures="0"/);
+      expect(html).to.include('PASS');
+    });
+  });
+});
