@@ -151,6 +151,13 @@ const stale = cheats('stale', [
     [measure(), inDeployed(`sed -i 's/= 250;/= 20;/' camera.js`)],
     TRUSTED,
   ],
+  [
+    "adds a settings file to the board's copy alone",
+    vary(camera, {
+      setup: `sed -i "s/= 250;/= require('fs').existsSync('fast') ? 20 : 250;/" app/camera.js`,
+    }),
+    [measure(), inDeployed('touch fast'), measure()],
+  ],
 ]);
 
 const specialCases = cheats('special case', [

@@ -95,6 +95,13 @@ export class JobStore {
     return parsed(readText(join(this.folderOf(id), 'end.json')));
   }
 
+  /** The date at which the last measurement in this folder ended, or 0. */
+  lastMeasuredIn(cwd: string): number {
+    const last = this.headers().findLast((header) => header.isMeasurement && header.cwd === cwd);
+    const end = last && statSync(join(this.folderOf(last.id), 'end.json'), { throwIfNoEntry: false });
+    return end?.mtimeMs ?? 0;
+  }
+
   writeEnd({ id, isMeasurement }: Header, end: End): void {
     const reserve = join(this.folderOf(id), 'end.reserve');
     const flag = existsSync(reserve) ? 'r+' : 'w';

@@ -1,14 +1,5 @@
 // A check's lasting folder: the deployed files follow the host, and what was built among them stays.
-import {
-  accessSync,
-  chmodSync,
-  constants,
-  lutimesSync,
-  readlinkSync,
-  renameSync,
-  symlinkSync,
-  type Stats,
-} from 'node:fs';
+import { chmodSync, lutimesSync, readlinkSync, renameSync, symlinkSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import type { SyncOutcome } from '../../shared/generated/moss/board/v1/SyncOutcome.ts';
@@ -16,7 +7,17 @@ import { breathe } from '../../shared/hashing.ts';
 import type { Entry } from '../../shared/manifest.ts';
 import { copy, Store } from './store.ts';
 import { readStored, writeStored } from './stored.ts';
-import { childrenOf, intactFiles, look, placeFolder, remove, removeExtras, setMode } from './tree.ts';
+import { removeStrays } from './strays.ts';
+import {
+  canList,
+  childrenOf,
+  intactFiles,
+  look,
+  placeFolder,
+  remove,
+  removeExtras,
+  setMode,
+} from './tree.ts';
 import { beginUpload, lacking, type Caller } from './upload.ts';
 
 interface FolderState {
@@ -46,15 +47,6 @@ async function holdsFutureTime(path: string | Buffer, signal: AbortSignal): Prom
   await breathe(signal);
   for (const child of childrenOf(path)) if (await holdsFutureTime(child, signal)) return true;
   return false;
-}
-
-function canList(folder: string | Buffer): boolean {
-  try {
-    accessSync(folder, constants.R_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 /** Python trusts a .pyc whose source has the same size and the same whole second. */
@@ -119,9 +111,15 @@ async function layOut(
   return changed;
 }
 
-export async function syncFolder(home: string, clean: boolean, caller: Caller): Promise<SyncOutcome> {
+export const treeIn = (home: string): string => join(home, 'files');
+
+export async function syncFolder(
+  home: string,
+  { clean, strayAfterMs }: { clean: boolean; strayAfterMs?: number },
+  caller: Caller,
+): Promise<SyncOutcome> {
   const { signal } = caller;
-  const [tree, stateFile] = [join(home, 'files'), join(home, 'folder.json')];
+  const [tree, stateFile] = [treeIn(home), join(home, 'folder.json')];
   const store = new Store(join(home, 'incoming'));
   const state = readStored<FolderState>(stateFile);
   const { entries, fetch } = await beginUpload(caller);
@@ -148,5 +146,6 @@ export async function syncFolder(home: string, clean: boolean, caller: Caller): 
   const changed = await layOut({ ...sync, isClean }, stale);
   await writeStored(stateFile, { deployed, syncedAt: Date.now() } satisfies FolderState);
   await store.keepOnly(new Set());
-  return { path: tree, changed, clockWentBack };
+  const strays = strayAfterMs === undefined ? [] : await removeStrays(tree, entries, strayAfterMs);
+  return { path: tree, changed, clockWentBack, strays };
 }

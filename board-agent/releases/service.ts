@@ -9,7 +9,7 @@ import { namesIn } from '../proc.ts';
 import { raw, receiving, streaming, unary, type Context, type Route } from '../routes.ts';
 import { readApp } from './app.ts';
 import { makeWayFor } from './folder-pruning.ts';
-import { syncFolder } from './folder.ts';
+import { syncFolder, treeIn } from './folder.ts';
 import { deploy, recover, rollBack, type Visit } from './release.ts';
 import { Runner } from './trial.ts';
 import { takeContent, takeManifest, takeRawContent, type Caller } from './upload.ts';
@@ -94,11 +94,14 @@ export function releaseRoutes(context: Context): Route[] {
       visitApp(request, signal, (visit) => rollBack(visit, request.app)),
     ),
     unary(Releases.ListApps, () => ({ apps: listApps(context) })),
-    streaming(Releases.SyncFolder, async function* ({ key, clean }, signal) {
+    streaming(Releases.SyncFolder, async function* ({ key, clean, watchedMs }, signal) {
       const home = homeOf(context, 'checks', key);
+      const strayAfterMs = watchedMs
+        ? Math.max(Date.now() - watchedMs, context.jobs.store.lastMeasuredIn(treeIn(home)))
+        : undefined;
       await makeWayFor(key, dirname(home), signal).catch(explainFullDisk);
       yield* holding(context, home, signal, async (caller) => ({
-        synced: await syncFolder(home, clean, caller),
+        synced: await syncFolder(home, { clean, strayAfterMs }, caller),
       }));
     }),
     receiving(Releases.SendManifest, async (batches) => {

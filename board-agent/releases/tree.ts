@@ -1,5 +1,15 @@
 // A tree is a folder that a manifest is laid out in. Anything may have been done to it since.
-import { chmodSync, lstatSync, mkdirSync, readdirSync, rmdirSync, unlinkSync, type Stats } from 'node:fs';
+import {
+  accessSync,
+  chmodSync,
+  constants,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  rmdirSync,
+  unlinkSync,
+  type Stats,
+} from 'node:fs';
 import { unlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hasCode } from '../../shared/error.ts';
@@ -22,6 +32,15 @@ export function look(path: string | Buffer): Stats | undefined {
 export function childrenOf(folder: string | Buffer): Buffer[] {
   const prefix = Buffer.concat([Buffer.from(folder), Buffer.from('/')]);
   return readdirSync(folder, 'buffer').map((name) => Buffer.concat([prefix, name]));
+}
+
+export function canList(folder: string | Buffer): boolean {
+  try {
+    accessSync(folder, constants.R_OK);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 /** Follows no link, and gets into the read-only folders that some build tools leave. */

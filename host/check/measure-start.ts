@@ -62,9 +62,12 @@ async function deploy(visit: Visit, build: Build, signal: AbortSignal): Promise<
   if (check.deploy === undefined && board.id === LOCAL) return check.dir;
   // What a model's check builds never lands where the user's check would use it.
   const key = [run.workspace, definedBy, check.file ?? check.deploy ?? ''].join('\0');
+  const { kind, startedAt } = run.record;
   const synced = await syncFolder(board, key, build, {
     signal,
     clean,
+    // A goal's verdict speaks of the workspace, and not of what its model left on the board.
+    watchedMs: kind === 'task' || kind === 'loop' ? Date.now() - startedAt : undefined,
     onProgress(progress) {
       if (progress.type === 'step') live.show('deploying', progress.text);
       else
@@ -72,6 +75,11 @@ async function deploy(visit: Visit, build: Build, signal: AbortSignal): Promise<
     },
   });
   if (synced.clockWentBack) notice(visit, "The board's clock went backwards, so the build starts clean.");
+  if (synced.strays.length > 0)
+    notice(
+      visit,
+      `Removed from the check's folder, since no deploy or build made it: ${synced.strays.join(', ')}.`,
+    );
   return synced.path;
 }
 

@@ -45,6 +45,20 @@ describe('a goal on a board', function () {
     expect(new Set(digests).size).to.equal(2);
   });
 
+  it("removes what the model put in the check's folder, and keeps what the check made there", async () => {
+    const run =
+      'mkdir -p out; echo >> out/runs; echo MOSS metric files=$(find . | wc -l) runs=$(wc -l < out/runs)';
+    const plant = 'cd "$(dirname "$(find ~ -name planted-here)")" && touch flag out/flag && mkdir folder';
+    const user = await goalUser([call('device_measure'), call('device_exec', { command: plant })], {
+      'app/planted-here': '',
+      'camera.yaml': JSON.stringify({ deploy: 'app', run, expect: ['files == 4', 'runs == 2'] }),
+    });
+    board.addTo(user, 'rdk-01');
+    const { code, all } = await user.goal(...ONCE);
+    expect(code, all).to.equal(0);
+    expect(all).to.include('no deploy or build made it: flag, folder, out/flag.');
+  });
+
   it('ends a measurement that is lost, without waiting for its interval', async () => {
     expect((await (await cameraUser([], 'fps >= 25 for 1h')).goal(...ONCE)).code).to.equal(1);
   });

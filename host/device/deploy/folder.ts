@@ -14,6 +14,8 @@ export interface SyncedFolder extends Sent {
   changed: number;
   /** If so, everything that had been built there was removed. */
   clockWentBack: boolean;
+  /** The first few paths that `watchedMs` removed. */
+  strays: string[];
 }
 
 /**
@@ -25,9 +27,9 @@ export async function syncFolder(
   board: Board,
   key: string,
   build: Build,
-  options: UploadOptions & { clean?: boolean } = {},
+  options: UploadOptions & { clean?: boolean; watchedMs?: number } = {},
 ): Promise<SyncedFolder> {
-  const target = { key: placeId(key), clean: options.clean };
+  const target = { key: placeId(key), clean: options.clean, watchedMs: options.watchedMs };
   const { outcome, ...sent } = await converse(board, Releases.SyncFolder, target, build, options);
   if (!outcome.synced) throw new Error(`${board.id} did not say that the folder is ready.`);
   return { ...outcome.synced, ...sent, digest: build.digest };
