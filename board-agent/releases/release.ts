@@ -26,8 +26,9 @@ export interface Visit extends Caller {
 }
 
 /** Undoes a switch that the agent's death, or a power cut, left unproven. */
-export async function recover(home: string): Promise<AppState> {
+export async function recover({ home, runner }: Pick<Visit, 'home' | 'runner'>): Promise<AppState> {
   const state = readApp(home);
+  await runner.stopUnproven(state.started);
   await switchTo(home, state.tree);
   return state;
 }
@@ -109,7 +110,7 @@ async function activate(visit: Visit, change: Change, idle: string[]): Promise<R
 export async function deploy(visit: Visit, target: ReleaseTarget__Output): Promise<ReleaseOutcome> {
   const { home, signal } = visit;
   const store = new Store(join(home, 'objects'));
-  const before = await recover(home);
+  const before = await recover(visit);
   const [{ entries, digest, fetch }, idle] = await Promise.all([
     beginUpload(visit),
     idleTrees(home, before.tree),
@@ -152,7 +153,7 @@ export async function deploy(visit: Visit, target: ReleaseTarget__Output): Promi
 
 export async function rollBack(visit: Visit, name: string): Promise<ReleaseOutcome> {
   const { home, signal } = visit;
-  const before = await recover(home);
+  const before = await recover(visit);
   const releases = before.releases.slice(0, -1);
   const release = releases.at(-1);
   if (!release) {

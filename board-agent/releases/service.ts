@@ -34,7 +34,7 @@ async function recoverApps(context: Context): Promise<void> {
   for (const name of appNames(context)) {
     const home = join(context.folder, 'apps', name);
     const release = await takeLock(`deploy ${home}`);
-    await recover(home)
+    await recover({ home, runner: new Runner(context.jobs, name, {}) })
       .catch((error: unknown) => context.log.warn({ err: error, app: name }, 'could not recover an app'))
       .finally(release);
   }

@@ -66,6 +66,13 @@ export class Runner {
     }
   }
 
+  /** Stops the app's last start command unless it is `kept`. An agent that died in a trial left no note of it. */
+  async stopUnproven(kept: Started | null): Promise<void> {
+    const last = this.#jobs.store.headers().findLast(({ label }) => label === `start ${this.#app}`);
+    if (last && last.id !== kept?.jobId)
+      await this.stop({ command: last.command, jobId: last.id, tokens: [] });
+  }
+
   /** Why the release cannot stay, if there is a reason. */
   async prove(release: Release, cwd: string, started: Started | undefined): Promise<Failure | undefined> {
     const { health, healthTimeoutMs } = release;
