@@ -20,7 +20,9 @@ function exitCodeFor(error: unknown): number {
     printError(error.message, error.next);
     return error.exitCode;
   }
-  printError(messageOf(error), 'Run it again with MOSS_DEBUG=1 to see where this happened.');
+  if (hasCode(error, 'ENOSPC', 'EDQUOT'))
+    printError("This machine's disk is full.", 'Free some space. "moss runs" shows what can be resumed.');
+  else printError(messageOf(error), 'Run it again with MOSS_DEBUG=1 to see where this happened.');
   return Exit.unproven;
 }
 
