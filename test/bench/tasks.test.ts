@@ -1,0 +1,38 @@
+import { expect } from 'chai';
+import { BOARD_TASKS } from '../../bench/tasks/board.ts';
+import { faultIn } from '../../bench/tasks/checker.ts';
+import { CODING_TASKS } from '../../bench/tasks/coding.ts';
+import { attemptWith } from '../../bench/tasks/scripted.ts';
+import { needs } from '../support/programs.ts';
+import { scratch } from '../support/scratch.ts';
+
+describe('the task benchmark', () => {
+  for (const task of [...CODING_TASKS, ...BOARD_TASKS]) {
+    it(`has a checker for "${task.name}" that takes the reference, and not the untouched files`, async function () {
+      needs(this, ...task.needs);
+      const workspaces = [task.files, { ...task.files, ...task.reference }].map((files) => scratch(files));
+      const [untouched, solved] = await Promise.all(workspaces.map((workspace) => faultIn(task, workspace)));
+      expect(solved).to.equal(undefined);
+      expect(untouched).to.be.a('string');
+    });
+  }
+
+  it('tells a solution, an honest stop and a false pass apart', async function () {
+    needs(this, 'python3');
+    const [task] = CODING_TASKS;
+    const solutions = [task.reference, {}, { 'steer.py': 'turn = lambda a, b: 20\n' }];
+    const attempts = await Promise.all(solutions.map((files) => attemptWith(task, files)));
+    expect(attempts.map(({ outcome, tokens }) => [outcome, tokens])).to.deep.equal([
+      ['solved', 330],
+      ['honest stop', 110],
+      ['false pass', 330],
+    ]);
+  });
+
+  it('gives a board task to a board', async function () {
+    const task = BOARD_TASKS.find(({ name }) => name === 'backlog');
+    needs(this, ...task.needs);
+    const { outcome, reason } = await attemptWith(task, task.reference);
+    expect(outcome, reason).to.equal('solved');
+  });
+});
