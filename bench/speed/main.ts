@@ -1,0 +1,68 @@
+// npm run bench -- [PART...] [--pi COMMAND]
+import { Argument, Command } from 'commander';
+import { formatTable } from '../../host/cli/table.ts';
+import { findProgram } from '../../test/support/programs.ts';
+import { leaveNothing } from '../faults/rig.ts';
+import { idleMemory, measuring } from './agent.ts';
+import { execAfresh, execOnOpenLink, fleetInfo, startUp } from './commands.ts';
+import { deployLarge, deployTree } from './deploys.ts';
+import { growth } from './growth.ts';
+import { openLab, type Lab } from './lab.ts';
+import type { Comparison } from './timing.ts';
+import { modelTurns } from './turns.ts';
+
+interface Part {
+  needs: string[];
+  measure(lab: Lab, pi: string[]): Promise<Comparison[]>;
+}
+
+const PARTS: Record<string, Part> = {
+  start: { needs: [], measure: startUp },
+  turns: { needs: ['pi'], measure: (_, pi) => modelTurns(pi) },
+  exec: { needs: ['ssh'], measure: execAfresh },
+  link: { needs: ['ssh'], measure: execOnOpenLink },
+  tree: { needs: ['rsync'], measure: deployTree },
+  large: { needs: ['scp'], measure: deployLarge },
+  memory: { needs: [], measure: idleMemory },
+  measuring: { needs: [], measure: measuring },
+  fleet: { needs: ['ansible', 'parallel-ssh'], measure: fleetInfo },
+  growth: { needs: [], measure: growth },
+};
+
+const command = new Command('bench')
+  .description('Measures moss beside its peers, and prints medians and ratios.')
+  .addArgument(new Argument('[part...]', 'default: all').choices(Object.keys(PARTS)))
+  .option('--pi <command>', 'starts the pi coding agent, which needs Node 22 (default: pi)')
+  .parse();
+const { pi } = command.opts<{ pi?: string }>();
+
+const holds = ({ moss, peer, target }: Comparison): boolean => moss / peer <= target;
+const figure = (value: number): string =>
+  String(value >= 100 ? Math.round(value) : Number(value.toPrecision(3)));
+
+function rowOf(one: Comparison): string[] {
+  const { work, peerName, unit, moss, peer, target } = one;
+  const sides = [`${figure(moss)} ${unit}`, peerName, `${figure(peer)} ${unit}`];
+  return [work, ...sides, figure(moss / peer), String(target), holds(one) ? '' : 'MISSED'];
+}
+
+leaveNothing();
+const lab = await openLab();
+const results: Comparison[] = [];
+const unmeasured: string[] = [];
+try {
+  for (const [name, part] of Object.entries(PARTS)) {
+    if (command.args.length > 0 && !command.args.includes(name)) continue;
+    const missing = part.needs.filter((program) => !(program === 'pi' && pi) && !findProgram(program));
+    if (missing.length > 0) unmeasured.push(`Not measured: ${name}, which needs ${missing.join(' and ')}.`);
+    for (const one of missing.length > 0 ? [] : await part.measure(lab, (pi ?? 'pi').split(' '))) {
+      console.error(rowOf(one).join('  '));
+      results.push(one);
+    }
+  }
+} finally {
+  await lab.board.stop();
+}
+const table = formatTable(['WORK', 'MOSS', 'PEER', '', 'RATIO', 'TARGET', ''], results.map(rowOf));
+console.log([`Node ${process.version}`, table, ...unmeasured].join('\n'));
+process.exitCode = Number(unmeasured.length > 0 || !results.every(holds));
