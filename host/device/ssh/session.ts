@@ -1,5 +1,5 @@
 // A login that has succeeded, and the channels that it can open.
-import { setMaxListeners } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import type { Duplex } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
 import type { ClientChannel } from 'ssh2';
@@ -39,6 +39,11 @@ export class Session {
 
   close(): void {
     this.#end(this.#lost('it was closed'));
+  }
+
+  /** Resolves when the next bytes come from the board. */
+  async heard(): Promise<void> {
+    await once(this.#connections[0].socket, 'data', { signal: this.ended });
   }
 
   /** A server that allows few sessions frees the last one a moment after it has closed, so this waits for room. */
@@ -95,6 +100,7 @@ export class Session {
     // The goodbye keeps the board's log quiet. A stalled link would never answer it.
     for (const { client, socket } of this.#connections) {
       client.end();
+      socket.uncork();
       socket.destroy();
     }
   }

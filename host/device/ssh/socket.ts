@@ -55,6 +55,19 @@ function throughCommand(command: string): Duplex {
   return stream;
 }
 
+/** ssh2 writes each packet in three pieces. Those of one tick leave in one system call, and so in few segments. */
+function batched(socket: Duplex): Duplex {
+  const write = socket.write.bind(socket);
+  socket.write = (bytes: Buffer): boolean => {
+    if (!socket.writableCorked) {
+      socket.cork();
+      process.nextTick(() => socket.uncork());
+    }
+    return write(bytes);
+  };
+  return socket;
+}
+
 export async function openSocket(hop: Hop, via: Client | undefined): Promise<Duplex> {
   if (via) {
     return new Promise((resolve, reject) => {
@@ -64,5 +77,5 @@ export async function openSocket(hop: Hop, via: Client | undefined): Promise<Dup
     });
   }
   if (hop.proxyCommand !== undefined) return throughCommand(hop.proxyCommand);
-  return connect({ host: hop.host, port: hop.port, noDelay: true });
+  return batched(connect({ host: hop.host, port: hop.port, noDelay: true }));
 }

@@ -100,7 +100,7 @@ export class SshTransport implements Transport {
     // A long path is moved to /tmp, where only the board can tell whose socket it is.
     if (!socket.startsWith(folder + posix.sep)) return undefined;
     const forwarding = session.forward(socket);
-    const woken = turnOffNagle(session);
+    const woken = turnOffNagle(session, forwarding);
     const stream = await forwarding;
     if (stream) this.#socket = socket;
     else await woken;
@@ -150,8 +150,10 @@ export class SshTransport implements Transport {
 }
 
 /** OpenSSH delays small replies by 40 ms until a command has run on the connection. */
-async function turnOffNagle(session: Session): Promise<void> {
+async function turnOffNagle(session: Session, asked: Promise<unknown>): Promise<void> {
   try {
+    // Sent after the server's first packet, the request also acknowledges that, which frees the replies behind it.
+    await Promise.race([session.heard(), asked]);
     const channel = await session.exec('true');
     channel.stderr.resume();
     await once(channel.resume(), 'close', { signal: AbortSignal.timeout(patienceMs()) });
