@@ -1,6 +1,6 @@
 // Both sides read every byte every time. A cache keyed on size and time can be wrong, and a digest that
 // names other code than what ran is a false PASS.
-import { createHash } from 'node:crypto';
+import { createHash, hash as hashOf, type Hash } from 'node:crypto';
 import { closeSync, constants, openSync, readSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 
@@ -25,12 +25,22 @@ async function nextSlice(signal: AbortSignal | undefined): Promise<void> {
 
 const buffer = Buffer.allocUnsafe(PIECE_BYTES);
 
-/** A file's bytes, piece by piece. All readers share one buffer: use each piece before awaiting anything. */
+function fill(fd: number): number {
+  let filled = 0;
+  for (let count = 1; count > 0 && filled < PIECE_BYTES; filled += count)
+    count = readSync(fd, buffer, filled, PIECE_BYTES - filled, null);
+  return filled;
+}
+
+/**
+ * A file's bytes, piece by piece. Only the last piece is short, or empty. All readers share one buffer: use each
+ * piece before awaiting anything.
+ */
 export function* piecesOf(path: string): Generator<Buffer> {
   // Without O_NONBLOCK, a file that has just been replaced by a FIFO would block for ever.
   const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
   try {
-    for (let count; (count = readSync(fd, buffer)) > 0;) yield buffer.subarray(0, count);
+    for (let count = PIECE_BYTES; count === PIECE_BYTES;) yield buffer.subarray(0, (count = fill(fd)));
   } finally {
     closeSync(fd);
   }
@@ -40,12 +50,14 @@ export async function hashFile(
   path: string,
   signal?: AbortSignal,
 ): Promise<{ sha256: string; size: number }> {
-  const hash = createHash('sha256');
-  let size = 0;
+  let hash: Hash | undefined;
+  let [sha256, size] = ['', 0];
   for (const piece of piecesOf(path)) {
-    hash.update(piece);
     size += piece.length;
+    if (piece.length === PIECE_BYTES) (hash ??= createHash('sha256')).update(piece);
+    // For a small file, making a Hash takes longer than hashing.
+    else sha256 = hash?.update(piece).digest('hex') ?? hashOf('sha256', piece);
     await breathe(signal);
   }
-  return { sha256: hash.digest('hex'), size };
+  return { sha256, size };
 }

@@ -1,5 +1,5 @@
 // What a build consists of. The host and the board each derive its digest, from the same list.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { Exit, MossError } from './error.ts';
 
 /** About ten times a large ROS workspace. A longer list is most likely the wrong folder. */
@@ -18,9 +18,8 @@ export interface Entry {
 
 /** Names the paths, modes and content. Times and owners are no part of a build. */
 export function digestOf(entries: readonly Entry[]): string {
-  const hash = createHash('sha256');
-  for (const { path, kind, mode, content } of entries) hash.update(`${kind} ${mode} ${path}\0${content}\0`);
-  return hash.digest('hex');
+  const lines = entries.map(({ path, kind, mode, content }) => `${kind} ${mode} ${path}\0${content}\0`);
+  return hash('sha256', lines.join(''));
 }
 
 export function sizeOf(entries: readonly Entry[]): number {

@@ -16,7 +16,7 @@ import { allPids, namesIn } from '../proc.ts';
 import { damaged, treePath, type Release } from './app.ts';
 import { copy, type Store } from './store.ts';
 import { flush } from './stored.ts';
-import { hasContent, intactFiles, look, placeFolder, remove, setMode } from './tree.ts';
+import { hasContent, intactFiles, look, placeFolder, remove, removeExtras, setMode } from './tree.ts';
 
 /** Flushes that run together share a commit of the journal. */
 const FLUSHES_AT_ONCE = 64;
@@ -44,7 +44,7 @@ export async function idleTrees(home: string, current: string): Promise<string[]
   return [...idle].toSorted((a, b) => Number.parseInt(b) - Number.parseInt(a));
 }
 
-/** A retired tree. Moving its intact files is much quicker than copying, and spares the board's flash. */
+/** A retired tree. Mending it is much quicker than copying, and spares the board's flash. */
 export interface Donor {
   path: string;
   intact: Map<string, Stats>;
@@ -61,44 +61,41 @@ export async function findDonor(
   return { path, intact: await intactFiles(path, entries, signal) };
 }
 
-function takeFrom(donor: Donor, entry: Entry, path: string): boolean {
-  const stats = donor.intact.get(entry.path);
-  if (!stats) return false;
-  try {
-    renameSync(`${donor.path}/${entry.path}`, path);
-    setMode(path, stats, entry.mode);
-    return true;
-  } catch {
-    // The workload has made its folder read-only, or given the file away.
-    return false;
-  }
+/** The disk works on the flush while the processor checks the hash. */
+async function settle(path: string, entry: Entry, release: Release): Promise<void> {
+  const [, isRight] = look(path) ? await Promise.all([flush(path), hasContent(path, entry)]) : [];
+  if (!isRight) throw damaged(release, `${entry.path} does not match its hash`);
 }
 
 async function layOut(
-  tree: string,
+  { path: tree, intact }: Donor,
   release: Release,
   entries: Entry[],
-  donor: Donor,
   store: Store,
 ): Promise<void> {
-  const written = [tree];
+  const written: Entry[] = [];
+  await placeFolder(tree, 0o755);
   for (const entry of entries) {
     const path = `${tree}/${entry.path}`;
+    const kept = intact.get(entry.path);
     await breathe();
-    if (entry.kind === 'link') symlinkSync(entry.content, path);
-    else if (entry.kind === 'folder') await placeFolder(path, entry.mode);
-    else if (!takeFrom(donor, entry, path)) {
+    if (entry.kind === 'folder') await placeFolder(path, entry.mode);
+    else if (kept) setMode(path, kept, entry.mode);
+    else {
       await remove(path);
-      if (store.lists(entry)) await copy(store.pathOf(entry), path, entry.size);
-      if (!look(path) || !(await hasContent(path, entry)))
-        throw damaged(release, `${entry.path} does not match its hash`);
+      if (entry.kind === 'link') symlinkSync(entry.content, path);
+      else written.push(entry);
+      if (entry.kind !== 'file' || !store.lists(entry)) continue;
+      await copy(store.pathOf(entry), path, entry.size);
       chmodSync(path, entry.mode);
-      written.push(path);
     }
   }
+  await removeExtras(tree, entries, () => true);
   for (let at = 0; at < written.length; at += FLUSHES_AT_ONCE) {
-    await Promise.all(written.slice(at, at + FLUSHES_AT_ONCE).map(flush));
+    const some = written.slice(at, at + FLUSHES_AT_ONCE);
+    await Promise.all(some.map((entry) => settle(`${tree}/${entry.path}`, entry, release)));
   }
+  await flush(tree);
 }
 
 /** Gives the name of a new tree, every file of which has been checked against its hash and is on the disk. */
@@ -106,13 +103,23 @@ export async function buildTree(
   home: string,
   release: Release,
   entries: Entry[],
-  sources: { donor: Donor; store: Store },
+  { donor, store }: { donor: Donor; store: Store },
 ): Promise<string> {
   const name = `${release.number}-${randomBytes(4).toString('hex')}`;
   const tree = treePath(home, name);
+  if (donor.intact.size > 0) {
+    try {
+      await layOut(donor, release, entries, store);
+      renameSync(donor.path, tree);
+      await flush(treePath(home));
+      return name;
+    } catch {
+      // A workload that ran with sudo may have left what cannot be removed.
+    }
+  }
   mkdirSync(tree, { recursive: true });
   try {
-    await layOut(tree, release, entries, sources.donor, sources.store);
+    await layOut({ path: tree, intact: new Map() }, release, entries, store);
   } catch (error) {
     await remove(tree);
     throw error;

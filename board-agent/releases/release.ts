@@ -115,7 +115,9 @@ export async function deploy(visit: Visit, target: ReleaseTarget__Output): Promi
     beginUpload(visit),
     idleTrees(home, before.tree),
   ]);
-  const donor = await findDonor(home, idle, entries, signal);
+  // Content that the store has never held is in no earlier tree either.
+  const known = entries.filter((entry) => entry.kind !== 'file' || store.lists(entry));
+  const donor = await findDonor(home, idle, known, signal);
 
   const files = entries.filter((entry) => entry.kind === 'file');
   const copied = files.filter((entry) => !donor.intact.has(entry.path));

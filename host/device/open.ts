@@ -1,6 +1,7 @@
+import { setImmediate } from 'node:timers/promises';
 import { Board } from './board.ts';
 import { isSameId, LOCAL } from './device.ts';
-import type { LinkOptions } from './link.ts';
+import type { LinkOptions, Prompt } from './link.ts';
 import { localTransport } from './local.ts';
 import { findDevice, keepDeviceSecrets } from './registry.ts';
 import type { SshOptions, SshTransport } from './ssh/transport.ts';
@@ -23,6 +24,36 @@ export async function connectDevice(id: string, { signal, ...options }: OpenOpti
     throw signal?.aborted ? signal.reason : error;
   } finally {
     signal?.removeEventListener('abort', close);
+  }
+}
+
+/** Opens a device while other work goes on. That work's failure comes first, and nobody is asked before its end. */
+export async function logInDuring<T>(
+  work: Promise<T>,
+  id: string,
+  { prompt, signal, ...options }: OpenOptions,
+): Promise<[T, Board]> {
+  const failed = new AbortController();
+  const patient: Prompt | undefined = prompt && {
+    line: (...question) => work.then(() => prompt.line(...question)),
+    secret: (...question) => work.then(() => prompt.secret(...question)),
+    confirm: (...question) => work.then(() => prompt.confirm(...question)),
+  };
+  const either = AbortSignal.any([failed.signal, ...(signal ? [signal] : [])]);
+  // Work that fails at once has cost no login.
+  const opening = setImmediate(undefined, { signal: either }).then(() =>
+    openDevice(id, { ...options, prompt: patient, signal: either }),
+  );
+  opening.catch(() => {});
+  try {
+    return [await work, await opening];
+  } catch (error) {
+    failed.abort(error);
+    await opening.then(
+      (board) => board.close(),
+      () => {},
+    );
+    throw error;
   }
 }
 

@@ -1,14 +1,14 @@
 import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
 import { formatDuration } from '../../../../shared/duration.ts';
-import { notesOn, scanBuild } from '../../../device/deploy/build.ts';
+import { notesOn, scanBuild, type Build } from '../../../device/deploy/build.ts';
 import {
   checkDeploy,
   deployRelease,
   HEALTH_TIMEOUT_MS,
   KEPT_RELEASES,
 } from '../../../device/deploy/release.ts';
-import { openDevice } from '../../../device/open.ts';
+import { logInDuring } from '../../../device/open.ts';
 import { repeated, wholeNumber } from '../../flags.ts';
 import { timeLimit } from '../../time-limit.ts';
 import { interruptSignal } from '../../interrupt.ts';
@@ -40,10 +40,13 @@ async function run(
 ): Promise<void> {
   const link = linkOptions(interruptSignal());
   const workspace = realpathSync(process.cwd());
-  const build = await scanBuild(path, { signal: link.signal, workspace, include });
-  for (const text of notesOn(build)) note(text, 'dim');
-  checkDeploy(build, flags);
-  const board = await openDevice(id, link);
+  async function scan(): Promise<Build> {
+    const build = await scanBuild(path, { signal: link.signal, workspace, include });
+    for (const text of notesOn(build)) note(text, 'dim');
+    checkDeploy(build, flags);
+    return build;
+  }
+  const [build, board] = await logInDuring(scan(), id, link);
   const options = { ...flags, ...uploadOptions(link), workspace, healthTimeoutMs: healthTimeout };
   const result = await deployRelease(board, build, options).finally(() => board.close());
   const report = { ...result, leftOut: build.leftOut };
