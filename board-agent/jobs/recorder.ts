@@ -10,6 +10,8 @@ export type Origin = 'WORKLOAD' | 'PROBE' | 'BUILD';
 /** Larger records outlive the young heap, and double the cost of a flood. A column's names weigh 40 samples. */
 const MOST_SAMPLES = 1500;
 const COLUMN_WEIGHT = 40;
+const MOST_OUTPUTS = 64;
+const SMALL_BYTES = 1024;
 
 /** What each stream of a measurement may log at once, and then at each flush. Its samples have no such limit. */
 const BURST_BYTES = 4 * 2 ** 20;
@@ -70,6 +72,8 @@ export class Recorder {
   readonly #timer: NodeJS.Timeout | undefined;
   readonly #rations = new Map<string, Ration>();
   readonly #columns = new Map<string, Column>();
+  /** Encoding a line as it comes, with the processor's caches cold, costs more than all else that is done for it. */
+  readonly #outputs: Unnumbered[] = [];
   #weight = 0;
 
   constructor(spool: Spool, isMeasurement: boolean) {
@@ -88,12 +92,13 @@ export class Recorder {
   }
 
   output(origin: Origin, isStderr: boolean, data: Buffer, timeMs: number): void {
-    const record = { timeMs, output: { origin, isStderr, data } };
-    if (!this.#timer) return this.event(record);
+    if (!this.#timer) return this.event({ timeMs, output: { origin, isStderr, data } });
     const key = `${origin} ${isStderr}`;
     const ration = this.#rations.get(key) ?? new Ration({ origin, isStderr });
     this.#rations.set(key, ration);
-    if (ration.admits(data, timeMs)) this.#spool.append(record);
+    if (!ration.admits(data, timeMs)) return;
+    this.#outputs.push({ timeMs, output: { origin, isStderr, data: Buffer.from(data) } });
+    if (data.length > SMALL_BYTES || this.#outputs.length >= MOST_OUTPUTS) this.#writeOutputs();
   }
 
   sample(source: Source, { metric, series, value }: Reading, timeMs: number): void {
@@ -117,6 +122,7 @@ export class Recorder {
   }
 
   #flush(): void {
+    this.#writeOutputs();
     for (const ration of this.#rations.values()) {
       for (const record of ration.settle()) this.#spool.append(record);
     }
@@ -124,7 +130,12 @@ export class Recorder {
     this.#spool.flush();
   }
 
+  #writeOutputs(): void {
+    for (const record of this.#outputs.splice(0)) this.#spool.append(record);
+  }
+
   #writeSamples(): void {
+    this.#writeOutputs();
     if (this.#weight === 0) return;
     this.#spool.append({ timeMs: this.now(), samples: { columns: [...this.#columns.values()] } });
     this.#columns.clear();
