@@ -58,8 +58,15 @@ function send(pid: number, name: NodeJS.Signals): void {
   }
 }
 
-function markedProcesses(id: string): number[] {
-  const pids = process.platform === 'linux' ? readdirSync('/proc').map(Number).filter(Boolean) : [];
+/** Reading every process takes longer than a short command. Ids rise, and do not go full circle within a second. */
+function pidsSince(first: number, ageMs: number): number[] {
+  if (process.platform !== 'linux') return [];
+  const pids = readdirSync('/proc').map(Number).filter(Boolean);
+  const hasRisen = ageMs < 1000 && Number(readFileSync('/proc/loadavg', 'latin1').split(' ').at(-1)) >= first;
+  return hasRisen ? pids.filter((pid) => pid >= first) : pids;
+}
+
+function markedAmong(pids: number[], id: string): number[] {
   return pids.filter((pid) => {
     try {
       return readFileSync(`/proc/${pid}/environ`).includes(`MOSS_SHELL_ID=${id}`);
@@ -92,7 +99,7 @@ function startOnWindows(command: string, { cwd, env, hasInput }: StartOptions): 
 export function startProcesses(command: string, options: StartOptions): Processes {
   if (process.platform === 'win32') return startOnWindows(command, options);
   const { cwd, env, hasInput, wrapper } = options;
-  const id = randomUUID();
+  const [id, startedAt] = [randomUUID(), performance.now()];
   const bash = findOnPath('bash');
   // With a socket for its input, bash takes itself for a remote shell and reads ~/.bashrc.
   const shell = bash ? [bash, '--norc'] : ['/bin/sh'];
@@ -113,7 +120,7 @@ export function startProcesses(command: string, options: StartOptions): Processe
     child,
     status,
     signal(name) {
-      const marked = markedProcesses(id);
+      const marked = markedAmong(pidsSince(child.pid ?? 0, performance.now() - startedAt), id);
       for (const pid of [...(child.pid ? [-child.pid] : []), ...marked]) send(pid, name);
       return marked.length;
     },
