@@ -26,3 +26,6 @@ export function formatDuration(ms: number): string {
       : [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60, 'hm'];
   return `${large}${units.charAt(0)}${small ? ` ${small}${units.charAt(1)}` : ''}`;
 }
+
+/** A timer that is set for longer fires at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;

@@ -1,4 +1,4 @@
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+import { LONGEST_TIMER_MS } from '../../shared/duration.ts';
 
 /** Rings when `now()` has reached a time, and never before: Node's timers may fire early, or overflow. */
 export class Alarm {

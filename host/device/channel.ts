@@ -1,3 +1,4 @@
+import { LONGEST_TIMER_MS } from '../../shared/duration.ts';
 // grpc-js dials only addresses, so each stream to an agent is offered to it through a private socket that
 // takes one connection and is then removed.
 import { randomUUID } from 'node:crypto';
@@ -19,7 +20,7 @@ function optionsFor(silenceMs: number): ChannelOptions {
     // The default of 64 KiB allows 3 MiB/s at a 10 ms round trip.
     'grpc-node.flow_control_window': 4 * 2 ** 20,
     // An idle channel would drop its connection, and this one cannot make another.
-    'grpc.client_idle_timeout_ms': 2 ** 31 - 1,
+    'grpc.client_idle_timeout_ms': LONGEST_TIMER_MS,
     'grpc.default_authority': 'agent',
     'grpc.enable_channelz': 0,
     'grpc.enable_http_proxy': 0,

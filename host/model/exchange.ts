@@ -1,6 +1,6 @@
 // One request and its stream. The SDKs shape bodies and split events; all else goes through here, so that
 // the three formats share one watchdog, one reading of errors and one short list of headers.
-import { formatDuration } from '../../shared/duration.ts';
+import { formatDuration, LONGEST_TIMER_MS } from '../../shared/duration.ts';
 import { VERSION } from '../../shared/version.ts';
 import type { Connection } from '../config/connection.ts';
 import { PROVIDERS, vendorAt } from '../config/providers.ts';
@@ -71,7 +71,7 @@ export class Exchange {
       apiKey: 'unused',
       baseURL: this.#connection.baseUrl,
       maxRetries: 0,
-      timeout: 2 ** 31 - 1,
+      timeout: LONGEST_TIMER_MS,
       logLevel: 'off',
       fetch: (url, init) => this.#fetch(url instanceof Request ? url.url : url.toString(), init?.body),
     };

@@ -1,5 +1,6 @@
 // Goals, workflows and their resumption, from a caller's options.
 import * as z from 'zod';
+import { LONGEST_TIMER_MS } from '../../shared/duration.ts';
 import type { Agent } from '../conversation/agent.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import { findRun } from '../ledger/store.ts';
@@ -13,7 +14,6 @@ import { amount, BOARD_OPTIONS, budget, callback, label, pathIn, prompt, refuse 
 import { RUN_OPTIONS, texts, validate, validateOptions } from './options.ts';
 import type { Attendance } from './running.ts';
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const TERMS = { ...RUN_OPTIONS, prompt, budget };
 const SEALING = { protect: texts, unprotect: texts, timeoutMs: amount.max(LONGEST_TIMER_MS) };
 const provider = z.object({ name: label, protect: texts.optional(), judge: callback });

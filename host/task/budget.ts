@@ -1,10 +1,7 @@
-import { formatDuration } from '../../shared/duration.ts';
+import { formatDuration, LONGEST_TIMER_MS } from '../../shared/duration.ts';
 import { plural } from '../../shared/text.ts';
 import type { Budget } from '../ledger/events/task.ts';
 import type { RunRecord } from '../ledger/record.ts';
-
-/** A timer takes no more, which is 24 days. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export const TIME_IS_UP = { reason: 'limit', text: 'The time is up.' } as const;
 

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { statSync } from 'node:fs';
+import { LONGEST_TIMER_MS } from '../../shared/duration.ts';
 import { Exit, MossError } from '../../shared/error.ts';
 import { childEnvironment } from '../../shared/secrets.ts';
 import { BoundedOutput } from './shell-output.ts';
@@ -34,7 +35,6 @@ export interface ShellResult {
 const GRACE_MS = 2000;
 /** Linux takes no longer argument. */
 const LONGEST_COMMAND_BYTES = 128 * 1024 - 1;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 function checkStart(command: string, cwd: string): void {
   if (Buffer.byteLength(command) > LONGEST_COMMAND_BYTES) {

@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
-import { formatDuration } from '../../../../shared/duration.ts';
+import { formatDuration, LONGEST_TIMER_MS } from '../../../../shared/duration.ts';
 import { Exit } from '../../../../shared/error.ts';
 import { detachmentOf } from '../../../ledger/detached.ts';
 import type { Entry } from '../../../ledger/events.ts';
@@ -11,8 +11,6 @@ import { duration } from '../../flags.ts';
 import { note, print, printJson } from '../../print.ts';
 import { formatRuns } from '../../run-list.ts';
 import { timelineLine } from '../../run-timeline.ts';
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** No process will end a detached check, so whoever follows it fetches its verdict. */
 async function collect(workspace: string, id: string, signal: AbortSignal): Promise<void> {
