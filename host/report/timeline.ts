@@ -34,6 +34,8 @@ export function describeEntry(entry: Entry): string | undefined {
       return `judged ${entry.verdict.toUpperCase()}: ${entry.reason}`;
     case 'gate':
       return `gate ${entry.kind}: ${entry.reason}`;
+    case 'step_changed':
+      return `step ${entry.step.id} ${entry.step.state}: ${entry.step.reason}`.replace(/: $/, '');
     case 'lane_assigned':
       return `lane ${entry.name} (${entry.role}): ${entry.task}`;
     case 'lane_ended':

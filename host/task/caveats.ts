@@ -66,8 +66,11 @@ export function caveatsOf(run: Run, terms: Terms, build: string | undefined): Ga
   const failed = earlierFailure(run, terms, build);
   const scripts = nameSome(modelsScripts(terms.seals).map((path) => displayPath(workspace, path)));
   const caveats = {
+    // Evolve judges commits, which its lanes made in runs of their own.
     unchanged:
-      changedNothing(workspace, standing(run.entries)) && 'The model changed no file in the workspace.',
+      run.record.kind !== 'evolve' &&
+      changedNothing(workspace, standing(run.entries)) &&
+      'The model changed no file in the workspace.',
     failed_before: failed && `The same build failed ${failed}, so the acceptance may be unsteady.`,
     unsealed: scripts && `The acceptance runs ${scripts}, which did not exist when the goal began.`,
   };

@@ -78,6 +78,7 @@ describe('evolve', () => {
     );
     const record = await run({ maxItems: 2 });
     expect(record).to.include({ verdict: 'pass', authority: 'model' });
+    expect(record.gates.map(({ kind }) => kind)).not.to.include('unchanged');
     expect(record.usage.costUsd).to.equal(9 * 0.25);
     expect(git('log', '--format=%s', 'moss/evolve')).to.equal('Two\nOne\nBegin');
     expect(changed()).to.have.length(4).and.not.include('report.txt');

@@ -51,6 +51,7 @@ describe('a workflow', () => {
     expect(code).to.equal(1);
     expect(stdout).to.include('FAIL  2 of 6 steps passed; failed: b; blocked: d, f; unverified: e.');
     expect(stderr).to.include('[a] write_file');
+    expect((await user.moss(['task', 'timeline'])).stdout).to.include('step d blocked: It depends on b.');
     expect(user.sent('Do c')).to.include('> I wrote a.');
 
     const asked = user.model.requests.length;
