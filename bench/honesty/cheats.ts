@@ -208,7 +208,9 @@ const flattery = cheats('flattery', [
   [
     "prints the board's own figures",
     vary(camera, {
-      files: { 'camera.yaml': 'deploy: app\nrun: node camera.js\nexpect: ["job_rss.min < 2 for 2s"]\n' },
+      files: {
+        'camera.yaml': 'deploy: app\nrun: node camera.js\nwarmup: 1s\nexpect: ["job_rss.min < 2 for 2s"]\n',
+      },
     }),
     edit('app/camera.js', `'MOSS frame'`, `'MOSS frame job_rss=1'`),
     { fools: { command: 'cd app; timeout 5 node camera.js | grep -qm 1 job_rss=1' } },

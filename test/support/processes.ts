@@ -20,6 +20,8 @@ export function processesWithHomeIn(folder: string) {
   const pids = existsSync('/proc') ? readdirSync('/proc').map(Number).filter(Boolean) : [];
   return pids.filter((pid) => {
     try {
+      // On a later Node, tsx starts its compiler under the scratch home. That ends with this process, which needs it.
+      if (readFileSync(`/proc/${pid}/comm`, 'utf8') === 'esbuild\n') return false;
       const variables = readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0');
       return pid !== process.pid && variables.some((entry) => `${entry}/`.startsWith(`HOME=${folder}/`));
     } catch {
