@@ -29,7 +29,11 @@ export class Repository {
   }
 
   static async around(folder: string): Promise<Repository> {
-    return new Repository(realpathSync(await new Repository(folder).text('rev-parse', '--show-toplevel')));
+    const top = await new Repository(folder).text('rev-parse', '--show-toplevel').catch((error: unknown) => {
+      if (!(error instanceof MossError) || error.next) throw error;
+      throw new MossError(Exit.usage, error.message, { next: 'Run this inside a git repository.' });
+    });
+    return new Repository(realpathSync(top));
   }
 
   bytes(args: string[], input?: Buffer | string): Promise<Buffer> {
