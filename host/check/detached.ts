@@ -34,7 +34,12 @@ export async function collectDetached(
   await mapDevices(devices, (device) => outwait(device, jobOn(device), until, waiting), waiting);
   if (!detachmentOf(loadRun(workspace, id).entries)) return undefined;
   // The jobs have ended, so this is brief. Cut short, it would record the run as interrupted.
-  const attendance = { ...waiting, signal: new AbortController().signal, patienceMs: 5000 };
+  const attendance = {
+    ...waiting,
+    signal: new AbortController().signal,
+    patienceMs: 5000,
+    collectsOnly: true,
+  };
   return resumeCheck(workspace, id, attendance).catch((error: unknown) => {
     if (ownerOf(dir)) return undefined;
     throw error;

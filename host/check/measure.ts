@@ -9,6 +9,7 @@ import { openDevice } from '../device/open.ts';
 import { LinkError } from '../device/transport.ts';
 import { entriesOf } from '../ledger/events.ts';
 import type { Round } from '../ledger/events/check.ts';
+import { resumeCommand } from '../ledger/fold.ts';
 import type { Run } from '../ledger/run.ts';
 import { type Check, rulesOf } from './check.ts';
 import { durationOf } from './criteria.ts';
@@ -27,6 +28,8 @@ export interface Attendance {
   prompt?: Prompt;
   /** Start the jobs, and leave them to the boards. */
   detach?: boolean;
+  /** Start no job. For a command that only watches: the log may have come with a checkout. */
+  collectsOnly?: boolean;
   /** How long a lost link is redialled. Default: the interval, and two minutes for a reboot. */
   patienceMs?: number;
 }
@@ -110,6 +113,8 @@ async function measureBoard(
     onLink: (state) => live.setLink(state === 'lost' ? 'lost' : 'up'),
   };
   try {
+    if (attendance.collectsOnly && !progressOf(run.entries, round.round, device).hasStarted)
+      throw new MossError(Exit.unproven, 'Its job was never started.', { next: resumeCommand(run.record) });
     const onProgress = (progress: LinkProgress): void => showDialling(run, live, progress);
     const board = await openDevice(device, { signal, prompt, onProgress });
     await attend({ run, round, board, live, redial, build }, attendance);
