@@ -25,7 +25,7 @@ function writeIndex(path: string, index: Index, ids: string[]): void {
   const runs = ids.flatMap((id) => (index.has(id) ? [[id, index.get(id)]] : []));
   const draft = `${path}.${process.pid}`;
   try {
-    writeFileSync(draft, JSON.stringify({ version: VERSION, runs }), { mode: 0o600 });
+    writeFileSync(draft, JSON.stringify({ version: VERSION, runs }), { mode: 0o600, flag: 'wx' });
     renameSync(draft, path);
   } catch {
     // A workspace that cannot be written is listed all the same.

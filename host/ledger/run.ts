@@ -8,8 +8,6 @@ import {
   truncateSync,
   mkdirSync,
   openSync,
-  renameSync,
-  writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Exit, MossError } from '../../shared/error.ts';
@@ -20,6 +18,7 @@ import { foldRecord } from './fold.ts';
 import { encodeEntry, LOG_FILE, LOG_FORMAT, type Log } from './log.ts';
 import { claim, ownerOf } from './owner.ts';
 import type { Outcome, RunRecord } from './record.ts';
+import { makeIgnored, refuseLinksIn, writeWhole } from './state-folder.ts';
 import { readLog, runsFolder, stampOf } from './store.ts';
 
 let lastStart = 0;
@@ -34,9 +33,8 @@ export function newRunId(): string {
 /** The log appears whole or not at all, so no reader meets a run without a start. */
 function writeLog(dir: string, text: string): void {
   mkdirSync(dir, { recursive: true, mode: 0o700 });
-  writeFileSync(join(dirname(dir), '.gitignore'), '*\n');
-  writeFileSync(join(dir, 'draft'), text);
-  renameSync(join(dir, 'draft'), join(dir, LOG_FILE));
+  makeIgnored(dirname(dir));
+  writeWhole(join(dir, LOG_FILE), text);
 }
 
 /** An open run: the one writer of its log. Each event is in the file before anyone hears of it. */
@@ -97,6 +95,7 @@ export class Run {
 
   /** Opens an ended or abandoned run again. Throws if another process has it. */
   static resume(workspace: string, id: string, listener?: Listener): Run {
+    refuseLinksIn(join(runsFolder(workspace), id), ['tampered', 'outputs']);
     const run = new Run(workspace, id, listener);
     run.append({ type: 'run_resumed' });
     return run;

@@ -8,6 +8,7 @@ import { abandoned, foldRecord } from './fold.ts';
 import { decodeLog, LOG_FILE, LOG_FORMAT, type Log } from './log.ts';
 import { ownerOf } from './owner.ts';
 import type { RunKind, RunRecord, RunStatus } from './record.ts';
+import { stateFolder } from './state-folder.ts';
 
 export interface StoredRun {
   id: string;
@@ -27,7 +28,7 @@ export interface RunFilter {
 }
 
 export function runsFolder(workspace: string): string {
-  return join(workspace, '.moss', 'runs');
+  return stateFolder(workspace, 'runs');
 }
 
 /** Newest first: an id begins with its start time. */

@@ -1,33 +1,23 @@
 // Contents under their hash, shared by all of a workspace's conversations. Git is left alone: a workspace
 // may have none, or be a tree of many repositories, as ROS workspaces are.
-import { createHash, randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { Exit, MossError } from '../../../shared/error.ts';
-
-function checkpointsFolder(workspace: string): string {
-  return join(workspace, '.moss', 'checkpoints');
-}
+import { makeIgnored, stateFolder, writeWhole } from '../../ledger/state-folder.ts';
 
 export function objectsFolder(workspace: string): string {
-  return join(checkpointsFolder(workspace), 'objects');
+  return stateFolder(workspace, 'checkpoints', 'objects');
 }
 
 function hashOf(content: Buffer): string {
   return createHash('sha256').update(content).digest('hex').slice(0, 40);
 }
 
-/** The file appears whole or not at all. */
-export function writeWhole(path: string, content: Buffer | string): void {
-  const draft = join(dirname(path), `.moss-draft-${randomBytes(6).toString('hex')}`);
-  writeFileSync(draft, content, { mode: 0o600 });
-  renameSync(draft, path);
-}
-
 export function prepareStore(workspace: string): void {
   mkdirSync(objectsFolder(workspace), { recursive: true, mode: 0o700 });
-  writeWhole(join(checkpointsFolder(workspace), '.gitignore'), '*\n');
+  makeIgnored(stateFolder(workspace, 'checkpoints'));
 }
 
 export function storeObject(workspace: string, content: Buffer): string {

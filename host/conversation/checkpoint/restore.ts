@@ -1,7 +1,8 @@
 import { lstatSync, mkdirSync, chmodSync, rmdirSync, symlinkSync, unlinkSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { messageOf } from '../../../shared/error.ts';
-import { loadObject, writeWhole } from './objects.ts';
+import { writeWhole } from '../../ledger/state-folder.ts';
+import { loadObject } from './objects.ts';
 import { isSame, readStates, saveSnapshot, type FileState } from './snapshot.ts';
 
 export interface Restored {

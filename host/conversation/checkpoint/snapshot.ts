@@ -3,7 +3,8 @@ import { join, posix } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { Exit, hasCode, MossError } from '../../../shared/error.ts';
 import { maskSecrets } from '../../../shared/secrets.ts';
-import { loadObject, objectsFolder, prepareStore, storeObject, writeWhole } from './objects.ts';
+import { writeWhole } from '../../ledger/state-folder.ts';
+import { loadObject, objectsFolder, prepareStore, storeObject } from './objects.ts';
 import { walk } from './walk.ts';
 
 const FORMAT = 1;

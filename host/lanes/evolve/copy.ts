@@ -2,6 +2,7 @@
 // reaches nothing. moss never consults that one: it reads and writes the files through the user's.
 import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { makeIgnored, stateFolder } from '../../ledger/state-folder.ts';
 import { git } from '../../task/child/worktree.ts';
 import { Repository } from '../../task/review/repository.ts';
 
@@ -22,7 +23,7 @@ export class Copy {
     const { root } = this.#repository;
     this.delete();
     mkdirSync(folder, { recursive: true });
-    writeFileSync(join(root, '.moss', 'worktrees', '.gitignore'), '*\n');
+    makeIgnored(stateFolder(root, 'worktrees'));
     const asked = ['--show-object-format', '--git-path', 'objects', '--git-path', 'shallow'];
     const [format, objects = '', shallow = ''] = (await this.#repository.text('rev-parse', ...asked)).split(
       '\n',

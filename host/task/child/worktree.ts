@@ -1,12 +1,11 @@
 // A child's own copy of a folder: a git worktree that also holds what is not committed yet.
 import { execFile } from 'node:child_process';
-import { constants, existsSync, lstatSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { constants, existsSync, lstatSync, readFileSync, rmSync } from 'node:fs';
 import { cp, mkdir } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { childEnvironment } from '../../../shared/secrets.ts';
-import { writeWhole } from '../../conversation/checkpoint/objects.ts';
 import {
   changesBetween,
   loadSnapshot,
@@ -15,9 +14,10 @@ import {
   type Change,
 } from '../../conversation/checkpoint/snapshot.ts';
 import { entriesOf, type Entry } from '../../ledger/events.ts';
+import { makeIgnored, stateFolder, writeWhole } from '../../ledger/state-folder.ts';
 
 export const worktreeOf = (workspace: string, id: string): string =>
-  join(workspace, '.moss', 'worktrees', id);
+  join(stateFolder(workspace, 'worktrees'), id);
 
 /** Names the snapshot that the copy began as. It is written last, so half a copy is made again. */
 const baseFile = (worktree: string): string => `${worktree}.base`;
@@ -62,7 +62,7 @@ export async function openWorktree(
   if (hasWorktree(worktree)) return;
   rmSync(worktree, { recursive: true, force: true });
   await mkdir(worktree, { recursive: true });
-  writeFileSync(join(dirname(worktree), '.gitignore'), '*\n');
+  makeIgnored(dirname(worktree));
   const tracked = await branchOff(folder, worktree);
   // Without a repository of its own, a `git reset --hard` in the copy would reach the user's.
   if (!tracked) await git(worktree, 'init', '--quiet').catch(() => {});

@@ -1,0 +1,44 @@
+// The folders under .moss/ in which moss writes and deletes. A checkout can hold links under those very names.
+import { randomBytes } from 'node:crypto';
+import { lstatSync, mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Exit, MossError } from '../../shared/error.ts';
+
+const checked = new Set<string>();
+
+function refuseLink(path: string): void {
+  if (!lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) return;
+  throw new MossError(Exit.usage, `${path} is a link, and moss would write and delete wherever it leads.`, {
+    next: 'Remove the link. To keep the folder on another disk, mount that there.',
+  });
+}
+
+export function stateFolder(workspace: string, ...names: string[]): string {
+  const folder = join(workspace, '.moss', ...names);
+  if (checked.has(folder)) return folder;
+  for (let depth = 0; depth <= names.length; depth++)
+    refuseLink(join(workspace, '.moss', ...names.slice(0, depth)));
+  checked.add(folder);
+  return folder;
+}
+
+/** `copies` are the folders directly inside that keep the workspace's own files, links among them. */
+export function refuseLinksIn(folder: string, copies: string[] = []): void {
+  refuseLink(folder);
+  for (const entry of readdirSync(folder, { withFileTypes: true })) {
+    if (entry.isSymbolicLink() || (entry.isDirectory() && !copies.includes(entry.name)))
+      refuseLinksIn(join(folder, entry.name));
+  }
+}
+
+/** The file appears whole or not at all, and a link in its place is replaced. */
+export function writeWhole(path: string, content: Buffer | string): void {
+  const draft = join(dirname(path), `.moss-draft-${randomBytes(6).toString('hex')}`);
+  writeFileSync(draft, content, { mode: 0o600 });
+  renameSync(draft, path);
+}
+
+export function makeIgnored(folder: string): void {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  writeWhole(join(folder, '.gitignore'), '*\n');
+}
