@@ -1,7 +1,7 @@
 # A GitHub workflow: copy it to .github/workflows/. The runner must be able to reach the board.
 #
 # Repository variables: MOSS_PACKAGE (moss's tarball or git URL), BOARD (USER@HOST:PORT),
-# BOARD_HOST_KEY (SHA256:…, from "moss device list --json") and CHECK (the check file).
+# BOARD_HOST_KEY (SHA256:…, as "moss device test" shows it) and CHECK (the check file).
 # Secret: BOARD_KEY (a private key that the board accepts).
 name: Board
 
