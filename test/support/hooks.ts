@@ -20,6 +20,8 @@ export const mochaHooks = {
       for (const pid of left) kill(pid);
       return left.length === 0;
     });
+    // A worker goes on to whichever file is next, which must not find this one's devices and settings.
+    Object.assign(process.env, homeEnvironment(scratch()));
   },
 };
 
