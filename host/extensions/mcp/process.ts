@@ -95,9 +95,10 @@ export class ServerProcess implements Transport {
     });
     child.on('close', () => this.onclose?.());
     await once(child, 'spawn').catch((error: unknown) => {
-      if (!hasCode(error, 'ENOENT')) throw error;
+      // A search gives EACCES for a missing program too, if a folder on the PATH is closed.
+      if (!hasCode(error, 'ENOENT', 'EACCES')) throw error;
       const advice = /\s/.test(command) ? ' Its arguments belong in "args".' : '';
-      throw new Error(`There is no program "${command}".${advice}`);
+      throw new Error(`There is no program "${command}" that you may run.${advice}`);
     });
   }
 

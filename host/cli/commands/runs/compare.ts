@@ -22,7 +22,8 @@ function percentage(text: string): number {
 
 function rowOf({ metric, unit, a, b, changePercent, regressed }: Change): Cell[] {
   const figures = [a, b].map((value) => (value === null ? '-' : formatFigure(value, unit)));
-  const change = changePercent === null ? '' : `${changePercent > 0 ? '+' : ''}${changePercent.toFixed(1)}%`;
+  const rounded = Number(changePercent?.toFixed(1));
+  const change = changePercent === null ? '' : `${rounded > 0 ? '+' : ''}${rounded.toFixed(1)}%`;
   return [metric, ...figures, change, regressed ? { text: 'REGRESSED', style: 'red' } : ''];
 }
 
