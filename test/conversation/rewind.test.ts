@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect } from 'chai';
 import fc from 'fast-check';
+import { restore } from '../../host/conversation/checkpoint/restore.ts';
 import { promptsOf } from '../../host/conversation/history.ts';
 import { rewind, undoRewind } from '../../host/conversation/rewind.ts';
 import { fileTools } from '../../host/tools/files.ts';
@@ -123,6 +124,13 @@ describe('rewind', () => {
     symlinkSync(outside, join(chat.workspace, 'src'));
     expect((await rewind(chat.run)).left[0].reason).to.include('no longer a folder');
     expect(textAt(outside, 'a')).to.equal('outside');
+  });
+
+  it("writes none of git's own files, whatever a checkpoint says", () => {
+    const workspace = scratch({ '.git/config': 'mine' });
+    const wanted = new Map([['.git/config', { kind: 'link', target: '../theirs' }]]);
+    expect(restore(workspace, wanted, () => {}).left[0].reason).to.include("git's own");
+    expect(textAt(workspace, '.git/config')).to.equal('mine');
   });
 
   it('changes nothing where a checkpoint is damaged', async () => {

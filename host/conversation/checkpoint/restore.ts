@@ -18,7 +18,10 @@ function foldersAbove(path: string): string[] {
 
 /** Nothing may carry a write out of the workspace: a folder that has since become a link, or a forged name. */
 function assertPlainFolders(workspace: string, path: string): void {
-  if (path.split(/[\\/]/).includes('..')) throw new Error('it lies outside the workspace');
+  const steps = path.split(/[\\/]/);
+  if (steps.includes('..')) throw new Error('it lies outside the workspace');
+  // A checkout can hold a checkpoint, and git runs what its own files tell it to.
+  if (steps.some((step) => step.toLowerCase() === '.git')) throw new Error("it is one of git's own files");
   for (const folder of foldersAbove(path)) {
     const stat = lstatSync(join(workspace, folder), { throwIfNoEntry: false });
     if (!stat) return;
