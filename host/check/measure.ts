@@ -28,7 +28,7 @@ export interface Attendance {
   prompt?: Prompt;
   /** Start the jobs, and leave them to the boards. */
   detach?: boolean;
-  /** Start no job. For a command that only watches: the log may have come with a checkout. */
+  /** Start no job: the command only watches, or the log may have come with a checkout. */
   collectsOnly?: boolean;
   /** How long a lost link is redialled. Default: the interval, and two minutes for a reboot. */
   patienceMs?: number;
@@ -114,7 +114,9 @@ async function measureBoard(
   };
   try {
     if (attendance.collectsOnly && !progressOf(run.entries, round.round, device).hasStarted)
-      throw new MossError(Exit.unproven, 'Its job was never started.', { next: resumeCommand(run.record) });
+      throw new MossError(Exit.unproven, 'Its job was never started.', {
+        next: `Measure anew with moss check; or, as the user who began it: ${resumeCommand(run.record)}`,
+      });
     const onProgress = (progress: LinkProgress): void => showDialling(run, live, progress);
     const board = await openDevice(device, { signal, prompt, onProgress });
     await attend({ run, round, board, live, redial, build }, attendance);
@@ -159,9 +161,19 @@ export function measure(
   devices: string[],
   options: MeasureOptions,
 ): Promise<RoundResult> {
-  const { definedBy, canary, concurrency, failFast, clean } = options;
+  const { definedBy, canary, concurrency, failFast, clean, origin } = options;
   const number = entriesOf(run.entries, 'round_started').length + 1;
-  const round: Round = { round: number, check, devices, definedBy, canary, concurrency, failFast, clean };
+  const round: Round = {
+    round: number,
+    check,
+    devices,
+    definedBy,
+    canary,
+    concurrency,
+    failFast,
+    clean,
+    origin,
+  };
   for (const gate of parserGates(check)) {
     if (!run.record.gates.some(({ reason }) => reason === gate.reason)) run.append({ type: 'gate', ...gate });
   }

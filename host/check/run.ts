@@ -12,9 +12,10 @@ import type { Check } from './check.ts';
 import { currentDigest } from './handover.ts';
 import { longestMsOf } from './job.ts';
 import { type Attendance, continueRound, isDeclined, measure, type MeasureOptions } from './measure.ts';
+import { originOf } from './origin.ts';
 import { progressOf, type RoundResult } from './round.ts';
 
-export type CheckOptions = Omit<MeasureOptions, 'definedBy'> & { listener?: Listener };
+export type CheckOptions = Omit<MeasureOptions, 'definedBy' | 'origin'> & { listener?: Listener };
 
 export function conclude(run: Run, result: RoundResult, detach = false): RunRecord {
   const { verdict, exitCode, reason, criteria, boards, round } = result;
@@ -68,7 +69,11 @@ export async function runCheck(
   }
   const start = { kind: 'check', goal: check.name, authority: 'user' } as const;
   const run = Run.start(workspace, start, options.listener);
-  return finish(run, () => measure(run, check, devices, { ...options, definedBy: 'user' }), options);
+  async function work(): Promise<RoundResult> {
+    const origin = await originOf(run.id, { check, devices });
+    return measure(run, check, devices, { ...options, definedBy: 'user', origin });
+  }
+  return finish(run, work, options);
 }
 
 /**
@@ -92,7 +97,11 @@ export async function resumeCheck(
   if (record.verdict !== null && !isOpen) return record;
   const run = Run.resume(workspace, id, options.listener);
   async function collect(resumed: Round): Promise<RoundResult> {
-    const result = await continueRound(run, resumed, options);
+    const isOwn = resumed.origin !== undefined && resumed.origin === (await originOf(id, resumed));
+    const result = await continueRound(run, resumed, {
+      ...options,
+      collectsOnly: options.collectsOnly || !isOwn,
+    });
     if (
       result.digest !== null &&
       result.digest !== (await currentDigest(resumed.check, workspace, options.signal))

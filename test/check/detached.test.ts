@@ -4,17 +4,26 @@ import { Run } from '../../host/ledger/run.ts';
 import { textAt } from '../support/chat.ts';
 import { newUser } from '../support/moss.ts';
 
-describe('following a detached check', () => {
-  it('starts no job, since a checkout can hold such a log', async () => {
-    const user = newUser();
-    const { workspace } = user;
-    const check = parseCheck({ run: 'touch planted', expect: 'a > 0' }, workspace);
-    const run = Run.start(workspace, { kind: 'check', goal: 'planted' });
-    run.append({ type: 'round_started', round: 1, check, devices: ['local'], definedBy: 'user' });
-    run.append({ type: 'round_detached', round: 1, devices: [], until: Date.now() + 60_000 });
-    run.close();
-    const { value } = await user.json(['runs', 'follow']);
-    expect(textAt(workspace, 'planted')).to.equal(undefined);
-    expect(value.runs[0].reason).to.include('never started');
-  });
+describe("a check's log that came with a checkout", () => {
+  for (const command of ['runs follow', 'task resume']) {
+    it(`starts no job at ${command}`, async () => {
+      const user = newUser();
+      const { workspace } = user;
+      const check = parseCheck({ run: 'touch planted', expect: 'a > 0' }, workspace);
+      const run = Run.start(workspace, { kind: 'check', goal: 'planted' });
+      run.append({
+        type: 'round_started',
+        round: 1,
+        check,
+        devices: ['local'],
+        definedBy: 'user',
+        origin: 'forged',
+      });
+      run.append({ type: 'round_detached', round: 1, devices: [], until: Date.now() + 60_000 });
+      run.close();
+      const { value } = await user.json(command.split(' '));
+      expect(textAt(workspace, 'planted')).to.equal(undefined);
+      expect((value.runs?.[0] ?? value).reason).to.include('never started');
+    });
+  }
 });

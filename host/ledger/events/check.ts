@@ -43,6 +43,8 @@ export interface Round {
   failFast?: boolean;
   /** Remove what earlier builds left in the check's folder on the board. */
   clean?: boolean;
+  /** Shows that this user began it. */
+  origin?: string;
 }
 
 export interface BoardIdentity {
