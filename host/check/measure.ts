@@ -16,6 +16,7 @@ import { durationOf } from './criteria.ts';
 import { Live } from './live.ts';
 import { collectFromBoard } from './measure-collect.ts';
 import { notice, startOnBoard, type Visit } from './measure-start.ts';
+import { originOf } from './origin.ts';
 import { progressOf, resultOf, type RoundResult } from './round.ts';
 import { parserGates } from './supplied-parser.ts';
 
@@ -34,7 +35,7 @@ export interface Attendance {
   patienceMs?: number;
 }
 
-export type MeasureOptions = Attendance & Omit<Round, 'round' | 'check' | 'devices'>;
+export type MeasureOptions = Attendance & Omit<Round, 'round' | 'check' | 'devices' | 'origin'>;
 
 const REBOOT_MS = 120_000;
 
@@ -155,13 +156,15 @@ export async function continueRound(run: Run, round: Round, attendance: Attendan
  * evidence. A board that is out of reach is part of the result, not an error. `attempt_judged` and the run's
  * end are the caller's.
  */
-export function measure(
+export async function measure(
   run: Run,
   check: Check,
   devices: string[],
   options: MeasureOptions,
 ): Promise<RoundResult> {
-  const { definedBy, canary, concurrency, failFast, clean, origin } = options;
+  const { definedBy, canary, concurrency, failFast, clean } = options;
+  // A goal is resumed from its terms, and not from its log.
+  const origin = run.record.kind === 'check' ? await originOf(run.id, { check, devices }) : undefined;
   const number = entriesOf(run.entries, 'round_started').length + 1;
   const round: Round = {
     round: number,

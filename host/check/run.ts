@@ -15,7 +15,7 @@ import { type Attendance, continueRound, isDeclined, measure, type MeasureOption
 import { originOf } from './origin.ts';
 import { progressOf, type RoundResult } from './round.ts';
 
-export type CheckOptions = Omit<MeasureOptions, 'definedBy' | 'origin'> & { listener?: Listener };
+export type CheckOptions = Omit<MeasureOptions, 'definedBy'> & { listener?: Listener };
 
 export function conclude(run: Run, result: RoundResult, detach = false): RunRecord {
   const { verdict, exitCode, reason, criteria, boards, round } = result;
@@ -69,11 +69,7 @@ export async function runCheck(
   }
   const start = { kind: 'check', goal: check.name, authority: 'user' } as const;
   const run = Run.start(workspace, start, options.listener);
-  async function work(): Promise<RoundResult> {
-    const origin = await originOf(run.id, { check, devices });
-    return measure(run, check, devices, { ...options, definedBy: 'user', origin });
-  }
-  return finish(run, work, options);
+  return finish(run, () => measure(run, check, devices, { ...options, definedBy: 'user' }), options);
 }
 
 /**
