@@ -1,10 +1,10 @@
 // Reviews are kept with the user's settings, where no tool of a model may write and no checkout can supply one.
-import { createHmac, randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { plural } from '../../../shared/text.ts';
 import { configDir } from '../../config/folder.ts';
-import { readJsonFile, updateJsonFile, writeJsonFile } from '../../config/json-file.ts';
+import { readJsonFile, writeJsonFile } from '../../config/json-file.ts';
+import { signatureOf, storedUserKey, userKey } from '../../config/user-key.ts';
 import { readChange, type Change, type Scope } from './diff.ts';
 import { Repository } from './repository.ts';
 
@@ -33,7 +33,6 @@ const reviewSchema = z.object({
 export type Review = z.infer<typeof reviewSchema>;
 
 const storedSchema = z.object({ review: reviewSchema, signature: z.string() });
-const keySchema = z.object({ version: z.int(), key: z.string() });
 
 export const isBlocking = ({ severity }: ReviewFinding): boolean => severity !== 'suggestion';
 
@@ -50,16 +49,12 @@ const fileOf = (name: string): string => join(configDir(), 'reviews', `${name}.j
 
 /** An edited or copied record, or one from another repository, is no record. */
 const sign = (key: string, root: string, review: Review): string =>
-  createHmac('sha256', key)
-    .update(JSON.stringify([root, reviewSchema.parse(review)]))
-    .digest('hex');
+  signatureOf(key, [root, reviewSchema.parse(review)]);
 
-const nameOf = (key: string, root: string, hash: string): string =>
-  createHmac('sha256', key).update(`${root}\0${hash}`).digest('hex');
+const nameOf = (key: string, root: string, hash: string): string => signatureOf(key, [root, hash]);
 
 export async function saveReview(root: string, review: Review): Promise<void> {
-  const fresh = { ...FORMAT, key: randomBytes(32).toString('hex') };
-  const { key } = await updateJsonFile(fileOf('key'), keySchema, (kept) => kept ?? fresh, FORMAT);
+  const key = await userKey();
   writeJsonFile(fileOf(nameOf(key, root, review.hash)), {
     ...FORMAT,
     review,
@@ -68,7 +63,7 @@ export async function saveReview(root: string, review: Review): Promise<void> {
 }
 
 function loadReview(root: string, hash: string): Review | undefined {
-  const key = readJsonFile(fileOf('key'), keySchema, FORMAT)?.key;
+  const key = storedUserKey();
   if (key === undefined) return undefined;
   const stored = readJsonFile(fileOf(nameOf(key, root, hash)), storedSchema, FORMAT);
   return stored?.review.hash === hash && stored.signature === sign(key, root, stored.review)
