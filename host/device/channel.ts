@@ -1,4 +1,3 @@
-import { LONGEST_TIMER_MS } from '../../shared/duration.ts';
 // grpc-js dials only addresses, so each stream to an agent is offered to it through a private socket that
 // takes one connection and is then removed.
 import { randomUUID } from 'node:crypto';
@@ -9,6 +8,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { Client, credentials, type ChannelOptions } from '@grpc/grpc-js';
+import { LONGEST_TIMER_MS } from '../../shared/duration.ts';
 
 /** A link that has answered no ping for this long is given up. */
 export const SILENCE_MS = 20_000;

@@ -79,6 +79,12 @@ async function byDefault({ preferred, fallback, choose, onLocalFallback }: Selec
   });
 }
 
+/** For work that needs no board: the only one there is, or else none. */
+export function onlyDevice(): string[] {
+  const ids = listDevices().map(({ id }) => id);
+  return ids.length === 1 ? ids : [];
+}
+
 /** The ids that `openDevice` takes, in the order asked, each once, and never none. */
 export async function selectDevices(selector: Selector, options: SelectOptions = {}): Promise<string[]> {
   const { device, devices, labels = [], all = false } = selector;

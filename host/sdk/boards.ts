@@ -1,7 +1,6 @@
 // Which boards a check or a goal is about.
 import type { Prompt } from '../device/link.ts';
-import { listDevices } from '../device/registry.ts';
-import { selectDevices } from '../device/select.ts';
+import { onlyDevice, selectDevices } from '../device/select.ts';
 import type { Check } from '../ledger/events/check.ts';
 
 /** Give at most one of the first four. The default is the check's `device`, and then the only registered board. */
@@ -28,10 +27,7 @@ export async function boardsFor(
   check?: Check,
   signal?: AbortSignal,
 ): Promise<string[]> {
-  if (!check && !namesBoards(options)) {
-    const registered = listDevices().map(({ id }) => id);
-    return registered.length === 1 ? registered : [];
-  }
+  if (!check && !namesBoards(options)) return onlyDevice();
   const { prompt } = options;
   const choose =
     prompt && signal && ((ids: string[]) => prompt.line(`Which device (${ids.join(', ')})`, signal));

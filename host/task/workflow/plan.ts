@@ -6,8 +6,7 @@ import { Exit, MossError } from '../../../shared/error.ts';
 import { didYouMean } from '../../../shared/spelling.ts';
 import { loadCheck } from '../../check/check-file.ts';
 import { readJsonFile, readTextFile } from '../../config/json-file.ts';
-import { listDevices } from '../../device/registry.ts';
-import { selectDevices } from '../../device/select.ts';
+import { onlyDevice, selectDevices } from '../../device/select.ts';
 import type { Check } from '../../ledger/events/check.ts';
 import { validateGoal, type Goal } from '../goal.ts';
 import { findCycle } from './order.ts';
@@ -94,8 +93,7 @@ function validateOrder(steps: WrittenStep[]): void {
 /** As for a goal: a step with no check gets the device that is named, or else the only one there is. */
 async function devicesOf(device: string | undefined, check: Check | undefined): Promise<string[]> {
   if (check || device !== undefined) return selectDevices({ device }, { preferred: check?.device });
-  const registered = listDevices().map(({ id }) => id);
-  return registered.length === 1 ? registered : [];
+  return onlyDevice();
 }
 
 async function goalOf(step: WrittenStep, folder: string, { device, ...shared }: PlanOptions): Promise<Goal> {
