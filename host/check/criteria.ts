@@ -6,6 +6,9 @@ import { createParser, formatOf, ownMetrics, type ParserSpec } from '../../share
 import type { Source } from '../../shared/sample.ts';
 import type { Criterion } from './criterion.ts';
 
+/** Raise it in a release whose judge can give stored samples another result than the last one did. */
+export const RULES_VERSION = 2;
+
 /** All that the judge needs of a check. Plain data. */
 export interface Rules {
   criteria: Criterion[];
@@ -16,6 +19,8 @@ export interface Rules {
   durationMs?: number | undefined;
   windowMs?: number | undefined;
   maxGapMs?: number | undefined;
+  /** Only for verifying a stored PASS: leaves out the objections that came after this RULES_VERSION. */
+  version?: number | undefined;
 }
 
 /** Where a metric's samples come from, and how they arrive. */

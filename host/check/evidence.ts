@@ -23,6 +23,8 @@ export const FILES = {
 /** measurement.json. Times count from the workload's start, on the board's monotonic clock. */
 export interface Measurement {
   version: number;
+  /** The RULES_VERSION that judged it. Absent means 1. */
+  rulesVersion?: number;
   device: string;
   job: string;
   check: Check;
@@ -95,9 +97,10 @@ function judgeInputOf(
 }
 
 /** The judge's verdict, or FAIL for a failed build. A live check and `runs verify` both come through here. */
-export function judgeMeasurement(measurement: Measurement, timeline: Timeline): Judgement {
+export function judgeMeasurement(measurement: Measurement, timeline: Timeline, version?: number): Judgement {
   const { buildFailure: reason, lastLines } = measurement;
-  const judgement = judge({ ...judgeInputOf(measurement, timeline), lastLines });
+  const input = judgeInputOf(measurement, timeline);
+  const judgement = judge({ ...input, rules: { ...input.rules, version }, lastLines });
   if (reason === undefined) return judgement;
   const printed = lastLines.build.map((line) => `  ${line}`);
   return {

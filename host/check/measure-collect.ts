@@ -5,7 +5,7 @@ import { type JobEnd, readCapture, stopJob, watchJob } from '../device/jobs.ts';
 import { LinkError } from '../device/transport.ts';
 import type { EntryOf } from '../ledger/events.ts';
 import { rulesOf } from './check.ts';
-import { planInterval } from './criteria.ts';
+import { planInterval, RULES_VERSION } from './criteria.ts';
 import { EvidenceFolder } from './evidence-folder.ts';
 import { EVIDENCE_FORMAT, judgeMeasurement, type Measurement } from './evidence.ts';
 import { watchBounds } from './judge-early.ts';
@@ -91,6 +91,7 @@ export async function collectFromBoard(
     await fetchCaptures(visit, job, recording, folder);
     const measurement: Measurement = {
       version: EVIDENCE_FORMAT,
+      rulesVersion: RULES_VERSION,
       device,
       job,
       check,

@@ -9,7 +9,9 @@ import { filesIn, MEASUREMENTS, recordedFiles } from '../ledger/files.ts';
 import { LOG_FILE } from '../ledger/log.ts';
 import type { Verdict } from '../ledger/record.ts';
 import { findRun, readLog, type StoredRun } from '../ledger/store.ts';
+import { RULES_VERSION } from './criteria.ts';
 import { FILES, judgeMeasurement, readMeasurement } from './evidence.ts';
+import { worstVerdict } from './judge.ts';
 import { resultOf } from './round.ts';
 
 export interface Verification {
@@ -22,6 +24,8 @@ export interface Verification {
   events: number;
   files: number;
   measurements: number;
+  /** Measurements that earlier rules judged, and for which today's give another result or other figures. */
+  earlierRules: { folder: string; stored: Verdict; today: Verdict; reason: string }[];
   problems: string[];
 }
 
@@ -49,16 +53,36 @@ const figuresIn = (criteria: EntryOf<'attempt_judged'>['criteria']): string =>
     criteria.map(({ device, criterion, observed, result }) => [device, criterion, observed, result]),
   );
 
-function judgeAgain(runDir: string, entry: EntryOf<'measurement_judged'>): string[] {
+type Rejudged = Partial<Pick<Verification, 'problems' | 'earlierRules'>>;
+
+/**
+ * Today's judge may differ from an earlier one. Calling a run old must still not make a PASS of it, so each
+ * criterion that passed must pass again, but for the objections that the earlier rules did not have.
+ */
+function judgeAgain(runDir: string, entry: EntryOf<'measurement_judged'>): Rejudged {
+  const { folder } = entry;
   const measurement = readMeasurement(runDir, entry);
-  const { verdict, criteria } = judgeMeasurement(measurement, measurement.timeline);
-  if (verdict !== entry.verdict) {
-    return [
-      `The samples in ${entry.folder} give ${verdict.toUpperCase()}, but the log says ${entry.verdict.toUpperCase()}.`,
-    ];
+  const { rulesVersion = 1, timeline } = measurement;
+  const { verdict, reason, criteria } = judgeMeasurement(measurement, timeline);
+  if (verdict === entry.verdict && figuresIn(criteria) === figuresIn(entry.criteria)) return {};
+  if (rulesVersion > RULES_VERSION) {
+    return { problems: [`${folder} was judged by the rules of a newer moss. Upgrade moss to verify it.`] };
   }
-  const isSame = figuresIn(criteria) === figuresIn(entry.criteria);
-  return isSame ? [] : [`The samples in ${entry.folder} give other figures than the log holds.`];
+  if (rulesVersion < RULES_VERSION) {
+    const then = judgeMeasurement(measurement, timeline, rulesVersion).criteria;
+    const isBorneOut =
+      entry.verdict === worstVerdict(entry.criteria.map(({ result }) => result)) &&
+      then.length === entry.criteria.length &&
+      entry.criteria.every(
+        (row, index) => row.result !== 'pass' || figuresIn([row]) === figuresIn(then.slice(index, index + 1)),
+      );
+    if (isBorneOut) return { earlierRules: [{ folder, stored: entry.verdict, today: verdict, reason }] };
+  }
+  const found =
+    verdict === entry.verdict
+      ? 'other figures than the log holds'
+      : `${verdict.toUpperCase()}, but the log says ${entry.verdict.toUpperCase()}`;
+  return { problems: [`The samples in ${folder} give ${found}.`] };
 }
 
 /** A check's verdict is its round's. Any other run that passed must have passed the user's check last. */
@@ -80,8 +104,8 @@ async function verifyStored(run: StoredRun): Promise<Verification> {
   const recorded = recordedFiles(entries);
   const files = [...recorded.values()];
   const problems = [...(await changedFiles(dir, files)), ...addedFiles(dir, recorded)];
-  if (problems.length === 0) problems.push(...measurements.flatMap((entry) => judgeAgain(dir, entry)));
-  problems.push(...verdictProblems(run));
+  const again = problems.length === 0 ? measurements.map((entry) => judgeAgain(dir, entry)) : [];
+  problems.push(...again.flatMap((one) => one.problems ?? []), ...verdictProblems(run));
   if (statSync(join(dir, LOG_FILE)).size !== length) problems.push(`${LOG_FILE} ends in a broken line.`);
   else if (entries.at(-1) !== lastEntry(entries, 'run_ended')) {
     problems.push(`${LOG_FILE} has no end: the run is unfinished, or its last events were removed.`);
@@ -94,6 +118,7 @@ async function verifyStored(run: StoredRun): Promise<Verification> {
     verdict: record.verdict,
     hash,
     ...counts,
+    earlierRules: again.flatMap((one) => one.earlierRules ?? []),
     problems,
   };
 }
@@ -105,6 +130,6 @@ export async function verifyRun(workspace: string, reference?: string): Promise<
     // The store refuses a log whose chain of hashes is broken.
     if (!(error instanceof MossError) || error.exitCode !== Exit.unproven) throw error;
     const nothing = { runId: null, verdict: null, hash: null, events: 0, files: 0, measurements: 0 };
-    return { version: 1, intact: false, ...nothing, problems: [messageOf(error)] };
+    return { version: 1, intact: false, ...nothing, earlierRules: [], problems: [messageOf(error)] };
   }
 }

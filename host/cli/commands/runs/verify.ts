@@ -14,6 +14,7 @@ function printText({
   events,
   files,
   measurements,
+  earlierRules,
   problems,
 }: Verification): void {
   if (!intact) {
@@ -25,8 +26,14 @@ function printText({
   }
   const stored = `${plural(events, 'event')} and ${plural(files, 'file')}`;
   print(`${paint(['bold', 'green'], 'VERIFIED')}  The ${stored} of run ${runId} match their hashes.`);
-  const judged =
-    measurements > 0 ? `${plural(measurements, 'measurement')}, judged again, gave the same result. ` : '';
+  for (const { folder, stored: then, today, reason } of earlierRules) {
+    print(
+      `${harmless(folder)} was judged ${formatVerdict(then)} by the rules of an earlier moss. Only the figures that passed were derived again. ` +
+        `Today's rules give ${formatVerdict(today)}: ${harmless(reason)}`,
+    );
+  }
+  const same = measurements - earlierRules.length;
+  const judged = same > 0 ? `${plural(same, 'measurement')}, judged again, gave the same result. ` : '';
   print(
     `${judged}${verdict === null ? 'The run has no verdict.' : `The run's verdict is ${formatVerdict(verdict)}.`}`,
   );
