@@ -2,7 +2,7 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { filesUnder } from '../tools/files/walk.ts';
+import { filesUnder } from '../workspace/walk.ts';
 import type { Pace } from './goal.ts';
 
 /** Polling also sees a path that is created or replaced later, and a network file system. */

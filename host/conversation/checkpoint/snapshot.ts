@@ -5,7 +5,7 @@ import { Exit, hasCode, MossError } from '../../../shared/error.ts';
 import { maskSecrets } from '../../../shared/secrets.ts';
 import { writeWhole } from '../../ledger/state-folder.ts';
 import { loadObject, objectsFolder, prepareStore, storeObject } from './objects.ts';
-import { walk } from './walk.ts';
+import { followedPaths } from './scope.ts';
 
 const FORMAT = 1;
 const LARGEST_FILE = 16 * 2 ** 20;
@@ -101,7 +101,7 @@ function survey(folder: string, named: Iterable<string>): [Map<string, Stats | u
   const stats = new Map([...named].map((path) => [path, statOf(join(folder, path))]));
   const skipped = new Set<string>();
   let bytes = 0;
-  for (const found of walk(folder)) {
+  for (const found of followedPaths(folder)) {
     if (found.skipped) {
       skipped.add(found.path);
       continue;

@@ -1,17 +1,11 @@
 // Reads a folder or file on the host into a manifest.
-import { lstatSync, readdirSync, readlinkSync, realpathSync, statSync, type Stats } from 'node:fs';
+import { lstatSync, readlinkSync, realpathSync, statSync, type Stats } from 'node:fs';
 import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
 import { Exit, hasCode, messageOf, MossError } from '../../../shared/error.ts';
 import { hashFile } from '../../../shared/hashing.ts';
 import { digestOf, MAX_ENTRIES, parentOf, type Entry } from '../../../shared/manifest.ts';
-import {
-  holdsWish,
-  inheritedRules,
-  rulesInside,
-  whyIgnored,
-  type IgnoreReason,
-  type Rules,
-} from './ignoring.ts';
+import { walk } from '../../workspace/walk.ts';
+import { chooser, type IgnoreReason } from './staying-home.ts';
 
 export interface LeftOut {
   /** Closes with `/` if it is a folder. */
@@ -43,11 +37,6 @@ export const EMPTY_BUILD: Build = { source: '', root: '', entries: [], digest: d
 
 type Found = Omit<Build, 'source' | 'digest'>;
 
-interface Scan extends Found {
-  include: string[];
-  signal: AbortSignal | undefined;
-}
-
 async function entryFor(file: string, path: string, stats: Stats, signal?: AbortSignal): Promise<Entry> {
   if (stats.isSymbolicLink()) return { path, kind: 'link', mode: 0, size: 0, content: readlinkSync(file) };
   // Windows keeps no modes, and a script that cannot run is worse than data that can.
@@ -62,33 +51,6 @@ function tooMany(root: string): MossError {
   return new MossError(Exit.usage, `${root} holds more than ${MAX_ENTRIES} files and folders.`, {
     next: 'Deploy a smaller folder, or list what the board does not need in .mossignore.',
   });
-}
-
-/** `skipped` is set in a folder that stays home, and is entered only to reach something that was named. */
-async function walk(scan: Scan, prefix: string, outer: Rules, skipped?: IgnoreReason): Promise<void> {
-  const folder = `${scan.root}/${prefix}`;
-  const names = readdirSync(folder).toSorted();
-  const isIncluded = scan.include.some((included) => prefix.startsWith(`${included}/`));
-  const rules = isIncluded ? [] : rulesInside(outer, folder, prefix, names);
-  for (const name of names) {
-    const [path, file] = [prefix + name, folder + name];
-    const stats = lstatSync(file);
-    const shown = stats.isDirectory() ? `${path}/` : path;
-    const reason = scan.include.includes(path) ? undefined : whyIgnored(rules, shown, name, skipped);
-    if (reason && !(stats.isDirectory() && holdsNamed(scan, rules, shown))) {
-      scan.leftOut.push({ path: shown, reason });
-    } else if (!stats.isFile() && !stats.isDirectory() && !stats.isSymbolicLink()) {
-      scan.leftOut.push({ path, reason: 'special' });
-    } else {
-      if (scan.entries.length === MAX_ENTRIES) throw tooMany(scan.root);
-      scan.entries.push(await entryFor(file, path, stats, scan.signal));
-      if (stats.isDirectory()) await walk(scan, shown, rules, reason);
-    }
-  }
-}
-
-function holdsNamed({ include }: Scan, rules: Rules, folder: string): boolean {
-  return holdsWish(rules, folder) || include.some((included) => included.startsWith(folder));
 }
 
 function includedPath(root: string, given: string): string {
@@ -107,9 +69,26 @@ async function scanPath(path: string, options: ScanOptions): Promise<Found> {
     return { root: dirname(path), entries: [entry], leftOut: [] };
   }
   const root = realpathSync(path);
-  const build = { root, entries: [], leftOut: [] };
-  const scan = { ...build, signal, include: include.map((given) => includedPath(root, given)) };
-  await walk(scan, '', inheritedRules(root, realpathSync(workspace)));
+  const build: Found = { root, entries: [], leftOut: [] };
+  const top = realpathSync(workspace);
+  const { choose, privates } = chooser(
+    root,
+    top,
+    include.map((given) => includedPath(root, given)),
+  );
+  for (const found of walk(root, { workspace: top, choose, isStrict: true })) {
+    if (found.error) throw found.error;
+    if (found.isLeftOut) {
+      const shown = found.kind === 'folder' ? `${found.path}/` : found.path;
+      build.leftOut.push({ path: shown, reason: privates.has(found.path) ? 'private' : 'ignored' });
+    } else if (found.kind === 'special') {
+      build.leftOut.push({ path: found.path, reason: 'special' });
+    } else {
+      if (build.entries.length === MAX_ENTRIES) throw tooMany(root);
+      const file = `${root}/${found.path}`;
+      build.entries.push(await entryFor(file, found.path, lstatSync(file), signal));
+    }
+  }
   return build;
 }
 

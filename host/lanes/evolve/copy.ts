@@ -3,8 +3,8 @@
 import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { makeIgnored, stateFolder } from '../../ledger/state-folder.ts';
-import { git } from '../../task/child/worktree.ts';
 import { Repository } from '../../task/review/repository.ts';
+import { git } from '../../workspace/git.ts';
 
 const pathsIn = (listing: Buffer): string[] => listing.toString('latin1').split('\0').filter(Boolean);
 
@@ -28,17 +28,16 @@ export class Copy {
     const [format, objects = '', shallow = ''] = (await this.#repository.text('rev-parse', ...asked)).split(
       '\n',
     );
-    await git(
-      folder,
+    await git(folder, [
       'init',
       '--quiet',
       '--template=',
       `--object-format=${format}`,
       `--initial-branch=${branch}`,
-    );
+    ]);
     writeFileSync(join(folder, '.git/objects/info/alternates'), `${resolve(root, objects)}\n`);
     if (existsSync(resolve(root, shallow))) cpSync(resolve(root, shallow), join(folder, '.git/shallow'));
-    await git(folder, 'reset', '--quiet', base);
+    await git(folder, ['reset', '--quiet', base]);
   }
 
   /** Makes the tracked files those of a commit or tree. What git ignores stays. */

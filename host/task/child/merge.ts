@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { loadObject, storeObject } from '../../conversation/checkpoint/objects.ts';
 import { restore, type Restored } from '../../conversation/checkpoint/restore.ts';
 import { isSame, readStates, type Change, type FileState } from '../../conversation/checkpoint/snapshot.ts';
-import { git } from './worktree.ts';
+import { git, GitError } from '../../workspace/git.ts';
 
 export interface Merge {
   merged: string[];
@@ -25,11 +25,12 @@ async function mergeText(
   mkdirSync(scratch, { recursive: true });
   for (const [name, content] of Object.entries(versions)) writeFileSync(join(scratch, name), content);
   try {
-    const { stdout } = await git(scratch, 'merge-file', '--stdout', 'workspace', 'base', 'lane');
-    return { text: stdout, isClean: true };
+    const text = await git(scratch, ['merge-file', '--stdout', 'workspace', 'base', 'lane']);
+    return { text, isClean: true };
   } catch (error) {
-    const text = error instanceof Error && 'stdout' in error ? error.stdout : undefined;
-    return Buffer.isBuffer(text) && text.length > 0 ? { text, isClean: false } : undefined;
+    return error instanceof GitError && error.stdout.length > 0
+      ? { text: error.stdout, isClean: false }
+      : undefined;
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }

@@ -1,11 +1,7 @@
 // A child's own copy of a folder: a git worktree that also holds what is not committed yet.
-import { execFile } from 'node:child_process';
 import { constants, existsSync, lstatSync, readFileSync, rmSync } from 'node:fs';
 import { cp, mkdir } from 'node:fs/promises';
-import { devNull } from 'node:os';
 import { dirname, join } from 'node:path';
-import { promisify } from 'node:util';
-import { childEnvironment } from '../../../shared/secrets.ts';
 import {
   changesBetween,
   loadSnapshot,
@@ -15,6 +11,7 @@ import {
 } from '../../conversation/checkpoint/snapshot.ts';
 import { entriesOf, type Entry } from '../../ledger/events.ts';
 import { makeIgnored, stateFolder, writeWhole } from '../../ledger/state-folder.ts';
+import { git } from '../../workspace/git.ts';
 
 export const worktreeOf = (workspace: string, id: string): string =>
   join(stateFolder(workspace, 'worktrees'), id);
@@ -24,30 +21,16 @@ const baseFile = (worktree: string): string => `${worktree}.base`;
 
 export const hasWorktree = (worktree: string): boolean => existsSync(baseFile(worktree));
 
-export async function git(cwd: string, ...args: string[]): Promise<{ stdout: Buffer }> {
-  // Inside a git hook, GIT_DIR and GIT_INDEX_FILE would point these commands at the user's own index.
-  const env = Object.fromEntries(
-    Object.entries(childEnvironment()).filter(
-      ([name]) => !/^GIT_(DIR|INDEX_FILE|WORK_TREE|COMMON_DIR)$/.test(name),
-    ),
-  );
-  const options = { cwd, env, encoding: 'buffer', maxBuffer: Infinity } as const;
-  // A sandboxed lane can rewrite its copy's .git, and these commands run outside the sandbox.
-  const inert = ['-c', `core.hooksPath=${devNull}`, '-c', 'core.fsmonitor=false'];
-  return promisify(execFile)('git', [...inert, ...args], options);
-}
-
 /** Returns the tracked files. False where the folder is not the top of a repository with a commit. */
 async function branchOff(folder: string, worktree: string): Promise<string[] | false> {
   if (!existsSync(join(folder, '.git'))) return false;
   try {
-    await git(folder, 'worktree', 'add', '--force', '--detach', '--no-checkout', worktree, 'HEAD');
+    await git(folder, ['worktree', 'add', '--force', '--detach', '--no-checkout', worktree, 'HEAD']);
   } catch {
     return false;
   }
-  await git(worktree, 'read-tree', 'HEAD');
-  const { stdout } = await git(folder, 'ls-files', '-z');
-  return stdout
+  await git(worktree, ['read-tree', 'HEAD']);
+  return (await git(folder, ['ls-files', '-z']))
     .toString()
     .split('\0')
     .filter((path) => path !== '' && !path.startsWith('.moss/'));
@@ -65,7 +48,7 @@ export async function openWorktree(
   makeIgnored(dirname(worktree));
   const tracked = await branchOff(folder, worktree);
   // Without a repository of its own, a `git reset --hard` in the copy would reach the user's.
-  if (!tracked) await git(worktree, 'init', '--quiet').catch(() => {});
+  if (!tracked) await git(worktree, ['init', '--quiet']).catch(() => {});
 
   const { files } = await takeSnapshot(folder, tracked || []);
   const copied: string[] = [];
@@ -97,6 +80,6 @@ export function deleteWorktree(worktree: string): void {
 
 export async function removeWorktree(worktree: string): Promise<void> {
   rmSync(baseFile(worktree), { force: true });
-  await git(dirname(worktree), 'worktree', 'remove', '--force', worktree).catch(() => {});
+  await git(dirname(worktree), ['worktree', 'remove', '--force', worktree]).catch(() => {});
   deleteWorktree(worktree);
 }

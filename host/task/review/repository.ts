@@ -1,22 +1,9 @@
-// Git, run so that no hook, monitor or replaced object of the repository has a say.
-import { execFile } from 'node:child_process';
+// A repository, and views of it that leave no trace there.
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
-import { devNull, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { Exit, hasCode, MossError } from '../../../shared/error.ts';
-import { childEnvironment } from '../../../shared/secrets.ts';
-
-const MOST_OUTPUT_BYTES = 256 * 2 ** 20;
-const PLAIN = [
-  '--no-replace-objects',
-  '--literal-pathspecs',
-  '-c',
-  `core.hooksPath=${devNull}`,
-  '-c',
-  'core.fsmonitor=false',
-  '-c',
-  'core.quotePath=false',
-];
+import { Exit, MossError } from '../../../shared/error.ts';
+import { git, hookVariables } from '../../workspace/git.ts';
 
 export class Repository {
   /** The top of the working tree. */
@@ -29,33 +16,17 @@ export class Repository {
   }
 
   static async around(folder: string): Promise<Repository> {
-    const top = await new Repository(folder).text('rev-parse', '--show-toplevel').catch((error: unknown) => {
-      if (!(error instanceof MossError) || error.next) throw error;
-      throw new MossError(Exit.usage, error.message, { next: 'Run this inside a git repository.' });
-    });
-    return new Repository(realpathSync(top));
+    const top = await new Repository(folder, hookVariables())
+      .text('rev-parse', '--show-toplevel')
+      .catch((error: unknown) => {
+        if (!(error instanceof MossError) || error.next) throw error;
+        throw new MossError(Exit.usage, error.message, { next: 'Run this inside a git repository.' });
+      });
+    return new Repository(realpathSync(top), hookVariables());
   }
 
   bytes(args: string[], input?: Buffer | string): Promise<Buffer> {
-    const env = childEnvironment(this.#env);
-    const options = { cwd: this.root, env, encoding: 'buffer', maxBuffer: MOST_OUTPUT_BYTES } as const;
-    return new Promise((done, fail) => {
-      const child = execFile('git', [...PLAIN, ...args], options, (error, stdout, stderr) => {
-        if (!error) return done(stdout);
-        if (hasCode(error, 'ENOENT'))
-          return fail(
-            new MossError(Exit.usage, 'This needs git, which was not found.', { next: 'Install git.' }),
-          );
-        fail(
-          new MossError(
-            Exit.usage,
-            `git ${args[0]} failed in ${this.root}: ${stderr.toString().trim() || error.message}`,
-          ),
-        );
-      });
-      // A git that ends without reading its input says why through its exit status.
-      child.stdin?.on('error', () => {}).end(input);
-    });
+    return git(this.root, args, { env: this.#env, input });
   }
 
   async text(...args: string[]): Promise<string> {
@@ -82,6 +53,7 @@ export class Repository {
     try {
       mkdirSync(join(folder, 'objects'));
       const scratch = new Repository(this.root, {
+        ...this.#env,
         GIT_INDEX_FILE: join(folder, 'index'),
         GIT_OBJECT_DIRECTORY: join(folder, 'objects'),
         GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(resolve(this.root, objects)),

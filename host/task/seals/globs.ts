@@ -1,6 +1,7 @@
 import { isAbsolute, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { displayPath } from '../../tools/files/path.ts';
+import { walk } from '../../workspace/walk.ts';
 import { FOREIGN_FOLDERS } from './conventions.ts';
 import type { ClosedGlob } from './seal.ts';
 
@@ -32,14 +33,20 @@ export async function findPaths(
   globs: string[],
   options: { ignore: string[]; gitignore?: boolean },
 ): Promise<string[]> {
-  const { globby } = await import('globby');
-  const entries = await globby(globs, {
-    ...options,
+  if (options.gitignore) {
+    const [isWanted, isSkipped] = [picomatch(globs, { dot: true }), picomatch(options.ignore, { dot: true })];
+    return [...walk(root, { choose: (path) => (isSkipped(path) ? 'leave' : undefined) })]
+      .filter(({ path, kind, isLeftOut }) => !isLeftOut && ['file', 'link'].includes(kind) && isWanted(path))
+      .map(({ path }) => resolve(root, path))
+      .sort();
+  }
+  const { default: glob } = await import('fast-glob');
+  const entries = await glob(globs, {
+    ignore: options.ignore,
     cwd: root,
     dot: true,
     onlyFiles: false,
     objectMode: true,
-    expandDirectories: false,
     followSymbolicLinks: false,
     suppressErrors: true,
   });

@@ -1,7 +1,7 @@
 // `/` completes a command, and `@` or Tab a file of the workspace.
 import { relative } from 'node:path';
 import { harmless } from '../../../shared/text.ts';
-import { filesUnder } from '../../tools/files/walk.ts';
+import { filesUnder } from '../../workspace/walk.ts';
 import type { SlashCommand } from '../command.ts';
 import { fuzzyFilter, type AutocompleteItem, type AutocompleteProvider } from '../pi.ts';
 import { flat } from '../views/layout.ts';

@@ -7,9 +7,9 @@ import { maskSecrets } from '../../../shared/secrets.ts';
 import { decodeText, plural } from '../../../shared/text.ts';
 import { defineTool, type Tool, type ToolContext, type ToolResult } from '../../conversation/tool.ts';
 import type { Effect } from '../../policy/effect.ts';
+import { filesUnder } from '../../workspace/walk.ts';
 import { isBinary, LARGEST_FILE_BYTES } from './disk.ts';
 import { displayPath, resolvePath } from './path.ts';
-import { filesUnder } from './walk.ts';
 
 const MOST_NAMES = 500;
 const MOST_LINES = 200;

@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
-import fc from 'fast-check';
 import { notesOn, scanBuild } from '../../../host/device/deploy/build.ts';
+import { initRepository } from '../../support/git.ts';
 import { needs } from '../../support/programs.ts';
 import { scratch, writeFiles } from '../../support/scratch.ts';
 import { failureOf } from '../../support/tree.ts';
@@ -88,26 +88,45 @@ describe('a build', () => {
     expect(await sent(join(top, 'w/app'), { workspace: join(top, 'w') })).to.eql(['a', 'c']);
   });
 
-  it('ignores what git ignores', async function () {
+  it('leaves keys and logins home until each is named', async () => {
+    const secrets = [
+      '.aws/credentials',
+      '.docker/config.json',
+      '.envrc',
+      '.netrc',
+      '.ssh/id_ed25519',
+      'k/id_rsa',
+    ];
+    const plain = ['.docker/Dockerfile', '.npmrc', 'k/id_rsa.pub'];
+    const root = scratch({
+      ...empty(...secrets, ...plain, '.ssh/config'),
+      '.npmrc': 'fund=false\n//example.invalid/:_authToken=${TOKEN}',
+      'web/.npmrc': '//example.invalid/:_authToken=abc',
+      '.mossignore': '!*',
+    });
+    expect(await sent(root)).to.eql(plain);
+    expect(notesOn(await scanBuild(root))).to.eql([
+      'Left out as private: .aws/, .docker/config.json, .envrc, .netrc, .ssh/, k/id_rsa, web/.npmrc.',
+    ]);
+    const include = [join(root, '.ssh'), join(root, 'k')];
+    expect(await sent(root, { include })).to.have.members([...plain, '.ssh/config', '.ssh/id_ed25519']);
+    writeFiles(root, { '.mossignore': '!*\n!.ssh/config\n!.netrc\n!web/.npmrc' });
+    expect(await sent(root)).to.have.members([...plain, '.ssh/config', '.netrc', 'web/.npmrc']);
+  });
+
+  it("leaves home what git's settings ignore, in a worktree, below its top and in a repository inside", async function () {
     needs(this, 'git');
-    const files = ['a', 'b.o', 'd/a', 'd/b.o', 'd/e/a', 'd/e/b.o', 'e/a'];
-    const root = scratch(empty(...files));
-    execFileSync('git', ['init', '-q'], { cwd: root });
-    const pattern = fc.constantFrom('a', '/a', '*.o', 'd', 'e/', 'd/e', 'd/*', '**/e/a', '*', '*/', 'e/*.o');
-    const lines = fc.array(
-      fc.tuple(fc.constantFrom('', '', '!'), pattern).map((parts) => parts.join('')),
-      { maxLength: 3 },
-    );
-    await fc.assert(
-      fc.asyncProperty(lines, lines, async (top, nested) => {
-        writeFiles(root, { '.gitignore': top.join('\n'), 'd/.gitignore': nested.join('\n') });
-        const listed = execFileSync('git', ['ls-files', '-o', '--exclude-standard'], {
-          cwd: root,
-        }).toString();
-        expect(await sent(root)).to.eql(files.filter((name) => listed.split('\n').includes(name)));
-      }),
-      { numRuns: 80 },
-    );
+    const [top, outside] = [scratch(empty('app/main.py', 'app/tracked.pem')), scratch({ ignore: '*.pem' })];
+    const git = initRepository(top);
+    git('config', 'core.excludesFile', join(outside, 'ignore'));
+    writeFiles(top, { '.git/info/exclude': '/app/notes.txt' });
+    git('worktree', 'add', '--quiet', join(outside, 'tree'));
+    for (const app of [join(top, 'app'), join(outside, 'tree/app')]) {
+      writeFiles(app, empty('key.pem', 'notes.txt', 'vendor/ca.pem'));
+      initRepository(join(app, 'vendor'));
+      writeFiles(app, empty('vendor/key.pem'));
+      expect(await sent(app)).to.eql(['main.py', 'tracked.pem', 'vendor/ca.pem']);
+    }
   });
 
   it('names a path that is missing, or an include that is not inside', async () => {
