@@ -64,13 +64,18 @@ export function logoutPolicy({ name, uid }: Account, root = '/'): LogoutPolicy {
 
 export function logoutWarnings(account: Account, root = '/'): string[] {
   const { killsProcesses, removesSharedMemory, lingers } = logoutPolicy(account, root);
+  const hasRos = expand(root, 'opt/*ros').length > 0;
+  const isKilled = killsProcesses && !lingers;
   const harms = [
-    ...(killsProcesses && !lingers ? ['kills running jobs (KillUserProcesses)'] : []),
-    ...(removesSharedMemory ? ['removes the shared memory that ROS nodes talk through (RemoveIPC)'] : []),
+    ...(isKilled ? ['kills running jobs (KillUserProcesses)'] : []),
+    ...(removesSharedMemory && hasRos
+      ? ['removes the shared memory that ROS nodes talk through (RemoveIPC)']
+      : []),
   ];
   if (harms.length === 0) return [];
   return [
     `When ${account.name}'s last login ends, as after --detach or a lost link, this board ${harms.join(' and ')}. ` +
-      `To prevent it, run there: sudo loginctl enable-linger ${account.name}, and then here: moss device stop`,
+      `To prevent it, run there: sudo loginctl enable-linger ${account.name}` +
+      (isKilled ? '. That holds once the agent has been idle for 10 minutes, and so starts anew.' : ''),
   ];
 }

@@ -12,6 +12,7 @@ import { DEFAULT_GRACE_MS, mergeSweeps, type Sweep } from './family.ts';
 import { Input } from './input.ts';
 import { COMPLETED, Measurement } from './measurement.ts';
 import type { PipeSupply } from './pipes.ts';
+import { runProbe } from './probe.ts';
 import { Recorder, type Origin } from './recorder.ts';
 import { cwdOf, invocationOf, rosSettings, type Spec } from './shell.ts';
 import { Spool } from './spool.ts';
@@ -114,7 +115,8 @@ export class RunningJob {
   async #run(): Promise<void> {
     const { command, source, overlay, timeoutMs, measurement, capture: globs } = this.#spec;
     const scripts = [...source, ...overlay];
-    if (globs.length > 0) this.#beforeRun = await snapshot(cwdOf(this.#spec), globs).catch(() => undefined);
+    if (globs.length > 0)
+      this.#beforeRun = await snapshot(cwdOf(this.#spec), globs).catch(this.#cannotCapture);
     const governor = measurement ? readGovernor() : '';
     this.#measurement?.prepare();
     const child = await this.#start('WORKLOAD', command, scripts);
@@ -127,14 +129,17 @@ export class RunningJob {
       if (status)
         this.#concludeFromExit(status, this.#measurement?.isComplete() ? COMPLETED : exited(status));
     });
-    if (measurement?.probe) await this.#startProbe(measurement.probe.command, scripts);
+    if (measurement?.probe) await this.#runProbe(measurement.probe.command, scripts);
     await outlasting;
   }
 
-  async #startProbe(command: string, scripts: string[]): Promise<void> {
-    const probe = await this.#start('PROBE', command, scripts);
-    void probe.exited.then(({ exitCode }) => {
-      if (!this.#outcome) this.#recorder.event({ probeExited: { exitCode } });
+  #runProbe(command: string, scripts: string[]): Promise<void> {
+    return runProbe({
+      start: () => this.#start('PROBE', command, scripts),
+      dismiss: (probe) => probe.stop(0).then(() => this.#children.delete(probe)),
+      isAwaited: () => this.#measurement?.awaits('PROBE') === true,
+      concluded: this.#concluded,
+      recorder: this.#recorder,
     });
   }
 
@@ -197,10 +202,12 @@ export class RunningJob {
   async #capture(): Promise<void> {
     if (!this.#beforeRun || this.#failure) return;
     const wanted = { cwd: cwdOf(this.#spec), globs: this.#spec.capture, before: this.#beforeRun };
-    await capture(wanted, this.#store.folderOf(this.#spec.id), this.#recorder).catch((error: unknown) =>
-      this.#recorder.event({ note: `No file could be captured: ${messageOf(error)}` }),
-    );
+    await capture(wanted, this.#store.folderOf(this.#spec.id), this.#recorder).catch(this.#cannotCapture);
   }
+
+  readonly #cannotCapture = (error: unknown): undefined => {
+    this.#recorder.event({ note: `No file could be captured: ${messageOf(error)}` });
+  };
 
   #onWritten(): void {
     this.#regulate();

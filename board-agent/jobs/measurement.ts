@@ -74,6 +74,10 @@ export class Measurement {
     this.#parse(log, (isStderr ? log.stderr : log.stdout).push(data), timeMs);
   }
 
+  awaits(source: Source): boolean {
+    return this.#awaited.has(source);
+  }
+
   /** A workload may exit between the interval's end and the alarm. It has done all that was asked. */
   isComplete(): boolean {
     return this.#recorder.now() >= this.#endMs;

@@ -50,6 +50,7 @@ const PROFILES: Profile[] = [
     chip: { inputs: ['cpu', 'cpu', 'mcu', 'mcu', 'bpu'] },
     throttles: (type, device) => isNoFan(type) && device !== 'cooling_device2',
   },
+  { name: 'rdk-s600', matches: /\b(rdk|d-robotics)[ ,_-]*s600/i, load: RDK.load },
   {
     name: 'jetson',
     matches: /jetson|nvidia,tegra/i,
@@ -68,7 +69,7 @@ const PROFILES: Profile[] = [
     load: {
       metric: 'npu',
       files: ['sys/kernel/debug/rknpu/load'],
-      percents: (text) => Array.from(text.matchAll(/(\d+)%/g), ([, percent]) => Number(percent)),
+      percents: (text) => Array.from(text.matchAll(/(-?[\d.]+)%/g), ([, percent]) => Number(percent)),
     },
   },
   { name: 'raspberry-pi', matches: /raspberry ?pi/i, hasVideoCore: true },

@@ -1,21 +1,17 @@
 // The board's own metrics. `root` is `/`, or a made-up tree in tests.
-import { execFile } from 'node:child_process';
 import { cpus } from 'node:os';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { HAS_PROC } from '../proc.ts';
-import { findProgram } from '../programs.ts';
 import { detectProfile, type Profile } from './profiles.ts';
 import { slidingShare } from './share.ts';
 import { expand, Gauge, readValue } from './sysfs.ts';
 import { celsiusIn, findThermometers } from './temperature.ts';
+import { throttling } from './throttling.ts';
 
 export const SAMPLE_PERIOD_MS = 100;
 
 const POLICIES = 'sys/devices/system/cpu/cpufreq/policy*';
-const SLOWING_DEVICE = /cpufreq|devfreq|processor|powerclamp|balanced/i;
-/** Bits 0 to 3 of the firmware's word are now, and 16 to 19 since boot. */
-const THROTTLED_NOW = 0xf;
 
 export type Readings = Record<string, number>;
 
@@ -26,10 +22,6 @@ type Sensor = () => Readings;
 function highest(values: number[]): number {
   const known = values.filter(Number.isFinite);
   return known.length > 0 ? Math.max(...known) : NaN;
-}
-
-function isAboveZero(state: number): number {
-  return Math.sign(Math.max(0, state));
 }
 
 function sum(values: number[]): number {
@@ -75,43 +67,10 @@ function accelerator(root: string, open: Open, { load }: Profile): Sensor {
   const gauges = load.files.flatMap((pattern) => expand(root, pattern)).map(open);
   return () => {
     const percents = gauges.flatMap((gauge) => load.percents(gauge.read()));
-    return { [load.metric]: sum(percents) / percents.length };
+    // A mean could bring an impossible figure into range, where the judge would believe it.
+    const impossible = percents.find((percent) => percent < 0 || percent > 100);
+    return { [load.metric]: impossible ?? sum(percents) / percents.length };
   };
-}
-
-/** Asked once a second and in the background, since each answer costs a process. */
-function askFirmware(): () => string {
-  let [answer, askedAt] = ['', -Infinity];
-  const program = findProgram('vcgencmd');
-  return () => {
-    if (program && performance.now() - askedAt >= 1000) {
-      askedAt = performance.now();
-      execFile(program, ['get_throttled'], { timeout: 1000 }, (_error, stdout) => {
-        answer = /^throttled=(\w+)/.exec(stdout)?.[1] ?? '';
-      });
-    }
-    return answer;
-  };
-}
-
-function firmwareThrottling(root: string, open: Open): Sensor {
-  const [gauge] = expand(root, 'sys/devices/platform/soc*/*firmware/get_throttled').map(open);
-  const read = gauge ? () => gauge.read() : askFirmware();
-  return () => {
-    const word = Number.parseInt(read(), 16);
-    return { throttled: Number.isNaN(word) ? NaN : Math.sign(word & THROTTLED_NOW) };
-  };
-}
-
-function throttling(root: string, open: Open, profile: Profile): Sensor {
-  if (profile.hasVideoCore) return firmwareThrottling(root, open);
-  const { throttles = (type: string) => SLOWING_DEVICE.test(type) } = profile;
-  const states = expand(root, 'sys/class/thermal/cooling_device*')
-    .filter((folder) => throttles(readValue(folder, 'type'), basename(folder)))
-    .map((folder) => open(join(folder, 'cur_state')));
-  return () => ({
-    throttled: highest(states.map((state) => Number.parseInt(state.read())).map(isAboveZero)),
-  });
 }
 
 export interface Sensors {

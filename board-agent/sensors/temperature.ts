@@ -48,10 +48,10 @@ export function findThermometers(root: string, profile: Profile): Thermometer[] 
   return [...inputs, ...thermalZones(root).filter((zone) => !isCovered(zone))];
 }
 
-/** From millidegrees. NaN for a failed read, and for the absurd values of a sensor that is powered down. */
+/** From millidegrees. NaN for a failed read, and for a sensor that is powered down, which reads -256 °C or so. */
 export function celsiusIn(text: string): number {
   const celsius = Number.parseFloat(text) / 1000;
-  return celsius > -100 && celsius < 250 ? celsius : NaN;
+  return celsius > -100 ? celsius : NaN;
 }
 
 export function readTemperatures(root = '/'): { name: string; celsius: number }[] {

@@ -77,6 +77,13 @@ async function fetchCaptures(
   }
 }
 
+/** Such a process may hold the camera, and bend whatever is measured next. */
+function gateSurvivors({ run, board }: Visit, { survivors }: JobEnd): void {
+  const reason = `Still running on ${board.id}, even after SIGKILL: ${survivors.join(', ')}.`;
+  if (survivors.length === 0 || run.record.gates.some((gate) => gate.reason === reason)) return;
+  run.append({ type: 'gate', gate: 'cleanup', kind: 'survivor', reason });
+}
+
 export async function collectFromBoard(
   visit: Visit,
   prepared: EntryOf<'measurement_prepared'>,
@@ -101,6 +108,7 @@ export async function collectFromBoard(
       ...recording.finish(check, end),
     };
     for (const note of measurement.notes) notice(visit, note);
+    gateSurvivors(visit, end);
     const { verdict, reason, criteria, explanation } = judgeMeasurement(measurement, recording.timeline);
     const files = await folder.seal(measurement, recording.timeline);
     const found = { verdict, reason, criteria, explanation };

@@ -37,8 +37,7 @@ export function notice({ run, round, board }: Visit, said: string): void {
 
 async function identify(visit: Visit, signal: AbortSignal): Promise<BoardIdentity> {
   const identity = await visit.board.call(Agent.Identify, {}, { signal });
-  const { model, profile, serial, os, kernel, arch, cores, memoryBytes, agent, warnings } = identity;
-  for (const warning of warnings) notice(visit, warning);
+  const { model, profile, serial, os, kernel, arch, cores, memoryBytes, agent } = identity;
   const agentVersion = agent?.version ?? '';
   return {
     hostname: identity.hostname,
@@ -52,6 +51,12 @@ async function identify(visit: Visit, signal: AbortSignal): Promise<BoardIdentit
     memoryBytes,
     agentVersion,
   };
+}
+
+/** What a logout does to a job matters only to one who is about to leave it behind. */
+export async function warnOfLogout(visit: Visit): Promise<void> {
+  const { warnings } = await visit.board.call(Agent.Identify, {}, visit.redial);
+  for (const warning of warnings) notice(visit, warning);
 }
 
 /** Gives the folder that the job starts in. */

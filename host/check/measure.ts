@@ -15,7 +15,7 @@ import { type Check, rulesOf } from './check.ts';
 import { durationOf } from './criteria.ts';
 import { Live } from './live.ts';
 import { collectFromBoard } from './measure-collect.ts';
-import { notice, startOnBoard, type Visit } from './measure-start.ts';
+import { notice, startOnBoard, type Visit, warnOfLogout } from './measure-start.ts';
 import { originOf } from './origin.ts';
 import { progressOf, resultOf, type RoundResult } from './round.ts';
 import { parserGates } from './supplied-parser.ts';
@@ -82,6 +82,7 @@ async function abandon(visit: Visit): Promise<void> {
 async function attend(visit: Visit, { signal, detach }: Attendance): Promise<void> {
   const { run, round, board } = visit;
   try {
+    if (detach) await warnOfLogout(visit);
     await startOnBoard(visit);
     const { prepared } = progressOf(run.entries, round.round, board.id);
     if (prepared && !detach) await collectFromBoard(visit, prepared);

@@ -48,7 +48,6 @@ export class Recording {
         .slice(-LAST_LINES)
         .map(({ text }) => text);
     if (end.killed.length > 0) this.notes.push(`SIGINT did not end ${end.killed.join(', ')}; SIGKILL did.`);
-    if (end.survivors.length > 0) this.notes.push(`Still running on the board: ${end.survivors.join(', ')}.`);
     return {
       governor: this.#started?.governor ?? '',
       cost: end.cost,

@@ -40,6 +40,7 @@ export function factsOf(record: RunRecord): Fact[] {
     Acceptance: record.acceptanceCommand,
     Authority: record.authority && AUTHORITIES[record.authority],
     Supplied: record.gates.flatMap(({ kind, reason }) => (kind === 'supplied' ? reason : [])).join(' '),
+    Survivors: record.gates.flatMap(({ kind, reason }) => (kind === 'survivor' ? reason : [])).join(' '),
     Model: record.model,
     Turns: turns > 0 && String(turns),
     Attempts: turns > 0 && attempts > 0 && `${attempts}, with ${plural(repairs, 'repair')}`,

@@ -54,10 +54,11 @@ function suiteElement(report: Report): Markup {
   const explanation = Array.from(report.measurements(), (measured) =>
     measured.judgement.explanation.map((paragraph) => `\n${labelOf(measured)}: ${paragraph}`),
   );
+  const gates = record.gates.map(({ gate, kind, reason }) => `\nGate ${gate}, ${kind}: ${reason}`);
   return markup`  <testsuite name="${titleOf(record) || record.runId}" ${counts(cases, record.durationMs)} timestamp="${new Date(record.startedAt).toISOString().slice(0, 19)}">
     <properties>
 ${properties}    </properties>
-${cases.map(caseElement)}    <system-out>${headlineOf(record)}: ${record.reason}${explanation}</system-out>
+${cases.map(caseElement)}    <system-out>${headlineOf(record)}: ${record.reason}${gates}${explanation}</system-out>
   </testsuite>\n`;
 }
 

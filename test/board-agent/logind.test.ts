@@ -5,7 +5,8 @@ import { scratch } from '../support/scratch.ts';
 const SUNRISE = { name: 'sunrise', uid: 1000 };
 const KILLS = { 'etc/systemd/logind.conf': '[Login]\nKillUserProcesses=yes\n' };
 
-const systemd = (files = {}) => scratch({ 'run/systemd/seats/seat0': '', ...files });
+const systemd = (files = {}) =>
+  scratch({ 'run/systemd/seats/seat0': '', 'opt/tros/setup.bash': '', ...files });
 
 describe('what a logout does to jobs', () => {
   it('is nothing without logind, or for root', () => {
@@ -18,6 +19,11 @@ describe('what a logout does to jobs', () => {
     expect(warning).to.include('RemoveIPC').and.include('sudo loginctl enable-linger sunrise');
     expect(warning).not.to.include('KillUserProcesses');
     expect(logoutWarnings(SUNRISE, systemd(KILLS))[0]).to.include('KillUserProcesses');
+  });
+
+  it('is not told where no ROS is installed, and never advises stopping the jobs', () => {
+    expect(logoutWarnings(SUNRISE, scratch({ 'run/systemd/seats/seat0': '' }))).to.deep.equal([]);
+    expect(logoutWarnings(SUNRISE, systemd(KILLS))[0]).not.to.include('device stop');
   });
 
   it('follows drop-ins and the lists of users', () => {

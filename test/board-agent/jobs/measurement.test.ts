@@ -62,6 +62,16 @@ describe('a measurement on a board', () => {
     expect((await measure(board, FRAMES, {}, { timeoutMs: 100 })).end.kind).to.equal('TIMED_OUT');
   });
 
+  it('tries a probe again that exits before what it observes is up', async () => {
+    const probe = { command: `[ -e master ] || { touch master; exit 1; }; ${FRAMES}` };
+    const plan = { probe, awaits: ['PROBE'], startupMs: 15_000, durationMs: 100 };
+    const job = await measure(board, 'sleep 100', plan);
+    expect(job.end.kind).to.equal('COMPLETED');
+    expect(job.of('note').map(({ text }) => text)).to.include(
+      'The probe exited with status 1 before its first sample, and was tried again.',
+    );
+  });
+
   it("keeps the probe's samples apart, awaits them, and lets neither write the board's", async () => {
     const lies = 'echo MOSS metric temp=1; echo MOSS metric CPU=1; echo MOSS frame job_rss=1';
     const probe = {

@@ -59,6 +59,10 @@ const BOARDS = {
     },
     { temp: 70, temp_cpu: 53, temp_bpu: 55, bpu: 0, throttled: 0 },
   ],
+  'rdk-s600': [
+    { ...model('D-Robotics RDK S600 V0P1'), ...bpu(0, 10), ...bpu(1, 30), ...cooler(0, 'emc2305', 5) },
+    { bpu: 20 },
+  ],
   jetson: [
     {
       ...model('NVIDIA Jetson Orin Nano Developer Kit'),
@@ -140,6 +144,37 @@ describe("a board's sensors", () => {
     const root = scratch(BOARDS['raspberry-pi'][0]);
     writeFiles(root, { 'sys/devices/platform/soc/soc:firmware/get_throttled': '50000\n' });
     expect(readOnce(root).throttled).to.equal(0);
+  });
+
+  it('call a Raspberry Pi throttled for a dip between two readings', () => {
+    const word = (text) => ({ 'sys/devices/platform/soc/soc:firmware/get_throttled': text });
+    const root = scratch({ ...BOARDS['raspberry-pi'][0], ...word('0\n') });
+    const sensors = openSensors(root);
+    expect(sensors.read().throttled).to.equal(0);
+    writeFiles(root, word('50000\n'));
+    expect(sensors.read().throttled).to.equal(1);
+    sensors.close();
+  });
+
+  it('call a Jetson Orin throttled while an over-current count rises', () => {
+    const count = (events) => ({ 'sys/class/hwmon/hwmon3/oc3_event_cnt': `${events}\n` });
+    const root = scratch({ ...BOARDS.jetson[0], ...chip(3, 'soctherm_oc'), ...count(700) });
+    const sensors = openSensors(root);
+    const states = [700, 712, 712].map((events) => {
+      writeFiles(root, count(events));
+      return sensors.read().throttled;
+    });
+    sensors.close();
+    expect(states).to.deep.equal([0, 1, 0]);
+  });
+
+  it('pass on an impossible value as it is, for the judge to refuse', () => {
+    const npu = (first) => ({
+      ...BOARDS.rk3588[0],
+      'sys/kernel/debug/rknpu/load': `NPU load:  Core0: ${first}%, Core1:  0%, Core2:  0%,\n`,
+    });
+    for (const percent of [20000, 150, -30]) expect(readOnce(scratch(npu(percent))).npu).to.equal(percent);
+    expect(readOnce(scratch({ ...zone(0, 'cpu', 40), ...zone(1, 'gpu', 900) })).temp).to.equal(900);
   });
 
   it('give CPU load as a difference, with waiting for the disk as idle', () => {
