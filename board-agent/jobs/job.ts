@@ -58,7 +58,7 @@ export class RunningJob {
       onWritten: () => this.#onWritten(),
       onFailure: (error) => this.#fail(error),
     });
-    this.#recorder = new Recorder(this.#spool, spec.measurement !== null);
+    this.#recorder = new Recorder(this.#spool, spec.measurement !== null, spec.masks);
     this.#deadline = new Alarm(() => this.#recorder.now());
     this.#concluded = new Promise((resolve) => (this.#onConcluded = () => resolve(undefined)));
     this.ended = this.#live();

@@ -2,6 +2,7 @@
 import type { Output } from '../../shared/generated/moss/board/v1/Output.ts';
 import type { Reading } from '../../shared/parsers/parser.ts';
 import type { Unnumbered } from './frames.ts';
+import { Masking } from './masking.ts';
 import type { Spool } from './spool.ts';
 
 export type Source = 'WORKLOAD' | 'PROBE' | 'BOARD';
@@ -67,6 +68,7 @@ class Ration {
 
 export class Recorder {
   readonly #spool: Spool;
+  readonly #masking: Masking;
   readonly #startMs = performance.now();
   /** A measurement is written twice a second, which keeps the agent cheap; any other job at once. */
   readonly #timer: NodeJS.Timeout | undefined;
@@ -76,8 +78,9 @@ export class Recorder {
   readonly #outputs: Unnumbered[] = [];
   #weight = 0;
 
-  constructor(spool: Spool, isMeasurement: boolean) {
+  constructor(spool: Spool, isMeasurement: boolean, masks: Record<string, string> = {}) {
     this.#spool = spool;
+    this.#masking = new Masking(masks);
     if (isMeasurement) this.#timer = setInterval(() => this.#flush(), 500);
   }
 
@@ -91,8 +94,9 @@ export class Recorder {
     this.#spool.flush();
   }
 
-  output(origin: Origin, isStderr: boolean, data: Buffer, timeMs: number): void {
-    if (!this.#timer) return this.event({ timeMs, output: { origin, isStderr, data } });
+  output(origin: Origin, isStderr: boolean, printed: Buffer, timeMs: number): void {
+    if (!this.#timer) return this.event({ timeMs, output: { origin, isStderr, data: printed } });
+    const data = this.#masking.output(origin, isStderr, printed);
     const key = `${origin} ${isStderr}`;
     const ration = this.#rations.get(key) ?? new Ration({ origin, isStderr });
     this.#rations.set(key, ration);
@@ -105,7 +109,10 @@ export class Recorder {
     const key = `${source} ${metric} ${series}`;
     let column = this.#columns.get(key);
     if (!column) {
-      this.#columns.set(key, (column = { source, metric, series, timesMs: [], values: [] }));
+      this.#columns.set(
+        key,
+        (column = { source, metric, series: this.#masking.series(series), timesMs: [], values: [] }),
+      );
       this.#weight += COLUMN_WEIGHT;
     }
     column.timesMs.push(timeMs);
@@ -118,6 +125,7 @@ export class Recorder {
   async close(): Promise<void> {
     clearInterval(this.#timer);
     this.#flush();
+    for (const output of this.#masking.rest()) this.event({ output });
     await this.#spool.close();
   }
 

@@ -7,6 +7,7 @@ import type { Logger } from 'pino';
 import { Exit, hasCode, MossError } from '../../shared/error.ts';
 import type { Job__Output } from '../../shared/generated/moss/board/v1/Job.ts';
 import type { JobSpec } from '../../shared/generated/moss/board/v1/JobSpec.ts';
+import { maskWith } from '../../shared/masks.ts';
 import { decodeText } from '../../shared/text.ts';
 import { codec } from '../../shared/wire.ts';
 import { isRunning, markOf, sendSignal } from '../proc.ts';
@@ -168,7 +169,7 @@ export class JobTable {
     try {
       return this.store.create({
         id: spec.id,
-        command: spec.command.slice(0, LONGEST_COMMAND_SHOWN),
+        command: maskWith(new Map(Object.entries(spec.masks)), spec.command).slice(0, LONGEST_COMMAND_SHOWN),
         label: spec.label,
         cwd: cwdOf(spec),
         isMeasurement: spec.measurement !== null,

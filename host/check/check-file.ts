@@ -7,6 +7,7 @@ import { readStart } from '../../shared/read-start.ts';
 import { decodeText } from '../../shared/text.ts';
 import { CheckError, type Path, plainKey } from './check-schema.ts';
 import { type Check, parseCheck } from './check.ts';
+import { keepCheckSecrets } from './host-variables.ts';
 
 const LARGEST_BYTES = 256 * 1024;
 const QUOTE =
@@ -104,7 +105,7 @@ export function loadCheck(path: string): Check {
   if (syntax) throw refuse(syntax);
   try {
     const file = resolve(path);
-    return parseCheck(document.toJS(), dirname(file), file);
+    return keepCheckSecrets(parseCheck(document.toJS(), dirname(file), file));
   } catch (error) {
     if (!(error instanceof CheckError)) throw refuse({ message: messageOf(error), next: QUOTE });
     const offset = isMap(document.contents)

@@ -110,6 +110,12 @@ const schema = fields({
       'must be names with their values, as in { ROS_DOMAIN_ID: 42 }',
     )
     .optional(),
+  passEnv: list
+    .refine(
+      (names) => names.every((name) => /^[A-Za-z_]\w*$/.test(name)),
+      'must list the names of variables, as in [HF_TOKEN]',
+    )
+    .optional(),
   run: text,
   ...reading,
   probe: z

@@ -76,6 +76,7 @@ export function parseCheck(value: unknown, baseDir: string, file?: string): Chec
     build,
     overlay,
     env,
+    passEnv: written.passEnv,
     run,
     parser: parserOf(written, []),
     probe: probe && { run: probe.run, parser: parserOf(probe, ['probe']) },
@@ -90,6 +91,9 @@ export function parseCheck(value: unknown, baseDir: string, file?: string): Chec
     buildTimeoutMs: written.buildTimeout,
     graceMs: written.grace,
   };
+  const twice = check.passEnv?.find((name) => Object.hasOwn(env, name));
+  if (twice)
+    throw new CheckError(['passEnv'], `${twice} is in both "env" and "passEnv".`, 'Keep one of them.');
   const rules = rulesOf(check);
   at(['expect'], () => validateRules(rules));
   validateTimes(check, rules);

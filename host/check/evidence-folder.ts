@@ -2,7 +2,7 @@
 import { appendFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { hashFile } from '../../shared/hashing.ts';
-import { maskSecrets } from '../../shared/secrets.ts';
+import { maskedStream, maskingReplacer } from '../../shared/secrets.ts';
 import type { StoredFile } from '../ledger/events/check.ts';
 import { MEASUREMENTS } from '../ledger/files.ts';
 import { OutputLog } from './evidence-log.ts';
@@ -12,10 +12,8 @@ import type { Timeline } from './series.ts';
 const SAMPLES_A_LINE = 10_000;
 
 export function writeJson(path: string, value: unknown): void {
-  const masked = (_key: string, item: unknown): unknown =>
-    typeof item === 'string' ? maskSecrets(item) : item;
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, `${JSON.stringify(value, masked, 2)}\n`);
+  writeFileSync(path, `${JSON.stringify(value, maskingReplacer, 2)}\n`);
 }
 
 export async function storedFile(runDir: string, path: string): Promise<StoredFile> {
@@ -60,7 +58,14 @@ export class EvidenceFolder {
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, '', { flag: 'wx' });
     try {
-      await fetch((data) => appendFileSync(path, data));
+      const text = maskedStream();
+      let isText: boolean | undefined;
+      await fetch((data) => {
+        // A mask of another length would break an image or a recording.
+        isText ??= !data.includes(0);
+        appendFileSync(path, isText ? text.push(data) : data);
+      });
+      appendFileSync(path, text.end());
     } catch (error) {
       rmSync(path);
       throw error;

@@ -1,7 +1,7 @@
 // output.log: what a job printed, a line at a time, each with the board's time and its origin.
 import { appendFileSync } from 'node:fs';
 import { LONGEST_LINE } from '../../shared/parsers/parser.ts';
-import { maskSecrets } from '../../shared/secrets.ts';
+import { cutMasked } from '../../shared/secrets.ts';
 import { harmless } from '../../shared/text.ts';
 import { JobLog, type LogLine } from '../device/job-log.ts';
 import type { JobEvent } from '../device/jobs.ts';
@@ -73,9 +73,7 @@ export class OutputLog {
   #take(lines: LogLine[]): void {
     for (const { timeMs, origin, text } of lines) {
       if (text === '') continue;
-      const masked = maskSecrets(text);
-      const short = masked.length > LONGEST_LINE ? `${masked.slice(0, LONGEST_LINE)}…` : masked;
-      const line = { timeMs, origin, text: harmless(short) };
+      const line = { timeMs, origin, text: cutMasked(harmless(text), LONGEST_LINE + 1) };
       const tail = this.#tails.get(origin) ?? [];
       this.#tails.set(origin, tail.push(line) > 2 * TAIL_LINES ? tail.slice(-TAIL_LINES) : tail);
       this.#unwritten.push(line);

@@ -1,6 +1,7 @@
 // From an open link to a running job: wait for the board, make its folder match the workspace, and start.
 import { hostname } from 'node:os';
 import { Exit, MossError } from '../../shared/error.ts';
+import { cutMasked } from '../../shared/secrets.ts';
 import { formatBytes } from '../../shared/size.ts';
 import { Agent } from '../../shared/wire.ts';
 import type { Board } from '../device/board.ts';
@@ -13,6 +14,7 @@ import { type JobSpec, newJobId, stopJob } from '../device/jobs.ts';
 import { entriesOf } from '../ledger/events.ts';
 import type { BoardIdentity, Round } from '../ledger/events/check.ts';
 import type { Run } from '../ledger/run.ts';
+import { passedVariables } from './host-variables.ts';
 import { jobFor } from './job.ts';
 import type { Live } from './live.ts';
 import { progressOf } from './round.ts';
@@ -115,6 +117,7 @@ export async function startOnBoard(visit: Visit): Promise<void> {
   const place = { round: round.round, device: board.id };
   const { prepared, hasStarted } = progressOf(run.entries, round.round, board.id);
   if (hasStarted) return;
+  const env = { ...round.check.env, ...passedVariables(round.check) };
   await stopOrphans(visit);
   const job = prepared?.job ?? newJobId();
   const user = process.env.USER ?? process.env.USERNAME ?? 'someone';
@@ -128,12 +131,12 @@ export async function startOnBoard(visit: Visit): Promise<void> {
     const cwd = await deploy(visit, build, signal);
 
     run.append({ type: 'measurement_prepared', ...place, job, digest, board: identity });
-    return jobFor(round.check, cwd);
+    return jobFor({ ...round.check, env }, cwd);
   }
   await startMeasurement(board, {
     ...redial,
     id: job,
-    holder: `${user}@${hostname()} (check ${round.check.name.slice(0, 60)}, run ${run.id})`,
+    holder: `${user}@${hostname()} (check ${cutMasked(round.check.name, 60)}, run ${run.id})`,
     onWaiting(holder) {
       hasWaited = true;
       live.show('waiting', holder);

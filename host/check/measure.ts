@@ -16,7 +16,7 @@ import { durationOf } from './criteria.ts';
 import { Live } from './live.ts';
 import { collectFromBoard } from './measure-collect.ts';
 import { notice, startOnBoard, type Visit, warnOfLogout } from './measure-start.ts';
-import { originOf } from './origin.ts';
+import { lacksSecrets, originOf } from './origin.ts';
 import { progressOf, resultOf, type RoundResult } from './round.ts';
 import { parserGates } from './supplied-parser.ts';
 
@@ -101,6 +101,16 @@ function showDialling(run: Run, live: Live, progress: LinkProgress): void {
   else live.dialling(`${progress.what} ${Math.round((100 * progress.doneBytes) / progress.totalBytes)}%`);
 }
 
+function notStarted(run: Run, { check }: Round): MossError {
+  if (lacksSecrets(check)) {
+    const problem = "Its job was never started, and the check's secrets are not stored with the run.";
+    return new MossError(Exit.unproven, problem, { next: 'Measure anew with moss check.' });
+  }
+  return new MossError(Exit.unproven, 'Its job was never started.', {
+    next: `Measure anew with moss check; or, as the user who began it: ${resumeCommand(run.record)}`,
+  });
+}
+
 async function measureBoard(
   { run, round, build }: Pick<Visit, 'run' | 'round' | 'build'>,
   device: string,
@@ -116,9 +126,7 @@ async function measureBoard(
   };
   try {
     if (attendance.collectsOnly && !progressOf(run.entries, round.round, device).hasStarted)
-      throw new MossError(Exit.unproven, 'Its job was never started.', {
-        next: `Measure anew with moss check; or, as the user who began it: ${resumeCommand(run.record)}`,
-      });
+      throw notStarted(run, round);
     const onProgress = (progress: LinkProgress): void => showDialling(run, live, progress);
     const board = await openDevice(device, { signal, prompt, onProgress });
     await attend({ run, round, board, live, redial, build }, attendance);

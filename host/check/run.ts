@@ -12,7 +12,7 @@ import type { Check } from './check.ts';
 import { currentDigest } from './handover.ts';
 import { longestMsOf } from './job.ts';
 import { type Attendance, continueRound, isDeclined, measure, type MeasureOptions } from './measure.ts';
-import { originOf } from './origin.ts';
+import { ownCheck } from './origin.ts';
 import { progressOf, type RoundResult } from './round.ts';
 
 export type CheckOptions = Omit<MeasureOptions, 'definedBy'> & { listener?: Listener };
@@ -93,11 +93,15 @@ export async function resumeCheck(
   if (record.verdict !== null && !isOpen) return record;
   const run = Run.resume(workspace, id, options.listener);
   async function collect(resumed: Round): Promise<RoundResult> {
-    const isOwn = resumed.origin !== undefined && resumed.origin === (await originOf(id, resumed));
-    const result = await continueRound(run, resumed, {
-      ...options,
-      collectsOnly: options.collectsOnly || !isOwn,
-    });
+    const own = await ownCheck(id, resumed);
+    const result = await continueRound(
+      run,
+      { ...resumed, check: own ?? resumed.check },
+      {
+        ...options,
+        collectsOnly: options.collectsOnly || !own,
+      },
+    );
     if (
       result.digest !== null &&
       result.digest !== (await currentDigest(resumed.check, workspace, options.signal))

@@ -1,4 +1,5 @@
 // A conversation as it happens, in plain lines on stderr.
+import { cutMasked, maskSecrets } from '../../shared/secrets.ts';
 import { harmless } from '../../shared/text.ts';
 import type { EntryOf, Listener } from '../ledger/events.ts';
 import { clearLiveLine, note, showLiveLine } from './print.ts';
@@ -6,8 +7,7 @@ import { clearLiveLine, note, showLiveLine } from './print.ts';
 const LONGEST_LINE = 160;
 
 export function oneLine(text: string, longest = LONGEST_LINE): string {
-  const line = Array.from(harmless(text).replaceAll(/\s+/g, ' ').trim());
-  return line.length > longest ? `${line.slice(0, longest - 1).join('')}…` : line.join('');
+  return cutMasked(maskSecrets(harmless(text)).replaceAll(/\s+/g, ' ').trim(), longest);
 }
 
 /** What a call is about: its command, pattern or path, which tools all name first. */

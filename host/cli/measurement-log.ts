@@ -2,6 +2,7 @@
 import { Exit } from '../../shared/error.ts';
 import { FRAME } from '../../shared/parsers/format.ts';
 import type { ParserSpec, Reading } from '../../shared/parsers/parser.ts';
+import { cutMasked } from '../../shared/secrets.ts';
 import { harmless, plural } from '../../shared/text.ts';
 import { formatFigure } from '../check/criterion-text.ts';
 import { type LogSummary, type SeriesSummary, summariseLog } from '../check/saved-log.ts';
@@ -23,7 +24,7 @@ function printText({ lines, matched, series, examples, recognised }: LogSummary,
   if (matched === 0) return;
   print();
   for (const { line, text, readings } of examples) {
-    print(paint('dim', `${String(line).padStart(5)}  ${text.slice(0, 160)}`));
+    print(paint('dim', `${String(line).padStart(5)}  ${cutMasked(text, 160)}`));
     print(harmless(`       ${readings.map((reading) => `${nameOf(reading)}=${reading.value}`).join('  ')}`));
   }
   print(`\n${formatTable(['Metric', 'Samples', 'Min', 'Mean', 'Max'], series.map(rowOf))}`);

@@ -1,13 +1,13 @@
 // Results go to stdout; progress, notes and errors go to stderr.
 import { styleText } from 'node:util';
-import { maskSecrets } from '../../shared/secrets.ts';
+import { maskingReplacer, maskSecrets } from '../../shared/secrets.ts';
 import { harmless } from '../../shared/text.ts';
 
 export type Style = Parameters<typeof styleText>[0];
 
 /** Colours text where the stream is a terminal that wants colour. The text itself is made harmless. */
 export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {
-  const plain = harmless(text);
+  const plain = maskSecrets(harmless(text));
   return stream.isTTY && stream.hasColors() ? styleText(style, plain, { validateStream: false }) : plain;
 }
 
@@ -17,7 +17,7 @@ export function print(text = ''): void {
 }
 
 export function printJson(value: unknown): void {
-  print(JSON.stringify(value, null, 2));
+  process.stdout.write(`${JSON.stringify(value, maskingReplacer, 2)}\n`);
 }
 
 let showsLiveLine = false;
@@ -26,7 +26,7 @@ let showsLiveLine = false;
 export function showLiveLine(text: string): void {
   if (!process.stderr.isTTY || (text === '' && !showsLiveLine)) return;
   // Wrapping is off while it is written, so a long line stays one row and can be erased.
-  process.stderr.write(`\r\x1b[?7l${harmless(maskSecrets(text)).replaceAll('\n', ' ')}\x1b[K\x1b[?7h`);
+  process.stderr.write(`\r\x1b[?7l${maskSecrets(harmless(text)).replaceAll('\n', ' ')}\x1b[K\x1b[?7h`);
   showsLiveLine = text !== '';
 }
 
@@ -36,7 +36,7 @@ export function clearLiveLine(): void {
 
 export function note(text: string, style: Style = 'reset'): void {
   clearLiveLine();
-  process.stderr.write(`${paint(style, maskSecrets(text), process.stderr)}\n`);
+  process.stderr.write(`${paint(style, text, process.stderr)}\n`);
 }
 
 export function printError(message: string, next?: string): void {

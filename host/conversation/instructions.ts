@@ -1,6 +1,7 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import { readStart } from '../../shared/read-start.ts';
+import { maskSecrets } from '../../shared/secrets.ts';
 import { decodeText } from '../../shared/text.ts';
 import { configDir } from '../config/folder.ts';
 
@@ -31,7 +32,7 @@ function readInside(root: string | undefined, path: string): Instructions[] {
     .replaceAll('\r\n', '\n')
     .trim();
   const rest = text.length > LONGEST ? `\n[Cut at ${LONGEST} characters: read the file for the rest.]` : '';
-  return [{ path, text: text.slice(0, LONGEST) + rest }];
+  return [{ path, text: maskSecrets(text).slice(0, LONGEST) + rest }];
 }
 
 /** The user's own instructions and then the project's, the most specific last. */

@@ -16,13 +16,18 @@ function headAndTail(text: string, length: number): [string, string] {
   return [head, tail];
 }
 
-export function shorten(text: string, length: number): string {
+export function shorten(raw: string, length: number): string {
+  const text = maskSecrets(raw);
   return text.length <= length ? text : headAndTail(text, length).join('\n[…]\n');
 }
 
+/** Stands where output was dropped before it got here. */
+export const gapMark = (characters: number): string => `\n[${characters} characters left out]\n`;
+const GAP = /^\[(\d+ characters left out|[\d,]+ bytes of output were trimmed here\.)\]$/m;
+
 const lineCount = (text: string): number => text.split('\n').length;
 
-/** What the model is shown of a tool's output. The whole of a long one goes to a file in the run's folder. */
+/** What the model is shown of a tool's output. A long one goes to a file in the run's folder. */
 export function clipOutput(raw: string, runDir: string, longest: number): string {
   // Masked first, or a cut could leave half of a secret that nothing recognises.
   const text = maskSecrets(raw);
@@ -33,5 +38,9 @@ export function clipOutput(raw: string, runDir: string, longest: number): string
   writeFileSync(path, text);
   const [head, tail] = headAndTail(text, longest);
   const omitted = text.length - head.length - tail.length;
-  return `${head}\n[${omitted} characters left out after line ${lineCount(head)} of ${lineCount(text)}. The whole output is in ${path}]\n${tail}`;
+  const gap = GAP.exec(text);
+  const where = gap
+    ? `Not all of the output was kept: line ${lineCount(text.slice(0, gap.index))} marks a gap. The rest is in`
+    : 'The whole output is in';
+  return `${head}\n[${omitted} characters left out after line ${lineCount(head)} of ${lineCount(text)}. ${where} ${path}]\n${tail}`;
 }

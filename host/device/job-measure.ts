@@ -3,7 +3,7 @@
 import { Jobs } from '../../shared/wire.ts';
 import type { Board } from './board.ts';
 import { redialling, type RedialOptions } from './job-redial.ts';
-import { completeSpec, listJobs, stopJob, type Job, type JobSpec } from './jobs.ts';
+import { completeSpec, type Job, type JobSpec, listJobs, maskLabel, stopJob } from './jobs.ts';
 import { LinkError } from './transport.ts';
 
 export interface MeasurementStart extends RedialOptions {
@@ -29,7 +29,7 @@ async function reserveAndStart(board: Board, start: MeasurementStart, reached: (
     let reply = await replies.next();
     for (; reply.value?.state === 'waitingFor'; reply = await replies.next()) {
       reached();
-      start.onWaiting?.(reply.value.waitingFor ?? '');
+      start.onWaiting?.(maskLabel(reply.value.waitingFor ?? ''));
     }
     if (reply.done) throw lost;
     const { reservation } = reply.value;

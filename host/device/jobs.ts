@@ -1,6 +1,9 @@
 // Starting, watching and stopping jobs on a board. Each function rides out a lost link.
 import { createHash, randomBytes } from 'node:crypto';
 import { Exit, MossError } from '../../shared/error.ts';
+import { maskWith } from '../../shared/masks.ts';
+import { masksFor, secretsInText } from '../../shared/secret-finding.ts';
+import { maskCutSecrets, masksWithin } from '../../shared/secrets.ts';
 import { Jobs } from '../../shared/wire.ts';
 import type { Board, CallOptions } from './board.ts';
 import { eventOf, type Job, type JobEnd, type JobEvent, type JobSpec } from './job-events.ts';
@@ -21,7 +24,10 @@ export function newJobId(): string {
 
 /** The spec as it is sent: with an id, and with the environment that this transport starts jobs from. */
 export function completeSpec(board: Board, spec: JobSpec): JobSpec & { id: string } {
-  return { baseEnv: board.transport.environment?.(), ...spec, id: spec.id ?? newJobId() };
+  const variables = Object.entries(spec.env ?? {}).map((pair) => pair.join('='));
+  const given = [spec.command, spec.build, spec.measurement?.probe?.command, ...variables].join('\n');
+  const masks = Object.fromEntries(masksWithin(given));
+  return { baseEnv: board.transport.environment?.(), ...spec, masks, id: spec.id ?? newJobId() };
 }
 
 /** Starts a job in the background. If one with `spec.id` exists, that one is returned. */
@@ -74,9 +80,16 @@ export function stopJob(board: Board, id: string, options: RedialOptions = {}): 
   return redialling(() => board.call(Jobs.Stop, { id }, options), { patienceMs: 5000, ...options });
 }
 
+/** Another host may have started the job, and its command was cut on the board. */
+const maskListed = (text: string): string => maskCutSecrets(maskWith(masksFor(secretsInText(text)), text));
+
+/** A check's name is cut inside its label, before the run's id. */
+export const maskLabel = (label: string): string => label.split(', run ').map(maskListed).join(', run ');
+
 /** Oldest first. */
 export async function listJobs(board: Board, options: CallOptions = {}): Promise<Job[]> {
-  return (await board.call(Jobs.List, {}, options)).jobs;
+  const { jobs } = await board.call(Jobs.List, {}, options);
+  return jobs.map((job) => ({ ...job, command: maskListed(job.command), label: maskLabel(job.label) }));
 }
 
 /** The job that a person means: by its id, by the start of it, or as `latest`. */

@@ -1,7 +1,7 @@
 // The log's format: one JSON object a line, each closed by a hash over its own bytes and the hash before it.
 // Changing, dropping or reordering a line therefore breaks every hash after it.
 import { createHash } from 'node:crypto';
-import { maskSecrets } from '../../shared/secrets.ts';
+import { maskingReplacer } from '../../shared/secrets.ts';
 import type { Entry } from './events.ts';
 
 export const LOG_FILE = 'events.jsonl';
@@ -16,12 +16,9 @@ function link(previous: string, body: string | Buffer): string {
   return createHash('sha256').update(previous).update(body).digest('hex').slice(0, HASH_LENGTH);
 }
 
-const masked = (_key: string, value: unknown): unknown =>
-  typeof value === 'string' ? maskSecrets(value) : value;
-
 /** The first line's `previous` is the run's id, so a log cannot pose as another run's. */
 export function encodeEntry(entry: Entry, previous: string): { line: string; hash: string } {
-  const body = JSON.stringify(entry, masked).slice(0, -1);
+  const body = JSON.stringify(entry, maskingReplacer).slice(0, -1);
   const hash = link(previous, body);
   return { line: `${body}${HASH_OPENER}${hash}"}\n`, hash };
 }

@@ -2,8 +2,9 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Exit, hasCode, MossError } from '../../shared/error.ts';
+import { keepSecretsOf } from '../../shared/secrets.ts';
 import { whileDetached } from './detached.ts';
-import type { Entry } from './events.ts';
+import { entriesOf, type Entry } from './events.ts';
 import { abandoned, foldRecord } from './fold.ts';
 import { decodeLog, LOG_FILE, LOG_FORMAT, type Log } from './log.ts';
 import { ownerOf } from './owner.ts';
@@ -71,6 +72,10 @@ export function loadRun(workspace: string, id: string): StoredRun {
     // The owner may have ended the run since it was read.
     ({ entries, record } = readLog(dir, id));
     if (record.status === 'running') record = whileDetached(record, entries) ?? abandoned(record);
+  }
+  // A log may be older than the rule that keeps a check's secrets out of it.
+  for (const { check, definedBy } of entriesOf(entries, 'round_started')) {
+    if (definedBy === 'user') keepSecretsOf(check);
   }
   return { id, dir, entries, record };
 }

@@ -1,3 +1,4 @@
+import { cutMasked } from '../../shared/secrets.ts';
 import type { HazardKind } from './hazards/hazard.ts';
 import type { Action, Policy } from './policy.ts';
 import type { Rule } from './rule.ts';
@@ -30,7 +31,7 @@ export function deny(reason: string): Decision {
 /** Short enough for one line of a prompt. */
 export function quoted(text: string): string {
   const line = text.replaceAll(/\s+/g, ' ');
-  return `\`${line.length > 120 ? `${line.slice(0, 119)}…` : line}\``;
+  return `\`${cutMasked(line, 120)}\``;
 }
 
 /** A refusal outranks a question. Questions merge, so that one answer is given knowing all of them. */

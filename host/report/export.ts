@@ -2,7 +2,7 @@ import { createWriteStream } from 'node:fs';
 import { mkdir, rename, rm, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { Exit, messageOf, MossError } from '../../shared/error.ts';
+import { Exit, hasCode, messageOf, MossError } from '../../shared/error.ts';
 import { maskSecrets } from '../../shared/secrets.ts';
 import type { StoredRun } from '../ledger/store.ts';
 import { toCsv } from './csv.ts';
@@ -29,7 +29,9 @@ const WRITERS = { md: toMarkdown, json: toJson, html: toHtml, junit: toJunit, cs
 export async function* exportRuns(runs: readonly StoredRun[], format: ExportFormat): AsyncGenerator<string> {
   const reports: Report[] = [];
   for (const run of runs) reports.push(await reportOf(run));
-  for (const piece of WRITERS[format](reports)) yield maskSecrets(piece);
+  // A series' name may hold a secret too. JSON and CSV mask their own text, so that no number is touched.
+  const holdsNumbers = format === 'json' || format === 'csv';
+  for (const piece of WRITERS[format](reports)) yield holdsNumbers ? piece : maskSecrets(piece);
 }
 
 /** A file appears whole or not at all, so a failed export leaves the last good report in place. */
@@ -48,7 +50,8 @@ export async function saveReport(
   } catch (error) {
     if (draft !== path) await rm(draft, { force: true }).catch(() => {});
     if (error instanceof MossError) throw error;
-    throw new MossError(Exit.usage, `Cannot write ${path}: ${messageOf(error)}`, {
+    const exitCode = hasCode(error, 'ENOSPC', 'EDQUOT', 'EIO', 'EPIPE') ? Exit.unproven : Exit.usage;
+    throw new MossError(exitCode, `Cannot write ${path}: ${messageOf(error)}`, {
       next: `moss runs export ${runs[0]?.id ?? 'latest'} --format ${format} --output FILE`,
       cause: error,
     });

@@ -1,5 +1,6 @@
 // What every format says of a run.
 import { formatDuration } from '../../shared/duration.ts';
+import { cutMasked } from '../../shared/secrets.ts';
 import { plural } from '../../shared/text.ts';
 import type { Entry } from '../ledger/events.ts';
 import type { RunRecord } from '../ledger/record.ts';
@@ -19,7 +20,7 @@ export function headlineOf({ verdict, status }: RunRecord): string {
 
 export function titleOf({ goal }: RunRecord): string {
   const [line = ''] = goal.trim().split('\n');
-  return line.length > 120 ? `${line.slice(0, 119)}…` : line;
+  return cutMasked(line, 120);
 }
 
 export function formatTime(ms: number): string {

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { formatDuration } from '../../shared/duration.ts';
 import { Exit, MossError } from '../../shared/error.ts';
+import { keepSecretsOf, maskedCopy } from '../../shared/secrets.ts';
 import { formatBytes } from '../../shared/size.ts';
 import { plural } from '../../shared/text.ts';
 import { judgeMeasurement, type Measurement, readMeasurement } from '../check/evidence.ts';
@@ -23,6 +24,7 @@ function conditionsOf({ check, board, governor }: Measurement): Fact[] {
       ...Object.entries(check.env)
         .map((pair) => pair.join('='))
         .sort(),
+      ...(check.passEnv ?? []).map((name) => `${name} from the host`),
     ),
     'Warm-up': check.warmupMs ? formatDuration(check.warmupMs) : undefined,
     Window: check.windowMs ? formatDuration(check.windowMs) : undefined,
@@ -44,7 +46,8 @@ function detailsOf({ digest, definedBy, cost, board, notes }: Measurement): Fact
 }
 
 function read(runDir: string, entry: EntryOf<'measurement_judged'>, number: number): Measured {
-  const stored = readMeasurement(runDir, entry);
+  const { timeline, captures, rules, ...rest } = readMeasurement(runDir, entry);
+  const stored = { ...maskedCopy(rest), timeline, captures, rules };
   const { verdict, reason, criteria, explanation } = entry;
   return {
     ...stored,
@@ -62,11 +65,14 @@ function read(runDir: string, entry: EntryOf<'measurement_judged'>, number: numb
 }
 
 /** Throws if evidence was changed: a report must not lend its verdict to figures that were edited. */
-export async function reportOf({ id, dir, entries, record }: StoredRun): Promise<Report> {
+export async function reportOf({ id, dir, ...stored }: StoredRun): Promise<Report> {
+  // Masked before any format escapes or cuts the text, which would hide a secret from the mask.
+  for (const { check } of entriesOf(stored.entries, 'round_started')) keepSecretsOf(check);
+  const { entries, record } = maskedCopy(stored);
   const judged = entriesOf(entries, 'measurement_judged');
   const [problem] = await changedFiles(
     dir,
-    judged.flatMap(({ files }) => files),
+    entriesOf(stored.entries, 'measurement_judged').flatMap(({ files }) => files),
   );
   if (problem !== undefined) {
     throw new MossError(Exit.unproven, `The evidence of run ${id} is not as moss stored it: ${problem}`, {

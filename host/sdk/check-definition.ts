@@ -4,6 +4,7 @@ import * as z from 'zod';
 import type { ParserSpec } from '../../shared/parsers/parser.ts';
 import { loadCheck } from '../check/check-file.ts';
 import { parseCheck } from '../check/check.ts';
+import { keepCheckSecrets } from '../check/host-variables.ts';
 import type { Check } from '../ledger/events/check.ts';
 import { callback, label, pathIn, refuse, validate } from './options.ts';
 
@@ -44,6 +45,8 @@ export interface CheckDefinition extends Reading {
   build?: string;
   overlay?: string | string[];
   env?: Record<string, string | number>;
+  /** Variables to take from this process. Their values are stored nowhere. */
+  passEnv?: string | string[];
   probe?: string | (Reading & { run: string });
   capture?: string | string[];
   warmup?: string;
@@ -92,5 +95,5 @@ export function checkFrom(given: string | CheckDefinition, workspace: string): C
   const check = parseCheck({ ...written, probe }, workspace);
   Object.assign(check.parser, supplied);
   if (check.probe) Object.assign(check.probe.parser, probeSupplied);
-  return check;
+  return keepCheckSecrets(check);
 }

@@ -3,6 +3,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Exit, MossError } from '../../shared/error.ts';
+import { keepCheckSecrets } from '../check/host-variables.ts';
 import { configDir } from '../config/folder.ts';
 import { writeJsonFile } from '../config/json-file.ts';
 import type { Scripts } from '../policy/effect.ts';
@@ -47,6 +48,7 @@ export function loadTerms<Saved extends Terms = Terms>(runId: string): Saved {
       next: 'Upgrade moss to resume it.',
     });
   }
+  if (terms.goal?.check) keepCheckSecrets(terms.goal.check);
   return terms;
 }
 

@@ -2,6 +2,7 @@
 import { spawn, type StdioOptions } from 'node:child_process';
 import { once } from 'node:events';
 import { Exit } from '../../shared/error.ts';
+import { maskSecrets } from '../../shared/secrets.ts';
 import { visibleWidth } from './pi.ts';
 import type { Block } from './screen.ts';
 import type { Session } from './session.ts';
@@ -33,7 +34,7 @@ async function runMoss(
   for (const stream of [child.stdout, child.stderr]) {
     stream?.setEncoding('utf8').on('data', (text: string) => {
       printed += text;
-      session.feed.printed = printed.slice(-2000);
+      session.feed.printed = maskSecrets(printed).slice(-2000);
     });
   }
   const [code] = await once(child, 'close').finally(() => signal?.removeEventListener('abort', stop));

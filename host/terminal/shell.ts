@@ -19,7 +19,7 @@ export async function runTyped(session: Session, command: string, signal: AbortS
   const { output, exitCode } = await runShell(command, {
     cwd: session.workspace,
     signal,
-    onOutput: (text) => (feed.printed = (feed.printed + text).slice(-LIVE_CHARACTERS)),
+    onOutput: (text) => (feed.printed = maskSecrets(feed.printed + text).slice(-LIVE_CHARACTERS)),
   });
   const end = exitCode === null ? 'interrupted' : `exit ${exitCode}`;
   const whole = outputView(output);
@@ -29,6 +29,6 @@ export async function runTyped(session: Session, command: string, signal: AbortS
   if (exitCode !== 0 || output.trim() === '')
     screen.show(paragraph(end, exitCode === 0 ? 'dim' : 'yellow'), true);
   if (exitCode !== 0) session.exitCode = Exit.failed;
-  const told = shorten(maskSecrets(output), TOLD_CHARACTERS);
+  const told = shorten(output, TOLD_CHARACTERS);
   session.notes.push(`The user ran \`${command}\` (${end}). It printed:\n${told}`);
 }

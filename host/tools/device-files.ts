@@ -1,5 +1,6 @@
 // Looking at a board, and its files.
 import * as z from 'zod';
+import { maskCutSecrets } from '../../shared/secrets.ts';
 import { formatBytes } from '../../shared/size.ts';
 import { plural } from '../../shared/text.ts';
 import { defineTool, type Tool, type ToolContext } from '../conversation/tool.ts';
@@ -65,7 +66,7 @@ export function deviceFileTools(boards: Boards): Tool[] {
         const size = Buffer.byteLength(file.content);
         const more = file.truncated ? `\n[Go on with offset ${offset + size}.]` : '';
         return {
-          text: file.content + more || 'The file is empty.',
+          text: maskCutSecrets(file.content) + more || 'The file is empty.',
           summary: `${board.id}: ${formatBytes(size)}`,
         };
       },

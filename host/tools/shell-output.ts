@@ -1,3 +1,6 @@
+import { maskCutSecrets } from '../../shared/secrets.ts';
+import { gapMark } from '../conversation/output.ts';
+
 /** Characters kept from each end. The conversation clips further, for the model. */
 const KEPT = 512 * 1024;
 
@@ -16,7 +19,9 @@ export class BoundedOutput {
 
   get text(): string {
     this.#trim();
-    return `${this.#head}${this.#dropped > 0 ? `\n[${this.#dropped} characters left out]\n` : ''}${this.#tail}`;
+    const pieces = this.#dropped > 0 ? [this.#head, this.#tail] : [this.#head + this.#tail];
+    // The gap may fall in a secret, and so may the moment at which a running command is read.
+    return pieces.map(maskCutSecrets).join(gapMark(this.#dropped));
   }
 
   #trim(): void {

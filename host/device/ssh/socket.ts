@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { connect } from 'node:net';
 import { Duplex } from 'node:stream';
 import type { Client, ClientChannel } from 'ssh2';
-import { childEnvironment } from '../../../shared/secrets.ts';
+import { childEnvironment, maskSecrets } from '../../../shared/secrets.ts';
 import type { Hop } from './route.ts';
 
 /** An ssh2 channel ignores `destroy`, which its readers rely on. This is an ordinary stream over one. */
@@ -35,7 +35,10 @@ function throughCommand(command: string): Duplex {
   const line = process.platform === 'win32' ? command : `exec ${command}`;
   const child = spawn(line, { shell: true, env: childEnvironment() });
   let complaint = '';
-  child.stderr.on('data', (chunk: Buffer) => (complaint = (complaint + chunk.toString()).slice(-500)));
+  child.stderr.on(
+    'data',
+    (chunk: Buffer) => (complaint = maskSecrets(complaint + chunk.toString()).slice(-500)),
+  );
   const stream = new Duplex({
     read: () => child.stdout.resume(),
     write: (chunk: Buffer, _encoding, done) => child.stdin.write(chunk, () => done()),

@@ -15,6 +15,8 @@ export interface Check {
   build?: string;
   overlay: string[];
   env: Record<string, string>;
+  /** The names of host variables. Their values are read when a job starts. */
+  passEnv?: string[];
   run: string;
   parser: ParserSpec;
   probe?: { run: string; parser: ParserSpec };

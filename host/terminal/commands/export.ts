@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { childEnvironment } from '../../../shared/secrets.ts';
+import { childEnvironment, maskedCopy } from '../../../shared/secrets.ts';
 import { harmless } from '../../../shared/text.ts';
 import { transcriptOf } from '../../conversation/history.ts';
 import { exportSession, toMarkdown } from '../../conversation/sessions/exchange.ts';
@@ -21,7 +21,7 @@ export const exportChat: SlashCommand = {
     const path = resolve(session.workspace, name);
     if (existsSync(path))
       refuse(`${name} is there already, and is left as it is.`, '/export ANOTHER-NAME.md');
-    const file = exportSession(findSession(session.workspace, id));
+    const file = maskedCopy(exportSession(findSession(session.workspace, id)));
     writeFileSync(path, /\.json$/i.test(name) ? `${JSON.stringify(file, null, 2)}\n` : toMarkdown(file), {
       flag: 'wx',
     });

@@ -1,5 +1,6 @@
 import { extname } from 'node:path';
 import * as z from 'zod';
+import { maskSecrets } from '../../../shared/secrets.ts';
 import { decodeText, plural } from '../../../shared/text.ts';
 import { defineTool, type Tool, type ToolResult } from '../../conversation/tool.ts';
 import { isBinary, readBytes, type SeenFiles } from './disk.ts';
@@ -66,7 +67,7 @@ export function readTool(seen: SeenFiles): Tool {
       if (isBinary(bytes))
         throw new Error(`${input.path} is not UTF-8 text (${plural(bytes.length, 'byte')}).`);
       seen.remember(path, bytes);
-      return page(decodeText(bytes), input.offset || 1, input.limit ?? PAGE_LINES);
+      return page(maskSecrets(decodeText(bytes)), input.offset || 1, input.limit ?? PAGE_LINES);
     },
   });
 }

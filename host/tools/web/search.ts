@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { cutMasked } from '../../../shared/secrets.ts';
 import { decodeText, plural } from '../../../shared/text.ts';
 import { defineTool, type Tool } from '../../conversation/tool.ts';
 
@@ -71,7 +72,7 @@ export function searchTool(settings: SearchSettings): Tool {
       const page = await request(new URL(path, base.replace(/\/?$/, '/')), { signal, ...message });
       const text = decodeText(page.body);
       if (page.status !== 200)
-        throw new Error(`${settings.backend} answered ${page.status}: ${text.slice(0, 300)}`);
+        throw new Error(`${settings.backend} answered ${page.status}: ${cutMasked(text, 300)}`);
       const found = answer.parse(JSON.parse(text));
       const shown = (found.results ?? found.web?.results ?? [])
         .slice(0, MOST_RESULTS)

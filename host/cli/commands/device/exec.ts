@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { Exit, MossError } from '../../../../shared/error.ts';
+import { keepSecretsOf } from '../../../../shared/secrets.ts';
 import { shellWord } from '../../../../shared/text.ts';
 import { Agent } from '../../../../shared/wire.ts';
 import type { Board } from '../../../device/board.ts';
@@ -115,6 +116,7 @@ Examples:
     .action(async (id: string, words: string[], flags: Flags) => {
       const { cwd, source, timeout: timeoutMs } = flags;
       const spec = { command: commandOf(words), cwd, source, timeoutMs, env: variablesOf(flags.env ?? []) };
+      keepSecretsOf({ run: spec.command, env: spec.env });
       await withBoard(id, async (board, signal) => {
         process.exitCode = await (flags.detach
           ? runDetached(board, spec, signal)

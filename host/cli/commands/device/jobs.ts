@@ -1,15 +1,12 @@
 import type { Command } from 'commander';
 import { formatDuration } from '../../../../shared/duration.ts';
+import { cutMasked } from '../../../../shared/secrets.ts';
 import { listJobs, type Job } from '../../../device/jobs.ts';
 import { ranFor, stateOf, withBoard } from '../../jobs.ts';
 import { print, printJson } from '../../print.ts';
 import { formatTable, type Cell } from '../../table.ts';
 
 const LONGEST_CELL = 48;
-
-function shortened(text: string): string {
-  return text.length > LONGEST_CELL ? `${text.slice(0, LONGEST_CELL - 1)}…` : text;
-}
 
 function rowOf(job: Job): Cell[] {
   const { id, end, ageMs, label, command } = job;
@@ -19,8 +16,8 @@ function rowOf(job: Job): Cell[] {
     { text: stateOf(job), style: end ? (isWell ? 'reset' : 'red') : 'green' },
     ageMs === undefined ? 'before the last boot' : `${formatDuration(ageMs)} ago`,
     ranFor(job),
-    shortened(command),
-    shortened(label),
+    cutMasked(command, LONGEST_CELL),
+    cutMasked(label, LONGEST_CELL),
   ];
 }
 

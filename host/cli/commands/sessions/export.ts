@@ -1,7 +1,7 @@
 import { realpathSync, writeFileSync } from 'node:fs';
 import type { Command } from 'commander';
 import { Exit, messageOf, MossError } from '../../../../shared/error.ts';
-import { maskSecrets } from '../../../../shared/secrets.ts';
+import { maskedCopy } from '../../../../shared/secrets.ts';
 import { harmless } from '../../../../shared/text.ts';
 import { exportSession, toMarkdown } from '../../../conversation/sessions/exchange.ts';
 import { findSession } from '../../../conversation/sessions/store.ts';
@@ -19,12 +19,12 @@ export function define(command: Command): void {
     )
     .option('-o, --output <file>', 'write this new file in place of stdout')
     .action((id: string | undefined, { format, output }: { format?: string; output?: string }) => {
-      const file = exportSession(findSession(realpathSync(process.cwd()), id));
+      const file = maskedCopy(exportSession(findSession(realpathSync(process.cwd()), id)));
       const isMarkdown = format === undefined ? /\.md$/i.test(output ?? '') : format === 'md';
       const text = isMarkdown ? harmless(toMarkdown(file)) : JSON.stringify(file, null, 2);
       if (output === undefined) return print(text);
       try {
-        writeFileSync(output, `${maskSecrets(text)}\n`, { flag: 'wx' });
+        writeFileSync(output, `${text}\n`, { flag: 'wx' });
       } catch (cause) {
         throw new MossError(Exit.usage, `Cannot write ${output}: ${messageOf(cause)}`, {
           next: 'Name a new file, in a folder that exists.',

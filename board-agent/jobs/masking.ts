@@ -1,0 +1,44 @@
+// A measurement's secrets stay out of its records, since whoever collects them later may not know what to mask.
+// Parsers read the output as it was printed, so no figure changes.
+import type { Output } from '../../shared/generated/moss/board/v1/Output.ts';
+import { maskCutWith, MaskedStream, type Masks } from '../../shared/masks.ts';
+
+export class Masking {
+  readonly #masks: Masks;
+  readonly #streams = new Map<string, { output: Output; stream: MaskedStream }>();
+  readonly #series = new Map<string, string>();
+
+  constructor(masks: Record<string, string>) {
+    this.#masks = new Map(Object.entries(masks));
+  }
+
+  output(origin: Output['origin'], isStderr: boolean, data: Buffer): Buffer {
+    if (this.#masks.size === 0) return data;
+    const key = `${origin} ${isStderr}`;
+    const known = this.#streams.get(key) ?? {
+      output: { origin, isStderr },
+      stream: new MaskedStream(this.#masks),
+    };
+    this.#streams.set(key, known);
+    return known.stream.push(data);
+  }
+
+  /** What was held back in case a secret began there. */
+  rest(): Output[] {
+    return [...this.#streams.values()]
+      .map(({ output, stream }) => ({ ...output, data: stream.end() }))
+      .filter(({ data }) => data.length > 0);
+  }
+
+  /** Two series that differ only in a secret stay two: added up, their frames would pass for one fast camera. */
+  series(name: string): string {
+    if (this.#masks.size === 0) return name;
+    let shown = this.#series.get(name);
+    if (shown === undefined) {
+      const masked = maskCutWith(this.#masks, name);
+      shown = masked === name ? name : `${masked} #${this.#series.size + 1}`;
+      this.#series.set(name, shown);
+    }
+    return shown;
+  }
+}
