@@ -69,12 +69,13 @@ export function cutMasked(text: string, longest: number): string {
 }
 
 /** For `JSON.stringify`. Masking the JSON afterwards could change a number. */
-export function maskingReplacer(key: string, value: unknown): unknown {
+export function maskingReplacer(this: object, key: string, value: unknown): unknown {
   if (key === 'devices' && Array.isArray(value)) {
     // `JSON.stringify` writes a String object as its text, and this function passes over it.
     return value.map((item) => (typeof item === 'string' ? Object(item) : item));
   }
   if (typeof value !== 'string') return value;
+  if (key === 'path' && 'sha256' in this) return value;
   if (OWN_WORD.test(key) && /^[a-z_-]+$/.test(value)) return value;
   if (OWN_NAME.test(key) && /^[\w./-]+$/.test(value)) return value;
   return masks.get(`${key}=${value}`) === `${key}=${SECRET_MASK}` ? SECRET_MASK : maskSecrets(value);
