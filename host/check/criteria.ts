@@ -1,6 +1,6 @@
 // A check's criteria taken together: who supplies each metric, and what stretch of time they are judged over.
 import { Exit, MossError } from '../../shared/error.ts';
-import { FPS, type Format, PER_FRAME } from '../../shared/parsers/format.ts';
+import { type Digest, FPS, type Format, PER_FRAME } from '../../shared/parsers/format.ts';
 import { BOARD_METRICS } from '../../shared/parsers/metrics.ts';
 import { createParser, formatOf, ownMetrics, type ParserSpec } from '../../shared/parsers/parser.ts';
 import type { Source } from '../../shared/sample.ts';
@@ -26,6 +26,12 @@ export interface Rules {
 /** Where a metric's samples come from, and how they arrive. */
 export interface Supply extends Pick<Format, 'countsFrames' | 'periodMs' | 'maxGapMs'> {
   source: Source;
+  /** Set where a sample is not one frame's own figure. */
+  digest?: Digest | undefined;
+  /** Whether the user's own pattern or parser chose the lines to read. */
+  isOwn?: boolean;
+  /** Whether `maxGap:` was left to moss, which then goes by each series' own period. */
+  isGapOpen?: boolean;
 }
 
 /** What the agent needs to open and close the measured interval by itself. */
@@ -52,14 +58,18 @@ export function supplyOf(rules: Rules, metric: string): Supply {
   }
   const probe = rules.probe && canSupply(rules.probe, metric) ? rules.probe : undefined;
   const spec = probe ?? rules.parser;
-  const format = ownMetrics(spec).includes(metric)
-    ? { ...PER_FRAME, countsFrames: spec.frame !== undefined }
+  const isPattern = ownMetrics(spec).includes(metric);
+  const format = isPattern
+    ? { ...PER_FRAME, countsFrames: spec.frame !== undefined, digests: undefined }
     : formatOf(spec);
   return {
     source: probe ? 'probe' : 'workload',
     countsFrames: metric === FPS && format.countsFrames,
     periodMs: format.periodMs,
     maxGapMs: rules.maxGapMs ?? format.maxGapMs,
+    digest: format.digests?.[metric],
+    isOwn: isPattern || spec.code !== undefined,
+    isGapOpen: rules.maxGapMs === undefined && rules.version !== 1,
   };
 }
 

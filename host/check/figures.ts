@@ -5,8 +5,9 @@ import type { Source } from '../../shared/sample.ts';
 import { type Rules, supplyOf } from './criteria.ts';
 import { type Criterion, type Stat, STATS } from './criterion.ts';
 import { judgeCriterion } from './judge-criterion.ts';
+import { exactFigure } from './judge-digest.ts';
+import { doubtOf } from './judge-doubt.ts';
 import { scopeOf } from './judge-early.ts';
-import { figureOf } from './judge-figure.ts';
 import { selectSeries } from './judge-select.ts';
 import type { Interval, Timeline } from './series.ts';
 
@@ -18,23 +19,39 @@ export type Figures = Partial<Record<Stat, number>> & {
   problem?: string;
 };
 
+const CLEARLY_PERCENT = 10;
+
 function figuresFor(metric: string, rules: Rules, timeline: Timeline, interval: Interval): Figures {
   const unit = unitOf(metric);
   const supply = supplyOf(rules, metric);
   // A bound that every number meets, so that the judge can object only to silence and the like.
-  const any: Criterion = { text: metric, metric, operator: '>=', value: -1e300, unit };
+  const any: Criterion = { text: metric, metric, stat: 'last', operator: '>=', value: -1e300, unit };
   const { result, reason } = judgeCriterion(timeline, scopeOf(rules, any, interval));
   if (result !== 'pass') return { unit, source: supply.source, problem: reason };
   const figures: Figures = { unit, source: supply.source };
   for (const stat of STATS) {
     const criterion = { ...any, stat };
     const values = selectSeries(timeline, criterion, supply, interval.endMs)
-      .map((series) => figureOf(series, scopeOf(rules, criterion, interval)))
+      .map((series) => exactFigure(timeline, series, scopeOf(rules, criterion, interval)))
       .map((figure) => ('value' in figure ? figure.value : NaN));
     const worst = metric === FPS || stat === 'min' ? Math.min(...values) : Math.max(...values);
     if (Number.isFinite(worst)) figures[stat] = worst;
   }
-  return figures;
+  // The script's bound is unknown, so unread lines matter if they are clearly worse than those that were read.
+  const worst = metric === FPS ? figures.min : figures.max;
+  if (worst === undefined) return figures;
+  const operator = metric === FPS ? '>=' : '<=';
+  const held: Criterion = {
+    text: metric,
+    metric,
+    operator,
+    value: worst,
+    unit,
+    withinPercent: CLEARLY_PERCENT,
+  };
+  const chosen = selectSeries(timeline, held, supply, interval.endMs);
+  const problem = doubtOf(timeline, scopeOf(rules, held, interval), chosen);
+  return problem === undefined ? figures : { unit, source: supply.source, problem };
 }
 
 export function figuresOf(rules: Rules, timeline: Timeline, interval: Interval): Record<string, Figures> {

@@ -1,12 +1,14 @@
 // One criterion, over a whole interval.
-import { formatDuration } from '../../shared/duration.ts';
-import { FPS, FRAME, isMeasurement, Mark } from '../../shared/parsers/format.ts';
+import { FPS, FRAME, isMeasurement } from '../../shared/parsers/format.ts';
 import { didYouMean } from '../../shared/spelling.ts';
 import { shortfallOf } from './criterion.ts';
-import { figureOf, type Scope } from './judge-figure.ts';
+import { provenFigure } from './judge-digest.ts';
+import { brokenSensor, doubtOf } from './judge-doubt.ts';
+import type { Scope } from './judge-figure.ts';
 import { deathOf, type Finding, findingOf, nameOf, silenceOf } from './judge-finding.ts';
 import { selectSeries } from './judge-select.ts';
-import { type Series, sliceOf, type Timeline } from './series.ts';
+import { type Pace, paceOf, patientScope, withoutFirst } from './series-period.ts';
+import { rangeOf, type Series, type Timeline } from './series.ts';
 
 const MOST_NAMED = 12;
 const RANK = { pass: 0, inconclusive: 1, fail: 2 } as const;
@@ -20,8 +22,11 @@ function listed(names: string[]): string {
 }
 
 /** Says what came instead, since the cause is often a misspelt name or a statistic that the log lacks. */
-export function absenceOf(timeline: Timeline, { criterion, supply, interval }: Scope): Finding {
-  const { metric, series, stat } = criterion;
+export function absenceOf(timeline: Timeline, scope: Scope): Finding {
+  const { criterion, supply, interval } = scope;
+  const { metric, series } = criterion;
+  const doubt = doubtOf(timeline, scope, []);
+  if (doubt !== undefined) return { ...inconclusive(doubt), isSilent: true };
   if (supply.source === 'board') return inconclusive(`The board gave no reading of ${metric}.`);
   const siblings = selectSeries(timeline, { metric }, supply, interval.endMs).map(({ name }) => name);
   if (siblings.length > 0 && series !== undefined) {
@@ -30,9 +35,6 @@ export function absenceOf(timeline: Timeline, { criterion, supply, interval }: S
     return inconclusive(
       `The log has no series "${series}" of ${metric}.${didYouMean(series, named)} ${others}`,
     );
-  }
-  if (siblings.length > 0) {
-    return inconclusive(`The program's summary has no ${stat} of ${metric}. It does give ${metric}.mean.`);
   }
   const printed = timeline.metrics(supply.source).filter(isMeasurement);
   const others = [...new Set(printed.map((name) => (name === FRAME ? FPS : name)))].filter(
@@ -49,40 +51,36 @@ export function absenceOf(timeline: Timeline, { criterion, supply, interval }: S
   };
 }
 
-/** What keeps good figures from being proof. Bad figures stand without it. */
-function doubtOf(
-  timeline: Timeline,
-  { criterion, supply, interval }: Scope,
-  chosen: Series[],
-): string | undefined {
-  const marked = (mark: string): number | undefined => {
-    const series = timeline.of(supply.source, mark).find(({ name }) => name === criterion.metric);
-    return series && sliceOf(series, interval).values.at(-1);
+function findingOfFigure(timeline: Timeline, series: Series, scope: Scope, { hasSlowFirst }: Pace): Finding {
+  const of = (samples: Series): Finding => {
+    const figure = provenFigure(timeline, samples, scope);
+    return 'problem' in figure ? inconclusive(figure.problem) : findingOf(figure, series, scope);
   };
-  if (marked(Mark.rewound) !== undefined) {
-    return 'The count of frames went back: the program began again, or two share the log. Measure one, once.';
-  }
-  if (chosen.length > 0 && chosen.every(({ metric }) => metric === FRAME)) return undefined;
-  const averageMs = marked(Mark.smoothed);
-  if (averageMs !== undefined) {
-    return (
-      `The rate is an average over ${formatDuration(averageMs)}, which would hide a stall. ` +
-      'Give `ros2 topic hz` a --window of one or two seconds of messages, such as --window 30.'
-    );
-  }
-  return marked(Mark.unreadable) === undefined
-    ? undefined
-    : `Some values of ${criterion.metric} were not plain numbers (nan, inf, or text), so they cannot be judged.`;
+  const [from, to] = rangeOf(series, scope.interval);
+  const found = of(series);
+  if (!hasSlowFirst || from > 0 || found.result !== 'fail') return found;
+  return to > 1
+    ? of(withoutFirst(series))
+    : inconclusive(
+        `${nameOf(scope, series)} gave only its first rate, which includes its wait for input. Measure for longer.`,
+      );
 }
 
-function judgeSeries(series: Series, scope: Scope): Finding {
+function judgeSeries(timeline: Timeline, series: Series, shared: Scope): Finding {
   if (series.times.length === 0) {
-    const reason = `${nameOf(scope, series)} never reported a rate, while other series did.`;
+    const reason = `${nameOf(shared, series)} never reported a rate, while other series did.`;
     return { result: 'fail', observed: null, reason, isSilent: true };
   }
-  const figure = figureOf(series, scope);
-  const found = 'problem' in figure ? inconclusive(figure.problem) : findingOf(figure, series, scope);
-  const silence = silenceOf(series, scope);
+  const broken = brokenSensor(series, shared);
+  if (broken !== undefined) return inconclusive(broken);
+  const pace = paceOf(timeline, series, shared.supply, shared.interval.endMs);
+  const scope = { ...shared, supply: pace.supply };
+  const found = findingOfFigure(timeline, series, scope, pace);
+  let silence = silenceOf(series, scope);
+  if (silence && series.times.length > 1 && !silenceOf(series, patientScope(scope, pace))) {
+    const reason = `${silence.reason} That may be its period: measure for longer, or set maxGap:.`;
+    silence = { ...silence, result: 'inconclusive', reason };
+  }
   if (!silence || RANK[silence.result] < RANK[found.result]) return found;
   // A good figure beside a FAIL would mislead: it only tells of the time in which samples came.
   return found.result === 'fail'
@@ -99,11 +97,14 @@ export function judgeCriterion(timeline: Timeline, scope: Scope): Finding {
   const badness = ({ observed }: Finding): number =>
     observed === null ? Number.MAX_VALUE : shortfall(observed);
   const [worst] = chosen
-    .map((series) => judgeSeries(series, scope))
+    .map((series) => judgeSeries(timeline, series, scope))
     .sort((a, b) => RANK[b.result] - RANK[a.result] || badness(b) - badness(a));
-  const doubt = !worst || worst.result === 'pass' ? doubtOf(timeline, scope, chosen) : undefined;
-  if (doubt !== undefined) return inconclusive(doubt);
   if (!worst) return absenceOf(timeline, scope);
+  const doubt =
+    worst.result === 'fail' && worst.observed !== null ? undefined : doubtOf(timeline, scope, chosen);
+  // Values that cannot be used leave a silence, and say why.
+  if (doubt !== undefined)
+    return worst.result === 'fail' ? { ...worst, reason: `${worst.reason} ${doubt}` } : inconclusive(doubt);
   const count = new Set(chosen.map(({ name }) => name)).size;
   return count > 1 ? { ...worst, reason: `${worst.reason} It is the worst of ${count} series.` } : worst;
 }

@@ -2,9 +2,12 @@
 import { FPS, FRAME } from '../../shared/parsers/format.ts';
 import { durationOf, type Rules, supplyOf, windowOf } from './criteria.ts';
 import { type Criterion, limitsOf } from './criterion.ts';
+import { provenFigure } from './judge-digest.ts';
+import { brokenSensor } from './judge-doubt.ts';
 import { type Figure, figureOf, figureOfSamples, type Scope, worstWindow } from './judge-figure.ts';
 import { deathOf, type Finding, findingOf, silenceOf } from './judge-finding.ts';
 import { selectSeries } from './judge-select.ts';
+import { paceOf, patientScope, withoutFirst } from './series-period.ts';
 import { countFrames } from './series-rate.ts';
 import { type Interval, rangeOf, type Series, sliceOf, type Timeline } from './series.ts';
 
@@ -13,7 +16,15 @@ const SETTLING_MS = 250;
 
 export function scopeOf(rules: Rules, criterion: Criterion, interval: Interval): Scope {
   const supply = supplyOf(rules, criterion.metric);
-  return { criterion, supply, interval, windowMs: windowOf(rules), isTimed: durationOf(rules) !== undefined };
+  return {
+    criterion,
+    supply,
+    interval,
+    windowMs: windowOf(rules),
+    isTimed: durationOf(rules) !== undefined,
+    hasWarmup: Boolean(rules.warmupMs),
+    isFirstRules: rules.version === 1,
+  };
 }
 
 /** A mean or a percentile can come back. A minimum only falls, and a maximum or a count only rises. */
@@ -25,13 +36,22 @@ function isFinal({ value }: Figure, criterion: Criterion): boolean {
 }
 
 /** The worst of what is settled, looking no further back than `sinceMs` needs. */
-function settledFigure(series: Series, scope: Scope, sinceMs: number): Figure | undefined {
+function settledFigure(
+  timeline: Timeline,
+  series: Series,
+  scope: Scope,
+  sinceMs: number,
+): Figure | undefined {
   const { criterion, interval, windowMs } = scope;
   if (criterion.stat === 'count' && limitsOf(criterion).high < Infinity) {
     const figure = figureOf(series, scope);
     return 'problem' in figure ? undefined : figure;
   }
   if (criterion.stat !== undefined && criterion.stat !== 'min' && criterion.stat !== 'max') return undefined;
+  if (scope.supply.digest) {
+    const figure = provenFigure(timeline, series, scope);
+    return 'problem' in figure ? undefined : figure;
+  }
   const since = { ...interval, startMs: Math.max(interval.startMs, sinceMs) };
   if (series.metric !== FRAME) {
     const samples = sliceOf(series, since);
@@ -47,13 +67,20 @@ function settledFigure(series: Series, scope: Scope, sinceMs: number): Figure | 
   return worstWindow(countFrames(series, settled), { ...scope, interval: settled });
 }
 
-function brokenSeries(series: Series, scope: Scope, sinceMs: number): Finding | undefined {
+function brokenSeries(
+  timeline: Timeline,
+  series: Series,
+  shared: Scope,
+  sinceMs: number,
+): Finding | undefined {
+  const pace = paceOf(timeline, series, shared.supply, shared.interval.endMs);
+  const scope = patientScope(shared, pace);
   const { criterion, supply, interval } = scope;
   // A node may yet find its rate, and frames may yet come to replace the rate that a program prints.
   if (series.times.length === 0 || (series.metric === FPS && supply.countsFrames)) return undefined;
-  const figure = settledFigure(series, scope, sinceMs);
+  const figure = settledFigure(timeline, pace.hasSlowFirst ? withoutFirst(series) : series, scope, sinceMs);
   const found = figure && isFinal(figure, criterion) ? findingOf(figure, series, scope) : undefined;
-  if (found?.result === 'fail') return found;
+  if (found?.result === 'fail') return brokenSensor(series, scope) === undefined ? found : undefined;
   const startMs = Math.max(interval.startMs, sinceMs - supply.maxGapMs - SETTLING_MS);
   const endMs = Math.max(startMs, interval.endMs - SETTLING_MS);
   const silence = silenceOf(series, {
@@ -70,7 +97,7 @@ export function brokenSoFar(timeline: Timeline, scope: Scope, sinceMs = -Infinit
   return (
     deathOf(timeline, scope) ??
     selectSeries(timeline, criterion, supply, interval.endMs)
-      .map((series) => brokenSeries(series, scope, sinceMs))
+      .map((series) => brokenSeries(timeline, series, scope, sinceMs))
       .find(Boolean)
   );
 }

@@ -33,9 +33,12 @@ export interface Scope {
   interval: Interval;
   windowMs: number;
   isTimed: boolean;
+  hasWarmup: boolean;
+  /** Set only to verify a PASS that the first rules gave. */
+  isFirstRules: boolean;
 }
 
-const PERCENTILES: Partial<Record<Stat, number>> = { p50: 50, p90: 90, p95: 95, p99: 99 };
+export const PERCENTILES: Partial<Record<Stat, number>> = { p50: 50, p90: 90, p95: 95, p99: 99 };
 
 /** Nearest rank: always a value that occurred, never one between two. */
 export function percentile(values: readonly number[], percent: number): number {
@@ -161,7 +164,7 @@ export function figureOfSamples(samples: Series, scope: Scope): Figure {
 }
 
 /** A sensor's level holds between readings, so the one just before serves an interval too short for its own. */
-const SENSOR_HOLDS_MS = 1000;
+export const SENSOR_HOLDS_MS = 1000;
 
 export function figureOf(series: Series, scope: Scope): Figure | NoFigure {
   if (series.metric === FRAME) return figureOfFrames(series, scope);

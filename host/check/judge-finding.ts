@@ -70,11 +70,15 @@ export function silenceOf(series: Series, scope: Scope): Finding | undefined {
 }
 
 /** A launch outlives its nodes. One that died before its first report would leave only healthy series. */
-export function deathOf(timeline: Timeline, { criterion, supply, interval }: Scope): Finding | undefined {
-  if (criterion.series !== undefined) return undefined;
-  const dead = timeline
-    .of(supply.source, Mark.died)
-    .find(({ times }) => (times[0] ?? Infinity) < interval.endMs);
+export function deathOf(timeline: Timeline, scope: Scope): Finding | undefined {
+  const { criterion, supply, interval, isFirstRules } = scope;
+  const wanted = criterion.series?.toLowerCase();
+  // A criterion that names a node is about that node alone.
+  const concerns = (name: string): boolean =>
+    wanted === undefined || (!isFirstRules && name.toLowerCase().replace(/-\d+$/, '') === wanted);
+  const dead = (isFirstRules ? [supply.source] : (['workload', 'probe'] as const))
+    .flatMap((source) => timeline.of(source, Mark.died))
+    .find(({ name, times }) => (times[0] ?? Infinity) <= interval.endMs && concerns(name));
   if (!dead) return undefined;
   const reason = `The process ${dead.name} died, though its launch went on.`;
   return { result: 'fail', observed: null, reason, isSilent: true };

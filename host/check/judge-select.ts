@@ -4,21 +4,13 @@ import type { Supply } from './criteria.ts';
 import type { Criterion } from './criterion.ts';
 import type { Series, Timeline } from './series.ts';
 
-export type Subject = Pick<Criterion, 'metric' | 'series' | 'stat'> & Partial<Pick<Criterion, 'operator'>>;
+export type Subject = Pick<Criterion, 'metric' | 'series'>;
 
 /** `fps[det]` also means `det@process-4`: a second process that logs under the same node name. */
-function isNamed(name: string, wanted: string | undefined): boolean {
+export function isNamed(name: string, wanted: string | undefined): boolean {
   if (wanted === undefined) return true;
   const [have, want] = [name.normalize('NFKC').toLowerCase(), wanted.toLowerCase()];
   return have === want || have.startsWith(`${want}@`);
-}
-
-/** A summary holds its statistics ready made, as `latency.p99`. Its plain metric is the mean. */
-function summaryMetrics({ metric, stat, operator }: Subject, printed: string[]): string[] {
-  if (stat === 'mean' || stat === 'last' || stat === 'count') return [metric];
-  if (stat !== undefined) return [`${metric}.${stat}`];
-  const extremes = [`${metric}.min`, `${metric}.max`].filter((name) => printed.includes(name));
-  return operator !== undefined && extremes.length > 0 ? extremes : [metric];
 }
 
 /** Samples after `untilMs` are ignored: what a workload prints while it is stopped says nothing of its pace. */
@@ -32,8 +24,6 @@ export function selectSeries(
     timeline.of(supply.source, metric).filter(({ times }) => (times[0] ?? Infinity) <= untilMs);
   const named = (metric: string): Series[] =>
     seen(metric).filter(({ name }) => isNamed(name, subject.series));
-  if (supply.periodMs === 'end')
-    return summaryMetrics(subject, timeline.metrics(supply.source)).flatMap(named);
   if (subject.metric !== FPS) return named(subject.metric);
   const counted = supply.countsFrames ? named(FRAME) : [];
   const countedNames = new Set(counted.map(({ name }) => name));

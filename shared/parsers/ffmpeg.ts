@@ -9,6 +9,7 @@ export const ffmpeg: Format = {
   metrics: [FPS, 'dropped', 'duplicated'],
   countsFrames: true,
   ...TWICE_A_SECOND,
+  leaves: /\bframe= *\d|\bStream #|\btbr\b/,
   start(emit) {
     let written = 0;
     let counted = 0;

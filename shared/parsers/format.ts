@@ -11,8 +11,20 @@ export const Mark = {
   died: '!died',
   /** The series exists, and has no rate yet. */
   waiting: '!waiting',
-  /** A value was no number, such as `nan`. The series is the metric's name. */
+  /** A value was no number, such as `nan`. The series of this mark and the next three is a `Remark`. */
   unreadable: '!unreadable',
+  /** `value` is one that its metric cannot have, such as a negative time. */
+  impossible: '!impossible',
+  /** A line that the parser does not know plainly gave `value` for a metric. */
+  unread: '!unread',
+  /** A line was too long to read whole. Its `Remark` names, as its metric, those that were read. */
+  cut: '!cut',
+  /** The series reports every `value` ms, and its first rate includes the wait for its first input. */
+  timer: '!timer',
+  /** The average and the extremes just reported are over this many messages. */
+  pooled: '!pooled',
+  /** The extremes printed for the metric that the series names leave some frames out. */
+  partial: '!partial',
   /** The rate just reported is an average over `value` ms, long enough to hide a stall. */
   smoothed: '!smoothed',
   /** A running count of frames fell: the program began again, or two of them share the log. */
@@ -26,7 +38,25 @@ export function isMeasurement(metric: string): boolean {
   return !metric.startsWith('!');
 }
 
-export type Emit = (metric: string, value: number, series?: string) => void;
+/** What a mark is about, and the words of the log that caused it. */
+export interface Remark {
+  metric: string;
+  series: string;
+  text: string;
+}
+
+export const packRemark = ({ metric, series, text }: Remark): string => `${metric}\n${series}\n${text}`;
+
+export function unpackRemark(packed: string): Remark {
+  const [metric = '', series = '', text = ''] = packed.split('\n');
+  return { metric, series, text };
+}
+
+/** Give a value as it was printed, with its unit: whatever cannot be used is then marked. `undefined` is none. */
+export type Emit = (metric: string, value: number | string | undefined, series?: string) => void;
+
+/** A figure that is not every frame's own: an `average` of several frames, or a `spot` look at one of them. */
+export type Digest = 'average' | 'spot';
 
 export interface Format {
   /** The metrics that criteria can name; `any` where the program chooses the names. */
@@ -37,6 +67,10 @@ export interface Format {
   periodMs: number | 'end';
   /** The longest silence that is still healthy. */
   maxGapMs: number;
+  /** The metrics whose figures stand for several frames. Their extremes, if printed, are `latency.max` and so on. */
+  digests?: Readonly<Record<string, Digest>>;
+  /** Lines that it knows and leaves on purpose, though they name a rate or a time. */
+  leaves?: RegExp;
   /** A reader for one log. It must take time linear in the length of a line. */
   start(emit: Emit): (line: string) => void;
 }
@@ -55,7 +89,11 @@ export function decimal(text: string | undefined): number {
   return text !== undefined && DECIMAL.test(text) ? Number(text) : NaN;
 }
 
-/** The number in a pattern's first group, or NaN. Readers may emit NaN: it is dropped. */
+export function textIn(line: string, pattern: RegExp): string | undefined {
+  return pattern.exec(line)?.[1];
+}
+
+/** The number in a pattern's first group, or NaN. */
 export function numberIn(line: string, pattern: RegExp): number {
-  return decimal(pattern.exec(line)?.[1]);
+  return decimal(textIn(line, pattern));
 }

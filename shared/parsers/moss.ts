@@ -1,41 +1,57 @@
-import { decimal, type Emit, type Format, FRAME, Mark, PER_FRAME } from './format.ts';
-import { METRIC_NAME, unitOf } from './metrics.ts';
+import { type Emit, type Format, FRAME, PER_FRAME } from './format.ts';
+import { METRIC_NAME } from './metrics.ts';
+import { withUnit } from './quantity.ts';
 
 // A logger's prefix may come first. Quotes may not: a traceback or `set -x` shows the line that prints.
-const KEYWORD = /(?:^|[\s\]:])MOSS[ \t]+(frame|metric)(?=\s|$)/;
-const ECHOED_SOURCE = /^\++ |\b(?:echo|printf?)\b/;
+const KEYWORD = /(?:^|[\s\]:])MOSS[ \t]+(frame|metric)(?=[\s,:;]|$)/;
+/** The same words inside JSON, in other letters, or run together with another thread's output. */
+const GARBLED = /MOSS[ \t_-]{0,8}(?:frame|metric)s?\b/i;
+/** A command just before the words, which the `[echo-2]` of a launch is not. */
+const ECHOED_SOURCE = /^\++ |(?:^|[\s;&|.:])(?:echo|printf?|println!?|puts|log|write|cout)[\s(][^[\]]{0,24}$/;
+// `latency = 5`, and the padding of `latency=%6.1f`, put spaces around the sign. A comma ends a value, unless
+// a digit follows: `12,5` is not 12.
+const PAIR =
+  /(?<![\p{L}\p{N}_.!-])([\p{L}\p{N}_.-]+)\s*=\s*("[^"]*"|'[^']*'|(?![^\s=,;|&]+=)(?:[^\s,;|&]|,(?=\d))*|)/gu;
+/** `latency: 900` is meant as a value, and is none. */
+const ALMOST_PAIR =
+  /(?<![\p{L}\p{N}_-])(\p{L}[\p{L}\p{N}_-]{0,63})["']?[\s:：＝]{1,8}(?:[-+]?\d[\d.]*|nan\b|inf\b)/giu;
 
-function valueOf(metric: string, text: string): number {
-  const bare = text.endsWith(',') ? text.slice(0, -1) : text;
-  return decimal(bare.endsWith('ms') && unitOf(metric) === 'ms' ? bare.slice(0, -2) : bare);
+function pairsIn(text: string): { name: string; value: string }[] {
+  return Array.from(text.matchAll(PAIR), ({ 0: whole, 1: written = '', 2: value = '', index }) => {
+    const name = written.toLowerCase();
+    return {
+      name,
+      value: withUnit(name, value, text.slice(index + whole.length, index + whole.length + 40)),
+    };
+  });
 }
 
-function pairsIn(text: string): [name: string, value: string][] {
-  const pairs: [string, string][] = [];
-  const words = text.split(/\s+/);
-  for (const [index, word] of words.entries()) {
-    const equals = word.indexOf('=');
-    if (equals === -1) continue;
-    // `latency = 5`, and the padding of `latency=%6.1f`, put spaces around the sign.
-    const name = (word.slice(0, equals) || (words[index - 1] ?? '')).toLowerCase();
-    if (METRIC_NAME.test(name)) pairs.push([name, word.slice(equals + 1) || (words[index + 1] ?? '')]);
+function readPairs(text: string, emit: Emit, isFrame: boolean): void {
+  const pairs = pairsIn(text);
+  const series = pairs.find(({ name }) => name === 'series')?.value.replace(/^(["'])(.*)\1$/, '$2');
+  if (isFrame) emit(FRAME, 1, series);
+  // `frame=17` is a frame's number, not seventeen more frames.
+  const isMetric = (name: string): boolean => METRIC_NAME.test(name) && name !== 'series' && name !== FRAME;
+  for (const { name, value } of pairs) {
+    if (isMetric(name)) emit(name, value, series);
+    else if (name.includes('.')) {
+      for (const part of name.split('.').filter(isMetric)) emit(part, `${name}=${value}`, series);
+    }
   }
-  return pairs;
+  for (const [whole, written = ''] of text.replaceAll(PAIR, ';').matchAll(ALMOST_PAIR)) {
+    if (isMetric(written.toLowerCase())) emit(written.toLowerCase(), whole, series);
+  }
 }
 
 function read(line: string, emit: Emit): void {
-  const match = KEYWORD.exec(line);
+  const whole = KEYWORD.exec(line);
+  const match = whole ?? GARBLED.exec(line);
   if (!match || (match.index > 0 && ECHOED_SOURCE.test(line.slice(0, match.index + 1)))) return;
   const rest = line.slice(match.index + match[0].length);
-  const pairs = rest === '' ? [] : pairsIn(rest);
-  const series = pairs.find(([name]) => name === 'series')?.[1];
-  if (match[1] === 'frame') emit(FRAME, 1, series);
-  for (const [name, text] of pairs) {
-    // `frame=17` is a frame's number, not seventeen more frames.
-    if (name === 'series' || name === FRAME) continue;
-    const value = valueOf(name, text);
-    if (Number.isFinite(value)) emit(name, value, series);
-    else emit(Mark.unreadable, 1, name);
+  if (whole) return readPairs(rest, emit, whole[1] === 'frame');
+  // Such a line can prove nothing, but its values must not go unnoticed.
+  for (const { name, value } of pairsIn(rest)) {
+    if (METRIC_NAME.test(name) && name !== FRAME) emit(name, `${match[0]} ${name}=${value}`);
   }
 }
 

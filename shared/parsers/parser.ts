@@ -1,22 +1,23 @@
 // Lines in, readings out. This runs on the board, where the agent adds the time and the source.
 import { stripVTControlCharacters } from 'node:util';
 import { Exit, MossError } from '../error.ts';
-import type { Sample } from '../sample.ts';
 import { didYouMean } from '../spelling.ts';
 import { deepstream } from './deepstream.ts';
 import { ffmpeg } from './ffmpeg.ts';
-import { type Emit, type Format, FPS, FRAME, isMeasurement } from './format.ts';
+import { type Emit, type Format, FPS, FRAME, isMeasurement, Mark } from './format.ts';
 import { gstreamer } from './gstreamer.ts';
 import { hrtModelExec } from './hrt-model-exec.ts';
-import { BOARD_METRICS, unitOf } from './metrics.ts';
+import { readLaunch } from './launch.ts';
 import { moss } from './moss.ts';
 import { type Patterns, readPatterns } from './patterns.ts';
+import { type Reading, Readings } from './readings.ts';
 import { ros2Delay, ros2Hz } from './ros2.ts';
 import { rpicam } from './rpicam.ts';
 import { suppliedFormat } from './supplied.ts';
 import { tros } from './tros.ts';
 import { trtexec } from './trtexec.ts';
 import { ultralytics } from './ultralytics.ts';
+import { noticeUnread } from './unread.ts';
 import { v4l2 } from './v4l2.ts';
 
 const FORMATS = new Map<string, Format>([
@@ -44,16 +45,15 @@ export interface ParserSpec extends Patterns {
   code?: string | undefined;
 }
 
-export type Reading = Pick<Sample, 'metric' | 'series' | 'value'>;
+export type { Reading };
 
 /** Takes one line, without its CR or LF. It keeps state, so each log needs its own. */
 export type Parser = (line: string) => Reading[];
 
 /** Only this many characters of a line are read. */
 export const LONGEST_LINE = 4096;
-const LONGEST_SERIES = 128;
-const HIGHEST_RATE = 1e6;
-const LONGEST_LATENCY_MS = 1e9;
+/** Of a longer line this much of the end is kept too: a progress bar may run into the line that follows it. */
+export const LINE_END = 512;
 
 export function formatOf({ name, code }: ParserSpec): Format {
   if (code) return suppliedFormat(code);
@@ -71,38 +71,46 @@ export function ownMetrics(spec: ParserSpec): string[] {
   return spec.frame === undefined ? names : [FPS, ...names];
 }
 
-/** Real logs hold `fps = -1774563328`, and negative delays between clocks that disagree. */
-function isPlausible(metric: string, value: number): boolean {
-  if (!Number.isFinite(value) || BOARD_METRICS.has(metric)) return false;
-  if (metric === FRAME || metric === FPS) return value >= 0 && value <= HIGHEST_RATE;
-  return (value >= 0 && value <= LONGEST_LATENCY_MS) || unitOf(metric) !== 'ms';
-}
-
 function cleaned(line: string): string {
-  // Cut at a space, since half of a number is another number.
-  const short = line.length > LONGEST_LINE ? line.slice(0, line.lastIndexOf(' ', LONGEST_LINE) + 1) : line;
-  const plain = short.includes('\x1b') ? stripVTControlCharacters(short) : short;
+  const plain = line.includes('\x1b') ? stripVTControlCharacters(line) : line;
   // A log that was saved, or copied from a web page, may hold a byte order mark and no-break spaces.
   return plain.replace('\ufeff', '').replaceAll('\u00a0', ' ');
 }
 
 /** Throws a MossError for an unknown name or a bad pattern, so the host calls it to check a spec. */
 export function createParser(spec: ParserSpec): Parser {
-  let readings: Reading[] = [];
-  const emit: Emit = (metric, value, series = '') => {
-    if (isPlausible(metric, value)) readings.push({ metric, series: series.slice(0, LONGEST_SERIES), value });
-  };
+  const readings = new Readings();
+  const emit: Emit = (metric, value, series) => readings.add(metric, value, series);
   const own = new Set(ownMetrics(spec));
-  const readOwn = readPatterns(spec, emit);
-  const readFormat = formatOf(spec).start((metric, value, series) => {
-    if (!own.has(metric === FRAME ? FPS : metric)) emit(metric, value, series);
-  });
-  return (line) => {
-    readings = [];
+  const format = formatOf(spec);
+  const readers = [
+    readLaunch(emit),
+    format.start((metric, value, series) => {
+      if (!own.has(metric === FRAME ? FPS : metric.replace(/\..*/, ''))) emit(metric, value, series);
+    }),
+    readPatterns(spec, emit),
+  ];
+  const notice = noticeUnread(format, readings);
+
+  function read(line: string): void {
     const text = cleaned(line);
-    readFormat(text);
-    readOwn(text);
-    return readings;
+    for (const reader of readers) reader(text);
+    if (readings.taken.length === 0) notice(text);
+  }
+
+  function readLong(line: string): void {
+    // Cut at a space, since half of a number is another number.
+    const head = line.slice(0, line.lastIndexOf(' ', LONGEST_LINE) + 1);
+    read(head);
+    if (readings.taken.length === 0) return read(line.slice(-LINE_END).replace(/^[-+\d]+/, ''));
+    const metric = [...new Set(readings.taken.map((reading) => reading.metric))].join(' ');
+    readings.mark(Mark.cut, { metric, series: '', text: head });
+  }
+
+  return (line) => {
+    if (line.length > LONGEST_LINE) readLong(line);
+    else read(line);
+    return readings.finishLine();
   };
 }
 

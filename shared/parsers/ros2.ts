@@ -1,8 +1,9 @@
-import { type Format, FPS, Mark, numberIn, PER_SECOND } from './format.ts';
+import { decimal, type Format, FPS, Mark, numberIn, PER_SECOND, textIn } from './format.ts';
 
-const RATE = /\baverage rate: ([\d.]+)/;
-const WINDOW = /\bstd dev: [\d.]{1,20}s window: (\d+)/;
-const DELAY = /\baverage delay: (-?[\d.]+)/;
+const RATE = /\baverage rate: (\S+)/;
+const WINDOW = /\bstd dev: \S{1,40}s window: (\d+)/;
+const DELAY = /\baverage delay: (\S+)/;
+const EXTREMES = /\bmin: (\S+s) max: (\S+s) std dev: /;
 
 /** The longest average, in seconds, that still shows a stall: 2, and room for `--window 60` at 29 Hz. */
 const LONGEST_AVERAGE = 2.2;
@@ -19,7 +20,10 @@ export const ros2Hz: Format = {
     return (line) => {
       const messages = numberIn(line, WINDOW);
       if (Number.isNaN(messages)) {
-        if (RATE.test(line)) rate = numberIn(line, RATE);
+        const printed = textIn(line, RATE);
+        if (printed === undefined) return;
+        rate = decimal(printed);
+        if (!(rate > 0)) emit(FPS, printed);
         return;
       }
       if (!(rate > 0)) return;
@@ -40,9 +44,21 @@ export const ros2Delay: Format = {
   metrics: ['latency', 'delay'],
   countsFrames: false,
   ...PER_SECOND,
-  start: (emit) => (line) => {
-    const ms = numberIn(line, DELAY) * 1000;
-    emit('latency', ms);
-    emit('delay', ms);
+  digests: { latency: 'average', delay: 'average' },
+  start(emit) {
+    // `ros2 topic hz` prints the same second line, about the time between messages.
+    let isOpen = false;
+    return (line) => {
+      const mean = textIn(line, DELAY);
+      const [, lowest, highest] = (isOpen && EXTREMES.exec(line)) || [];
+      if (mean !== undefined) isOpen = true;
+      if (highest !== undefined || RATE.test(line)) isOpen = false;
+      for (const metric of ['latency', 'delay']) {
+        emit(metric, mean && `${mean} s`);
+        emit(`${metric}.min`, lowest);
+        emit(`${metric}.max`, highest);
+      }
+      if (highest !== undefined) emit(Mark.pooled, numberIn(line, WINDOW) || undefined);
+    };
   },
 };

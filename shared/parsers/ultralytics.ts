@@ -1,25 +1,72 @@
-import { decimal, type Format, FPS, FRAME, PER_FRAME } from './format.ts';
+import { decimal, type Format, FPS, FRAME, Mark, numberIn, PER_FRAME } from './format.ts';
 
 // `0: 480x640 2 persons, 38.2ms` from a stream, or `video 1/1 (frame 3/90) /a.mp4: 384x640 …` from a file.
 const RESULT = /^(?:(\d{1,4})|(?:video|image) \d+\/\d+ [^\n]{1,1024}?): \d+x\d+ /;
-const INFERENCE = /[ ,]([\d.]{1,12})ms$/;
-const SPEED = /^Speed: ([\d.]+)ms preprocess, [\d.]+ms inference, (?:[\d.]+ms loss, )?([\d.]+)ms postprocess/;
+const INFERENCE = /[ ,]([^\s,]{1,24})ms$/;
+const SPEED = /^Speed: (\S+)ms preprocess, \S+ms inference, (?:\S+ms loss, )?(\S+)ms postprocess/;
+const BATCH = /\bat shape \((\d+),/;
+const LARGEST_BATCH = 1024;
 
-/** The rate is counted: 1000 over the sum of the times leaves out capture, drawing and waiting. */
+/**
+ * The rate is counted: 1000 over the sum of the times leaves out capture, drawing and waiting. Each printed time is
+ * a batch's time divided by its size, and a frame waits for its whole batch.
+ */
 export const ultralytics: Format = {
   metrics: [FPS, 'latency', 'inference', 'preprocess', 'postprocess'],
   countsFrames: true,
   ...PER_FRAME,
-  start: (emit) => (line) => {
-    const result = RESULT.exec(line);
-    const time = result && INFERENCE.exec(line.trimEnd());
-    if (result && time) {
-      emit(FRAME, 1, result[1]);
-      emit('latency', decimal(time[1]), result[1]);
-      emit('inference', decimal(time[1]), result[1]);
+  digests: { preprocess: 'average', postprocess: 'average' },
+  start(emit) {
+    // Times wait here until the size of their batch is known.
+    const held: { time: string; stream: string | undefined }[] = [];
+    let [size, lastIndex, results] = [Infinity, -1, 0];
+    let slowestOfFiles = 0;
+
+    const whole = (time: string, batch: number): number | string =>
+      Number.isNaN(decimal(time)) ? time : Number((decimal(time) * batch).toPrecision(12));
+
+    function emitTime(time: number | string, stream?: string): void {
+      emit('latency', time, stream);
+      emit('inference', time, stream);
     }
-    const [, before, after] = SPEED.exec(line) ?? [];
-    emit('preprocess', decimal(before));
-    emit('postprocess', decimal(after));
+
+    function release(): void {
+      if (held.length > 0) size = lastIndex + 1;
+      for (const { time, stream } of held.splice(0)) emitTime(whole(time, size), stream);
+    }
+
+    function readResult(time: string, stream: string | undefined): void {
+      results++;
+      emit(FRAME, 1, stream);
+      if (stream === undefined) {
+        slowestOfFiles = Math.max(slowestOfFiles, decimal(time) || 0);
+        return emitTime(time);
+      }
+      if (Number(stream) <= lastIndex) release();
+      lastIndex = Number(stream);
+      held.push({ time, stream });
+      if (lastIndex + 1 === size || held.length >= LARGEST_BATCH) release();
+    }
+
+    function readSpeed(times: Record<string, string>, batch: number): void {
+      release();
+      // The lines of a file do not show their batch, so it is known only now.
+      if (batch > 1 && slowestOfFiles > 0) emitTime(slowestOfFiles * batch);
+      for (const [metric, time] of Object.entries(times)) {
+        emit(metric, whole(time, batch));
+        // The average of one batch is that batch's own time.
+        if (results > batch) emit(Mark.partial, 1, metric);
+        else for (const stat of ['min', 'max']) emit(`${metric}.${stat}`, whole(time, batch));
+      }
+      results = slowestOfFiles = 0;
+    }
+
+    return (line) => {
+      const result = RESULT.exec(line);
+      const time = result && INFERENCE.exec(line.trimEnd())?.[1];
+      if (result && time) readResult(time, result[1]);
+      const [, preprocess, postprocess] = SPEED.exec(line) ?? [];
+      if (preprocess && postprocess) readSpeed({ preprocess, postprocess }, numberIn(line, BATCH) || 1);
+    };
   },
 };

@@ -9,7 +9,10 @@ function read(spec, ...lines) {
   const parse = createParser(typeof spec === 'string' ? { name: spec } : spec);
   return lines
     .flatMap((line) => parse(line))
-    .map(({ metric, series, value }) => `${metric}${series && `[${series}]`}=${Number(value.toFixed(2))}`);
+    .map(
+      ({ metric, series, value }) =>
+        `${metric}${series && `[${series.trim().replaceAll(/\s+/g, ' ')}]`}=${Number(value.toFixed(2))}`,
+    );
 }
 const rates = (spec, ...lines) => read(spec, ...lines).filter((reading) => /^(fps|frame|!)/.test(reading));
 const hz = (...reports) =>
@@ -58,14 +61,18 @@ describe('log parsers', () => {
     });
 
     it('marks a value that is no number, and never reads it as 0', () => {
-      expect(read('moss', 'MOSS metric a=nan b=inf c=0x10 latency=2s e=')).to.eql(
-        ['a', 'b', 'c', 'latency', 'e'].map((name) => `!unreadable[${name}]=1`),
+      expect(read('moss', 'MOSS metric a=nan b=inf c=0x10 latency=2x e=')).to.eql(
+        ['a nan', 'b inf', 'c 0x10', 'latency 2x', 'e'].map((remark) => `!unreadable[${remark}]=1`),
       );
     });
 
-    it("lets no workload write the board's metrics, or negative times and rates", () => {
+    it("lets no workload write the board's metrics, and marks negative times and rates", () => {
       const pairs = [...BOARD_METRICS.keys(), 'TEMP'].map((name) => `${name}=1`).join(' ');
-      expect(read('moss', `MOSS metric ${pairs} latency=-1 fps=-3 fps=1e9 !died=1`)).to.eql([]);
+      expect(read('moss', `MOSS metric ${pairs} latency=-1 fps=-3 fps=1e9 !died=1`)).to.eql([
+        '!impossible[latency]=-1',
+        '!impossible[fps]=-3',
+        '!impossible[fps]=1000000000',
+      ]);
     });
   });
 
@@ -86,7 +93,10 @@ describe('log parsers', () => {
       'fps[dnn_example_node]=29.85',
       'fps[example]=14.2',
       'fps[other]=2',
+      '!timer[decoder]=5000',
       'fps[decoder]=11.25',
+      '!impossible[comm_delay decoder]=-3',
+      '!timer[encoder]=5000',
       'fps[encoder]=29.91',
     ]);
   });
@@ -102,7 +112,14 @@ describe('log parsers', () => {
         trosLine('a', 9, 'a-2'),
         "[ERROR] [a-1]: process has died [pid 7, exit code -11, cmd '/opt/a'].",
       ),
-    ).to.eql(['!waiting[a]=1', '!waiting[a]=1', 'fps[a@a-2]=9', '!died[a-1]=1']);
+    ).to.eql([
+      '!waiting[a]=1',
+      '!waiting[a]=1',
+      '!impossible[fps a]=-1774563328',
+      '!impossible[fps a]=1774563328',
+      'fps[a@a-2]=9',
+      '!died[a-1]=1',
+    ]);
   });
 
   it('ros2-hz: undoes the running average while the window grows', () => {
@@ -122,12 +139,15 @@ describe('log parsers', () => {
     expect(read('ros2-delay', 'average delay: 0.012', 'average delay: -3.1')).to.eql([
       'latency=12',
       'delay=12',
+      '!impossible[latency]=-3100',
+      '!impossible[delay]=-3100',
     ]);
   });
 
-  it('hrt-model-exec: reads the summary, and not the running lines', () => {
+  it('hrt-model-exec: reads the summary, and only the extremes of the running lines', () => {
     const running = 'Frame count: 200,  Thread Average: 5.2 ms,  thread max latency: 9.1 ms, FPS: 190.1';
     expect(read('hrt-model-exec', running, ...EXAMPLES['hrt-model-exec'])).to.eql([
+      'latency.max=9.1',
       'latency=5.25',
       'fps=188.4',
     ]);
@@ -280,7 +300,7 @@ describe('log parsers', () => {
 
   it('reads no half of a number from an overlong line', () => {
     const line = `MOSS frame${' '.repeat(LONGEST_LINE - 20)}latency=123456789`;
-    expect(read('moss', line, 'x'.repeat(20_000_000))).to.eql(['frame=1']);
+    expect(read('moss', line, 'x'.repeat(20_000_000))).to.eql(['frame=1', '!cut[frame MOSS frame …]=1']);
   });
 
   it('yields only sound readings from any mangled line, and never throws', () => {
