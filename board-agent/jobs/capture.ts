@@ -27,9 +27,14 @@ function isInside(folder: string, path: string): boolean {
 export async function snapshot(cwd: string, globs: string[]): Promise<Snapshot> {
   const found: Snapshot = new Map();
   if (globs.length === 0) return found;
-  const { default: glob } = await import('fast-glob');
+  const [{ default: glob }, { walkFor }] = await Promise.all([
+    import('fast-glob'),
+    import('../../shared/globs.ts'),
+  ]);
   const root = await realpath(cwd);
-  const names = await glob(globs, { cwd, followSymbolicLinks: false, suppressErrors: true });
+  const names = await walkFor(globs, (fs) =>
+    glob(globs, { cwd, fs, followSymbolicLinks: false, suppressErrors: true }),
+  );
   for (const path of names.toSorted().map((name) => resolve(cwd, name))) {
     const file = await stat(path, { bigint: true }).catch(() => undefined);
     if (!file || !isInside(cwd, path) || !isInside(root, await realpath(path))) continue;

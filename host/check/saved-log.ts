@@ -1,7 +1,7 @@
 // What a parser takes from a saved log, for trying a parser or a pattern without a board.
-import { open } from 'node:fs/promises';
+import { open, stat } from 'node:fs/promises';
 import { Exit, messageOf, MossError } from '../../shared/error.ts';
-import { isMeasurement } from '../../shared/parsers/format.ts';
+import { isMeasurement, Mark } from '../../shared/parsers/format.ts';
 import { unitOf } from '../../shared/parsers/metrics.ts';
 import {
   createParser,
@@ -38,6 +38,7 @@ const LINES_TO_RECOGNISE = 1000;
 async function* linesOf(path: string): AsyncGenerator<string> {
   let rest = '';
   try {
+    if ((await stat(path)).isCharacterDevice()) throw new Error('it is a device, which has no end.');
     for await (const piece of (await open(path)).createReadStream({ encoding: 'utf8' })) {
       const text: string = rest + piece;
       const lines = text.split(/\r\n|\r(?!$)|\n/);
@@ -73,7 +74,18 @@ export async function summariseLog(path: string, spec: ParserSpec): Promise<LogS
   const opening: string[] = [];
   for await (const text of linesOf(path)) {
     if (++summary.lines <= LINES_TO_RECOGNISE) opening.push(text);
-    const readings = parse(text).filter(({ metric }) => isMeasurement(metric));
+    const parsed = parse(text);
+    const failure = parsed.find(({ metric }) => metric === Mark.failed);
+    if (failure) {
+      throw new MossError(
+        Exit.usage,
+        `${failure.series} It backtracks on line ${summary.lines} of ${path}.`,
+        {
+          next: 'Make it simpler: leave out any repeat inside a repeat.',
+        },
+      );
+    }
+    const readings = parsed.filter(({ metric }) => isMeasurement(metric));
     if (readings.length === 0) continue;
     if (++summary.matched <= EXAMPLES) summary.examples.push({ line: summary.lines, text, readings });
     for (const reading of readings) count(found, reading);

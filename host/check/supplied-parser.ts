@@ -22,10 +22,12 @@ export function parserFailure(timeline: Timeline, untilMs = Infinity): string | 
   for (const source of SOURCES) {
     const failure = timeline.of(source, Mark.failed).find(({ times: [atMs = 0] }) => atMs <= untilMs);
     if (!failure) continue;
+    if (failure.name.startsWith('The pattern'))
+      return `${failure.name} It backtracks on a line of the ${source}'s: make it simpler, and try it with --log.`;
     const hint = failure.name.startsWith('ReferenceError')
       ? ' It runs on the board, and can use nothing from outside its own body.'
       : '';
-    return `The ${source}'s supplied parser failed: ${failure.name}.${hint}`;
+    return `The ${source}'s supplied parser failed: ${failure.name.replace(/\.$/, '')}.${hint}`;
   }
   return undefined;
 }

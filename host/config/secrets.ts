@@ -1,5 +1,5 @@
 // Every command starts children and prints, so every command calls this. It loads no schema, to stay quick.
-import { readFileSync } from 'node:fs';
+import { readStart } from '../../shared/read-start.ts';
 import { keepSecret, keepSecretVariable } from '../../shared/secrets.ts';
 import { decodeText } from '../../shared/text.ts';
 import { configPath, mcpLoginsPath } from './folder.ts';
@@ -17,7 +17,7 @@ const OTHER_KEY_VARIABLES = [
 
 function storedText(path: string): string {
   try {
-    return decodeText(readFileSync(path));
+    return decodeText(readStart(path, 16 * 2 ** 20));
   } catch {
     // The commands that need the file say what is wrong with it.
     return '';

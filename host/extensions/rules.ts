@@ -1,6 +1,6 @@
 // When each rule reaches the model.
 import { relative, sep } from 'node:path';
-import picomatch from 'picomatch';
+import { matcherFor } from '../../shared/globs.ts';
 import { Exit, MossError } from '../../shared/error.ts';
 import { didYouMean } from '../../shared/spelling.ts';
 import { historyOf } from '../conversation/history.ts';
@@ -51,7 +51,7 @@ export function appliesTo({ applies }: Rule, path: string): boolean {
   const fits = (written: string): boolean => {
     const glob = written.replace(/^!?(\.?\/)?/, '').replace(/\/$/, '');
     const placed = /\/./.test(written) ? glob : `**/${glob}`;
-    return picomatch.isMatch(path, [placed, `${placed}/**`], { dot: true });
+    return matcherFor([placed, `${placed}/**`], { dot: true })(path);
   };
   const isExclusion = (glob: string): boolean => glob.startsWith('!');
   return applies.some((glob) => !isExclusion(glob) && fits(glob)) && !applies.filter(isExclusion).some(fits);

@@ -1,5 +1,5 @@
 // Permission rules: `tool`, `tool(pattern)` or, for one board, `device_exec@rdk-01(pattern)`.
-import picomatch from 'picomatch';
+import { matcherFor } from '../../shared/globs.ts';
 import { posix } from 'node:path';
 import { Exit, MossError } from '../../shared/error.ts';
 import { didYouMean } from '../../shared/spelling.ts';
@@ -112,7 +112,7 @@ export function globOf(pattern: string, place: Place): string {
 export function fitsPath({ pattern }: Rule, path: string, place: Place, ignoresCase = false): boolean {
   if (pattern === undefined) return true;
   const glob = globOf(pattern, place);
-  return picomatch.isMatch(path, [glob, posix.join(glob, '**')], { dot: true, nocase: ignoresCase });
+  return matcherFor([glob, posix.join(glob, '**')], { dot: true, nocase: ignoresCase })(path);
 }
 
 /** A pattern is a host, with or without its port, or a whole URL. */

@@ -30,9 +30,17 @@ export function linesOf(file: string): string[] {
   });
 }
 
+const isEndless = (line: string): boolean => !line.startsWith('#') && line.split('**/').length > 5;
+
 /** None where the lines hold no pattern, since each file costs time for every path. */
 export function ignoreFile(lines: (string | Ignore)[], locate: Locate, ignoresCase = false): IgnoreFile[] {
   if (lines.every((line) => typeof line === 'string' && /^(#|$)/.test(line))) return [];
+  const endless = lines.find((line) => typeof line === 'string' && isEndless(line));
+  if (typeof endless === 'string') {
+    throw new MossError(Exit.usage, `The ignore pattern ${endless.slice(0, 200)} has more than 4 "**".`, {
+      next: 'Make it simpler: matching it could take years.',
+    });
+  }
   const patterns = ignore({ ignorecase: ignoresCase, allowRelativePaths: true }).add(lines);
   return [{ locate, patterns, ignoresCase }];
 }

@@ -97,3 +97,16 @@ export function textIn(line: string, pattern: RegExp): string | undefined {
 export function numberIn(line: string, pattern: RegExp): number {
   return decimal(textIn(line, pattern));
 }
+
+/** For reading that a user wrote. Its first failure is marked, since the lines from there on go unread. */
+export function untilFailure(emit: Emit, read: (line: string) => void): (line: string) => void {
+  let hasFailed = false;
+  return (line) => {
+    try {
+      if (!hasFailed) read(line);
+    } catch (error) {
+      hasFailed = true;
+      emit(Mark.failed, 1, String(error).replace(/^(Moss)?Error: /, ''));
+    }
+  };
+}

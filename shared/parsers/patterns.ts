@@ -1,7 +1,8 @@
 // A check file's own `frame:` and `metrics:` patterns.
 import { setFlagsFromString } from 'node:v8';
 import { Exit, messageOf, MossError } from '../error.ts';
-import { decimal, type Emit, FRAME, Mark } from './format.ts';
+import { keepingUp } from '../time-limit.ts';
+import { decimal, type Emit, FRAME, Mark, untilFailure } from './format.ts';
 import { BOARD_METRICS, METRIC_NAME } from './metrics.ts';
 
 export interface Patterns {
@@ -15,17 +16,31 @@ function refuse(problem: string, next: string): never {
   throw new MossError(Exit.usage, problem, { next });
 }
 
-function compile(owner: string, source: string): RegExp {
-  // A pattern that backtracks without end would hang the agent. V8 then changes to its linear engine.
-  setFlagsFromString('--enable-experimental-regexp-engine-on-excessive-backtracks');
+/** V8 moves such a pattern to its linear engine once it backtracks too much. That takes no look-around or long count. */
+function canRunLinearly(source: string): boolean {
   try {
-    return new RegExp(source);
-  } catch (error) {
-    return refuse(`The pattern for ${owner} is not valid: ${messageOf(error)}`, 'Write it as in JavaScript.');
+    // oxlint-disable-next-line no-invalid-regexp -- `l` is V8's own flag for that engine
+    return new RegExp(source, 'l').flags === 'l';
+  } catch {
+    return false;
   }
 }
 
-function compileMetric(name: string, source: string): RegExp {
+type Matcher = (line: string) => RegExpExecArray | null;
+
+function compile(owner: string, source: string): Matcher {
+  setFlagsFromString('--enable-experimental-regexp-engine');
+  setFlagsFromString('--enable-experimental-regexp-engine-on-excessive-backtracks');
+  let pattern: RegExp;
+  try {
+    pattern = new RegExp(source);
+  } catch (error) {
+    return refuse(`The pattern for ${owner} is not valid: ${messageOf(error)}`, 'Write it as in JavaScript.');
+  }
+  return keepingUp(`The pattern for ${owner}`, (line) => pattern.exec(line), canRunLinearly(source));
+}
+
+function compileMetric(name: string, source: string): Matcher {
   if (!METRIC_NAME.test(name) || name === FRAME) {
     refuse(`"${name}" cannot name a metric.`, 'Use letters, digits and _, and count frames with `frame:`.');
   }
@@ -34,7 +49,7 @@ function compileMetric(name: string, source: string): RegExp {
   }
   const pattern = compile(name, source);
   // With an empty alternative any pattern matches, and so shows its groups.
-  const shape = new RegExp(`${source}|`).exec('');
+  const shape = new RegExp(`|${source}`).exec('');
   const names = Object.keys(shape?.groups ?? {});
   if (!names.includes('value') && (names.includes('series') || (shape?.length ?? 0) < 2)) {
     refuse(`The pattern for ${name} has no group for its value.`, `Mark it: '${name}=(?<value>[\\d.]+)'`);
@@ -45,22 +60,22 @@ function compileMetric(name: string, source: string): RegExp {
 /** Throws where a pattern cannot be used. */
 export function readPatterns({ frame, metrics = {} }: Patterns, emit: Emit): (line: string) => void {
   const framePattern = frame === undefined ? undefined : compile('frame', frame);
-  if (framePattern?.test('')) {
+  if (framePattern?.('')) {
     refuse('The pattern for frame matches an empty line.', "Name the text of a frame's line: '^got frame'");
   }
   const metricPatterns = Object.entries(metrics).map(([written, source]) => {
     const name = written.toLowerCase();
     return { name, pattern: compileMetric(name, source) };
   });
-  return (line) => {
-    const counted = framePattern?.exec(line);
+  return untilFailure(emit, (line) => {
+    const counted = framePattern?.(line);
     if (counted) emit(FRAME, 1, counted.groups?.series);
     for (const { name, pattern } of metricPatterns) {
-      const match = pattern.exec(line);
+      const match = pattern(line);
       if (!match) continue;
       const value = decimal((match.groups?.value ?? match.slice(1).find(Boolean))?.trim());
       if (Number.isFinite(value)) emit(name, value, match.groups?.series);
       else emit(Mark.unreadable, 1, name);
     }
-  };
+  });
 }

@@ -1,12 +1,11 @@
 // A parser that a program supplied through the SDK. Its source text travels with the check and runs on the
 // board like any other, so it sees every line with the board's time, also while the link is down.
 import { createContext, Script } from 'node:vm';
-import { type Emit, type Format, FRAME, Mark } from './format.ts';
+import { keepingUp } from '../time-limit.ts';
+import { type Emit, type Format, FRAME, Mark, untilFailure } from './format.ts';
 import { METRIC_NAME } from './metrics.ts';
 import { moss } from './moss.ts';
 
-/** A parser that never returns would hang the agent. */
-const LINE_TIMEOUT_MS = 1000;
 const KEYS = ['frame', 'series', 'metrics'];
 
 const isMap = (value: unknown): value is Record<string, unknown> =>
@@ -33,20 +32,16 @@ function emitResult(result: unknown, emit: Emit): void {
 export function suppliedFormat(code: string): Format {
   function start(emit: Emit): (line: string) => void {
     // tsx and esbuild wrap inner functions in a helper of this name.
-    const scope = createContext({ line: '', state: {}, __name: (inner: unknown) => inner });
+    const globals = { line: '', state: {}, __name: (inner: unknown) => inner };
+    // Its promises then settle within the call, and so within the time limit.
+    const scope = createContext(globals, { microtaskMode: 'afterEvaluate' });
     let call: Script | undefined;
-    let hasFailed = false;
-    return (line) => {
-      if (hasFailed || line === '') return;
-      try {
-        scope.line = line;
-        call ??= new Script(`'use strict'; (${code})(line, state)`);
-        emitResult(call.runInContext(scope, { timeout: LINE_TIMEOUT_MS }), emit);
-      } catch (error) {
-        hasFailed = true;
-        emit(Mark.failed, 1, String(error).replace(/^Error: /, ''));
-      }
-    };
+    const read = keepingUp('It', (line) => {
+      scope.line = line;
+      call ??= new Script(`'use strict'; (${code})(line, state)`);
+      emitResult(call.runInContext(scope), emit);
+    });
+    return untilFailure(emit, (line) => (line === '' ? undefined : read(line)));
   }
   return { ...moss, start };
 }

@@ -1,6 +1,6 @@
 // A Node on this machine, ready to be sent to a board.
 import { createHash } from 'node:crypto';
-import { createReadStream } from 'node:fs';
+import { createReadStream, statSync } from 'node:fs';
 import { archOf, compareVersions, type Needs } from './userland.ts';
 
 export interface Binary extends Needs {
@@ -25,6 +25,7 @@ function glibcVersionsIn(bytes: Buffer): string[] {
 
 /** Reads the file once, in flat memory. The glibc that it needs is the newest that its symbols name. */
 export async function inspectBinary(path: string): Promise<Binary> {
+  if (!statSync(path).isFile()) throw new Error(`${path} is not a file.`);
   const hash = createHash('sha256');
   const versions: string[] = [];
   let arch: string | undefined;

@@ -1,5 +1,6 @@
 // What a hook is. Its input and output are Claude Code's JSON, so that people's scripts work unchanged.
 import * as z from 'zod';
+import { withinTime } from '../../../shared/time-limit.ts';
 
 export const HOOK_EVENTS = [
   'SessionStart',
@@ -88,10 +89,11 @@ export function describeHook(hook: Hook): string {
   return 'command' in hook ? hook.command : hook.run.name;
 }
 
-/** Throws if the matcher is no regular expression. */
+/** Throws if the matcher is no regular expression, or takes too long. */
 export function matches(matcher: string | undefined, subject: string): boolean {
   const pattern = matcher?.trim().replaceAll(/\s*(?:\||[,，](?![^{]*\}))\s*/g, '|') ?? '';
   if (pattern === '' || pattern === '*') return true;
   // `mcp__docs__*` is how permission rules spell it, and nobody means a run of underscores.
-  return new RegExp(`^(?:${pattern.replaceAll('_*', '_.*')})$`, 'i').test(subject);
+  const whole = new RegExp(`^(?:${pattern.replaceAll('_*', '_.*')})$`, 'i');
+  return withinTime(`The hook matcher ${pattern}`, () => whole.test(subject));
 }

@@ -1,5 +1,5 @@
 import { isAbsolute, resolve } from 'node:path';
-import picomatch from 'picomatch';
+import { matcherFor, walkFor } from '../../../shared/globs.ts';
 import { displayPath } from '../../tools/files/path.ts';
 import { walk } from '../../workspace/walk.ts';
 import { FOREIGN_FOLDERS } from './conventions.ts';
@@ -18,7 +18,7 @@ export function userGlob(workspace: string, pattern: string): string {
 
 /** Letter case is ignored, as some file systems do. */
 export function globMatcher(root: string, globs: string[]): (path: string) => boolean {
-  const matches = picomatch(globs, { dot: true, nocase: true });
+  const matches = matcherFor(globs, { dot: true, nocase: true });
   return (path) => matches(displayPath(root, path));
 }
 
@@ -34,22 +34,28 @@ export async function findPaths(
   options: { ignore: string[]; gitignore?: boolean },
 ): Promise<string[]> {
   if (options.gitignore) {
-    const [isWanted, isSkipped] = [picomatch(globs, { dot: true }), picomatch(options.ignore, { dot: true })];
+    const [isWanted, isSkipped] = [
+      matcherFor(globs, { dot: true }),
+      matcherFor(options.ignore, { dot: true }),
+    ];
     return [...walk(root, { choose: (path) => (isSkipped(path) ? 'leave' : undefined) })]
       .filter(({ path, kind, isLeftOut }) => !isLeftOut && ['file', 'link'].includes(kind) && isWanted(path))
       .map(({ path }) => resolve(root, path))
       .sort();
   }
   const { default: glob } = await import('fast-glob');
-  const entries = await glob(globs, {
-    ignore: options.ignore,
-    cwd: root,
-    dot: true,
-    onlyFiles: false,
-    objectMode: true,
-    followSymbolicLinks: false,
-    suppressErrors: true,
-  });
+  const entries = await walkFor(globs, (fs) =>
+    glob(globs, {
+      fs,
+      ignore: options.ignore,
+      cwd: root,
+      dot: true,
+      onlyFiles: false,
+      objectMode: true,
+      followSymbolicLinks: false,
+      suppressErrors: true,
+    }),
+  );
   return entries
     .filter(({ dirent }) => dirent.isFile() || dirent.isSymbolicLink())
     .map(({ path }) => resolve(root, path))

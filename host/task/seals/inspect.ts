@@ -1,7 +1,7 @@
 // Finds what was done to the seals.
 import { readFileSync, readlinkSync } from 'node:fs';
 import { sep } from 'node:path';
-import picomatch from 'picomatch';
+import { matcherFor } from '../../../shared/globs.ts';
 import { decodeText } from '../../../shared/text.ts';
 import { displayPath } from '../../tools/files/path.ts';
 import { FOREIGN_FOLDERS } from './conventions.ts';
@@ -125,7 +125,7 @@ export function sealedPaths(seals: Seals): (path: string) => boolean {
   const whole = new Set(seals.files.filter((file) => !file.part).map(({ path }) => path.toLowerCase()));
   const isReleased = globMatcher(seals.workspace, seals.released);
   const closed = seals.closed.map((glob) => {
-    const matches = picomatch(glob.glob, {
+    const matches = matcherFor([glob.glob], {
       dot: true,
       ignore: foldersSkippedFor(glob).map((folder) => `${folder}/**`),
     });

@@ -1,10 +1,10 @@
 import { readdirSync, statSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
-import { createContext, runInContext } from 'node:vm';
-import picomatch from 'picomatch';
 import * as z from 'zod';
+import { matcherFor } from '../../../shared/globs.ts';
 import { maskSecrets } from '../../../shared/secrets.ts';
 import { decodeText, plural } from '../../../shared/text.ts';
+import { withinTime } from '../../../shared/time-limit.ts';
 import { defineTool, type Tool, type ToolContext, type ToolResult } from '../../conversation/tool.ts';
 import type { Effect } from '../../policy/effect.ts';
 import { filesUnder } from '../../workspace/walk.ts';
@@ -14,7 +14,6 @@ import { displayPath, resolvePath } from './path.ts';
 const MOST_NAMES = 500;
 const MOST_LINES = 200;
 const LINE_CHARACTERS = 300;
-const PATTERN_TIME_LIMIT_MS = 2000;
 
 const reads = (path: string | undefined, { workspace }: ToolContext): Effect[] => [
   { kind: 'read', path: resolvePath(workspace, path ?? '.') },
@@ -30,21 +29,14 @@ function listing(lines: string[], most: number, noun: string): ToolResult {
 async function findFiles(workspace: string, path: string, glob: string): Promise<string[]> {
   const root = resolvePath(workspace, path);
   if (statSync(root).isFile()) return [root];
-  const matches = picomatch(glob, { dot: true, basename: !glob.includes('/') });
+  const matches = matcherFor([glob], { dot: true, basename: !glob.includes('/') });
   return (await filesUnder(workspace, root)).filter((file) => matches(displayPath(root, file)));
 }
 
-/** Gives the indexes of matching lines. A pattern can backtrack for hours, and only `vm` can stop one. */
-function lineMatcher(pattern: RegExp): (lines: string[]) => number[] {
-  const context = createContext();
-  return (lines) => {
-    context.search = (): number[] => lines.flatMap((line, index) => (pattern.test(line) ? [index] : []));
-    try {
-      return runInContext('search()', context, { timeout: PATTERN_TIME_LIMIT_MS });
-    } catch (error) {
-      throw new Error('The pattern backtracks too much. Make it simpler.', { cause: error });
-    }
-  };
+function matchingIndexes(pattern: RegExp, lines: string[]): number[] {
+  return withinTime('The pattern backtracks too much, and', () =>
+    lines.flatMap((line, index) => (pattern.test(line) ? [index] : [])),
+  );
 }
 
 async function searchableLines(path: string): Promise<string[]> {
@@ -83,13 +75,13 @@ const grep = defineTool({
   }),
   effects: ({ path }, context) => reads(path, context),
   async run(input, context) {
-    const match = lineMatcher(new RegExp(input.pattern, input.ignore_case ? 'i' : ''));
+    const pattern = new RegExp(input.pattern, input.ignore_case ? 'i' : '');
     const found: string[] = [];
     for (const path of await findFiles(context.workspace, input.path ?? '.', input.glob ?? '*')) {
       context.signal.throwIfAborted();
       if (found.length > MOST_LINES) break;
       const lines = await searchableLines(path);
-      const hits = match(lines).slice(0, MOST_LINES + 1);
+      const hits = matchingIndexes(pattern, lines).slice(0, MOST_LINES + 1);
       if (hits.length === 0) continue;
       // A file that a rule keeps from read_file is kept from here too.
       const isAllowed = await context.authorize({ kind: 'read', path }).then(
