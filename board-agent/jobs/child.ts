@@ -7,8 +7,9 @@ import { constants } from 'node:os';
 import type { Writable } from 'node:stream';
 import { markOf } from '../proc.ts';
 import { descriptorTarget, Family, TOKEN_VARIABLE, type Lineage, type Sweep } from './family.ts';
-import { closePipe, PipeReader, type PipeSupply } from './pipes.ts';
+import { PipeReader, type PipeSupply } from './pipes.ts';
 import type { Invocation } from './shell.ts';
+import type { Stamper } from './stamper.ts';
 import { openTerminal } from './terminal.ts';
 
 export interface ExitStatus {
@@ -20,14 +21,18 @@ export interface ExitStatus {
 export interface ChildOptions {
   pipes: PipeSupply;
   hasInput: boolean;
-  wantsTerminal: boolean;
+  now: () => number;
+  /** For a command that is measured. It also gets a terminal, so that it holds no output back. */
+  stamper: Stamper | undefined;
   /** The bytes are valid only during the call. */
-  onOutput: (data: Buffer, isStderr: boolean) => void;
+  onOutput: (data: Buffer, isStderr: boolean, timeMs: number) => void;
 }
 
 export interface Child {
   lineage: Lineage;
   family: Family;
+  /** None of its output has an earlier stamp. */
+  startMs: number;
   input: Writable | null;
   /** The process itself, whatever still holds its pipes. */
   exited: Promise<ExitStatus>;
@@ -48,14 +53,35 @@ function exitOf(child: ChildProcess): Promise<ExitStatus> {
   });
 }
 
+interface Reader {
+  setPaused?(isPaused: boolean): void;
+  close(sparesWriters: boolean): void | Promise<void>;
+}
+
+async function openReader(fd: number, isStderr: boolean, options: ChildOptions): Promise<Reader> {
+  const { stamper, now, onOutput } = options;
+  if (!stamper) return new PipeReader(fd, (data) => onOutput(data, isStderr, now()));
+  return { close: await stamper.read(fd, (data, timeMs) => onOutput(data, isStderr, timeMs)) };
+}
+
 export async function startChild(
   { program, args, cwd, env }: Invocation,
-  { pipes, hasInput, wantsTerminal, onOutput }: ChildOptions,
+  options: ChildOptions,
 ): Promise<Child> {
+  const { pipes, hasInput, stamper, now } = options;
   const [out, err] = [await pipes.take(), await pipes.take()];
-  const terminal = wantsTerminal ? await openTerminal(out.writeFd) : undefined;
   const token = randomBytes(8).toString('hex');
   const targets = [out, err].map(({ readFd }) => descriptorTarget(process.pid, readFd)).filter(Boolean);
+  const [terminal, ...readers] = await Promise.all([
+    stamper && openTerminal(out.writeFd),
+    openReader(out.readFd, false, options),
+    openReader(err.readFd, true, options),
+  ]);
+  const closeOutput = async (): Promise<void> => {
+    await terminal?.close();
+    for (const reader of readers) await reader.close(false);
+  };
+  const startMs = now();
   let child: ChildProcess;
   try {
     child = spawn(program, args, {
@@ -67,33 +93,29 @@ export async function startChild(
     });
     if (child.pid === undefined) await once(child, 'spawn');
   } catch (error) {
-    [out, err].forEach(closePipe);
-    await terminal?.close();
+    await closeOutput();
     throw error;
   } finally {
     if (terminal) closeSync(terminal.fd);
+    for (const { writeFd } of [out, err]) closeSync(writeFd);
   }
-  for (const { writeFd } of [out, err]) closeSync(writeFd);
 
   const { pid, startTicks } = markOf(child.pid ?? NaN);
   // `script` writes to the first pipe, and must outlive the family.
   const lineage = { pid, startTicks, token, pipes: terminal ? targets.slice(1) : targets };
   const family = new Family(lineage);
-  const readers = [out, err].map(
-    (pipe) => new PipeReader(pipe.readFd, (data) => onOutput(data, pipe === err)),
-  );
   return {
     lineage,
     family,
+    startMs,
     input: child.stdin?.on('error', () => {}) ?? null,
     exited: exitOf(child),
-    setPaused: (isPaused) => readers.forEach((reader) => reader.setPaused(isPaused)),
+    setPaused: (isPaused) => readers.forEach((reader) => reader.setPaused?.(isPaused)),
     async stop(graceMs) {
       const sweep = await family.stop(graceMs);
-      await terminal?.close();
-      for (const reader of readers) reader.close(false);
+      await closeOutput();
       return sweep;
     },
-    release: () => readers.forEach((reader) => reader.close(true)),
+    release: () => readers.forEach((reader) => void reader.close(true)),
   };
 }

@@ -90,6 +90,7 @@ export class RunningJob {
     }
     this.input.close();
     await this.#dismissChildren(this.#outcome?.kind === 'EXITED');
+    await this.#measurement?.stamper?.close();
     const outcome = this.#outcome ?? exited({ exitCode: 1, signal: '' });
     if (outcome.kind === 'EXITED') this.#measurement?.readLastLines(outcome.timeMs ?? 0);
     await this.#capture();
@@ -118,9 +119,9 @@ export class RunningJob {
     if (globs.length > 0)
       this.#beforeRun = await snapshot(cwdOf(this.#spec), globs).catch(this.#cannotCapture);
     const governor = measurement ? readGovernor() : '';
-    this.#measurement?.prepare();
+    this.#measurement?.prepare((error) => this.#fail(error));
     const child = await this.#start('WORKLOAD', command, scripts);
-    const timeMs = this.#recorder.now();
+    const timeMs = child.startMs;
     this.#recorder.event({ started: { pid: child.lineage.pid, governor } }, timeMs);
     this.input.connect(child.input);
     if (this.#outcome) return void this.#measurement?.halt();
@@ -147,9 +148,9 @@ export class RunningJob {
     const child = await startChild(invocationOf(this.#spec, command, scripts), {
       pipes: this.#pipes,
       hasInput: origin === 'WORKLOAD' && this.#spec.hasInput,
-      wantsTerminal: origin !== 'BUILD' && this.#measurement !== undefined,
-      onOutput: (data, isStderr) => {
-        const timeMs = this.#recorder.now();
+      now: () => this.#recorder.now(),
+      stamper: origin === 'BUILD' ? undefined : this.#measurement?.stamper,
+      onOutput: (data, isStderr, timeMs) => {
         this.#recorder.output(origin, isStderr, data, timeMs);
         if (origin !== 'BUILD') this.#measurement?.read(origin, isStderr, data, timeMs);
         this.#regulate();

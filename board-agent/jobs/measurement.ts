@@ -2,14 +2,16 @@
 import { formatDuration } from '../../shared/duration.ts';
 import type { Measurement__Output } from '../../shared/generated/moss/board/v1/Measurement.ts';
 import type { Parser__Output } from '../../shared/generated/moss/board/v1/Parser.ts';
-import { isMeasurement } from '../../shared/parsers/format.ts';
+import { isMeasurement, Mark } from '../../shared/parsers/format.ts';
 import { createParser, type Parser } from '../../shared/parsers/parser.ts';
-import { openSensors, SAMPLE_PERIOD_MS, type Sensors } from '../sensors/sensors.ts';
+import { openSensors, type Sensors } from '../sensors/sensors.ts';
+import { repeatAffordably } from '../sensors/pace.ts';
 import { Alarm } from './alarm.ts';
 import type { Outcome } from './end.ts';
 import type { Family } from './family.ts';
 import { LineSplitter } from './lines.ts';
 import type { Recorder, Source } from './recorder.ts';
+import { Stamper } from './stamper.ts';
 import { meterAgent, watchUsage, type Cost } from './usage.ts';
 
 export const COMPLETED: Outcome = { kind: 'COMPLETED', reason: 'The measured interval ran to its end.' };
@@ -29,6 +31,8 @@ function openLog(source: Source, spec: Parser__Output | null | undefined): Log {
 }
 
 export class Measurement {
+  /** From `prepare` on. Whoever stops the commands closes it after them. */
+  stamper: Stamper | undefined;
   readonly #plan: Measurement__Output;
   readonly #recorder: Recorder;
   readonly #conclude: (outcome: Outcome) => void;
@@ -36,7 +40,7 @@ export class Measurement {
   readonly #awaited: Set<Source>;
   readonly #alarm: Alarm;
   readonly #sensors: Sensors[] = [];
-  #sampler: NodeJS.Timeout | undefined;
+  #stopSampling: (() => void) | undefined;
   #meter: (() => Cost) | undefined;
   #endMs = Infinity;
 
@@ -49,8 +53,16 @@ export class Measurement {
     this.#alarm = new Alarm(() => recorder.now());
   }
 
-  /** Before the workload starts, so that looking for the sensors delays no stamp. */
-  prepare(): void {
+  /** Before the workload starts, so that this work takes nothing from it. */
+  prepare(onFailure: (error: unknown) => void): void {
+    this.stamper = new Stamper({
+      now: () => this.#recorder.now(),
+      onPause: (timeMs, value, hasBlocked) => {
+        const metric = hasBlocked ? Mark.blocked : Mark.paused;
+        this.#recorder.sample('BOARD', { metric, series: '', value }, timeMs);
+      },
+      onFailure,
+    });
     this.#sensors.push(openSensors());
   }
 
@@ -59,10 +71,14 @@ export class Measurement {
     const meter = (this.#meter = meterAgent());
     let count = 0;
     this.#sensors.push(watchUsage(family));
-    this.#sampler = setInterval(() => {
-      this.#readSensors();
-      if (++count % READINGS_PER_METERING === 0) meter();
-    }, SAMPLE_PERIOD_MS);
+    this.#stopSampling = repeatAffordably(
+      () => {
+        this.#readSensors();
+        if (++count % READINGS_PER_METERING === 0) meter();
+      },
+      // The lines go first: to a host, a reading that overtook them would look like a silence.
+      () => this.stamper?.catchUp(),
+    );
     const { startupMs } = this.#plan;
     if (this.#awaited.size === 0) this.#openInterval(timeMs);
     else if (startupMs > 0) this.#alarm.set(timeMs + startupMs, () => this.#giveUp());
@@ -80,12 +96,13 @@ export class Measurement {
 
   /** A workload may exit between the interval's end and the alarm. It has done all that was asked. */
   isComplete(): boolean {
+    this.stamper?.catchUp();
     return this.#recorder.now() >= this.#endMs;
   }
 
   /** The job has its outcome. Output is still parsed: some programs print their summary as they stop. */
   halt(): Cost | undefined {
-    clearInterval(this.#sampler);
+    this.#stopSampling?.();
     this.#alarm.clear();
     for (const sensors of this.#sensors.splice(0)) sensors.close();
     return this.#meter?.();
@@ -129,6 +146,8 @@ export class Measurement {
   }
 
   #giveUp(): void {
+    this.stamper?.catchUp();
+    if (this.#awaited.size === 0) return;
     const silent = [...this.#awaited].join(' and the ').toLowerCase();
     const reason = `The ${silent} gave no sample within ${formatDuration(this.#plan.startupMs)}.`;
     this.#conclude({ kind: 'NO_SAMPLES', reason });

@@ -1,7 +1,7 @@
 // Node gives a child sockets where a shell would give it pipes, and `echo > /dev/stdout` fails on a socket.
 // Only `mkfifo` can make real ones. That costs a process, so they are made in advance, several at a time.
 import { execFile, spawn } from 'node:child_process';
-import { closeSync, constants, mkdtempSync, openSync, readSync, rmSync } from 'node:fs';
+import { constants, mkdtempSync, openSync, readSync, rmSync } from 'node:fs';
 import { Socket, type OnReadOpts, type SocketConstructorOpts } from 'node:net';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -105,9 +105,4 @@ export class PipeReader {
     }
     return false;
   }
-}
-
-export function closePipe({ readFd, writeFd }: Pipe): void {
-  closeSync(readFd);
-  closeSync(writeFd);
 }

@@ -9,7 +9,8 @@ import { exactFigure } from './judge-digest.ts';
 import { doubtOf } from './judge-doubt.ts';
 import { scopeOf } from './judge-early.ts';
 import { selectSeries } from './judge-select.ts';
-import type { Interval, Timeline } from './series.ts';
+import { provenExtremes, retimed } from './lateness.ts';
+import type { Interval, Series, Timeline } from './series.ts';
 
 /** Of several series, a rate is that of the slowest and any other figure is the highest. */
 export type Figures = Partial<Record<Stat, number>> & {
@@ -20,6 +21,13 @@ export type Figures = Partial<Record<Stat, number>> & {
 };
 
 const CLEARLY_PERCENT = 10;
+
+/** A script cannot allow for moss's pauses, so it gets the windows that are proven in spite of them. */
+function readFor(stat: Stat, series: Series, timeline: Timeline, interval: Interval): Series {
+  if (series.metric !== FRAME || stat === 'mean' || stat === 'count')
+    return retimed(timeline, series, interval);
+  return provenExtremes(timeline, series, interval)[stat === 'max' ? 'fastest' : 'slowest'];
+}
 
 function figuresFor(metric: string, rules: Rules, timeline: Timeline, interval: Interval): Figures {
   const unit = unitOf(metric);
@@ -32,7 +40,9 @@ function figuresFor(metric: string, rules: Rules, timeline: Timeline, interval: 
   for (const stat of STATS) {
     const criterion = { ...any, stat };
     const values = selectSeries(timeline, criterion, supply, interval.endMs)
-      .map((series) => exactFigure(timeline, series, scopeOf(rules, criterion, interval)))
+      .map((series) =>
+        exactFigure(timeline, readFor(stat, series, timeline, interval), scopeOf(rules, criterion, interval)),
+      )
       .map((figure) => ('value' in figure ? figure.value : NaN));
     const worst = metric === FPS || stat === 'min' ? Math.min(...values) : Math.max(...values);
     if (Number.isFinite(worst)) figures[stat] = worst;

@@ -6,6 +6,7 @@ import { provenFigure } from './judge-digest.ts';
 import { brokenSensor, doubtOf } from './judge-doubt.ts';
 import type { Scope } from './judge-figure.ts';
 import { deathOf, type Finding, findingOf, nameOf, silenceOf } from './judge-finding.ts';
+import { findingOfFrames, heardSilenceOf } from './judge-lateness.ts';
 import { selectSeries } from './judge-select.ts';
 import { type Pace, paceOf, patientScope, withoutFirst } from './series-period.ts';
 import { rangeOf, type Series, type Timeline } from './series.ts';
@@ -75,8 +76,8 @@ function judgeSeries(timeline: Timeline, series: Series, shared: Scope): Finding
   if (broken !== undefined) return inconclusive(broken);
   const pace = paceOf(timeline, series, shared.supply, shared.interval.endMs);
   const scope = { ...shared, supply: pace.supply };
-  const found = findingOfFigure(timeline, series, scope, pace);
-  let silence = silenceOf(series, scope);
+  const found = findingOfFrames(timeline, series, scope) ?? findingOfFigure(timeline, series, scope, pace);
+  let silence = heardSilenceOf(timeline, series, scope);
   if (silence && series.times.length > 1 && !silenceOf(series, patientScope(scope, pace))) {
     const reason = `${silence.reason} That may be its period: measure for longer, or set maxGap:.`;
     silence = { ...silence, result: 'inconclusive', reason };

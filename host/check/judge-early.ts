@@ -5,7 +5,8 @@ import { type Criterion, limitsOf } from './criterion.ts';
 import { provenFigure } from './judge-digest.ts';
 import { brokenSensor } from './judge-doubt.ts';
 import { type Figure, figureOf, figureOfSamples, type Scope, worstWindow } from './judge-figure.ts';
-import { deathOf, type Finding, findingOf, silenceOf } from './judge-finding.ts';
+import { deathOf, type Finding, findingOf } from './judge-finding.ts';
+import { heardSilenceOf, isMissCertain } from './judge-lateness.ts';
 import { selectSeries } from './judge-select.ts';
 import { paceOf, patientScope, withoutFirst } from './series-period.ts';
 import { countFrames } from './series-rate.ts';
@@ -80,10 +81,13 @@ function brokenSeries(
   if (series.times.length === 0 || (series.metric === FPS && supply.countsFrames)) return undefined;
   const figure = settledFigure(timeline, pace.hasSlowFirst ? withoutFirst(series) : series, scope, sinceMs);
   const found = figure && isFinal(figure, criterion) ? findingOf(figure, series, scope) : undefined;
-  if (found?.result === 'fail') return brokenSensor(series, scope) === undefined ? found : undefined;
+  const isMissed = figure && found?.result === 'fail';
+  if (isMissed && (series.metric !== FRAME || isMissCertain(timeline, series, scope, figure))) {
+    return brokenSensor(series, scope) === undefined ? found : undefined;
+  }
   const startMs = Math.max(interval.startMs, sinceMs - supply.maxGapMs - SETTLING_MS);
   const endMs = Math.max(startMs, interval.endMs - SETTLING_MS);
-  const silence = silenceOf(series, {
+  const silence = heardSilenceOf(timeline, series, {
     ...scope,
     interval: { startMs, endMs },
   });

@@ -12,7 +12,7 @@ import {
   visitWindows,
   withNextReport,
 } from './series-rate.ts';
-import { type Interval, type Series, sliceOf, sumOf } from './series.ts';
+import { type Interval, rangeOf, type Series, sliceOf, sumOf } from './series.ts';
 
 export interface Figure {
   value: number;
@@ -82,7 +82,8 @@ function figureOfFrames(series: Series, scope: Scope): Figure | NoFigure {
   const { criterion, windowMs } = scope;
   const { stat } = criterion;
   if (stat === 'count') {
-    const frames = sumOf(sliceOf(series, scope.interval).values);
+    const [from] = rangeOf({ ...series, times: series.openingTimes ?? series.times }, scope.interval);
+    const frames = sumOf(series.values.slice(from, rangeOf(series, scope.interval)[1]));
     return { value: frames, basis: 'the number of frames', worst: scope.interval };
   }
   const interval = framedInterval(series, scope);

@@ -1,19 +1,33 @@
 // Counted frames as a rate. The count is interpolated between reports: by whole frames, a true 30 FPS loop
 // shows 29 in every window whose edge falls just short of a frame.
-import { type Interval, rangeOf, type Series } from './series.ts';
+import { type Interval, rangeOf, type Series, sumOf } from './series.ts';
 
 /** The running count of frames, as the corners of a line. Frames with one time make a step. */
 export interface FrameCount {
   times: number[];
   counts: number[];
+  /** The count by `openingTimes`, where the series has them. */
+  opening?: FrameCount;
 }
 
 /** The count over an interval, from the last report before it to the last report inside it. */
 export function countFrames(series: Series, interval: Interval): FrameCount {
+  if (!series.openingTimes) return countBy(series, interval, 0);
+  const opening = { ...series, times: series.openingTimes };
+  // The two counts begin at different reports, and must share their zero.
+  const passed = (one: Series): number =>
+    sumOf(one.values.slice(0, Math.max(0, rangeOf(one, interval)[0] - 1)));
+  return {
+    ...countBy(series, interval, passed(series)),
+    opening: countBy(opening, interval, passed(opening)),
+  };
+}
+
+function countBy(series: Series, interval: Interval, passed: number): FrameCount {
   const [from, to] = rangeOf(series, interval);
   const first = Math.max(0, from - 1);
   const count: FrameCount = { times: [], counts: [] };
-  let total = 0;
+  let total = passed;
   for (let index = first; index < to; index++) {
     const time = series.times[index] ?? 0;
     // A series that starts late gave nothing until then.
@@ -44,7 +58,11 @@ export function withNextReport(count: FrameCount, endMs: number, windowMs: numbe
   );
   const gap = (lastTime - (times[first] ?? 0)) / (last - first);
   const frames = (lastCount - (counts[first] ?? 0)) / (last - first);
-  return { times: [...times, Math.max(endMs, lastTime + gap)], counts: [...counts, lastCount + frames] };
+  return {
+    ...count,
+    times: [...times, Math.max(endMs, lastTime + gap)],
+    counts: [...counts, lastCount + frames],
+  };
 }
 
 /** Reads the count at times that never go back. `before` leaves out a step at that very time. */
@@ -69,7 +87,7 @@ export function rateReader(
   count: FrameCount,
   side: 'before' | 'after' = 'after',
 ): (fromMs: number, toMs: number) => number {
-  const [start, end] = [cursor(count, side), cursor(count, side)];
+  const [start, end] = [cursor(count.opening ?? count, side), cursor(count, side)];
   return (fromMs, toMs) => ((end(toMs) - start(fromMs)) * 1000) / (toMs - fromMs);
 }
 
@@ -83,9 +101,9 @@ export function visitWindows(
   windowMs: number,
   visit: (rate: number, fromMs: number) => void,
 ): void {
-  const sweep = (edges: (corner: number) => [number, number]): void => {
+  const sweep = ({ times }: FrameCount, edges: (corner: number) => [number, number]): void => {
     const [before, after] = [rateReader(count, 'before'), rateReader(count)];
-    for (const corner of count.times) {
+    for (const corner of times) {
       const [fromMs, toMs] = edges(corner);
       if (fromMs < startMs || toMs > endMs) continue;
       if (fromMs > startMs) visit(before(fromMs, toMs), fromMs);
@@ -93,8 +111,8 @@ export function visitWindows(
     }
   };
   visit(rateReader(count)(startMs, startMs + windowMs), startMs);
-  sweep((corner) => [corner, corner + windowMs]);
-  sweep((corner) => [corner - windowMs, corner]);
+  sweep(count.opening ?? count, (corner) => [corner, corner + windowMs]);
+  sweep(count, (corner) => [corner - windowMs, corner]);
   const lastStart = Math.max(startMs, endMs - windowMs);
   visit(rateReader(count)(lastStart, endMs), lastStart);
 }

@@ -7,6 +7,8 @@ export interface Series {
   name: string;
   times: number[];
   values: number[];
+  /** For frames whose times are in doubt: a window is opened by these times, and closed by `times`. */
+  openingTimes?: number[];
 }
 
 /** A stretch of the job's clock. */
@@ -58,7 +60,7 @@ export class Timeline {
   }
 }
 
-function firstIndex(times: readonly number[], isPast: (time: number) => boolean): number {
+export function firstIndex(times: readonly number[], isPast: (time: number) => boolean): number {
   let [low, high] = [0, times.length];
   while (low < high) {
     const middle = (low + high) >>> 1;

@@ -1,10 +1,11 @@
 // What the plots of a measurement show: a panel for each kind of figure, over one stretch of time.
-import { FPS, FRAME, isMeasurement } from '../../shared/parsers/format.ts';
+import { FPS, FRAME, isMeasurement, OWN_TIME } from '../../shared/parsers/format.ts';
 import { BOARD_METRICS, unitOf } from '../../shared/parsers/metrics.ts';
 import { type Rules, supplyOf, windowOf } from '../check/criteria.ts';
 import { limitsOf } from '../check/criterion.ts';
 import type { JudgeInput } from '../check/judge-input.ts';
 import { selectSeries } from '../check/judge-select.ts';
+import { retimed } from '../check/lateness.ts';
 import { curveOf, judgedCurve } from '../check/series-live.ts';
 import { type Interval, type Series, sliceOf } from '../check/series.ts';
 
@@ -44,10 +45,11 @@ const MOST_LINES = 12;
 /** The log metrics that criteria read come first, so that a limit never drops them. */
 export function metricsOf({ rules, timeline }: JudgeInput): string[] {
   const judged = rules.criteria.map(({ metric }) => metric).filter((metric) => !BOARD_METRICS.has(metric));
+  const sensed = timeline.metrics('board').filter(isMeasurement);
   const printed = [...timeline.metrics('probe'), ...timeline.metrics('workload')]
-    .filter((metric) => isMeasurement(metric) && !metric.includes('.'))
+    .filter((metric) => isMeasurement(metric) && metric !== OWN_TIME && !metric.includes('.'))
     .map((metric) => (metric === FRAME ? FPS : metric));
-  return [...new Set([...judged, ...printed.slice(0, MOST_UNJUDGED_METRICS), ...timeline.metrics('board')])];
+  return [...new Set([...judged, ...printed.slice(0, MOST_UNJUDGED_METRICS), ...sensed])];
 }
 
 /** Each window is drawn at its middle. None spans the interval's start: the judge sees no such window. */
@@ -71,7 +73,7 @@ function linesOf({ rules, timeline }: JudgeInput, metric: string, judged: Interv
     .map((series): Line => {
       const label = `${metric}${series.name && `[${series.name}]`}${supply.source === 'probe' ? ' (probe)' : ''}`;
       return series.metric === FRAME
-        ? { ...rateCurve(series, rules, judged), label, maxGapMs: Infinity }
+        ? { ...rateCurve(retimed(timeline, series, judged), rules, judged), label, maxGapMs: Infinity }
         : { ...sliceOf(series, { ...judged, startMs: 0 }), label, maxGapMs: supply.maxGapMs };
     })
     .filter(({ values }) => values.length > 0);

@@ -3,6 +3,7 @@ import { type Criterion, shortfallOf } from '../check/criterion.ts';
 import type { Observation } from '../check/judge-input.ts';
 import { selectSeries } from '../check/judge-select.ts';
 import { measuredInterval } from '../check/judge.ts';
+import { retimed } from '../check/lateness.ts';
 import { judgedCurve } from '../check/series-live.ts';
 
 const BARS = '▁▂▃▄▅▆▇█';
@@ -44,7 +45,7 @@ export function criterionSparkline(
   const shortfall = shortfallOf(criterion);
   const cells = Array.from({ length: width }, (): number | undefined => undefined);
   for (const series of selectSeries(observation.timeline, criterion, supply, interval.endMs)) {
-    const { times, values } = judgedCurve(series, rules, interval);
+    const { times, values } = judgedCurve(retimed(observation.timeline, series, interval), rules, interval);
     for (const [index, value] of values.entries()) {
       // A sample tells of the time since the one before, unless that was too long ago.
       const [sinceMs = interval.startMs, timeMs = 0] = [times[index - 1], times[index]];

@@ -4,11 +4,17 @@
 export const FRAME = 'frame';
 /** A sample of this metric is a rate that the program worked out itself. Counted frames outrank it. */
 export const FPS = 'fps';
+/** On a frame's line, the time in seconds by the workload's own monotonic clock. */
+export const OWN_TIME = 'monotonic';
 
 /** Samples that measure nothing, but tell the judge what a log let slip. No metric's name begins with `!`. */
 export const Mark = {
   /** A node of a launch died. The series is its process. */
   died: '!died',
+  /** From the board: moss was not listening for the last `value` ms. */
+  paused: '!paused',
+  /** From the board: output piled up in the last `value` ms, so that the workload had to wait for moss. */
+  blocked: '!blocked',
   /** The series exists, and has no rate yet. */
   waiting: '!waiting',
   /** A value was no number, such as `nan`. The series of this mark and the next three is a `Remark`. */

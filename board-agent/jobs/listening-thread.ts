@@ -1,0 +1,135 @@
+// The thread that reads a measurement's output and stamps it, and does nothing else. It has a heap of its own, so
+// neither the agent's work nor its garbage holds it up. A steady beat tells it when something did all the same.
+import type * as Net from 'node:net';
+import type * as Threads from 'node:worker_threads';
+
+/** What the two threads agree on. Records lie in a ring, each after three doubles: its channel, time and size. */
+export interface Layout {
+  ringBytes: number;
+  headerBytes: number;
+  readBytes: number;
+  /** Channels whose records are no output: their size is how many milliseconds the thread was not listening. */
+  paused: number;
+  blocked: number;
+  /** The places of the two offsets into the ring. */
+  written: number;
+  taken: number;
+}
+
+export interface Setup {
+  layout: Layout;
+  ring: SharedArrayBuffer;
+  offsets: Int32Array;
+  /** When the job's clock began, on the clock of `process.hrtime`. */
+  zeroMs: number;
+}
+
+/** Without a descriptor, the channel is to be closed. Each order is answered with `done`. */
+export interface Order {
+  channel: number;
+  fd?: number;
+}
+
+/** Where the next record goes. None is split at the ring's end. */
+export function offsetAfter(
+  offset: number,
+  bytes: number,
+  { ringBytes, headerBytes, readBytes }: Layout,
+): number {
+  const next = offset + headerBytes + Math.ceil(bytes / 8) * 8;
+  return next + headerBytes + readBytes > ringBytes ? 0 : next;
+}
+
+/** The thread is started from this function's text, so it may use nothing but its arguments and the globals. */
+export function listen(threads: typeof Threads, net: typeof Net, after: typeof offsetAfter): void {
+  const BEAT_MS = 15;
+  /** A timer is this late on an idle board. */
+  const SLACK_MS = 5;
+  const { layout, ring, offsets, zeroMs }: Setup = threads.workerData;
+  const { ringBytes, headerBytes, readBytes } = layout;
+  const [bytes, doubles] = [Buffer.from(ring), new Float64Array(ring)];
+  const buffer = Buffer.alloc(readBytes);
+  const sockets = new Map<number, Net.Socket>();
+  const port = threads.parentPort;
+  const originMs = Number(process.hrtime.bigint()) / 1e6 - performance.now() - zeroMs;
+  let awakeMs = originMs + performance.now();
+  let dueMs = Infinity;
+  let pausedMs = 0;
+  let [offset, unannounced] = [0, 0];
+
+  function put(channel: number, size: number): void {
+    const length = channel < 0 ? 0 : size;
+    doubles[offset / 8] = channel;
+    doubles[offset / 8 + 1] = awakeMs;
+    doubles[offset / 8 + 2] = size;
+    if (length > 0) buffer.copy(bytes, offset + headerBytes, 0, length);
+    offset = after(offset, length, layout);
+    Atomics.store(offsets, layout.written, offset);
+    // The agent looks by itself several times a second. Only a flood is worth waking it for.
+    if ((unannounced += headerBytes + length) < readBytes) return;
+    unannounced = 0;
+    port?.postMessage('flood');
+  }
+
+  function wake(): void {
+    const nowMs = originMs + performance.now();
+    pausedMs = nowMs > dueMs + SLACK_MS ? nowMs - awakeMs : 0;
+    awakeMs = nowMs;
+    if (pausedMs === 0) return;
+    dueMs = nowMs + BEAT_MS;
+    put(layout.paused, pausedMs);
+  }
+
+  /** With the ring full, the workload has to wait for the agent's parsing. */
+  function awaitRoom(): void {
+    for (let hasWaited = false; ; hasWaited = true) {
+      const taken = Atomics.load(offsets, layout.taken);
+      if ((offset - taken + ringBytes) % ringBytes < ringBytes - 4 * readBytes) {
+        if (hasWaited) wake();
+        if (hasWaited && pausedMs > 0) put(layout.blocked, pausedMs);
+        return;
+      }
+      Atomics.wait(offsets, layout.taken, taken);
+    }
+  }
+
+  function open(channel: number, fd: number): void {
+    const callback = (length: number): boolean => {
+      wake();
+      // A pipe that filled up meanwhile has made the workload wait. Its pages are seldom full to the last byte.
+      if (pausedMs > 0 && length > readBytes / 2) put(layout.blocked, pausedMs);
+      put(channel, length);
+      awaitRoom();
+      return true;
+    };
+    const options: Net.SocketConstructorOpts & { onread: Net.OnReadOpts } = {
+      fd,
+      writable: false,
+      onread: { buffer, callback },
+    };
+    sockets.set(
+      channel,
+      new net.Socket(options).on('error', () => {}),
+    );
+  }
+
+  /** One whole turn of the loop takes what the pipe holds. Its end may never come: a daemon can keep it open. */
+  function close(channel: number): void {
+    setImmediate(setImmediate, () => {
+      sockets.get(channel)?.destroy();
+      sockets.delete(channel);
+      port?.postMessage('done');
+    });
+  }
+
+  setInterval(() => {
+    wake();
+    dueMs = awakeMs + BEAT_MS;
+    awaitRoom();
+  }, BEAT_MS);
+  port?.on('message', ({ channel, fd }: Order) => {
+    if (fd === undefined) return close(channel);
+    open(channel, fd);
+    port.postMessage('done');
+  });
+}

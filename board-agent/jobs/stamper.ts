@@ -1,0 +1,96 @@
+// The agent's end of the listening thread: it hands pipes over, and takes stamped output back.
+import { Worker } from 'node:worker_threads';
+import { listen, offsetAfter, type Layout, type Order, type Setup } from './listening-thread.ts';
+
+const LAYOUT: Layout = {
+  ringBytes: 2 * 2 ** 20,
+  headerBytes: 24,
+  readBytes: 64 * 1024,
+  paused: -1,
+  blocked: -2,
+  written: 0,
+  taken: 1,
+};
+
+/** The agent is one file of packed chunks, so there is no script to point a thread at. */
+const SOURCE = `(${String(listen)})(require('node:worker_threads'), require('node:net'), ${String(offsetAfter)})`;
+
+/** The bytes are valid only during the call. */
+export type OnStamped = (data: Buffer, timeMs: number) => void;
+
+export interface StamperOptions {
+  now: () => number;
+  /** The thread was not listening for `lengthMs`, up to `timeMs`. If `hasBlocked`, the workload had to wait. */
+  onPause: (timeMs: number, lengthMs: number, hasBlocked: boolean) => void;
+  onFailure: (error: unknown) => void;
+}
+
+/** One serves all the pipes of a measurement. */
+export class Stamper {
+  readonly #options: StamperOptions;
+  readonly #ring = new SharedArrayBuffer(LAYOUT.ringBytes);
+  readonly #bytes = Buffer.from(this.#ring);
+  readonly #doubles = new Float64Array(this.#ring);
+  readonly #offsets = new Int32Array(new SharedArrayBuffer(8));
+  readonly #channels: OnStamped[] = [];
+  readonly #unanswered: (() => void)[] = [];
+  readonly #thread: Worker;
+  #hasExited = false;
+  #isTaking = false;
+
+  constructor(options: StamperOptions) {
+    this.#options = options;
+    const zeroMs = Number(process.hrtime.bigint()) / 1e6 - options.now();
+    const workerData: Setup = { layout: LAYOUT, ring: this.#ring, offsets: this.#offsets, zeroMs };
+    this.#thread = new Worker(SOURCE, { eval: true, workerData, env: {}, execArgv: [] })
+      .on('message', (message) => (message === 'done' ? this.#unanswered.shift()?.() : this.catchUp()))
+      .on('error', options.onFailure)
+      .on('exit', () => {
+        this.#hasExited = true;
+        for (const answer of this.#unanswered.splice(0)) answer();
+      });
+  }
+
+  /** Resolves once the thread listens. The result takes the last of the output, and closes the descriptor. */
+  async read(fd: number, onData: OnStamped): Promise<() => Promise<void>> {
+    const channel = this.#channels.push(onData) - 1;
+    await this.#order({ channel, fd });
+    return async () => {
+      await this.#order({ channel });
+      this.catchUp();
+    };
+  }
+
+  /** Passes on all that has been stamped so far. */
+  catchUp(): void {
+    if (this.#isTaking) return;
+    this.#isTaking = true;
+    const written = Atomics.load(this.#offsets, LAYOUT.written);
+    for (let offset = Atomics.load(this.#offsets, LAYOUT.taken); offset !== written;) {
+      offset = this.#take(offset);
+      Atomics.store(this.#offsets, LAYOUT.taken, offset);
+    }
+    Atomics.notify(this.#offsets, LAYOUT.taken);
+    this.#isTaking = false;
+  }
+
+  async close(): Promise<void> {
+    await this.#thread.terminate();
+  }
+
+  #take(offset: number): number {
+    const channel = this.#doubles[offset / 8] ?? 0;
+    const timeMs = this.#doubles[offset / 8 + 1] ?? 0;
+    const size = this.#doubles[offset / 8 + 2] ?? 0;
+    const start = offset + LAYOUT.headerBytes;
+    if (channel < 0) this.#options.onPause(timeMs, size, channel === LAYOUT.blocked);
+    else this.#channels[channel]?.(this.#bytes.subarray(start, start + size), timeMs);
+    return offsetAfter(offset, channel < 0 ? 0 : size, LAYOUT);
+  }
+
+  #order(order: Order): Promise<void> {
+    if (this.#hasExited) return Promise.resolve();
+    this.#thread.postMessage(order, []);
+    return new Promise((resolve) => this.#unanswered.push(resolve));
+  }
+}
