@@ -6,15 +6,18 @@ import { rmSync } from 'node:fs';
 import { connect, createServer, type Socket } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
 import { shortHash } from '../shared/agent-folder.ts';
-import { hasCode } from '../shared/error.ts';
+import { Exit, hasCode, MossError } from '../shared/error.ts';
 
 const IS_ABSTRACT = process.platform === 'linux';
 const LONGEST_HOLDER = 300;
+const SILENCE_MS = 60_000;
 
 export interface LockOptions {
   holder?: string;
   signal?: AbortSignal;
   onWaiting?: (holder: string) => void;
+  /** How long a holder may take to say who it is. */
+  silenceMs?: number;
 }
 
 function addressOf(name: string): string {
@@ -42,9 +45,16 @@ async function tryLock(path: string, holder: string): Promise<(() => void) | und
   };
 }
 
-async function waitForHolder(path: string, { signal, onWaiting }: LockOptions): Promise<void> {
+/** Waits for a while at most, and is then called again: each new connection shows that the holder still answers. */
+async function waitForHolder(path: string, options: LockOptions): Promise<void> {
+  const { signal, onWaiting, silenceMs = SILENCE_MS } = options;
   const socket = connect({ path }).setEncoding('utf8');
+  let isFrozen = false;
   socket.once('data', (text: string) => onWaiting?.(text.slice(0, LONGEST_HOLDER).trim()));
+  socket.setTimeout(silenceMs, () => {
+    isFrozen = socket.bytesRead === 0;
+    socket.destroy();
+  });
   try {
     await once(socket, 'close', { signal });
   } catch (error) {
@@ -54,6 +64,10 @@ async function waitForHolder(path: string, { signal, onWaiting }: LockOptions): 
   } finally {
     socket.destroy();
   }
+  if (!isFrozen) return;
+  throw new MossError(Exit.device, 'Another agent on the board holds a lock, and does not answer.', {
+    next: 'End it, as the user whose agent it is: moss device stop ID',
+  });
 }
 
 /** Waits for the lock with this name, and returns what frees it. */

@@ -36,6 +36,7 @@ export interface ProcessStat {
   pid: number;
   name: string;
   isDead: boolean;
+  isSuspended: boolean;
   parent: number;
   group: number;
   session: number;
@@ -57,6 +58,7 @@ export function parseStat(text: string): ProcessStat | undefined {
     name: text.slice(text.indexOf('(') + 1, nameEnd),
     // A zombie whose other threads still run is not dead.
     isDead: (fields[0] === 'Z' || fields[0] === 'X') && field(20) <= 1,
+    isSuspended: fields[0] === 'T',
     parent: field(4),
     group: field(5),
     session: field(6),

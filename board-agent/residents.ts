@@ -34,10 +34,14 @@ function residentsOf(folder: string): Resident[] {
 
 export async function stopOtherAgents(folder: string): Promise<void> {
   const others = residentsOf(folder).filter(({ pid }) => pid !== process.pid);
-  for (const { pid } of others) sendSignal(pid, 'SIGTERM');
+  // To read who asked for the stop; to exit; and, if it is suspended, to wake up and do both.
+  for (const signal of ['SIGUSR2', 'SIGTERM', 'SIGCONT'] as const)
+    for (const { pid } of others) sendSignal(pid, signal);
   const deadline = performance.now() + EXIT_WAIT_MS;
   while (others.some(isRunning) && performance.now() < deadline) await setTimeout(20);
   for (const { pid } of others.filter(isRunning)) sendSignal(pid, 'SIGKILL');
+  // Their jobs can be recovered only once they are gone.
+  while (others.some(isRunning) && performance.now() < deadline + 2000) await setTimeout(20);
 }
 
 /** A few old versions stay, since each of a team's hosts may have its own. */

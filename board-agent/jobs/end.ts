@@ -3,12 +3,13 @@ import { statfsSync } from 'node:fs';
 import { formatDuration } from '../../shared/duration.ts';
 import { hasCode, messageOf } from '../../shared/error.ts';
 import type { JobEnd__Output } from '../../shared/generated/moss/board/v1/JobEnd.ts';
+import type { Person__Output } from '../../shared/generated/moss/board/v1/Person.ts';
 import type { ExitStatus } from './child.ts';
 
+export type Person = Person__Output;
 export type End = JobEnd__Output;
 export type Outcome = Pick<End, 'kind' | 'reason'> & Partial<End>;
 
-export const STOPPED: Outcome = { kind: 'STOPPED', reason: 'The job was stopped on request.' };
 export const REBOOTED: Outcome = { kind: 'REBOOTED', reason: 'The board rebooted while the job ran.' };
 export const AGENT_DIED: Outcome = { kind: 'AGENT_DIED', reason: 'The agent died while the job ran.' };
 export const AGENT_TOLD_TO_EXIT: Outcome = {
@@ -22,6 +23,11 @@ export const DAMAGED: Outcome = {
 
 export function endOf(outcome: Outcome): End {
   return { timeMs: 0, signal: '', lastSequence: 0, killed: [], survivors: [], cost: null, ...outcome };
+}
+
+export function stopped(by: Person | null | undefined, startedBy: Person | null | undefined): Outcome {
+  if (!by || by.key === startedBy?.key) return { kind: 'STOPPED', reason: 'The job was stopped on request.' };
+  return { kind: 'STOPPED', reason: `The job was stopped by ${by.name}.`, stoppedBy: by.name };
 }
 
 function describeExit({ exitCode, signal }: ExitStatus): string {

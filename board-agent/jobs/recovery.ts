@@ -8,14 +8,17 @@ import { DEFAULT_GRACE_MS, Family, mergeSweeps } from './family.ts';
 import { lastRecords } from './spool-reader.ts';
 import type { Header, JobStore } from './store.ts';
 
-async function cleanUp(store: JobStore, { id, owner }: Header): Promise<End> {
+async function cleanUp(store: JobStore, header: Header): Promise<End> {
+  const { id, owner } = header;
   const hasRebooted = owner.bootId !== BOOT_ID;
   const families = hasRebooted ? [] : store.lineages(id).map((lineage) => new Family(lineage));
   const sweeps = await Promise.all(families.map((family) => family.stop(DEFAULT_GRACE_MS)));
   let last = { timeMs: 0, lastSequence: 0 };
   for (const { timeMs, sequence } of lastRecords(store.folderOf(id)))
     last = { timeMs, lastSequence: sequence };
-  return endOf({ ...(hasRebooted ? REBOOTED : AGENT_DIED), ...mergeSweeps(sweeps), ...last });
+  // An agent that did not answer a stop was killed for it.
+  const outcome = hasRebooted ? REBOOTED : (store.requestedStop(header) ?? AGENT_DIED);
+  return endOf({ ...outcome, ...mergeSweeps(sweeps), ...last });
 }
 
 /** How a job ended, or nothing while its agent still runs it. */

@@ -87,7 +87,7 @@ export function jobRoutes({ jobs }: Context): Route[] {
     unary(Jobs.Start, (spec) => jobs.start(spec)),
     streaming(WATCH, (request, signal) => watch(jobs, request, signal)),
     unary(Jobs.Feed, async (request) => ({ isOpen: await jobs.running(request.id)?.input.feed(request) })),
-    unary(Jobs.Stop, ({ id }) => jobs.stop(id)),
+    unary(Jobs.Stop, ({ id, by }) => jobs.stop(id, by)),
     unary(Jobs.List, async () => ({ jobs: await jobs.list() })),
     streaming(Jobs.ReadCapture, (request) => readCapture(jobs, request)),
   ];

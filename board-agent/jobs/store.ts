@@ -3,7 +3,7 @@ import { appendFileSync, existsSync, mkdirSync, renameSync, rmSync, statSync, wr
 import { join } from 'node:path';
 import { Exit, MossError } from '../../shared/error.ts';
 import { BOOT_ID, namesIn, readText, uptimeMs, type ProcessMark } from '../proc.ts';
-import type { End } from './end.ts';
+import { type End, type Outcome, type Person, stopped } from './end.ts';
 import type { Lineage } from './family.ts';
 
 const FORMAT = 1;
@@ -22,6 +22,7 @@ export interface Header {
   number: number;
   command: string;
   label: string;
+  startedBy?: Person | null;
   cwd: string;
   isMeasurement: boolean;
   uptimeMs: number;
@@ -118,12 +119,15 @@ export class JobStore {
     return lines.flatMap((line) => parsed<Lineage>(line) ?? []);
   }
 
-  requestStop(id: string): void {
-    writeFileSync(join(this.folderOf(id), 'stop'), '');
+  /** A host writes this file too, where no agent answers. */
+  requestStop(id: string, by: Person | null): void {
+    writeFileSync(join(this.folderOf(id), 'stop'), JSON.stringify(by));
   }
 
-  isStopRequested(id: string): boolean {
-    return existsSync(join(this.folderOf(id), 'stop'));
+  /** How the job is to end, if that has been asked for. */
+  requestedStop(header: Header): Outcome | undefined {
+    const path = join(this.folderOf(header.id), 'stop');
+    return existsSync(path) ? stopped(parsed(readText(path)), header.startedBy) : undefined;
   }
 
   /** Removes the oldest ended jobs. The newest of each kind stays, whatever its size. */

@@ -10,8 +10,8 @@ import type { JobSpec } from '../../shared/generated/moss/board/v1/JobSpec.ts';
 import { maskWith } from '../../shared/masks.ts';
 import { decodeText } from '../../shared/text.ts';
 import { codec } from '../../shared/wire.ts';
-import { isRunning, markOf, sendSignal } from '../proc.ts';
-import { STOPPED, type End, type Outcome } from './end.ts';
+import { isRunning, markOf, sendSignal, statOf } from '../proc.ts';
+import { stopped, type End, type Outcome, type Person } from './end.ts';
 import { RunningJob } from './job.ts';
 import { PipeSupply } from './pipes.ts';
 import { postGuard, settle, settleAll } from './recovery.ts';
@@ -23,6 +23,7 @@ import { ageOf, JobStore, type Header } from './store.ts';
 const SPEC = codec<JobSpec, Spec>('JobSpec');
 /** Another agent's job can only be watched through the disk. */
 const POLL_MS = 200;
+const SUSPENDED_MS = 20_000;
 const PRUNE_DELAY_MS = 65_000;
 const LONGEST_COMMAND_SHOWN = 2000;
 const TAIL_BYTES = 4096;
@@ -36,8 +37,8 @@ interface Host {
 }
 
 function describe(header: Header, end: End | undefined): Job {
-  const { id, command, label, isMeasurement, cwd } = header;
-  return { id, command, label, isMeasurement, cwd, ageMs: ageOf(header), end: end ?? null };
+  const { id, command, label, isMeasurement, cwd, startedBy = null } = header;
+  return { id, command, label, startedBy, isMeasurement, cwd, ageMs: ageOf(header), end: end ?? null };
 }
 
 export class JobTable {
@@ -100,7 +101,7 @@ export class JobTable {
   /** Resolves when the job may have new records, or an end. */
   async changed(id: string, signal?: AbortSignal): Promise<void> {
     const job = this.#running.get(id);
-    await (job ? once(job.changes, 'change', { signal }) : sleep(POLL_MS, undefined, { signal }));
+    await (job ? once(job.changes, 'change', { signal }) : this.#pollOther(id, signal));
   }
 
   async ended(id: string): Promise<End> {
@@ -108,16 +109,16 @@ export class JobTable {
     for (;;) {
       const end = await this.endOf(header);
       if (end) return end;
-      await (this.#running.get(id)?.ended ?? sleep(POLL_MS));
+      await (this.#running.get(id)?.ended ?? this.#pollOther(id));
     }
   }
 
-  async stop(id: string): Promise<Job> {
+  async stop(id: string, by: Person | null = null): Promise<Job> {
     const header = this.store.header(id);
     const own = this.#running.get(id);
-    if (own) own.conclude(STOPPED);
+    if (own) own.conclude(stopped(by, header.startedBy));
     else if (!this.#knownEnd(id) && isRunning(header.owner)) {
-      this.store.requestStop(id);
+      this.store.requestStop(id, by);
       sendSignal(header.owner.pid, 'SIGUSR2');
     }
     return describe(header, await this.ended(id));
@@ -125,7 +126,10 @@ export class JobTable {
 
   /** Another agent has sent SIGUSR2. */
   obeyStopRequests(): void {
-    for (const [id, job] of this.#running) if (this.store.isStopRequested(id)) job.conclude(STOPPED);
+    for (const header of this.store.headers()) {
+      const outcome = this.store.requestedStop(header);
+      if (outcome) this.#running.get(header.id)?.conclude(outcome);
+    }
   }
 
   /** The last few kilobytes that the job printed. */
@@ -157,8 +161,22 @@ export class JobTable {
   /** Ends this agent's own jobs, and starts no more. */
   async close(outcome: Outcome): Promise<void> {
     this.#isClosing = true;
+    this.obeyStopRequests();
     for (const job of this.#running.values()) job.abandon(outcome);
     await Promise.all([...this.#running.values()].map((job) => job.ended));
+  }
+
+  /** Another agent's job never ends while that agent is suspended, so nobody is left waiting for it. */
+  async #pollOther(id: string, signal?: AbortSignal): Promise<void> {
+    const { owner } = this.store.header(id);
+    const deadline = performance.now() + SUSPENDED_MS;
+    while (performance.now() < deadline) {
+      await sleep(POLL_MS, undefined, { signal });
+      if (!statOf(owner.pid)?.isSuspended) return;
+    }
+    throw new MossError(Exit.device, `The agent that runs job ${id} is suspended.`, {
+      next: 'End it: moss device stop ID',
+    });
   }
 
   #knownEnd(id: string): End | undefined {
@@ -171,6 +189,7 @@ export class JobTable {
         id: spec.id,
         command: maskWith(new Map(Object.entries(spec.masks)), spec.command).slice(0, LONGEST_COMMAND_SHOWN),
         label: spec.label,
+        startedBy: spec.startedBy,
         cwd: cwdOf(spec),
         isMeasurement: spec.measurement !== null,
         owner: this.#self,

@@ -1,5 +1,4 @@
 // From an open link to a running job: wait for the board, make its folder match the workspace, and start.
-import { hostname } from 'node:os';
 import { Exit, MossError } from '../../shared/error.ts';
 import { cutMasked } from '../../shared/secrets.ts';
 import { formatBytes } from '../../shared/size.ts';
@@ -11,6 +10,7 @@ import { LOCAL } from '../device/device.ts';
 import { startMeasurement } from '../device/job-measure.ts';
 import type { RedialOptions } from '../device/job-redial.ts';
 import { type JobSpec, newJobId, stopJob } from '../device/jobs.ts';
+import { thisPerson } from '../device/person.ts';
 import { entriesOf } from '../ledger/events.ts';
 import type { BoardIdentity, Round } from '../ledger/events/check.ts';
 import type { Run } from '../ledger/run.ts';
@@ -120,7 +120,6 @@ export async function startOnBoard(visit: Visit): Promise<void> {
   const env = { ...round.check.env, ...passedVariables(round.check) };
   await stopOrphans(visit);
   const job = prepared?.job ?? newJobId();
-  const user = process.env.USER ?? process.env.USERNAME ?? 'someone';
   let hasWaited = false;
   async function prepare(signal: AbortSignal): Promise<JobSpec> {
     live.show('deploying');
@@ -136,7 +135,7 @@ export async function startOnBoard(visit: Visit): Promise<void> {
   await startMeasurement(board, {
     ...redial,
     id: job,
-    holder: `${user}@${hostname()} (check ${cutMasked(round.check.name, 60)}, run ${run.id})`,
+    holder: `${thisPerson().name} (check ${cutMasked(round.check.name, 60)}, run ${run.id})`,
     onWaiting(holder) {
       hasWaited = true;
       live.show('waiting', holder);

@@ -2,7 +2,7 @@
 import { Exit, messageOf, MossError } from '../../shared/error.ts';
 import { type Build, EMPTY_BUILD, notesOn, scanBuild } from '../device/deploy/build.ts';
 import { mapDevices } from '../device/fleet/each.ts';
-import type { RedialOptions } from '../device/job-redial.ts';
+import { REBOOT_MS, type RedialOptions } from '../device/job-redial.ts';
 import { stopJob } from '../device/jobs.ts';
 import { type LinkProgress, type Prompt, Refusal } from '../device/link.ts';
 import { openDevice } from '../device/open.ts';
@@ -36,8 +36,6 @@ export interface Attendance {
 }
 
 export type MeasureOptions = Attendance & Omit<Round, 'round' | 'check' | 'devices' | 'origin'>;
-
-const REBOOT_MS = 120_000;
 
 /** Reads the files once, so that every board of a round gets the same build. */
 function buildSource(run: Run, { check, devices }: Round, signal: AbortSignal): Visit['build'] {

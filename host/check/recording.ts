@@ -47,6 +47,7 @@ export class Recording {
         .filter(({ timeMs }) => origin === 'build' || timeMs <= untilMs)
         .slice(-LAST_LINES)
         .map(({ text }) => text);
+    if (end.stoppedBy) this.notes.push(end.reason);
     if (end.killed.length > 0) this.notes.push(`SIGINT did not end ${end.killed.join(', ')}; SIGKILL did.`);
     return {
       governor: this.#started?.governor ?? '',

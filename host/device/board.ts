@@ -4,7 +4,8 @@ import type { MethodDefinition } from '@grpc/proto-loader';
 import { Exit, MossError } from '../../shared/error.ts';
 import { errorIn, RAW_PREFIX } from '../../shared/wire.ts';
 import { clientOver, SILENCE_MS } from './channel.ts';
-import { LinkError, type Transport } from './transport.ts';
+import { Deadline } from './link.ts';
+import { LinkError, SilentAgent, type Transport } from './transport.ts';
 
 /** A method of any service, as `service()` in shared/wire.ts gives it. */
 export type Method<Request, Reply> = Pick<
@@ -20,6 +21,7 @@ export interface CallOptions {
 interface Connection {
   stream: Duplex;
   client: Client;
+  isSilent?: boolean;
 }
 
 function isStatus(error: unknown): error is StatusObject {
@@ -156,7 +158,14 @@ export class Board {
     const client = await clientOver(stream, this.#silenceMs);
     if (this.#streams.has(stream)) stream.once('close', () => client.close());
     else client.close();
-    return { stream, client };
+    const connection: Connection = { stream, client };
+    // Pings begin only after the agent's greeting, and the kernel takes a connection for a frozen agent too.
+    const greeting = new Deadline(this.#silenceMs, () => {
+      connection.isSilent = true;
+      stream.destroy();
+    });
+    client.waitForReady(Infinity, () => greeting.stop());
+    return connection;
   }
 
   async #connect(signal: AbortSignal | undefined): Promise<Connection> {
@@ -187,6 +196,6 @@ export class Board {
     }
     this.#streams.delete(connection.stream);
     connection.stream.destroy();
-    return this.#lost(error);
+    return connection.isSilent ? new SilentAgent(this.id) : this.#lost(error);
   }
 }

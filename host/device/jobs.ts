@@ -8,6 +8,7 @@ import { Jobs } from '../../shared/wire.ts';
 import type { Board, CallOptions } from './board.ts';
 import { eventOf, type Job, type JobEnd, type JobEvent, type JobSpec } from './job-events.ts';
 import { redialling, type RedialOptions } from './job-redial.ts';
+import { thisPerson } from './person.ts';
 
 export type { Job, JobEnd, JobEvent, JobSpec };
 
@@ -27,7 +28,13 @@ export function completeSpec(board: Board, spec: JobSpec): JobSpec & { id: strin
   const variables = Object.entries(spec.env ?? {}).map((pair) => pair.join('='));
   const given = [spec.command, spec.build, spec.measurement?.probe?.command, ...variables].join('\n');
   const masks = Object.fromEntries(masksWithin(given));
-  return { baseEnv: board.transport.environment?.(), ...spec, masks, id: spec.id ?? newJobId() };
+  return {
+    baseEnv: board.transport.environment?.(),
+    startedBy: thisPerson(),
+    ...spec,
+    masks,
+    id: spec.id ?? newJobId(),
+  };
 }
 
 /** Starts a job in the background. If one with `spec.id` exists, that one is returned. */
@@ -77,7 +84,10 @@ export function readJob(board: Board, id: string, options: WatchOptions): Promis
 
 /** Resolves when the job and all that it started have ended. Stopping an ended job changes nothing. */
 export function stopJob(board: Board, id: string, options: RedialOptions = {}): Promise<Job> {
-  return redialling(() => board.call(Jobs.Stop, { id }, options), { patienceMs: 5000, ...options });
+  return redialling(() => board.call(Jobs.Stop, { id, by: thisPerson() }, options), {
+    patienceMs: 5000,
+    ...options,
+  });
 }
 
 /** Another host may have started the job, and its command was cut on the board. */

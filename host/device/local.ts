@@ -17,6 +17,9 @@ export interface AgentBundle {
   hash: string;
 }
 
+/** Longer than an agent may take to stop its jobs. */
+const COMMAND_MS = 90_000;
+
 let bundle: AgentBundle | undefined;
 
 /** The agent that this moss installs on every board. */
@@ -37,16 +40,24 @@ function install(folder: string, { content, hash }: AgentBundle): string {
   return file;
 }
 
-async function start(folder: string, agent: AgentBundle, env: NodeJS.ProcessEnv): Promise<void> {
+export async function runLocalAgent(
+  command: 'start' | 'stop',
+  folder: string,
+  agent = agentBundle(),
+  env = childEnvironment(),
+): Promise<void> {
   try {
-    const args = [install(folder, agent), 'start', '--dir', folder];
+    const args = [install(folder, agent), command, '--dir', folder];
     await new Promise<void>((resolve, reject) => {
-      execFile(process.execPath, args, { env }, (error, _stdout, stderr) =>
-        error ? reject(new Error(stderr.trim() || error.message)) : resolve(),
+      execFile(
+        process.execPath,
+        args,
+        { env, timeout: COMMAND_MS, killSignal: 'SIGKILL' },
+        (error, _stdout, stderr) => (error ? reject(new Error(stderr.trim() || error.message)) : resolve()),
       );
     });
   } catch (error) {
-    throw new MossError(Exit.device, `The agent did not start on this machine: ${messageOf(error)}`, {
+    throw new MossError(Exit.device, `The agent did not ${command} on this machine: ${messageOf(error)}`, {
       next: `Make sure that you can write to ${folder}, and that its disk has room.`,
     });
   }
@@ -76,7 +87,7 @@ export function localTransport(
     async open() {
       const running = await dial(path);
       if (running) return running;
-      await start(folder, agent, options.env ?? childEnvironment());
+      await runLocalAgent('start', folder, agent, options.env);
       const started = await dial(path);
       if (started) return started;
       throw new LinkError('The agent on this machine ended as soon as it had started.', {

@@ -21,3 +21,10 @@ export class LinkError extends MossError {
     super(Exit.device, message, options);
   }
 }
+
+/** The board is up and its agent takes a connection, but says nothing on it. */
+export class SilentAgent extends LinkError {
+  constructor(id: string) {
+    super(`The agent on ${id} does not answer.`, { next: `End it, and its jobs: moss device stop ${id}` });
+  }
+}

@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import type { Duplex, Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import type { ClientChannel } from 'ssh2';
 import { Exit, messageOf, MossError } from '../../../shared/error.ts';
 import { shellWord } from '../../../shared/text.ts';
@@ -11,7 +12,7 @@ import { Report } from './report.ts';
 import type { Session } from './session.ts';
 
 export interface StageSpec {
-  name: 'survey' | 'upload' | 'launch' | 'authorize' | 'purge';
+  name: 'survey' | 'upload' | 'launch' | 'authorize' | 'running' | 'stop' | 'purge';
   variables: Record<string, string>;
   /** Sent once the script has said `ready`. */
   input?: () => Readable;
@@ -23,6 +24,9 @@ export interface StageSpec {
 /** A stage may wait for a slow card, or for jobs to use up their grace. */
 const STAGE_PATIENCE = 6;
 const KEPT_OUTPUT = 2000;
+const START_UP_ADVICE =
+  "Look in the login's start-up file on the board: ~/.bashrc, or ~/.zshenv for zsh. A line such as `exec fish` " +
+  'must run only at a terminal: [[ $- == *i* ]] && exec fish. Then "ssh HOST echo ok" prints ok.';
 
 export class StageError extends MossError {
   readonly report: Report;
@@ -86,6 +90,7 @@ class StageRun {
   async run(handsOver: boolean): Promise<Duplex | undefined> {
     // The login shell may be fish or csh, so it is given nothing to interpret.
     const opening = this.#session.exec('exec sh');
+    const doubt = new Deadline(patienceMs() / 5, () => void this.#testLogin().catch(() => {}));
     try {
       return await new Promise((resolve, reject) => {
         this.#over.signal.addEventListener('abort', () => reject(this.#over.signal.reason));
@@ -101,6 +106,7 @@ class StageRun {
       opening.then((channel) => channel.resume().close()).catch(() => {});
       throw error;
     } finally {
+      doubt.stop();
       this.#deadline.stop();
       this.#over.abort();
     }
@@ -113,7 +119,26 @@ class StageRun {
     const message = `On ${id}, the stage "${this.#spec.name}" ${what}${said ? ':\n' : '.'}${said.replaceAll(/^(?=.)/gm, '  ')}`;
     const next =
       this.#spec.next ?? `Make sure that "ssh HOST sh" gives a shell, then: moss device test ${id}`;
-    return new StageError(message, { next, report: this.report, stderr: said });
+    const advice = this.#hasBegun() || what.startsWith('could not start') ? next : START_UP_ADVICE;
+    return new StageError(message, { next: advice, report: this.report, stderr: said });
+  }
+
+  #hasBegun(): boolean {
+    return this.#hasStarted || this.#stdout.includes(this.#marker);
+  }
+
+  /**
+   * The script has not begun: the login is slow, or it has become another shell, which waits for its input to end.
+   * A command with no input tells the two apart.
+   */
+  async #testLogin(): Promise<void> {
+    if (this.#hasBegun()) return;
+    const channel = await this.#session.exec(`echo ${this.#marker}`);
+    channel.stderr.resume();
+    channel.end();
+    const hasRun = (await text(channel)).includes(this.#marker);
+    if (!hasRun && !this.#hasBegun())
+      this.#over.abort(this.failure('never began: the login runs no command'));
   }
 
   #converse(channel: ClientChannel, handsOver: boolean, done: (stream?: Duplex) => void): void {

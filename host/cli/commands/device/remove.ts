@@ -6,9 +6,9 @@ import { interruptSignal } from '../../interrupt.ts';
 import { linkOptions } from '../../link.ts';
 import { print } from '../../print.ts';
 
-async function remove(typedId: string, { purge = false }): Promise<void> {
+async function remove(typedId: string, { purge = false, force = false }): Promise<void> {
   const { id } = findDevice(typedId);
-  const removed = await removeDevice(id, { ...linkOptions(interruptSignal()), purge });
+  const removed = await removeDevice(id, { ...linkOptions(interruptSignal()), purge, force });
   for (const what of removed) print(`Removed ${harmless(what)} from ${id}.`);
   print(`Forgot ${id}.${purge ? '' : ' Nothing on the board was touched.'}`);
 }
@@ -22,5 +22,6 @@ export function define(command: Command): void {
       '--purge',
       "also stop the board's jobs, and delete the agent, its releases and the key that moss installed",
     )
+    .option('--force', "with --purge: stop other people's jobs, and services, without asking")
     .action(remove);
 }

@@ -1,15 +1,20 @@
 import type { Command } from 'commander';
 import { Exit } from '../../../../shared/error.ts';
 import { harmless, plural } from '../../../../shared/text.ts';
-import { Agent } from '../../../../shared/wire.ts';
 import type { Board } from '../../../device/board.ts';
 import { findJob, stopJob } from '../../../device/jobs.ts';
+import { confirmStopping, stopDevice, type StopOptions } from '../../../device/stop.ts';
+import { interruptSignal } from '../../interrupt.ts';
 import { stateOf, survivorsOf, withBoard } from '../../jobs.ts';
+import { linkOptions } from '../../link.ts';
 import { note, print } from '../../print.ts';
 
-async function stopOne(board: Board, name: string, signal: AbortSignal): Promise<void> {
+async function stopOne(board: Board, name: string, options: StopOptions): Promise<void> {
+  const { signal } = options;
   const job = await findJob(board, name, { signal });
   if (job.end) return print(harmless(`Job ${job.id} had already ended: ${stateOf(job)}.`));
+  // Whoever names a service by its id has chosen it.
+  if (job.startedBy || name === 'latest') await confirmStopping(board.id, [job], options);
   const { end } = await stopJob(board, job.id, { signal });
   print(harmless(`Stopped job ${job.id} on ${board.id}.`));
   const survivors = end && survivorsOf(end);
@@ -18,11 +23,10 @@ async function stopOne(board: Board, name: string, signal: AbortSignal): Promise
   process.exitCode = Exit.failed;
 }
 
-async function stopAll(board: Board, signal: AbortSignal): Promise<void> {
-  const { stoppedJobs } = await board.call(Agent.Shutdown, {}, { signal });
-  const jobs =
-    stoppedJobs.length > 0 ? `, and ${plural(stoppedJobs.length, 'job')}: ${stoppedJobs.join(', ')}` : '';
-  print(harmless(`Stopped the agent on ${board.id}${jobs}.`));
+async function stopAll(id: string, force: boolean): Promise<void> {
+  const ids = await stopDevice(id, { ...linkOptions(interruptSignal()), force });
+  const jobs = ids.length > 0 ? `, and ${plural(ids.length, 'job')}: ${ids.join(', ')}` : '';
+  print(harmless(`Stopped the agent on ${id}${jobs}.`));
 }
 
 export function define(command: Command): void {
@@ -30,9 +34,10 @@ export function define(command: Command): void {
     .description('Stop one job on a board; or every job, and the agent. The next command starts it again.')
     .argument('<id>', 'the device, or local')
     .argument('[job]', "the job's id, the start of it, or latest")
-    .action((id: string, name: string | undefined) =>
-      withBoard(id, (board, signal) =>
-        name === undefined ? stopAll(board, signal) : stopOne(board, name, signal),
-      ),
+    .option('--force', "stop other people's jobs, and services, without asking")
+    .action((id: string, name: string | undefined, { force = false }) =>
+      name === undefined
+        ? stopAll(id, force)
+        : withBoard(id, (board, signal) => stopOne(board, name, { ...linkOptions(signal), force })),
     );
 }
