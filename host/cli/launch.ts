@@ -79,4 +79,10 @@ function saveCaches(): void {
 }
 
 process.once('exit', saveCaches);
-requireChunk(`./${MAIN_CHUNK}`);
+try {
+  requireChunk(`./${MAIN_CHUNK}`);
+} catch (error) {
+  // Left to Node this would exit with 1, which reads as FAIL.
+  process.exitCode = 9;
+  console.error(`moss: It cannot start: ${String(error)}\nNext: Install moss again.`);
+}

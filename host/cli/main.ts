@@ -1,21 +1,33 @@
+import { inspect } from 'node:util';
 import { CommanderError } from 'commander';
 import { Exit, hasCode, messageOf, MossError } from '../../shared/error.ts';
 import { keepKeysSecret } from '../config/secrets.ts';
-import { printError } from './print.ts';
+import { note, printError } from './print.ts';
 import { loadProgram } from './program.ts';
 import { markTime } from './timing.ts';
 
-// `moss runs | head` closes the pipe early. The work goes on, and so keeps its exit code.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on('error', (error) => {
-    if (!hasCode(error, 'EPIPE', 'EIO')) throw error;
-  });
-}
+let lostOutput: Error | undefined;
+
+// Progress that cannot be shown takes nothing from the result.
+process.stderr.on('error', () => {});
+process.stdout.on('error', (error: Error) => {
+  // `moss runs | head` closes the pipe early, and a terminal hangs up. The work goes on, and so keeps its exit code.
+  if (lostOutput || hasCode(error, 'EPIPE') || (process.stdout.isTTY && hasCode(error, 'EIO'))) return;
+  lostOutput = error;
+  printError(
+    `The output could not be written: ${error.message}`,
+    'Send it elsewhere. A run is still stored: moss runs',
+  );
+});
+process.once('exit', () => {
+  if (lostOutput && !process.exitCode) process.exitCode = Exit.unproven;
+});
 
 function exitCodeFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? Exit.ok : Exit.usage;
   if (error instanceof Error && error.name === 'AbortError') return Exit.interrupted;
-  if (process.env.MOSS_DEBUG) console.error(error);
+  if (process.env.MOSS_DEBUG) note(inspect(error));
+  if (lostOutput && messageOf(error) === lostOutput.message) return Exit.unproven;
   if (error instanceof MossError) {
     printError(error.message, error.next);
     return error.exitCode;
@@ -46,6 +58,11 @@ function failUnfinished(): void {
   fail(new MossError(Exit.unproven, 'The command stopped before it had finished.', { next }));
 }
 
+// Node would print a stack and exit with 1, which reads as FAIL. A rejection that nobody handles comes here too.
+process.once('uncaughtException', (error) => {
+  const exitCode = exitCodeFor(error);
+  process.exit(exitCode > Exit.failed ? exitCode : Exit.unproven);
+});
 process.once('beforeExit', failUnfinished);
 void main()
   .catch(fail)

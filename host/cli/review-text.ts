@@ -22,9 +22,10 @@ export function reviewCommand({ commit, base, staged }: Scope): string {
 
 /** The summary and each finding, as paragraphs. */
 export function formatReview({ summary, findings }: Review): string[] {
-  const paragraphs = findings.map(({ severity, file, line, message }) => {
+  const paragraphs = findings.map(({ severity, file, line, message, dismissed }, index) => {
     const place = harmless([file, line].filter((part) => part !== undefined).join(':')).replaceAll('\n', ' ');
-    return `${paint(['bold', COLOURS[severity]], severity)}  ${place}\n${harmless(message).replaceAll(/^/gm, '  ')}`;
+    const text = dismissed === undefined ? message : `${message}\nDismissed: ${dismissed}`;
+    return `${index + 1}. ${paint(['bold', COLOURS[severity]], severity)}  ${place}\n${harmless(text).replaceAll(/^/gm, '  ')}`;
   });
   return [harmless(summary).replaceAll(/^(?=.)/gm, '  '), ...paragraphs].filter((text) => text !== '');
 }

@@ -1,6 +1,8 @@
 // From the model's calls to their outcomes in the log. Whatever goes wrong with a call is its result.
+import { sep } from 'node:path';
 import { describeError } from '../../shared/error.ts';
 import type { ToolCall } from '../../shared/message.ts';
+import type { Deed } from '../ledger/events/conversation.ts';
 import type { Run } from '../ledger/run.ts';
 import { onlyReads, type Effect } from '../policy/effect.ts';
 import { confinementOf } from '../policy/policy.ts';
@@ -132,6 +134,23 @@ async function afterHooks(
   }
 }
 
+function deedOf(effect: Effect, workspace: string): Deed | [] {
+  switch (effect.kind) {
+    case 'write':
+      return effect.path.startsWith(workspace + sep) ? [] : { kind: 'wrote', what: effect.path };
+    case 'device_write':
+      return { kind: 'wrote', what: effect.path, device: effect.device };
+    case 'exec':
+      return { kind: 'ran', what: effect.command };
+    case 'device_exec':
+      return { kind: 'ran', what: effect.command, device: effect.device };
+    case 'opaque':
+      return { kind: 'called', what: effect.description };
+    default:
+      return [];
+  }
+}
+
 async function execute(batch: Batch, prepared: Prepared): Promise<void> {
   const { call, tool, input, effects } = prepared;
   const { run, checkpoints, signal } = batch;
@@ -149,6 +168,7 @@ async function execute(batch: Batch, prepared: Prepared): Promise<void> {
     name: tool.name,
     input,
     actions: effects.map(describeEffect),
+    deeds: onlyReads(effects) ? undefined : effects.flatMap((effect) => deedOf(effect, policy.workspace)),
   });
   const result = await afterHooks(batch, prepared, await attempt(prepared));
   finish(batch, call.id, tool.name, result);

@@ -229,6 +229,7 @@ export class Conversation {
       run,
       signal,
       hooks,
+      tools: toolbox.specs.map(({ name }) => name),
       beforeRequest,
       awaited: () => this.#sidelines.find(({ awaited }) => awaited)?.awaited,
       deliver: () => this.#deliver(signal),

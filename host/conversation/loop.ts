@@ -8,6 +8,7 @@ import { closeOpenCalls } from './calls.ts';
 import { lastTurn, type LastTurn } from './history.ts';
 import type { Hooks } from './hooks.ts';
 import { repetitions, STOP_AT, WARN_AT, WARNING } from './repetition.ts';
+import { isWrittenCall } from './written-call.ts';
 
 /** Why the model is no longer working. None of these says that the work is done. */
 export type Stop =
@@ -22,6 +23,8 @@ export interface Steps {
   run: Run;
   signal: AbortSignal;
   hooks: Hooks;
+  /** The names of the tools that the model is offered. */
+  tools: string[];
   /** What an answer must wait for, since it may bring the model news. */
   awaited(): string | undefined;
   /** Moves waiting messages into the log. Returns whether there were any. */
@@ -34,7 +37,10 @@ export interface Steps {
 }
 
 const GO_ON = 'Your reply ran into the output limit, and no call in it ran. Go on, in smaller pieces.';
+const NOTHING_RAN =
+  'Your reply holds a tool call written as text, so nothing ran. Make it a real tool call. If it was only an example, answer again and say so.';
 const MOST_CUT_OFF = 3;
+const MOST_WRITTEN_CALLS = 3;
 const POLL_MS = 100;
 
 function keepsBreakingOff(run: Run): boolean {
@@ -42,7 +48,16 @@ function keepsBreakingOff(run: Run): boolean {
   return turns.filter((turn) => turn.brokeOff === 'length').length === MOST_CUT_OFF;
 }
 
-function stopAfter(run: Run, { turn, outcomes }: LastTurn): Stop | undefined {
+function keepsWritingCalls({ run, tools }: Steps): boolean {
+  const turns = entriesOf(run.entries, 'turn').slice(-MOST_WRITTEN_CALLS);
+  const written = turns.filter(
+    ({ message }) => message.toolCalls.length === 0 && isWrittenCall(message.text, tools),
+  );
+  return written.length === MOST_WRITTEN_CALLS;
+}
+
+function stopAfter(steps: Steps, { turn, outcomes }: LastTurn): Stop | undefined {
+  const { run, tools } = steps;
   const ending = outcomes.find((outcome) => outcome.endsTurn);
   if (ending) return { reason: 'tool', tool: ending.name, text: ending.text };
   const { text, toolCalls } = turn.message;
@@ -59,7 +74,12 @@ function stopAfter(run: Run, { turn, outcomes }: LastTurn): Stop | undefined {
     return { reason: 'cut_off', text: `The model ran into its output limit ${MOST_CUT_OFF} times in a row.` };
   }
   if (text.trim() === '') return { reason: 'silent', text: 'The model sent an empty reply.' };
-  return { reason: 'answered', text };
+  if (!isWrittenCall(text, tools)) return { reason: 'answered', text };
+  if (!keepsWritingCalls(steps)) return undefined;
+  return {
+    reason: 'silent',
+    text: `The model wrote its tool call as text ${MOST_WRITTEN_CALLS} times, and none of those ran. Its server may need tool calling switched on.`,
+  };
 }
 
 export async function converse(steps: Steps): Promise<Stop> {
@@ -75,7 +95,7 @@ export async function converse(steps: Steps): Promise<Stop> {
       continue;
     }
 
-    const stop = last && stopAfter(run, last);
+    const stop = last && stopAfter(steps, last);
     if (stop?.reason === 'tool' || stop?.reason === 'repeating') return stop;
     // Asked before the delivery, so that the news of whatever ends in between is not left behind.
     const awaited = stop?.reason === 'answered' ? steps.awaited() : undefined;
@@ -91,6 +111,7 @@ export async function converse(steps: Steps): Promise<Stop> {
       if (objection === undefined) return stop;
       tell(objection);
     } else if (last?.turn.brokeOff) tell(GO_ON);
+    else if (last?.turn.message.toolCalls.length === 0) tell(NOTHING_RAN);
     else if (last && repetitions(run.entries) === WARN_AT) tell(WARNING);
 
     const limit = steps.beforeRequest?.();

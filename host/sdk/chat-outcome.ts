@@ -13,6 +13,7 @@ import type { Outcome } from '../ledger/record.ts';
 import type { Run } from '../ledger/run.ts';
 import { nameSome } from '../task/seals/describe.ts';
 import { checkFor } from './checks.ts';
+import { unseenWork } from './unseen-work.ts';
 
 const ADD_ACCEPTANCE = 'Look at the changes, or have a command judge them: moss goal "…" --accept COMMAND';
 
@@ -77,15 +78,27 @@ async function judgeChanges(log: Entry[], workspace: string, changes: Map<string
 /** `from` is where the latest prompt stands in the log. */
 function judgeUnchanged(log: Entry[], workspace: string, from: number): Outcome {
   const failed = latestRuns(log, workspace).find(({ passed, index }) => !passed && index > from);
-  if (failed) return judged('fail', `No files changed, and \`${failed.check}\` fails.`);
+  const unseen = unseenWork(log, () => true);
+  const unchanged =
+    unseen.length === 0 ? 'No files changed' : 'No change in the workspace, ignored files aside';
+  if (failed) {
+    const others = unseenWork(log, (command) => command !== failed.check);
+    return judged('fail', [`${unchanged}, and \`${failed.check}\` fails.`, ...others].join(' '));
+  }
   const refused = entriesOf(log.slice(from), 'permission_decided').filter(({ allowed }) => !allowed);
   const lastCalls = log.findLastIndex((entry) => entry.type === 'turn' && entry.message.toolCalls.length > 0);
   const unanswered = refused.findLast(({ by }) => by === 'nobody');
   if (unanswered && log.indexOf(unanswered) > lastCalls) {
-    return { status: 'blocked', verdict: null, exitCode: Exit.unproven, reason: unanswered.reason };
+    return {
+      status: 'blocked',
+      verdict: null,
+      exitCode: Exit.unproven,
+      reason: [unanswered.reason, ...unseen].join(' '),
+    };
   }
-  const refusals = refused.length > 0 ? ` ${plural(refused.length, 'call')} refused.` : '';
-  return { status: 'completed', verdict: null, exitCode: Exit.ok, reason: `No files changed.${refusals}` };
+  const refusals = refused.length > 0 ? [`${plural(refused.length, 'call')} refused.`] : [];
+  const reason = [`${unchanged}.`, ...refusals, ...unseen].join(' ');
+  return { status: 'completed', verdict: null, exitCode: Exit.ok, reason };
 }
 
 /** What the whole conversation has left in the workspace, over all of its prompts. */
@@ -94,7 +107,11 @@ export async function workOutcome({ entries, workspace }: Run): Promise<Outcome>
   const changes = changesIn(workspace, log);
   if (!changes)
     return judged('inconclusive', 'Without checkpoints, moss cannot tell what changed.', ADD_ACCEPTANCE);
-  if (changes.size > 0) return judgeChanges(log, workspace, changes);
+  if (changes.size > 0) {
+    const outcome = await judgeChanges(log, workspace, changes);
+    // The project's checks say nothing of a board.
+    return { ...outcome, reason: [outcome.reason, ...unseenWork(log, () => false)].join(' ') };
+  }
   const prompt = log.findLastIndex((entry) => entry.type === 'user_message' && entry.from === 'user');
   return judgeUnchanged(log, workspace, Math.max(0, prompt));
 }

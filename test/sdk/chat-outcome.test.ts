@@ -103,7 +103,9 @@ describe('how a conversation with no acceptance ends', () => {
     expect(await outcomeOf(PROJECT, [SPOIL, 'make test', 'make lint'])).to.match(
       /^1 verify_failed.*`make test` fails/,
     );
-    expect(await outcomeOf(PROJECT, ['make test'])).to.match(/^1 verify_failed: No files changed/);
+    expect(await outcomeOf(PROJECT, ['make test'])).to.match(
+      /^1 verify_failed: No change in the workspace, ignored files aside, and `make test` fails.$/,
+    );
   });
 
   it('remembers an unverified change until a later prompt checks it', async () => {

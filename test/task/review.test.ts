@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { splitDiff } from '../../host/task/review/parts.ts';
-import { findReview } from '../../host/task/review/record.ts';
+import { dismissFinding, findReview, statusOf } from '../../host/task/review/record.ts';
 import { reviewChange } from '../../host/task/review/review.ts';
 import { chatUser, NEVER, textAt } from '../support/chat.ts';
 import { initRepository } from '../support/git.ts';
@@ -52,6 +52,25 @@ describe('a review', () => {
     expect([(await user.moss(['review'])).code, await check()]).to.deep.equal([0, 0]);
     writeFiles(user.workspace, { '新 文件.c': 'untracked\n' });
     expect(await check()).to.equal(2);
+  });
+
+  it('keeps a finding through a second review of the same diff, until a person dismisses it', async () => {
+    const user = await chatUser([submit('critical'), submit(), submit('critical')], { 'a.c': 'old\n' });
+    initRepository(user.workspace);
+    writeFiles(user.workspace, { 'a.c': 'new\n' });
+    const review = async (...args) => (await user.moss(['review', ...args])).code;
+    expect([await review(), await review(), await review('check')]).to.deep.equal([1, 1, 1]);
+    const dismiss = ['review', 'dismiss', '1', '--reason', 'It is meant so.'];
+    expect((await user.moss(dismiss, { env: { MOSS_SHELL_ID: 'a' } })).code).to.equal(2);
+    expect((await user.moss(dismiss)).stdout).to.include('1 dismissed finding');
+    expect([await review('check'), await review()]).to.deep.equal([0, 0]);
+  });
+
+  it('is no pass when the only finding of a review that broke off is dismissed', async () => {
+    const long = 'a line of code\n'.repeat(10_000);
+    const { review, workspace } = reviewed([submit('critical'), 'Too long.'], { 'a.c': long });
+    await review();
+    expect(statusOf(await dismissFinding(workspace, {}, '1', 'Wrong.'))).to.equal('unreviewed');
   });
 
   it('is shown what git was told to overlook, and leaves the repository as it was', async () => {

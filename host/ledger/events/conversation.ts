@@ -40,6 +40,13 @@ export interface ToolOutcome {
   ran?: { command: string; exitCode: number | null };
 }
 
+/** What a call does that checkpoints may not see. `what` is the path, the command or a description. */
+export interface Deed {
+  kind: 'wrote' | 'ran' | 'called';
+  what: string;
+  device?: string;
+}
+
 export type ConversationEvent =
   /** The project's own checks before the model's first turn. One that the model brings about is not among them. */
   | { type: 'checks_found'; commands: string[] }
@@ -48,7 +55,7 @@ export type ConversationEvent =
   /** One reply of the model. `brokeOff`: it ran into the output limit or the provider's filter, and has no calls. */
   | { type: 'turn'; model: string; message: AssistantMessage; usage: Usage; brokeOff?: 'length' | 'refusal' }
   /** Stored before the tool does anything: without an outcome, nobody knows what it did. */
-  | { type: 'tool_started'; callId: string; name: string; input: unknown; actions: string[] }
+  | { type: 'tool_started'; callId: string; name: string; input: unknown; actions: string[]; deeds?: Deed[] }
   | ({ type: 'tool_finished' } & ToolOutcome)
   | ({ type: 'approval_requested' } & ApprovalRequest)
   | ({ type: 'permission_decided' } & PermissionDecision)

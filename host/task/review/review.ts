@@ -8,8 +8,8 @@ import type { Outcome, RunRecord } from '../../ledger/record.ts';
 import { Run } from '../../ledger/run.ts';
 import type { GoalOptions } from '../pursue.ts';
 import { nameSome } from '../seals/describe.ts';
-import { readChange, readDiff, type Diff, type Scope } from './diff.ts';
-import { countFindings, isBlocking, saveReview, type Review } from './record.ts';
+import { readChange, readDiff, type Scope } from './diff.ts';
+import { countFindings, isBlocking, type Review, saveReview, withEarlier } from './record.ts';
 import { Repository } from './repository.ts';
 import { describeFinding, describeShortfall, judgeDiff, partsOf, type Judgement } from './reviewer.ts';
 
@@ -28,11 +28,14 @@ export interface ReviewResult {
 const isInModelsShell = (): boolean =>
   process.env.MOSS_SHELL_ID !== undefined && process.env.MOSS_RUN_ID === undefined;
 
-function outcomeOf({ findings, shortfall }: Judgement, { files, hash }: Diff): Outcome {
-  const reason = `${plural(files.length, 'file')} in diff ${hash.slice(0, 12)}: ${countFindings(findings)}.`;
+const MEND = 'Mend them, then review again. If one is wrong: moss review dismiss NUMBER --reason "why"';
+
+function outcomeOf({ findings, files, hash }: Review, { shortfall, findings: fresh }: Judgement): Outcome {
+  const isOnlyEarlier = findings.some(isBlocking) && !fresh.some(isBlocking);
+  const earlier = isOnlyEarlier ? ' An earlier review of this diff found what fails it.' : '';
+  const reason = `${plural(files.length, 'file')} in diff ${hash.slice(0, 12)}: ${countFindings(findings)}.${earlier}`;
   const missing = shortfall && describeShortfall(shortfall);
-  if (findings.some(isBlocking))
-    return judged('fail', [reason, missing].join(' ').trim(), 'Mend them, then review again.');
+  if (findings.some(isBlocking)) return judged('fail', [reason, missing].join(' ').trim(), MEND);
   if (!missing) return judged('pass', reason);
   return {
     ...judged('inconclusive', missing, 'moss review'),
@@ -88,9 +91,10 @@ export async function reviewChange(agent: Agent, options: ReviewOptions): Promis
       ...finding,
       message: maskSecrets(finding.message),
     }));
-    review = { ...review, summary: maskSecrets(judgement.summary), findings };
-    const outcome = outcomeOf(judgement, diff);
-    for (const finding of findings) run.append({ type: 'notice', text: describeFinding(finding) });
+    const summary = maskSecrets(judgement.summary);
+    review = withEarlier(repository.root, { ...review, summary, findings, isWhole: !judgement.shortfall });
+    const outcome = outcomeOf(review, judgement);
+    for (const finding of review.findings) run.append({ type: 'notice', text: describeFinding(finding) });
     if (outcome.verdict === 'inconclusive') return outcome;
     if (isInModelsShell())
       note('unrecorded', 'This ran in a shell that moss started, so "moss review check" does not count it.');

@@ -10,7 +10,7 @@ import type { GoalOptions } from '../pursue.ts';
 import { nameSome } from '../seals/describe.ts';
 import type { Diff } from './diff.ts';
 import { splitDiff } from './parts.ts';
-import { findingSchema, SEVERITIES, type ReviewFinding } from './record.ts';
+import { findingSchema, type KeptFinding, type ReviewFinding, SEVERITIES } from './record.ts';
 
 const LONGEST_PART = 200_000;
 const MOST_PARTS = 40;
@@ -131,7 +131,7 @@ export function describeShortfall({ status, reason }: RunRecord): string {
     : `A reviewer did not finish. ${reason}`;
 }
 
-export function describeFinding({ severity, file, line, message }: ReviewFinding): string {
+export function describeFinding({ severity, file, line, message, dismissed }: KeptFinding): string {
   const place = file === undefined ? '' : ` ${file}${line === undefined ? '' : `:${line}`}`;
-  return `${severity}${place}: ${message}`;
+  return `${severity}${place}: ${message}${dismissed ? ` (The user dismissed this: ${dismissed})` : ''}`;
 }

@@ -16,7 +16,7 @@ const EXAMPLE = '/review, /review the locking --base main, or /review check';
 export async function runReview(session: Session, text: string, signal: AbortSignal): Promise<void> {
   const words = splitWords(text);
   // "check the locking" is a focus.
-  if (/^check(\s+--|$)/.test(text)) return showCommand(session, ['review', ...words], signal);
+  if (/^(check(\s+--|$)|dismiss\s+\d)/.test(text)) return showCommand(session, ['review', ...words], signal);
   const command = parseFlags(addScopeFlags(new Command()).option('--focus <text>'), words, EXAMPLE);
   const flags = command.opts<Scope & { focus?: string }>();
   const focus = [...command.args, flags.focus].join(' ');

@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { Exit } from '../../../../shared/error.ts';
 import { harmless, plural } from '../../../../shared/text.ts';
 import type { Scope } from '../../../task/review/diff.ts';
-import { countFindings, findReview, isBlocking } from '../../../task/review/record.ts';
+import { countFindings, findReview, statusOf } from '../../../task/review/record.ts';
 import { paint, print, printError, printJson } from '../../print.ts';
 import { addScopeFlags, formatReview, reviewCommand } from '../../review-text.ts';
 
@@ -11,13 +11,18 @@ const EXITS = { passed: Exit.ok, unresolved: Exit.failed, unreviewed: Exit.usage
 
 async function check(flags: Scope & { json?: boolean }): Promise<void> {
   const { change, review } = await findReview(realpathSync(process.cwd()), flags);
-  const status = !review ? 'unreviewed' : review.findings.some(isBlocking) ? 'unresolved' : 'passed';
+  const status = statusOf(review);
   process.exitCode = EXITS[status];
   if (flags.json) return printJson({ version: 1, status, hash: change.hash, review: review ?? null });
   if (change.files.length === 0)
     return printError('There is no change, and so no review of one.', 'moss review check --commit HEAD');
   const what = `${plural(change.files.length, 'file')} in diff ${change.hash.slice(0, 12)}`;
-  if (!review) return printError(`The current diff has no review (${what}).`, reviewCommand(flags));
+  if (!review || status === 'unreviewed') {
+    return printError(
+      `The current diff has no ${review ? 'whole ' : ''}review (${what}).`,
+      reviewCommand(flags),
+    );
+  }
   const word = status === 'passed' ? paint(['bold', 'green'], 'PASS') : paint(['bold', 'red'], 'FAIL');
   const unread = review.unread.length > 0 ? ` Not text, so not read: ${review.unread.join(', ')}.` : '';
   const verdict = `${what}: ${countFindings(review.findings)}. Reviewed by ${review.model} in run ${review.runId}.${unread}`;

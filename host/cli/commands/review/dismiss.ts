@@ -1,0 +1,19 @@
+import { realpathSync } from 'node:fs';
+import type { Command } from 'commander';
+import { harmless } from '../../../../shared/text.ts';
+import type { Scope } from '../../../task/review/diff.ts';
+import { countFindings, dismissFinding } from '../../../task/review/record.ts';
+import { print } from '../../print.ts';
+import { addScopeFlags } from '../../review-text.ts';
+
+export function define(command: Command): void {
+  addScopeFlags(
+    command.description('Dismiss a finding that is wrong. The review keeps it, with your reason.'),
+  )
+    .argument('<number>', 'as "moss review check" lists it')
+    .requiredOption('--reason <text>', 'why it is wrong')
+    .action(async (number: string, flags: Scope & { reason: string }) => {
+      const { findings } = await dismissFinding(realpathSync(process.cwd()), flags, number, flags.reason);
+      print(harmless(`Dismissed finding ${number}. The review now has ${countFindings(findings)}.`));
+    });
+}
