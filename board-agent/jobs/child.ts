@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import { closeSync } from 'node:fs';
 import { constants } from 'node:os';
 import type { Writable } from 'node:stream';
+import { watchStrict, withChannel } from '../../shared/strict/runtime.ts';
 import { markOf } from '../proc.ts';
 import { descriptorTarget, Family, TOKEN_VARIABLE, type Lineage, type Sweep } from './family.ts';
 import { PipeReader, type PipeSupply } from './pipes.ts';
@@ -16,6 +17,7 @@ export interface ExitStatus {
   /** As a shell gives it. */
   exitCode: number;
   signal: string;
+  failedLine?: string;
 }
 
 export interface ChildOptions {
@@ -34,7 +36,7 @@ export interface Child {
   /** None of its output has an earlier stamp. */
   startMs: number;
   input: Writable | null;
-  /** The process itself, whatever still holds its pipes. */
+  /** The process itself, whatever still holds its pipes; or the first part of a strict command that fails. */
   exited: Promise<ExitStatus>;
   setPaused(isPaused: boolean): void;
   /** Stops the whole family, and takes the last of its output. */
@@ -65,7 +67,7 @@ async function openReader(fd: number, isStderr: boolean, options: ChildOptions):
 }
 
 export async function startChild(
-  { program, args, cwd, env }: Invocation,
+  { program, args, cwd, env, strict }: Invocation,
   options: ChildOptions,
 ): Promise<Child> {
   const { pipes, hasInput, stamper, now } = options;
@@ -82,6 +84,11 @@ export async function startChild(
     for (const reader of readers) await reader.close(false);
   };
   const startMs = now();
+  const stdio = [
+    hasInput ? ('pipe' as const) : ('ignore' as const),
+    terminal?.fd ?? out.writeFd,
+    err.writeFd,
+  ];
   let child: ChildProcess;
   try {
     child = spawn(program, args, {
@@ -89,7 +96,7 @@ export async function startChild(
       // A program that sees a terminal may start a pager, which would wait for a key.
       env: { ...env, ...(terminal && { PAGER: 'cat', GIT_PAGER: 'cat' }), [TOKEN_VARIABLE]: token },
       detached: true,
-      stdio: [hasInput ? 'pipe' : 'ignore', terminal?.fd ?? out.writeFd, err.writeFd],
+      stdio: strict === undefined ? stdio : withChannel(stdio),
     });
     if (child.pid === undefined) await once(child, 'spawn');
   } catch (error) {
@@ -104,18 +111,23 @@ export async function startChild(
   // `script` writes to the first pipe, and must outlive the family.
   const lineage = { pid, startTicks, token, pipes: terminal ? targets.slice(1) : targets };
   const family = new Family(lineage);
+  const watch = watchStrict(child, strict ?? '', exitOf(child));
   return {
     lineage,
     family,
     startMs,
     input: child.stdin?.on('error', () => {}) ?? null,
-    exited: exitOf(child),
+    exited: watch.ended.then((status) => ({ signal: '', ...status })),
     setPaused: (isPaused) => readers.forEach((reader) => reader.setPaused?.(isPaused)),
     async stop(graceMs) {
+      await watch.close();
       const sweep = await family.stop(graceMs);
       await closeOutput();
       return sweep;
     },
-    release: () => readers.forEach((reader) => void reader.close(true)),
+    release() {
+      void watch.close();
+      for (const reader of readers) void reader.close(true);
+    },
   };
 }

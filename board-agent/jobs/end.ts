@@ -22,7 +22,16 @@ export const DAMAGED: Outcome = {
 };
 
 export function endOf(outcome: Outcome): End {
-  return { timeMs: 0, signal: '', lastSequence: 0, killed: [], survivors: [], cost: null, ...outcome };
+  return {
+    timeMs: 0,
+    signal: '',
+    failedLine: '',
+    lastSequence: 0,
+    killed: [],
+    survivors: [],
+    cost: null,
+    ...outcome,
+  };
 }
 
 export function stopped(by: Person | null | undefined, startedBy: Person | null | undefined): Outcome {

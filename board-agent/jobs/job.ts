@@ -145,7 +145,7 @@ export class RunningJob {
   }
 
   async #start(origin: Origin, command: string, scripts: string[]): Promise<Child> {
-    const child = await startChild(invocationOf(this.#spec, command, scripts), {
+    const child = await startChild(invocationOf(this.#spec, command, scripts, origin === 'BUILD'), {
       pipes: this.#pipes,
       hasInput: origin === 'WORKLOAD' && this.#spec.hasInput,
       now: () => this.#recorder.now(),

@@ -3,6 +3,7 @@ import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { JobSpec__Output } from '../../shared/generated/moss/board/v1/JobSpec.ts';
+import { strictScript, type Role } from '../../shared/strict/script.ts';
 import { shellWord } from '../../shared/text.ts';
 import { readText } from '../proc.ts';
 import { findProgram } from '../programs.ts';
@@ -14,6 +15,8 @@ export interface Invocation {
   args: string[];
   cwd: string;
   env: NodeJS.ProcessEnv;
+  /** The command as it was written, where it fails when any part of it does. */
+  strict?: string | undefined;
 }
 
 /** A plain assignment, outside any block, of a variable that decides which robots a ROS node can see. */
@@ -71,8 +74,16 @@ function sourcing(spec: Spec, cwd: string, scripts: string[]): string[] {
   ];
 }
 
+/** Undefined for a plain command, which runs as it would over ssh. */
+function roleOf({ measurement, strict, keepBackground }: Spec, isBuild: boolean): Role | undefined {
+  if (isBuild) return 'task';
+  if (measurement) return 'stream';
+  if (!strict) return undefined;
+  return keepBackground ? 'service' : 'task';
+}
+
 /** Throws, with a sentence for the user, if the folder or a script is missing. */
-export function invocationOf(spec: Spec, command: string, scripts: string[]): Invocation {
+export function invocationOf(spec: Spec, command: string, scripts: string[], isBuild: boolean): Invocation {
   const cwd = cwdOf(spec);
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
     throw new Error(`There is no folder ${cwd} on the board.`);
@@ -87,10 +98,12 @@ export function invocationOf(spec: Spec, command: string, scripts: string[]): In
   const bash = findProgram('bash');
   // Node's own pipe is a socket, on which opening /dev/stdin fails.
   const input = bash && spec.hasInput ? 'exec < <(exec cat 2> /dev/null); ' : '';
-  const script = input + [...sourcing(spec, cwd, scripts), command].join('\n');
+  const role = roleOf(spec, isBuild);
+  const script =
+    input + [...sourcing(spec, cwd, scripts), role ? strictScript(command, role) : command].join('\n');
   // A bash that believes sshd started it reads ~/.bashrc, whose chatter would end up in the output.
   const invocation = bash
     ? { program: bash, args: ['--norc', '-c', script, 'bash'], cwd, env }
     : { program: '/bin/sh', args: ['-c', script], cwd, env };
-  return spec.measurement ? unbuffered(invocation) : invocation;
+  return { ...(spec.measurement ? unbuffered(invocation) : invocation), strict: role && command };
 }

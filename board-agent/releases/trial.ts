@@ -29,6 +29,8 @@ function howItEnded(end: End): string {
   return end.signal ? `was killed by ${end.signal}` : `exited with status ${end.exitCode}`;
 }
 
+const lineOf = ({ failedLine }: End): string => failedLine && ` ${failedLine}`;
+
 /** Runs one app's commands. */
 export class Runner {
   readonly #jobs: JobTable;
@@ -86,7 +88,7 @@ export class Runner {
       const end = await this.#jobs.ended(id);
       if (!hasFailed(end)) return this.#crashOf(started);
       if (performance.now() >= deadline) {
-        const reason = `its health command did not pass within ${formatDuration(healthTimeoutMs)}; the last attempt ${howItEnded(end)}.`;
+        const reason = `its health command did not pass within ${formatDuration(healthTimeoutMs)}; the last attempt ${howItEnded(end)}.${lineOf(end)}`;
         return (await this.#crashOf(started)) ?? { reason, output: await this.#jobs.tail(id) };
       }
       await setTimeout(Math.min(RETRY_MS, deadline - performance.now()));
@@ -100,10 +102,14 @@ export class Runner {
   async #crashOf(started: Started | undefined): Promise<Failure | undefined> {
     const end = started && (await this.#jobs.endOf(this.#jobs.store.header(started.jobId)));
     if (!end || !hasFailed(end)) return undefined;
-    return { reason: `its start command ${howItEnded(end)}.`, output: await this.#jobs.tail(started.jobId) };
+    return {
+      reason: `its start command ${howItEnded(end)}.${lineOf(end)}`,
+      output: await this.#jobs.tail(started.jobId),
+    };
   }
 
   #run(role: 'start' | 'health', spec: JobSpec): string {
-    return this.#jobs.start({ ...spec, baseEnv: this.#baseEnv, label: `${role} ${this.#app}` }).id;
+    return this.#jobs.start({ ...spec, strict: true, baseEnv: this.#baseEnv, label: `${role} ${this.#app}` })
+      .id;
   }
 }

@@ -46,17 +46,24 @@ export function longestMsOf(check: Check): number {
   return buildMs + Math.min(startupMs + warmupMs + durationMs, check.timeoutMs ?? Infinity);
 }
 
-export function buildFailureOf(check: Check, { kind, exitCode }: JobEnd): string | undefined {
-  if (kind === 'BUILD_FAILED') return `The build failed with status ${exitCode ?? 'unknown'}.`;
+export function buildFailureOf(check: Check, { kind, exitCode, failedLine }: JobEnd): string | undefined {
+  if (kind === 'BUILD_FAILED')
+    return `The build failed with status ${exitCode ?? 'unknown'}. ${failedLine}`.trim();
   if (kind !== 'BUILD_TIMED_OUT') return undefined;
   return `The build had not ended after ${formatDuration(check.buildTimeoutMs ?? BUILD_TIMEOUT_MS)} (buildTimeout:).`;
 }
 
 /** An end that is not listed, such as a reboot or a full disk, proves nothing about the workload. */
-export function endingOf({ kind, exitCode, signal, reason }: JobEnd, atMs: number): Ending {
+export function endingOf({ kind, exitCode, signal, reason, failedLine }: JobEnd, atMs: number): Ending {
   switch (kind) {
     case 'EXITED':
-      return { kind: 'exited', atMs, code: exitCode ?? null, signal: signal || undefined };
+      return {
+        kind: 'exited',
+        atMs,
+        code: exitCode ?? null,
+        signal: signal || undefined,
+        ...(failedLine && { failedLine }),
+      };
     case 'COMPLETED':
       return { kind: 'completed', atMs };
     case 'STOPPED':

@@ -3,7 +3,12 @@ import type { Timeline } from './series.ts';
 
 /** How the workload ended, and when on the job's clock: if it was stopped, when the stop began. */
 export type Ending = { atMs: number } & (
-  | /** By itself. */ { kind: 'exited'; code: number | null; signal?: string | undefined }
+  | /** By itself. */ {
+      kind: 'exited';
+      code: number | null;
+      signal?: string | undefined;
+      failedLine?: string;
+    }
   /** The agent stopped it, because the interval was over. */
   | { kind: 'completed' }
   /** The agent stopped it, because no first sample came within `startup:`. */

@@ -70,11 +70,12 @@ function fatalEnding(input: JudgeInput): string | undefined {
   }
   if (ending.kind !== 'exited') return undefined;
   const exit = `The workload ${describeExit(ending)}`;
-  if (durationMs === undefined) return ending.code === 0 && !ending.signal ? undefined : `${exit}.`;
+  const line = ending.failedLine ? ` ${ending.failedLine}` : '';
+  if (durationMs === undefined) return ending.code === 0 && !ending.signal ? undefined : `${exit}.${line}`;
   if (isWhole(input)) return undefined;
   return startMs === undefined || startMs > ending.atMs
-    ? `${exit} after ${formatDuration(ending.atMs)}, before the ${formatDuration(durationMs)} interval began.`
-    : `${exit} after ${formatDuration(ending.atMs - startMs)} of the ${formatDuration(durationMs)} that it had to run.`;
+    ? `${exit} after ${formatDuration(ending.atMs)}, before the ${formatDuration(durationMs)} interval began.${line}`
+    : `${exit} after ${formatDuration(ending.atMs - startMs)} of the ${formatDuration(durationMs)} that it had to run.${line}`;
 }
 
 const unproven = (reason: string): Finding => ({ result: 'inconclusive', observed: null, reason });

@@ -11,6 +11,8 @@ export interface ToolContext {
   signal: AbortSignal;
   /** What the shell may write to. */
   confinement: Confinement;
+  /** The call's result decides a verdict, so a command fails when any part of it does. */
+  decides?: boolean;
   /** Puts an effect found on the way, such as a redirect, to the policy. Throws the refusal. */
   authorize(effect: Effect): Promise<void>;
   /** Resolves to undefined where nobody can answer. */

@@ -10,7 +10,7 @@ import type { HookHost } from '../extensions/hooks/dispatcher.ts';
 import type { CommandHook, Hook } from '../extensions/hooks/hook.ts';
 import type { HookShell } from '../extensions/hooks/reply.ts';
 import { isWithin } from '../policy/paths.ts';
-import { runShell } from '../tools/shell.ts';
+import { runShell } from '../workspace/shell/run.ts';
 
 /** Keeps stderr apart, and makes stdin a real pipe, which a script can open as /dev/stdin. */
 const PLUMBING = 'cat 2>/dev/null | "$@" 2>"$0"';
@@ -64,6 +64,7 @@ function hookShell(settings: Settings): HookShell {
         input,
         signal,
         wrapper,
+        role: 'hook',
       });
       return { exitCode, stdout: output, stderr: existsSync(errors) ? decodeText(readFileSync(errors)) : '' };
     } finally {

@@ -8,7 +8,7 @@ import { writeEvidence } from '../check/handover.ts';
 import { resultOf } from '../check/round.ts';
 import { confinementOf } from '../policy/policy.ts';
 import { ShellSession } from '../tools/exec-session.ts';
-import type { ShellResult } from '../tools/shell.ts';
+import type { ShellResult } from '../workspace/shell/run.ts';
 import { finding, type Attempt, type Finding } from './finding.ts';
 import { DEFAULT_COMMAND_TIMEOUT_MS } from './goal.ts';
 import { endedPytestEarly } from './seals/sabotage.ts';
@@ -59,6 +59,7 @@ async function runWithEvidence(
       },
       timeoutMs: goal.commandTimeoutMs ?? DEFAULT_COMMAND_TIMEOUT_MS,
       signal,
+      role: 'task',
     },
   );
   const result = await running.finally(() => shell.close());
@@ -80,7 +81,7 @@ export async function judgeCommand(attempt: Attempt, command: string): Promise<F
   const output = excerpt(result.output);
   run.append({ type: 'command_judged', command, exitCode, durationMs, output });
   const { hasPassed, how } = endOf(result, attempt.terms.seals);
-  const reason = `\`${command}\` ${how}.`;
+  const reason = `\`${command}\` ${how}.${result.failedLine ? ` ${result.failedLine}` : ''}`;
   const feedback = `${reason} ${output === '' ? 'It printed nothing.' : `It printed:\n${output}`}`;
   return finding(hasPassed ? 'pass' : 'fail', reason + basis, { ...handed, feedback });
 }
@@ -101,6 +102,9 @@ export async function judgeHoldout(
     hasPassed,
     reason: `The holdout ${how}.`,
     publish: () =>
-      writeFileSync(join(run.dir, HOLDOUT_FILE), `$ ${maskSecrets(command)}\n${excerpt(result.output)}\n`),
+      writeFileSync(
+        join(run.dir, HOLDOUT_FILE),
+        `$ ${maskSecrets(command)}\n${excerpt([result.output, result.failedLine].join('\n'))}\n`,
+      ),
   };
 }

@@ -52,7 +52,7 @@ function contractTools(runners: Tool[]): Tool[] {
     const { run, workspace, signal } = context;
     const [tool, input] = callFor(one);
     const before = await workspaceDigest(run, workspace);
-    const result = await tool.run(input, context);
+    const result = await tool.run(input, { ...context, decides: true });
     signal.throwIfAborted();
     const round = one.measurement && lastEntry(run.entries, 'round_started');
     const verdict: Verdict = round

@@ -2,7 +2,7 @@
 import { Exit } from '../../shared/error.ts';
 import { maskSecrets } from '../../shared/secrets.ts';
 import { shorten } from '../conversation/output.ts';
-import { runShell } from '../tools/shell.ts';
+import { runShell } from '../workspace/shell/run.ts';
 import { refuse } from './command.ts';
 import type { Session } from './session.ts';
 import { paragraph } from './views/layout.ts';

@@ -3,7 +3,7 @@ import type { ToolResult } from '../conversation/tool.ts';
 import { JobLog, type LogLine } from '../device/job-log.ts';
 import type { JobEnd, JobEvent } from '../device/jobs.ts';
 import { withNotes } from './exec-session.ts';
-import { BoundedOutput } from './shell-output.ts';
+import { BoundedOutput } from '../workspace/shell/output.ts';
 
 function describeEnd(end: JobEnd | undefined): string {
   if (!end) return 'running';

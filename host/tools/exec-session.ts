@@ -12,7 +12,7 @@ import { posixPath } from '../policy/files.ts';
 import { gatherScripts, readHostScript } from './exec-scripts.ts';
 import { resolvePath } from './files/path.ts';
 import { sandboxed } from './sandbox.ts';
-import { runShell, type ShellOptions, type ShellResult } from './shell.ts';
+import { runShell, type ShellOptions, type ShellResult } from '../workspace/shell/run.ts';
 
 export const timeoutSeconds = z.number().positive().max(3600).optional();
 
@@ -45,10 +45,14 @@ export function withNotes(output: string, ...notes: string[]): string {
   return [harmless(output).trimEnd(), ...notes.map((note) => `[${note}]`)].filter(Boolean).join('\n');
 }
 
-function adviceOn({ timedOut, leftProcesses, output }: ShellResult, { confinement }: ToolContext): string[] {
+function adviceOn(
+  { failedLine, timedOut, leftProcesses, output }: ShellResult,
+  { confinement }: ToolContext,
+): string[] {
   const isWalled =
     confinement !== 'none' && /Read-only file system|EROFS|Operation not permitted/.test(output);
   return [
+    failedLine ?? false,
     timedOut && 'Raise timeout, or use job_start',
     leftProcesses && 'Processes that it left running were stopped. Use job_start for those',
     isWalled &&
@@ -66,7 +70,7 @@ export class ShellSession {
   async start(
     command: string,
     context: Place,
-    options: Pick<ShellOptions, 'signal' | 'timeoutMs' | 'onOutput' | 'env'>,
+    options: Pick<ShellOptions, 'signal' | 'timeoutMs' | 'onOutput' | 'env' | 'role'>,
   ): Promise<ShellResult> {
     const { wrapper, env } = this.#confine(context);
     const closing = new AbortController();
@@ -83,7 +87,11 @@ export class ShellSession {
   }
 
   async run(command: string, context: ToolContext, seconds: number): Promise<ToolResult> {
-    const result = await this.start(command, context, { signal: context.signal, timeoutMs: seconds * 1000 });
+    const result = await this.start(command, context, {
+      signal: context.signal,
+      timeoutMs: seconds * 1000,
+      role: context.decides ? 'task' : undefined,
+    });
     const { exitCode, output } = result;
     const summary = describeEnd(result);
     return {

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { messageOf } from '../../shared/error.ts';
 import { defineTool, type Tool, type ToolContext, type ToolResult } from '../conversation/tool.ts';
 import { describeEnd, execEffect, timeoutSeconds, withNotes, type ShellSession } from './exec-session.ts';
-import { BoundedOutput } from './shell-output.ts';
+import { BoundedOutput } from '../workspace/shell/output.ts';
 
 const MOST_RUNNING = 16;
 const POLL_MS = 50;

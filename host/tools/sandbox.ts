@@ -4,7 +4,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { isWithin } from '../policy/paths.ts';
 import type { Confinement } from '../policy/policy.ts';
-import { findOnPath } from './shell-processes.ts';
+import { findOnPath } from '../workspace/shell/processes.ts';
 
 export interface Walls {
   confinement: Exclude<Confinement, 'none'>;

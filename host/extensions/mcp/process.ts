@@ -12,31 +12,13 @@ import {
 } from '@modelcontextprotocol/client';
 import { hasCode } from '../../../shared/error.ts';
 import { childEnvironment } from '../../../shared/secrets.ts';
+import { startWatchdog } from '../../workspace/shell/watchdog.ts';
 import type { Program } from './definition.ts';
 
 const LARGEST_MESSAGE_BYTES = 32 * 1024 * 1024;
 const KEPT_CHARACTERS = 1500;
 /** How long a server has to leave once its input is closed. */
 const GRACE_MS = 300;
-
-/** Its input is a pipe from moss. However that closes, it ends the process group $0. */
-const WATCHDOG = `
-read -r _
-kill -s TERM -- "-$0" || exit
-for _ in 1 2 3 4 5 6 7 8 9 10; do
-  sleep 0.1
-  kill -s 0 -- "-$0" || exit
-done
-kill -s KILL -- "-$0"
-`;
-
-function guard(pid: number): ChildProcess {
-  return spawn('/bin/sh', ['-c', WATCHDOG, String(pid)], {
-    detached: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
-    env: { PATH: `/usr/bin:/bin:${process.env.PATH}` },
-  });
-}
 
 function launchOptions(
   { env, cwd = '.' }: Program,
@@ -78,7 +60,7 @@ export class ServerProcess implements Transport {
     const { command, args } = this.#program;
     // In a group of its own, it is spared the Ctrl+C that interrupts one turn.
     const child = spawn(command, args, { ...launchOptions(this.#program, this.#workspace), detached: true });
-    const watchdog = child.pid === undefined ? undefined : guard(child.pid);
+    const watchdog = child.pid === undefined ? undefined : startWatchdog(child.pid);
     this.#child = child;
     this.#watchdog = watchdog;
     this.#closed = Promise.allSettled([once(child, 'close'), watchdog && once(watchdog, 'exit')]);

@@ -102,10 +102,12 @@ async function setUp(
   const shell = new ShellSession();
   const place = { workspace: copy.folder, confinement: confinementOf(agent.policy) };
   const timeoutMs = commandTimeoutMs ?? DEFAULT_COMMAND_TIMEOUT_MS;
-  const result = await shell.start(command, place, { signal, timeoutMs }).finally(() => shell.close());
+  const result = await shell
+    .start(command, place, { signal, timeoutMs, role: 'task' })
+    .finally(() => shell.close());
   signal.throwIfAborted();
   if (result.exitCode === 0) return;
-  const message = `The setup \`${command}\` failed: ${describeEnd(result)}.\n${shorten(result.output, 2000)}`;
+  const message = `The setup \`${command}\` failed: ${describeEnd(result)}. ${result.failedLine ?? ''}\n${shorten(result.output, 2000)}`;
   throw new MossError(Exit.unproven, message.trimEnd());
 }
 

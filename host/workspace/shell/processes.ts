@@ -4,27 +4,18 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { Readable } from 'node:stream';
-import { hasCode } from '../../shared/error.ts';
+import { hasCode } from '../../../shared/error.ts';
+import { watchStrict, withChannel, type LineFailure } from '../../../shared/strict/runtime.ts';
+import { strictScript, type Role } from '../../../shared/strict/script.ts';
+import { startWatchdog } from './watchdog.ts';
 
 /**
- * Runs "$@" in a process group that it leads. Descriptor 3 is a socket to moss: the exit status goes out on it,
- * and its closing means that moss is gone. Output passes through cat because Node's pipes are sockets, which a
- * command cannot open as /dev/stdout. MOSS_SHELL_ID marks the processes that leave the group.
+ * Runs "$@" in a process group that it leads. Descriptor 3 is a socket to moss, for the exit status.
+ * Output passes through cat because Node's pipes are sockets, which a command
+ * cannot open as /dev/stdout. MOSS_SHELL_ID marks the processes that leave the group.
  */
 const SUPERVISOR = `
 trap : INT TERM HUP
-(
-  trap '' INT TERM HUP
-  PATH=/usr/bin:/bin:$PATH
-  read -r _ <&3
-  kill -s TERM 0
-  sleep 1
-  for file in $(grep -ls "MOSS_SHELL_ID=$0" /proc/[0-9]*/environ); do
-    file=\${file%/*}
-    kill -s KILL "\${file##*/}"
-  done
-  kill -s KILL 0
-) >/dev/null &
 { trap : INT TERM HUP; (MOSS_SHELL_ID=$0 exec "$@" 2>&1 3>&-); echo $? >&3; } |
   { trap '' INT TERM HUP; PATH=/usr/bin:/bin:$PATH; exec cat 3>&-; }
 `;
@@ -32,7 +23,9 @@ trap : INT TERM HUP
 export interface Processes {
   child: ChildProcess;
   /** The command's own exit status, or null if it left none. Rejects if nothing could be started. */
-  status: Promise<number | null>;
+  status: Promise<number | null | LineFailure>;
+  /** Call before the first signal. */
+  settle(): Promise<void>;
   /** Returns how many processes it found, where the system can tell. */
   signal(name: 'SIGTERM' | 'SIGKILL'): number;
 }
@@ -43,6 +36,7 @@ export interface StartOptions {
   hasInput: boolean;
   /** Words to run the shell under, such as a sandbox. */
   wrapper: string[];
+  role: Role | undefined;
 }
 
 export function findOnPath(name: string): string | undefined {
@@ -88,6 +82,7 @@ function startOnWindows(command: string, { cwd, env, hasInput }: StartOptions): 
   return {
     child,
     status: new Promise((resolve, reject) => child.on('exit', resolve).on('error', reject)),
+    settle: async () => {},
     signal() {
       if (child.exitCode === null)
         spawnSync('taskkill', ['/pid', String(child.pid), '/t', '/f'], { windowsHide: true });
@@ -98,17 +93,20 @@ function startOnWindows(command: string, { cwd, env, hasInput }: StartOptions): 
 
 export function startProcesses(command: string, options: StartOptions): Processes {
   if (process.platform === 'win32') return startOnWindows(command, options);
-  const { cwd, env, hasInput, wrapper } = options;
+  const { cwd, env, hasInput, wrapper, role } = options;
   const [id, startedAt] = [randomUUID(), performance.now()];
   const bash = findOnPath('bash');
   // With a socket for its input, bash takes itself for a remote shell and reads ~/.bashrc.
   const shell = bash ? [bash, '--norc'] : ['/bin/sh'];
-  const child = spawn('/bin/sh', ['-c', SUPERVISOR, id, ...wrapper, ...shell, '-c', command], {
+  const script = role ? strictScript(command, role) : command;
+  const stdio = [hasInput ? 'pipe' : 'ignore', 'pipe', 'ignore', 'pipe'] as const;
+  const child = spawn('/bin/sh', ['-c', SUPERVISOR, id, ...wrapper, ...shell, '-c', script], {
     cwd,
     env,
     detached: true,
-    stdio: [hasInput ? 'pipe' : 'ignore', 'pipe', 'ignore', 'pipe'],
+    stdio: role ? withChannel([...stdio]) : [...stdio],
   });
+  const watchdog = child.pid === undefined ? undefined : startWatchdog(child.pid, `MOSS_SHELL_ID=${id}`);
   const status = new Promise<number | null>((resolve, reject) => {
     child.on('error', reject);
     const line = child.stdio[3];
@@ -116,12 +114,15 @@ export function startProcesses(command: string, options: StartOptions): Processe
     line.on('data', (data: Buffer) => resolve(Number.parseInt(data.toString())));
     line.on('close', () => resolve(null)).on('error', () => resolve(null));
   });
+  const strict = watchStrict(child, command, status);
   return {
     child,
-    status,
+    status: strict.ended,
+    settle: () => strict.close(),
     signal(name) {
       const marked = markedAmong(pidsSince(child.pid ?? 0, performance.now() - startedAt), id);
       for (const pid of [...(child.pid ? [-child.pid] : []), ...marked]) send(pid, name);
+      if (name === 'SIGKILL') watchdog?.kill(name);
       return marked.length;
     },
   };

@@ -1,10 +1,11 @@
 import { once } from 'node:events';
 import { statSync } from 'node:fs';
-import { LONGEST_TIMER_MS } from '../../shared/duration.ts';
-import { Exit, MossError } from '../../shared/error.ts';
-import { childEnvironment } from '../../shared/secrets.ts';
-import { BoundedOutput } from './shell-output.ts';
-import { startProcesses } from './shell-processes.ts';
+import { LONGEST_TIMER_MS } from '../../../shared/duration.ts';
+import { Exit, MossError } from '../../../shared/error.ts';
+import { childEnvironment } from '../../../shared/secrets.ts';
+import type { Role } from '../../../shared/strict/script.ts';
+import { BoundedOutput } from './output.ts';
+import { startProcesses } from './processes.ts';
 
 export interface ShellOptions {
   cwd: string;
@@ -16,12 +17,16 @@ export interface ShellOptions {
   input?: string | undefined;
   /** Words to run the shell under, such as a sandbox. */
   wrapper?: string[] | undefined;
+  /** For a command whose status decides something: it then fails when any part of it does. */
+  role?: Role | undefined;
   onOutput?: ((text: string) => void) | undefined;
 }
 
 export interface ShellResult {
   /** Null unless the command ended by itself. Death by a signal is 128 plus its number, as in a shell. */
   exitCode: number | null;
+  /** A sentence that names the line that failed, where that is known. */
+  failedLine?: string | undefined;
   timedOut: boolean;
   aborted: boolean;
   /** Standard output and error, in order. Past a megabyte, the middle is left out. */
@@ -74,7 +79,7 @@ async function firstOf<T>(
  * started is stopped. An abort resolves, so that the output so far is not lost.
  */
 export async function runShell(command: string, options: ShellOptions): Promise<ShellResult> {
-  const { cwd, env, signal, timeoutMs, input, wrapper = [], onOutput } = options;
+  const { cwd, env, signal, timeoutMs, input, wrapper = [], role, onOutput } = options;
   checkStart(command, cwd);
   if (signal?.aborted) {
     return {
@@ -92,6 +97,7 @@ export async function runShell(command: string, options: ShellOptions): Promise<
     env: childEnvironment(env),
     hasInput: input !== undefined,
     wrapper,
+    role,
   });
   const { child } = processes;
   const output = new BoundedOutput();
@@ -107,12 +113,15 @@ export async function runShell(command: string, options: ShellOptions): Promise<
 
   const end = await firstOf(processes.status, timeoutMs, signal);
   const durationMs = Math.round(performance.now() - startedAt);
+  const failure = typeof end === 'object' ? end : null;
+  await processes.settle();
   const survivors = processes.signal('SIGTERM');
   await firstOf(drained, GRACE_MS);
   processes.signal('SIGKILL');
   for (const stream of child.stdio) stream?.destroy();
   return {
-    exitCode: typeof end === 'number' ? end : null,
+    exitCode: typeof end === 'number' ? end : (failure?.exitCode ?? null),
+    failedLine: failure?.failedLine,
     timedOut: end === 'timeout',
     aborted: end === 'abort',
     output: output.text,

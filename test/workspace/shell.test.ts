@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
-import { runShell } from '../../host/tools/shell.ts';
+import { runShell } from '../../host/workspace/shell/run.ts';
 import { keepSecretVariable } from '../../shared/secrets.ts';
 import { ROOT } from '../support/moss.ts';
 import { isAlive } from '../support/processes.ts';
@@ -80,7 +80,7 @@ describe('runShell', () => {
     needs(this, 'setsid');
     const cwd = scratch();
     const command = `setsid ${lingering('b')} & trap '' TERM; ${lingering('a')}`;
-    const program = `import('./host/tools/shell.ts').then((m) => m.runShell(process.argv[1], { cwd: process.argv[2] }))`;
+    const program = `import('./host/workspace/shell/run.ts').then((m) => m.runShell(process.argv[1], { cwd: process.argv[2] }))`;
     const moss = spawn(process.execPath, ['--import=tsx', '-e', program, command, cwd], {
       cwd: ROOT,
       stdio: 'ignore',
