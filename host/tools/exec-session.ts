@@ -52,7 +52,7 @@ function adviceOn(
   const isWalled =
     confinement !== 'none' && /Read-only file system|EROFS|Operation not permitted/.test(output);
   return [
-    failedLine ?? false,
+    failedLine !== undefined && failedLine,
     timedOut && 'Raise timeout, or use job_start',
     leftProcesses && 'Processes that it left running were stopped. Use job_start for those',
     isWalled &&
