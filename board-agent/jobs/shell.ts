@@ -3,6 +3,7 @@ import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { JobSpec__Output } from '../../shared/generated/moss/board/v1/JobSpec.ts';
+import { maskWith } from '../../shared/masks.ts';
 import { strictScript, type Role } from '../../shared/strict/script.ts';
 import { shellWord } from '../../shared/text.ts';
 import { readText } from '../proc.ts';
@@ -15,7 +16,7 @@ export interface Invocation {
   args: string[];
   cwd: string;
   env: NodeJS.ProcessEnv;
-  /** The command as it was written, where it fails when any part of it does. */
+  /** The command as it may be shown, where it fails when any part of it does. */
   strict?: string | undefined;
 }
 
@@ -105,5 +106,8 @@ export function invocationOf(spec: Spec, command: string, scripts: string[], isB
   const invocation = bash
     ? { program: bash, args: ['--norc', '-c', script, 'bash'], cwd, env }
     : { program: '/bin/sh', args: ['-c', script], cwd, env };
-  return { ...(spec.measurement ? unbuffered(invocation) : invocation), strict: role && command };
+  return {
+    ...(spec.measurement ? unbuffered(invocation) : invocation),
+    strict: role && maskWith(new Map(Object.entries(spec.masks)), command),
+  };
 }
