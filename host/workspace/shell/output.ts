@@ -1,5 +1,5 @@
-import { maskCutSecrets } from '../../shared/secrets.ts';
-import { gapMark } from '../conversation/output.ts';
+import { maskCutSecrets } from '../../../shared/secrets.ts';
+import { gapMark } from '../../conversation/output.ts';
 
 /** Characters kept from each end. The conversation clips further, for the model. */
 const KEPT = 512 * 1024;
