@@ -21,8 +21,6 @@ export function shorten(raw: string, length: number): string {
   return text.length <= length ? text : headAndTail(text, length).join('\n[…]\n');
 }
 
-/** Stands where output was dropped before it got here. */
-export const gapMark = (characters: number): string => `\n[${characters} characters left out]\n`;
 const GAP = /^\[(\d+ characters left out|[\d,]+ bytes of output were trimmed here\.)\]$/m;
 
 const lineCount = (text: string): number => text.split('\n').length;

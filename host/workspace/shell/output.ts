@@ -1,5 +1,7 @@
 import { maskCutSecrets } from '../../../shared/secrets.ts';
-import { gapMark } from '../../conversation/output.ts';
+
+/** Stands where output was dropped. conversation/output.ts looks for it. */
+const gapMark = (characters: number): string => `\n[${characters} characters left out]\n`;
 
 /** Characters kept from each end. The conversation clips further, for the model. */
 const KEPT = 512 * 1024;
