@@ -1,6 +1,7 @@
 // Parsers for flag values, in the form that commander takes.
-import { InvalidArgumentError } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
 import { parseDuration } from '../../shared/duration.ts';
+import { Exit, MossError } from '../../shared/error.ts';
 import { didYouMean } from '../../shared/spelling.ts';
 
 export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
@@ -43,4 +44,30 @@ export function repeated(text: string, earlier: string[] = []): string[] {
 export function once(text: string, earlier: string | undefined): string {
   if (earlier === undefined) return text;
   throw new InvalidArgumentError('It may be given only once. Join commands with &&.');
+}
+
+/** These say what is run, and where. Of a limit or a model the last one counts, as a shell alias expects. */
+const SAID_ONCE =
+  /^(devices?|run|build|deploy|start|health|setup|workflow|parser|frame|log|focus|html|junit)$/;
+
+/** `--device a --device b` would otherwise pass on b alone. */
+export function refuseRepeats(command: Command): Command {
+  for (const option of command.options.filter((one) => SAID_ONCE.test(one.name()))) {
+    const given = new Set<string>();
+    command.on(`option:${option.name()}`, (text: string) => {
+      if (given.add(text).size === 1 || Array.isArray(command.getOptionValue(option.attributeName()))) return;
+      command.error(
+        `error: option '${option.flags}' takes one value, and was given "${[...given].join('" and "')}"`,
+      );
+    });
+  }
+  return command;
+}
+
+/** For flags that would have no effect. `isUseless` gets names as commander spells them, such as `maxTurns`. */
+export function refuseFlags(flags: object, isUseless: (name: string) => boolean, why: string): void {
+  const [name] = Object.entries(flags).find(([key, value]) => value !== undefined && isUseless(key)) ?? [];
+  if (name === undefined) return;
+  const flag = `--${name.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+  throw new MossError(Exit.usage, `${why}, so ${flag} would do nothing.`, { next: `Leave out ${flag}.` });
 }

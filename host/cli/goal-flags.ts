@@ -1,5 +1,5 @@
 // The flags that `goal`, `loop` and `task resume` share.
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import type { Budget } from '../task/goal.ts';
 import { duration, positiveNumber, repeated, wholeNumber } from './flags.ts';
 
@@ -32,6 +32,18 @@ export function addRepairFlag(command: Command): Command {
     'times that a failure goes back to the model (default: 3)',
     wholeNumber(0),
   );
+}
+
+export function addResumeFlags(command: Command): Command {
+  command
+    .option('--reseal', 'take the sealed files as they are now')
+    .option('--detach', 'go on in the background')
+    .option('--json', 'print the run record')
+    .optionsGroup('New totals for its budgets:')
+    .addOption(
+      new Option('--max <n>', "a loop's iterations").argParser(wholeNumber(1)).conflicts('maxRepairs'),
+    );
+  return addBudgetFlags(addRepairFlag(command));
 }
 
 export function budgetFrom({

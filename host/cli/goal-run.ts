@@ -10,6 +10,7 @@ import { isSettled } from '../task/pursue.ts';
 import { findResumable } from '../task/resumable.ts';
 import { openAgent, type AgentFlags } from './agent-flags.ts';
 import { detach, isDetached, reportWhenAtWork } from './detach.ts';
+import { refuseFlags } from './flags.ts';
 import { budgetFrom, type BudgetFlags } from './goal-flags.ts';
 import { reportGoal } from './goal-report.ts';
 import { goalView } from './goal-view.ts';
@@ -52,6 +53,7 @@ export async function resume(reference: string | undefined, flags: ResumeFlags):
       next: resumeCommand(record),
     });
   if (record.kind === 'check') {
+    refuseFlags(flags, (name) => name !== 'json' && name !== 'resume', `Run ${id} is a check`);
     const [{ resumeCheck }, { reportCheck, watchedCheck }] = await Promise.all([
       import('../sdk/check.ts'),
       import('./verdict-check.ts'),

@@ -4,6 +4,7 @@ import { Command } from 'commander';
 import { Exit, MossError } from '../../shared/error.ts';
 import { nearest } from '../../shared/spelling.ts';
 import { VERSION } from '../../shared/version.ts';
+import { refuseRepeats } from './flags.ts';
 
 export interface CommandFile {
   define(command: Command): void;
@@ -26,6 +27,12 @@ function childrenOf(prefix: string): string[] {
 
 export function commandNames(): string[] {
   return childrenOf('');
+}
+
+export function subcommandPaths(): [parent: string, name: string][] {
+  return commandNames().flatMap((parent) =>
+    childrenOf(`${parent}/`).map((name): [string, string] => [parent, name]),
+  );
 }
 
 function importCommand(path: string): Promise<CommandFile> {
@@ -62,6 +69,7 @@ async function attach(parent: Command, prefix: string, args: string[], fallback?
     const file = await importCommand(prefix + name);
     const command = parent.command(name, { isDefault: name === fallback });
     file.define(command);
+    refuseRepeats(command);
     const rest = args[0] === name ? args.slice(1) : ['--help'];
     await attach(command, `${prefix}${name}/`, rest, file.defaultCommand);
   }
@@ -76,5 +84,5 @@ export async function loadProgram(args: string[]): Promise<Command> {
   await attach(program, '', args, ROOT);
   const namesCommand = program.commands.some((command) => command.name() === args[0]);
   if (!namesCommand) (await importCommand(ROOT)).define(program);
-  return program;
+  return refuseRepeats(program);
 }

@@ -1,4 +1,5 @@
 // How code below the SDK gets a conversation, without knowing how settings, model, policy and tools are wired.
+import type { Entry } from '../ledger/events.ts';
 import type { Run } from '../ledger/run.ts';
 import type { Model } from '../model/model.ts';
 import type { Policy } from '../policy/policy.ts';
@@ -38,5 +39,7 @@ export interface Agent {
    */
   attend?(run: Run): () => Promise<void>;
   /** The caller closes the conversation, and then ends the run. */
+  /** For a run that is resumed: `policy`, or the stricter limits that its log holds. */
+  resumedPolicy?(entries: readonly Entry[]): Policy;
   converse(spec: ConversationSpec): Promise<Conversation>;
 }

@@ -64,7 +64,7 @@ export class Permissions {
   async authorize(intent: Intent, signal: AbortSignal): Promise<void> {
     const { callId, tool, effects, doubt } = intent;
     const actions = effects.map(describeEffect);
-    const ruled = decide(this.policy, tool, effects);
+    const ruled = decide(this.policy.tighten?.(this.policy) ?? this.policy, tool, effects);
     const decision: Decision =
       doubt && ruled.action === 'allow' ? { ...ruled, action: 'ask', reason: doubt, always: [] } : ruled;
     if (decision.action === 'allow' && !effects.some((effect) => 'device' in effect)) return;
@@ -125,12 +125,13 @@ export class Permissions {
       return { allowed, by: 'hook', reason: `${reason} A hook said ${allowed ? 'yes' : 'no'}.` };
     if (!this.#user) return { allowed: false, by: 'nobody', reason: unanswered(decision) };
     const approval = await this.#user.approve(request, signal);
-    if (approval.answer === 'deny') {
-      const advice = approval.feedback ? `: ${approval.feedback}` : '.';
-      return { allowed: false, by: 'user', reason: `The user said no${advice}` };
-    }
     if (approval.answer === 'once') return { allowed: true, by: 'user', reason };
-    this.policy = withAllowed(this.policy, always);
-    return { allowed: true, by: 'user', reason, rules: always };
+    if (approval.answer === 'always') {
+      this.policy = withAllowed(this.policy, always);
+      return { allowed: true, by: 'user', reason, rules: always };
+    }
+    // Also whatever else a program's own `approve` returns, such as `false` or "no".
+    const advice = approval.answer === 'deny' && approval.feedback ? `: ${approval.feedback}` : '.';
+    return { allowed: false, by: 'user', reason: `The user said no${advice}` };
   }
 }

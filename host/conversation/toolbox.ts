@@ -5,6 +5,7 @@ import { messageOf } from '../../shared/error.ts';
 import type { ToolCall } from '../../shared/message.ts';
 import { didYouMean } from '../../shared/spelling.ts';
 import type { ToolSpec } from '../model/model.ts';
+import { badInput, unknownArguments } from './arguments.ts';
 import { type Findings, namesOf, prefixOf, searchTools } from './tool-search.ts';
 import { defineTool, type Tool, type ToolResult } from './tool.ts';
 
@@ -44,16 +45,14 @@ function parseArguments(text: string): unknown {
   }
 }
 
-export function validate<Input>(
-  tool: Pick<Tool<Input>, 'name' | 'description' | 'input'>,
-  value: unknown,
-): Input {
+/** Every call passes here, whoever made it and whoever defined the tool. */
+export function validate<Input>(tool: Pick<Tool<Input>, keyof Described>, value: unknown): Input {
+  const { parameters } = specOf(tool);
+  const unknown = unknownArguments(parameters, value);
   const parsed = tool.input.safeParse(value);
-  if (parsed.success) return parsed.data;
-  const expected = JSON.stringify(specOf(tool).parameters);
-  throw new Error(
-    `Bad input for ${tool.name}. Nothing ran.\n${z.prettifyError(parsed.error)}\nIt takes ${expected}`,
-  );
+  if (parsed.success && unknown === undefined) return parsed.data;
+  const why = [unknown, parsed.error && z.prettifyError(parsed.error)].filter(Boolean).join('\n');
+  throw new Error(badInput(tool.name, parameters, why));
 }
 
 function describe({ matches, tools, notes }: Findings): ToolResult {

@@ -17,7 +17,7 @@ import { decideFile } from './files.ts';
 import { guardLocal } from './local.ts';
 import { fitsWildcards } from './paths.ts';
 import type { Policy } from './policy.ts';
-import { concerns, fitsUrl, namesTool, type Rule } from './rule.ts';
+import { concerns, EFFECT_OF, fitsUrl, namesTool, parseRule, type Rule } from './rule.ts';
 
 export { unanswered, type Decision } from './decision.ts';
 
@@ -53,11 +53,14 @@ function decideFetch(policy: Policy, tool: string, effect: Extract<Effect, { kin
 
 function decideOpaque(policy: Policy, tool: string, description: string): Decision {
   const allowed = permission(policy, (rule) => concerns(rule, tool, 'opaque'));
+  // As a rule, a name such as `bash` or `mcp__git__*` would cover other tools too.
+  const always =
+    /^(mcp__[\p{L}\p{N}_.-]+|[\w.-]+)$/u.test(tool) && !EFFECT_OF.has(parseRule(tool).tool) ? [tool] : [];
   const unconfined =
     policy.confinement === 'none'
       ? undefined
-      : ask(`moss cannot keep ${description} in the workspace.`, tool);
-  return frozen(policy, description) ?? allowed ?? unconfined ?? byMode(policy, description, tool);
+      : ask(`moss cannot keep ${description} in the workspace.`, ...always);
+  return frozen(policy, description) ?? allowed ?? unconfined ?? byMode(policy, description, ...always);
 }
 
 function decideEffect(policy: Policy, tool: string, effect: Effect): Decision {

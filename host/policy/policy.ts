@@ -6,6 +6,10 @@ import { EFFECT_OF, globOf, parseRule, type Rule } from './rule.ts';
 export const MODES = ['manual', 'accept-edits', 'plan', 'full'] as const;
 export type Mode = (typeof MODES)[number];
 
+export function stricterMode(a: Mode, b: Mode): Mode {
+  return (['plan', 'manual', 'accept-edits'] as const).find((mode) => mode === a || mode === b) ?? 'full';
+}
+
 /** From the widest to the narrowest. `offline` is `workspace-write` with no network. */
 const CONFINEMENTS = ['none', 'workspace-write', 'offline', 'read-only'] as const;
 export type Confinement = (typeof CONFINEMENTS)[number];
@@ -24,6 +28,8 @@ export interface Policy {
   /** Whether the system can hold the shell to the confinement. */
   readonly hasSandbox: boolean;
   readonly rules: Readonly<Record<Action, readonly Rule[]>>;
+  /** Those of the deny rules that no settings file holds. */
+  readonly deniedByCaller?: readonly string[] | undefined;
   /** Dangerous commands on boards need no confirmation. */
   readonly trustDevice: boolean;
   /** Where moss keeps keys and settings. The model neither reads nor writes there. */
@@ -31,6 +37,8 @@ export interface Policy {
   /** Folders outside the workspace that file tools may read. */
   readonly readable: readonly string[];
   readonly isSealed?: ((path: string) => boolean) | undefined;
+  /** Applies what the user has taken back since this policy was made, as by a stricter mode. */
+  readonly tighten?: ((policy: Policy) => Policy) | undefined;
   /** The only tools that may be called. A name may hold `*`. */
   readonly tools?: readonly string[] | undefined;
   /** A child run's decision is never milder than its parent's. */

@@ -21,7 +21,7 @@ import { todoTool } from '../tools/todo.ts';
 import { webTools } from '../tools/web.ts';
 import { checkFor, checksOf } from './checks.ts';
 import { Extender, type ExtensionOptions } from './extensions.ts';
-import { policyFor, type PermissionOptions } from './permissions.ts';
+import { policyFor, restoredLimits, type PermissionOptions } from './permissions.ts';
 
 export interface AgentOptions extends PermissionOptions, ExtensionOptions {
   /** In place of the one that the settings name. */
@@ -115,6 +115,12 @@ export function createAgent(settings: Settings, options: AgentOptions = {}): Ext
     model,
     policy,
     user: options.user,
+    resumedPolicy(entries) {
+      const restored = options.permissionMode === undefined ? restoredLimits(policy, entries) : undefined;
+      if (!restored) return policy;
+      options.onWarning?.(restored.notice);
+      return policyFor(settings, { ...options, ...restored.options });
+    },
     converse,
     attend: (run) => extender.attend(run),
     extensions: () => extender.extensions(),

@@ -2,6 +2,7 @@
 import { Exit, MossError } from '../../shared/error.ts';
 import type { Agent } from '../conversation/agent.ts';
 import { promptsOf } from '../conversation/history.ts';
+import { keepLimits } from '../conversation/limits.ts';
 import type { Stop } from '../conversation/loop.ts';
 import { shorten } from '../conversation/output.ts';
 import { findSession } from '../conversation/sessions/store.ts';
@@ -44,7 +45,9 @@ async function talk(
   run: Run,
   { signal, prompt, maxTurns = Infinity, device }: ChatOptions,
 ): Promise<Stop> {
-  const conversation = await agent.converse({ run, device, signal });
+  const policy = agent.resumedPolicy?.(run.entries) ?? agent.policy;
+  keepLimits(run, policy);
+  const conversation = await agent.converse({ run, policy, device, signal });
   let turns = 0;
   const beforeRequest = (): string | undefined =>
     turns++ < maxTurns ? undefined : `The model was not done at the turn limit of ${maxTurns}.`;

@@ -1,6 +1,8 @@
 import { configDir } from '../config/folder.ts';
 import type { Settings } from '../config/settings.ts';
-import { createPolicy, type Mode, type Policy } from '../policy/policy.ts';
+import { limitsIn } from '../conversation/limits.ts';
+import type { Entry } from '../ledger/events.ts';
+import { createPolicy, stricterMode, type Mode, type Policy } from '../policy/policy.ts';
 import { hasSandbox } from '../tools/sandbox.ts';
 
 /** What a caller permits for one process, on top of the settings. */
@@ -27,7 +29,34 @@ export function policyFor({ workspace, permissions }: Settings, options: Permiss
       ask: permissions.ask,
       deny: [...permissions.deny, ...deny],
     },
+    deniedByCaller: deny,
     trustDevice,
     configDir: configDir(),
   });
+}
+
+/** The options that hold a resumed run to what it was held to, and how to say so. Undefined where `now` does. */
+export function restoredLimits(
+  now: Policy,
+  entries: readonly Entry[],
+): { options: PermissionOptions; notice: string } | undefined {
+  const { mode, confinement, deny } = limitsIn(entries);
+  const { deniedByCaller = [] } = now;
+  const permissionMode = stricterMode(mode, now.mode);
+  const readOnly = [confinement, now.confinement].includes('read-only');
+  const workspaceWrite = !readOnly && [confinement, now.confinement].includes('workspace-write');
+  const added = deny.filter((rule) => !deniedByCaller.includes(rule));
+  const isNarrower = readOnly
+    ? now.confinement !== 'read-only'
+    : workspaceWrite && now.confinement === 'none';
+  const back = [
+    ...(permissionMode === now.mode ? [] : [`mode ${permissionMode}`]),
+    ...(isNarrower ? [`--${confinement}`] : []),
+    ...added.map((rule) => `--deny ${rule}`),
+  ];
+  if (back.length === 0) return undefined;
+  return {
+    options: { permissionMode, readOnly, workspaceWrite, deny: [...deniedByCaller, ...added] },
+    notice: `As when it last ran: ${back.join(', ')}. To choose anew, resume with --permission-mode.`,
+  };
 }

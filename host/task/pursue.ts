@@ -1,6 +1,7 @@
 // A goal as a run: begun, paused, resumed and ended.
 import { Exit, MossError } from '../../shared/error.ts';
 import type { Agent } from '../conversation/agent.ts';
+import { keepLimits } from '../conversation/limits.ts';
 import type { Listener } from '../ledger/events.ts';
 import { resumeCommand } from '../ledger/fold.ts';
 import { cutShort, judged } from '../ledger/outcome.ts';
@@ -65,6 +66,7 @@ async function outcomeOf(
   isResumed: boolean,
 ): Promise<Outcome> {
   agent.attend?.(run);
+  keepLimits(run, agent.policy);
   const failure = holdoutFailure(run.record);
   if (failure !== undefined) return judged('fail', failure);
   try {

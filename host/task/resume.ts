@@ -5,11 +5,12 @@ import { resumeGoal, type ResumeOptions } from './pursue.ts';
 
 /** Goes on with a goal, a loop or a workflow. */
 export async function resumeTask(
-  agent: Agent,
+  given: Agent,
   reference: string,
   options: ResumeOptions,
 ): Promise<RunRecord> {
-  const { id, record } = findRun(agent.workspace, reference);
+  const { id, record, entries } = findRun(given.workspace, reference);
+  const agent = { ...given, policy: given.resumedPolicy?.(entries) ?? given.policy };
   if (record.kind !== 'workflow') return resumeGoal(agent, id, options);
   const { resumeWorkflow } = await import('./workflow/workflow.ts');
   return resumeWorkflow(agent, id, options);

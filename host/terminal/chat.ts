@@ -1,10 +1,12 @@
 // One conversation, kept open from prompt to prompt, with its jobs and links alive.
 import type { Agent, ConversationSpec } from '../conversation/agent.ts';
 import type { Conversation, SendOptions } from '../conversation/conversation.ts';
+import { keepLimits, newLimits } from '../conversation/limits.ts';
 import { lastEntry } from '../ledger/events.ts';
 import { cutShort } from '../ledger/outcome.ts';
 import type { Outcome } from '../ledger/record.ts';
 import type { Run } from '../ledger/run.ts';
+import type { Policy } from '../policy/policy.ts';
 import { chatOutcome, workOutcome } from '../sdk/chat-outcome.ts';
 
 /**
@@ -38,7 +40,9 @@ export class Chat {
         hooks: { inbox: () => notes.splice(0) },
       });
       conversation.policy = { ...conversation.policy, mode: agent.policy.mode };
-      return new Chat(conversation, notes);
+      const chat = new Chat(conversation, notes);
+      chat.keepLimits(agent.policy);
+      return chat;
     } catch (error) {
       run.close();
       throw error;
@@ -74,6 +78,16 @@ export class Chat {
       if (earlier) this.rest(earlier);
       throw error;
     }
+  }
+
+  /** At any time: a mode that is set between prompts comes back at a resume too. */
+  keepLimits(policy: Policy): void {
+    const { run } = this;
+    if (!newLimits(run, policy)) return;
+    const earlier = run.record.status === 'running' ? undefined : lastEntry(run.entries, 'run_ended');
+    this.#wake();
+    keepLimits(run, policy);
+    if (earlier) this.rest(earlier);
   }
 
   rest(outcome: Outcome): Outcome {

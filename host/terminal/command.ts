@@ -5,7 +5,7 @@ import type { Session } from './session.ts';
 export interface SlashCommand {
   name: string;
   aliases?: string[];
-  /** What may follow the name. */
+  /** What may follow the name. Without it, anything that does is refused. */
   usage?: string;
   summary: string;
   /** Runs at once, also while the model works. Any other waits for its turn. */
@@ -25,6 +25,7 @@ export type Typed =
 /** A Chinese input method types the full-width signs. `/etc/hosts is …` and `/tmp is full` are prompts. */
 export function parseTyped(line: string, isPath: (path: string) => boolean): Typed {
   const text = line.trim();
+  if (/^(exit|quit)$/i.test(text)) return { kind: 'command', name: 'exit', text: '' };
   if (/^[!！]/.test(text)) return { kind: 'shell', text: text.slice(1).trim() };
   const [, name, rest = ''] = /^[/／]([\p{L}\p{N}_:?-]*)(?:\s+(.*))?$/su.exec(text) ?? [];
   if (name === undefined || (name !== '' && isPath(`/${name}`))) return { kind: 'prompt', text };

@@ -2,6 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import { Exit } from '../../shared/error.ts';
 import { shortfallsOf } from '../check/round.ts';
+import { refuseRepeats } from '../cli/flags.ts';
 import type { BoardFlags } from '../cli/measurement-flags.ts';
 import { formatClosing } from '../cli/run-text.ts';
 import { selectDevices } from '../device/select.ts';
@@ -21,7 +22,7 @@ const EXPLAINED_LINES = 8;
 /** The command line's own flags, read by its own parser. */
 export function parseFlags(command: Command, words: string[], usage: string): Command {
   try {
-    return command
+    return refuseRepeats(command)
       .exitOverride()
       .helpOption(false)
       .allowExcessArguments()

@@ -13,7 +13,6 @@ export {
   fuzzyFilter,
   Input,
   matchesKey,
-  parseKey,
   truncateToWidth,
   visibleWidth,
   wrapTextWithAnsi,

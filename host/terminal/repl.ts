@@ -1,6 +1,7 @@
 // The session in plain lines, for a pipe, a screen reader or a terminal that cannot do more.
 import { createInterface, type Interface } from 'node:readline';
 import { Writable } from 'node:stream';
+import { PASTE_GAP_MS } from '../cli/ask.ts';
 import { describeMeasuring } from '../cli/measurement-view.ts';
 import { History } from './history.ts';
 import { choiceFor, type Answer, type Block, type Question, type Screen } from './screen.ts';
@@ -71,10 +72,12 @@ export class Repl implements Screen {
     const other = ownWords && choices.length > 0 ? [`  Or type your own words: ${ownWords}`] : [];
     this.#write(['', bold(clean(title)), ...options, ...other]);
     for (;;) {
-      const line = await this.#read('answer> ', signal, isSecret);
+      // What was half typed before the question is no answer to it.
+      const isFragment = this.#isTyped && Boolean(this.#lines?.line);
+      const line = await this.#read('answer> ', signal, question);
       if (line === undefined || isSecret) return line;
       const typed = line.trim();
-      const index = choiceFor(question, typed.replace(/^(y)es$|^(n)o$|^(a)lways$/i, '$1$2$3'));
+      const index = isFragment || line.includes('\n') ? undefined : choiceFor(question, typed);
       if (index !== undefined) return index;
       if (!this.#isTyped && (/^[/!]/.test(typed) || !(ownWords || choices.length === 0))) {
         // The script did not expect this question, and its line is meant for the prompt.
@@ -169,22 +172,46 @@ export class Repl implements Screen {
     lines?.close();
   }
 
+  /** A paste is one answer, however many lines it has. */
+  #gather(resolve: (text: string | undefined) => void): (line: string | undefined) => void {
+    const lines: string[] = [];
+    let timer: NodeJS.Timeout | undefined;
+    const end = (text: string | undefined): void => {
+      this.#reader = undefined;
+      resolve(text);
+    };
+    return (line) => {
+      clearTimeout(timer);
+      if (line === undefined) return end(undefined);
+      lines.push(line);
+      timer = setTimeout(() => this.#lines?.line || end(lines.join('\n')), PASTE_GAP_MS);
+    };
+  }
+
   /** Undefined at the end of the input, and on an abort. */
-  async #read(prompt: string, signal: AbortSignal, isSecret = false): Promise<string | undefined> {
+  async #read(prompt: string, signal: AbortSignal, question?: Question): Promise<string | undefined> {
+    const isSecret = question?.isSecret ?? false;
     if (this.#hasEnded) process.stdout.write(prompt);
     else {
       this.#lines?.setPrompt(prompt);
-      this.#lines?.prompt();
+      this.#lines?.prompt(true);
     }
     this.#isMuted = isSecret;
     const giveUp = (): void => this.#reader?.(undefined);
     signal.addEventListener('abort', giveUp);
     const line = await new Promise<string | undefined>((resolve) => {
-      if (this.#unread.length > 0 || this.#hasEnded || signal.aborted) return resolve(this.#unread.shift());
-      this.#reader = (given) => {
-        this.#reader = undefined;
-        resolve(given);
-      };
+      const isOver = this.#hasEnded || signal.aborted;
+      // A script answers ahead. What a person typed ahead waits for the prompt.
+      if (question && this.#isTyped) {
+        if (isOver) resolve(undefined);
+        else this.#reader = this.#gather(resolve);
+      } else if (this.#unread.length > 0 || isOver) resolve(this.#unread.shift());
+      else {
+        this.#reader = (given) => {
+          this.#reader = undefined;
+          resolve(given);
+        };
+      }
     });
     signal.removeEventListener('abort', giveUp);
     this.#isMuted = false;

@@ -36,8 +36,9 @@ export interface Screen {
   handOver<T>(work: () => Promise<T>): Promise<T>;
 }
 
-/** The index of the choice that this number or letter names. */
+/** The index of the choice that the whole of this text names: its number, its letter, or yes, no or always. */
 export function choiceFor({ choices }: Question, typed: string): number | undefined {
-  const index = choices.findIndex(({ key }, at) => typed === String(at + 1) || typed.toLowerCase() === key);
+  const name = typed.toLowerCase().replace(/^(y)es$|^(n)o$|^(a)lways$/, '$1$2$3');
+  const index = choices.findIndex(({ key }, at) => name === String(at + 1) || name === key);
   return index === -1 ? undefined : index;
 }

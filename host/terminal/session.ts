@@ -7,13 +7,14 @@ import { loadSettings, type Settings } from '../config/settings.ts';
 import type { ModelFlags } from '../config/sources.ts';
 import type { Agent } from '../conversation/agent.ts';
 import type { Conversation } from '../conversation/conversation.ts';
+import { keepLimits } from '../conversation/limits.ts';
 import { loadExtensions } from '../extensions/load.ts';
 import type { Extensions } from '../extensions/plugin.ts';
 import { addUsage, NO_USAGE } from '../ledger/fold.ts';
-import type { Listener } from '../ledger/events.ts';
-import { withAllowed, type Mode, type Policy } from '../policy/policy.ts';
+import type { Entry, Listener } from '../ledger/events.ts';
+import { stricterMode, withAllowed, type Mode, type Policy } from '../policy/policy.ts';
 import { createAgent } from '../sdk/agent.ts';
-import { policyFor } from '../sdk/permissions.ts';
+import { policyFor, restoredLimits } from '../sdk/permissions.ts';
 import type { Chat } from './chat.ts';
 import { parseTyped, refuse, type SlashCommand, type Typed } from './command.ts';
 import { Feed } from './feed.ts';
@@ -99,7 +100,7 @@ export class Session {
   /** With the mode and the rules as they are now. Throws where no model is set up. */
   get agent(): Agent {
     this.#agent ??= this.#createAgent(this.settings, this.#flags);
-    return { ...this.#agent, policy: this.#policy };
+    return { ...this.#agent, policy: { ...this.#policy, tighten: this.#tighten }, resumedPolicy: undefined };
   }
 
   /** Undefined where none is set up. */
@@ -136,6 +137,28 @@ export class Session {
     this.#changePolicies((policy) => ({ ...policy, mode }));
   }
 
+  /** Holds the session to what a run that it resumes was held to. */
+  restoreLimits(entries: readonly Entry[]): void {
+    const restored = restoredLimits(this.#policy, entries);
+    if (!restored) return;
+    this.#flags = { ...this.#flags, ...restored.options };
+    this.#policy = policyFor(this.settings, this.#flags);
+    const { mode, confinement, hasSandbox, rules } = this.#policy;
+    for (const open of this.#conversations)
+      open.policy = { ...open.policy, mode, confinement, hasSandbox, rules };
+    this.say(restored.notice, 'yellow');
+  }
+
+  /** Takes back a rule of a flag or an "always". Whether there was one. */
+  async dropRule(rule: string): Promise<boolean> {
+    const { allow = [], deny = [] } = this.#flags;
+    const isOther = (text: string): boolean => text.trim() !== rule;
+    if ([...allow, ...deny].every(isOther)) return false;
+    this.#flags = { ...this.#flags, allow: allow.filter(isOther), deny: deny.filter(isOther) };
+    await this.reload();
+    return true;
+  }
+
   cycleMode(): void {
     this.setMode(MODE_CYCLE[MODE_CYCLE.indexOf(this.#policy.mode) + 1] ?? 'manual');
   }
@@ -158,8 +181,8 @@ export class Session {
     this.settings = loadSettings(this.workspace, this.#flags);
     await this.loadCommands();
     this.#agent &&= this.#createAgent(this.settings, this.#flags);
-    const { rules } = policyFor(this.settings, this.#flags);
-    this.#changePolicies((policy) => ({ ...policy, rules }));
+    const { rules, deniedByCaller } = policyFor(this.settings, this.#flags);
+    this.#changePolicies((policy) => ({ ...policy, rules, deniedByCaller }));
   }
 
   /** For this session only. Throws, and changes nothing, if there is no such model. */
@@ -215,6 +238,14 @@ export class Session {
     await this.closeChats();
   }
 
+  /** A lane keeps the policy that it began with. A stricter mode or a change of rules binds it all the same. */
+  readonly #tighten = (policy: Policy): Policy => {
+    const { mode, rules } = this.#policy;
+    const allow = policy.rules.allow.filter(({ text }) => rules.allow.some((rule) => rule.text === text));
+    const [ask, deny] = [policy.rules.ask.concat(rules.ask), policy.rules.deny.concat(rules.deny)];
+    return { ...policy, mode: stricterMode(policy.mode, mode), rules: { allow, ask, deny } };
+  };
+
   get #conversations(): Conversation[] {
     return [this.chat, this.mainChat, this.steering].flatMap((holder) => holder?.conversation ?? []);
   }
@@ -227,6 +258,9 @@ export class Session {
   #changePolicies(change: (policy: Policy) => Policy): void {
     this.#policy = change(this.#policy);
     for (const conversation of this.#conversations) conversation.policy = change(conversation.policy);
+    for (const chat of [this.chat, this.mainChat]) chat?.keepLimits(this.#policy);
+    const working = this.steering.conversation?.run;
+    if (working?.record.status === 'running') keepLimits(working, this.#policy);
     this.screen.refresh();
   }
 
@@ -250,6 +284,8 @@ export class Session {
     const command =
       this.#find(typed.name) ??
       refuse(`There is no command /${typed.name}.${didYouMean(typed.name, names)}`, '/help');
+    if (command.usage === undefined && typed.text !== '')
+      refuse(`/${command.name} takes nothing after it, so nothing was done.`, `/${command.name}`);
     return command.run(this, typed.text, signal);
   }
 

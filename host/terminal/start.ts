@@ -50,7 +50,12 @@ async function offerSetup(session: Session, trouble: MossError, signal: AbortSig
     await setup.run(session, '', signal);
 }
 
-function greet(session: Session, trouble: MossError | undefined, resumed: string | undefined): Promise<void> {
+function greet(
+  session: Session,
+  trouble: MossError | undefined,
+  resumed: string | undefined,
+  flags: ChatFlags,
+): Promise<void> {
   return session.start(async (signal) => {
     const [last] = storedRuns(session.workspace, { limit: 1 });
     session.show(welcomeView(session.workspace, last?.record));
@@ -59,7 +64,7 @@ function greet(session: Session, trouble: MossError | undefined, resumed: string
     if (last && last.record.kind !== 'chat' && last.record.status !== 'running')
       noteRun(session.notes, last.record);
     if (trouble) await offerSetup(session, trouble, signal);
-    if (resumed !== undefined) await resumeChat(session, resumed);
+    if (resumed !== undefined) await resumeChat(session, resumed, flags.permissionMode !== undefined);
   });
 }
 
@@ -92,5 +97,5 @@ export async function startTerminal(flags: ChatFlags): Promise<void> {
   const trouble = modelTrouble(session);
   for (const problem of await session.loadCommands()) note(problem, 'yellow');
   stopOnSignals(session);
-  await screen.run(() => greet(session, trouble, resumed));
+  await screen.run(() => greet(session, trouble, resumed, flags));
 }

@@ -55,7 +55,7 @@ describe('the TUI', () => {
       expect(user.read('rate.txt')).to.equal('fps = 10\n');
       await terminal.press('Enter');
       await terminal.sees('touch made && sleep 600', /until moss exits allow\s+exec\(/);
-      await terminal.press('y');
+      await terminal.enter('y');
       await waitFor('the command to start', () => user.read('made') !== undefined);
       await terminal.sees(/[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] exec touch/);
 
@@ -110,7 +110,7 @@ describe('the TUI', () => {
     await terminal.type('n');
     first.release();
     await terminal.sees('Allow it?');
-    await terminal.press('4');
+    await terminal.press('Enter');
     await terminal.enter('use make');
     await terminal.idle('Understood.', /─\nn\n─/);
     expect(user.results()[0]).to.include('The user said no: use make');
@@ -125,7 +125,7 @@ describe('the TUI', () => {
     await terminal.enter('/plan add a file');
     await terminal.sees('Ready to code?', 'accept edits', 'approve each', 'keep planning');
     expect(user.read('a.txt')).to.equal(undefined);
-    await terminal.press('1');
+    await terminal.enter('1');
     await terminal.idle('Written.', 'Unverified: 1 file changed', 'accept-edits · scripted');
     expect(user.read('a.txt')).to.equal('a\n');
     expect(said(user.model.requests[2])).to.include('Plan mode is off');

@@ -7,7 +7,7 @@ import { namesBoards } from '../../sdk/boards.ts';
 import { type CheckDefinition, checkFrom } from '../../sdk/check-definition.ts';
 import { check as runCheck } from '../../sdk/check.ts';
 import { saveReport } from '../../sdk/runs.ts';
-import { repeated } from '../flags.ts';
+import { refuseFlags, repeated } from '../flags.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { addBoardFlags, type BoardFlags, boardOptions } from '../measurement-flags.ts';
 import { showLog } from '../measurement-log.ts';
@@ -75,8 +75,8 @@ function definitionFrom(file: string | undefined, flags: Flags): string | CheckD
 }
 
 async function tryParser(log: string, file: string | undefined, flags: Flags): Promise<void> {
-  const [stray] = (['run', 'expect', ...REPORTS] as const).filter((key) => flags[key] !== undefined);
-  if (stray) refuse(`--log only shows what a parser reads, and judges nothing.`, `Leave out --${stray}.`);
+  const isUseless = (name: string): boolean => !['log', 'parser', 'frame', 'json'].includes(name);
+  refuseFlags(flags, isUseless, '--log only shows what a parser reads, and judges nothing');
   const written = file === undefined ? {} : loadCheck(file).parser;
   const { parser: name = written.name, frame = written.frame } = flags;
   await showLog(log, { ...written, name, frame }, flags);

@@ -8,7 +8,7 @@ import { findProjectCommands } from '../../tools/project.ts';
 import { addAgentFlags, openAgent } from '../agent-flags.ts';
 import { askYesNo, canAsk } from '../ask.ts';
 import { detach, isDetached } from '../detach.ts';
-import { duration, once } from '../flags.ts';
+import { duration, once, refuseFlags } from '../flags.ts';
 import { addBudgetFlags, addRepairFlag, addSealFlags, budgetFrom, type SealFlags } from '../goal-flags.ts';
 import { reportGoal } from '../goal-report.ts';
 import { resume, watchedGoal, type ResumeFlags } from '../goal-run.ts';
@@ -36,7 +36,10 @@ const TERMS = [
   'label',
   'all',
   'workflow',
-] as const;
+  'acceptTimeout',
+  'canary',
+  'concurrency',
+];
 
 /** A plan says these for each step, or has no place for them. */
 const NOT_FOR_PLANS = [
@@ -94,8 +97,9 @@ async function workflow(path: string, intent: string | undefined, flags: Flags):
 
 async function goal(intent: string | undefined, flags: Flags): Promise<void> {
   if (flags.resume !== undefined) {
-    const stray = intent === undefined ? TERMS.find((key) => flags[key] !== undefined) : 'intent';
-    if (stray) refuse(`A resumed goal keeps its own ${stray}.`, 'Leave it out, or start a new goal.');
+    if (intent !== undefined)
+      refuse('A resumed goal keeps its own intent.', 'Leave it out, or start a new goal.');
+    refuseFlags(flags, (name) => TERMS.includes(name), 'A resumed goal keeps its own terms');
     return resume(flags.resume === true ? undefined : flags.resume, flags);
   }
   if (flags.reseal) refuse('--reseal is for a run that is resumed.', 'moss goal --resume --reseal');

@@ -2,10 +2,10 @@
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Exit, MossError } from '../../../shared/error.ts';
-import type { Entry, LedgerEvent } from '../../ledger/events.ts';
+import { lastEntry, type Entry, type LedgerEvent } from '../../ledger/events.ts';
 import { NO_USAGE } from '../../ledger/fold.ts';
 import { LOG_FILE } from '../../ledger/log.ts';
-import type { RunStatus } from '../../ledger/record.ts';
+import type { RunKind, RunStatus } from '../../ledger/record.ts';
 import { Run } from '../../ledger/run.ts';
 import { findRun, runIds, runsFolder, storedRuns, type StoredRun } from '../../ledger/store.ts';
 import { pruneCheckpoints } from '../checkpoint/prune.ts';
@@ -43,18 +43,17 @@ export function listSessions(workspace: string, onUnreadable?: OnUnreadable): Se
   );
 }
 
-function lastUsed(workspace: string): StoredRun {
+/** Of the runs that the user began, the one whose log was written last. */
+export function lastUsed(workspace: string, kinds: RunKind[]): StoredRun | undefined {
   const logs = runIds(workspace).flatMap((id) => {
     const stat = statSync(join(runsFolder(workspace), id, LOG_FILE), { throwIfNoEntry: false });
     return stat ? { id, writtenAt: stat.mtimeMs } : [];
   });
   for (const { id } of logs.sort((a, b) => b.writtenAt - a.writtenAt)) {
     const run = findRun(workspace, id);
-    if (run.record.kind === 'chat' && run.record.parentId === null) return run;
+    if (kinds.includes(run.record.kind) && run.record.parentId === null) return run;
   }
-  throw new MossError(Exit.usage, `${workspace} has no conversation yet.`, {
-    next: 'moss -p "your question"',
-  });
+  return undefined;
 }
 
 /** `reference` is an id, a part of one, or `latest` for the one that was used last. */
@@ -62,7 +61,13 @@ export function findSession(workspace: string, reference = 'latest'): StoredRun 
   // An unset variable in a script would fit every id.
   if (reference.trim() === '') throw new MossError(Exit.usage, 'The id is empty.', { next: 'moss sessions' });
   const run =
-    reference.trim().toLowerCase() === 'latest' ? lastUsed(workspace) : findRun(workspace, reference);
+    reference.trim().toLowerCase() === 'latest'
+      ? lastUsed(workspace, ['chat'])
+      : findRun(workspace, reference);
+  if (!run)
+    throw new MossError(Exit.usage, `${workspace} has no conversation yet.`, {
+      next: 'moss -p "your question"',
+    });
   if (run.record.kind === 'chat') return run;
   throw new MossError(Exit.usage, `Run ${run.id} is a ${run.record.kind}, not a conversation.`, {
     next: `moss runs show ${run.id}`,
@@ -126,10 +131,11 @@ const FORKED = new Set<Entry['type']>([
 
 export function forkSession(workspace: string, { id, record, entries }: StoredRun): string {
   const events = standing(entries).filter((entry) => FORKED.has(entry.type));
+  const limits = lastEntry(entries, 'limits_set');
   return seedSession(
     workspace,
     { goal: record.goal, model: record.model ?? undefined },
-    events,
+    limits ? [...events, limits] : events,
     `Forked from ${id}.`,
   );
 }

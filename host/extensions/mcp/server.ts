@@ -5,6 +5,7 @@ import { Exit, messageOf, MossError } from '../../../shared/error.ts';
 import { SECRET_MASK } from '../../../shared/secrets.ts';
 import { didYouMean } from '../../../shared/spelling.ts';
 import { shellWord } from '../../../shared/text.ts';
+import { badInput, unknownArguments } from '../../conversation/arguments.ts';
 import type { ToolResult } from '../../conversation/tool.ts';
 import type { Connection } from './connection.ts';
 import { toolResultOf } from './content.ts';
@@ -114,6 +115,8 @@ export class Server {
       const tool = this.#tools.find(isIt) ?? (await this.#list(connection, options.signal)).find(isIt);
       if (!tool)
         throw new Failure('refused', `It has no tool "${name}".${didYouMean(name, this.status.tools)}`);
+      const unknown = unknownArguments(tool.parameters, input);
+      if (unknown) return { text: badInput(name, tool.parameters, unknown), isError: true };
       const result = toolResultOf(await tool.call(input, options));
       const lacksInput = [tool.parameters.required]
         .flat()

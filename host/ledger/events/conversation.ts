@@ -47,7 +47,16 @@ export interface Deed {
   device?: string;
 }
 
+/** A checkout could hold the log, so these are only ever read back to narrow. */
+export interface RunLimits {
+  mode: 'manual' | 'accept-edits' | 'plan' | 'full';
+  confinement: 'none' | 'workspace-write' | 'offline' | 'read-only';
+  /** The rules of `--deny`. */
+  deny: string[];
+}
+
 export type ConversationEvent =
+  | { type: 'limits_set'; limits: RunLimits }
   /** The project's own checks before the model's first turn. One that the model brings about is not among them. */
   | { type: 'checks_found'; commands: string[] }
   /** `moss` speaks for the controller: a failed acceptance, a hook's objection, mail. */

@@ -1,5 +1,6 @@
 // A plan as a run: begun, paused, resumed and ended.
 import type { Agent } from '../../conversation/agent.ts';
+import { keepLimits } from '../../conversation/limits.ts';
 import { cutShort } from '../../ledger/outcome.ts';
 import type { Outcome, RunRecord } from '../../ledger/record.ts';
 import { newRunId, Run } from '../../ledger/run.ts';
@@ -60,6 +61,7 @@ async function conduct(
 ): Promise<RunRecord> {
   const { signal, prompt, listener, onConversation } = options;
   agent.attend?.(run);
+  keepLimits(run, agent.policy);
   const outcome = await termsOf()
     .then((terms) => work(agent, run, terms, { signal, prompt, listener, onConversation }))
     .catch((error: unknown) => cutShort(run.record, error, signal));

@@ -3,7 +3,7 @@ import { listDevices } from '../../device/registry.ts';
 import { selectDevices } from '../../device/select.ts';
 import { formatAddress } from '../../device/ssh/address.ts';
 import { attendCommand } from '../cli.ts';
-import { splitWords, type SlashCommand } from '../command.ts';
+import { refuse, splitWords, type SlashCommand } from '../command.ts';
 import type { Session } from '../session.ts';
 import { renewChats } from '../talk.ts';
 import { definitions, paragraph, stack } from '../views/layout.ts';
@@ -40,6 +40,7 @@ export const devices: SlashCommand = {
     const state = (): string => [session.device, ...registeredIds()].join();
     const before = state();
     if (words[0] === 'use') {
+      if (words.length > 2) refuse('A session uses one board.', '/devices use ID');
       [session.device] = await selectDevices({ device: words[1] });
       session.say(`The model, goals and checks now use ${session.device}, unless they name a board.`);
     } else {

@@ -25,8 +25,7 @@ function listing(name: string, kind: CapabilityKind, summary: string, none: stri
   return {
     name,
     summary,
-    run: (session, text) =>
-      text === '' ? showKind(session, kind, none) : refuse(`/${name} only lists.`, `/${name}`),
+    run: (session) => showKind(session, kind, none),
   };
 }
 
@@ -81,7 +80,7 @@ export const remember: SlashCommand = {
 export function markdownCommands(extensions: Extensions): SlashCommand[] {
   return slashCommands(extensions).map(({ name, description, argumentHint }) => ({
     name: name.toLowerCase(),
-    usage: argumentHint,
+    usage: argumentHint ?? '',
     summary: oneLine(description, LONGEST_SUMMARY),
     run: (session, text, signal) => talk(session, `/${name} ${text}`.trimEnd(), signal),
   }));

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { duration, once } from '../../cli/flags.ts';
+import { duration, once, refuseFlags } from '../../cli/flags.ts';
 import {
   addBudgetFlags,
   addRepairFlag,
@@ -105,6 +105,9 @@ async function resume(session: Session, text: string, signal: AbortSignal): Prom
   const flags = command.opts<BudgetFlags & { reseal?: boolean }>();
   const { id, record, entries } = findResumable(session.workspace, command.args[0]);
   if (record.kind === 'chat') refuse(`Run ${id} is a conversation.`, `/resume ${id}`);
+  if (command.args.length > 1) refuse('Name one run.', '/goal resume [ID]');
+  if (record.kind === 'check') refuseFlags(flags, () => true, `Run ${id} is a check`);
+  else if (!isSettled(record)) session.restoreLimits(entries);
   const options = optionsFor(session, signal);
   session.feed.recall(entries);
   const ended =

@@ -27,7 +27,7 @@ export const mcp: SlashCommand = {
   async run(session, text, signal) {
     const words = splitWords(text);
     const [action = 'list'] = words;
-    if (action === 'list') return list(session);
+    if (action === 'list' && words.length < 2) return list(session);
     if (action === 'serve') refuse('That is for another agent to start, with its own input and output.');
     await (action === 'login' ? attendCommand : showCommand)(session, ['mcp', ...words], signal);
     if (action !== 'add' && action !== 'remove') return;

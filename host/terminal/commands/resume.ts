@@ -11,10 +11,11 @@ import { welcomeView } from '../views/welcome.ts';
 
 const MOST_OFFERED = 50;
 
-export async function resumeChat(session: Session, reference: string): Promise<void> {
-  const { id, record } = findSession(session.workspace, reference);
+export async function resumeChat(session: Session, reference: string, isModeNamed = false): Promise<void> {
+  const { id, record, entries } = findSession(session.workspace, reference);
   if (id === session.chat?.run.id) refuse('That is this conversation.');
   if (id === session.mainChat?.run.id) refuse('That conversation waits behind this tangent.', '/tangent');
+  if (!isModeNamed) session.restoreLimits(entries);
   const chat = await reopenChat(session, id);
   await session.closeChats();
   session.chat = chat;

@@ -75,6 +75,7 @@ export const rewind: SlashCommand = {
     const keepFiles = words.includes('--keep-files');
     const given = words.filter((word) => word !== '--keep-files').join(' ');
     if (!/^(\d*|undo)$/.test(given)) refuse(`"${given}" is not the number of a prompt.`, `/rewind ${USAGE}`);
+    if (given === 'undo' && keepFiles) refuse('An undo takes back the whole rewind.', '/rewind undo');
     const target = given === '' ? await choose(session, signal) : given;
     if (target === undefined) return;
     if (typeof target === 'object')

@@ -4,6 +4,7 @@ import { firstNext } from '../last-run.ts';
 
 export const setup: SlashCommand = {
   name: 'setup',
+  usage: '[FLAGS]',
   summary: 'Choose a model, and store its key',
   async run(session, text, signal) {
     await attendCommand(session, ['setup', ...splitWords(text)], signal);

@@ -1,6 +1,7 @@
 // Commands that are a `moss` command under another name.
 import { attendCommand, showCommand } from '../cli.ts';
 import { splitWords, type SlashCommand } from '../command.ts';
+import type { Session } from '../session.ts';
 import { renewChats } from '../talk.ts';
 import { definitions, paragraph, stack } from '../views/layout.ts';
 
@@ -8,6 +9,7 @@ import { definitions, paragraph, stack } from '../views/layout.ts';
 export function alias(name: string, summary: string, command: string[], run = showCommand): SlashCommand {
   return {
     name,
+    usage: '[FLAGS]',
     summary,
     async run(session, text, signal) {
       await run(session, [...command, ...splitWords(text)], signal);
@@ -33,10 +35,29 @@ export const trust: SlashCommand = {
 
 const changePermissions = alias('permissions', 'Show the rules in force, or change them', ['permissions']);
 
+/** The rule may be quoted, or stand as /permissions shows it. */
+async function removeRule(session: Session, typed: string, signal: AbortSignal): Promise<void> {
+  const words = splitWords(typed);
+  const rule = words.length === 1 ? words.join() : typed;
+  if (await session.dropRule(rule)) {
+    session.say(`Removed ${rule} from this session.`);
+    if (
+      !Object.values(session.policy.rules)
+        .flat()
+        .some(({ text }) => text === rule)
+    )
+      return;
+  }
+  await showCommand(session, ['permissions', 'remove', rule], signal);
+  await session.reload();
+}
+
 export const permissions: SlashCommand = {
   ...changePermissions,
   usage: '[add allow|ask|deny "RULE" | remove "RULE"]',
-  run(session, text, signal) {
+  async run(session, text, signal) {
+    const [, rule] = /^remove\s+(.+)$/s.exec(text) ?? [];
+    if (rule !== undefined) return removeRule(session, rule, signal);
     if (text !== '') return changePermissions.run(session, text, signal);
     // Unlike the files, these include the flags and each "always".
     const { mode, rules } = session.policy;

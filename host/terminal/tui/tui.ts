@@ -13,7 +13,7 @@ import { Search } from './search.ts';
 import { FRAME_MS, liveLines, statusLines } from './status.ts';
 import { Transcript } from './transcript.ts';
 
-/** A question that opens in the middle of a sentence must not take its next letter for an answer. */
+/** A question opens only after this long without a key, so that none meant for something else can answer it. */
 const TYPING_PAUSE_MS = 700;
 /** The editor cannot lay out a wide character in less. */
 const LEAST_WIDTH = 8;
@@ -25,6 +25,8 @@ export class Tui implements Screen {
   readonly #transcript = new Transcript();
   #display: Display | undefined;
   #dialog: Dialog | undefined;
+  /** The last question that got the keyboard. */
+  #opened: Dialog | undefined;
   #search: Search | undefined;
   #typedAt = -Infinity;
   #isLeaving = false;
@@ -63,13 +65,17 @@ export class Tui implements Screen {
     return new Promise((resolve) => {
       const backOut = (): void => answer(undefined);
       const answer = (given: Answer): void => {
+        if (this.#dialog !== dialog) return;
         signal.removeEventListener('abort', backOut);
         this.#dialog = undefined;
+        // An Enter that is held, or struck twice, must not answer the next question too.
+        this.#typedAt = performance.now();
         this.refresh();
         resolve(given);
       };
       signal.addEventListener('abort', backOut);
-      this.#dialog = new Dialog(question, answer);
+      const dialog = new Dialog(question, answer);
+      this.#dialog = dialog;
       this.refresh();
     });
   }
@@ -103,7 +109,10 @@ export class Tui implements Screen {
 
   /** The question that has the keyboard. */
   get #asking(): Dialog | undefined {
-    return performance.now() - this.#typedAt < TYPING_PAUSE_MS ? undefined : this.#dialog;
+    if (!this.#dialog || performance.now() - this.#typedAt < TYPING_PAUSE_MS) return undefined;
+    if (this.#opened !== this.#dialog && (this.#search || this.#display?.editor.getText()))
+      this.#dialog.distrustTyping();
+    return (this.#opened = this.#dialog);
   }
 
   #open(): void {
@@ -163,14 +172,16 @@ export class Tui implements Screen {
   #submit(editor: Editor, text: string, waits: boolean): void {
     editor.addToHistory(text);
     this.#history.add(text);
-    if (!this.#dialog) this.#typedAt = -Infinity;
+    // A command's own list opens at once.
+    if (!this.session.work && text.startsWith('/')) this.#typedAt = -Infinity;
     void this.session.submit(text, { waits });
   }
 
   #press(data: string): void {
     const editor = this.#display?.editor;
     if (!editor) return;
-    const dialog = this.#asking;
+    // A question that has not been drawn yet takes no key.
+    const dialog = this.#opened === this.#dialog ? this.#opened : undefined;
     const wasLeaving = this.#isLeaving;
     this.#isLeaving = false;
     if (matchesKey(data, 'ctrl+o')) {
