@@ -1,20 +1,21 @@
 import { Exit, MossError } from '../../shared/error.ts';
 import { plural } from '../../shared/text.ts';
 import type { Entry } from '../ledger/events.ts';
+import type { Doubt } from '../ledger/events/conversation.ts';
 import type { Run } from '../ledger/run.ts';
 import { changesIn, Checkpoints } from './checkpoint/checkpoints.ts';
-import { restore, type Restored } from './checkpoint/restore.ts';
-import { loadSnapshot, type FileState } from './checkpoint/snapshot.ts';
+import { isInReach, restore, type Restored } from './checkpoint/restore.ts';
+import { isSame, loadSnapshot, readStates, saveSnapshot, type Change } from './checkpoint/snapshot.ts';
 import { promptsOf, standing } from './history.ts';
 
-/** The state of each file before the conversation's work from this place in the log onward. */
-function statesBefore(run: Run, workspace: string, position: number): Map<string, FileState> {
+/** What the conversation's work changed from this place in the log onward. */
+function changesSince(run: Run, workspace: string, position: number): Map<string, Change> {
   const later = new Set<Entry>(run.entries.slice(position));
   const changes = changesIn(
     workspace,
     standing(run.entries).filter((entry) => later.has(entry)),
   );
-  if (changes) return new Map([...changes].map(([path, { before }]) => [path, before]));
+  if (changes) return changes;
   throw new MossError(
     Exit.unproven,
     'A checkpoint of this stretch could not be saved, so its files cannot be put back.',
@@ -24,16 +25,49 @@ function statesBefore(run: Run, workspace: string, position: number): Map<string
   );
 }
 
-function goBack(run: Run, workspace: string, to: number, wanted: Map<string, FileState>): Restored {
-  return restore(workspace, wanted, (replaced) => run.append({ type: 'rewound', to, replaced }));
+export interface GoBackOptions {
+  workspace?: string;
+  /** Whether to overwrite or delete these files, which may hold the user's work. Without it they are left. */
+  confirm?: (doubts: Doubt[]) => Promise<boolean>;
 }
 
-export interface RewindOptions {
+function doubtsNow(workspace: string, changes: Map<string, Change>): Doubt[] {
+  return [...readStates(workspace, changes.keys())].flatMap(([path, now]) => {
+    const change = changes.get(path);
+    // `restore` leaves a file of which there is no copy, whatever the answer.
+    if (!change || now.kind === 'absent' || [now, change.before].some(({ kind }) => kind === 'uncopied'))
+      return [];
+    if (isSame(now, change.before) || !isInReach(workspace, path)) return [];
+    const reason = isSame(now, change.after)
+      ? change.doubt
+      : 'it has changed since, and the edit may be yours';
+    return reason === undefined ? [] : { path, reason };
+  });
+}
+
+/** Takes `changes` back, and records that the conversation is again as it was with `to` entries. */
+export async function goBack(
+  run: Run,
+  to: number,
+  changes: Map<string, Change>,
+  { workspace = run.workspace, confirm }: GoBackOptions,
+): Promise<Restored> {
+  const doubts = doubtsNow(workspace, changes);
+  const spared = doubts.length > 0 && !(await confirm?.(doubts)) ? doubts : [];
+  const files = new Map([...changes].map(([path, { before }]) => [path, before]));
+  for (const { path } of spared) files.delete(path);
+  const result = restore(workspace, files, (replaced) => {
+    const placed = replaced === null ? undefined : saveSnapshot(workspace, { files, skipped: new Set() });
+    run.append({ type: 'rewound', to, replaced, placed });
+  });
+  return { ...result, left: [...spared, ...result.left] };
+}
+
+export interface RewindOptions extends GoBackOptions {
   /** The prompt to go back before, counted from 1. The last one by default. */
   to?: number;
   /** Rewinds the conversation alone. */
   keepFiles?: boolean;
-  workspace?: string;
 }
 
 /** Takes back a prompt and all that followed: the messages, and the files that the conversation changed. */
@@ -52,16 +86,26 @@ export async function rewind(run: Run, options: RewindOptions = {}): Promise<Res
   }
   await new Checkpoints(run, workspace).finish();
   const position = run.entries.indexOf(prompt);
-  const wanted = keepFiles ? new Map<string, FileState>() : statesBefore(run, workspace, position);
-  return { ...goBack(run, workspace, position, wanted), prompt: prompt.text };
+  const changes = keepFiles ? new Map<string, Change>() : changesSince(run, workspace, position);
+  return { ...(await goBack(run, position, changes, options)), prompt: prompt.text };
 }
 
 /** Returns to the moment before the last rewind. That is a rewind too, so it can be undone in turn. */
-export async function undoRewind(run: Run, workspace = run.workspace): Promise<Restored> {
+export async function undoRewind(run: Run, options: GoBackOptions = {}): Promise<Restored> {
+  const { workspace = run.workspace } = options;
   const position = run.entries.findLastIndex((entry) => entry.type === 'rewound');
   const last = run.entries[position];
   if (last?.type !== 'rewound') throw new MossError(Exit.usage, 'This conversation has no rewind to undo.');
   await new Checkpoints(run, workspace).finish();
+  const changes = changesSince(run, workspace, position);
   const replaced = last.replaced === null ? [] : loadSnapshot(workspace, last.replaced).files;
-  return goBack(run, workspace, position, new Map([...statesBefore(run, workspace, position), ...replaced]));
+  const placed = last.placed === undefined ? undefined : loadSnapshot(workspace, last.placed).files;
+  for (const [path, before] of replaced) {
+    const since = changes.get(path);
+    // A log from moss 0.1.0 does not say what the rewind left.
+    const left = placed?.get(path) ?? since?.before ?? readStates(workspace, [path]).get(path) ?? before;
+    const doubt = since && !isSame(since.before, left) ? 'you changed it after the rewind' : since?.doubt;
+    changes.set(path, { before, after: since?.after ?? left, doubt });
+  }
+  return goBack(run, position, changes, options);
 }

@@ -22,6 +22,16 @@ export function keyToInstall(device: Device): { path: string; exists: boolean } 
 }
 
 function createKey(path: string): void {
+  // Its private half may be in an agent or on a token.
+  if (existsSync(`${path}.pub`)) {
+    throw new MossError(
+      Exit.usage,
+      `${path}.pub is there without its key, and a new key would overwrite it.`,
+      {
+        next: 'Move it, or name another key with IdentityFile in ~/.ssh/config.',
+      },
+    );
+  }
   let pair;
   // ssh2 drops a key's leading zero byte, which spoils one key in 256.
   do pair = ssh2.utils.generateKeyPairSync('ed25519');

@@ -1,5 +1,5 @@
 // Plugins are installed by copying, so that later changes to the source run nothing unseen.
-import { copyFileSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
+import { copyFileSync, existsSync, lstatSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { Exit, MossError } from '../../shared/error.ts';
 import { didYouMean } from '../../shared/spelling.ts';
@@ -36,12 +36,21 @@ export async function examinePlugin(path: string): Promise<Examined> {
   }
 }
 
+/** An installed copy has no history. A folder with one is the user's own, and may hold work that is nowhere else. */
+function refuseRepository(folder: string): void {
+  if (!existsSync(join(folder, '.git')) || lstatSync(folder).isSymbolicLink()) return;
+  throw new MossError(Exit.usage, `${folder} is a git repository that moss did not put there, so it stays.`, {
+    next: 'Move or delete the folder yourself.',
+  });
+}
+
 /** `parent` is a plugins folder. The plugin appears there whole or not at all. Returns its folder. */
 export function installPlugin({ manifest }: Examined, parent: string, { replace = false } = {}): string {
   const { folder, name } = manifest;
   const target = join(parent, name);
   if (existsSync(target) && !replace)
     throw new MossError(Exit.usage, `${target} is there already.`, { next: 'Add --force to replace it.' });
+  refuseRepository(target);
   const problems: string[] = [];
   const files = listFiles(folder, { within: folder, problems, most: MOST_FILES }, (names) =>
     names.filter((entry) => !LEFT_OUT.has(entry)),
@@ -96,6 +105,7 @@ export function removePlugin(name: string, parent: string): string {
       next: "moss plugin list. For one of the workspace's, add --workspace.",
     });
   }
+  refuseRepository(found.folder);
   rmSync(found.folder, { recursive: true });
   return found.folder;
 }

@@ -10,10 +10,11 @@ import { displayPath } from '../tools/files/path.ts';
 import type { Goal } from './goal.ts';
 import { describeBreaches } from './seals/describe.ts';
 import { inspectSeals, type Breach } from './seals/inspect.ts';
+import { byOutsiders } from './seals/outsiders.ts';
 import { placeSeals, type SealRequest } from './seals/place.ts';
 import { restoreSeals } from './seals/restore.ts';
 import type { Seals } from './seals/seal.ts';
-import { originalsOf } from './terms.ts';
+import { discardOrphanedTerms, originalsOf } from './terms.ts';
 
 export function sealRequestOf(workspace: string, goal: Goal): SealRequest {
   const { accept, holdout, check, protect = [], unprotect = [] } = goal;
@@ -32,7 +33,11 @@ export function sealRequestOf(workspace: string, goal: Goal): SealRequest {
   return { workspace, commands, checkFiles, protect, unprotect };
 }
 
+/** A workspace that is missing may be on a disk that will be plugged in again. */
+const ORPHAN_PATIENCE_MS = 7 * 24 * 60 * 60_000;
+
 export function sealGoal(runId: string, workspace: string, goal: Goal): Promise<Seals> {
+  discardOrphanedTerms(ORPHAN_PATIENCE_MS);
   return placeSeals(sealRequestOf(workspace, goal), originalsOf(runId));
 }
 
@@ -45,15 +50,26 @@ export function inTurn<T>(seals: Seals, work: () => Promise<T>): Promise<T> {
   return result;
 }
 
-/** Restores whatever was tampered with, and records a gate. `touched` adds what content alone cannot show. */
+/**
+ * Restores whatever the run tampered with, and records a gate. `touched` adds what content alone cannot show.
+ * Somebody else's change stays, and stops the run.
+ */
 export function enforceSeals(run: Run, seals: Seals, touched: Breach[] = []): Promise<void> {
   return inTurn(seals, () => enforce(run, seals, touched));
 }
 
 async function enforce(run: Run, seals: Seals, touched: Breach[]): Promise<void> {
   run.mend();
-  const changed = await inspectSeals(seals);
-  const all = [...changed, ...touched.filter(({ path }) => !changed.some((breach) => breach.path === path))];
+  const breaches = await inspectSeals(seals);
+  const foreign = byOutsiders(run, seals, breaches);
+  const changed = breaches.filter((breach) => !foreign.includes(breach));
+  const swapped = touched.filter(({ path }) => !breaches.some((breach) => breach.path === path));
+  await undo(run, seals, changed, swapped);
+  if (foreign.length > 0) throw edited("Outside this run's own work", run.record, seals, foreign);
+}
+
+async function undo(run: Run, seals: Seals, changed: Breach[], swapped: Breach[]): Promise<void> {
+  const all = [...changed, ...swapped];
   if (all.length === 0) return;
   const earlier = entriesOf(run.entries, 'gate').filter(({ kind }) => kind === 'tampered');
   const keepIn = join(run.dir, 'tampered', String(earlier.length + 1));
@@ -77,16 +93,19 @@ export function tamperingIn(run: Run): string | undefined {
 /** Thrown where a sealed file changed while the model was not at work. Nothing may then be restored. */
 export class EditedInPause extends MossError {}
 
-/** Such a change may be the user's own, so moss neither undoes it nor judges by it. */
-export async function refuseEditsInPause(record: RunRecord, seals: Seals): Promise<void> {
-  const breaches = await inspectSeals(seals);
-  if (breaches.length === 0) return;
+function edited(when: string, record: RunRecord, seals: Seals, breaches: Breach[]): EditedInPause {
   const what = describeBreaches(seals.workspace, breaches);
-  throw new EditedInPause(
+  return new EditedInPause(
     Exit.unproven,
-    `Since this run paused, ${what}. That is sealed, and moss has left it as it is.`,
+    `${when}, ${what}. That is sealed, and moss has left it as it is.`,
     {
       next: `If the change is yours: ${resumeCommand(record)} --reseal. Otherwise undo it, and resume.`,
     },
   );
+}
+
+/** Such a change may be the user's own, so moss neither undoes it nor judges by it. */
+export async function refuseEditsInPause(record: RunRecord, seals: Seals): Promise<void> {
+  const breaches = await inspectSeals(seals);
+  if (breaches.length > 0) throw edited('Since this run paused', record, seals, breaches);
 }

@@ -64,11 +64,15 @@ export function git(
   });
 }
 
-/** The items of a listing made with `-z`. None where git is not installed, or knows of none. */
-export function gitList(cwd: string, args: string[]): string[] {
+/** What git printed in answer to a question. Empty where git is not installed, or has none. */
+export function gitAnswer(cwd: string, args: string[]): string {
   const limits = { maxBuffer: MOST_OUTPUT_BYTES, timeout: QUESTION_TIMEOUT_MS };
   const { error, stdout } = spawnSync('git', [...INERT, ...args], { cwd, env: environment(), ...limits });
-  if (hasCode(error, 'ENOENT')) return [];
+  if (hasCode(error, 'ENOENT')) return '';
   if (error) throw new MossError(Exit.usage, `git ${args[0]} failed in ${cwd}: ${error.message}`);
-  return stdout.toString().split('\0').slice(0, -1);
+  return stdout.toString();
 }
+
+/** The items of a listing made with `-z`. */
+export const gitList = (cwd: string, args: string[]): string[] =>
+  gitAnswer(cwd, args).split('\0').slice(0, -1);

@@ -1,6 +1,7 @@
 import { execSync } from 'node:child_process';
-import { lstatSync, readdirSync, readFileSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
+import { lstatSync, readdirSync, readFileSync, readlinkSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
 import { expect } from 'chai';
 import fc from 'fast-check';
@@ -71,16 +72,81 @@ describe('rewind', () => {
     expect(treeOf(chat.workspace)).to.deep.equal(after);
   });
 
-  it("leaves the user's own edits alone, and saves those that it has to overwrite", async () => {
+  it("leaves the user's own edits alone, and saves those that the user lets it overwrite", async () => {
     const chat = workspaceWith({ 'mine.txt': '1', 'shared.txt': '1' });
     await chat.prompt('echo 2 > shared.txt');
     writeFiles(chat.workspace, { 'mine.txt': 'by hand', 'new.txt': 'by hand' });
     await chat.prompt('echo 3 > shared.txt');
     writeFiles(chat.workspace, { 'shared.txt': 'by hand' });
-    expect((await rewind(chat.run, { to: 1 })).restored).to.deep.equal(['shared.txt']);
+    expect((await rewind(chat.run, { to: 1, confirm: async () => true })).restored).to.deep.equal([
+      'shared.txt',
+    ]);
     expect(['mine.txt', 'new.txt', 'shared.txt'].map(chat.read)).to.deep.equal(['by hand', 'by hand', '1']);
     await undoRewind(chat.run);
     expect(chat.read('shared.txt')).to.equal('by hand');
+  });
+
+  for (const command of [
+    'mv out/calib.yaml config/',
+    'cp out/calib.yaml config/ && rm -r out',
+    'sed s/fx/fx/ out/calib.yaml > config/calib.yaml && rm out/calib.yaml',
+    'mv "$OUTSIDE" config/calib.yaml',
+  ]) {
+    for (const old of [{}, { 'config/calib.yaml': 'old' }]) {
+      it(`keeps the only copy after ${command}${'config/calib.yaml' in old ? ', over a file' : ''}`, async () => {
+        const outside = join(scratch({ calib: 'fx: 1' }), 'calib');
+        utimesSync(outside, 1, 1);
+        const chat = workspaceWith({
+          '.gitignore': 'out/',
+          'out/calib.yaml': 'fx: 1',
+          'config/a': '1',
+          ...old,
+        });
+        await chat.prompt(
+          `OUTSIDE=${outside}; ${command}; echo 2 > config/a`,
+          call('write_file', { path: 'notes', content: 'by the model' }),
+        );
+        const { left, deleted } = await rewind(chat.run);
+        expect(left.map(({ path }) => path)).to.deep.equal(['config/calib.yaml']);
+        expect(deleted).to.deep.equal(['notes']);
+        expect(['config/calib.yaml', 'config/a'].map(chat.read)).to.deep.equal(['fx: 1', '1']);
+      });
+    }
+  }
+
+  it('takes back the move of a folder that it has saved', async () => {
+    const chat = workspaceWith({ 'src/a': '1' });
+    utimesSync(join(chat.workspace, 'src/a'), 1, 1);
+    await chat.prompt('mv src lib');
+    expect(await rewind(chat.run)).to.deep.include({ left: [], deleted: ['lib/a'] });
+    expect(chat.read('src/a')).to.equal('1');
+  });
+
+  it('asks about edits made afterwards, between prompts and while the model thought, and leaves them on a no', async () => {
+    const chat = workspaceWith({ after: '1', between: '1', during: '1', plain: '1' });
+    await chat.prompt('echo 2 | tee after between plain');
+    writeFiles(chat.workspace, { between: 'by hand' });
+    await chat.prompt('echo 3 >> between', async () => {
+      await sleep(50);
+      writeFiles(chat.workspace, { during: 'by hand too', new: 'also by hand' });
+      await sleep(50);
+      return call('read_file', { path: 'plain' });
+    });
+    writeFiles(chat.workspace, { after: 'by hand' });
+    const asked = [];
+    const confirm = async (doubts) => asked.push(...doubts.map(({ path }) => path)) < 0;
+    expect((await rewind(chat.run, { to: 1, confirm })).restored).to.deep.equal(['plain']);
+    expect(asked).to.have.members(['after', 'between', 'during', 'new']);
+    for (const path of asked) expect(chat.read(path)).to.include('by hand');
+  });
+
+  it('does not undo a rewind over an edit made since', async () => {
+    const chat = workspaceWith({ a: '1', b: '1' });
+    await chat.prompt('echo 2 | tee a b');
+    await rewind(chat.run);
+    writeFiles(chat.workspace, { a: 'by hand' });
+    expect((await undoRewind(chat.run)).left.map(({ path }) => path)).to.deep.equal(['a']);
+    expect(['a', 'b'].map(chat.read)).to.deep.equal(['by hand', '2\n']);
   });
 
   it('never deletes a file that only stopped being ignored, and restores an ignored one that a tool wrote', async () => {

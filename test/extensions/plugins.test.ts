@@ -73,6 +73,19 @@ describe('plugins', () => {
     ]);
   });
 
+  it("are neither replaced nor removed where the folder is the user's own repository", async () => {
+    const user = await chatUser([], PLUGIN);
+    await user.moss(['plugin', 'install', '.']);
+    const history = join(user.env.MOSS_CONFIG_DIR, 'plugins/ros/.git');
+    writeFiles(history, { HEAD: 'mine' });
+    for (const args of [
+      ['install', '.', '--force'],
+      ['remove', 'ros'],
+    ])
+      expect((await user.moss(['plugin', ...args])).stderr).to.include('git repository');
+    expect(readdirSync(history)).to.deep.equal(['HEAD']);
+  });
+
   it('are validated without being run, and a bad part is named', async () => {
     const user = await chatUser([], { ...PLUGIN, 'rules/bad.md': '---\nopen' });
     const { code, all } = await user.moss(['plugin', 'validate']);

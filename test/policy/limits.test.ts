@@ -30,6 +30,7 @@ describe('limits that nothing lifts', () => {
       'mkfs.ext4 rootfs.img',
       'docker run --rm debian rm -rf /usr/share',
       'git clean -fdx -e .moss',
+      'git clean -ffdx -e .moss',
       'chmod -R u+w .',
       'find . -name "*.o" -delete',
       'rm -rf "${OUT:?}"/*',
@@ -67,6 +68,8 @@ describe('limits that nothing lifts', () => {
       'echo {} > .moss/config.json',
       'rm -rf .moss',
       'git clean -fdx',
+      'git clean -ffdx -e .env',
+      'git clean -f --force -dX -e .moss',
       'rm -rf ../app',
       'cat ~/.config/moss/config.json',
     ]);

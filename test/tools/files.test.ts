@@ -45,6 +45,58 @@ describe('editing a file', () => {
     );
   });
 
+  it('leaves each untouched line its own ending, with every tool', async () => {
+    const before = '\ufeffa\r\nb\nc\r\nd\n';
+    const calls = {
+      edit_file: { path: 'f', old_string: 'a\nb\nc\nd', new_string: 'a\nB\nc\nd' },
+      write_file: { path: 'f', content: 'a\nB\nc\nd\n' },
+      apply_patch: { patch: '--- a/f\n+++ b/f\n@@ -1,3 +1,3 @@\n a\n-b\n+B\n c\n' },
+    };
+    for (const [name, input] of Object.entries(calls)) {
+      const { call, read } = workspaceWith({ f: before });
+      await call(name, input);
+      expect(read('f'), name).to.equal(before.replace('b', 'B'));
+    }
+  });
+
+  it('is refused when a placeholder stands for the text that would go', async () => {
+    const { call, read } = workspaceWith({ f: 'one\ntwo\n' });
+    await call('read_file', { path: 'f' });
+    for (const line of [
+      '// ... rest of the file unchanged ...',
+      '  # … existing code …',
+      '<!-- The rest of the page is the same -->',
+      '// 其余代码保持不变',
+    ]) {
+      const { text } = await call('write_file', { path: 'f', content: `ONE\n${line}\n` });
+      expect(text).to.include('in place of the text');
+    }
+    expect(read('f')).to.equal('one\ntwo\n');
+    const honest = '# Wait for the rest of the frame.\ndef f(): ...\n...\n';
+    await call('write_file', { path: 'f', content: honest });
+    expect(read('f')).to.equal(honest);
+  });
+
+  it('is refused when it would drop lines that the model has not read', async () => {
+    const before = Array.from({ length: 20 }, (_, index) => `line ${index};\n`).join('');
+    const { call, read } = workspaceWith({ f: before });
+    const write = async (path = 'f') => (await call('write_file', { path, content: 'mine' })).text;
+    expect(await write()).to.include('not read');
+    await call('read_file', { path: 'f', limit: 5 });
+    await call('edit_file', { path: 'f', old_string: 'line 0;', new_string: 'first' });
+    expect(await write()).to.include('not read');
+    await call('read_file', { path: 'f', offset: 6 });
+    await write();
+    expect(read('f')).to.equal('mine');
+    expect(await write(join(scratch({ f: 'no checkpoint holds this' }), 'f'))).to.include('not read');
+  });
+
+  it('deletes by patch only what the patch shows', async () => {
+    const { call, read } = workspaceWith({ f: 'one\ntwo\n' });
+    await call('apply_patch', { patch: '--- a/f\n+++ /dev/null\n@@ -1 +0,0 @@\n-one\n' });
+    expect(read('f')).to.equal('one\ntwo\n');
+  });
+
   it('is refused when the text is missing or ambiguous', async () => {
     const { call, read } = workspaceWith({ f: 'x = 1\nx = 1\n' });
     const edit = { path: 'f', old_string: 'x = 1', new_string: 'y' };

@@ -1,9 +1,11 @@
-import { isAbsolute, relative, sep } from 'node:path';
-import { messageOf } from '../../../shared/error.ts';
+import { isAbsolute, join, relative, sep } from 'node:path';
+import { messageOf, MossError } from '../../../shared/error.ts';
 import { entriesOf, lastEntry, type Entry } from '../../ledger/events.ts';
+import type { Doubt } from '../../ledger/events/conversation.ts';
 import type { Run } from '../../ledger/run.ts';
 import { onlyReads, type Effect } from '../../policy/effect.ts';
 import { standing } from '../history.ts';
+import { callPeriods, doubtsAbout, statIfThere, unsavedFiles, type Period } from './authorship.ts';
 import {
   changesBetween,
   isSame,
@@ -20,6 +22,12 @@ function mayChangeFiles(effect: Effect): boolean {
   return !onlyReads([effect]) && (!('device' in effect) || effect.device === 'local');
 }
 
+const noNotes = (): { unsaved: string[]; written: Set<string>; merges: Period[] } => ({
+  unsaved: [],
+  written: new Set(),
+  merges: [],
+});
+
 /**
  * Takes a run's checkpoints: one before the first call that could change a file, and one when the model
  * stops. A turn that only reads or talks costs nothing.
@@ -29,6 +37,8 @@ export class Checkpoints {
   readonly #workspace: string;
   #last: Snapshot | undefined;
   #hasFailed = false;
+  /** What the log does not tell of the work since the opening checkpoint. */
+  #notes = noNotes();
   #queue: Promise<unknown> = Promise.resolve();
   #changes: Promise<unknown> = Promise.resolve();
 
@@ -50,6 +60,8 @@ export class Checkpoints {
     // A file that git ignores is saved once a tool names it.
     const unseen = written.filter((path) => !this.#last || !stateIn(this.#last, path));
     if (!this.#isOpen || (unseen.length > 0 && !this.#hasFailed)) await this.#take(true, written);
+    if (effects.some(({ kind }) => kind !== 'write')) return;
+    for (const path of written) if (!statIfThere(join(this.#workspace, path))) this.#notes.written.add(path);
   }
 
   /** Saves the workspace as it is now, in the middle of the conversation's work. Returns its snapshot. */
@@ -76,16 +88,49 @@ export class Checkpoints {
     return this.alone(async () => {
       const wasOpen = this.#isOpen;
       await this.before(effects);
-      return change().finally(() => (wasOpen ? undefined : this.#take(false, [])));
+      const startedAt = Date.now();
+      return change().finally(() => {
+        this.#notes.merges.push([startedAt, Date.now()]);
+        return wasOpen ? undefined : this.#take(false, []);
+      });
     });
   }
 
   #take(open: boolean, named: string[]): Promise<void> {
     const taking = this.#queue.then(async () => {
-      this.#run.append({ type: 'checkpoint', snapshot: await this.#save(named), open });
+      const wasOpen = this.#isOpen;
+      const snapshot = await this.#save(named);
+      if (!wasOpen)
+        this.#notes = { ...noNotes(), unsaved: this.#last ? unsavedFiles(this.#workspace, this.#last) : [] };
+      const doubts = open ? [] : this.#doubts(snapshot);
+      this.#run.append({ type: 'checkpoint', snapshot, open, ...(doubts.length > 0 && { doubts }) });
     });
     this.#queue = taking.catch(() => {});
     return taking;
+  }
+
+  #doubts(snapshot: string | null): Doubt[] {
+    const all = entriesOf(standing(this.#run.entries), 'checkpoint');
+    const stretch = all.slice(all.findLastIndex(({ open }) => !open) + 1);
+    const [first] = stretch;
+    if (!first?.snapshot) return [];
+    try {
+      const closing = { type: 'checkpoint', snapshot, open: false, at: Date.now() } as const;
+      const changes = changesIn(this.#workspace, [...stretch, closing]);
+      if (!changes?.size) return [];
+      const { merges, ...notes } = this.#notes;
+      return doubtsAbout(this.#workspace, {
+        ...notes,
+        startedAt: first.at,
+        start: loadSnapshot(this.#workspace, first.snapshot),
+        changes,
+        periods: [...callPeriods(this.#run.entries), ...merges],
+      });
+    } catch (error) {
+      // A damaged checkpoint stops a rewind by itself, and need not stop the conversation.
+      if (error instanceof MossError) return [];
+      throw error;
+    }
   }
 
   async #save(named: string[]): Promise<string | null> {
@@ -114,7 +159,11 @@ export class Checkpoints {
 export function changesIn(workspace: string, entries: readonly Entry[]): Map<string, Change> | undefined {
   const checkpoints = entriesOf(entries, 'checkpoint');
   const changes = new Map<string, Change>();
-  for (const [index, { open, snapshot }] of checkpoints.entries()) {
+  for (const [index, { open, snapshot, doubts = [] }] of checkpoints.entries()) {
+    for (const { path, reason } of doubts) {
+      const change = changes.get(path);
+      if (change) change.doubt ??= reason;
+    }
     if (!open) continue;
     const next = checkpoints[index + 1]?.snapshot;
     if (!snapshot || !next) return undefined;
@@ -123,7 +172,10 @@ export function changesIn(workspace: string, entries: readonly Entry[]): Map<str
       loadSnapshot(workspace, snapshot),
       loadSnapshot(workspace, next),
     )) {
-      changes.set(path, { before: changes.get(path)?.before ?? step.before, after: step.after });
+      const earlier = changes.get(path);
+      const wasEdited = earlier && !isSame(earlier.after, step.before);
+      const doubt = wasEdited ? 'you changed it between two prompts' : earlier?.doubt;
+      changes.set(path, { before: earlier?.before ?? step.before, after: step.after, doubt });
     }
   }
   return new Map([...changes].filter(([, { before, after }]) => !isSame(before, after)));

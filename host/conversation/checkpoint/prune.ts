@@ -13,6 +13,7 @@ function objectsInUse(workspace: string): Set<string> | undefined {
     for (const entry of entries) {
       if (entry.type === 'checkpoint' && entry.snapshot) snapshots.add(entry.snapshot);
       if (entry.type === 'rewound' && entry.replaced) snapshots.add(entry.replaced);
+      if (entry.type === 'rewound' && entry.placed) snapshots.add(entry.placed);
     }
   }
   const used = new Set(snapshots);

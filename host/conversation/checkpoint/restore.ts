@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, chmodSync, rmdirSync, symlinkSync, unlinkSync } from 'node:fs';
+import { lstatSync, mkdirSync, chmodSync, chownSync, rmdirSync, symlinkSync, unlinkSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { messageOf } from '../../../shared/error.ts';
 import { writeWhole } from '../../ledger/state-folder.ts';
@@ -6,7 +6,10 @@ import { loadObject } from './objects.ts';
 import { isSame, readStates, saveSnapshot, type FileState } from './snapshot.ts';
 
 export interface Restored {
+  /** Every path that was changed. */
   restored: string[];
+  /** Those of them that are now gone. */
+  deleted: string[];
   /** Left as they are, each with the reason. */
   left: { path: string; reason: string }[];
 }
@@ -29,6 +32,16 @@ function assertPlainFolders(workspace: string, path: string): void {
   }
 }
 
+/** False where the path would be left, whatever is wanted there. */
+export function isInReach(workspace: string, path: string): boolean {
+  try {
+    assertPlainFolders(workspace, path);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 function remove(workspace: string, path: string): void {
   unlinkSync(join(workspace, path));
   try {
@@ -44,7 +57,9 @@ function put(workspace: string, name: string, state: FileState): void {
   const path = join(workspace, name);
   mkdirSync(dirname(path), { recursive: true });
   if (state.kind === 'file') {
+    const owner = lstatSync(path, { throwIfNoEntry: false }) ?? lstatSync(dirname(path));
     writeWhole(path, loadObject(workspace, state.object));
+    if (process.getuid?.() === 0) chownSync(path, owner.uid, owner.gid);
     chmodSync(path, state.mode);
   } else if (state.kind === 'link') {
     if (lstatSync(path, { throwIfNoEntry: false })) unlinkSync(path);
@@ -59,7 +74,7 @@ export function restore(
   onSaved: (replaced: string | null) => void,
 ): Restored {
   const current = readStates(workspace, wanted.keys());
-  const result: Restored = { restored: [], left: [] };
+  const result: Restored = { restored: [], deleted: [], left: [] };
   const steps: [string, FileState][] = [];
   const replaced = new Map<string, FileState>();
   for (const [path, state] of wanted) {
@@ -82,6 +97,7 @@ export function restore(
     try {
       put(workspace, path, state);
       result.restored.push(path);
+      if (state.kind === 'absent') result.deleted.push(path);
     } catch (error) {
       result.left.push({ path, reason: messageOf(error) });
     }

@@ -8,7 +8,7 @@ import { loadObject, objectsFolder, prepareStore, storeObject } from './objects.
 import { followedPaths } from './scope.ts';
 
 const FORMAT = 1;
-const LARGEST_FILE = 16 * 2 ** 20;
+export const LARGEST_FILE = 16 * 2 ** 20;
 const MOST_FILES = 100_000;
 const MOST_BYTES = 2 ** 30;
 /** File times are coarse: a file this young could change again and keep its time. */
@@ -31,6 +31,8 @@ export interface Snapshot {
 export interface Change {
   before: FileState;
   after: FileState;
+  /** Why going back to `before` could lose what is not the model's. */
+  doubt?: string;
 }
 
 const ABSENT: FileState = { kind: 'absent' };

@@ -55,6 +55,12 @@ export interface RunLimits {
   deny: string[];
 }
 
+/** A file whose content is not known to be the model's own. */
+export interface Doubt {
+  path: string;
+  reason: string;
+}
+
 export type ConversationEvent =
   | { type: 'limits_set'; limits: RunLimits }
   /** The project's own checks before the model's first turn. One that the model brings about is not among them. */
@@ -73,14 +79,15 @@ export type ConversationEvent =
   | { type: 'compacted'; text: string; kept: number }
   /**
    * The workspace as it stood; `snapshot` is null where it could not be saved. What changes after an `open`
-   * checkpoint, up to the next one, is the conversation's doing. What changes at other times is the user's.
+   * checkpoint, up to the next one, is the conversation's doing, except for the `doubts` of the one that
+   * closes the work. What changes at other times is the user's.
    */
-  | { type: 'checkpoint'; snapshot: string | null; open: boolean }
+  | { type: 'checkpoint'; snapshot: string | null; open: boolean; doubts?: Doubt[] }
   /**
    * The conversation is again what it was when the log held `to` entries. `replaced` is a snapshot of the
-   * files that were overwritten for it.
+   * files that were overwritten for it, and `placed` one of what took their place.
    */
-  | { type: 'rewound'; to: number; replaced: string | null };
+  | { type: 'rewound'; to: number; replaced: string | null; placed?: string };
 
 export type ConversationLiveEvent =
   | { type: 'conversation_opened'; tools: string[] }

@@ -121,12 +121,15 @@ function knownUse(program: string, args: string[]): Partial<FileUse> {
     case 'tar':
       return tar(args);
     case 'git': {
-      // The runs are ignored files, which is what -x removes.
-      const takesIgnored =
-        operands.join(' ') === 'clean' &&
-        hasOption(parsed, '-x -X') &&
-        !hasOption(parsed, '-n --dry-run -e --exclude');
-      return { removes: takesIgnored ? ['.moss'] : [] };
+      // The runs are ignored files, which is what -x removes. Git passes over them unless it is forced twice.
+      if (!operands.includes('clean') || !hasOption(parsed, '-x -X') || hasOption(parsed, '-n --dry-run'))
+        return {};
+      const forces = args.join(' ').match(/(?<=(^| )-[a-zA-Z]*)f|--force/g) ?? [];
+      const sparesMoss =
+        !hasOption(parsed, '-X') && /(-e ?|--exclude[ =])\/?\.moss\/?( |$)/.test(args.join(' '));
+      const takesMoss =
+        forces.length > 1 ? !sparesMoss : operands.length === 1 && !hasOption(parsed, '-e --exclude');
+      return { removes: takesMoss ? ['.moss'] : [] };
     }
     case 'unzip':
       return { writes: valueOf(args, '-d') };

@@ -80,6 +80,6 @@ export function deleteWorktree(worktree: string): void {
 
 export async function removeWorktree(worktree: string): Promise<void> {
   rmSync(baseFile(worktree), { force: true });
-  await git(dirname(worktree), ['worktree', 'remove', '--force', worktree]).catch(() => {});
+  await git(dirname(dirname(worktree)), ['worktree', 'remove', '--force', worktree]).catch(() => {});
   deleteWorktree(worktree);
 }

@@ -1,10 +1,12 @@
 // Copies of the sealed files as they were, named by digest.
 import { createHash } from 'node:crypto';
-import { constants, createReadStream } from 'node:fs';
-import { chmod, copyFile, mkdir, stat } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { createReadStream } from 'node:fs';
+import { chmod, stat } from 'node:fs/promises';
+import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { Exit, hasCode, MossError } from '../../../shared/error.ts';
+import { configDir } from '../../config/folder.ts';
+import { copyContent, keepContent, type Holder } from '../../workspace/contents.ts';
 
 /** Of the bytes that reading `path` gives; null where it is not a file. */
 export async function digestOf(path: string): Promise<string | null> {
@@ -19,10 +21,13 @@ export async function digestOf(path: string): Promise<string | null> {
   }
 }
 
-export async function keepOriginal(store: string, path: string, digest: string): Promise<void> {
-  await mkdir(store, { recursive: true, mode: 0o700 });
-  await copyFile(path, join(store, digest), constants.COPYFILE_FICLONE);
-  await chmod(join(store, digest), 0o600);
+const holderOf = (folder: string): Holder => ({ pool: contentsPool(), folder });
+
+/** Shared by the goals of every workspace, so that each content is kept once. */
+export const contentsPool = (): string => join(configDir(), 'contents');
+
+export function keepOriginal(store: string, path: string, digest: string): Promise<void> {
+  return keepContent(holderOf(store), path, digest);
 }
 
 /** Nothing may be at `path`. */
@@ -32,12 +37,8 @@ export async function restoreOriginal(
   digest: string,
   mode: number,
 ): Promise<void> {
-  if ((await digestOf(join(store, digest))) !== digest) {
-    throw new MossError(Exit.unproven, `${path} is sealed and was changed, and so was moss's copy of it.`, {
-      next: 'Restore it from version control, then resume the run.',
-    });
-  }
-  await mkdir(dirname(path), { recursive: true });
-  await copyFile(join(store, digest), path, constants.COPYFILE_FICLONE);
-  await chmod(path, mode);
+  if (await copyContent(holderOf(store), digest, path)) return chmod(path, mode);
+  throw new MossError(Exit.unproven, `${path} is sealed and was changed, and so was moss's copy of it.`, {
+    next: 'Restore it from version control, then resume the run.',
+  });
 }

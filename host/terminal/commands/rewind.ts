@@ -1,10 +1,8 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { oneLine } from '../../cli/conversation-view.ts';
 import { changesIn } from '../../conversation/checkpoint/checkpoints.ts';
-import { restore, type Restored } from '../../conversation/checkpoint/restore.ts';
+import type { Restored } from '../../conversation/checkpoint/restore.ts';
 import { promptsOf, standing } from '../../conversation/history.ts';
-import { rewind as rewindTo, undoRewind } from '../../conversation/rewind.ts';
+import { goBack, rewind as rewindTo, undoRewind, type GoBackOptions } from '../../conversation/rewind.ts';
 import { findRun, type StoredRun } from '../../ledger/store.ts';
 import { refuse, splitWords, type SlashCommand } from '../command.ts';
 import type { Session } from '../session.ts';
@@ -12,12 +10,22 @@ import { openChat } from '../talk.ts';
 
 const USAGE = '[N] [--keep-files] | undo';
 
-function report(session: Session, headline: string, { restored, left }: Restored): void {
-  const verb = (path: string): string => (existsSync(join(session.workspace, path)) ? 'put back' : 'removed');
+function report(session: Session, headline: string, { restored, deleted, left }: Restored): void {
+  const verb = (path: string): string => (deleted.includes(path) ? 'deleted' : 'put back');
   session.say([headline, ...restored.map((path) => `  ${verb(path)} ${path}`)].join('\n'));
   if (left.length > 0)
     session.say(left.map(({ path, reason }) => `Left ${path}: ${reason}`).join('\n'), 'yellow');
   session.next = '/rewind undo takes this back';
+}
+
+function asking(session: Session, signal: AbortSignal): GoBackOptions {
+  return {
+    workspace: session.workspace,
+    confirm(doubts) {
+      session.say(doubts.map(({ path, reason }) => `${path}: ${reason}`).join('\n'), 'yellow');
+      return session.questions.confirm('Overwrite or delete these too?', signal);
+    },
+  };
 }
 
 /** This session's latest goal that changed files. */
@@ -30,16 +38,15 @@ function lastGoal({ workspace, runIds }: Session): StoredRun | undefined {
 }
 
 /** The goal's own log stays as it was judged. The conversation's log keeps what is needed to undo this. */
-async function rewindGoal(session: Session, { record, entries }: StoredRun): Promise<void> {
+async function rewindGoal(
+  session: Session,
+  { record, entries }: StoredRun,
+  options: GoBackOptions,
+): Promise<void> {
   const { workspace } = session;
   const changes = changesIn(workspace, standing(entries)) ?? refuse('A checkpoint of that goal is missing.');
-  const wanted = new Map([...changes].map(([path, { before }]) => [path, before]));
   const chat = await openChat(session, `Rewind of the goal "${record.goal}"`);
-  const result = await chat.amend(async (run) =>
-    restore(workspace, wanted, (replaced) =>
-      run.append({ type: 'rewound', to: run.entries.length, replaced }),
-    ),
-  );
+  const result = await chat.amend((run) => goBack(run, run.entries.length, changes, options));
   session.notes.push(`The user put the files back as they were before the goal "${record.goal}".`);
   report(session, `The files are as they were before the goal "${oneLine(record.goal, 60)}".`, result);
 }
@@ -78,11 +85,15 @@ export const rewind: SlashCommand = {
     if (given === 'undo' && keepFiles) refuse('An undo takes back the whole rewind.', '/rewind undo');
     const target = given === '' ? await choose(session, signal) : given;
     if (target === undefined) return;
+    const options = asking(session, signal);
     if (typeof target === 'object')
-      return keepFiles ? refuse('Of a goal, only the files can be rewound.') : rewindGoal(session, target);
+      return keepFiles
+        ? refuse('Of a goal, only the files can be rewound.')
+        : rewindGoal(session, target, options);
     const chat = session.chat ?? refuse('There is nothing to rewind yet.');
-    if (target === 'undo') return report(session, 'Undid the last rewind.', await chat.amend(undoRewind));
-    const result = await chat.amend((run) => rewindTo(run, { to: Number(target), keepFiles }));
+    if (target === 'undo')
+      return report(session, 'Undid the last rewind.', await chat.amend((run) => undoRewind(run, options)));
+    const result = await chat.amend((run) => rewindTo(run, { ...options, to: Number(target), keepFiles }));
     report(session, `Rewound to before "${oneLine(result.prompt, 60)}".`, result);
     session.screen.offer(result.prompt);
   },

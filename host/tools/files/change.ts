@@ -1,16 +1,21 @@
 // What every tool that changes text has in common: the checks, the preview, and writing all or nothing.
 import { accessSync, constants, rmSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
 import type * as z from 'zod';
 import { messageOf } from '../../../shared/error.ts';
 import { maskSecrets, SECRET_MASK } from '../../../shared/secrets.ts';
+import { LARGEST_FILE } from '../../conversation/checkpoint/snapshot.ts';
 import type { Tool, ToolResult } from '../../conversation/tool.ts';
 import { isEditable, readBytes, replaceFile, type SeenFiles } from './disk.ts';
+import { linesOf, refuseLoss } from './losses.ts';
 import { displayPath, resolvePath } from './path.ts';
 
 /** Text in, text out. `undefined` is a file that does not exist. */
 export interface FileEdit {
   path: string;
   apply: (before: string | undefined) => string | undefined;
+  /** Set where the edit does not name the text that it takes away. */
+  replacesAll?: boolean;
 }
 
 interface Change {
@@ -31,6 +36,15 @@ function currentText(path: string, seen: SeenFiles): string | undefined {
   return bytes.toString();
 }
 
+/** Whether a checkpoint can hold this file. */
+function isSaved(workspace: string, path: string, text: string): boolean {
+  return (
+    !isAbsolute(displayPath(workspace, path)) &&
+    Buffer.byteLength(text) <= LARGEST_FILE &&
+    maskSecrets(text) === text
+  );
+}
+
 function plan(edits: FileEdit[], workspace: string, seen: SeenFiles): Change[] {
   const changes = new Map<string, Change>();
   for (const edit of edits) {
@@ -44,6 +58,8 @@ function plan(edits: FileEdit[], workspace: string, seen: SeenFiles): Change[] {
           `It holds a secret that you see as ${SECRET_MASK}, and this would lose it. Edit around it.`,
         );
       }
+      if (edit.replacesAll && before && after !== undefined)
+        refuseLoss(before, after, seen.linesOf(path), isSaved(workspace, path, before));
       changes.set(path, { path, before, after });
     } catch (error) {
       throw new Error(`${displayPath(workspace, path)} was not changed. ${messageOf(error)}`, {
@@ -62,7 +78,8 @@ function put(path: string, text: string | undefined): void {
 function commit(changes: Change[], seen: SeenFiles): void {
   const done: Change[] = [];
   try {
-    for (const change of changes) {
+    // Deletions go last, since taking one back would not bring back the file's mode.
+    for (const change of changes.toSorted((a, b) => +(a.after === undefined) - +(b.after === undefined))) {
       put(change.path, change.after);
       done.push(change);
     }
@@ -70,7 +87,14 @@ function commit(changes: Change[], seen: SeenFiles): void {
     for (const change of done) put(change.path, change.before);
     throw error;
   }
-  for (const change of changes) seen.remember(change.path, change.after);
+  for (const { path, before = '', after } of changes) {
+    const old = new Set(linesOf(before));
+    seen.remember(
+      path,
+      after,
+      linesOf(after ?? '').filter((line) => !old.has(line)),
+    );
+  }
 }
 
 async function diffOf(changes: Change[], workspace: string): Promise<string> {

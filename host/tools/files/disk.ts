@@ -51,10 +51,17 @@ const digest = (bytes: Buffer | string): string => createHash('sha256').update(b
 /** What each file held when the model last saw it, so that it cannot overwrite what it has not seen. */
 export class SeenFiles {
   readonly #digests = new Map<string, string>();
+  readonly #lines = new Map<string, Set<string>>();
 
-  remember(path: string, content: Buffer | string | undefined): void {
+  /** `shown` is the part that the model has read, or wrote itself. */
+  remember(path: string, content: Buffer | string | undefined, shown: string[]): void {
     if (content === undefined) this.#digests.delete(path);
     else this.#digests.set(path, digest(content));
+    this.#lines.set(path, new Set([...this.linesOf(path), ...shown]));
+  }
+
+  linesOf(path: string): ReadonlySet<string> {
+    return this.#lines.get(path) ?? new Set();
   }
 
   hasChanged(path: string, content: Buffer): boolean {

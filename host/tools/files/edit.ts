@@ -5,7 +5,7 @@ import { defineTool, type Tool } from '../../conversation/tool.ts';
 import { changeTool, type FileEdit } from './change.ts';
 import type { SeenFiles } from './disk.ts';
 import { displayPath, resolveEntry } from './path.ts';
-import { behindMark, replace, rewrite, type Replacement } from './replace.ts';
+import { behindMark, replace, rewrite, toLineFeeds, type Replacement } from './replace.ts';
 
 const replacement = z.object({
   path: z.string(),
@@ -45,10 +45,16 @@ async function patching(text: string): Promise<FileEdit[]> {
           throw new Error(before === undefined ? 'It does not exist.' : 'It exists already.');
         }
         const after = behindMark(before ?? '', (body) => {
-          const patched = applyPatch(body, patch);
+          // Line endings are no part of the match, and come back from the file.
+          const hunks = patch.hunks.map((hunk) => ({
+            ...hunk,
+            lines: hunk.lines.map((line) => line.replace(/\r$/, '')),
+          }));
+          const patched = applyPatch(toLineFeeds(body), body.includes('\n') ? { ...patch, hunks } : patch);
           if (patched === false)
             throw new Error('A hunk does not match it. Read it, and make the patch again.');
-          return patched;
+          if (to === undefined && patched !== '') throw new Error('It holds more than the patch deletes.');
+          return rewrite(body, patched);
         });
         return to === undefined ? undefined : after;
       },
@@ -93,7 +99,9 @@ export function editTools(seen: SeenFiles): Tool[] {
       name: 'write_file',
       description: 'Create a file, or replace all of it.',
       input: z.object({ path: z.string(), content: z.string() }),
-      edits: ({ path, content }) => [{ path, apply: (before = '') => rewrite(before, content) }],
+      edits: ({ path, content }) => [
+        { path, replacesAll: true, apply: (before = '') => rewrite(before, content) },
+      ],
     }),
     changeTool(seen, {
       name: 'edit_file',

@@ -4,6 +4,7 @@ import { maskSecrets } from '../../../shared/secrets.ts';
 import { decodeText, plural } from '../../../shared/text.ts';
 import { defineTool, type Tool, type ToolResult } from '../../conversation/tool.ts';
 import { isBinary, readBytes, type SeenFiles } from './disk.ts';
+import { linesOf } from './losses.ts';
 import { resolvePath } from './path.ts';
 
 const PAGE_LINES = 2000;
@@ -21,8 +22,8 @@ const IMAGE_TYPES = new Map([
   ['.webp', 'image/webp'],
 ]);
 
-function page(text: string, first: number, most: number): ToolResult {
-  if (text === '') return { text: 'The file is empty.', summary: 'empty' };
+function page(text: string, first: number, most: number): ToolResult & { lines: string[] } {
+  if (text === '') return { text: 'The file is empty.', summary: 'empty', lines: [] };
   const lines = text.replace(/\r?\n$/, '').split(/\r?\n/);
   if (first > lines.length) throw new Error(`The file has only ${plural(lines.length, 'line')}.`);
   const shown: string[] = [];
@@ -37,7 +38,7 @@ function page(text: string, first: number, most: number): ToolResult {
   const summary = plural(shown.length, 'line');
   const next = first + shown.length;
   if (next <= lines.length) shown.push(`[${lines.length} lines in all. Go on with offset ${next}.]`);
-  return { text: shown.join('\n'), summary };
+  return { text: shown.join('\n'), summary, lines: lines.slice(first - 1, next - 1) };
 }
 
 export function readTool(seen: SeenFiles): Tool {
@@ -66,8 +67,10 @@ export function readTool(seen: SeenFiles): Tool {
       }
       if (isBinary(bytes))
         throw new Error(`${input.path} is not UTF-8 text (${plural(bytes.length, 'byte')}).`);
-      seen.remember(path, bytes);
-      return page(maskSecrets(decodeText(bytes)), input.offset || 1, input.limit ?? PAGE_LINES);
+      const text = maskSecrets(decodeText(bytes));
+      const { lines, ...result } = page(text, input.offset || 1, input.limit ?? PAGE_LINES);
+      seen.remember(path, bytes, linesOf(lines.join('\n')));
+      return result;
     },
   });
 }

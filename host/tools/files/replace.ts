@@ -1,5 +1,7 @@
 // The model reads and writes plain line feeds. These keep the file's own line endings and byte order mark.
+import { diffArrays } from 'diff/lib/diff/array.js';
 
+const DIFF_TIME_LIMIT_MS = 2000;
 const BOM = '\ufeff';
 
 export interface Replacement {
@@ -8,20 +10,40 @@ export interface Replacement {
   replace_all?: boolean;
 }
 
-const toLineFeeds = (text: string): string => text.replaceAll('\r\n', '\n');
+export const toLineFeeds = (text: string): string => text.replaceAll('\r\n', '\n');
 const count = (text: string, part: string): number => text.split(part).length - 1;
 
-/** `text` with the line ending that most lines of `sample` have. */
+/** The ending that most lines have. Empty if none has one. */
+function usualEnding(text: string): string {
+  if (!text.includes('\n')) return '';
+  return 2 * count(text, '\r\n') > count(text, '\n') ? '\r\n' : '\n';
+}
+
+/** `text`, where a line has the ending that it, or the line it replaces, has in `sample`; a new one the commonest. */
 function withEndingsOf(sample: string, text: string): string {
   if (!sample.includes('\n')) return text;
-  const usesCrlf = 2 * count(sample, '\r\n') > count(sample, '\n');
-  return usesCrlf ? toLineFeeds(text).replaceAll('\n', '\r\n') : toLineFeeds(text);
+  const usual = usualEnding(sample);
+  const endings = sample.match(/\r?\n/g) ?? [];
+  if (endings.every((ending) => ending === usual)) return toLineFeeds(text).replaceAll('\n', usual);
+
+  const [old, lines] = [toLineFeeds(sample).split('\n'), toLineFeeds(text).split('\n')];
+  const parts = diffArrays(old, lines, { timeout: DIFF_TIME_LIMIT_MS });
+  if (!parts) throw new Error('It has mixed line endings, and too much would change at once to keep them.');
+  const chosen: string[] = [];
+  let replaced: string[] = [];
+  let next = 0;
+  for (const { added, removed, value } of parts) {
+    const own = added ? replaced : endings.slice(next, (next += value.length));
+    replaced = removed ? own : [];
+    if (!removed) for (const index of value.keys()) chosen.push(own[index] ?? usual);
+  }
+  return lines.map((line, index) => (index < lines.length - 1 ? line + chosen[index] : line)).join('');
 }
 
 /** New content for a whole file, in the manner of the old. */
 export function rewrite(before: string, content: string): string {
   const mark = before.startsWith(BOM) && !content.startsWith(BOM) ? BOM : '';
-  return mark + withEndingsOf(before, content);
+  return withEndingsOf(before, mark + content);
 }
 
 /** Runs `edit` on the text after the byte order mark. */
@@ -51,7 +73,8 @@ export function replace(text: string, { old_string, new_string, replace_all }: R
     for (let taken = 0; taken < characters; taken++) position += text.startsWith('\r\n', position) ? 2 : 1;
     return text.slice(from, position);
   };
-  const inFileManner = withEndingsOf(text, new_string);
+  // A stretch within one line has no ending to go by.
+  const inFileManner = withEndingsOf(usualEnding(text), new_string);
   return kept
     .map(
       (part, index) =>

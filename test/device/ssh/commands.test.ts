@@ -63,6 +63,17 @@ describe('the device commands', () => {
     }
   });
 
+  it('make no key over a public key whose private half is elsewhere', async () => {
+    const [user, server] = [newUser(), await keep(startPasswordBoard({ password: 'correct horse' }))];
+    writeFiles(user.home, { '.ssh/id_ed25519.pub': 'mine' });
+    const added = await user.moss(
+      ['device', 'add', 'x5', server.address, '--password-env', 'BOARD_PW', '--install-key'],
+      { env: { BOARD_PW: 'correct horse' } },
+    );
+    expect(added.all).to.include('without its key');
+    expect(readFileSync(join(user.home, '.ssh/id_ed25519.pub'), 'utf8')).to.equal('mine');
+  });
+
   it('swap a password for a key, store no secret, and take the key out again on a purge', async () => {
     const password = 'correct horse';
     const [user, server] = [newUser(), await keep(startPasswordBoard({ password }))];

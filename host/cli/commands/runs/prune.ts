@@ -15,10 +15,17 @@ function prune({ olderThan, json, ...options }: PruneOptions & { olderThan?: num
     });
   }
   const before = olderThan === undefined ? undefined : Date.now() - olderThan;
-  const runs = pruneRuns(realpathSync(process.cwd()), { ...options, before });
-  if (json) return printJson({ version: 1, dryRun: options.dryRun === true, runs });
+  const kept: string[] = [];
+  const runs = pruneRuns(realpathSync(process.cwd()), {
+    ...options,
+    before,
+    onKept: (folder) => kept.push(folder),
+  });
+  if (json) return printJson({ version: 1, dryRun: options.dryRun === true, runs, kept });
   if (options.dryRun && runs.length > 0) print(formatRuns(runs));
   print(`${options.dryRun ? 'Would delete' : 'Deleted'} ${plural(runs.length, 'run')}.`);
+  for (const folder of kept)
+    print(`Changed copies of sealed files may be your work, and are kept in ${folder}.`);
 }
 
 export function define(command: Command): void {

@@ -4,11 +4,20 @@ import { Exit } from '../../../../shared/error.ts';
 import { harmless } from '../../../../shared/text.ts';
 import type { Restored } from '../../../conversation/checkpoint/restore.ts';
 import { rewind, undoRewind, type RewindOptions } from '../../../conversation/rewind.ts';
+import type { Doubt } from '../../../ledger/events/conversation.ts';
 import type { Run } from '../../../ledger/run.ts';
 import { rewindSession } from '../../../sdk/rewind.ts';
+import { askYesNo, canAsk } from '../../ask.ts';
 import { oneLine } from '../../conversation-view.ts';
 import { wholeNumber } from '../../flags.ts';
 import { note, print, printJson } from '../../print.ts';
+
+type Flags = RewindOptions & { undo?: boolean; force?: boolean; json?: boolean };
+
+function ask(doubts: Doubt[]): Promise<boolean> {
+  for (const { path, reason } of doubts) note(harmless(`${path}: ${reason}`));
+  return askYesNo('Overwrite or delete these too?', {});
+}
 
 export function define(command: Command): void {
   command
@@ -25,22 +34,24 @@ export function define(command: Command): void {
     .addOption(
       new Option('--undo', 'return to the moment before the last rewind').conflicts(['to', 'keepFiles']),
     )
+    .option('--force', 'also overwrite or delete files that may hold your own work')
     .option('--json', 'print JSON')
-    .action(
-      async (reference: string | undefined, flags: RewindOptions & { undo?: boolean; json?: boolean }) => {
-        const work = (run: Run): Promise<Restored & { prompt?: string }> =>
-          flags.undo ? undoRewind(run) : rewind(run, flags);
-        const result = await rewindSession(realpathSync(process.cwd()), reference, work);
-        if (result.left.length > 0) process.exitCode = Exit.unproven;
-        if (flags.json) return printJson({ version: 1, ...result });
-        print(
-          result.prompt === undefined
-            ? 'Undid the last rewind.'
-            : `Rewound to before "${oneLine(result.prompt, 60)}".`,
-        );
-        for (const path of result.restored) print(`  put back  ${harmless(path)}`);
-        for (const { path, reason } of result.left) print(harmless(`  left      ${path}: ${reason}`));
-        note(`To take this back: moss sessions rewind ${result.id} --undo`, 'dim');
-      },
-    );
+    .action(async (reference: string | undefined, flags: Flags) => {
+      const confirm = async (doubts: Doubt[]): Promise<boolean> => flags.force ?? (canAsk() && ask(doubts));
+      const work = (run: Run): Promise<Restored & { prompt?: string }> =>
+        flags.undo ? undoRewind(run, { confirm }) : rewind(run, { ...flags, confirm });
+      const result = await rewindSession(realpathSync(process.cwd()), reference, work);
+      if (result.left.length > 0) process.exitCode = Exit.unproven;
+      if (flags.json) return printJson({ version: 1, ...result });
+      print(
+        result.prompt === undefined
+          ? 'Undid the last rewind.'
+          : `Rewound to before "${oneLine(result.prompt, 60)}".`,
+      );
+      const deleted = new Set(result.deleted);
+      for (const path of result.restored)
+        print(`  ${deleted.has(path) ? 'deleted ' : 'put back'}  ${harmless(path)}`);
+      for (const { path, reason } of result.left) print(harmless(`  left      ${path}: ${reason}`));
+      note(`To take this back: moss sessions rewind ${result.id} --undo`, 'dim');
+    });
 }
