@@ -12,6 +12,7 @@ const USAGE = `Usage: node agent.cjs COMMAND [--dir FOLDER]
   relay [--marker TEXT]   the same, then join standard input and output to it
   serve                   be the agent
   stop                    stop every job and every agent of the folder
+  purge                   delete the folder's apps and checks, keep what others wrote in them, and say where
   recover                 stop what the jobs of dead agents left running
   inventory               print the board's inventory as JSON`;
 
@@ -43,6 +44,8 @@ async function main(): Promise<void> {
     case 'stop':
       await (await import('./residents.ts')).stopOtherAgents(folder);
       return recover(folder);
+    case 'purge':
+      return console.log((await (await import('./releases/purge.ts')).purge(folder)).join('\n'));
     case 'recover':
       return recover(folder);
     case 'inventory':

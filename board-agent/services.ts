@@ -6,6 +6,6 @@ import { releaseRoutes } from './releases/service.ts';
 import type { Context, Route } from './routes.ts';
 
 export function allRoutes(context: Context): Route[] {
-  const routes = [...releaseRoutes(context), ...probeRoutes(), ...jobRoutes(context)];
+  const routes = [...releaseRoutes(context), ...probeRoutes(context), ...jobRoutes(context)];
   return [...agentRoutes(context, routes), ...routes];
 }

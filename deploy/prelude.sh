@@ -29,7 +29,8 @@ try_node() {
   "$1" -p process.version </dev/null
 }
 
-# Sets DIR to an absolute path. A purge removes all of it, so moss takes over no folder that holds other things.
+# Sets DIR to an absolute path. Of a folder that is there already, moss takes only one that it has marked, or
+# that is empty and closed to others as its own would be. In any other it makes one.
 find_folder() {
   case $DIR in
   /*) ;;
@@ -39,7 +40,8 @@ find_folder() {
   DIR=${DIR%/}
   [ "${DIR##*/}" != .moss-agent ] && [ -d "$DIR/" ] || return 0
   if [ ! -O "$DIR/" ] || [ -h "$DIR" ] || [ "$DIR" -ef "$HOME" ] ||
-    { [ -n "$(ls -A "$DIR/")" ] && [ ! -f "$DIR/.moss-folder" ]; }; then
+    { [ -n "$(ls -A "$DIR/"; find "$DIR" -prune \( -perm -010 -o -perm -001 \) -print)" ] &&
+      [ ! -f "$DIR/.moss-folder" ]; }; then
     DIR=$DIR/.moss-agent
   fi
 }

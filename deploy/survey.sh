@@ -2,12 +2,16 @@
 # AGENT is the agent's path inside the folder.
 find_folder
 say folder "$DIR"
+# The mark says whether the folder was the user's, which a purge then leaves.
+mark=
+[ ! -d "$DIR" ] || mark=found
 mkdir -p "$DIR" && [ -O "$DIR" ] || fail "$DIR cannot be made, or is another user's."
-true >"$DIR/.moss-folder" && chmod 700 "$DIR" && mkdir -p "$DIR/agents" "$DIR/runtimes" "$DIR/uploads" ||
-  fail "$DIR cannot be written to."
+[ "${DIR##*/}" != .moss-agent ] || { mark= && chmod 700 "$DIR"; }
+{ [ -f "$DIR/.moss-folder" ] || printf %s "$mark" >"$DIR/.moss-folder"; } && true >>"$DIR/.moss-folder" &&
+  mkdir -p "$DIR/agents" "$DIR/runtimes" "$DIR/uploads" || fail "$DIR cannot be written to."
 
 # What a power cut left. Each name starts with its writer's process id, because file times mean nothing here.
-for part in "$DIR"/uploads/*; do
+for part in "$DIR"/uploads/[0-9]*.part "$DIR"/uploads/[0-9]*.trial "$DIR"/uploads/[0-9]*.node; do
   name=${part##*/}
   kill -0 "${name%%.*}" 2>/dev/null || rm -f "$part"
 done

@@ -2,6 +2,7 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import { messageOf } from '../../shared/error.ts';
+import { noteProducts } from '../releases/folder-record.ts';
 import { readGovernor } from '../sensors/sensors.ts';
 import { Alarm } from './alarm.ts';
 import { capture, snapshot, type Snapshot } from './capture.ts';
@@ -111,6 +112,8 @@ export class RunningJob {
     const status = await this.#outlast(child, 'build', buildTimeoutMs);
     if (status?.exitCode) this.#concludeFromExit(status, buildFailed(status));
     await this.#dismissChildren(!this.#outcome);
+    // Unnoted, the products are kept elsewhere at the next sync, and built again.
+    await noteProducts(this.#spec.cwd).catch(() => {});
   }
 
   async #run(): Promise<void> {

@@ -2,11 +2,12 @@ import { homedir } from 'node:os';
 import { getSystemErrorMap } from 'node:util';
 import { Exit, MossError } from '../../shared/error.ts';
 import { Disk, Probes } from '../../shared/probe-wire.ts';
-import { unary, type Route } from '../routes.ts';
+import { unary, type Context, type Route } from '../routes.ts';
 import { cameras } from './cameras.ts';
-import { listFolder, readFile, resolvePath, writeFile } from './disk.ts';
+import { listFolder, readFile, resolvePath } from './disk.ts';
 import { network } from './network.ts';
 import { processes } from './processes.ts';
+import { writeKeepingCopy } from './replaced.ts';
 import { resources, temperature } from './resources.ts';
 import { robotics } from './robotics.ts';
 
@@ -25,7 +26,7 @@ async function atPath<Reply>(
   }
 }
 
-export function probeRoutes(): Route[] {
+export function probeRoutes({ folder }: Context): Route[] {
   return [
     unary(Probes.Resources, () => resources('/')),
     unary(Probes.Temperature, () => temperature('/')),
@@ -39,7 +40,10 @@ export function probeRoutes(): Route[] {
     ),
     unary(Disk.List, ({ path }) => atPath('list', path, listFolder)),
     unary(Disk.Write, ({ path, data }) =>
-      atPath('write', path, (real) => writeFile(real, data).then(() => ({ path: real }))),
+      atPath('write', path, async (real) => ({
+        path: real,
+        kept: await writeKeepingCopy(folder, real, data),
+      })),
     ),
   ];
 }

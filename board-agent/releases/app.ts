@@ -4,6 +4,7 @@
 //   objects/     the content of every kept release, which nothing runs in
 //   manifests/   by digest
 //   app.json     the releases, and which tree has proved itself
+import { randomBytes } from 'node:crypto';
 import { mkdirSync, readlinkSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { Exit, MossError } from '../../shared/error.ts';
@@ -80,6 +81,27 @@ function storedEntries(home: string, digest: string): Entry[] {
   return readStored<{ entries: Entry[] }>(manifestFile(home, digest))?.entries ?? [];
 }
 
+/** It names its manifest, which tells what was deployed from what was written there since. */
+export function newTreeName({ number, digest }: Release): string {
+  return `${number}-${digest.slice(0, 16)}-${randomBytes(4).toString('hex')}`;
+}
+
+/** The stored digests that a tree may have been laid out from: any, if its name does not say. */
+function digestsOf(home: string, tree: string): string[] {
+  const [, start = ''] = /^\d+-(\w{16})-/.exec(tree) ?? [];
+  return namesIn(join(home, 'manifests'))
+    .filter((name) => name.startsWith(start) && name.endsWith('.json'))
+    .map((name) => name.slice(0, -'.json'.length));
+}
+
+/** The contents that deploys have put at each path of the tree. */
+export function deployedTo(home: string, tree: string): Map<string, string[]> {
+  const contents = new Map<string, string[]>();
+  for (const { path, content } of digestsOf(home, tree).flatMap((digest) => storedEntries(home, digest)))
+    contents.set(path, [...(contents.get(path) ?? []), content]);
+  return contents;
+}
+
 export function damaged({ number }: Release, what: string): MossError {
   return new MossError(
     Exit.device,
@@ -96,7 +118,7 @@ export function readManifest(home: string, release: Release): Entry[] {
   return entries;
 }
 
-/** Removes the manifests and content that neither these releases nor the incoming entries need. */
+/** Removes the manifests and content that neither these releases nor the incoming entries need. A tree needs its manifest. */
 export async function pruneContent(
   home: string,
   store: Store,
@@ -106,6 +128,7 @@ export async function pruneContent(
   const digests = new Set(releases.map((release) => release.digest));
   const entries = [incoming, ...[...digests].map((digest) => storedEntries(home, digest))];
   await store.keepOnly(new Set(entries.flat().map((entry) => entry.content)));
+  for (const tree of namesIn(treePath(home))) for (const digest of digestsOf(home, tree)) digests.add(digest);
   for (const name of namesIn(join(home, 'manifests'))) {
     if (!digests.has(name.replace(/\.json$/, ''))) await remove(join(home, 'manifests', name));
   }

@@ -1,33 +1,26 @@
-// A check's lasting folder: the deployed files follow the host, and what was built among them stays.
+// A check's lasting folder. A verdict must speak of the deployed files alone, so beside them it holds only what
+// the check's build made, and what the workload wrote when it ran with these very files.
 import { chmodSync, lutimesSync, readlinkSync, renameSync, symlinkSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import type { FolderTarget__Output } from '../../shared/generated/moss/board/v1/FolderTarget.ts';
 import type { SyncOutcome } from '../../shared/generated/moss/board/v1/SyncOutcome.ts';
 import { breathe } from '../../shared/hashing.ts';
 import type { Entry } from '../../shared/manifest.ts';
+import {
+  productsFileIn,
+  readProducts,
+  stampOf,
+  stateFileIn,
+  treeIn,
+  type FolderState,
+  type Products,
+} from './folder-record.ts';
+import { clearOut, isBytecode, type Fate } from './kept.ts';
 import { copy, Store } from './store.ts';
 import { readStored, writeStored } from './stored.ts';
-import { removeStrays } from './strays.ts';
-import {
-  canList,
-  childrenOf,
-  intactFiles,
-  look,
-  placeFolder,
-  remove,
-  removeExtras,
-  setMode,
-} from './tree.ts';
+import { contentOf, intactFiles, look, placeFolder, remove, removeExtras, setMode, under } from './tree.ts';
 import { beginUpload, lacking, type Caller } from './upload.ts';
-
-interface FolderState {
-  /** Each path that came from the host, with its content. While a sync is under way, '?' where that changes. */
-  deployed: [path: string, content: string][];
-  /** By the board's clock. */
-  syncedAt: number;
-  /** Set until a clean has been seen through, since half of one can remove the reason for it. */
-  needsClean?: boolean;
-}
 
 interface Sync {
   tree: string;
@@ -39,14 +32,49 @@ interface Sync {
 }
 
 /** `make` takes a product from the future as newer than any edit, and so would keep old code. */
-async function holdsFutureTime(path: string | Buffer, signal: AbortSignal): Promise<boolean> {
-  const stats = look(path);
-  if (!stats) return false;
-  if (Math.max(stats.mtimeMs, stats.ctimeMs) > Date.now() + 1) return true;
-  if (!stats.isDirectory() || !canList(path)) return false;
-  await breathe(signal);
-  for (const child of childrenOf(path)) if (await holdsFutureTime(child, signal)) return true;
+async function holdsFutureTime(tree: string): Promise<boolean> {
+  for await (const [, stats] of under(tree)) {
+    if (Math.max(stats.mtimeMs, stats.ctimeMs) > Date.now() + 1) return true;
+  }
   return false;
+}
+
+/** A build need not notice that one of its products was changed, nor make it again once it is gone. */
+async function holdsAlteredProduct(tree: string, products: Products): Promise<boolean> {
+  for (const [path, stamp] of products) {
+    await breathe();
+    const stats = look(join(tree, path));
+    if (stats && stampOf(stats) !== stamp && !isBytecode(path)) return true;
+  }
+  return false;
+}
+
+/**
+ * Leaves only what can be overwritten without loss, and what the workload wrote up to `leftoversUntil`, by the
+ * board's clock. Gives those leftovers, and a sentence on what was kept elsewhere.
+ */
+async function sweep(
+  home: string,
+  { tree, before, intact, isClean }: Sync,
+  products: Products,
+  leftoversUntil: { ofWorkload: number; ofPython: number },
+): Promise<{ leftovers: string[]; notes: string[] }> {
+  const leftovers: string[] = [];
+  async function fateOf(path: string, stats: Stats): Promise<Fate> {
+    if (intact.has(path)) return 'stay';
+    if (products.get(path) === stampOf(stats)) return isClean ? 'delete' : 'stay';
+    if (before.has(path)) {
+      const content = stats.isDirectory() ? '' : await contentOf(join(tree, path), stats);
+      return content === before.get(path) ? 'stay' : 'keep';
+    }
+    if (isBytecode(path)) return stats.ctimeMs <= leftoversUntil.ofPython ? 'stay' : 'delete';
+    // A folder's own times move with whatever comes and goes in it.
+    const writtenMs = stats.isDirectory() ? stats.birthtimeMs : stats.ctimeMs;
+    if (writtenMs > leftoversUntil.ofWorkload) return 'keep';
+    leftovers.push(path);
+    return 'stay';
+  }
+  return { leftovers, notes: await clearOut(home, tree, fateOf) };
 }
 
 /** Python trusts a .pyc whose source has the same size and the same whole second. */
@@ -111,41 +139,48 @@ async function layOut(
   return changed;
 }
 
-export const treeIn = (home: string): string => join(home, 'files');
-
 export async function syncFolder(
   home: string,
-  { clean, strayAfterMs }: { clean: boolean; strayAfterMs?: number },
+  { clean, build, run, measuredUntilMs }: FolderTarget__Output & { measuredUntilMs: number },
   caller: Caller,
 ): Promise<SyncOutcome> {
   const { signal } = caller;
-  const [tree, stateFile] = [treeIn(home), join(home, 'folder.json')];
+  const [tree, stateFile] = [treeIn(home), stateFileIn(home)];
   const store = new Store(join(home, 'incoming'));
-  const state = readStored<FolderState>(stateFile);
-  const { entries, fetch } = await beginUpload(caller);
+  const [state, products] = [readStored<FolderState>(stateFile), readProducts(home)];
+  const { entries, digest, fetch } = await beginUpload(caller);
   const before = new Map(state?.deployed);
   const intact = await intactFiles(tree, entries, signal);
-  const sync: Sync = { tree, store, entries, before, intact, isClean: false };
+
+  const hasFutureTime = (state?.syncedAt ?? 0) > Date.now() || (await holdsFutureTime(tree));
+  const isSameBuild = state?.build === build && !state.needsClean;
+  const isClean = clean || hasFutureTime || !isSameBuild || (await holdsAlteredProduct(tree, products));
+  if (isClean && state) await writeStored(stateFile, { ...state, needsClean: true });
+  const sync: Sync = { tree, store, entries, before, intact, isClean };
+  const workload = `${digest} ${run}`;
+  const ofPython = isClean ? -1 : measuredUntilMs;
+  const ofWorkload = state?.workload === workload ? ofPython : -1;
+  const { leftovers, notes } = await sweep(home, sync, products, { ofWorkload, ofPython });
+  // Said at once, since the upload may yet fail.
+  for (const note of notes) caller.tell({ note });
+  if (isClean) await remove(productsFileIn(home));
 
   const stale = entries.filter((entry) => entry.kind === 'file' && !intact.has(entry.path));
   const wanted = await lacking(stale, sourcesOnBoard(sync, signal));
-  store.needRoomFor(wanted);
+  await store.needRoomFor(wanted);
   await fetch(wanted, store);
 
-  const clockWentBack = (state?.syncedAt ?? 0) > Date.now() || (await holdsFutureTime(tree, signal));
-  // Without its record, a file that the host has deleted cannot be told from a product.
-  const isClean = clean || clockWentBack || state === undefined || state.needsClean === true;
   if (!isClean) await leaveSecondOf(sync, stale);
 
   const deployed = entries.map(({ path, content }): [string, string] => [path, content]);
   const unsettled = deployed.filter(([path, content]) => before.get(path) !== content);
   if (isClean || unsettled.length > 0) {
     const either = [...new Map([...before, ...unsettled.map(([path]) => [path, '?'] as const)])];
-    await writeStored(stateFile, { deployed: either, syncedAt: Date.now(), needsClean: isClean });
+    await writeStored(stateFile, { deployed: either, syncedAt: Date.now(), build, needsClean: isClean });
   }
-  const changed = await layOut({ ...sync, isClean }, stale);
-  await writeStored(stateFile, { deployed, syncedAt: Date.now() } satisfies FolderState);
+  const changed = await layOut(sync, stale);
+  const synced: FolderState = { deployed, syncedAt: Date.now(), build, workload, leftovers };
+  await writeStored(stateFile, synced);
   await store.keepOnly(new Set());
-  const strays = strayAfterMs === undefined ? [] : await removeStrays(tree, entries, strayAfterMs);
-  return { path: tree, changed, clockWentBack, strays };
+  return { path: tree, changed, hasFutureTime };
 }

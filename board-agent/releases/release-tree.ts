@@ -1,5 +1,4 @@
 // Each release runs in a tree of its own, which shares no file with any other.
-import { randomBytes } from 'node:crypto';
 import {
   chmodSync,
   mkdirSync,
@@ -13,10 +12,20 @@ import { messageOf } from '../../shared/error.ts';
 import { breathe } from '../../shared/hashing.ts';
 import type { Entry } from '../../shared/manifest.ts';
 import { allPids, namesIn } from '../proc.ts';
-import { damaged, treePath, type Release } from './app.ts';
+import { damaged, deployedTo, newTreeName, treePath, type Release } from './app.ts';
+import { clearOut, isBytecode } from './kept.ts';
 import { copy, type Store } from './store.ts';
 import { flush } from './stored.ts';
-import { hasContent, intactFiles, look, placeFolder, remove, removeExtras, setMode } from './tree.ts';
+import {
+  contentOf,
+  hasContent,
+  intactFiles,
+  look,
+  placeFolder,
+  remove,
+  removeExtras,
+  setMode,
+} from './tree.ts';
 
 /** Flushes that run together share a commit of the journal. */
 const FLUSHES_AT_ONCE = 64;
@@ -50,15 +59,33 @@ export interface Donor {
   intact: Map<string, Stats>;
 }
 
+/** Leaves in a retired tree only what is `intact`, and keeps elsewhere what no deploy put there. */
+function retire(home: string, name: string, intact: Donor['intact'] = new Map()): Promise<string[]> {
+  const [tree, deployed] = [treePath(home, name), deployedTo(home, name)];
+  return clearOut(home, tree, async (path, stats) => {
+    if (intact.has(path)) return 'stay';
+    if (isBytecode(path)) return 'delete';
+    const content = deployed.has(path) ? await contentOf(`${tree}/${path}`, stats) : undefined;
+    return content !== undefined && deployed.get(path)?.includes(content) ? 'delete' : 'keep';
+  });
+}
+
+/** Also gives what had to be kept out of it. */
 export async function findDonor(
   home: string,
-  idle: string[],
+  [name]: string[],
   entries: Entry[],
   signal: AbortSignal,
-): Promise<Donor> {
-  if (idle[0] === undefined) return { path: '', intact: new Map() };
-  const path = treePath(home, idle[0]);
-  return { path, intact: await intactFiles(path, entries, signal) };
+): Promise<{ donor: Donor; notes: string[] }> {
+  const none = { donor: { path: '', intact: new Map() }, notes: [] };
+  if (name === undefined) return none;
+  const path = treePath(home, name);
+  const intact = await intactFiles(path, entries, signal);
+  // A tree that cannot be cleared is left to removeTrees, which says why.
+  return retire(home, name, intact).then(
+    (notes) => ({ donor: { path, intact }, notes }),
+    () => none,
+  );
 }
 
 /** The disk works on the flush while the processor checks the hash. */
@@ -105,7 +132,7 @@ export async function buildTree(
   entries: Entry[],
   { donor, store }: { donor: Donor; store: Store },
 ): Promise<string> {
-  const name = `${release.number}-${randomBytes(4).toString('hex')}`;
+  const name = newTreeName(release);
   const tree = treePath(home, name);
   if (donor.intact.size > 0) {
     try {
@@ -127,13 +154,17 @@ export async function buildTree(
   return name;
 }
 
-/** Gives a warning for each that would not go: a workload run with sudo may have left files of root's. */
+/** Gives a sentence on what was kept, if anything was. */
+export async function removeTree(home: string, name: string): Promise<string[]> {
+  const notes = await retire(home, name);
+  await remove(treePath(home, name));
+  return notes;
+}
+
+/** Also gives a warning for each that would not go. */
 export async function removeTrees(home: string, trees: string[]): Promise<string[]> {
-  const warnings: string[] = [];
-  for (const tree of trees) {
-    await remove(treePath(home, tree)).catch((error: unknown) => {
-      warnings.push(`An old release could not be removed: ${messageOf(error)}`);
-    });
-  }
-  return warnings;
+  const notes: string[] = [];
+  const warning = (error: unknown): string[] => [`An old release could not be removed: ${messageOf(error)}`];
+  for (const name of trees) notes.push(...(await removeTree(home, name).catch(warning)));
+  return notes;
 }

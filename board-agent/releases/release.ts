@@ -117,7 +117,8 @@ export async function deploy(visit: Visit, target: ReleaseTarget__Output): Promi
   ]);
   // Content that the store has never held is in no earlier tree either.
   const known = entries.filter((entry) => entry.kind !== 'file' || store.lists(entry));
-  const donor = await findDonor(home, idle, known, signal);
+  const { donor, notes } = await findDonor(home, idle, known, signal);
+  for (const note of notes) visit.tell({ note });
 
   const files = entries.filter((entry) => entry.kind === 'file');
   const copied = files.filter((entry) => !donor.intact.has(entry.path));
@@ -126,7 +127,7 @@ export async function deploy(visit: Visit, target: ReleaseTarget__Output): Promi
     read.has(entry.content) ? store.holds(entry, signal) : store.lists(entry),
   );
   if (!store.hasRoomFor([...wanted, ...copied])) await pruneContent(home, store, before.releases, entries);
-  store.needRoomFor([...wanted, ...copied]);
+  await store.needRoomFor([...wanted, ...copied]);
   await fetch(wanted, store);
 
   // The same build again repairs or restarts the current release. A rollback should lead to another.
@@ -166,7 +167,8 @@ export async function rollBack(visit: Visit, name: string): Promise<ReleaseOutco
   const entries = readManifest(home, release);
   const store = new Store(join(home, 'objects'));
   const idle = await idleTrees(home, before.tree);
-  const donor = await findDonor(home, idle, entries, signal);
+  const { donor, notes } = await findDonor(home, idle, entries, signal);
+  for (const note of notes) visit.tell({ note });
   const tree = await buildTree(home, release, entries, { donor, store });
   signal.throwIfAborted();
   return activate(visit, { before, after: { ...before, releases, tree }, release, stopsOld: true }, idle);

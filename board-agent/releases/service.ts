@@ -9,9 +9,11 @@ import { namesIn } from '../proc.ts';
 import { raw, receiving, streaming, unary, type Context, type Route } from '../routes.ts';
 import { readApp } from './app.ts';
 import { makeWayFor } from './folder-pruning.ts';
-import { syncFolder, treeIn } from './folder.ts';
+import { treeIn } from './folder-record.ts';
+import { syncFolder } from './folder.ts';
 import { deploy, recover, rollBack, type Visit } from './release.ts';
 import { Runner } from './trial.ts';
+import { DeployTurn } from './turn.ts';
 import { takeContent, takeManifest, takeRawContent, type Caller } from './upload.ts';
 
 function homeOf({ folder }: Context, kind: 'checks' | 'apps', name: string): string {
@@ -58,12 +60,17 @@ async function* holding(
   home: string,
   signal: AbortSignal,
   work: (caller: Caller) => Promise<UploadEvent>,
+  takeTurn: (tell: Caller['tell']) => Promise<() => void> = async () => () => {},
 ): AsyncGenerator<UploadEvent> {
   const events = new PassThrough({ objectMode: true });
   const tell = (event: UploadEvent): void => void events.write(event);
   const onWaiting = (): void => tell({ step: 'Waiting for another deploy to the same folder' });
-  const done = takeLock(`deploy ${home}`, { signal, onWaiting })
-    .then((release) => work({ signal, tell }).finally(release))
+  const locked = (): Promise<UploadEvent> =>
+    takeLock(`deploy ${home}`, { signal, onWaiting }).then((release) =>
+      work({ signal, tell }).finally(release),
+    );
+  const done = takeTurn(tell)
+    .then((endTurn) => locked().finally(endTurn))
     .finally(context.stayAwake())
     .finally(() => events.end());
   done.catch(() => {});
@@ -72,15 +79,19 @@ async function* holding(
 }
 
 export function releaseRoutes(context: Context): Route[] {
+  const turn = new DeployTurn(context.jobs.reservations);
   async function* visitApp(
-    { app, baseEnv }: { app: string; baseEnv: Record<string, string> },
+    { app, holder, baseEnv }: { app: string; holder: string; baseEnv: Record<string, string> },
     signal: AbortSignal,
     work: (visit: Visit) => Promise<ReleaseOutcome>,
   ): AsyncGenerator<UploadEvent> {
     const [home, runner] = [homeOf(context, 'apps', app), new Runner(context.jobs, app, baseEnv)];
-    yield* holding(context, home, signal, async (caller) => ({
+    const takeTurn = (tell: Caller['tell']): Promise<() => void> =>
+      turn.take({ holder, signal, onWaiting: (other) => tell({ step: `Waiting for ${other}` }) });
+    const release = async (caller: Caller): Promise<UploadEvent> => ({
       released: await work({ ...caller, home, runner }),
-    }));
+    });
+    yield* holding(context, home, signal, release, takeTurn);
   }
 
   recoverApps(context).catch((error: unknown) =>
@@ -94,14 +105,13 @@ export function releaseRoutes(context: Context): Route[] {
       visitApp(request, signal, (visit) => rollBack(visit, request.app)),
     ),
     unary(Releases.ListApps, () => ({ apps: listApps(context) })),
-    streaming(Releases.SyncFolder, async function* ({ key, clean, watchedMs }, signal) {
-      const home = homeOf(context, 'checks', key);
-      const strayAfterMs = watchedMs
-        ? Math.max(Date.now() - watchedMs, context.jobs.store.lastMeasuredIn(treeIn(home)))
-        : undefined;
-      await makeWayFor(key, dirname(home), signal).catch(explainFullDisk);
+    streaming(Releases.SyncFolder, async function* (target, signal) {
+      const home = homeOf(context, 'checks', target.key);
+      const measuredUntilMs = context.jobs.store.lastMeasuredIn(treeIn(home)) || -1;
+      for (const note of await makeWayFor(target.key, dirname(home), signal).catch(explainFullDisk))
+        yield { note };
       yield* holding(context, home, signal, async (caller) => ({
-        synced: await syncFolder(home, { clean, strayAfterMs }, caller),
+        synced: await syncFolder(home, { ...target, measuredUntilMs }, caller),
       }));
     }),
     receiving(Releases.SendManifest, async (batches) => {

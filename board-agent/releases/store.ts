@@ -7,6 +7,7 @@ import { Exit, MossError } from '../../shared/error.ts';
 import { breathe } from '../../shared/hashing.ts';
 import { changedOnTheWay, sizeOf, type Entry } from '../../shared/manifest.ts';
 import { formatBytes } from '../../shared/size.ts';
+import { keptBytes, keptFolder } from './kept.ts';
 import { hasContent, remove } from './tree.ts';
 
 /** Up to this size a file is copied without leaving the main thread. */
@@ -81,12 +82,15 @@ export class Store {
     return sizeOf(entries) <= this.#freeBytes();
   }
 
-  needRoomFor(entries: Entry[]): void {
+  async needRoomFor(entries: Entry[]): Promise<void> {
     if (this.hasRoomFor(entries)) return;
+    const agentFolder = join(this.#folder, '../../..');
+    const kept = await keptBytes(agentFolder);
+    const hint = kept > 0 ? ` (${keptFolder(agentFolder)} holds ${formatBytes(kept)})` : '';
     throw new MossError(
       Exit.device,
       `The board needs ${formatBytes(sizeOf(entries))} for this build, and has ${formatBytes(this.#freeBytes())} free at ${this.#folder}.`,
-      { next: 'Free some space there, or add the device again with --agent-dir on a larger disk.' },
+      { next: `Free some space there${hint}, or add the device again with --agent-dir on a larger disk.` },
     );
   }
 

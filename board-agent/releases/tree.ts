@@ -6,6 +6,7 @@ import {
   lstatSync,
   mkdirSync,
   readdirSync,
+  readlinkSync,
   rmdirSync,
   unlinkSync,
   type Stats,
@@ -43,6 +44,19 @@ export function canList(folder: string | Buffer): boolean {
   }
 }
 
+/** Each path inside a tree, from its root, as far as it can be listed. */
+export async function* under(tree: string): AsyncGenerator<[string, Stats]> {
+  const folders: (string | Buffer)[] = look(tree)?.isDirectory() ? [tree] : [];
+  for (const folder of folders) {
+    await breathe();
+    for (const child of canList(folder) ? childrenOf(folder) : []) {
+      const stats = look(child);
+      if (stats?.isDirectory()) folders.push(child);
+      if (stats) yield [child.toString().slice(tree.length + 1), stats];
+    }
+  }
+}
+
 /** Follows no link, and gets into the read-only folders that some build tools leave. */
 export async function remove(path: string | Buffer): Promise<void> {
   const stats = look(path);
@@ -54,13 +68,23 @@ export async function remove(path: string | Buffer): Promise<void> {
   rmdirSync(path);
 }
 
-export async function hasContent(path: string, entry: Entry, signal?: AbortSignal): Promise<boolean> {
+/** As in a manifest: a file's hash, or a link's target. Undefined for anything else, or if it cannot be read. */
+export async function contentOf(path: string, stats: Stats): Promise<string | undefined> {
+  if (stats.isSymbolicLink()) return readlinkSync(path);
+  return stats.isFile() ? hashOf(path) : undefined;
+}
+
+async function hashOf(path: string, signal?: AbortSignal): Promise<string | undefined> {
   try {
-    return (await hashFile(path, signal)).sha256 === entry.content;
+    return (await hashFile(path, signal)).sha256;
   } catch (error) {
-    if (hasCode(error, 'ENOENT', 'EACCES', 'EIO')) return false;
+    if (hasCode(error, 'ENOENT', 'EACCES', 'EIO')) return undefined;
     throw error;
   }
+}
+
+export async function hasContent(path: string, entry: Entry, signal?: AbortSignal): Promise<boolean> {
+  return (await hashOf(path, signal)) === entry.content;
 }
 
 /** The manifest's files that stand in the tree with the right bytes, by path. */

@@ -69,23 +69,22 @@ async function deploy(visit: Visit, build: Build, signal: AbortSignal): Promise<
   if (check.deploy === undefined && board.id === LOCAL) return check.dir;
   // What a model's check builds never lands where the user's check would use it.
   const key = [run.workspace, definedBy, check.file ?? check.deploy ?? ''].join('\0');
-  const { kind, startedAt } = run.record;
   const synced = await syncFolder(board, key, build, {
     signal,
     clean,
-    // A goal's verdict speaks of the workspace, and not of what its model left on the board.
-    watchedMs: kind === 'task' || kind === 'loop' ? Date.now() - startedAt : undefined,
+    build: check.build,
+    run: check.run,
+    onNote: (text) => notice(visit, text),
     onProgress(progress) {
       if (progress.type === 'step') live.show('deploying', progress.text);
       else
         live.show('deploying', `${formatBytes(progress.sentBytes)} of ${formatBytes(progress.totalBytes)}`);
     },
   });
-  if (synced.clockWentBack) notice(visit, "The board's clock went backwards, so the build starts clean.");
-  if (synced.strays.length > 0)
+  if (synced.hasFutureTime)
     notice(
       visit,
-      `Removed from the check's folder, since no deploy or build made it: ${synced.strays.join(', ')}.`,
+      "The check's folder held something dated after the board's present time, so the build starts clean.",
     );
   return synced.path;
 }

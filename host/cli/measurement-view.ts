@@ -10,7 +10,9 @@ import { clearLiveLine, note, showLiveLine } from './print.ts';
 const LOG_EVERY_MS = 10_000;
 const SPARK_WIDTH = 10;
 const SENSORS = ['temp', 'cpu', 'bpu', 'gpu', 'npu'];
-const WAITING = 'waiting for the measurement of';
+
+const waitingFor = (holder: string): string =>
+  `waiting for ${/\(deploy \S+\)$/.test(holder) ? '' : 'the measurement of '}${holder}`;
 
 /** A fixed number of decimals keeps the line from jumping. */
 function describeGauge({ metric, value, unit, recent }: Gauge, hasBars: boolean): string {
@@ -20,7 +22,7 @@ function describeGauge({ metric, value, unit, recent }: Gauge, hasBars: boolean)
 
 function describeStage({ stage, detail, leftMs, elapsedMs = 0 }: Measuring): string {
   const seconds = (ms: number): string => formatDuration(Math.max(1, Math.ceil(ms / 1000)) * 1000);
-  if (stage === 'waiting') return `${WAITING} ${detail}`;
+  if (stage === 'waiting') return waitingFor(detail);
   if (stage === 'measuring') return leftMs === undefined ? seconds(elapsedMs) : `${seconds(leftMs)} left`;
   const doing = stage === 'starting' ? 'awaiting the first sample' : stage;
   return detail === '' ? doing : `${doing}: ${detail}`;
@@ -44,8 +46,7 @@ function newsIn(state: Measuring, before: Measuring | undefined): string | undef
   if (link !== (before?.link ?? 'up')) {
     return link === 'lost' ? 'the link is lost; redialling. A running job goes on.' : 'the link is back.';
   }
-  if (stage === 'waiting' && (before?.stage !== stage || detail !== before.detail))
-    return `${WAITING} ${detail}`;
+  if (stage === 'waiting' && (before?.stage !== stage || detail !== before.detail)) return waitingFor(detail);
   if (process.stderr.isTTY || stage === before?.stage) return undefined;
   if (stage === 'building') return 'building';
   if (stage !== 'measuring') return undefined;

@@ -14,7 +14,7 @@ export function uploadOptions({ signal, onProgress }: LinkOptions): UploadOption
   return {
     signal,
     onProgress(progress) {
-      if (progress.type === 'step') return note(progress.text, 'dim');
+      if (progress.type === 'step') return note(harmless(progress.text), 'dim');
       const { sentBytes: doneBytes, totalBytes } = progress;
       onProgress?.({ kind: 'transfer', what: 'Sending', doneBytes, totalBytes });
     },

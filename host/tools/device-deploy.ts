@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { defineTool, type Tool } from '../conversation/tool.ts';
 import { notesOn, scanBuild } from '../device/deploy/build.ts';
 import { deployRelease, describeRelease } from '../device/deploy/release.ts';
+import type { UploadProgress } from '../device/deploy/upload.ts';
 import { deviceName, type Boards } from './device-boards.ts';
 import { commandEffect, deployEffects } from './device-effects.ts';
 import { resolvePath } from './files/path.ts';
@@ -32,7 +33,12 @@ export function deviceDeployTool(boards: Boards): Tool {
       const { board, jobs } = await boards.open(device, context);
       const build = await scanBuild(resolvePath(workspace, path), { signal, workspace });
       const given = { name: name || undefined, start: start || undefined, health: health || undefined };
-      const result = await deployRelease(board, build, { ...given, workspace, signal });
+      function onProgress(progress: UploadProgress): void {
+        // A measurement can take hours, and the user should see what the call is waiting for.
+        if (progress.type === 'step' && /^(Waiting|Kept) /.test(progress.text))
+          context.run.append({ type: 'notice', text: `${board.id}: ${progress.text}` });
+      }
+      const result = await deployRelease(board, build, { ...given, workspace, signal, onProgress });
       if (result.ok && start && result.jobId !== null) jobs.set(result.jobId, { keep: true });
       const text = [describeRelease(result), ...notesOn(build)].join('\n');
       return { text, summary: text.split('\n')[0], isError: !result.ok };

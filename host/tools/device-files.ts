@@ -97,7 +97,8 @@ export function deviceFileTools(boards: Boards): Tool[] {
       async run({ path, device, content }, context) {
         const { board } = await boards.open(device, context);
         const written = await writeBoardFile(board, path, content, { signal: context.signal });
-        const summary = `${board.id}: wrote ${formatBytes(Buffer.byteLength(content))} to ${written}`;
+        const kept = written.kept && `; what it held is kept as ${written.kept}`;
+        const summary = `${board.id}: wrote ${formatBytes(Buffer.byteLength(content))} to ${written.path}${kept}`;
         return { text: summary, summary };
       },
     }),

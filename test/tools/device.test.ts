@@ -87,6 +87,15 @@ describe('device tools', () => {
     expect((await shared.call('device_exec', { command: 'ls', device: 'rdk-02' })).text).to.contain('rdk-01');
   });
 
+  it('keeps a copy of a file that it replaces, unless it wrote that itself', async () => {
+    const write = async (content) =>
+      (await shared.call('device_file_write', { path: 'calib.yaml', content })).text;
+    const path = /to (.*)$/.exec(await write('first'))![1];
+    expect(await write('second')).not.to.include('kept');
+    writeFileSync(path, 'tuned by hand');
+    expect(readFileSync(/is kept as (.*)$/.exec(await write('third'))![1], 'utf8')).to.equal('tuned by hand');
+  });
+
   it('writes, lists, reads in pages and fetches files', async () => {
     const content = '帧'.repeat(9000);
     await shared.call('device_file_write', { path: '数据/a b.txt', content });

@@ -135,7 +135,7 @@ export function define(command: Command): void {
     .option('--junit <file>', 'write JUnit XML')
     .option('--detach', 'start it and leave; "moss task resume" collects the verdict')
     .option('--fail-fast', 'stop as soon as a bound is broken beyond recovery')
-    .option('--clean', 'remove what earlier builds left on the board')
+    .option('--clean', 'start from the deployed files alone: build afresh, and move recordings out')
     .option('--log <file>', 'only show what the parser takes from a saved log')
     .addHelpText('after', EXAMPLES)
     .action(check);

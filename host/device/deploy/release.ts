@@ -4,7 +4,8 @@ import type { UploadEvent__Output } from '../../../shared/generated/moss/board/v
 import { Releases } from '../../../shared/release-wire.ts';
 import { formatBytes } from '../../../shared/size.ts';
 import { plural } from '../../../shared/text.ts';
-import type { Board } from '../board.ts';
+import type { Board, Method } from '../board.ts';
+import { thisPerson } from '../person.ts';
 import { LinkError } from '../transport.ts';
 import { checkedName, findApp, nameFor, placeId } from './app-name.ts';
 import { EMPTY_BUILD, type Build } from './build.ts';
@@ -44,11 +45,24 @@ export interface ReleaseResult extends Sent {
   warnings: string[];
 }
 
-function resultOf(
+/** Follows a deploy or a rollback to its end. */
+async function change<Request extends { app: string }>(
   board: Board,
-  name: string,
-  { outcome, ...sent }: { outcome: UploadEvent__Output } & Sent,
-): ReleaseResult {
+  method: Method<Request & { holder: string }, UploadEvent__Output>,
+  request: Request,
+  build: Build,
+  options: UploadOptions,
+): Promise<ReleaseResult> {
+  const name = request.app;
+  const holder = `${thisPerson().name} (deploy ${name})`;
+  const notes: string[] = [];
+  const listening = { ...options, onNote: (text: string) => void notes.push(text) };
+  const { outcome, ...sent } = await converse(board, method, { ...request, holder }, build, listening).catch(
+    (error: unknown) => {
+      for (const text of notes) options.onProgress?.({ type: 'step', text });
+      throw error;
+    },
+  );
   if (!outcome.released?.tried) throw new Error(`${board.id} did not say how the release went.`);
   const { path, tried, current, failure, output, jobId, warnings } = outcome.released;
   return {
@@ -62,7 +76,7 @@ function resultOf(
     failure: failure || null,
     output,
     jobId: jobId || null,
-    warnings,
+    warnings: [...notes, ...warnings],
     ...sent,
   };
 }
@@ -109,11 +123,7 @@ export async function deployRelease(
     keep,
     baseEnv: board.transport.environment?.(),
   };
-  return resultOf(
-    board,
-    app,
-    await converse(board, Releases.Deploy, target, build, options).catch(withState),
-  );
+  return change(board, Releases.Deploy, target, build, options).catch(withState);
 }
 
 export async function rollBack(
@@ -123,7 +133,7 @@ export async function rollBack(
 ): Promise<ReleaseResult> {
   const app = await findApp(board, name, options.workspace, options);
   const request = { app, baseEnv: board.transport.environment?.() };
-  return resultOf(board, app, await converse(board, Releases.Rollback, request, EMPTY_BUILD, options));
+  return change(board, Releases.Rollback, request, EMPTY_BUILD, options);
 }
 
 function wayBack({ release, current }: ReleaseResult): string {

@@ -24,6 +24,8 @@ export type UploadProgress =
 export interface UploadOptions {
   signal?: AbortSignal;
   onProgress?: (progress: UploadProgress) => void;
+  /** For what the user must learn even if the upload fails, such as where the board kept their files. */
+  onNote?: (text: string) => void;
 }
 
 /** What had to travel. */
@@ -98,7 +100,7 @@ export async function converse<Request>(
   method: Method<Request, UploadEvent>,
   request: Request,
   build: Build,
-  { signal: outer, onProgress }: UploadOptions,
+  { signal: outer, onProgress, onNote }: UploadOptions,
 ): Promise<{ outcome: UploadEvent } & Sent> {
   const over = new AbortController();
   const signal = AbortSignal.any([over.signal, ...(outer ? [outer] : [])]);
@@ -120,6 +122,8 @@ export async function converse<Request>(
         }).catch((error: unknown) => over.abort(error));
       } else if (event.step !== undefined) {
         onProgress?.({ type: 'step', text: event.step });
+      } else if (event.note !== undefined) {
+        onNote?.(event.note);
       } else {
         return { outcome: event, ...sent };
       }

@@ -57,14 +57,14 @@ export async function writeBoardFile(
   path: string,
   content: string | Uint8Array,
   options: CallOptions = {},
-): Promise<string> {
+): Promise<{ path: string; kept: string }> {
   const data = Buffer.from(content);
   if (data.length > MOST_FILE_BYTES) {
     throw new MossError(Exit.usage, `One write takes up to ${formatBytes(MOST_FILE_BYTES)}.`, {
       next: 'Deploy the file instead.',
     });
   }
-  return (await board.call(Disk.Write, { path, data }, options)).path;
+  return board.call(Disk.Write, { path, data }, options);
 }
 
 /** The absolute path that a read or write would reach, links followed: what a permission should be about. */

@@ -1,12 +1,12 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { scanBuild } from '../../../host/device/deploy/build.ts';
 import { syncFolder } from '../../../host/device/deploy/folder.ts';
 import { digestOf } from '../../../shared/manifest.ts';
-import { localBoard } from '../../support/board.ts';
+import { localBoard, measure } from '../../support/board.ts';
 import { scratch, writeFiles } from '../../support/scratch.ts';
 import { failureOf, treeOf } from '../../support/tree.ts';
 
@@ -18,6 +18,18 @@ describe("a check's lasting folder", () => {
 
   const sync = async (source, options = {}) => syncFolder(board, source, await scanBuild(source), options);
   const timeOf = (...parts) => fs.lstatSync(join(...parts)).mtimeMs;
+
+  /** Runs a check's build and workload in its folder. */
+  const check = (cwd, build, run = 'true') => measure(board, run, { awaits: [] }, { cwd, build });
+  /** The files that were moved out of a check's folder, by shelf and path. */
+  function keptFrom(path) {
+    const shelves = join(board.folder, 'kept', basename(dirname(path)));
+    const names: any[] = fs.existsSync(shelves) ? fs.readdirSync(shelves, { recursive: true }) : [];
+    const files = names.filter((name) => fs.lstatSync(join(shelves, name)).isFile());
+    return Object.fromEntries(
+      files.map((name) => [name, fs.readFileSync(join(shelves, name), 'utf8').trim()]),
+    );
+  }
 
   /** Rewrites a file so that neither its size nor its time tells. */
   function forge(path, text) {
@@ -34,15 +46,17 @@ describe("a check's lasting folder", () => {
     return { source, path };
   }
 
-  it('is removed once twenty others have been used since', async () => {
+  it('is removed once twenty others have been used since, but for what was recorded in it', async () => {
     const build = await scanBuild(scratch({ a: 'a' }));
     const use = async (key) => (await syncFolder(board, key, build)).path;
     const [often, once] = [await use('often'), await use('once')];
+    await check(once, 'echo object > a.o', 'echo take > take1.db');
     await use('often');
     for (let other = 0; other < 18; other++) await use(`other ${other}`);
     expect(fs.existsSync(once)).to.equal(true);
     await use('one more');
     expect([often, dirname(once)].map(fs.existsSync)).to.deep.equal([true, false]);
+    expect(keptFrom(once)).to.eql({ '1/take1.db': 'take' });
   });
 
   it('keeps modes, links, empty folders, empty files and Chinese names', async () => {
@@ -56,7 +70,7 @@ describe("a check's lasting folder", () => {
 
   it('sends and dates only what changed, and keeps what was built', async () => {
     const { source, path } = await syncedLongAgo({ 'a.c': 'one', 'lib/b.c': 'two' });
-    writeFiles(path, { 'build/a.o': 'object', 'lib/b.o': 'object' });
+    await check(path, 'mkdir build; touch build/a.o lib/b.o');
     writeFiles(source, { 'a.c': 'uno' });
     fs.utimesSync(join(source, 'a.c'), LONG_AGO, LONG_AGO);
     expect(await sync(source)).to.include({ path, sentFiles: 1, sentBytes: 3, changed: 1 });
@@ -73,6 +87,7 @@ describe("a check's lasting folder", () => {
     forge(join(path, 'board'), 'fps=99');
     expect((await sync(source)).digest).not.to.equal(before);
     expect(treeOf(path)).to.eql({ host: '644 fps=30', board: '644 fps=12' });
+    expect(keptFrom(path)).to.eql({ '1/board': 'fps=99' });
   });
 
   it('removes what the host deleted, with what was built inside it', async () => {
@@ -114,14 +129,75 @@ describe("a check's lasting folder", () => {
     expect((await scanBuild(synced.path)).digest).to.equal(synced.digest);
   });
 
-  it('builds clean when something is dated after the present, without sending anything', async () => {
+  it('builds clean when something is dated after the present, keeps recordings, and sends nothing', async () => {
     const { source, path } = await syncedLongAgo({ 'a.c': 'one' });
-    writeFiles(path, { 'build/deep/a.o': 'object' });
+    await check(
+      path,
+      'mkdir -p build/deep; touch build/deep/a.o',
+      'echo take > build/take1.db; echo 2 > take2.db',
+    );
     const tomorrow = new Date(Date.now() + 86_400_000);
-    fs.utimesSync(join(path, 'build/deep/a.o'), tomorrow, tomorrow);
-    expect(await sync(source)).to.include({ clockWentBack: true, sentBytes: 0 });
+    fs.utimesSync(join(path, 'take2.db'), tomorrow, tomorrow);
+    const notes: string[] = [];
+    const synced = await sync(source, { onNote: (text) => notes.push(text) });
+    expect(synced).to.include({ hasFutureTime: true, sentBytes: 0 });
     expect(treeOf(path)).to.have.all.keys('a.c');
-    expect(await sync(source)).to.include({ clockWentBack: false });
+    expect(keptFrom(path)).to.eql({ '1/build/take1.db': 'take', '1/take2.db': '2' });
+    expect(notes.join()).to.include(`${board.folder}/kept/${basename(dirname(path))}/1: build, take2.db.`);
+    expect(await sync(source)).to.include({ hasFutureTime: false });
+  });
+
+  it('deletes products at a clean, however often, and keeps only what the build did not make', async () => {
+    const { source, path } = await syncedLongAgo({ 'a.c': 'one', 'lock.json': '1' });
+    const build = 'mkdir -p out; echo object > out/a.o; sleep 0.02; echo 2 > lock.json';
+    await check(path, build, 'echo take > out/take1.db; mkdir __pycache__; touch __pycache__/a.pyc');
+    for (const clean of [false, true, true]) {
+      await sync(source, { clean });
+      expect(fs.existsSync(join(path, 'out'))).to.equal(!clean);
+      await check(path, build);
+    }
+    expect(keptFrom(path)).to.eql({ '1/out/take1.db': 'take' });
+  });
+
+  it('holds nothing that could sway a verdict: put there by hand, or by other files or commands', async () => {
+    const { source, path } = await syncedLongAgo({ 'app.py': 'one' });
+    const names = () => Object.keys(treeOf(path));
+    await check(path, 'touch product', 'echo 1 > cache');
+    await new Promise((done) => setTimeout(done, 20));
+    writeFiles(path, { fast: 'by hand' });
+    await sync(source);
+    expect(names()).to.have.members(['app.py', 'product', 'cache']);
+    writeFiles(source, { 'app.py': 'two' });
+    await sync(source);
+    expect(names()).to.have.members(['app.py', 'product']);
+    await check(path, 'true', 'echo 2 > cache');
+    await sync(source, { run: 'another' });
+    expect(names()).to.have.members(['app.py', 'product']);
+    await sync(source, { build: 'another' });
+    expect(names()).to.eql(['app.py']);
+    expect(keptFrom(path)).to.eql({ '1/fast': 'by hand', '2/cache': '1', '3/cache': '2' });
+  });
+
+  it('builds clean once a product has been changed by anything but the build', async () => {
+    const { source, path } = await syncedLongAgo({ 'a.c': 'one' });
+    await check(path, 'echo slow > program; touch done');
+    forge(join(path, 'program'), 'fast\n');
+    await sync(source);
+    expect(treeOf(path)).to.have.all.keys('a.c');
+    expect(keptFrom(path)).to.eql({ '1/program': 'fast' });
+  });
+
+  it('opens a folder whose record names no products, and keeps what it held', async () => {
+    const { source, path } = await syncedLongAgo({ 'a.c': 'one' });
+    const { version, deployed, syncedAt } = JSON.parse(fs.readFileSync(join(path, '../folder.json'), 'utf8'));
+    writeFiles(dirname(path), {
+      'folder.json': JSON.stringify({ version, deployed, syncedAt }),
+      'files/take1.db': 'take',
+    });
+    fs.writeFileSync(Buffer.concat([Buffer.from(`${path}/`), Buffer.from([0xb2, 0xe2])]), 'named in GBK');
+    expect(await sync(source)).to.include({ sentBytes: 0 });
+    expect(treeOf(path)).to.eql(treeOf(source));
+    expect(fs.readdirSync(join(board.folder, 'kept', basename(dirname(path)), '1'))).to.have.length(2);
   });
 
   it('never dates two versions of a file in one second, which Python could not tell apart', async () => {

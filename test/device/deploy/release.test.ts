@@ -7,7 +7,7 @@ import { syncFolder } from '../../../host/device/deploy/folder.ts';
 import { deployRelease, rollBack } from '../../../host/device/deploy/release.ts';
 import { digestOf } from '../../../shared/manifest.ts';
 import { Agent } from '../../../shared/wire.ts';
-import { localBoard } from '../../support/board.ts';
+import { collect, localBoard, startMeasuring } from '../../support/board.ts';
 import { isAlive, kill } from '../../support/processes.ts';
 import { scratch, writeFiles } from '../../support/scratch.ts';
 import { failureOf, treeOf } from '../../support/tree.ts';
@@ -73,6 +73,55 @@ describe('releases', () => {
     await app.deploy('4');
     await app.rollBack();
     expect(treeOf(path)).to.eql({ model: '644 sound', version: '644 3' });
+  });
+
+  it('never take with them what an app wrote or a person edited, and say where that is', async () => {
+    const app = project(board, { 'conf/app.yaml': 'gain: 1', model: 'weights' });
+    const { path, name } = await app.deploy('1');
+    writeFiles(path, { 'take1.db': 'take', 'conf/app.yaml': 'gain: 2', '__pycache__/a.pyc': '' });
+    expect((await app.deploy('2', { keep: 1 })).warnings).to.eql([]);
+    writeFiles(path, { 'bags/day2.mcap': 'bag' });
+    const kept = join(board.folder, 'kept', name);
+    const [note] = (await app.deploy('3')).warnings;
+    expect(note)
+      .to.include(`${kept}/1: conf, take1.db.`)
+      .and.to.match(/kept holds \d+ B/);
+    expect(treeOf(join(kept, '1'))).to.have.all.keys('take1.db', 'conf', 'conf/app.yaml');
+    expect(treeOf(join(kept, '1'))).to.include({ 'take1.db': '644 take', 'conf/app.yaml': '644 gain: 2' });
+    expect((await app.rollBack()).warnings.join()).to.include(`${kept}/2: bags.`);
+    for (const version of '456') expect((await app.deploy(version, { keep: 1 })).warnings).to.eql([]);
+    expect(fs.readdirSync(kept)).to.eql(['1', '2']);
+  });
+
+  it('tell what was deployed from what was written also in a tree whose name has no digest', async () => {
+    const app = project(board, { model: 'weights' });
+    const { path, name } = await app.deploy('1');
+    const tree = fs.realpathSync(path);
+    await app.deploy('2');
+    writeFiles(tree, { 'take1.db': 'take' });
+    fs.renameSync(tree, join(dirname(tree), '1-0badcafe'));
+    await app.deploy('3');
+    expect(treeOf(join(board.folder, 'kept', name, '1'))).to.eql({ 'take1.db': '644 take' });
+  });
+
+  it('wait for a measurement and say whose it is, as one waits for them', async () => {
+    const [app, other] = [project(board), project(board)];
+    const until = (name) => `until test -e ${app.traces}/${name}; do sleep 0.05; done`;
+    const job = await startMeasuring(board, until('measured'), { awaits: [] }, {}, { holder: 'ada@lab' });
+    const steps: string[] = [];
+    const options = { health: until('healthy'), onProgress: ({ text }) => steps.push(text) };
+    const deploys = Promise.all([app.deploy('1', options), other.deploy('1', options)]);
+    await waitFor('both to wait', () => steps.length === 2);
+    expect(steps).to.eql(['Waiting for ada@lab', 'Waiting for ada@lab']);
+    writeFiles(app.traces, { measured: '' });
+    await collect(board, job);
+    await waitFor('both trials', () => steps.filter((text) => text?.startsWith('Checking')).length === 2);
+    let holder = '';
+    const next = startMeasuring(board, 'true', { awaits: [] }, {}, { onWaiting: (who) => (holder = who) });
+    expect(await waitFor('the measurement to wait', () => holder)).to.match(/@.* \(deploy app-\w+\)$/);
+    writeFiles(app.traces, { healthy: '' });
+    expect((await deploys).map(({ ok }) => ok)).to.eql([true, true]);
+    await collect(board, await next);
   });
 
   it('are rolled back one by one, past a repeated deploy, as far as they are kept', async () => {

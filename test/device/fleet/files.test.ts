@@ -69,7 +69,9 @@ describe("a board's files", () => {
   it('are written through links, keeping their mode and making missing folders', async () => {
     const folder = scratch({ 'run.sh': '#!old' });
     symlinkSync('run.sh', join(folder, 'link'));
-    expect(await writeBoardFile(board, join(folder, 'link'), '#!new')).to.equal(join(folder, 'run.sh'));
+    expect((await writeBoardFile(board, join(folder, 'link'), '#!new')).path).to.equal(
+      join(folder, 'run.sh'),
+    );
     expect(treeOf(folder)).to.eql({ link: '-> run.sh', 'run.sh': '755 #!new' });
     await writeBoardFile(board, join(folder, 'a/b/c'), 'x');
     expect(readdirSync(join(folder, 'a/b'))).to.eql(['c']);

@@ -1,10 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { expect } from 'chai';
+import { scanBuild } from '../../../host/device/deploy/build.ts';
+import { syncFolder } from '../../../host/device/deploy/folder.ts';
+import { deployRelease } from '../../../host/device/deploy/release.ts';
 import { openDevice } from '../../../host/device/open.ts';
 import { listDevices } from '../../../host/device/registry.ts';
 import { removeDevice } from '../../../host/device/remove.ts';
@@ -232,6 +235,50 @@ describe('putting the agent on a board', () => {
       await waitFor('the job and the agent to end', () => !isAlive(pid) && !isAlive(agent!.pid));
       expect(readdirSync(sshd.home, { recursive: true })).to.have.members(['data', 'data/model.bin']);
       expect(listDevices()).to.deep.equal([]);
+    });
+
+    it("takes only moss's files from a folder that was empty, and leaves its mode alone", async () => {
+      const sshd = await keep(startSshd());
+      const ssd = join(sshd.home, 'ssd');
+      mkdirSync(ssd, { mode: 0o755 });
+      sshd.addTo(undefined, 'board', { agentDir: 'ssd' });
+      await visit();
+      writeFiles(ssd, { 'bags/day1.mcap': 'mine' });
+      await removeDevice('board', { purge: true });
+      expect(readdirSync(ssd, { recursive: true })).to.have.members(['bags', 'bags/day1.mcap']);
+      expect(statSync(ssd).mode & 0o777).to.equal(0o755);
+    });
+
+    it("keeps the user's files in a folder of moss's, and what an app wrote, also under an older agent", async () => {
+      const sshd = await keep(startSshd());
+      const ssd = join(sshd.home, 'ssd');
+      sshd.addTo(undefined, 'board', { agentDir: 'ssd' });
+      const board = await keep(openDevice('board'));
+      const build = await scanBuild(scratch({ 'app.py': '' }));
+      const { path } = await deployRelease(board, build, { workspace: '/', name: 'cam' });
+      await syncFolder(board, 'check', build);
+      await run(board, 'true');
+      await board.close();
+      writeFiles(path, { 'take1.db': 'take' });
+      const mine = [
+        'bags/day1.mcap',
+        'apps/mine/a',
+        'uploads/video.mp4',
+        'jobs/nightly/a',
+        'run/a',
+        'checks/a/a',
+      ];
+      writeFiles(ssd, Object.fromEntries(mine.map((name) => [name, 'mine'])));
+      const agent = join(ssd, 'agents', readdirSync(join(ssd, 'agents'))[0]);
+      const older = `if (process.argv[2] === 'purge') process.exit(1);\n${readFileSync(agent, 'utf8')}`;
+      writeFiles(ssd, { 'agents/0123456789abcdef.cjs': older });
+      rmSync(agent);
+
+      const { notes } = await removeDevice('board', { purge: true });
+      const names: any[] = readdirSync(ssd, { recursive: true });
+      const files = names.filter((name) => !statSync(join(ssd, name)).isDirectory());
+      expect(files).to.have.members([...mine, 'kept/cam/1/take1.db']);
+      expect(notes.join()).to.include(`${ssd}/kept/cam/1: take1.db`).and.include(`Left in ${ssd}: apps bags`);
     });
 
     it('keeps the device when the board cannot be reached', async () => {

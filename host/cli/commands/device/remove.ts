@@ -8,8 +8,9 @@ import { print } from '../../print.ts';
 
 async function remove(typedId: string, { purge = false, force = false }): Promise<void> {
   const { id } = findDevice(typedId);
-  const removed = await removeDevice(id, { ...linkOptions(interruptSignal()), purge, force });
+  const { removed, notes } = await removeDevice(id, { ...linkOptions(interruptSignal()), purge, force });
   for (const what of removed) print(`Removed ${harmless(what)} from ${id}.`);
+  for (const text of notes) print(harmless(text));
   print(`Forgot ${id}.${purge ? '' : ' Nothing on the board was touched.'}`);
 }
 

@@ -1,0 +1,49 @@
+// Who made what in a check's folder: the deploy (folder.json), the check's build (built.json), or neither.
+import type { Stats } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { readStored, writeStored } from './stored.ts';
+import { look, under } from './tree.ts';
+
+export interface FolderState {
+  /** Each path that came from the host, with its content. While a sync is under way, '?' where that changes. */
+  deployed: [path: string, content: string][];
+  /** By the board's clock. */
+  syncedAt: number;
+  /** Set until a clean has been seen through, since half of one can remove the reason for it. */
+  needsClean?: boolean;
+  /** Stands for the build command that the folder was last made ready for. */
+  build?: string;
+  /** Likewise for the deployed files together with the workload's command. */
+  workload?: string;
+  /** What earlier runs of that workload wrote, and the sync left in place. */
+  leftovers?: string[];
+}
+
+/** The stamp that each path had when the build was done with it. */
+export type Products = Map<string, string>;
+
+export const treeIn = (home: string): string => join(home, 'files');
+export const stateFileIn = (home: string): string => join(home, 'folder.json');
+export const productsFileIn = (home: string): string => join(home, 'built.json');
+
+/** Nothing short of a stepped clock can put a ctime back. A folder's moves with whatever comes and goes in it. */
+export const stampOf = (stats: Stats): string =>
+  stats.isDirectory() ? 'folder' : `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
+
+export function readProducts(home: string): Products {
+  return new Map(readStored<{ products: [string, string][] }>(productsFileIn(home))?.products);
+}
+
+/** To be called when a check's build has ended in `cwd`, and before its workload starts. */
+export async function noteProducts(cwd: string): Promise<void> {
+  const home = dirname(cwd);
+  if (basename(dirname(home)) !== 'checks' || treeIn(home) !== cwd || !look(stateFileIn(home))) return;
+  const { deployed = [], leftovers = [], syncedAt = 0 } = readStored<FolderState>(stateFileIn(home)) ?? {};
+  const [fromHost, fromWorkload] = [new Map(deployed), new Set(leftovers)];
+  const products: [string, string][] = [];
+  for await (const [path, stats] of under(cwd)) {
+    const isUntouched = fromHost.has(path) && (stats.isDirectory() || stats.ctimeMs <= syncedAt);
+    if (!isUntouched && !fromWorkload.has(path)) products.push([path, stampOf(stats)]);
+  }
+  await writeStored(productsFileIn(home), { products });
+}

@@ -1,0 +1,30 @@
+// The agent's part of `device remove --purge`: apps and check folders go, and what others wrote in them is kept.
+import { join } from 'node:path';
+import { namesIn } from '../proc.ts';
+import { treePath } from './app.ts';
+import { removeFolder } from './folder-pruning.ts';
+import { removeTree } from './release-tree.ts';
+import { look, remove } from './tree.ts';
+
+const OF_AN_APP = ['current', 'current.new', 'trees', 'manifests', 'app.json', 'app.json.new', 'objects'];
+
+/** The agent's folder may be one that its user keeps things in too, even under these names. */
+function homesIn(parent: string, mark: string): string[] {
+  return namesIn(parent)
+    .map((name) => join(parent, name))
+    .filter((home) => look(join(home, mark))?.isDirectory());
+}
+
+/** Gives what was kept, a sentence each. */
+export async function purge(agentFolder: string): Promise<string[]> {
+  const notes: string[] = [];
+  for (const home of homesIn(join(agentFolder, 'apps'), 'objects')) {
+    for (const tree of namesIn(treePath(home))) notes.push(...(await removeTree(home, tree)));
+    for (const name of OF_AN_APP) await remove(join(home, name));
+    if (namesIn(home).length === 0) await remove(home);
+  }
+  for (const home of homesIn(join(agentFolder, 'checks'), 'incoming'))
+    notes.push(...(await removeFolder(home)));
+  await remove(join(agentFolder, 'checks', '.order.json'));
+  return notes;
+}
