@@ -142,6 +142,7 @@ export class Measurement {
     const isHalted = this.#sensors.length === 0;
     if (endMs === undefined || isHalted) return;
     this.#endMs = endMs;
+    this.#recorder.mustLast(endMs - timeMs);
     this.#alarm.set(endMs, () => this.#conclude(COMPLETED));
   }
 

@@ -88,6 +88,10 @@ export class Recorder {
     return performance.now() - this.#startMs;
   }
 
+  mustLast(lengthMs: number): void {
+    this.#spool.mustLast(lengthMs);
+  }
+
   event(record: Unnumbered, timeMs = this.now()): void {
     this.#writeSamples();
     this.#spool.append({ timeMs, ...record });

@@ -1,5 +1,6 @@
 // Writes a job's records to disk, off the main thread: a slow SD card must not delay the stamping of output.
 import { open, readFile, rename, writeFile, type FileHandle } from 'node:fs/promises';
+import { forecast } from './forecast.ts';
 import { frameOf, framesIn, payloadOf, RECORD, segmentPath, type Frame, type Unnumbered } from './frames.ts';
 
 const MB = 2 ** 20;
@@ -65,6 +66,7 @@ export class Spool {
   #totals = { output: 0, samples: 0 };
   #writing: Promise<void> | undefined;
   #hasFailed = false;
+  #forecast: ReturnType<typeof forecast> | undefined;
 
   constructor(folder: string, options: SpoolOptions) {
     this.#folder = folder;
@@ -77,6 +79,11 @@ export class Spool {
     const frame = frameOf(++this.#sequence, record);
     this.#queue.push(frame);
     this.queuedBytes += frame.bytes.length;
+  }
+
+  /** Makes it fail within seconds if its samples will not last this long. */
+  mustLast(lengthMs: number): void {
+    this.#forecast = forecast(lengthMs, this.#limits.sampleBytes);
   }
 
   flush(): void {
@@ -116,6 +123,7 @@ export class Spool {
     this.#totals.output += outputBytes;
     this.#totals.samples += bytes - outputBytes;
     this.#options.onWritten();
+    this.#forecast?.(this.#totals.samples, performance.now());
     if (this.#totals.samples > this.#limits.sampleBytes) {
       throw new Error(`its samples passed the limit of ${this.#limits.sampleBytes / MB} MB`);
     }

@@ -67,7 +67,7 @@ function unreadDoubt(marks: Marked[], { criterion, supply }: Scope): string | un
 }
 
 export function doubtOf(timeline: Timeline, scope: Scope, chosen: Series[]): string | undefined {
-  const { metric } = scope.criterion;
+  const { metric, stat } = scope.criterion;
   // A program's own `fps` beside its counted frames is only its opinion, unless it is another stream's.
   const isCounted = (name: string): boolean =>
     chosen.some((series) => series.metric === FRAME && (name === '' || series.name === name));
@@ -86,6 +86,9 @@ export function doubtOf(timeline: Timeline, scope: Scope, chosen: Series[]): str
       `The rate is an average over ${formatDuration(averageMs)}, which would hide a stall. ` +
       'Give `ros2 topic hz` a --window of one or two seconds of messages, such as --window 30.'
     );
+  }
+  if (metric === FPS && stat !== 'mean' && first(Mark.partial)) {
+    return 'Each rate covers less than half of its second, which would hide a stall. Give `ros2 topic hz` a --window of one or two seconds of messages.';
   }
   const impossible = first(Mark.impossible)?.values[0];
   if (impossible !== undefined) return describeImpossible(metric, impossible);

@@ -80,6 +80,6 @@ export function deathOf(timeline: Timeline, scope: Scope): Finding | undefined {
     .flatMap((source) => timeline.of(source, Mark.died))
     .find(({ name, times }) => (times[0] ?? Infinity) <= interval.endMs && concerns(name));
   if (!dead) return undefined;
-  const reason = `The process ${dead.name} died, though its launch went on.`;
+  const reason = `The process ${dead.name} died or could not start, which its launch does not count as a failure.`;
   return { result: 'fail', observed: null, reason, isSilent: true };
 }

@@ -28,11 +28,14 @@ export interface LogSummary {
   series: SeriesSummary[];
   /** The first lines that gave one, and what each gave. */
   examples: { line: number; text: string; readings: Reading[] }[];
+  /** The lines with a value that cannot be judged, or that were not read, and the first of them. */
+  unused: { count: number; examples: { line: number; text: string }[] };
   /** If no line did: the parser that would take something. */
   recognised?: string;
 }
 
 const EXAMPLES = 5;
+const UNUSED: string[] = [Mark.unreadable, Mark.impossible, Mark.unread, Mark.cut];
 const LINES_TO_RECOGNISE = 1000;
 
 async function* linesOf(path: string): AsyncGenerator<string> {
@@ -69,7 +72,13 @@ function count(found: Map<string, SeriesSummary>, { metric, series, value }: Rea
 
 export async function summariseLog(path: string, spec: ParserSpec): Promise<LogSummary> {
   const parse = createParser(spec);
-  const summary: LogSummary = { lines: 0, matched: 0, series: [], examples: [] };
+  const summary: LogSummary = {
+    lines: 0,
+    matched: 0,
+    series: [],
+    examples: [],
+    unused: { count: 0, examples: [] },
+  };
   const found = new Map<string, SeriesSummary>();
   const opening: string[] = [];
   for await (const text of linesOf(path)) {
@@ -85,6 +94,8 @@ export async function summariseLog(path: string, spec: ParserSpec): Promise<LogS
         },
       );
     }
+    if (parsed.some(({ metric }) => UNUSED.includes(metric)) && ++summary.unused.count <= EXAMPLES)
+      summary.unused.examples.push({ line: summary.lines, text });
     const readings = parsed.filter(({ metric }) => isMeasurement(metric));
     if (readings.length === 0) continue;
     if (++summary.matched <= EXAMPLES) summary.examples.push({ line: summary.lines, text, readings });

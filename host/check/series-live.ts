@@ -4,6 +4,7 @@ import { unitOf } from '../../shared/parsers/metrics.ts';
 import { durationOf, type Rules, supplyOf, windowOf } from './criteria.ts';
 import { framedInterval } from './judge-figure.ts';
 import { selectSeries } from './judge-select.ts';
+import { paceOf } from './series-period.ts';
 import { countFrames, slidingRates, withNextReport } from './series-rate.ts';
 import { type Interval, type Series, sliceOf, type Timeline } from './series.ts';
 
@@ -46,7 +47,10 @@ export function liveFigures(rules: Rules, timeline: Timeline): LiveFigure[] {
     const supply = supplyOf(rules, metric);
     const sign = operator.startsWith('>') ? 1 : -1;
     const [worst] = selectSeries(timeline, { metric, series }, supply, nowMs)
-      .filter(({ times }) => nowMs - (times.at(-1) ?? -Infinity) <= supply.maxGapMs)
+      .filter(
+        (one) =>
+          nowMs - (one.times.at(-1) ?? -Infinity) <= paceOf(timeline, one, supply, nowMs).supply.maxGapMs,
+      )
       .map((one) => curveOf(one, recently, windowMs).values)
       .filter((values) => values.length > 0)
       .map((recent) => ({ recent, value: recent.at(-1) ?? 0 }))

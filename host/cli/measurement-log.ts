@@ -18,9 +18,15 @@ function rowOf(summary: SeriesSummary): string[] {
   return [nameOf(summary), String(samples), ...(metric === FRAME ? [] : figures)];
 }
 
-function printText({ lines, matched, series, examples, recognised }: LogSummary, parser: string): void {
+function printText(
+  { lines, matched, series, examples, unused, recognised }: LogSummary,
+  parser: string,
+): void {
   print(`The ${parser} parser takes samples from ${matched} of ${plural(lines, 'line')}.`);
   if (recognised !== undefined) print(`This is the ${recognised} format.\nNext: use --parser ${recognised}`);
+  if (unused.count > 0) print(`It cannot use the figures in ${plural(unused.count, 'line')}, such as:`);
+  for (const { line, text } of unused.examples)
+    print(harmless(`${String(line).padStart(5)}  ${text.slice(0, 160)}`));
   if (matched === 0) return;
   print();
   for (const { line, text, readings } of examples) {

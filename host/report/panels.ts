@@ -7,6 +7,7 @@ import type { JudgeInput } from '../check/judge-input.ts';
 import { selectSeries } from '../check/judge-select.ts';
 import { retimed } from '../check/lateness.ts';
 import { curveOf, judgedCurve } from '../check/series-live.ts';
+import { paceOf } from '../check/series-period.ts';
 import { type Interval, type Series, sliceOf } from '../check/series.ts';
 
 export interface Line {
@@ -74,7 +75,11 @@ function linesOf({ rules, timeline }: JudgeInput, metric: string, judged: Interv
       const label = `${metric}${series.name && `[${series.name}]`}${supply.source === 'probe' ? ' (probe)' : ''}`;
       return series.metric === FRAME
         ? { ...rateCurve(retimed(timeline, series, judged), rules, judged), label, maxGapMs: Infinity }
-        : { ...sliceOf(series, { ...judged, startMs: 0 }), label, maxGapMs: supply.maxGapMs };
+        : {
+            ...sliceOf(series, { ...judged, startMs: 0 }),
+            label,
+            maxGapMs: paceOf(timeline, series, supply, Infinity).supply.maxGapMs,
+          };
     })
     .filter(({ values }) => values.length > 0);
 }

@@ -29,7 +29,7 @@ export const Mark = {
   timer: '!timer',
   /** The average and the extremes just reported are over this many messages. */
   pooled: '!pooled',
-  /** The extremes printed for the metric that the series names leave some frames out. */
+  /** The figures printed for the metric that the series names leave some frames out. */
   partial: '!partial',
   /** The rate just reported is an average over `value` ms, long enough to hide a stall. */
   smoothed: '!smoothed',

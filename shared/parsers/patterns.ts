@@ -2,8 +2,9 @@
 import { setFlagsFromString } from 'node:v8';
 import { Exit, messageOf, MossError } from '../error.ts';
 import { keepingUp } from '../time-limit.ts';
-import { decimal, type Emit, FRAME, Mark, untilFailure } from './format.ts';
+import { type Emit, FRAME, untilFailure } from './format.ts';
 import { BOARD_METRICS, METRIC_NAME } from './metrics.ts';
+import { type Matcher, valueReader } from './pattern-value.ts';
 
 export interface Patterns {
   /** Each matching line is one frame. */
@@ -25,8 +26,6 @@ function canRunLinearly(source: string): boolean {
     return false;
   }
 }
-
-type Matcher = (line: string) => RegExpExecArray | null;
 
 function compile(owner: string, source: string): Matcher {
   setFlagsFromString('--enable-experimental-regexp-engine');
@@ -65,17 +64,14 @@ export function readPatterns({ frame, metrics = {} }: Patterns, emit: Emit): (li
   }
   const metricPatterns = Object.entries(metrics).map(([written, source]) => {
     const name = written.toLowerCase();
-    return { name, pattern: compileMetric(name, source) };
+    return { name, read: valueReader(name, source, compileMetric(name, source)) };
   });
   return untilFailure(emit, (line) => {
     const counted = framePattern?.(line);
     if (counted) emit(FRAME, 1, counted.groups?.series);
-    for (const { name, pattern } of metricPatterns) {
-      const match = pattern(line);
-      if (!match) continue;
-      const value = decimal((match.groups?.value ?? match.slice(1).find(Boolean))?.trim());
-      if (Number.isFinite(value)) emit(name, value, match.groups?.series);
-      else emit(Mark.unreadable, 1, name);
+    for (const { name, read } of metricPatterns) {
+      const found = read(line);
+      if (found) emit(name, found.value, found.series);
     }
   });
 }

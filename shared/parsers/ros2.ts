@@ -7,6 +7,8 @@ const EXTREMES = /\bmin: (\S+s) max: (\S+s) std dev: /;
 
 /** The longest average, in seconds, that still shows a stall: 2, and room for `--window 60` at 29 Hz. */
 const LONGEST_AVERAGE = 2.2;
+/** A full window that spans less than this leaves most of each second unseen. */
+const SHORTEST_AVERAGE = 0.45;
 /** Reports are a second apart. If the average grew by much less, old messages have begun to leave it. */
 const LEAST_GROWTH = 0.5;
 
@@ -33,6 +35,7 @@ export const ros2Hz: Format = {
       } else {
         emit(FPS, rate);
         if (seconds > LONGEST_AVERAGE) emit(Mark.smoothed, seconds * 1000, FPS);
+        if (seconds < SHORTEST_AVERAGE && messages === previous.messages) emit(Mark.partial, 1, FPS);
       }
       previous = { messages, seconds };
       rate = NaN;

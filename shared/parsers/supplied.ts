@@ -2,7 +2,7 @@
 // board like any other, so it sees every line with the board's time, also while the link is down.
 import { createContext, Script } from 'node:vm';
 import { keepingUp } from '../time-limit.ts';
-import { type Emit, type Format, FRAME, Mark, untilFailure } from './format.ts';
+import { type Emit, type Format, FRAME, untilFailure } from './format.ts';
 import { METRIC_NAME } from './metrics.ts';
 import { moss } from './moss.ts';
 
@@ -23,8 +23,7 @@ function emitResult(result: unknown, emit: Emit): void {
   for (const [written, value] of Object.entries(metrics)) {
     const name = written.toLowerCase();
     if (!METRIC_NAME.test(name) || name === FRAME) throw new Error(`"${written}" cannot name a metric`);
-    if (typeof value === 'number' && Number.isFinite(value)) emit(name, value, series);
-    else emit(Mark.unreadable, 1, name);
+    emit(name, typeof value === 'number' ? value : `a value of type ${typeof value}`, series);
   }
 }
 

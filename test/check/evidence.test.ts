@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { appendFileSync, cpSync, existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect } from 'chai';
@@ -47,6 +48,18 @@ describe("a check's evidence", () => {
     });
     writeFileSync(join(dir, 'events.jsonl'), lines.join(''));
   };
+
+  /** A log in which all passed, and whose measurement.json is this text. */
+  const passedWith = (text) =>
+    forge((entry) => {
+      const [bound] = JSON.parse(text).check.expect;
+      const passed = JSON.parse(
+        JSON.stringify(entry).replaceAll('"fail"', '"pass"').replaceAll(check.expect, bound),
+      );
+      const file = passed.files?.find(({ path }) => path.endsWith('measurement.json'));
+      if (file) file.sha256 = createHash('sha256').update(text).digest('hex');
+      return passed;
+    });
 
   it('holds the command, the build, the board, stamped logs, samples and captured files', async () => {
     const { measurement } = evidence;
@@ -121,6 +134,35 @@ describe("a check's evidence", () => {
       expect(problems.join('\n')).to.include(problem);
     });
   }
+
+  it('takes no PASS on trust from a run that calls itself old', async () => {
+    const { problems } = await verifyAfter((dir, folder) => {
+      const text = JSON.stringify({ ...evidence.measurement, rulesVersion: undefined });
+      writeFileSync(join(folder, 'measurement.json'), text);
+      passedWith(text)(dir);
+    });
+    expect(problems.join('\n')).to.include('give FAIL, but the log says PASS');
+  });
+
+  it("verifies a PASS that earlier rules gave, and says what today's give", async () => {
+    const workspace = scratch();
+    const old = JSON.stringify({
+      ...evidence.measurement,
+      rulesVersion: undefined,
+      check: {
+        ...evidence.measurement.check,
+        parser: { name: 'ros2-delay' },
+        expect: ['latency < 9 for 500ms'],
+      },
+    });
+    const dir = join(workspace, relative(user.workspace, evidence.dir));
+    cpSync(evidence.dir, dir, { recursive: true });
+    writeFileSync(join(dir, relative(evidence.dir, evidence.folder), 'measurement.json'), old);
+    passedWith(old)(dir);
+    const { problems, earlierRules } = await verifyRun(workspace);
+    expect(problems).to.eql([]);
+    expect(earlierRules[0]).to.include({ stored: 'pass', today: 'inconclusive' });
+  });
 
   it("covers a run's other files, also when it is resumed", async () => {
     const workspace = scratch();

@@ -277,7 +277,7 @@ describe('log parsers', () => {
         'queue=4',
         'lag[left]=7',
         'other=1',
-        '!unreadable[queue]=1',
+        '!unreadable[queue full]=1',
       ]);
     });
 
