@@ -1,5 +1,6 @@
 // From a running job to a verdict with its evidence.
 import { Exit, messageOf, MossError } from '../../shared/error.ts';
+import { isMeasurement } from '../../shared/parsers/format.ts';
 import { recogniseFormat } from '../../shared/parsers/parser.ts';
 import { type JobEnd, readCapture, stopJob, watchJob } from '../device/jobs.ts';
 import { LinkError } from '../device/transport.ts';
@@ -20,7 +21,7 @@ function watchFormat(visit: Visit, { timeline, log }: Recording): () => void {
   const rules = rulesOf(visit.round.check);
   let dueMs = planInterval(rules).startsOn.includes('workload') ? HINT_EVERY_MS : Infinity;
   return () => {
-    if (timeline.latestMs < dueMs || timeline.metrics('workload').length > 0) return;
+    if (timeline.latestMs < dueMs || timeline.metrics('workload').some(isMeasurement)) return;
     dueMs = timeline.latestMs + HINT_EVERY_MS;
     const name = recogniseFormat(log.linesOf('workload').map(({ text }) => text));
     if (name === undefined || name === rules.parser.name) return;

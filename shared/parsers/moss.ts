@@ -8,10 +8,10 @@ const KEYWORD = /(?:^|[\s\]:])MOSS[ \t]+(frame|metric)(?=[\s,:;]|$)/;
 const GARBLED = /MOSS[ \t_-]{0,8}(?:frame|metric)s?\b/i;
 /** A command just before the words, which the `[echo-2]` of a launch is not. */
 const ECHOED_SOURCE = /^\++ |(?:^|[\s;&|.:])(?:echo|printf?|println!?|puts|log|write|cout)[\s(][^[\]]{0,24}$/;
-// `latency = 5`, and the padding of `latency=%6.1f`, put spaces around the sign. A comma ends a value, unless
-// a digit follows: `12,5` is not 12.
+// `latency = 5`, and the padding of `latency=%6.1f`, put spaces around the sign. A comma ends a value only
+// before a space or the next name: `12,5` is not 12.
 const PAIR =
-  /(?<![\p{L}\p{N}_.!-])([\p{L}\p{N}_.-]+)\s*=\s*("[^"]*"|'[^']*'|(?![^\s=,;|&]+=)(?:[^\s,;|&]|,(?=\d))*|)/gu;
+  /(?<![\p{L}\p{N}_.!-])([\p{L}\p{N}_.-]+)\s*=\s*("[^"]*"|'[^']*'|(?![^\s=,;|&]+=)(?:[^\s,;|&]|[,;|&](?![\p{L}_][\p{L}\p{N}_.-]*\s*=|\s|$))*|)/gu;
 /** `latency: 900` is meant as a value, and is none. */
 const ALMOST_PAIR =
   /(?<![\p{L}\p{N}_-])(\p{L}[\p{L}\p{N}_-]{0,63})["']?[\s:：＝]{1,8}(?:[-+]?\d[\d.]*|nan\b|inf\b)/giu;
