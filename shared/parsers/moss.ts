@@ -6,8 +6,9 @@ import { withUnit } from './quantity.ts';
 const KEYWORD = /(?:^|[\s\]:])MOSS[ \t]+(frame|metric)(?=[\s,:;]|$)/;
 /** The same words inside JSON, in other letters, or run together with another thread's output. */
 const GARBLED = /MOSS[ \t_-]{0,8}(?:frame|metric)s?\b/i;
-/** A command just before the words, which the `[echo-2]` of a launch is not. */
-const ECHOED_SOURCE = /^\++ |(?:^|[\s;&|.:])(?:echo|printf?|println!?|puts|log|write|cout)[\s(][^[\]]{0,24}$/;
+/** A shell's trace, or the command or call that prints the words. A node or logger named `echo` is neither. */
+const ECHOED_SOURCE =
+  /^\++ |(?:^|[;&|$'"]|\bdo|\bthen) {0,16}(?:echo|printf) (?:-\w+ )?$|\b(?:echo|f?printf?|println|puts|log|info|write|cout)[ !(<]{1,4}(?:stdout, )?f?["'`][^"'`]{0,80}$/;
 // `latency = 5`, and the padding of `latency=%6.1f`, put spaces around the sign. A comma ends a value only
 // before a space or the next name: `12,5` is not 12.
 const PAIR =

@@ -67,6 +67,8 @@ describe('evidence that moss cannot use', () => {
     ['MOSS frame: latency=900', 'fail', '900 ms'],
     ['[echo-2] MOSS frame series=sonar latency=900', 'fail', 'latency[sonar] was 900'],
     ['[INFO] [1.0] [print]: MOSS frame latency=900', 'fail', '900 ms'],
+    ['12:00 INFO echo MOSS frame latency=900', 'fail', '900 ms'],
+    ['echo MOSS frame latency=900', 'pass'],
     ['MOSS frame latency=12,500', 'inconclusive', '"12,500"'],
     ['MOSS frame latency: 900', 'inconclusive', '"latency: 900"'],
     ['MOSS metric det.latency=900', 'inconclusive', 'det.latency=900'],
