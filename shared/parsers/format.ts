@@ -51,11 +51,11 @@ export interface Remark {
   text: string;
 }
 
-export const packRemark = ({ metric, series, text }: Remark): string => `${metric}\n${series}\n${text}`;
+export const packRemark = ({ metric, series, text }: Remark): string => `${metric}\t${series}\t${text}`;
 
 export function unpackRemark(packed: string): Remark {
-  const [metric = '', series = '', text = ''] = packed.split('\n');
-  return { metric, series, text };
+  const [metric = '', series = '', ...text] = packed.split('\t');
+  return { metric, series, text: text.join(' ') };
 }
 
 /** Give a value as it was printed, with its unit: whatever cannot be used is then marked. `undefined` is none. */

@@ -8,6 +8,7 @@ import { Timeline } from '../../host/check/series.ts';
 import { PARSER_NAMES } from '../../shared/parsers/parser.ts';
 import {
   every,
+  expectVerdict,
   ffmpegLine,
   gstLine,
   hzLines,
@@ -16,12 +17,6 @@ import {
   sensors,
   trosLine,
 } from '../support/logs.ts';
-
-function expectVerdict(judgement, verdict, reason?) {
-  expect(judgement.verdict, judgement.reason).to.equal(verdict);
-  if (reason) expect(judgement.reason).to.contain(reason);
-  return judgement.criteria[0];
-}
 
 const frames = every(30, 1, 22, 'MOSS frame latency=5');
 const detector = every(1, 1, 22, trosLine('det', 30));
@@ -244,7 +239,9 @@ describe('a figure proves no more than it is', () => {
     const spiky = delay(1000, 0.014, 0.013, 0.124, 30);
     for (const stat of ['', '.max']) expectVerdict(delayed(`latency${stat} < 40ms`, spiky), 'fail', '124 ms');
     expectVerdict(delayed('delay.p99 < 40ms', spiky), 'inconclusive', '13 to 124 ms');
-    expect(expectVerdict(delayed('latency.p99 < 125ms', spiky), 'pass').reason).to.contain('bounds the p99');
+    expect(expectVerdict(delayed('latency.p99 < 125ms', spiky), 'pass').criteria[0].reason).to.contain(
+      'bounds the p99',
+    );
     expectVerdict(delayed('latency.mean < 40ms', spiky), 'pass');
     const alone = at(1000, 'average delay: 0.014');
     for (const stat of ['', '.max', '.p50'])

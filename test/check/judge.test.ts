@@ -3,6 +3,7 @@ import { judge } from '../../host/check/judge.ts';
 import { liveFigures } from '../../host/check/series-live.ts';
 import {
   every,
+  expectVerdict,
   ffmpegLine,
   gstLine,
   hzLines,
@@ -16,12 +17,6 @@ const HOLD = 'fps >= 30 within 5% for 20s';
 const steady = every(30, 1, 22);
 const tros = (node, rate, from = 1, to = 22) => every(1, from, to, trosLine(node, rate));
 const hz = (rate, window) => every(1, 1, 22).flatMap(([ms]) => hzLines(ms, rate, window));
-
-function expectVerdict(judgement, verdict, reason?) {
-  expect(judgement.verdict, judgement.reason).to.equal(verdict);
-  if (reason) expect(judgement.reason).to.contain(reason);
-  return judgement;
-}
 
 describe('the judge', () => {
   describe('does not pass', () => {

@@ -1,4 +1,5 @@
 // Made-up logs, put through the real parsers and the real judge.
+import { expect as chaiExpect } from 'chai';
 import { planInterval, validateRules } from '../../host/check/criteria.ts';
 import { parseCriterion } from '../../host/check/criterion.ts';
 import { judge } from '../../host/check/judge.ts';
@@ -73,6 +74,12 @@ export function observe(expect, log, options: any = {}) {
 }
 
 export const judgeLog = (expect, log, options?) => judge(observe(expect, log, options));
+
+export function expectVerdict(judgement, verdict, reason?) {
+  chaiExpect(judgement.verdict, judgement.reason).to.equal(verdict);
+  if (reason) chaiExpect(judgement.reason).to.contain(reason);
+  return judgement;
+}
 
 export const trosLine = (node, rate, process = `${node}-1`) =>
   `[${process}] [WARN] [1760000001.120000000] [${node}]: input fps: 30.05, out fps: ${rate.toFixed(2)}, infer time ms: 41, post process time ms: 3`;
