@@ -7,10 +7,10 @@ import { LineSplitter } from '../../../board-agent/jobs/lines.ts';
 import { SpoolReader } from '../../../board-agent/jobs/spool-reader.ts';
 import { Spool } from '../../../board-agent/jobs/spool.ts';
 import { JobStore } from '../../../board-agent/jobs/store.ts';
-import { endOf, STOPPED } from '../../../board-agent/jobs/end.ts';
+import { endOf, stopped } from '../../../board-agent/jobs/end.ts';
 import { markOf } from '../../../board-agent/proc.ts';
 import { JobLog } from '../../../host/device/job-log.ts';
-import { LONGEST_LINE } from '../../../shared/parsers/parser.ts';
+import { LINE_END, LONGEST_LINE } from '../../../shared/parsers/parser.ts';
 import { scratch, writeFiles } from '../../support/scratch.ts';
 
 const LIMITS = { segmentBytes: 400, outputBytes: 2000, sampleBytes: 1e6 };
@@ -97,7 +97,7 @@ describe('the jobs on disk', () => {
         isMeasurement: id === 'measured',
         owner,
       });
-      if (id !== 'running') store.writeEnd(header!, endOf(STOPPED));
+      if (id !== 'running') store.writeEnd(header!, endOf(stopped(null, null)));
     }
     store.prune((id) => id === 'read');
     const ids = store.headers().map(({ id }) => id);
@@ -140,10 +140,10 @@ describe('cutting output into lines', () => {
     );
   });
 
-  it('keeps only the start of an endless line', () => {
+  it('keeps only the start and the end of an endless line', () => {
     const splitter = new LineSplitter();
     for (let count = 0; count < 50; count++) splitter.push(Buffer.alloc(60_000, 'x'));
     const lines = splitter.push(Buffer.from('MOSS frame\nnext\n'));
-    expect(lines).to.deep.equal(['x'.repeat(LONGEST_LINE + 1), 'next']);
+    expect(lines).to.deep.equal(['MOSS frame'.padStart(LONGEST_LINE + 1 + LINE_END, 'x'), 'next']);
   });
 });
