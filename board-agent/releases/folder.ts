@@ -1,7 +1,7 @@
 // A check's lasting folder. A verdict must speak of the deployed files alone, so beside them it holds only what
 // the check's build made, and what the workload wrote when it ran with these very files.
 import { chmodSync, lutimesSync, readlinkSync, renameSync, symlinkSync, type Stats } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import type { FolderTarget__Output } from '../../shared/generated/moss/board/v1/FolderTarget.ts';
 import type { SyncOutcome } from '../../shared/generated/moss/board/v1/SyncOutcome.ts';
@@ -47,6 +47,14 @@ async function holdsAlteredProduct(tree: string, products: Products): Promise<bo
     if (stats && stampOf(stats) !== stamp && !isBytecode(path)) return true;
   }
   return false;
+}
+
+/** Few builds remove what they made of a source that is gone: colcon's install/ would go on offering a deleted node. */
+function holdsOrphan({ before, entries }: Pick<Sync, 'before' | 'entries'>, products: Products): boolean {
+  const stemOf = (path: string): string => basename(path).replace(/(?<=.)\..*/s, '');
+  const listed = new Set(entries.map(({ path }) => path));
+  const gone = new Set([...before.keys()].filter((path) => !listed.has(path)).map(stemOf));
+  return gone.size > 0 && [...products.keys()].some((path) => gone.has(stemOf(path)));
 }
 
 /**
@@ -153,8 +161,9 @@ export async function syncFolder(
   const intact = await intactFiles(tree, entries, signal);
 
   const hasFutureTime = (state?.syncedAt ?? 0) > Date.now() || (await holdsFutureTime(tree));
-  const isSameBuild = state?.build === build && !state.needsClean;
-  const isClean = clean || hasFutureTime || !isSameBuild || (await holdsAlteredProduct(tree, products));
+  const canBuildOn =
+    state?.build === build && !state.needsClean && !holdsOrphan({ before, entries }, products);
+  const isClean = clean || hasFutureTime || !canBuildOn || (await holdsAlteredProduct(tree, products));
   if (isClean && state) await writeStored(stateFile, { ...state, needsClean: true });
   const sync: Sync = { tree, store, entries, before, intact, isClean };
   const workload = `${digest} ${run}`;

@@ -1,5 +1,5 @@
 // moss deletes only what it made. Whatever else is in its way moves to kept/NAME/N/, which nothing prunes.
-import { chmodSync, mkdirSync, renameSync, rmdirSync, type Stats } from 'node:fs';
+import { chmodSync, mkdirSync, renameSync, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { hasCode } from '../../shared/error.ts';
 import { breathe } from '../../shared/hashing.ts';
@@ -109,10 +109,10 @@ export async function clearOut(home: string, tree: string, judge: Judge): Promis
   const stuck = toKeep.map(letters).filter((path) => {
     const to = letters(first) + path.slice(root.length);
     mkdirSync(bytes(dirname(to)), { recursive: true });
-    return look(bytes(path)) && !moves(path, to);
+    return look(bytes(path)) !== undefined && !moves(path, to);
   });
-  const shelves = namesIn(first).length > 0 ? [first] : [];
-  if (shelves.length === 0) rmdirSync(first);
+  const shelves = stuck.length < toKeep.length ? [first] : [];
+  if (shelves.length === 0) await remove(first);
   for (const path of stuck) {
     if (!look(bytes(path))) continue;
     const shelf = newShelf(agentFolder, basename(home));

@@ -72,8 +72,8 @@ async function deploy(visit: Visit, build: Build, signal: AbortSignal): Promise<
   const synced = await syncFolder(board, key, build, {
     signal,
     clean,
-    build: check.build,
-    run: check.run,
+    build: check.build && JSON.stringify([check.build, check.source, check.env]),
+    run: JSON.stringify([check.run, check.env]),
     onNote: (text) => notice(visit, text),
     onProgress(progress) {
       if (progress.type === 'step') live.show('deploying', progress.text);

@@ -19,7 +19,7 @@ export interface SyncedFolder extends Sent {
 
 /**
  * Makes a folder on the board match the build, and keeps what was built in it unless `clean` is set. `build`
- * and `run` are the check's commands. `key` is any text that tells this workspace and check from others. Hold the board's measurement lock meanwhile, so
+ * and `run` stand for the check's commands and their settings. `key` is any text that tells this workspace and check from others. Hold the board's measurement lock meanwhile, so
  * that nothing changes under a running check. After a LinkError it is safe to call again.
  */
 export async function syncFolder(

@@ -187,6 +187,19 @@ describe("a check's lasting folder", () => {
     expect(keptFrom(path)).to.eql({ '1/program': 'fast' });
   });
 
+  it('builds clean once the source of a product has been deleted', async () => {
+    const { source, path } = await syncedLongAgo({ 'src/node.py': '1', 'notes.txt': '' });
+    await check(path, 'mkdir install; cp src/node.py install');
+    for (const [name, isBuilt] of [
+      ['notes.txt', true],
+      ['src/node.py', false],
+    ] as const) {
+      fs.rmSync(join(source, name));
+      await sync(source);
+      expect(fs.existsSync(join(path, 'install/node.py'))).to.equal(isBuilt);
+    }
+  });
+
   it('opens a folder whose record names no products, and keeps what it held', async () => {
     const { source, path } = await syncedLongAgo({ 'a.c': 'one' });
     const { version, deployed, syncedAt } = JSON.parse(fs.readFileSync(join(path, '../folder.json'), 'utf8'));
