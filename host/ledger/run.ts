@@ -15,11 +15,15 @@ import type { Entry, LedgerEvent, Listener, LiveEvent } from './events.ts';
 import type { RunStart } from './events/run.ts';
 import { unrecordedFiles } from './files.ts';
 import { foldRecord } from './fold.ts';
+import { lowerShield, raiseShield } from './git-shield.ts';
 import { encodeEntry, LOG_FILE, LOG_FORMAT, type Log } from './log.ts';
 import { claim, ownerOf } from './owner.ts';
 import type { Outcome, RunRecord } from './record.ts';
 import { makeIgnored, refuseLinksIn, writeWhole } from './state-folder.ts';
 import { readLog, runsFolder, stampOf } from './store.ts';
+
+/** A model's commands and an acceptance run between these. */
+const AROUND_COMMANDS = new Set<LedgerEvent['type']>(['tool_started', 'tool_finished', 'phase']);
 
 let lastStart = 0;
 
@@ -117,6 +121,7 @@ export class Run {
 
   append(event: LedgerEvent): void {
     this.mend();
+    if (AROUND_COMMANDS.has(event.type)) raiseShield(this.workspace, this.id);
     const { line, hash } = encodeEntry({ ...this.#withFiles(event), at: Date.now() }, this.#log.hash);
     try {
       appendFileSync(this.#path, line);
@@ -184,6 +189,7 @@ export class Run {
     fdatasyncSync(file);
     closeSync(file);
     this.#release();
+    lowerShield(this.workspace, this.id);
     for (const closer of this.#closers) closer();
   }
 

@@ -19,8 +19,9 @@ describe('runs and checkpoints', function () {
   for (const ignored of ['out/', 'out/\n.moss/']) {
     it(`survive git's cleaning, where .gitignore holds ${JSON.stringify(ignored)}`, async () => {
       const cleaning = 'git clean -fdx -e .env; git clean -fdX -e .moss; git stash --all';
+      const next = 'git stash pop; git status --porcelain';
       const files = { '.gitignore': ignored, a: 'old', 'out/a.o': '' };
-      const user = await chatUser([write('b', 'new'), 'Done.', shell(cleaning), 'Done.'], files);
+      const user = await chatUser([write('b', 'new'), 'Done.', shell(cleaning), shell(next), 'Done.'], files);
       const git = initRepository(user.workspace);
       await user.ask('Add b.');
       expect(git('status', '--porcelain')).to.equal('?? b');
@@ -31,12 +32,25 @@ describe('runs and checkpoints', function () {
       await user.ask('Clean up.');
       expect(existsSync(join(user.workspace, 'out'))).to.equal(false);
       expect(user.entries().filter(({ type }) => type === 'gate')).to.be.empty;
-      git('clean', '-fdx');
-      git('add', '--all');
+      expect(user.results().at(-1)).not.to.match(/\.moss\/runs|already exists/);
       expect(git('status', '--porcelain')).to.equal('');
       expect((await user.moss(['sessions', 'rewind', id])).stdout).to.include('deleted   b');
     });
   }
+});
+
+describe('an acceptance that cleans', function () {
+  this.timeout(60_000);
+
+  it('takes no run with it, and nothing of the protection stays behind', async () => {
+    const user = await goalUser([], CHECK);
+    initRepository(user.workspace);
+    const { value: first } = await user.goal('--accept', 'true');
+    expect(readdirSync(join(user.workspace, '.moss'), { recursive: true }).join()).not.to.include('.git/');
+    const { value: second } = await user.goal('--accept', 'git clean -fdx');
+    expect(second.verdict).to.equal('pass');
+    expect(user.entries(first.runId)).not.to.be.empty;
+  });
 });
 
 describe('a sealed file', function () {

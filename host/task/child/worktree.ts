@@ -10,6 +10,7 @@ import {
   type Change,
 } from '../../conversation/checkpoint/snapshot.ts';
 import { entriesOf, type Entry } from '../../ledger/events.ts';
+import { raiseShield } from '../../ledger/git-shield.ts';
 import { makeIgnored, stateFolder, writeWhole } from '../../ledger/state-folder.ts';
 import { git } from '../../workspace/git.ts';
 
@@ -59,7 +60,9 @@ export async function openWorktree(
     await cp(source, join(worktree, path), { verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE });
     copied.push(path);
   }
-  writeWhole(baseFile(worktree), saveSnapshot(worktree, await takeSnapshot(worktree, copied)));
+  const base = saveSnapshot(worktree, await takeSnapshot(worktree, copied));
+  raiseShield(worktree);
+  writeWhole(baseFile(worktree), base);
 }
 
 /** `entries` is the child's log, whose checkpoints name the ignored files that it wrote on purpose. */
