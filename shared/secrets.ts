@@ -49,6 +49,10 @@ export function keepSecretsOf(workload: Workload): void {
   if (sightings.length > 0) keepMasked(masksFor(sightings, JSON.stringify(rest)));
 }
 
+export function holdsOwnSecret(text: string): boolean {
+  return [...withheld].some((value) => text.includes(value));
+}
+
 export function maskSecrets(text: string): string {
   return maskWith(masks, text);
 }

@@ -1,6 +1,7 @@
 // Every command starts children and prints, so every command calls this. It loads no schema, to stay quick.
 import { readStart } from '../../shared/read-start.ts';
-import { keepSecret, keepSecretVariable } from '../../shared/secrets.ts';
+import { masksFor, secretsInVariables, type Sighting } from '../../shared/secret-finding.ts';
+import { keepMasked, keepSecret, keepSecretVariable } from '../../shared/secrets.ts';
 import { decodeText } from '../../shared/text.ts';
 import { configPath, mcpLoginsPath } from './folder.ts';
 import { KEY_VARIABLES } from './providers.ts';
@@ -24,9 +25,18 @@ function storedText(path: string): string {
   }
 }
 
+/** Commands inherit these, and may print them. Nobody chose them for moss, so only what is plainly a secret counts. */
+function secretsInEnvironment(): Sighting[] {
+  const variables = Object.entries(process.env).map(([name, value = '']) => [name, value]);
+  return [...secretsInVariables(Object.fromEntries(variables))].filter(
+    ({ value, within }) => within.startsWith('://') || /^(?=.*[\dA-Z])\S{16,}$/.test(value),
+  );
+}
+
 /** Withholds every known key from children, and masks it in all that is printed, stored or sent. */
 export function keepKeysSecret(): void {
   for (const name of [...KEY_VARIABLES, ...OTHER_KEY_VARIABLES]) keepSecretVariable(name);
+  keepMasked(masksFor(secretsInEnvironment()));
   // By pattern, because a file with a stray comma still holds its keys.
   for (const [, isVariable, value = ''] of storedText(configPath()).matchAll(
     /"apiKey(Env)?"\s*:\s*"\s*([^"\s]+)/g,

@@ -81,7 +81,7 @@ async function bringHome(
 ): Promise<Partial<Ending>> {
   const { run, policy } = conversation;
   const changes = await changesInWorktree(worktree, storedChild(run.workspace, record.runId)?.entries ?? []);
-  if (changes.size === 0) return { reason: 'It changed no file.', isSpent: true };
+  if (changes.size === 0) return { reason: 'It left no change to merge.', isSpent: true };
   if (!['verified', 'reported'].includes(stateOf(record)))
     return {
       reason: `Nothing was merged; its changes to ${nameSome([...changes.keys()])} are in ${worktree}.`,

@@ -172,6 +172,11 @@ export function compareReports(a: Report, b: Report, thresholdPercent?: number):
       next: `moss runs show ${a.record.runId}`,
     });
   }
+  // B can fail by what no figure shows: its acceptance command, or a criterion or a board that A did not have.
+  const hasFallen = a.record.verdict === 'pass' && b.record.verdict !== 'pass';
+  if (hasFallen && missing.length === 0 && boards.every(({ broken }) => broken.length === 0)) {
+    boards[0]?.broken.push(`A passed, and B did not. ${b.record.reason}`.trim());
+  }
   const isWorse =
     missing.length > 0 ||
     boards.some(({ changes, broken }) => broken.length > 0 || changes.some(({ regressed }) => regressed));

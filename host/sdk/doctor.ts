@@ -1,6 +1,6 @@
 // What would get in a user's way, found before it does. It changes nothing, and sends nothing unless asked.
 import { spawnSync } from 'node:child_process';
-import { accessSync, constants } from 'node:fs';
+import { accessSync, constants, existsSync } from 'node:fs';
 import { Exit, type ExitCode, messageOf, MossError } from '../../shared/error.ts';
 import { childEnvironment } from '../../shared/secrets.ts';
 import { plural } from '../../shared/text.ts';
@@ -77,7 +77,7 @@ async function connectionFindings(name: string, connection: Connection, online: 
   const { model, baseUrl, from } = connection;
   const described = ok(
     name,
-    `${model} at ${baseUrl}, ${from.apiKey ? `with the key from ${from.apiKey}` : 'with no key'}`,
+    `${model} at ${baseUrl}, ${from.apiKey ? `with the key from ${from.apiKey}` : 'with no key'}${online ? '' : ' (not contacted: add --online)'}`,
   );
   const answer = await examine('request', async () => {
     if (!online) return [];
@@ -123,7 +123,7 @@ async function extensionFindings(settings: Settings): Promise<Finding[]> {
 async function settingsFindings(settings: Settings, online: boolean): Promise<Finding[]> {
   const heldBack = describeHeldBack(settings.trust);
   return [
-    ok('settings', configPath()),
+    ok('settings', existsSync(configPath()) ? configPath() : `none in ${configPath()}`),
     ...settings.warnings.map((warning) => warn('settings', warning)),
     heldBack ? warn('trust', heldBack) : ok('trust', 'nothing is held back'),
     ...(await examine('permissions', () => permissionFindings(settings))),
@@ -149,7 +149,7 @@ function programFindings(): Finding[] {
   return [
     git.status === 0
       ? ok('git', git.stdout.trim())
-      : warn('git', 'Not found. Checkpoints and reviews need it.', 'Install git.'),
+      : warn('git', 'Not found. Reviews, lanes and evolve need it.', 'Install git.'),
     hasSandbox()
       ? ok('sandbox', 'can confine the shell')
       : warn(

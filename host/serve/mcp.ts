@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { type CallToolResult, McpServer, type ServerContext } from '@modelcontextprotocol/server';
 import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
-import { maskSecrets } from '../../shared/secrets.ts';
+import { maskedCopy, maskSecrets } from '../../shared/secrets.ts';
 import { VERSION } from '../../shared/version.ts';
 import { specOf } from '../conversation/toolbox.ts';
 import type { Listener } from '../ledger/events.ts';
@@ -37,7 +37,7 @@ async function answer(
   beat();
   const timer = setInterval(beat, HEARTBEAT_MS);
   try {
-    const { text, isError, record } = await visit.call(name, input, mcpReq.signal, listener);
+    const { text, isError, record } = maskedCopy(await visit.call(name, input, mcpReq.signal, listener));
     return { content: [{ type: 'text', text }], isError, structuredContent: record && { ...record, text } };
   } finally {
     clearInterval(timer);

@@ -70,7 +70,7 @@ export function caveatsOf(run: Run, terms: Terms, build: string | undefined): Ga
     unchanged:
       run.record.kind !== 'evolve' &&
       changedNothing(workspace, standing(run.entries)) &&
-      'The model changed no file in the workspace.',
+      'The model changed no file in the workspace, ignored files aside.',
     failed_before: failed && `The same build failed ${failed}, so the acceptance may be unsteady.`,
     unsealed: scripts && `The acceptance runs ${scripts}, which did not exist when the goal began.`,
   };

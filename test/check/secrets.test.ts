@@ -145,6 +145,15 @@ describe("a check's secrets", () => {
       expect((await user.moss(['runs', 'verify'])).code).to.equal(0);
     },
 
+    async "are masked when they come from the host's environment, which commands still get"() {
+      const user = await chatUser([
+        call('exec', { command: 'echo $HF_TOKEN $ftp_proxy ${#HF_TOKEN}' }),
+        'Done.',
+      ]);
+      await user.moss(['-p', 'Look.'], { env: { HF_TOKEN: TOKEN, ftp_proxy: 'http://me:pw123@proxy' } });
+      expect(user.results()[0]).to.include(`[secret] http://me:[secret]@proxy ${TOKEN.length}`);
+    },
+
     async 'are not shown to the model'() {
       const steps = [
         call('device_measure', { file: 'check.yaml' }),

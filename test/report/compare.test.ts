@@ -39,6 +39,12 @@ describe('comparing two runs', () => {
     expect(regressed).to.equal(false);
   });
 
+  it('counts a run that no longer passes, whatever its figures', () => {
+    const [a, b] = [reportOn([run()]), reportOn([run()])];
+    const ended = (report, verdict) => ({ ...report, record: { ...report.record, verdict } });
+    expect(compareReports(ended(a, 'pass'), ended(b, 'fail'), 5).regressed).to.equal(true);
+  });
+
   it('counts only what got worse by more than the threshold', () => {
     expect(regressions({}, { rate: 27 }, 10)).to.eql([]);
     expect(regressions({}, { rate: 26 }, 10)).to.eql(['fps.mean', 'fps.min']);

@@ -2,7 +2,7 @@ import { lstatSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
 import { join, posix } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { Exit, hasCode, MossError } from '../../../shared/error.ts';
-import { maskSecrets } from '../../../shared/secrets.ts';
+import { holdsOwnSecret } from '../../../shared/secrets.ts';
 import { writeWhole } from '../../ledger/state-folder.ts';
 import { loadObject, objectsFolder, prepareStore, storeObject } from './objects.ts';
 import { followedPaths } from './scope.ts';
@@ -70,8 +70,7 @@ function copyOf(workspace: string, path: string): string | undefined {
     if (hasCode(error, 'EACCES', 'EPERM', 'ENOENT')) return undefined;
     throw error;
   }
-  const text = content.toString();
-  return maskSecrets(text) === text ? storeObject(workspace, content) : undefined;
+  return holdsOwnSecret(content.toString()) ? undefined : storeObject(workspace, content);
 }
 
 const stampOf = (stat: Stats): string => `${stat.ino} ${stat.size} ${stat.mtimeMs} ${stat.ctimeMs}`;

@@ -31,7 +31,9 @@ export function outcomeOf(workflow: RunRecord, children: RunRecord[], budget: Bu
         (state) => `${state}: ${nameSome(inState(state).map(({ id }) => id))}`,
       ),
     ].join('; ') + '.';
-  const authority = children.some((child) => child.authority === 'model') ? 'model' : 'user';
+  const authority =
+    (['model', 'program'] as const).find((weaker) => children.some((child) => child.authority === weaker)) ??
+    'user';
 
   if (passed === steps.length) return { ...judged('pass', reason), authority };
   if (inState('failed').length > 0)

@@ -1,6 +1,8 @@
 import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
+import { plural } from '../../../../shared/text.ts';
 import { deleteSession, findSession } from '../../../conversation/sessions/store.ts';
+import { entriesOf } from '../../../ledger/events.ts';
 import { print } from '../../print.ts';
 
 export function define(command: Command): void {
@@ -11,6 +13,8 @@ export function define(command: Command): void {
       const workspace = realpathSync(process.cwd());
       const session = findSession(workspace, reference);
       deleteSession(workspace, session);
-      print(`Deleted ${session.id}.`);
+      const lanes = entriesOf(session.entries, 'child_enrolled').length;
+      const rest = lanes > 0 ? ` What its ${plural(lanes, 'lane')} said and did is still in .moss.` : '';
+      print(`Deleted ${session.id}.${rest}`);
     });
 }
