@@ -1,7 +1,10 @@
 // A measurement's secrets stay out of its records, since whoever collects them later may not know what to mask.
 // Parsers read the output as it was printed, so no figure changes.
 import type { Output } from '../../shared/generated/moss/board/v1/Output.ts';
-import { maskCutWith, MaskedStream, type Masks } from '../../shared/masks.ts';
+import { maskCutWith, MaskedStream, type Masks, maskWith } from '../../shared/masks.ts';
+
+/** No parser has cut a shorter name, so one that only begins as a secret does keeps its name. */
+const MAY_BE_CUT = 60;
 
 export class Masking {
   readonly #masks: Masks;
@@ -30,15 +33,21 @@ export class Masking {
       .filter(({ data }) => data.length > 0);
   }
 
-  /** Two series that differ only in a secret stay two: added up, their frames would pass for one fast camera. */
+  /** A parser's remark holds a metric, a series and a line, and the judge matches the first two by name. */
   series(name: string): string {
     if (this.#masks.size === 0) return name;
-    let shown = this.#series.get(name);
-    if (shown === undefined) {
-      const masked = maskCutWith(this.#masks, name);
-      shown = masked === name ? name : `${masked} #${this.#series.size + 1}`;
-      this.#series.set(name, shown);
-    }
-    return shown;
+    return name
+      .split('\n')
+      .map((part) => this.#alias(part))
+      .join('\n');
+  }
+
+  /** Two series that differ only in a secret stay two: added up, their frames would pass for one fast camera. */
+  #alias(name: string): string {
+    const masked = (name.length < MAY_BE_CUT ? maskWith : maskCutWith)(this.#masks, name);
+    if (masked === name) return name;
+    const alias = this.#series.get(name) ?? `${masked} #${this.#series.size + 1}`;
+    this.#series.set(name, alias);
+    return alias;
   }
 }

@@ -1,4 +1,4 @@
-import { maskCutSecrets } from '../../shared/secrets.ts';
+import { maskSecrets } from '../../shared/secrets.ts';
 import { harmless } from '../../shared/text.ts';
 import type { Measured, Report } from './report.ts';
 
@@ -7,7 +7,7 @@ const ROWS_PER_CHUNK = 5000;
 
 /** A spreadsheet runs a cell that begins with one of `= + - @`, unless an apostrophe comes first. */
 function cell(text: string): string {
-  const inert = maskCutSecrets(harmless(text)).replace(/^(?=\s*[=+\-@])/, "'");
+  const inert = maskSecrets(harmless(text)).replace(/^(?=\s*[=+\-@])/, "'");
   return /[",;\t\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 

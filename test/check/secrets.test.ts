@@ -145,6 +145,16 @@ describe("a check's secrets", () => {
       expect((await user.moss(['runs', 'verify'])).code).to.equal(0);
     },
 
+    async 'leave alone a metric or a series that only begins as they do'() {
+      const run = 'echo MOSS metric latency=1 series=camera; echo MOSS metric latency=-900 series=camera >&2';
+      const env = { A_TOKEN: 'camera-0123456789', B_TOKEN: 'latency-0123456789' };
+      const user = newUser(checkFile({ env, run, expect: ['latency[camera].max < 40ms'] }));
+      const { code, all } = await user.moss(LOCALLY);
+      expect(code).to.not.equal(0);
+      expect(all).to.include('-900');
+      expect(evidenceOf(user).text('samples.jsonl')).to.not.include('[secret]');
+    },
+
     async "are masked when they come from the host's environment, which commands still get"() {
       const user = await chatUser([
         call('exec', { command: 'echo $HF_TOKEN $ftp_proxy ${#HF_TOKEN}' }),
