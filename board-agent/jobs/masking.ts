@@ -4,7 +4,7 @@ import type { Output } from '../../shared/generated/moss/board/v1/Output.ts';
 import { maskCutWith, MaskedStream, type Masks, maskWith } from '../../shared/masks.ts';
 
 /** No parser has cut a shorter name, so one that only begins as a secret does keeps its name. */
-const MAY_BE_CUT = 60;
+const MAY_BE_CUT = 100;
 
 export class Masking {
   readonly #masks: Masks;
@@ -44,7 +44,10 @@ export class Masking {
 
   /** Two series that differ only in a secret stay two: added up, their frames would pass for one fast camera. */
   #alias(name: string): string {
-    const masked = (name.length < MAY_BE_CUT ? maskWith : maskCutWith)(this.#masks, name);
+    const masked = name
+      .split('…')
+      .map((piece) => (piece.length < MAY_BE_CUT ? maskWith : maskCutWith)(this.#masks, piece))
+      .join('…');
     if (masked === name) return name;
     const alias = this.#series.get(name) ?? `${masked} #${this.#series.size + 1}`;
     this.#series.set(name, alias);
