@@ -37,13 +37,14 @@ export class Stamper {
   readonly #thread: Worker;
   #hasExited = false;
   #isTaking = false;
+  #due: NodeJS.Immediate | undefined;
 
   constructor(options: StamperOptions) {
     this.#options = options;
     const zeroMs = Number(process.hrtime.bigint()) / 1e6 - options.now();
     const workerData: Setup = { layout: LAYOUT, ring: this.#ring, offsets: this.#offsets, zeroMs };
     this.#thread = new Worker(SOURCE, { eval: true, workerData, env: {}, execArgv: [] })
-      .on('message', (message) => (message === 'done' ? this.#unanswered.shift()?.() : this.catchUp()))
+      .on('message', (message) => (message === 'done' ? this.#unanswered.shift()?.() : this.#catchUpSoon()))
       .on('error', options.onFailure)
       .on('exit', () => {
         this.#hasExited = true;
@@ -76,6 +77,14 @@ export class Stamper {
 
   async close(): Promise<void> {
     await this.#thread.terminate();
+  }
+
+  /** Node serves a thread's messages a thousand at a time. Were each to parse, a flood would shut out all else. */
+  #catchUpSoon(): void {
+    this.#due ??= setImmediate(() => {
+      this.#due = undefined;
+      this.catchUp();
+    });
   }
 
   #take(offset: number): number {

@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import { getSystemErrorMap } from 'node:util';
+import { untilAborted } from '../../shared/abort.ts';
 import { Exit, MossError } from '../../shared/error.ts';
 import { Disk, Probes } from '../../shared/probe-wire.ts';
 import { unary, type Context, type Route } from '../routes.ts';
@@ -11,6 +12,16 @@ import { writeKeepingCopy } from './replaced.ts';
 import { resources, temperature } from './resources.ts';
 import { robotics } from './robotics.ts';
 
+const LIMIT_MS = 30_000;
+
+/** A network mount whose server is gone never answers, while the agent does, so the host would wait for ever. */
+async function inTime<Reply>(what: string, work: () => Promise<Reply>): Promise<Reply> {
+  const signal = AbortSignal.timeout(LIMIT_MS);
+  return untilAborted(work, signal).catch((error: unknown) => {
+    throw signal.aborted ? new MossError(Exit.failed, `Cannot ${what}: its disk gave no answer in 30 s.`) : error;
+  });
+}
+
 /** A file that is missing or forbidden is no fault of the device. */
 async function atPath<Reply>(
   verb: string,
@@ -18,7 +29,7 @@ async function atPath<Reply>(
   use: (real: string) => Promise<Reply>,
 ): Promise<Reply> {
   try {
-    return await use(await resolvePath(path));
+    return await inTime(`${verb} ${path}`, async () => use(await resolvePath(path)));
   } catch (error) {
     if (!(error instanceof Error && 'errno' in error)) throw error;
     const [, why = error.message] = getSystemErrorMap().get(Number(error.errno)) ?? [];

@@ -4,7 +4,7 @@ import type { Board, CallOptions } from './board.ts';
 import { redialling } from './job-redial.ts';
 import { completeSpec, startJob, stopJob, watchJob } from './jobs.ts';
 import type { JobEnd, JobSpec, WatchOptions } from './jobs.ts';
-import { LinkError } from './transport.ts';
+import { LinkError, SilentAgent } from './transport.ts';
 
 /** Well under gRPC's limit on a message. */
 const FEED_BYTES = 2 ** 20;
@@ -65,6 +65,7 @@ export async function execJob(board: Board, spec: JobSpec, options: ExecOptions 
   try {
     return await watching;
   } catch (error) {
+    if (error instanceof SilentAgent) throw error;
     const patienceMs = signal.aborted ? 5000 : 0;
     const stopped = await stopJob(board, start.id, { patienceMs }).catch((cause: unknown) => cause);
     if (!(stopped instanceof LinkError)) throw error;

@@ -25,6 +25,6 @@ export class LinkError extends MossError {
 /** The board is up and its agent takes a connection, but says nothing on it. */
 export class SilentAgent extends LinkError {
   constructor(id: string) {
-    super(`The agent on ${id} does not answer.`, { next: `End it, and its jobs: moss device stop ${id}` });
+    super(`The agent on ${id} does not answer. To end it and its jobs: moss device stop ${id}`);
   }
 }

@@ -77,7 +77,8 @@ describe('an agent that is frozen', () => {
     kill(agent, 'SIGSTOP');
     const error = await failureOf(watchJob(board, id, { patienceMs: REBOOT_MS + 1000 }));
     await board.close();
-    expect(error).to.include({ exitCode: 10, message: 'The agent on local does not answer.' });
+    expect(error.exitCode).to.equal(10);
+    expect(error.message).to.include('does not answer').and.include('moss device stop local');
     expect((await user.moss(['device', 'stop', 'local'])).stdout).to.include(id);
     expect([agent, job].filter(isAlive)).to.deep.equal([]);
   });

@@ -1,6 +1,7 @@
 // A server as a child process. The SDK's own transport ends only the process that it started, which under
 // npx or a shell is not the server, and ends nothing if moss is killed.
 import { spawn, type ChildProcess } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
@@ -59,8 +60,10 @@ export class ServerProcess implements Transport {
   async start(): Promise<void> {
     const { command, args } = this.#program;
     // In a group of its own, it is spared the Ctrl+C that interrupts one turn.
-    const child = spawn(command, args, { ...launchOptions(this.#program, this.#workspace), detached: true });
-    const watchdog = child.pid === undefined ? undefined : startWatchdog(child.pid);
+    const { cwd, env } = launchOptions(this.#program, this.#workspace);
+    const id = randomUUID();
+    const child = spawn(command, args, { cwd, env: { ...env, MOSS_SERVER_ID: id }, detached: true });
+    const watchdog = child.pid === undefined ? undefined : startWatchdog(child.pid, `MOSS_SERVER_ID=${id}`);
     this.#child = child;
     this.#watchdog = watchdog;
     this.#closed = Promise.allSettled([once(child, 'close'), watchdog && once(watchdog, 'exit')]);
