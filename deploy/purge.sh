@@ -1,20 +1,11 @@
-# Stops every job and agent, and removes what moss put in their folder. With MAY_ASK, it asks for today's agent
+# After stop.sh, removes what moss put in the agent's folder. With MAY_ASK, it asks for today's agent
 # if those that are there are too old to tell a release's files from a user's.
 # KEY, if set, is the line that authorize.sh added.
 find_folder
 outdated=
 if [ -d "$DIR" ]; then
   [ -O "$DIR" ] || fail "$DIR is another user's."
-  running=
-  # Any version of the agent stops them all.
-  if [ -f "$DIR/node-path" ] && IFS= read -r NODE <"$DIR/node-path"; then
-    for agent in "$DIR"/agents/*.cjs; do
-      [ -f "$agent" ] || continue
-      "$NODE" "$agent" stop --dir "$DIR" </dev/null && running= && break
-      running=yes
-    done
-    [ -z "$running" ] || fail "The agent could not be stopped, so $DIR is left as it is."
-  fi
+  [ ! -f "$DIR/node-path" ] || IFS= read -r NODE <"$DIR/node-path"
   [ ! -h "$DIR" ] || fail "The agent is stopped, but $DIR is a link. Remove it and what it points to yourself."
   if [ -d "$DIR/apps" ] || [ -d "$DIR/checks" ]; then
     cleared=

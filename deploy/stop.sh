@@ -1,5 +1,6 @@
 # Stops every job and agent of the folder, by signal. BY tells those who follow a job who stopped it.
 find_folder
+[ ! -d "$DIR" ] || [ -O "$DIR" ] || fail "$DIR is another user's."
 [ -f "$DIR/node-path" ] && IFS= read -r NODE <"$DIR/node-path" || NODE=
 for header in "$DIR"/jobs/*/job.json; do
   # On a full disk the jobs stop all the same, without the name.

@@ -18,7 +18,9 @@ const LIMIT_MS = 30_000;
 async function inTime<Reply>(what: string, work: () => Promise<Reply>): Promise<Reply> {
   const signal = AbortSignal.timeout(LIMIT_MS);
   return untilAborted(work, signal).catch((error: unknown) => {
-    throw signal.aborted ? new MossError(Exit.failed, `Cannot ${what}: its disk gave no answer in 30 s.`) : error;
+    throw signal.aborted
+      ? new MossError(Exit.failed, `Cannot ${what}: its disk gave no answer in 30 s.`)
+      : error;
   });
 }
 

@@ -11,10 +11,12 @@ import { plainName } from '../../host/extensions/mcp/declared.ts';
 import { endpointOf } from '../../host/extensions/mcp/definition.ts';
 import { logIn } from '../../host/extensions/mcp/login.ts';
 import { mcpStatus } from '../../host/extensions/mcp/pool.ts';
+import { ServerProcess } from '../../host/extensions/mcp/process.ts';
 import { Run } from '../../host/ledger/run.ts';
 import { decide } from '../../host/policy/decide.ts';
 import { createPolicy } from '../../host/policy/policy.ts';
 import { createAgent } from '../../host/sdk/agent.ts';
+import { pidIn } from '../support/board.ts';
 import { instantModel, NEVER } from '../support/chat.ts';
 import { serveHttp, startAuthorizationServer, startHttpReference } from '../support/mcp-http.ts';
 import { referenceEntry, smallServer } from '../support/mcp.ts';
@@ -106,6 +108,16 @@ describe('MCP servers in a conversation', () => {
     await search('dead');
     expect(dead.pids()).to.have.length(2);
     expect(run.entries.filter((entry: any) => /bad is skipped.*args/.test(entry.text))).to.have.length(1);
+  });
+
+  it('ends a daemon that a server started', async () => {
+    const folder = scratch();
+    const args = ['-c', 'setsid sh -c "echo \\$\\$ > pid; exec sleep 600" & exec cat'];
+    const server = new ServerProcess({ command: 'sh', args } as any, folder);
+    await server.start();
+    const pid = await pidIn({ home: folder }, 'pid');
+    await server.close();
+    await waitFor('the daemon to end', () => !isAlive(pid));
   });
 
   it('never repeats a call that crashed, timed out or was interrupted, and works again afterwards', async () => {

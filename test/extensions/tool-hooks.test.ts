@@ -19,6 +19,7 @@ describe('hooks', () => {
       'broken JSON': [`echo '{"decision": '`, 'not valid JSON'],
       'a denial in the wrong place': [say({ permissionDecision: 'deny' }), 'belongs in hookSpecificOutput'],
       'a time-out': ['sleep 600', 'did not end within 200ms', { timeout: 0.2 }],
+      'a matcher that backtracks for years': ['true', 'takes too long', { matcher: 'e(.?|.?){60}\\1!' }],
     };
     for (const [what, [command, reason, more]] of Object.entries<any>(blockers)) {
       it(`block by ${what}, and the run goes on`, async () => {

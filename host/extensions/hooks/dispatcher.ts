@@ -72,9 +72,8 @@ export class Dispatcher {
   ): Promise<Answer> {
     const answer: Answer = { context: [] };
     for (const hook of this.#host.hooks) {
-      const fields = hook.event === event ? firing.fieldsFor(hook) : undefined;
-      if (!fields) continue;
-      const reply = await this.#ask(hook, fields, signal);
+      const reply = hook.event === event ? await this.#ask(hook, firing, signal) : undefined;
+      if (!reply) continue;
       const { block, halt, failed } = reply;
       if (reply.message) this.#tell(reply.message);
       if (reply.context) answer.context.push(reply.context);
@@ -96,7 +95,12 @@ export class Dispatcher {
       await this.fire('Verdict', about(verdict, { verdict, record }));
   }
 
-  async #ask(hook: Hook, fields: Fields, signal: AbortSignal): Promise<Reply & { failed?: boolean }> {
+  /** Undefined if the hook is not concerned. A matcher that takes too long is a failure of its hook. */
+  async #ask(
+    hook: Hook,
+    firing: Firing,
+    signal: AbortSignal,
+  ): Promise<(Reply & { failed?: boolean }) | undefined> {
     const { workspace, shell } = this.#host;
     const { event } = hook;
     const input = {
@@ -104,10 +108,10 @@ export class Dispatcher {
       session_id: this.#runId,
       transcript_path: join(runsFolder(workspace), this.#runId, LOG_FILE),
       cwd: workspace,
-      ...fields,
     };
     try {
-      return await runHook(hook, input, shell, signal);
+      const fields = firing.fieldsFor(hook);
+      return fields && (await runHook(hook, { ...input, ...fields }, shell, signal));
     } catch (error) {
       signal.throwIfAborted();
       const failure = `The ${event} hook \`${shorten(describeHook(hook), 120).replaceAll('\n', ' ')}\` failed: ${messageOf(error)}`;
