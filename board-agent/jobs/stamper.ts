@@ -37,7 +37,7 @@ export class Stamper {
   readonly #thread: Worker;
   #hasExited = false;
   #isTaking = false;
-  #due: NodeJS.Immediate | undefined;
+  #isDue = false;
 
   constructor(options: StamperOptions) {
     this.#options = options;
@@ -81,8 +81,10 @@ export class Stamper {
 
   /** Node serves a thread's messages a thousand at a time. Were each to parse, a flood would shut out all else. */
   #catchUpSoon(): void {
-    this.#due ??= setImmediate(() => {
-      this.#due = undefined;
+    if (this.#isDue) return;
+    this.#isDue = true;
+    setImmediate(() => {
+      this.#isDue = false;
       this.catchUp();
     });
   }
