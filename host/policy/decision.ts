@@ -40,7 +40,10 @@ export function strictest(decisions: (Decision | undefined)[]): Decision {
   const refusal = made.find(({ action }) => action === 'deny');
   if (refusal) return refusal;
   const questions = made.filter(({ action }) => action === 'ask');
-  const hazardous = (questions.length > 0 ? questions : made).filter(({ hazard }) => hazard);
+  const hazardous = (questions.length > 0 ? questions : made)
+    .filter(({ hazard }) => hazard)
+    // A danger that is known says more than one that could not be read.
+    .toSorted((a, b) => Number(a.hazard === 'unreadable') - Number(b.hazard === 'unreadable'));
   if (questions.length === 0) return hazardous[0] ?? made.find((decision) => decision !== LOOKS) ?? LOOKS;
   const reasons = [...new Set([...hazardous, ...questions].map(({ reason }) => reason))];
   const shown = reasons.length > 5 ? [...reasons.slice(0, 5), `And ${reasons.length - 5} more.`] : reasons;

@@ -1,11 +1,11 @@
 // Gathers the script files that a command would run, so that policy can judge what is in them.
-import { readFileSync, statSync } from 'node:fs';
+import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { MossError } from '../../shared/error.ts';
 import { decodeText, shellWord } from '../../shared/text.ts';
 import type { Check } from '../ledger/events/check.ts';
 import type { Scripts } from '../policy/effect.ts';
 import { analyzeShell } from '../policy/shell/analyze.ts';
-import type { Place } from '../policy/shell/step.ts';
+import { CUT_SHORT, type Place } from '../policy/shell/step.ts';
 
 export const LARGEST_SCRIPT_BYTES = 256 * 1024;
 const MOST_SCRIPTS = 32;
@@ -13,14 +13,19 @@ const MOST_SCRIPTS = 32;
 const INSTALLED =
   /^\/(bin|sbin|lib|etc|dev|proc|sys|usr\/(bin|sbin|lib|share)|opt\/(ros|tros))\/|\/node_modules\//;
 
-/** Resolves to undefined for a file that is missing or too large. */
+/** The first `LARGEST_SCRIPT_BYTES` of a file, or undefined if it is missing. */
 export type ReadScript = (path: string) => Promise<Uint8Array | undefined>;
 
 /** Reads at once, so that what is gathered as a goal starts cannot race with the model's first edit. */
 export async function readHostScript(path: string): Promise<Uint8Array | undefined> {
   try {
-    const stats = statSync(path);
-    return stats.isFile() && stats.size <= LARGEST_SCRIPT_BYTES ? readFileSync(path) : undefined;
+    if (!statSync(path).isFile()) return undefined;
+    const [file, bytes] = [openSync(path, 'r'), Buffer.alloc(LARGEST_SCRIPT_BYTES)];
+    try {
+      return bytes.subarray(0, readSync(file, bytes));
+    } finally {
+      closeSync(file);
+    }
   } catch {
     // The command will fail on it too, and say why.
     return undefined;
@@ -60,15 +65,19 @@ export async function gatherScripts(command: string, place: Place, read: ReadScr
   const tried = new Set<string>();
   for (let isMore = true; isMore;) {
     isMore = false;
-    for (const { script, remote, program } of analyzeShell(command, { ...place, scripts }).steps) {
+    for (const step of analyzeShell(command, { ...place, scripts }).steps) {
+      // On a board a recipe can move hardware. Here it is the project's own build.
+      const { remote, program, script = read === readHostScript ? undefined : step.makefile } = step;
       if (script === undefined || remote !== undefined || INSTALLED.test(script)) continue;
-      if (tried.has(script) || tried.size >= MOST_SCRIPTS) continue;
+      if (tried.has(script)) continue;
       tried.add(script);
       const isCheckFile =
         read === readHostScript && /^moss(-edge)?$/.test(program) && /\.(ya?ml|json)$/i.test(script);
       const bytes = await (isCheckFile ? readCheckFile : read)(script);
       if (!bytes || bytes.includes(0)) continue;
-      scripts[script] = decodeText(bytes);
+      const isOneTooMany = Object.keys(scripts).length >= MOST_SCRIPTS;
+      const text = isOneTooMany ? '' : decodeText(bytes);
+      scripts[script] = isOneTooMany || bytes.length >= LARGEST_SCRIPT_BYTES ? text + CUT_SHORT : text;
       isMore = true;
     }
   }

@@ -1,4 +1,4 @@
-import type { Step } from '../shell/step.ts';
+import { UNREAD, type Step } from '../shell/step.ts';
 import { readHazard, treeHazard, writeHazard } from './files.ts';
 import type { Hazard } from './hazard.ts';
 import { programHazard } from './programs.ts';
@@ -43,7 +43,9 @@ export function hazardsOf(step: Step): Hazard[] {
     found
       .filter((hazard) => hazard !== undefined)
       // Ordinary scripts are full of "$CC" and eval. Asking about each would teach people to say yes.
-      .filter((hazard) => hazard.kind !== 'unreadable' || step.foundIn === undefined)
+      .filter(
+        (hazard) => hazard.kind !== 'unreadable' || step.foundIn === undefined || step.unreadable === UNREAD,
+      )
       .toSorted((a, b) => Number(b.wrecks ?? false) - Number(a.wrecks ?? false))
   );
 }

@@ -3,7 +3,8 @@ import { posix } from 'node:path';
 import { commandsInCode } from './code.ts';
 import { filesOf } from './files.ts';
 import { isTransparent, launchesOf, onlyLaunches, type Launch } from './launchers.ts';
-import { BOARD_HOME, CONTAINER, type Step } from './step.ts';
+import { makeCall, recipeLines } from './make.ts';
+import { BOARD_HOME, CONTAINER, CUT_SHORT, UNREAD, type Step } from './step.ts';
 import { isUnknown, locate, type Scope } from './words.ts';
 
 export interface Context {
@@ -110,12 +111,36 @@ function followFile(launch: Extract<Launch, { kind: 'file' }>, step: Step, conte
   const text = context.files.get(path);
   if (text === undefined || context.openScripts.some((open) => open.path === path && open.text === text))
     return;
+  if (text.endsWith(CUT_SHORT)) step.unreadable = UNREAD;
   if (!(launch.isShell ?? !NOT_SHELL.test(text))) return followCode(text, step, context);
   const inner = { ...moveTo(launch, context), openScripts: [...context.openScripts, { path, text }] };
   try {
     context.visitSource(text.replaceAll('\r\n', '\n'), withArguments(inner, [path, ...launch.args]));
   } catch (error) {
     if (!(error instanceof TooLarge)) throw error;
+    step.unreadable = UNREAD;
+  }
+}
+
+function followMake(step: Step, context: Context): void {
+  const call = makeCall(step.words.slice(1));
+  if (!call) return;
+  const path = locate(call.file, context.scope);
+  if (isUnknown(path)) return;
+  step.makefile = path;
+  const makefile = context.files.get(path);
+  const text = call.words.join(' ');
+  if (makefile === undefined || context.openScripts.some((open) => open.path === path && open.text === text))
+    return;
+  const inner = {
+    ...moveTo({ cwd: call.folder }, context),
+    openScripts: [...context.openScripts, { path, text }],
+  };
+  try {
+    for (const line of recipeLines(makefile, call.words)) context.visitSource(line, withArguments(inner, []));
+  } catch (error) {
+    if (!(error instanceof TooLarge)) throw error;
+    step.unreadable = UNREAD;
   }
 }
 
@@ -220,6 +245,7 @@ export function start(invocation: Invocation, outer: Context): string | undefine
   )
     step.reads = invocation.reads;
   if (!isStandard) followFile({ kind: 'file', path: name, args }, step, context);
+  if (step.program === 'make') followMake(step, context);
 
   const inner = isTransparent(step.program) ? context : { ...context, prefix: [...context.prefix, name] };
   let output = printed(step, invocation.input, context);

@@ -39,6 +39,8 @@ export interface Step extends FileUse {
   isLauncher: boolean;
   /** The file that it executes or sources. */
   script?: string;
+  /** The Makefile that it runs recipes from. */
+  makefile?: string;
   /** A program in another language that it runs, where the text is known. */
   code?: string;
   /** The script file that holds this step. */
@@ -50,3 +52,7 @@ export interface Step extends FileUse {
   /** It calls the function that it is in, in a pipe or in the background. */
   forksItself?: boolean;
 }
+
+/** Ends the text of a script that goes on past what moss reads. No script that is read holds this character. */
+export const CUT_SHORT = '\0';
+export const UNREAD = 'its script is longer, or starts more scripts, than moss reads';
