@@ -54,7 +54,7 @@ function holdsOrphan({ before, entries }: Pick<Sync, 'before' | 'entries'>, prod
   const stemOf = (path: string): string => basename(path).replace(/(?<=.)\..*/s, '');
   const listed = new Set(entries.map(({ path }) => path));
   const gone = new Set([...before.keys()].filter((path) => !listed.has(path)).map(stemOf));
-  return gone.size > 0 && [...products.keys()].some((path) => gone.has(stemOf(path)));
+  return gone.size > 0 && [...products.keys()].some((path) => !before.has(path) && gone.has(stemOf(path)));
 }
 
 /**
