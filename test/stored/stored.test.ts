@@ -118,13 +118,17 @@ for (const archive of readdirSync(SETS)) {
       expect(await desk.ok(...version)).to.equal('one\n');
     });
 
-    it("builds on in a check's folder", async () => {
-      const checks = join(desk.home, '.moss-agent/checks');
-      const builds = () => readdirSync(checks).map((key) => textAt(checks, `${key}/files/builds.txt`) ?? '');
-      const [earlier, folders] = [builds().join(''), builds().filter(Boolean).length];
+    it("uses a check's folder again, and loses nothing that was in it", async () => {
+      const agent = join(desk.home, '.moss-agent');
+      const builds = () =>
+        readdirSync(agent, { recursive: true, encoding: 'utf8' })
+          .filter((path) => path.endsWith('/builds.txt'))
+          .map((path) => textAt(agent, path))
+          .join('');
+      const [earlier, folders] = [builds(), readdirSync(join(agent, 'checks'))];
       expect(await desk.json(0, 'check', 'camera.yaml', '--device=local')).to.include({ verdict: 'pass' });
-      expect(builds().join('')).to.equal(`${earlier}built\n`);
-      expect(builds().filter(Boolean)).to.have.length(folders);
+      expect(builds()).to.equal(`${earlier}built\n`);
+      expect(readdirSync(join(agent, 'checks'))).to.deep.equal(folders);
     });
   });
 }
