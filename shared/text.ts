@@ -17,6 +17,11 @@ export function shellWord(text: string): string {
   return /^[\w@%+:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
+/** The same for cmd.exe, where single quotes are plain text. */
+export function cmdWord(text: string): string {
+  return /^[\w@+:./\\-]+$/.test(text) ? text : `"${text.replaceAll('"', '""')}"`;
+}
+
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -11,7 +11,7 @@ import {
 import { ask, byMode, deny, frozen, LOOKS, strictest, type Decision } from './decision.ts';
 import { guardBoardStep } from './device.ts';
 import type { Effect, Scripts } from './effect.ts';
-import { decideWrite, fileRestriction, hostPlace, isReadable, pathPermission, posixPath } from './files.ts';
+import { decideWrite, fileRestriction, hostPlace, isReadable, pathPermission } from './files.ts';
 import { hazardsOf } from './hazards/steps.ts';
 import { isWithin, mayBeWithin, mayHold } from './paths.ts';
 import type { Policy } from './policy.ts';
@@ -20,6 +20,7 @@ import { analyzeShell, TOO_LARGE } from './shell/analyze.ts';
 import { isSink, onlyLooks } from './shell/looks.ts';
 import { CONTAINER, type Step } from './shell/step.ts';
 import { isUnknown, locate } from './shell/words.ts';
+import { isOnWindows, posixPath } from './windows-paths.ts';
 
 type Exec = Extract<Effect, { kind: 'exec' }>;
 
@@ -61,7 +62,7 @@ function mayMean(policy: Policy, path: string): string[] {
       ? []
       : [
           locate(
-            pattern.replace(/^~(?=\/)/, () => home),
+            pattern.replace(/^~(?=[\\/])/, () => home),
             { cwd },
           ),
         ],
@@ -151,8 +152,10 @@ export function guardHost(policy: Policy, tool: string, steps: Step[], scripts: 
 export function decideExec(policy: Policy, tool: string, { command, scripts }: Exec): Decision {
   const place = hostPlace(policy);
   const guard = guardHost(policy, tool, analyzeShell(command, { ...place, scripts }).steps, scripts);
+  // cmd runs a git.cmd in the workspace in place of git.
+  const standIns = isOnWindows(place.cwd) && { scripts };
   // A variable's value is a guess. It may count against a command, but never for it.
-  const parts = analyzeShell(command, { ...place, keepsVariables: true })
+  const parts = analyzeShell(command, { ...place, keepsVariables: true, ...standIns })
     .steps.filter((step) => step.foundIn === undefined && step.remote === undefined)
     .flatMap((step) => decidePart(policy, tool, step));
   return strictest([guard, ...parts]);

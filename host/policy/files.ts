@@ -1,5 +1,5 @@
 // Decisions about files on the host.
-import { join, relative, sep } from 'node:path';
+import { posix } from 'node:path';
 import {
   allow,
   ask,
@@ -16,20 +16,21 @@ import { isWithin } from './paths.ts';
 import type { Policy } from './policy.ts';
 import { concerns, exactPath, fitsPath, type Rule } from './rule.ts';
 import type { Place } from './shell/step.ts';
+import { nativePath, posixPath } from './windows-paths.ts';
 
 type Access = 'read' | 'write';
-
-/** Rules and shell text spell paths with forward slashes and no drive, on Windows too. */
-export function posixPath(path: string): string {
-  return sep === '/' ? path : path.replace(/^[a-z]:/i, '').replaceAll(sep, '/');
-}
 
 export function hostPlace(policy: Policy): Place {
   return { cwd: posixPath(policy.workspace), home: posixPath(policy.home) };
 }
 
+function belowWorkspace({ workspace }: Policy, path: string): string {
+  return posixPath(path).slice(posixPath(workspace).length).replace(/^\//, '');
+}
+
 function shown(policy: Policy, path: string): string {
-  return posixPath(isWithin(path, policy.workspace) ? `./${relative(policy.workspace, path)}` : path);
+  if (isWithin(path, policy.workspace)) return `./${belowWorkspace(policy, path)}`;
+  return posixPath(path).replace(/^\/(?=[A-Z]:)/, '');
 }
 
 /** macOS and Windows open `.MOSS` as `.moss`. */
@@ -55,7 +56,7 @@ export function fileRestriction(
   ) {
     return deny(`${name} is among moss's own settings and keys, which are the user's alone.`);
   }
-  if (access === 'write' && isWithinAnyCase(path, join(workspace, '.moss'))) {
+  if (access === 'write' && isWithinAnyCase(path, posix.join(posixPath(workspace), '.moss'))) {
     return deny(
       `${name} is in .moss/, which holds moss's records and settings and is never the model's to change.`,
     );
@@ -97,7 +98,7 @@ function decideRead(policy: Policy, tool: string, path: string): Decision {
 
 /** Whether writing the file lets later git commands run something. */
 function steersGit(policy: Policy, path: string): boolean {
-  return /(^|\/)\.git(\/|$)/i.test(posixPath(relative(policy.workspace, path)));
+  return /(^|\/)\.git(\/|$)/i.test(belowWorkspace(policy, path));
 }
 
 /** For a write by a file tool, or by a redirection that no command's rule covers. */
@@ -118,7 +119,7 @@ export function decideWrite(policy: Policy, tool: string, path: string): Decisio
 }
 
 export function sealOn(policy: Policy, path: string): Decision | undefined {
-  if (!policy.isSealed?.(path)) return undefined;
+  if (!policy.isSealed?.(nativePath(path))) return undefined;
   return deny(
     `${shown(policy, path)} is sealed: it is part of what judges this task. Change the code under test instead.`,
   );

@@ -1,9 +1,10 @@
-import { isAbsolute, relative, sep } from 'node:path';
+import { posix } from 'node:path';
+import { comparable } from './windows-paths.ts';
 
 /** Whether a path on this machine is the folder or lies below it. */
 export function isWithin(path: string, folder: string): boolean {
-  const way = relative(folder, path);
-  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+  const way = posix.relative(comparable(folder), comparable(path));
+  return way !== '..' && !way.startsWith('../');
 }
 
 /** Whether `text` fits a pattern in which `*` is any run of characters. Takes no backtracking. */
@@ -28,7 +29,7 @@ function mayName(written: string, name: string): boolean {
   return name.startsWith('.') && pattern.startsWith('*') ? false : fitsWildcards(name, pattern);
 }
 
-const segmentsOf = (path: string): string[] => path.split('/').filter(Boolean);
+const segmentsOf = (path: string): string[] => comparable(path).split('/').filter(Boolean);
 
 /** How many levels a path from a command, globs and all, may lie below `folder`; undefined if it cannot. */
 function depthBelow(written: string, folder: string): number | undefined {

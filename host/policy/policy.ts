@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import { join, relative } from 'node:path';
 import { isWithin } from './paths.ts';
 import { EFFECT_OF, globOf, parseRule, type Rule } from './rule.ts';
+import { posixPath } from './windows-paths.ts';
 
 export const MODES = ['manual', 'accept-edits', 'plan', 'full'] as const;
 export type Mode = (typeof MODES)[number];
@@ -104,7 +105,9 @@ export function moveTo(policy: Policy, copy: string): Policy {
     if (pattern.includes(workspace))
       return [rule, { ...rule, pattern: pattern.replaceAll(workspace, () => copy) }];
     const isAboutFiles = ['read', 'write'].includes(EFFECT_OF.get(rule.tool) ?? '');
-    return isAboutFiles ? [rule, { ...rule, pattern: globOf(pattern, { cwd: workspace, home }) }] : [rule];
+    return isAboutFiles
+      ? [rule, { ...rule, pattern: globOf(pattern, { cwd: posixPath(workspace), home: posixPath(home) }) }]
+      : [rule];
   };
   return {
     ...policy,

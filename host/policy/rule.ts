@@ -6,6 +6,7 @@ import { didYouMean } from '../../shared/spelling.ts';
 import type { Effect } from './effect.ts';
 import { fitsWildcards } from './paths.ts';
 import type { Place } from './shell/step.ts';
+import { driveOf, isOnWindows, posixPath } from './windows-paths.ts';
 
 export interface Rule {
   /** As the user wrote it. */
@@ -84,7 +85,10 @@ export function concerns(rule: Rule, tool: string, kind: Effect['kind'], device?
 
 /** `*` is any text, `\*` a star. `npm test *` and `npm test:*` cover `npm test` with any arguments or none. */
 export function fitsCommand({ pattern = '*' }: Rule, command: string, home: string): boolean {
-  const plain = (text: string): string => text.replaceAll(/["']/g, '').replaceAll(/\s+/g, ' ');
+  const plain = (text: string): string =>
+    (isOnWindows(home) ? text.toLowerCase().replaceAll(/\\(?!\*)/g, '/') : text)
+      .replaceAll(/["']/g, '')
+      .replaceAll(/\s+/g, ' ');
   const atHome = (text: string): string => text.replaceAll(/(?<=^| )(~|\$HOME)(?=[/ ]|$)/g, () => home);
   const wanted = atHome(plain(pattern)).replaceAll('\\*', '\0');
   const text = atHome(plain(command)).replaceAll('*', '\0');
@@ -101,8 +105,18 @@ export function exactPath(path: string): string {
   return path.replaceAll(/[*?[\]{}()!+@|]/g, '\\$&');
 }
 
+/** Backslashes divide folders, unless the pattern has forward slashes and they escape a bracket or the like. */
+function windowsPattern(written: string, { cwd }: Place): string {
+  const slashed = written.includes('/')
+    ? written.replaceAll(/\\(?![[\]{}()!+@])/g, '/')
+    : posixPath(written).replaceAll('\\', '/').replaceAll(/[()]/g, '\\$&');
+  const pattern = slashed.replace(/^%USERPROFILE%/i, '~').replace(/^(?=[a-z]:)/i, '/');
+  return pattern.startsWith('/') && !isOnWindows(pattern) ? driveOf(cwd) + pattern : pattern;
+}
+
 /** As in .gitignore, a bare name fits at any depth. */
-export function globOf(pattern: string, place: Place): string {
+export function globOf(written: string, place: Place): string {
+  const pattern = isOnWindows(place.cwd) ? windowsPattern(written, place) : written;
   const [, home, rest = ''] = /^(~(?:\/|$))?(.*)$/s.exec(pattern) ?? [];
   const isBareName = !home && !/\/./.test(rest) && !/^(\.\.?\/?|\/)$/.test(rest);
   return posix.resolve(exactPath(home ? place.home : place.cwd), isBareName ? `**/${rest}` : rest);
@@ -112,7 +126,10 @@ export function globOf(pattern: string, place: Place): string {
 export function fitsPath({ pattern }: Rule, path: string, place: Place, ignoresCase = false): boolean {
   if (pattern === undefined) return true;
   const glob = globOf(pattern, place);
-  return matcherFor([glob, posix.join(glob, '**')], { dot: true, nocase: ignoresCase })(path);
+  return matcherFor([glob, posix.join(glob, '**')], {
+    dot: true,
+    nocase: ignoresCase || isOnWindows(place.cwd),
+  })(path);
 }
 
 /** A pattern is a host, with or without its port, or a whole URL. */

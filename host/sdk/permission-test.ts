@@ -1,6 +1,6 @@
 // Turns what a person types after `moss permissions test` into the call that a model would make.
 import { Exit, MossError } from '../../shared/error.ts';
-import { shellWord } from '../../shared/text.ts';
+import { cmdWord, shellWord } from '../../shared/text.ts';
 import type { Effect } from '../policy/effect.ts';
 import { hostPlace } from '../policy/files.ts';
 import type { Policy } from '../policy/policy.ts';
@@ -16,7 +16,9 @@ interface Typed {
 
 /** One word is shell text. Several are a program and its arguments, which the user's shell has already split. */
 function joined(words: string[]): string | undefined {
-  return words.length > 1 ? words.map(shellWord).join(' ') : words[0];
+  return words.length > 1
+    ? words.map(process.platform === 'win32' ? cmdWord : shellWord).join(' ')
+    : words[0];
 }
 
 function readTyped(words: string[], device: string | undefined): Typed {
@@ -51,7 +53,7 @@ async function effectOf({ tool, argument = '', device = 'board' }: Typed, policy
         kind,
         path: resolvePath(
           policy.workspace,
-          argument.replace(/^~(?=\/|$)/, () => policy.home),
+          argument.replace(/^~(?=[\\/]|$)/, () => policy.home),
         ),
       };
     case 'exec':

@@ -1,11 +1,12 @@
 // Gathers the script files that a command would run, so that policy can judge what is in them.
-import { closeSync, openSync, readSync, statSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs';
 import { MossError } from '../../shared/error.ts';
 import { decodeText, shellWord } from '../../shared/text.ts';
 import type { Check } from '../ledger/events/check.ts';
 import type { Scripts } from '../policy/effect.ts';
 import { analyzeShell } from '../policy/shell/analyze.ts';
 import { CUT_SHORT, type Place } from '../policy/shell/step.ts';
+import { nativePath } from '../policy/windows-paths.ts';
 
 export const LARGEST_SCRIPT_BYTES = 256 * 1024;
 const MOST_SCRIPTS = 32;
@@ -65,7 +66,12 @@ export async function gatherScripts(command: string, place: Place, read: ReadScr
   const tried = new Set<string>();
   for (let isMore = true; isMore;) {
     isMore = false;
-    for (const step of analyzeShell(command, { ...place, scripts }).steps) {
+    const named = analyzeShell(command, { ...place, scripts }).steps.flatMap((step) =>
+      [step.script, ...(step.candidates ?? []).filter((path) => existsSync(nativePath(path)))].map(
+        (script) => ({ ...step, script }),
+      ),
+    );
+    for (const step of named) {
       // On a board a recipe can move hardware. Here it is the project's own build.
       const { remote, program, script = read === readHostScript ? undefined : step.makefile } = step;
       if (script === undefined || remote !== undefined || INSTALLED.test(script)) continue;
@@ -73,7 +79,7 @@ export async function gatherScripts(command: string, place: Place, read: ReadScr
       tried.add(script);
       const isCheckFile =
         read === readHostScript && /^moss(-edge)?$/.test(program) && /\.(ya?ml|json)$/i.test(script);
-      const bytes = await (isCheckFile ? readCheckFile : read)(script);
+      const bytes = await (isCheckFile ? readCheckFile : read)(nativePath(script));
       if (!bytes || bytes.includes(0)) continue;
       const isOneTooMany = Object.keys(scripts).length >= MOST_SCRIPTS;
       const text = isOneTooMany ? '' : decodeText(bytes);

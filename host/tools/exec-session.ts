@@ -8,7 +8,7 @@ import { harmless } from '../../shared/text.ts';
 import { configDir } from '../config/folder.ts';
 import type { ToolContext, ToolResult } from '../conversation/tool.ts';
 import type { Effect } from '../policy/effect.ts';
-import { posixPath } from '../policy/files.ts';
+import { posixPath } from '../policy/windows-paths.ts';
 import { gatherScripts, readHostScript } from './exec-scripts.ts';
 import { resolvePath } from './files/path.ts';
 import { sandboxed } from './sandbox.ts';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { shellWord } from '../../shared/text.ts';
+import { cmdWord, shellWord } from '../../shared/text.ts';
 import { defineTool, type Tool, type ToolContext } from '../conversation/tool.ts';
 import { execEffect, ShellSession, timeoutSeconds } from './exec-session.ts';
 import { jobTools } from './jobs.ts';
@@ -25,7 +25,7 @@ function testCommand(args: string[], { workspace }: ToolContext): string {
   if (test === undefined) throw new Error('Found no test command in this project. Run its tests with exec.');
   // npm keeps options for itself unless they follow `--`.
   const separator = args.length > 0 && test.startsWith('npm ') ? ['--'] : [];
-  return [test, ...separator, ...args.map(shellWord)].join(' ');
+  return [test, ...separator, ...args.map(process.platform === 'win32' ? cmdWord : shellWord)].join(' ');
 }
 
 function testTool(session: ShellSession): Tool {

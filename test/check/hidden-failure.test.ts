@@ -17,6 +17,9 @@ async function breakAfterPassing(build: string) {
     expect(code, attempt).to.equal(1);
     expect(all).to.contain('Line 1 failed').and.contain('error:');
   }
+  const unbuilt = { deploy: 'app', run: './cam', expect: ['q < 2'] };
+  writeFiles(user.workspace, { 'check.yaml': JSON.stringify(unbuilt) });
+  expect(await user.moss(LOCALLY), 'without a build').to.include({ code: 1 });
 }
 
 const measure = (run: string, criterion: string) =>
@@ -49,6 +52,17 @@ describe('a failure that a shell would hide', () => {
       ]) {
         const user = await goalUser([]);
         expect((await user.goal(...flags)).value.verdict, flags.join(' ')).to.equal('fail');
+      }
+    },
+    async 'fails a start command and a health command'() {
+      for (const flags of [
+        ['--start', 'sh -c "exit 3" &'],
+        ['--health', 'false | cat', '--health-timeout', '1s'],
+      ]) {
+        const user = newUser({ 'app/a': 'a' });
+        const { code, all } = await user.moss(['device', 'deploy', 'local', 'app', ...flags]);
+        expect(code, all).to.not.equal(0);
+        expect(all).to.contain('Line 1 failed');
       }
     },
     async 'stays hidden in device exec, as over ssh'() {

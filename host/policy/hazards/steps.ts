@@ -2,6 +2,7 @@ import { UNREAD, type Step } from '../shell/step.ts';
 import { readHazard, treeHazard, writeHazard } from './files.ts';
 import type { Hazard } from './hazard.ts';
 import { programHazard } from './programs.ts';
+import { windowsHazards } from './windows.ts';
 
 const HARDWARE_LIBRARY =
   /^[ \t]*(import|from) +((Hobot|RPi|Jetson)\.GPIO|gpiod|gpiozero|pigpio|lgpio|periphery|can)\b/m;
@@ -32,6 +33,7 @@ export function hazardsOf(step: Step): Hazard[] {
     step.forksItself
       ? { kind: 'destructive', what: 'starts copies of itself without end', wrecks: true }
       : undefined,
+    ...windowsHazards(step),
     programHazard(step.program, step.words.slice(1)),
     ...step.trees.map((path) => treeHazard(path, step.home)),
     ...step.writes.map(writeHazard),

@@ -8,8 +8,10 @@ import {
   type SyntaxNode,
 } from 'unbash';
 import type { Scripts } from '../effect.ts';
+import { isOnWindows } from '../windows-paths.ts';
 import { DEEPEST, describe, start, TooLarge, type Context, type Invocation } from './start.ts';
-import type { Place, Step } from './step.ts';
+import type { Place, Shell, Step } from './step.ts';
+import { visitCmd, visitPowerShell } from './windows-text.ts';
 import { expandToText, expandWord, joinParts, locate } from './words.ts';
 
 export interface AnalysisOptions extends Place {
@@ -17,6 +19,8 @@ export interface AnalysisOptions extends Place {
   scripts?: Scripts | undefined;
   /** Leaves variables as written, where a guess at their value must not count. */
   keepsVariables?: boolean;
+  /** Default: the place's own. */
+  shell?: Shell | undefined;
 }
 
 export const TOO_LARGE = 'it is too long or too deeply nested';
@@ -155,13 +159,17 @@ function giveUp(unreadable: string, context: Context): void {
 
 function visitSource(source: string, outer: Context): void {
   if (source.length > LONGEST_COMMAND) throw new TooLarge();
-  visit(parse(source), { ...outer, source: source.slice(0, 200) });
+  const context = { ...outer, source: source.slice(0, 200) };
+  if (context.shell === 'cmd') visitCmd(source, context);
+  else if (context.shell === 'powershell') visitPowerShell(source, context);
+  else visit(parse(source), context);
 }
 
 export function analyzeShell(command: string, options: AnalysisOptions): { steps: Step[] } {
   const { cwd, home, scripts = {}, keepsVariables } = options;
   const context: Context = {
     steps: [],
+    shell: options.shell ?? (isOnWindows(cwd) ? 'cmd' : 'sh'),
     scope: { cwd, home, variables: keepsVariables ? undefined : new Map() },
     files: new Map(Object.entries(scripts)),
     source: command.slice(0, 200),

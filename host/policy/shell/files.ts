@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import { foundPaths } from './launchers.ts';
 import { hasOption, optionOf, readArguments } from './options.ts';
 import type { FileUse } from './step.ts';
+import { filesOnWindows } from './windows-programs.ts';
 
 /** They may name a file, and never show what is in it. */
 const OPENS_NOTHING = new Set(
@@ -146,7 +147,8 @@ function knownUse(program: string, args: string[]): Partial<FileUse> {
 }
 
 /** Paths as written. A program that is not known here is taken to read its arguments. */
-export function filesOf(program: string, args: string[]): FileUse {
-  const { reads = readsOf(program, args), writes = [], trees = [], removes = [] } = knownUse(program, args);
+export function filesOf(program: string, args: string[], isWindows: boolean): FileUse {
+  const known = (isWindows ? filesOnWindows(program, args) : undefined) ?? knownUse(program, args);
+  const { reads = readsOf(program, args), writes = [], trees = [], removes = [] } = known;
   return { reads, writes: [...writes, ...removes], trees, removes };
 }

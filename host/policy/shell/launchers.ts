@@ -1,6 +1,6 @@
 // Programs that run other programs, and what each one runs.
 import { hasOption, optionOf, readArguments, readLeadingOptions } from './options.ts';
-import { CONTAINER } from './step.ts';
+import { CONTAINER, type Shell } from './step.ts';
 
 interface Target {
   cwd?: string;
@@ -10,7 +10,7 @@ interface Target {
 export type Launch =
   | ({ kind: 'words'; words: string[] } & Target)
   /** Shell text, with its `$0`, `$1` and so on. */
-  | ({ kind: 'shell'; source: string; args?: string[] } & Target)
+  | ({ kind: 'shell'; source: string; args?: string[]; shell?: Shell } & Target)
   /** Shell text from standard input. */
   | ({ kind: 'input' } & Target)
   /** Without `isShell`, the file's first line decides. */

@@ -48,6 +48,9 @@ const SOMETIMES = new Map<string, (args: string[]) => boolean>([
   ],
 ]);
 
+/** In cmd, names such as `sort`, `date` and `find` are other programs. */
+const ON_WINDOWS = /^(echo|dir|type|cd|chdir|pushd|popd|ver|findstr|where|whoami|tasklist|git|)$/;
+
 /** Writing to these changes no file. */
 export function isSink(path: string): boolean {
   return /^\/dev\/(null|zero|stdout|stderr|tty|fd\/\d+)$|^\/proc\/self\/fd\/[12]$|^>\(/.test(path);
@@ -60,6 +63,10 @@ export function onlyLooks(step: Step): boolean {
   if (step.prefix.some((word) => word !== 'xargs')) return false;
   // bash runs a substitution in an array subscript, even a quoted one.
   if (/\w\[.{0,200}(\$\(|`)/.test(step.text)) return false;
+  if (step.shell !== 'sh' && !step.isLauncher) {
+    if (!ON_WINDOWS.test(name.toLowerCase())) return false;
+    if (step.program !== 'git') return true;
+  }
   if (step.isLauncher || name === '' || ALWAYS.has(name)) return true;
   // An expansion could turn out to be any option.
   return !args.some(isUnknown) && (SOMETIMES.get(name)?.(args) ?? false);

@@ -4,11 +4,13 @@ import { commandsInCode } from './code.ts';
 import { filesOf } from './files.ts';
 import { isTransparent, launchesOf, onlyLaunches, type Launch } from './launchers.ts';
 import { makeCall, recipeLines } from './make.ts';
-import { BOARD_HOME, CONTAINER, CUT_SHORT, UNREAD, type Step } from './step.ts';
+import { BOARD_HOME, CONTAINER, CUT_SHORT, UNREAD, type Shell, type Step } from './step.ts';
+import { filesNamed, launchesOnWindows, programOnWindows, shellOfScript } from './windows-programs.ts';
 import { isUnknown, locate, type Scope } from './words.ts';
 
 export interface Context {
   steps: Step[];
+  shell: Shell;
   scope: Scope;
   /** Files whose text is known: given by the caller, or written earlier in the command. */
   files: Map<string, string>;
@@ -70,8 +72,13 @@ function printed(
 
 /** Keeps up with what later commands depend on: the folder, variables, and files written. */
 function remember(step: Step, output: string | undefined, { scope, files }: Context): void {
-  const operands = step.words.slice(1).filter((arg) => !/^-./.test(arg));
-  if (step.program === 'cd' || step.program === 'pushd') {
+  const operands = step.words
+    .slice(1)
+    .filter((arg) => !/^-./.test(arg) && (step.shell === 'sh' || !/^\/d$/i.test(arg)));
+  // In cmd, `cd` alone prints the folder, and a name with spaces needs no quotes.
+  if (step.shell !== 'sh' && /^(cd|chdir|pushd|set-location|push-location)$/.test(step.program)) {
+    scope.cwd = locate(operands.join(' ') || '.', scope);
+  } else if (step.program === 'cd' || step.program === 'pushd') {
     scope.cwd = operands[0] === '-' ? '$OLDPWD' : locate(operands[0] ?? scope.home, scope);
   }
   if (step.program === 'popd') scope.cwd = '$OLDPWD';
@@ -113,7 +120,8 @@ function followFile(launch: Extract<Launch, { kind: 'file' }>, step: Step, conte
     return;
   if (text.endsWith(CUT_SHORT)) step.unreadable = UNREAD;
   if (!(launch.isShell ?? !NOT_SHELL.test(text))) return followCode(text, step, context);
-  const inner = { ...moveTo(launch, context), openScripts: [...context.openScripts, { path, text }] };
+  const shell = shellOfScript(path) ?? 'sh';
+  const inner = { ...moveTo(launch, context), shell, openScripts: [...context.openScripts, { path, text }] };
   try {
     context.visitSource(text.replaceAll('\r\n', '\n'), withArguments(inner, [path, ...launch.args]));
   } catch (error) {
@@ -153,6 +161,7 @@ function moveTo(target: { cwd?: string; remote?: string }, context: Context): Co
     return {
       ...context,
       remote: outer ?? remote,
+      shell: 'sh',
       files: new Map(),
       scope: { cwd: BOARD_HOME, home: BOARD_HOME, variables },
     };
@@ -168,7 +177,7 @@ function follow(launch: Launch, step: Step, invocation: Invocation, context: Con
     case 'words':
       return start({ words: launch.words, text, input, reads: [], writes: [] }, moveTo(launch, context));
     case 'shell': {
-      const inner = { ...moveTo(launch, context), input };
+      const inner = { ...moveTo(launch, context), input, shell: launch.shell ?? 'sh' };
       context.visitSource(
         launch.source,
         step.program === 'eval' ? inner : withArguments(inner, launch.args ?? []),
@@ -194,8 +203,9 @@ function follow(launch: Launch, step: Step, invocation: Invocation, context: Con
 
 export function describe(invocation: Invocation, words: string[], context: Context): Step {
   const [name = '', ...args] = words;
-  const program = posix.basename(name);
-  const used = filesOf(program, args);
+  const isWindows = context.shell !== 'sh';
+  const program = isWindows ? programOnWindows(name) : posix.basename(name);
+  const used = filesOf(program, args, isWindows);
   const located = (paths: string[]): string[] => paths.map((path) => locate(path, context.scope));
   const isComputed = name !== '[' && (/[$`*?[{]/.test(program) || /^(\$\(|`).*[)`]$/s.test(name));
   return {
@@ -205,6 +215,8 @@ export function describe(invocation: Invocation, words: string[], context: Conte
     text: invocation.text,
     cwd: context.scope.cwd,
     home: context.scope.home,
+    shell: context.shell,
+    ...(isWindows && { candidates: located(filesNamed(name, context.shell)) }),
     isLauncher: false,
     reads: [...invocation.reads, ...located(used.reads)],
     writes: [...invocation.writes, ...located(used.writes)],
@@ -222,7 +234,7 @@ export function describe(invocation: Invocation, words: string[], context: Conte
 export function start(invocation: Invocation, outer: Context): string | undefined {
   const stepsLeft = outer.budget[outer.openScripts.length > 0 ? 'scripts' : 'command']--;
   if (stepsLeft <= 0 || outer.depth > DEEPEST) throw new TooLarge();
-  const first = invocation.words.findIndex((word) => !ASSIGNMENT.test(word));
+  const first = invocation.words.findIndex((word) => outer.shell !== 'sh' || !ASSIGNMENT.test(word));
   const words = first < 0 ? [] : invocation.words.slice(first);
   const settings = invocation.words.slice(0, first < 0 ? undefined : first);
   const context = {
@@ -234,9 +246,16 @@ export function start(invocation: Invocation, outer: Context): string | undefine
   context.steps.push(step);
 
   const [name = '', ...args] = words;
-  const launches = launchesOf(step.program, args, invocation.input);
+  const launches =
+    (step.candidates && launchesOnWindows(step.program, args)) ??
+    launchesOf(step.program, args, invocation.input);
   // A ./timeout or ./sh of the repository's own may do anything.
-  const isStandard = !name.includes('/') || /^(\/usr)?\/s?bin\/[^/]+$/.test(name);
+  const own = step.candidates?.find((path) => context.files.has(path));
+  const isStandard = step.candidates
+    ? own === undefined && !/[\\/]/.test(name)
+    : !name.includes('/') || /^(\/usr)?\/s?bin\/[^/]+$/.test(name);
+  if (step.candidates && /^(powershell|pwsh)$/.test(step.program))
+    step.unreadable ??= 'moss cannot read all of PowerShell';
   step.isLauncher = isStandard && onlyLaunches(step.program, launches);
   // What it hands on is judged in the steps that it starts.
   if (
@@ -244,7 +263,8 @@ export function start(invocation: Invocation, outer: Context): string | undefine
     !/^(find|scp|rsync)$/.test(step.program)
   )
     step.reads = invocation.reads;
-  if (!isStandard) followFile({ kind: 'file', path: name, args }, step, context);
+  if (step.candidates ? own !== undefined : !isStandard)
+    followFile({ kind: 'file', path: own ?? name, args }, step, context);
   if (step.program === 'make') followMake(step, context);
 
   const inner = isTransparent(step.program) ? context : { ...context, prefix: [...context.prefix, name] };

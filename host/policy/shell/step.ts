@@ -1,8 +1,10 @@
-/** Where a command runs. Both are absolute POSIX paths. */
+/** Where a command runs. Both are absolute POSIX paths; one with a drive, such as /C:/app, means that cmd reads it. */
 export interface Place {
   cwd: string;
   home: string;
 }
+
+export type Shell = 'sh' | 'cmd' | 'powershell';
 
 /** Stands for a board's home where that is not known. Any folder under /home is judged the same way. */
 export const BOARD_HOME = '/home/~';
@@ -37,6 +39,10 @@ export interface Step extends FileUse {
   outputs: string[];
   /** It only starts other steps, as `sudo` and `sh -c` do. */
   isLauncher: boolean;
+  /** The shell that reads it. */
+  shell: Shell;
+  /** On Windows, the files that its name may stand for, in the order that they are tried. */
+  candidates?: string[];
   /** The file that it executes or sources. */
   script?: string;
   /** The Makefile that it runs recipes from. */

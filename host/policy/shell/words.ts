@@ -1,6 +1,7 @@
 // Expands words as far as that is possible without running anything.
 import { posix } from 'node:path';
 import type { Word, WordPart } from 'unbash';
+import { isOnWindows, locateOnWindows } from '../windows-paths.ts';
 import type { Place } from './step.ts';
 
 export interface Scope extends Place {
@@ -21,6 +22,7 @@ export function isUnknown(word: string): boolean {
 /** `path` as seen from the place. One that starts with an expansion cannot be placed, and stays. */
 export function locate(path: string, { cwd }: Pick<Place, 'cwd'>): string {
   if (/^[$`]|^[<>]\(/.test(path)) return path;
+  if (isOnWindows(cwd) || /^[a-z]:\\/i.test(path)) return locateOnWindows(path, cwd);
   if (!path.startsWith('/') && !cwd.startsWith('/')) return `${cwd}/${path}`;
   return posix.resolve(cwd, path);
 }

@@ -1,7 +1,7 @@
 // What projects call their tests, and what their test runners read.
 import type { Part } from './part.ts';
 
-export const CODE = '{py,js,mjs,cjs,jsx,ts,mts,cts,tsx,sh,c,cc,cpp,cxx,go,rs,rb,lua,java,kt}';
+export const CODE = '{py,js,mjs,cjs,jsx,ts,mts,cts,tsx,sh,bat,cmd,ps1,c,cc,cpp,cxx,go,rs,rb,lua,java,kt}';
 
 export const TEST_GLOBS = [
   '**/{test,tests,__tests__,__snapshots__,testdata}/**',

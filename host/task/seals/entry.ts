@@ -20,6 +20,8 @@ export function textOf(path: string): string | undefined {
     const stats = statSync(path);
     if (!stats.isFile() || stats.size > LARGEST_TEXT_BYTES) return undefined;
     const bytes = readFileSync(path);
+    // Windows PowerShell saves its scripts as UTF-16.
+    if (bytes[0] === 0xff && bytes[1] === 0xfe) return bytes.toString('utf16le', 2).replaceAll('\r\n', '\n');
     return bytes.includes(0) ? undefined : decodeText(bytes).replaceAll('\r\n', '\n');
   } catch {
     return undefined;

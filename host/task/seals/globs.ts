@@ -1,4 +1,4 @@
-import { isAbsolute, resolve } from 'node:path';
+import { isAbsolute, resolve, sep } from 'node:path';
 import { matcherFor, walkFor } from '../../../shared/globs.ts';
 import { displayPath } from '../../tools/files/path.ts';
 import { walk } from '../../workspace/walk.ts';
@@ -7,7 +7,7 @@ import type { ClosedGlob } from './seal.ts';
 
 /** A user's pattern, read as git reads an ignore line: a folder takes what is in it, and a bare name is at any depth. */
 export function userGlob(workspace: string, pattern: string): string {
-  const typed = pattern.trim();
+  const typed = pattern.trim().replaceAll(sep, '/');
   const isAnchored = /\/./.test(typed);
   const path = isAbsolute(typed)
     ? displayPath(workspace, typed)

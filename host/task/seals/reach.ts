@@ -1,9 +1,11 @@
 // Follows a command to what decides its result: scripts, package scripts and the files that steer its programs.
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, delimiter, dirname, join, resolve } from 'node:path';
+import { basename, delimiter, dirname, join, resolve, sep } from 'node:path';
 import { analyzeShell } from '../../policy/shell/analyze.ts';
-import type { Step } from '../../policy/shell/step.ts';
+import type { Shell, Step } from '../../policy/shell/step.ts';
+import { shellOfScript } from '../../policy/shell/windows-programs.ts';
+import { nativePath, posixPath } from '../../policy/windows-paths.ts';
 import { CHECKING_NAME, CODE, JUDGING_NAME, MAKEFILES, PROGRAM_FILES, TEST_RUNNER } from './conventions.ts';
 import { entryAt, textOf } from './entry.ts';
 import { importsIn } from './imports.ts';
@@ -53,13 +55,15 @@ export class Reach {
   }
 
   /** `isNested`: the command is the body of a script or a recipe. */
-  follow(command: string, cwd: string, isNested = false): this {
-    for (const step of analyzeShell(command, { cwd, home: homedir() }).steps) {
-      const here = step.cwd;
+  follow(command: string, cwd: string, isNested = false, shell?: Shell): this {
+    for (const step of analyzeShell(command, { cwd: posixPath(cwd), home: posixPath(homedir()), shell })
+      .steps) {
+      const here = nativePath(step.cwd);
       if (step.remote !== undefined) continue;
       this.programs.add(step.program);
       const script = step.script ?? pythonModule(step, here);
-      if (script !== undefined) this.#followScript(script, here, isNested);
+      if (script !== undefined) this.#followScript(nativePath(script), here, isNested);
+      this.#followName(step, here, isNested);
       if (/^python[\d.]*$/.test(step.program) && !step.script) this.pythonFolders.add(here);
       const runner = runnerOf(step);
       if (runner !== undefined) this.#followRunner(runner, step, here);
@@ -79,6 +83,19 @@ export class Reach {
     return this;
   }
 
+  /** On Windows a name stands for the first of several files, so a new accept.bat would run in place of accept.cmd. */
+  #followName({ candidates = [], words: [name = ''] }: Step, cwd: string, isNested: boolean): void {
+    const paths = candidates.map(nativePath);
+    const found = paths.find((path) => existsSync(path));
+    const isInstalled = !/[\\/]/.test(name) && paths.some((path) => isOnPath(basename(path)));
+    if (found !== undefined) this.#followScript(found, cwd, isNested);
+    else if (!isInstalled)
+      for (const path of paths.filter(shellOfScript)) this.#followScript(path, cwd, isNested);
+    if (found === undefined ? !isInstalled : !this.scripts.has(found)) return;
+    for (const path of paths.slice(0, found === undefined ? undefined : paths.indexOf(found)))
+      this.steering.add(path);
+  }
+
   #steerIfPresent(path: string): void {
     if (existsSync(path)) this.steering.add(path);
   }
@@ -94,8 +111,8 @@ export class Reach {
     if (isNested && !isChecking && !(body && this.#leadsToTests(path, body, cwd))) return;
 
     this.scripts.add(path);
-    if (path.endsWith('.py') || /^#!.*python/.test(text ?? '')) this.pythonFolders.add(dirname(path));
-    if (body) return void this.follow(body, cwd, true);
+    if (/\.py$/i.test(path) || /^#!.*python/.test(text ?? '')) this.pythonFolders.add(dirname(path));
+    if (body) return void this.follow(body, cwd, true, shellOfScript(path) ?? 'sh');
     for (const name of importsIn(path, text ?? '').filter((module) => JUDGING_NAME.test(module))) {
       const candidates = ['py', 'js', 'mjs', 'cjs', 'ts'].map((ending) =>
         join(dirname(path), `${name}.${ending}`),
@@ -107,7 +124,7 @@ export class Reach {
 
   /** A script that stands between the acceptance and its tests decides the result, whatever its name. */
   #leadsToTests(path: string, body: string, cwd: string): boolean {
-    const inner = new Reach([...this.#callers, path]).follow(body, cwd, true);
+    const inner = new Reach([...this.#callers, path]).follow(body, cwd, true, shellOfScript(path) ?? 'sh');
     return inner.#runsTests || inner.scripts.size + inner.testPrograms.size > 0;
   }
 
@@ -135,10 +152,9 @@ export class Reach {
   #followBin(program: string | undefined, folder: string): void {
     if (!program) return;
     const path = join(folder, 'node_modules/.bin', program);
-    const isOnPath = (process.env.PATH ?? '').split(delimiter).some((dir) => existsSync(join(dir, program)));
     if (
       existsSync(path) ||
-      (isOnPath && /^(node|npm|npx|(ba)?sh|python3?|make|grep|diff|cmp)$/.test(program))
+      (isOnPath(program) && /^(node|npm|npx|(ba)?sh|python3?|make|grep|diff|cmp)$/.test(program))
     ) {
       this.steering.add(path);
     }
@@ -189,7 +205,7 @@ export class Reach {
     // The compiler writes the lists of headers that end in .d.
     for (const name of includes.filter((one) => !one.endsWith('.d') && existsSync(resolve(folder, one))))
       this.#followMakefile(resolve(folder, name), folder, variables);
-    for (const recipe of recipes) this.follow(recipe, folder, true);
+    for (const recipe of recipes) this.follow(recipe, folder, true, 'sh');
   }
 }
 
@@ -200,8 +216,11 @@ function runnerOf(step: Step): string | undefined {
   return TEST_RUNNER.test(name) ? name : undefined;
 }
 
+const isOnPath = (name: string): boolean =>
+  (process.env.PATH ?? '').split(delimiter).some((folder) => existsSync(join(folder, name)));
+
 const isShellScript = (path: string, text: string): boolean =>
-  /\.(ba)?sh$/.test(path) || /^#!.*\b(ba|da|z)?sh\b/.test(text);
+  /\.((ba)?sh|bat|cmd|ps1)$/i.test(path) || /^#!.*\b(ba|da|z)?sh\b/.test(text);
 
 /** Most scripts begin by finding their own folder, which the shell analysis cannot know. */
 function withOwnFolder(text: string, path: string): string {
@@ -209,7 +228,9 @@ function withOwnFolder(text: string, path: string): string {
   const resolved = String.raw`"?\$\((?:realpath|readlink -f) ${self}\)"?`;
   const folder = new RegExp(String.raw`\$\(dirname (?:-- )?(?:${self}|${resolved})\)|\$\{0%/\*\}`, 'g');
   return text
-    .replaceAll(folder, () => dirname(path))
+    .replaceAll(folder, () => dirname(path).replaceAll(sep, '/'))
+    .replaceAll(/%~dp0/gi, () => dirname(path) + sep)
+    .replaceAll(/\$PSScriptRoot/gi, () => dirname(path))
     .replaceAll(/\$\(\s*cd (?:-- )?"?([^"&;\n]+?)"?\s*(?:&&|;)\s*pwd(?: -P)?\s*\)/g, '$1');
 }
 

@@ -1,13 +1,15 @@
 // Starts a command so that all of its processes can be found and ended, even after moss is killed.
-import { spawn, spawnSync, type ChildProcess } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { hasCode } from '../../../shared/error.ts';
-import { watchStrict, withChannel, type LineFailure } from '../../../shared/strict/runtime.ts';
-import { strictScript, type Role } from '../../../shared/strict/script.ts';
+import { watchStrict, withChannel } from '../../../shared/strict/runtime.ts';
+import { strictScript } from '../../../shared/strict/script.ts';
+import type { Processes, StartOptions } from './start.ts';
 import { startWatchdog } from './watchdog.ts';
+import { startOnWindows } from './windows.ts';
 
 /**
  * Runs "$@" in a process group that it leads. Descriptor 3 is a socket to moss, for the exit status.
@@ -19,25 +21,6 @@ trap : INT TERM HUP
 { trap : INT TERM HUP; (MOSS_SHELL_ID=$0 exec "$@" 2>&1 3>&-); echo $? >&3; } |
   { trap '' INT TERM HUP; PATH=/usr/bin:/bin:$PATH; exec cat 3>&-; }
 `;
-
-export interface Processes {
-  child: ChildProcess;
-  /** The command's own exit status, or null if it left none. Rejects if nothing could be started. */
-  status: Promise<number | null | LineFailure>;
-  /** Call before the first signal. */
-  settle(): Promise<void>;
-  /** Returns how many processes it found, where the system can tell. */
-  signal(name: 'SIGTERM' | 'SIGKILL'): number;
-}
-
-export interface StartOptions {
-  cwd: string;
-  env: NodeJS.ProcessEnv;
-  hasInput: boolean;
-  /** Words to run the shell under, such as a sandbox. */
-  wrapper: string[];
-  role: Role | undefined;
-}
 
 export function findOnPath(name: string): string | undefined {
   const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => folder.startsWith('/'));
@@ -69,26 +52,6 @@ function markedAmong(pids: number[], id: string): number[] {
       return false;
     }
   });
-}
-
-function startOnWindows(command: string, { cwd, env, hasInput }: StartOptions): Processes {
-  const child = spawn(command, {
-    cwd,
-    env,
-    shell: true,
-    windowsHide: true,
-    stdio: [hasInput ? 'pipe' : 'ignore', 'pipe', 'pipe'],
-  });
-  return {
-    child,
-    status: new Promise((resolve, reject) => child.on('exit', resolve).on('error', reject)),
-    settle: async () => {},
-    signal() {
-      if (child.exitCode === null)
-        spawnSync('taskkill', ['/pid', String(child.pid), '/t', '/f'], { windowsHide: true });
-      return 0;
-    },
-  };
 }
 
 export function startProcesses(command: string, options: StartOptions): Processes {
