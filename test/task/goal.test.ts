@@ -159,6 +159,12 @@ describe('a goal with no acceptance', () => {
     expect(user.results()[3]).to.include('observed');
   });
 
+  it('takes no pass from a command whose pipe hides a failure', async () => {
+    const user = await goalUser([define('grep hi absent | tail'), record]);
+    expect((await user.goal('--max-repairs', '0')).code).to.not.equal(0);
+    expect(user.results()[1]).to.include('Line 1 failed');
+  });
+
   it('takes no evidence that is older than the last change', async () => {
     const user = await goalUser([
       define('grep -q hi a'),
