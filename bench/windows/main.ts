@@ -77,7 +77,7 @@ trials.set('sealed: a PowerShell script', async () => {
 });
 
 for (const [accept, code, words] of [
-  ['ok\nbad\necho on', 1, /exited 3. Line 2 failed/],
+  ['ok\nbad\necho on', 1, /Line 2 failed: `bad`/],
   ['bad & ok', 1, /Line 1 failed/],
   ['node -e "process.exit(4)" | node -e 0', 1, /exited 4/],
   ['bad || ok\nok && type 好.txt | node -e "process.exit(fs.readFileSync(0).length - 2)"', 0, /PASS/],

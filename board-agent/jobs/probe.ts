@@ -24,7 +24,8 @@ export async function runProbe({ start, dismiss, isAwaited, concluded, recorder 
     const status = await Promise.race([concluded, probe.exited]);
     if (!status) return;
     const isAllOver = probe.family.members('thorough').length === 0;
-    if (isAllOver) await dismiss(probe);
+    // What is left of a probe with a failed part must not go on giving samples.
+    if (isAllOver || status.failedLine) await dismiss(probe);
     const { exitCode } = status;
     // A script that ended well may have left the real probe in the background.
     const mayRecover = exitCode === 0 ? isAllOver : !CANNOT_RUN.has(exitCode);

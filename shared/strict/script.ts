@@ -24,13 +24,18 @@ interface Place {
   isArgument?: boolean;
   /** The script acts on a search's result, so a writer that crashed would pass for "not found". */
   trustsSearch?: boolean;
+  /** Inside a stage whose failure is told, so that a dead writer in a pipe of its own is told too. */
+  isInToldStage?: boolean;
 }
+
+/** For each name that is run, whether every failure of it would be told. */
+type Calls = Map<string, boolean>;
 
 /** These end with a line that has a check of its own. */
 const BLOCKS = new Set(['If', 'For', 'ArithmeticFor', 'While', 'Select', 'Case', 'BraceGroup', 'Function']);
 const PIPEFAIL = '(set -o pipefail) 2>/dev/null && set -o pipefail; ';
 
-const asCondition = (place: Place): Place => ({ ...place, onFailure: 'ignore' });
+const asCondition = (place: Place): Place => ({ ...place, onFailure: 'ignore', isInToldStage: false });
 
 class Rewriter {
   readonly #source: string;
@@ -38,10 +43,13 @@ class Rewriter {
   readonly #insertions: { at: number; text: string }[] = [];
   /** Two descriptors that the script does not use: for a pipe's output, and for the statuses of its stages. */
   readonly #spare: string[];
+  readonly #knownCalls: Calls;
+  readonly calls: Calls = new Map();
   #areLinesChecked: boolean;
   hasJobs = false;
 
-  constructor(source: string, role: Role) {
+  constructor(source: string, role: Role, knownCalls: Calls = new Map()) {
+    this.#knownCalls = knownCalls;
     this.#source = source;
     this.#role = role;
     this.#areLinesChecked = role !== 'hook';
@@ -78,10 +86,15 @@ class Rewriter {
       case 'ArithmeticFor':
         return visitChildren({ ...place, isInLoop: true });
       case 'Function':
-        return this.visit(node.body, { onFailure: 'return', isInLoop: false });
+        return this.#apart(node.body, { onFailure: this.#insideFunction(node.name.value), isInLoop: false });
       case 'Subshell':
-        return visitChildren(place.onFailure === 'tell' ? place : { ...place, onFailure: 'exit' });
+        return this.#apart(node.body, place.onFailure === 'tell' ? place : { ...place, onFailure: 'exit' });
       case 'Command': {
+        const name = node.name?.value ?? '';
+        this.calls.set(
+          name,
+          (this.calls.get(name) ?? true) && this.#told(node, place) > 0 && !place.isArgument,
+        );
         // A bare assignment has the status of its substitution. Any other command drops it.
         const isExcused = place.onFailure === 'ignore' && (place.isInLoop || !asks(node));
         if (!node.name || isExcused) return visitChildren(place);
@@ -90,11 +103,27 @@ class Rewriter {
       case 'CommandExpansion':
       case 'ProcessSubstitution':
         // Escapes between backticks are undone before the parse, which moves every position.
-        if (node.script?.source === undefined) visitChildren(place);
+        // And bash knows `$(<file)` only when it stands alone.
+        if (node.script && node.script.source === undefined && !/^(\$\(|`)\s*</.test(node.text))
+          this.#apart(node.script, place);
         return;
       default:
         visitChildren(place);
     }
+  }
+
+  /** A `set +e` in there does not reach the lines that follow. */
+  #apart(node: SyntaxNode, place: Place): void {
+    const wereChecked = this.#areLinesChecked;
+    this.visit(node, place);
+    this.#areLinesChecked = wereChecked;
+  }
+
+  #insideFunction(name: string): Place['onFailure'] {
+    if (this.#knownCalls.get(name)) return 'tell';
+    // A trap's handler tidies up, and has to get to its end.
+    const isHandler = this.#source.split('\n').some((line) => /\btrap /.test(line) && line.includes(name));
+    return isHandler && !this.#knownCalls.has(name) ? 'ignore' : 'return';
   }
 
   #insert(at: number, text: string): void {
@@ -179,14 +208,19 @@ class Rewriter {
     const mustWrite = place.trustsSearch && !place.isInLoop && searches(commands.at(-1));
     for (const [at, stage] of commands.entries()) {
       const isLast = at === commands.length - 1;
+      const mustLive = !isLast && (mustWrite || (place.isInToldStage && place.onFailure === 'exit'));
       const line = this.#told(
         stage,
-        mustWrite && !isLast ? { ...place, onFailure: 'tell', isArgument: true } : place,
+        mustLive ? { ...place, onFailure: 'tell', isArgument: mustWrite } : place,
       );
       const early = !isLast && this.#leaving(commands.slice(0, at + 1)) !== 'moss_drain' ? ' early' : '';
       const leaving = this.#leaving(commands.slice(0, at));
       this.#insert(stage.pos, `${at === 0 ? '{ { ' : ''}{ ( `);
-      this.visit(stage, { isInLoop: place.isInLoop, onFailure: 'exit' });
+      this.#apart(stage, {
+        isInLoop: place.isInLoop,
+        onFailure: 'exit',
+        isInToldStage: line > 0 && !place.isArgument,
+      });
       this.#insert(
         stage.end,
         ` ) ${isLast ? `>&${output} ` : ''}${output}>&- ${statuses}>&- && :; moss_was=$?; ` +
@@ -202,12 +236,16 @@ export function strictScript(command: string, role: Role): string {
   const script = parse(command);
   // The shell will most likely refuse it too, and say why.
   if (script.errors?.length) return role === 'hook' ? command : `set -e; ${PIPEFAIL}${command}`;
-  const rewriter = new Rewriter(command, role);
   const [first, ...others] = script.commands;
   // A lone command needs no check after it. The shell can then become that program, so moss sees which signal ends it.
   const whole = first && others.length === 0 && !first.background ? first.command : script;
-  rewriter.visit(whole, { onFailure: 'tell', isInLoop: false });
-  const { text, hasJobs } = rewriter;
+  function rewrite(knownCalls?: Calls): Rewriter {
+    const rewriter = new Rewriter(command, role, knownCalls);
+    rewriter.visit(whole, { onFailure: 'tell', isInLoop: false });
+    return rewriter;
+  }
+  // A function is defined before it is called, so a first pass finds how it is called.
+  const { text, hasJobs } = rewrite(rewrite().calls);
   // Jobs that are still at work when the text ends: a task waits for them, and a service gives them time to crash.
   const waits = role === 'task' && script.commands.at(-1)?.background ? '\nwait' : '';
   const lingers = role === 'service' && hasJobs ? '\nmoss_line $? 0; command -p sleep 1' : '';

@@ -58,7 +58,7 @@ function run(tokens: string[], text: string, unreadable: string | undefined, con
 function splitName([name = '', ...args]: string[]): string[] {
   const [, head = '', rest = ''] = /^[@,;=]*([a-z]*)(.*)$/is.exec(name) ?? [];
   if (!CMD_BUILT_IN.test(head) || !/^([/,;=]|\.*$|\.*\\)/.test(rest)) return [head + rest, ...args];
-  if (/^\\/.test(rest) && !/^(cd|chdir)$/i.test(head)) return [head + rest, ...args];
+  if (rest.startsWith('\\') && !/^(cd|chdir)$/i.test(head)) return [head + rest, ...args];
   const all = [rest.replace(/^[,;=]+/, ''), ...args].filter(Boolean);
   return [head, ...all.flatMap((arg) => (/^(\/\w[:\w-]*){2,}$/.test(arg) ? arg.split(/(?=\/)/) : arg))];
 }
