@@ -69,7 +69,7 @@ describe('the TUI', () => {
       await terminal.enter('/rewind');
       await terminal.sees('Go back to before', '1. raise the rate');
       await terminal.press('Enter');
-      await terminal.idle('removed made', 'put back rate.txt', /─\nraise the rate/);
+      await terminal.idle('deleted made', 'put back rate.txt', /─\nraise the rate/);
       expect([user.read('rate.txt'), user.read('made')]).to.deep.equal(['fps = 10\n', undefined]);
 
       await terminal.press('C-c', 'C-c', 'C-c');
