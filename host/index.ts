@@ -5,8 +5,8 @@ export { listDevices, openDevice } from './sdk/device.ts';
 export { openAgent } from './sdk/open-agent.ts';
 export { listRuns, readRun, saveReport, verifyRun } from './sdk/runs.ts';
 
-export type { Verification } from './check/verify.ts';
-export type { Prompt } from './device/link.ts';
+export type { Verification } from './check/evidence/verify.ts';
+export type { Prompt } from './device/link/link.ts';
 export type { Memory, MemoryStore } from './extensions/memory/store.ts';
 export type { CriterionResult, RunRecord, Verdict } from './ledger/record.ts';
 export type {
@@ -33,4 +33,4 @@ export type {
   Tool,
 } from './sdk/plugin-types.ts';
 export type { MossEvent, Running } from './sdk/running.ts';
-export type { VerdictProvider } from './task/provider.ts';
+export type { VerdictProvider } from './goal/acceptance/provider.ts';

@@ -1,13 +1,13 @@
 // Waiting for a detached check without taking it over, so that whoever gives up waiting leaves the jobs running.
 import { mapDevices } from '../device/fleet/each.ts';
-import { redialling } from '../device/job-redial.ts';
-import { watchJob } from '../device/jobs.ts';
-import { openDevice } from '../device/open.ts';
+import { redialling } from '../device/jobs/redial.ts';
+import { watchJob } from '../device/jobs/jobs.ts';
+import { openDevice } from '../device/link/open.ts';
 import { detachmentOf } from '../ledger/detached.ts';
 import { ownerOf } from '../ledger/owner.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import { loadRun } from '../ledger/store.ts';
-import type { Attendance } from './measure.ts';
+import type { Attendance } from './measure/measure.ts';
 import { progressOf } from './round.ts';
 import { resumeCheck } from './run.ts';
 

@@ -5,10 +5,10 @@ import { entriesOf, type Entry, type EntryOf } from '../ledger/events.ts';
 import type { BoardVerdict, Round } from '../ledger/events/check.ts';
 import { judged } from '../ledger/outcome.ts';
 import type { CriterionResult, Verdict } from '../ledger/record.ts';
-import { rulesOf } from './check.ts';
-import { supplyOf } from './criteria.ts';
-import { formatObserved } from './criterion-text.ts';
-import { worstVerdict } from './judge.ts';
+import { rulesOf } from './definition/check.ts';
+import { supplyOf } from './definition/criteria.ts';
+import { formatObserved } from './definition/criterion-text.ts';
+import { worstVerdict } from './judge/judge.ts';
 
 /** How far a board has come since its measurement was last begun. */
 export interface Progress {

@@ -8,11 +8,17 @@ import { cutShort, judged } from '../ledger/outcome.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import { Run } from '../ledger/run.ts';
 import { findRun } from '../ledger/store.ts';
-import type { Check } from './check.ts';
-import { currentDigest } from './handover.ts';
-import { longestMsOf } from './job.ts';
-import { type Attendance, continueRound, isDeclined, measure, type MeasureOptions } from './measure.ts';
-import { ownCheck } from './origin.ts';
+import type { Check } from './definition/check.ts';
+import { currentDigest } from './evidence/for-acceptance.ts';
+import { longestMsOf } from './measure/job.ts';
+import {
+  type Attendance,
+  continueRound,
+  isDeclined,
+  measure,
+  type MeasureOptions,
+} from './measure/measure.ts';
+import { ownCheck } from './evidence/signature.ts';
 import { progressOf, type RoundResult } from './round.ts';
 
 export type CheckOptions = Omit<MeasureOptions, 'definedBy'> & { listener?: Listener };

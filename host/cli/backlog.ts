@@ -1,6 +1,6 @@
 // What the backlog's commands share.
 import { Exit, MossError } from '../../shared/error.ts';
-import { Repository } from '../task/review/repository.ts';
+import { Repository } from '../review/repository.ts';
 import { wholeNumber } from './flags.ts';
 
 export const itemNumber = (text: string): number => wholeNumber(1)(text.replace(/^#/, ''));

@@ -3,8 +3,8 @@ import type { Argument, Command, Option } from 'commander';
 import { PROVIDER_NAMES } from '../config/providers.ts';
 import { THINKING_LEVELS } from '../config/schema.ts';
 import { readUserConfig } from '../config/settings.ts';
-import { LOCAL } from '../device/device.ts';
-import { listDevices } from '../device/registry.ts';
+import { LOCAL } from '../device/registry/device.ts';
+import { listDevices } from '../device/registry/registry.ts';
 
 export interface Candidate {
   word: string;

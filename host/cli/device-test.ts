@@ -2,12 +2,12 @@
 import { MossError } from '../../shared/error.ts';
 import { formatBytes } from '../../shared/size.ts';
 import { harmless } from '../../shared/text.ts';
-import { Board } from '../device/board.ts';
-import { LOCAL } from '../device/device.ts';
-import { examine, type Findings } from '../device/examine.ts';
-import { type LinkOptions, type Stage, STAGES } from '../device/link.ts';
-import { connectDevice, openDevice } from '../device/open.ts';
-import { findDevice } from '../device/registry.ts';
+import { Board } from '../device/link/board.ts';
+import { LOCAL } from '../device/registry/device.ts';
+import { examine, type Findings } from '../device/link/examine.ts';
+import { type LinkOptions, type Stage, STAGES } from '../device/link/link.ts';
+import { connectDevice, openDevice } from '../device/link/open.ts';
+import { findDevice } from '../device/registry/registry.ts';
 import type { SshTransport } from '../device/ssh/transport.ts';
 import { linkOptions } from './link.ts';
 import { clearLiveLine, paint, print, printJson } from './print.ts';

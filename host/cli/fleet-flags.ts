@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { DEFAULT_CONCURRENCY } from '../device/fleet/each.ts';
-import { selectDevices } from '../device/select.ts';
+import { selectDevices } from '../device/registry/select.ts';
 import { repeated, wholeNumber } from './flags.ts';
 import { timeLimit } from './time-limit.ts';
 

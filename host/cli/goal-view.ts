@@ -1,7 +1,7 @@
 // A goal as it happens, in plain lines on stderr.
 import type { Entry, Listener } from '../ledger/events.ts';
 import type { Phase } from '../ledger/events/task.ts';
-import { describeClause } from '../task/contract.ts';
+import { describeClause } from '../goal/acceptance/contract.ts';
 import { conversationView, oneLine } from './conversation-view.ts';
 import { measurementView } from './measurement-view.ts';
 import { note } from './print.ts';

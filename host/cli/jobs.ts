@@ -1,9 +1,9 @@
 // What the commands that work on one board's jobs have in common.
 import { formatDuration } from '../../shared/duration.ts';
-import type { Board } from '../device/board.ts';
-import type { RedialOptions } from '../device/job-redial.ts';
-import type { Job, JobEnd } from '../device/jobs.ts';
-import { openDevice } from '../device/open.ts';
+import type { Board } from '../device/link/board.ts';
+import type { RedialOptions } from '../device/jobs/redial.ts';
+import type { Job, JobEnd } from '../device/jobs/jobs.ts';
+import { openDevice } from '../device/link/open.ts';
 import { interruptSignal } from './interrupt.ts';
 import { linkOptions } from './link.ts';
 import { note } from './print.ts';

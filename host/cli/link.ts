@@ -1,5 +1,5 @@
 // The terminal's side of a link to a board: its questions, and its progress.
-import type { LinkOptions, LinkProgress, Prompt, Stage } from '../device/link.ts';
+import type { LinkOptions, LinkProgress, Prompt, Stage } from '../device/link/link.ts';
 import { askLine, askSecret, askYesNo, canAsk } from './ask.ts';
 import { clearLiveLine, note, showLiveLine } from './print.ts';
 

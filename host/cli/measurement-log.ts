@@ -4,7 +4,7 @@ import { FRAME } from '../../shared/parsers/format.ts';
 import type { ParserSpec, Reading } from '../../shared/parsers/parser.ts';
 import { cutMasked } from '../../shared/secrets.ts';
 import { harmless, plural } from '../../shared/text.ts';
-import { formatFigure } from '../check/criterion-text.ts';
+import { formatFigure } from '../check/definition/criterion-text.ts';
 import { type LogSummary, type SeriesSummary, summariseLog } from '../check/saved-log.ts';
 import { paint, print, printJson } from './print.ts';
 import { formatTable } from './table.ts';

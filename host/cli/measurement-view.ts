@@ -1,7 +1,7 @@
 // A measurement's progress on stderr: one live line on a terminal, and a line now and then in a log.
 import { formatDuration } from '../../shared/duration.ts';
 import { unitOf } from '../../shared/parsers/metrics.ts';
-import { formatFigure } from '../check/criterion-text.ts';
+import { formatFigure } from '../check/definition/criterion-text.ts';
 import type { Listener } from '../ledger/events.ts';
 import type { Gauge, Measuring } from '../ledger/events/check.ts';
 import { sparkline } from '../report/sparkline.ts';

@@ -3,7 +3,7 @@ import { Exit } from '../../shared/error.ts';
 import { harmless } from '../../shared/text.ts';
 import { describeRelease, type ReleaseResult } from '../device/deploy/release.ts';
 import type { UploadOptions } from '../device/deploy/upload.ts';
-import type { LinkOptions } from '../device/link.ts';
+import type { LinkOptions } from '../device/link/link.ts';
 import { clearLiveLine, note, print, printJson } from './print.ts';
 
 /** An upload shares the link's progress bar. */

@@ -1,8 +1,8 @@
 // What `moss review` and `moss review check` share: their scope, and how findings are shown.
 import type { Command } from 'commander';
 import { harmless, shellWord } from '../../shared/text.ts';
-import type { Scope } from '../task/review/diff.ts';
-import type { Review } from '../task/review/record.ts';
+import type { Scope } from '../review/diff.ts';
+import type { Review } from '../review/record.ts';
 import { paint } from './print.ts';
 
 const COLOURS = { critical: 'red', important: 'yellow', suggestion: 'dim' } as const;

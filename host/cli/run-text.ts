@@ -7,7 +7,7 @@ import { resultOf } from '../check/round.ts';
 import { lastEntry } from '../ledger/events.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import type { StoredRun } from '../ledger/store.ts';
-import { HOLDOUT_FILE } from '../task/terms.ts';
+import { HOLDOUT_FILE } from '../goal/terms.ts';
 import { paint } from './print.ts';
 import { formatSteps } from './step-table.ts';
 import { formatCriteria, formatRound, formatVerdict } from './verdict.ts';

@@ -1,7 +1,7 @@
 // The Expected / Observed / Result table, and what follows it.
 import { harmless } from '../../shared/text.ts';
-import { formatObserved } from '../check/criterion-text.ts';
-import { readMeasurement } from '../check/evidence.ts';
+import { formatObserved } from '../check/definition/criterion-text.ts';
+import { readMeasurement } from '../check/evidence/evidence.ts';
 import { type BoardResult, type RoundResult, shortfallsOf } from '../check/round.ts';
 import type { CriterionResult, Verdict } from '../ledger/record.ts';
 import { criterionSparkline } from '../report/sparkline.ts';

@@ -7,10 +7,10 @@ import type { LaneEnd } from '../ledger/events/lanes.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import { decide } from '../policy/decide.ts';
 import { confinementOf, narrow, type Policy } from '../policy/policy.ts';
-import { runChild, storedChild, type ChildResult, type ChildSpec } from '../task/child.ts';
-import { mergeWorktree } from '../task/child/merge.ts';
-import { changesInWorktree, hasWorktree, openWorktree, worktreeOf } from '../task/child/worktree.ts';
-import { nameSome } from '../task/seals/describe.ts';
+import { runChild, storedChild, type ChildResult, type ChildSpec } from '../goal/child/child.ts';
+import { mergeWorktree } from '../goal/child/merge.ts';
+import { changesInWorktree, hasWorktree, openWorktree, worktreeOf } from '../goal/child/worktree.ts';
+import { nameSome } from '../goal/seals/describe.ts';
 import { resolveEntry } from '../tools/files/path.ts';
 import type { Orders } from './orders.ts';
 import { describeEnd, type Lane } from './roster.ts';
@@ -50,7 +50,7 @@ async function specOf(orders: Orders, earlier: Lane[], folder: string | undefine
   const check =
     member.check === undefined || folder === undefined
       ? undefined
-      : (await import('../check/check-file.ts')).loadCheck(resolve(folder, member.check));
+      : (await import('../check/definition/file.ts')).loadCheck(resolve(folder, member.check));
   const board = device === undefined ? '' : `Your board is ${device}.`;
   return {
     name: childName,

@@ -2,7 +2,7 @@
 import type { Agent } from '../conversation/agent.ts';
 import type { Conversation, Sideline } from '../conversation/conversation.ts';
 import type { Tool } from '../conversation/tool.ts';
-import { inboxOf } from '../task/mailbox.ts';
+import { inboxOf } from '../goal/mailbox.ts';
 import { announcePresence } from './presence.ts';
 import { rolesFrom, type Role, type RoleDefinition } from './roles.ts';
 import { newsOf, openLanes } from './roster.ts';

@@ -1,7 +1,7 @@
 // Who is to do what, and the checks that a team passes as a whole before any of it starts.
 import { Exit, MossError } from '../../shared/error.ts';
 import { didYouMean } from '../../shared/spelling.ts';
-import { validateGoal, type Budget } from '../task/goal.ts';
+import { validateGoal, type Budget } from '../goal/goal.ts';
 import { hasEndedWell, laneNamed, type Lane } from './roster.ts';
 
 export const MOST_MEMBERS = 16;

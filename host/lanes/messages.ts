@@ -3,8 +3,8 @@ import { Exit, MossError } from '../../shared/error.ts';
 import type { ToolContext } from '../conversation/tool.ts';
 import { entriesOf } from '../ledger/events.ts';
 import type { Run } from '../ledger/run.ts';
-import { ancestorsOf } from '../task/child/account.ts';
-import { postMail, quote } from '../task/mailbox.ts';
+import { ancestorsOf } from '../goal/child/account.ts';
+import { postMail, quote } from '../goal/mailbox.ts';
 import { listPeers } from './presence.ts';
 import { laneNamed, rosterOf, type Lane } from './roster.ts';
 

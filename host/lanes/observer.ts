@@ -5,8 +5,8 @@ import { shorten } from '../conversation/output.ts';
 import { defineTool, type Tool } from '../conversation/tool.ts';
 import { messageOf } from '../../shared/error.ts';
 import { entriesOf, type Entry } from '../ledger/events.ts';
-import { enrolChild, runChild, type ChildSpec } from '../task/child.ts';
-import { LONGEST_MAIL, postMail } from '../task/mailbox.ts';
+import { enrolChild, runChild, type ChildSpec } from '../goal/child/child.ts';
+import { LONGEST_MAIL, postMail } from '../goal/mailbox.ts';
 import type { Host } from './lane.ts';
 
 const NAME = 'observer';

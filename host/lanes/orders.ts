@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Exit, MossError } from '../../shared/error.ts';
 import { writeJsonFile } from '../config/json-file.ts';
-import { privateFolder } from '../task/terms.ts';
+import { privateFolder } from '../goal/terms.ts';
 import type { Member } from './members.ts';
 import type { Role } from './roles.ts';
 

@@ -5,7 +5,7 @@ import type { Listener } from '../ledger/events.ts';
 import { cutShort, judged } from '../ledger/outcome.ts';
 import type { Outcome, RunRecord } from '../ledger/record.ts';
 import { Run } from '../ledger/run.ts';
-import { runChild } from '../task/child.ts';
+import { runChild } from '../goal/child/child.ts';
 import { teamOf } from './lanes.ts';
 import { assignTool, briefForManager, type Worker } from './manager.ts';
 import { orderMembers, type Member } from './members.ts';

@@ -2,7 +2,7 @@
 import { standing } from '../conversation/history.ts';
 import { entriesOf, type Entry, type EntryOf } from '../ledger/events.ts';
 import type { LaneEnd } from '../ledger/events/lanes.ts';
-import { hasBeenTold, quote, stampOf } from '../task/mailbox.ts';
+import { hasBeenTold, quote, stampOf } from '../goal/mailbox.ts';
 
 export interface Lane extends Pick<EntryOf<'lane_assigned'>, 'name' | 'role' | 'task' | 'after'> {
   /** That of its run. */

@@ -3,11 +3,11 @@ import { formatDuration } from '../../shared/duration.ts';
 import { Exit, MossError } from '../../shared/error.ts';
 import { FPS } from '../../shared/parsers/format.ts';
 import { unitOf } from '../../shared/parsers/metrics.ts';
-import { type Criterion, type Stat, tidy } from '../check/criterion.ts';
-import { scopeOf } from '../check/judge-early.ts';
-import { figureOf } from '../check/judge-figure.ts';
-import { nameOf } from '../check/judge-finding.ts';
-import { selectSeries } from '../check/judge-select.ts';
+import { type Criterion, type Stat, tidy } from '../check/definition/criterion.ts';
+import { scopeOf } from '../check/judge/early.ts';
+import { figureOf } from '../check/judge/figure.ts';
+import { nameOf } from '../check/judge/finding.ts';
+import { selectSeries } from '../check/judge/select.ts';
 import { metricsOf } from './panels.ts';
 import type { Measured, Report } from './report.ts';
 

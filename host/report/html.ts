@@ -2,7 +2,7 @@
 import { extname } from 'node:path';
 import { formatDuration } from '../../shared/duration.ts';
 import { VERSION } from '../../shared/version.ts';
-import { formatObserved } from '../check/criterion-text.ts';
+import { formatObserved } from '../check/definition/criterion-text.ts';
 import type { CriterionResult, RunRecord } from '../ledger/record.ts';
 import { type Fact, factsOf, formatTime, headlineOf, type Step, stepsOf, titleOf } from './facts.ts';
 import { STYLE } from './html-style.ts';

@@ -1,5 +1,5 @@
 // INCONCLUSIVE is an error, never a skip: a CI server shows a skipped test as green.
-import { formatObserved } from '../check/criterion-text.ts';
+import { formatObserved } from '../check/definition/criterion-text.ts';
 import type { RunRecord, Verdict } from '../ledger/record.ts';
 import { factsOf, headlineOf, titleOf } from './facts.ts';
 import { type Markup, markup } from './markup.ts';

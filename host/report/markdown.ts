@@ -1,6 +1,6 @@
 import { formatDuration } from '../../shared/duration.ts';
 import { harmless } from '../../shared/text.ts';
-import { formatObserved } from '../check/criterion-text.ts';
+import { formatObserved } from '../check/definition/criterion-text.ts';
 import type { CriterionResult } from '../ledger/record.ts';
 import { type Fact, factsOf, formatTime, headlineOf, stepsOf, titleOf } from './facts.ts';
 import { labelOf, type Measured, type Report } from './report.ts';

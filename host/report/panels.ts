@@ -1,14 +1,14 @@
 // What the plots of a measurement show: a panel for each kind of figure, over one stretch of time.
 import { FPS, FRAME, isMeasurement, OWN_TIME } from '../../shared/parsers/format.ts';
 import { BOARD_METRICS, unitOf } from '../../shared/parsers/metrics.ts';
-import { type Rules, supplyOf, windowOf } from '../check/criteria.ts';
-import { limitsOf } from '../check/criterion.ts';
-import type { JudgeInput } from '../check/judge-input.ts';
-import { selectSeries } from '../check/judge-select.ts';
-import { retimed } from '../check/lateness.ts';
-import { curveOf, judgedCurve } from '../check/series-live.ts';
-import { paceOf } from '../check/series-period.ts';
-import { type Interval, type Series, sliceOf } from '../check/series.ts';
+import { type Rules, supplyOf, windowOf } from '../check/definition/criteria.ts';
+import { limitsOf } from '../check/definition/criterion.ts';
+import type { JudgeInput } from '../check/judge/input.ts';
+import { selectSeries } from '../check/judge/select.ts';
+import { retimed } from '../check/judge/series/arrivals.ts';
+import { curveOf, judgedCurve } from '../check/judge/series/live.ts';
+import { paceOf } from '../check/judge/series/period.ts';
+import { type Interval, type Series, sliceOf } from '../check/judge/series/series.ts';
 
 export interface Line {
   label: string;

@@ -1,8 +1,8 @@
 // Plots as plain SVG. With no script they show in a CI server's artifact viewer, in mail and in print.
 import { scaleLinear, type ScaleLinear } from 'd3-scale';
-import type { JudgeInput } from '../check/judge-input.ts';
-import type { Judgement } from '../check/judge.ts';
-import type { Interval } from '../check/series.ts';
+import type { JudgeInput } from '../check/judge/input.ts';
+import type { Judgement } from '../check/judge/judge.ts';
+import type { Interval } from '../check/judge/series/series.ts';
 import { type Markup, markup } from './markup.ts';
 import { type Line, type Panel, panelsOf } from './panels.ts';
 

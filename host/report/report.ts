@@ -1,5 +1,5 @@
-import type { JudgeInput } from '../check/judge-input.ts';
-import type { Judgement } from '../check/judge.ts';
+import type { JudgeInput } from '../check/judge/input.ts';
+import type { Judgement } from '../check/judge/judge.ts';
 import type { Entry } from '../ledger/events.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import type { Fact } from './facts.ts';

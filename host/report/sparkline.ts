@@ -1,10 +1,10 @@
-import { type Rules, supplyOf } from '../check/criteria.ts';
-import { type Criterion, shortfallOf } from '../check/criterion.ts';
-import type { Observation } from '../check/judge-input.ts';
-import { selectSeries } from '../check/judge-select.ts';
-import { measuredInterval } from '../check/judge.ts';
-import { retimed } from '../check/lateness.ts';
-import { judgedCurve } from '../check/series-live.ts';
+import { type Rules, supplyOf } from '../check/definition/criteria.ts';
+import { type Criterion, shortfallOf } from '../check/definition/criterion.ts';
+import type { Observation } from '../check/judge/input.ts';
+import { selectSeries } from '../check/judge/select.ts';
+import { measuredInterval } from '../check/judge/judge.ts';
+import { retimed } from '../check/judge/series/arrivals.ts';
+import { judgedCurve } from '../check/judge/series/live.ts';
 
 const BARS = '▁▂▃▄▅▆▇█';
 const DEFAULT_WIDTH = 24;

@@ -3,7 +3,7 @@ import type { ApprovalRequest } from '../ledger/events/conversation.ts';
 import type { LaneEnd } from '../ledger/events/lanes.ts';
 import type { Budget } from '../ledger/events/task.ts';
 import type { RunRecord } from '../ledger/record.ts';
-import type { VerdictProvider } from '../task/provider.ts';
+import type { VerdictProvider } from '../goal/acceptance/provider.ts';
 import type { BoardOptions } from './boards.ts';
 import type { CheckDefinition } from './check-definition.ts';
 import type { Model, Plugin } from './plugin-types.ts';

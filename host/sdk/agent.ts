@@ -7,7 +7,7 @@ import type { User } from '../conversation/hooks.ts';
 import { joinHooks } from '../conversation/join-hooks.ts';
 import { systemPrompt } from '../conversation/prompt.ts';
 import type { Tool } from '../conversation/tool.ts';
-import { keepDeviceSecrets, listDevices } from '../device/registry.ts';
+import { keepDeviceSecrets, listDevices } from '../device/registry/registry.ts';
 import type { Extensions, Plugin } from '../extensions/plugin.ts';
 import { mcpTools } from '../extensions/mcp/tools.ts';
 import { prepareLanes } from '../lanes/lanes.ts';
@@ -15,10 +15,10 @@ import { createModel } from '../model/create.ts';
 import type { Model } from '../model/model.ts';
 import { confinementOf, type Policy } from '../policy/policy.ts';
 import { askTool } from '../tools/ask.ts';
-import { shellTools } from '../tools/exec.ts';
-import { fileTools } from '../tools/files.ts';
+import { shellTools } from '../tools/shell/tools.ts';
+import { fileTools } from '../tools/files/tools.ts';
 import { todoTool } from '../tools/todo.ts';
-import { webTools } from '../tools/web.ts';
+import { webTools } from '../tools/web/tools.ts';
 import { checkFor, checksOf } from './checks.ts';
 import { Extender, type ExtensionOptions } from './extensions.ts';
 import { policyFor, restoredLimits, type PermissionOptions } from './permissions.ts';
@@ -44,7 +44,7 @@ export async function builtInTools(settings: Settings, device?: string): Promise
   const tools: Tool[] = [...fileTools(), ...shellTools(), todoTool, askTool, ...webTools(settings.webSearch)];
   if (device === undefined && listDevices().length === 0) return tools;
   // Their code brings SSH and gRPC with it.
-  const { deviceTools } = await import('../tools/device.ts');
+  const { deviceTools } = await import('../tools/device/tools.ts');
   return [...tools, ...deviceTools({ device })];
 }
 

@@ -1,6 +1,6 @@
 // Which boards a check or a goal is about.
-import type { Prompt } from '../device/link.ts';
-import { onlyDevice, selectDevices } from '../device/select.ts';
+import type { Prompt } from '../device/link/link.ts';
+import { onlyDevice, selectDevices } from '../device/registry/select.ts';
 import type { Check } from '../ledger/events/check.ts';
 
 /** Give at most one of the first four. The default is the check's `device`, and then the only registered board. */

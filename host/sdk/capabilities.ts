@@ -4,7 +4,7 @@ import { PARSER_NAMES } from '../../shared/parsers/parser.ts';
 import { PROVIDER_NAMES, PROVIDERS } from '../config/providers.ts';
 import type { Settings } from '../config/settings.ts';
 import { loadInstructions } from '../conversation/instructions.ts';
-import { listDevices } from '../device/registry.ts';
+import { listDevices } from '../device/registry/registry.ts';
 import { skillOffer } from '../extensions/skills.ts';
 import { builtInTools } from './agent.ts';
 import {

@@ -11,11 +11,11 @@ import {
   RUNNER_FILES,
   RUNNER_PARTS,
   TEST_GLOBS,
-} from '../task/seals/conventions.ts';
-import { partOf, stillHolds, type Part } from '../task/seals/part.ts';
-import { isProduct } from '../task/seals/products.ts';
-import { Reach } from '../task/seals/reach.ts';
-import { silencesOtherTests } from '../task/seals/sabotage.ts';
+} from '../goal/seals/conventions.ts';
+import { partOf, stillHolds, type Part } from '../goal/seals/part.ts';
+import { isProduct } from '../goal/seals/products.ts';
+import { Reach } from '../goal/seals/reach.ts';
+import { silencesOtherTests } from '../goal/seals/sabotage.ts';
 
 const isTest = picomatch(TEST_GLOBS, { dot: true, ignore: [BY_PRODUCTS, '**/*.log'] });
 const isRunnerFile = picomatch(RUNNER_FILES, { dot: true });

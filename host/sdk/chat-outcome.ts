@@ -11,7 +11,7 @@ import { resumeCommand } from '../ledger/fold.ts';
 import { judged } from '../ledger/outcome.ts';
 import type { Outcome } from '../ledger/record.ts';
 import type { Run } from '../ledger/run.ts';
-import { nameSome } from '../task/seals/describe.ts';
+import { nameSome } from '../goal/seals/describe.ts';
 import { checkFor } from './checks.ts';
 import { unseenWork } from './unseen-work.ts';
 

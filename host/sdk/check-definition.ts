@@ -2,9 +2,9 @@
 import { Script } from 'node:vm';
 import * as z from 'zod';
 import type { ParserSpec } from '../../shared/parsers/parser.ts';
-import { loadCheck } from '../check/check-file.ts';
-import { parseCheck } from '../check/check.ts';
-import { keepCheckSecrets } from '../check/host-variables.ts';
+import { loadCheck } from '../check/definition/file.ts';
+import { parseCheck } from '../check/definition/check.ts';
+import { keepCheckSecrets } from '../check/definition/host-variables.ts';
 import type { Check } from '../ledger/events/check.ts';
 import { callback, label, pathIn, refuse, validate } from './options.ts';
 

@@ -3,7 +3,7 @@
 import { shellWord } from '../../shared/text.ts';
 import { lastEntry } from '../ledger/events.ts';
 import type { Run } from '../ledger/run.ts';
-import { findProjectCommands } from '../tools/project.ts';
+import { findProjectCommands } from '../workspace/project.ts';
 
 export function projectChecks(workspace: string): string[] {
   return Object.values(findProjectCommands(workspace)).filter((command) => command !== undefined);

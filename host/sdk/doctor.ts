@@ -10,12 +10,12 @@ import { configPath } from '../config/folder.ts';
 import { loadSettings, type Settings } from '../config/settings.ts';
 import type { ModelFlags } from '../config/sources.ts';
 import { describeHeldBack } from '../config/trust.ts';
-import { listDevices, nameSome } from '../device/registry.ts';
+import { listDevices, nameSome } from '../device/registry/registry.ts';
 import { ASSUMED_WINDOW, knownWindow } from '../model/limits.ts';
 import { isThisMachine, proxyFor } from '../model/proxy.ts';
 import { tryModel } from '../model/trial.ts';
 import { createPolicy } from '../policy/policy.ts';
-import { hasSandbox } from '../tools/sandbox.ts';
+import { hasSandbox } from '../tools/shell/sandbox.ts';
 import { takeInventory } from './extension-list.ts';
 
 export interface Finding {

@@ -4,10 +4,10 @@ import { LONGEST_TIMER_MS } from '../../shared/duration.ts';
 import type { Agent } from '../conversation/agent.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import { findRun } from '../ledger/store.ts';
-import { markOf } from '../task/accept-provider.ts';
-import { type Goal, hasOwnAcceptance } from '../task/goal.ts';
-import { pursueGoal } from '../task/pursue.ts';
-import { resumeTask } from '../task/resume.ts';
+import { markOf } from '../goal/acceptance/ask-provider.ts';
+import { type Goal, hasOwnAcceptance } from '../goal/goal.ts';
+import { pursueGoal } from '../goal/pursue.ts';
+import { resumeTask } from '../app/resume.ts';
 import type { GoalOptions, ResumeOptions, WorkflowOptions } from './agent-types.ts';
 import { boardsFor } from './boards.ts';
 import { amount, BOARD_OPTIONS, budget, callback, label, pathIn, prompt, refuse } from './options.ts';
@@ -66,8 +66,8 @@ export async function startWorkflow(
 ): Promise<RunRecord> {
   validateOptions('workflow()', { ...TERMS, ...SEALING, device: z.string() }, options);
   const [{ loadPlan }, { runWorkflow }] = await Promise.all([
-    import('../task/workflow/plan.ts'),
-    import('../task/workflow/workflow.ts'),
+    import('../workflow/plan.ts'),
+    import('../workflow/workflow.ts'),
   ]);
   const { device, protect, unprotect, timeoutMs: commandTimeoutMs } = options;
   const plan = await loadPlan(pathIn(agent.workspace, path), {

@@ -1,7 +1,7 @@
 // The agent that a program holds, over the wired one. The command line does its work through this too.
 import * as z from 'zod';
 import type { Agent as Wired } from '../conversation/agent.ts';
-import { selectDevices } from '../device/select.ts';
+import { selectDevices } from '../device/registry/select.ts';
 import type { Listener } from '../ledger/events.ts';
 import type { Agent, ChatOptions, ChatResult } from './agent-types.ts';
 import type { ExtendedAgent } from './agent.ts';

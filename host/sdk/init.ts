@@ -1,7 +1,7 @@
 // A first AGENTS.md, made from the project's own files with no model: the same project gives the same text.
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { findProjectCommands } from '../tools/project.ts';
+import { findProjectCommands } from '../workspace/project.ts';
 
 export interface Initialised {
   /** `created` is false where instructions were there already. `file` is then theirs. */

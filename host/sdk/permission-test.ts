@@ -5,7 +5,7 @@ import type { Effect } from '../policy/effect.ts';
 import { hostPlace } from '../policy/files.ts';
 import type { Policy } from '../policy/policy.ts';
 import { EFFECT_OF, parseRule } from '../policy/rule.ts';
-import { gatherScripts, readHostScript } from '../tools/exec-scripts.ts';
+import { gatherScripts, readHostScript } from '../tools/shell/scripts.ts';
 import { resolvePath } from '../tools/files/path.ts';
 
 interface Typed {

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import { Exit, messageOf, MossError } from '../../shared/error.ts';
 import { FleetWatch, type WatchOptions } from '../device/fleet/watch.ts';
-import { listDevices } from '../device/registry.ts';
+import { listDevices } from '../device/registry/registry.ts';
 import { metricsText } from './metrics-text.ts';
 
 export const DEFAULT_PORT = 9464;

@@ -5,7 +5,7 @@ import { shortfallsOf } from '../check/round.ts';
 import { refuseRepeats } from '../cli/flags.ts';
 import type { BoardFlags } from '../cli/measurement-flags.ts';
 import { formatClosing } from '../cli/run-text.ts';
-import { selectDevices } from '../device/select.ts';
+import { selectDevices } from '../device/registry/select.ts';
 import { entriesOf } from '../ledger/events.ts';
 import type { Check } from '../ledger/events/check.ts';
 import type { RunRecord } from '../ledger/record.ts';

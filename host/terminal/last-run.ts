@@ -1,5 +1,5 @@
 // How the last run ended: for the first screen, the `Next:` line and the model.
-import { formatObserved } from '../check/criterion-text.ts';
+import { formatObserved } from '../check/definition/criterion-text.ts';
 import { loadInstructions } from '../conversation/instructions.ts';
 import type { StoredRun } from '../ledger/store.ts';
 import type { RunRecord } from '../ledger/record.ts';

@@ -2,7 +2,7 @@
 import type { Entry } from '../ledger/events.ts';
 import type { Phase } from '../ledger/events/task.ts';
 import type { CriterionResult } from '../ledger/record.ts';
-import { describeClause } from '../task/contract.ts';
+import { describeClause } from '../goal/acceptance/contract.ts';
 
 export interface Progress {
   title: string;

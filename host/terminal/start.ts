@@ -4,7 +4,7 @@ import type { ChatFlags } from '../cli/headless.ts';
 import { note } from '../cli/print.ts';
 import { openSettings } from '../cli/settings.ts';
 import { findSession } from '../conversation/sessions/store.ts';
-import { selectDevices } from '../device/select.ts';
+import { selectDevices } from '../device/registry/select.ts';
 import { storedRuns } from '../ledger/store.ts';
 import { onlyDevice } from './commands/devices.ts';
 import { resumeChat } from './commands/resume.ts';

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
-import { loadCheck } from '../../host/check/check-file.ts';
+import { loadCheck } from '../../host/check/definition/file.ts';
 import { resumeCheck, runCheck } from '../../host/check/run.ts';
 import { entriesOf } from '../../host/ledger/events.ts';
 import { findRun } from '../../host/ledger/store.ts';

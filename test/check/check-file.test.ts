@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { loadCheck } from '../../host/check/check-file.ts';
-import { parseCheck } from '../../host/check/check.ts';
+import { loadCheck } from '../../host/check/definition/file.ts';
+import { parseCheck } from '../../host/check/definition/check.ts';
 import { MossError } from '../../shared/error.ts';
 import { scratch, writeFiles } from '../support/scratch.ts';
 

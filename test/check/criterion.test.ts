@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { limitsOf, parseCriterion, STATS } from '../../host/check/criterion.ts';
+import { limitsOf, parseCriterion, STATS } from '../../host/check/definition/criterion.ts';
 import { MossError } from '../../shared/error.ts';
 
 describe('a criterion', () => {

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
-import { parseCheck } from '../../host/check/check.ts';
-import { measure } from '../../host/check/measure.ts';
+import { parseCheck } from '../../host/check/definition/check.ts';
+import { measure } from '../../host/check/measure/measure.ts';
 import { resumeCheck } from '../../host/check/run.ts';
 import { Run } from '../../host/ledger/run.ts';
 import { NEVER, textAt } from '../support/chat.ts';

@@ -3,9 +3,9 @@ import { appendFileSync, cpSync, existsSync, readFileSync, rmSync, statSync, wri
 import { join, relative } from 'node:path';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { EvidenceFolder } from '../../host/check/evidence-folder.ts';
-import { OutputLog } from '../../host/check/evidence-log.ts';
-import { verifyRun } from '../../host/check/verify.ts';
+import { EvidenceFolder } from '../../host/check/evidence/folder.ts';
+import { OutputLog } from '../../host/check/evidence/output-log.ts';
+import { verifyRun } from '../../host/check/evidence/verify.ts';
 import { scanBuild } from '../../host/device/deploy/build.ts';
 import { encodeEntry } from '../../host/ledger/log.ts';
 import { judged } from '../../host/ledger/outcome.ts';

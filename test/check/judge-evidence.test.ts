@@ -2,9 +2,9 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import { forecast } from '../../board-agent/jobs/forecast.ts';
 import { LineSplitter } from '../../board-agent/jobs/lines.ts';
-import { figuresOf } from '../../host/check/figures.ts';
-import { watchBounds } from '../../host/check/judge-early.ts';
-import { Timeline } from '../../host/check/series.ts';
+import { figuresOf } from '../../host/check/judge/statistics.ts';
+import { watchBounds } from '../../host/check/judge/early.ts';
+import { Timeline } from '../../host/check/judge/series/series.ts';
 import { PARSER_NAMES } from '../../shared/parsers/parser.ts';
 import {
   every,

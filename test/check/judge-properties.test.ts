@@ -1,8 +1,8 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { watchBounds } from '../../host/check/judge-early.ts';
-import { judge } from '../../host/check/judge.ts';
-import { Timeline } from '../../host/check/series.ts';
+import { watchBounds } from '../../host/check/judge/early.ts';
+import { judge } from '../../host/check/judge/judge.ts';
+import { Timeline } from '../../host/check/judge/series/series.ts';
 import { every, judgeLog, observe, sensors } from '../support/logs.ts';
 
 const HOLDS = {

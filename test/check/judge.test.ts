@@ -1,6 +1,6 @@
 import { expect } from 'chai';
-import { judge } from '../../host/check/judge.ts';
-import { liveFigures } from '../../host/check/series-live.ts';
+import { judge } from '../../host/check/judge/judge.ts';
+import { liveFigures } from '../../host/check/judge/series/live.ts';
 import {
   every,
   expectVerdict,

@@ -1,8 +1,8 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { figuresOf } from '../../host/check/figures.ts';
-import { watchBounds } from '../../host/check/judge-early.ts';
-import { judge } from '../../host/check/judge.ts';
+import { figuresOf } from '../../host/check/judge/statistics.ts';
+import { watchBounds } from '../../host/check/judge/early.ts';
+import { judge } from '../../host/check/judge/judge.ts';
 import { Mark } from '../../shared/parsers/format.ts';
 import { observe } from '../support/logs.ts';
 

@@ -1,8 +1,8 @@
 import { Duplex, PassThrough } from 'node:stream';
 import { expect } from 'chai';
-import { startMeasurement } from '../../host/device/job-measure.ts';
-import { startJob, stopJob, watchJob } from '../../host/device/jobs.ts';
-import { LinkError } from '../../host/device/transport.ts';
+import { startMeasurement } from '../../host/device/jobs/measure.ts';
+import { startJob, stopJob, watchJob } from '../../host/device/jobs/jobs.ts';
+import { LinkError } from '../../host/device/link/transport.ts';
 import { Exit, MossError } from '../../shared/error.ts';
 import { collect, localBoard, pidIn, run, startMeasuring } from '../support/board.ts';
 import { isAlive } from '../support/processes.ts';

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
-import { importDevices } from '../../host/device/import.ts';
-import { keepDeviceSecrets, listDevices } from '../../host/device/registry.ts';
-import { selectDevices } from '../../host/device/select.ts';
+import { importDevices } from '../../host/device/registry/import.ts';
+import { keepDeviceSecrets, listDevices } from '../../host/device/registry/registry.ts';
+import { selectDevices } from '../../host/device/registry/select.ts';
 import { childEnvironment } from '../../shared/secrets.ts';
 import { newUser } from '../support/moss.ts';
 import { writeFiles } from '../support/scratch.ts';

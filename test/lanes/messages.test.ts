@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { listPeers } from '../../host/lanes/presence.ts';
 import { runChat } from '../../host/sdk/chat.ts';
-import { postMail } from '../../host/task/mailbox.ts';
+import { postMail } from '../../host/goal/mailbox.ts';
 import { NEVER } from '../support/chat.ts';
 import { write } from '../support/goal.ts';
 import { gate, HANG, ledCrew, withScratchConfig } from '../support/lanes.ts';

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { treeOf } from '../../host/lanes/status.ts';
-import { pursueGoal } from '../../host/task/pursue.ts';
+import { pursueGoal } from '../../host/goal/pursue.ts';
 import { NEVER } from '../support/chat.ts';
 import { shell, write } from '../support/goal.ts';
 import { gate, HANG, ledCrew, withScratchConfig } from '../support/lanes.ts';

@@ -5,9 +5,9 @@ import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs
 import { join } from 'node:path';
 import { rewind } from '../../host/conversation/rewind.ts';
 import { rewindSession } from '../../host/sdk/rewind.ts';
-import { mergeWorktree } from '../../host/task/child/merge.ts';
-import { changesInWorktree, openWorktree, worktreeOf } from '../../host/task/child/worktree.ts';
-import { pruneRuns } from '../../host/task/prune.ts';
+import { mergeWorktree } from '../../host/goal/child/merge.ts';
+import { changesInWorktree, openWorktree, worktreeOf } from '../../host/goal/child/worktree.ts';
+import { pruneRuns } from '../../host/goal/prune.ts';
 import { textAt } from '../support/chat.ts';
 import { shell, write } from '../support/goal.ts';
 import { gate, ledCrew, withScratchConfig } from '../support/lanes.ts';

@@ -2,7 +2,7 @@
 import { expect } from 'chai';
 import { decide } from '../../host/policy/decide.ts';
 import { createPolicy } from '../../host/policy/policy.ts';
-import { gatherScripts, readHostScript } from '../../host/tools/exec-scripts.ts';
+import { gatherScripts, readHostScript } from '../../host/tools/shell/scripts.ts';
 import { scratch } from '../support/scratch.ts';
 
 /** Decides on a command in a board folder that holds these files. */

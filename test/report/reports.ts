@@ -1,4 +1,4 @@
-import { judge } from '../../host/check/judge.ts';
+import { judge } from '../../host/check/judge/judge.ts';
 import { foldRecord } from '../../host/ledger/fold.ts';
 import { judged } from '../../host/ledger/outcome.ts';
 import { observe } from '../support/logs.ts';

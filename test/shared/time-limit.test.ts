@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { matches } from '../../host/extensions/hooks/hook.ts';
-import { findPaths } from '../../host/task/seals/globs.ts';
+import { findPaths } from '../../host/goal/seals/globs.ts';
 import { ignoreFile } from '../../host/workspace/ignore-files.ts';
 import { matcherFor } from '../../shared/globs.ts';
 import { Mark } from '../../shared/parsers/format.ts';

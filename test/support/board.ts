@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Board } from '../../host/device/board.ts';
-import { execJob } from '../../host/device/job-exec.ts';
-import { startMeasurement } from '../../host/device/job-measure.ts';
-import { newJobId, watchJob } from '../../host/device/jobs.ts';
-import { localTransport } from '../../host/device/local.ts';
+import { Board } from '../../host/device/link/board.ts';
+import { execJob } from '../../host/device/jobs/exec.ts';
+import { startMeasurement } from '../../host/device/jobs/measure.ts';
+import { newJobId, watchJob } from '../../host/device/jobs/jobs.ts';
+import { localTransport } from '../../host/device/link/local.ts';
 import { Agent } from '../../shared/wire.ts';
 import { homeEnvironment } from './moss.ts';
 import { scratch } from './scratch.ts';

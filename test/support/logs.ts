@@ -1,9 +1,9 @@
 // Made-up logs, put through the real parsers and the real judge.
 import { expect as chaiExpect } from 'chai';
-import { planInterval, validateRules } from '../../host/check/criteria.ts';
-import { parseCriterion } from '../../host/check/criterion.ts';
-import { judge } from '../../host/check/judge.ts';
-import { Timeline } from '../../host/check/series.ts';
+import { planInterval, validateRules } from '../../host/check/definition/criteria.ts';
+import { parseCriterion } from '../../host/check/definition/criterion.ts';
+import { judge } from '../../host/check/judge/judge.ts';
+import { Timeline } from '../../host/check/judge/series/series.ts';
 import { isMeasurement } from '../../shared/parsers/format.ts';
 import { createParser } from '../../shared/parsers/parser.ts';
 

@@ -3,12 +3,12 @@
 import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect } from 'chai';
-import { loadCheck } from '../../host/check/check-file.ts';
+import { loadCheck } from '../../host/check/definition/file.ts';
 import { entriesOf } from '../../host/ledger/events.ts';
 import { Run } from '../../host/ledger/run.ts';
 import { decide } from '../../host/policy/decide.ts';
 import { createPolicy } from '../../host/policy/policy.ts';
-import { deviceTools } from '../../host/tools/device.ts';
+import { deviceTools } from '../../host/tools/device/tools.ts';
 import { call as modelCalls, startModel } from '../support/model.ts';
 import { newUser } from '../support/moss.ts';
 import { isAlive } from '../support/processes.ts';

@@ -3,7 +3,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync
 import { join } from 'node:path';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { fileTools } from '../../host/tools/files.ts';
+import { fileTools } from '../../host/tools/files/tools.ts';
 import { resolvePath } from '../../host/tools/files/path.ts';
 import { replace } from '../../host/tools/files/replace.ts';
 import { keepSecret } from '../../shared/secrets.ts';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { expect } from 'chai';
-import { webTools } from '../../host/tools/web.ts';
+import { webTools } from '../../host/tools/web/tools.ts';
 import { childEnvironment } from '../../shared/secrets.ts';
 import { toolCaller } from '../support/tool.ts';
 

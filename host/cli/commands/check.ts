@@ -1,8 +1,8 @@
 import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
 import { Exit, MossError } from '../../../shared/error.ts';
-import { loadCheck } from '../../check/check-file.ts';
-import { listDevices } from '../../device/registry.ts';
+import { loadCheck } from '../../check/definition/file.ts';
+import { listDevices } from '../../device/registry/registry.ts';
 import { namesBoards } from '../../sdk/boards.ts';
 import { type CheckDefinition, checkFrom } from '../../sdk/check-definition.ts';
 import { check as runCheck } from '../../sdk/check.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { handleOf } from '../../sdk/handle.ts';
-import { validateGoal } from '../../task/goal.ts';
+import { validateGoal } from '../../goal/goal.ts';
 import { addAgentFlags, openAgent, type AgentFlags } from '../agent-flags.ts';
 import { duration, once, repeated, wholeNumber } from '../flags.ts';
 import { addBudgetFlags, addSealFlags, budgetFrom, type BudgetFlags, type SealFlags } from '../goal-flags.ts';

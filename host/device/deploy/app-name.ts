@@ -6,7 +6,7 @@ import { shortHash } from '../../../shared/agent-folder.ts';
 import { Exit, MossError } from '../../../shared/error.ts';
 import { NAME_PATTERN, Releases } from '../../../shared/release-wire.ts';
 import { didYouMean } from '../../../shared/spelling.ts';
-import type { Board, CallOptions } from '../board.ts';
+import type { Board, CallOptions } from '../link/board.ts';
 
 const SUFFIX_DIGITS = 8;
 

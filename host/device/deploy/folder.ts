@@ -1,7 +1,7 @@
 // A check's lasting folder on a board.
 import { shortHash } from '../../../shared/agent-folder.ts';
 import { Releases } from '../../../shared/release-wire.ts';
-import type { Board } from '../board.ts';
+import type { Board } from '../link/board.ts';
 import { placeId } from './app-name.ts';
 import type { Build } from './build.ts';
 import { converse, type Sent, type UploadOptions } from './upload.ts';

@@ -4,9 +4,9 @@ import type { UploadEvent__Output } from '../../../shared/generated/moss/board/v
 import { Releases } from '../../../shared/release-wire.ts';
 import { formatBytes } from '../../../shared/size.ts';
 import { plural } from '../../../shared/text.ts';
-import type { Board, Method } from '../board.ts';
-import { thisPerson } from '../person.ts';
-import { LinkError } from '../transport.ts';
+import type { Board, Method } from '../link/board.ts';
+import { thisPerson } from '../jobs/person.ts';
+import { LinkError } from '../link/transport.ts';
 import { checkedName, findApp, nameFor, placeId } from './app-name.ts';
 import { EMPTY_BUILD, type Build } from './build.ts';
 import { converse, type Sent, type UploadOptions } from './upload.ts';

@@ -7,8 +7,8 @@ import type { UploadEvent__Output as UploadEvent } from '../../../shared/generat
 import { piecesOf } from '../../../shared/hashing.ts';
 import { changedOnTheWay, sizeOf, type Entry } from '../../../shared/manifest.ts';
 import { CONTENT_CHANNEL, Releases } from '../../../shared/release-wire.ts';
-import type { Board, Method } from '../board.ts';
-import { LinkError } from '../transport.ts';
+import type { Board, Method } from '../link/board.ts';
+import { LinkError } from '../link/transport.ts';
 import type { Build } from './build.ts';
 import { pour } from './pour.ts';
 

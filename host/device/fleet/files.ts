@@ -5,7 +5,7 @@ import { Exit, MossError } from '../../../shared/error.ts';
 import type { DiskListing__Output } from '../../../shared/generated/moss/board/v1/DiskListing.ts';
 import { Disk, MOST_FILE_BYTES } from '../../../shared/probe-wire.ts';
 import { formatBytes } from '../../../shared/size.ts';
-import type { Board, CallOptions } from '../board.ts';
+import type { Board, CallOptions } from '../link/board.ts';
 
 const DEFAULT_READ_BYTES = 256_000;
 

@@ -1,7 +1,7 @@
 // One question to many boards. A board that does not answer costs its own time-out and nothing more.
 import { formatDuration } from '../../../shared/duration.ts';
-import { openDevice, type OpenOptions } from '../open.ts';
-import { LinkError } from '../transport.ts';
+import { openDevice, type OpenOptions } from '../link/open.ts';
+import { LinkError } from '../link/transport.ts';
 import { mapDevices, type DeviceResult, type EachOptions } from './each.ts';
 import { probe, type ProbeName, type ProbeOptions, type Reports } from './probes.ts';
 

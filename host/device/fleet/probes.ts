@@ -3,7 +3,7 @@ import { Exit, MossError } from '../../../shared/error.ts';
 import { Probes } from '../../../shared/probe-wire.ts';
 import { didYouMean } from '../../../shared/spelling.ts';
 import { Agent } from '../../../shared/wire.ts';
-import type { Board, CallOptions } from '../board.ts';
+import type { Board, CallOptions } from '../link/board.ts';
 import { listBoardFolder, readBoardFile, type BoardFile, type BoardListing } from './files.ts';
 import type { CamerasReport__Output } from '../../../shared/generated/moss/board/v1/CamerasReport.ts';
 import type { Identity__Output } from '../../../shared/generated/moss/board/v1/Identity.ts';

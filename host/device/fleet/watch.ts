@@ -1,8 +1,8 @@
 // Links that stay open to a fleet, for asking it again and again.
 import { setTimeout } from 'node:timers/promises';
-import type { Board } from '../board.ts';
-import { openDevice } from '../open.ts';
-import { LinkError } from '../transport.ts';
+import type { Board } from '../link/board.ts';
+import { openDevice } from '../link/open.ts';
+import { LinkError } from '../link/transport.ts';
 import { mapDevices, type EachOptions } from './each.ts';
 import { patiently, type PatienceOptions } from './fleet.ts';
 import { probe, type Reports } from './probes.ts';

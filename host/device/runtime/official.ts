@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { EnvHttpProxyAgent, fetch, type Response } from 'undici';
 import { Exit, messageOf, MossError } from '../../../shared/error.ts';
-import { type LinkOptions, patienceMs } from '../link.ts';
+import { type LinkOptions, patienceMs } from '../link/link.ts';
 import type { Binary } from './binary.ts';
 import { cachedBinary } from './cache.ts';
 

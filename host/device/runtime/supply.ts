@@ -1,7 +1,7 @@
 // The Nodes that this machine can offer a board which has none, best first.
 import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs';
 import { Exit, MossError } from '../../../shared/error.ts';
-import type { LinkOptions } from '../link.ts';
+import type { LinkOptions } from '../link/link.ts';
 import { type Binary, inspectBinary } from './binary.ts';
 import { cachedBinary } from './cache.ts';
 import { archOf, misfit, type Userland } from './userland.ts';

@@ -1,7 +1,7 @@
 // Connects to a device through its jump hosts, as often as it is asked to.
 import type { Client } from 'ssh2';
-import type { Device } from '../device.ts';
-import type { LinkOptions } from '../link.ts';
+import type { Device } from '../registry/device.ts';
+import type { LinkOptions } from '../link/link.ts';
 import { type Connection, type Handshake, handshake, KEY_TYPES, TooManyTries } from './handshake.ts';
 import type { HostKey } from './known-hosts.ts';
 import { Login } from './login.ts';

@@ -7,9 +7,9 @@ import ssh2, {
   type ServerHostKeyAlgorithm,
 } from 'ssh2';
 import { hasCode, messageOf } from '../../../shared/error.ts';
-import type { Device } from '../device.ts';
-import { Deadline, type LinkOptions, patienceMs, Refusal } from '../link.ts';
-import { LinkError } from '../transport.ts';
+import type { Device } from '../registry/device.ts';
+import { Deadline, type LinkOptions, patienceMs, Refusal } from '../link/link.ts';
+import { LinkError } from '../link/transport.ts';
 import { fingerprintOf, type HostKey } from './known-hosts.ts';
 import type { Exchange, Login } from './login.ts';
 import { nameOf } from './pins.ts';

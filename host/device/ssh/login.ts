@@ -2,8 +2,8 @@
 import type { AnyAuthMethod, AuthenticationType, ParsedKey, Prompt as Challenge } from 'ssh2';
 import { messageOf } from '../../../shared/error.ts';
 import { keepSecret } from '../../../shared/secrets.ts';
-import type { Device } from '../device.ts';
-import { Refusal } from '../link.ts';
+import type { Device } from '../registry/device.ts';
+import { Refusal } from '../link/link.ts';
 import type { KeyFile } from './key-file.ts';
 import { asAgent, findIdentities } from './keys.ts';
 import { nameOf } from './pins.ts';

@@ -1,7 +1,7 @@
 // Whether the key that a host shows is the one it should have. This is settled before any credential is sent.
-import type { Device } from '../device.ts';
-import { type LinkOptions, Refusal } from '../link.ts';
-import { updateDevice } from '../registry.ts';
+import type { Device } from '../registry/device.ts';
+import { type LinkOptions, Refusal } from '../link/link.ts';
+import { updateDevice } from '../registry/registry.ts';
 import { formatAddress } from './address.ts';
 import { type HostKey, knownKeys } from './known-hosts.ts';
 import type { Hop } from './route.ts';

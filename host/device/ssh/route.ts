@@ -2,7 +2,7 @@
 import { homedir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { Exit, MossError } from '../../../shared/error.ts';
-import type { Device } from '../device.ts';
+import type { Device } from '../registry/device.ts';
 import { type Address, parseAddress } from './address.ts';
 import { expandHome, type HostSettings, settingsFor, sshDir } from './config.ts';
 

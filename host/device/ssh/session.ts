@@ -4,8 +4,8 @@ import type { Duplex } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
 import type { ClientChannel } from 'ssh2';
 import { messageOf } from '../../../shared/error.ts';
-import { Deadline, patienceMs } from '../link.ts';
-import { LinkError } from '../transport.ts';
+import { Deadline, patienceMs } from '../link/link.ts';
+import { LinkError } from '../link/transport.ts';
 import type { Connection } from './handshake.ts';
 import { asStream } from './socket.ts';
 

@@ -7,7 +7,7 @@ import { text } from 'node:stream/consumers';
 import type { ClientChannel } from 'ssh2';
 import { Exit, messageOf, MossError } from '../../../shared/error.ts';
 import { shellWord } from '../../../shared/text.ts';
-import { Deadline, patienceMs } from '../link.ts';
+import { Deadline, patienceMs } from '../link/link.ts';
 import { Report } from './report.ts';
 import type { Session } from './session.ts';
 

@@ -4,11 +4,11 @@ import { posix } from 'node:path';
 import type { Duplex } from 'node:stream';
 import * as z from 'zod';
 import { AGENT_FOLDER, agentFile, socketPath } from '../../../shared/agent-folder.ts';
-import type { Device } from '../device.ts';
-import { type LinkOptions, patienceMs, Refusal } from '../link.ts';
-import { type AgentBundle, agentBundle } from '../local.ts';
-import { updateDevice } from '../registry.ts';
-import type { Transport } from '../transport.ts';
+import type { Device } from '../registry/device.ts';
+import { type LinkOptions, patienceMs, Refusal } from '../link/link.ts';
+import { type AgentBundle, agentBundle } from '../link/local.ts';
+import { updateDevice } from '../registry/registry.ts';
+import type { Transport } from '../link/transport.ts';
 import { Dialler } from './dialler.ts';
 import type { Session } from './session.ts';
 import { openStage, StageError } from './stage.ts';
@@ -115,7 +115,7 @@ export class SshTransport implements Transport {
         if (!(error instanceof StageError)) throw error;
       }
     }
-    const { bootstrap } = await import('../bootstrap.ts');
+    const { bootstrap } = await import('../link/bootstrap.ts');
     const stream = await this.#relay(
       session,
       await bootstrap(session, this.#device, this.#agent, this.#options),

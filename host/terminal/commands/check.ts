@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { loadCheck } from '../../check/check-file.ts';
+import { loadCheck } from '../../check/definition/file.ts';
 import { runCheck } from '../../check/run.ts';
 import { addBoardFlags, type BoardFlags } from '../../cli/measurement-flags.ts';
 import { observeVerdict } from '../../sdk/verdict-hooks.ts';

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { addEvolveFlags, evolutionFrom, type EvolveFlags } from '../../cli/evolve-flags.ts';
-import { evolve } from '../../lanes/evolve/evolve.ts';
+import { evolve } from '../../evolve/evolve.ts';
 import { showCommand } from '../cli.ts';
 import { refuse, splitWords } from '../command.ts';
 import { conclude, parseFlags } from '../judged-run.ts';

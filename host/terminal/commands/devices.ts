@@ -1,6 +1,6 @@
-import { LOCAL } from '../../device/device.ts';
-import { listDevices } from '../../device/registry.ts';
-import { selectDevices } from '../../device/select.ts';
+import { LOCAL } from '../../device/registry/device.ts';
+import { listDevices } from '../../device/registry/registry.ts';
+import { selectDevices } from '../../device/registry/select.ts';
 import { formatAddress } from '../../device/ssh/address.ts';
 import { attendCommand } from '../cli.ts';
 import { refuse, splitWords, type SlashCommand } from '../command.ts';

@@ -9,15 +9,15 @@ import {
   type SealFlags,
 } from '../../cli/goal-flags.ts';
 import { addBoardFlags, type BoardFlags, boardOptions } from '../../cli/measurement-flags.ts';
-import { loadCheck } from '../../check/check-file.ts';
+import { loadCheck } from '../../check/definition/file.ts';
 import { resumeCheck } from '../../check/run.ts';
 import type { Agent } from '../../conversation/agent.ts';
 import { boardsFor as goalBoards } from '../../sdk/boards.ts';
-import { validateGoal, type Goal } from '../../task/goal.ts';
-import { isSettled, pursueGoal, type GoalOptions } from '../../task/pursue.ts';
-import { resumeTask } from '../../task/resume.ts';
-import { findResumable } from '../../task/resumable.ts';
-import { findProjectCommands } from '../../tools/project.ts';
+import { validateGoal, type Goal } from '../../goal/goal.ts';
+import { isSettled, pursueGoal, type GoalOptions } from '../../goal/pursue.ts';
+import { resumeTask } from '../../app/resume.ts';
+import { findResumable } from '../../goal/resumable.ts';
+import { findProjectCommands } from '../../workspace/project.ts';
 import { refuse, splitWords } from '../command.ts';
 import { boardsFor, conclude, parseFlags } from '../judged-run.ts';
 import type { Session } from '../session.ts';

@@ -1,10 +1,10 @@
 import { Command } from 'commander';
 import { addScopeFlags, formatReview } from '../../cli/review-text.ts';
 import type { Listener } from '../../ledger/events.ts';
-import type { Scope } from '../../task/review/diff.ts';
-import { reviewChange } from '../../task/review/review.ts';
-import { describeFinding } from '../../task/review/reviewer.ts';
-import { quote } from '../../task/mailbox.ts';
+import type { Scope } from '../../review/diff.ts';
+import { reviewChange } from '../../review/review.ts';
+import { describeFinding } from '../../review/reviewer.ts';
+import { quote } from '../../goal/mailbox.ts';
 import { showCommand } from '../cli.ts';
 import { splitWords } from '../command.ts';
 import { conclude, parseFlags } from '../judged-run.ts';

@@ -1,5 +1,5 @@
 // The panel of a goal, a check or any other measurement, for as long as it runs.
-import { formatObserved } from '../../check/criterion-text.ts';
+import { formatObserved } from '../../check/definition/criterion-text.ts';
 import type { Measuring } from '../../ledger/events/check.ts';
 import type { Phase } from '../../ledger/events/task.ts';
 import type { Progress } from '../progress.ts';

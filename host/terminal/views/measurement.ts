@@ -1,7 +1,7 @@
 // A board's measurement as it happens. It shows figures and bounds; only the judge says PASS.
 import { formatDuration } from '../../../shared/duration.ts';
 import { unitOf } from '../../../shared/parsers/metrics.ts';
-import { formatFigure } from '../../check/criterion-text.ts';
+import { formatFigure } from '../../check/definition/criterion-text.ts';
 import { describeMeasuring } from '../../cli/measurement-view.ts';
 import type { Gauge, Measuring } from '../../ledger/events/check.ts';
 import { visibleWidth } from '../pi.ts';

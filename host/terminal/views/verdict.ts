@@ -1,5 +1,5 @@
 // What was judged, and how a run ended.
-import { formatObserved } from '../../check/criterion-text.ts';
+import { formatObserved } from '../../check/definition/criterion-text.ts';
 import type { CriterionResult, Outcome, RunRecord, Verdict } from '../../ledger/record.ts';
 import { visibleWidth } from '../pi.ts';
 import type { Block } from '../screen.ts';

@@ -9,7 +9,7 @@ import { Spool } from '../../../board-agent/jobs/spool.ts';
 import { JobStore } from '../../../board-agent/jobs/store.ts';
 import { endOf, stopped } from '../../../board-agent/jobs/end.ts';
 import { markOf } from '../../../board-agent/proc.ts';
-import { JobLog } from '../../../host/device/job-log.ts';
+import { JobLog } from '../../../host/device/jobs/log.ts';
 import { LINE_END, LONGEST_LINE } from '../../../shared/parsers/parser.ts';
 import { scratch, writeFiles } from '../../support/scratch.ts';
 

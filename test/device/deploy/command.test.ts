@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import { scanBuild } from '../../../host/device/deploy/build.ts';
 import { deployRelease } from '../../../host/device/deploy/release.ts';
-import { openDevice } from '../../../host/device/open.ts';
+import { openDevice } from '../../../host/device/link/open.ts';
 import { Agent } from '../../../shared/wire.ts';
 import { newUser } from '../../support/moss.ts';
 import { needs } from '../../support/programs.ts';

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { MossError } from '../../../../shared/error.ts';
-import { addDevice, describeDevice, type DeviceFlags } from '../../../device/add.ts';
-import { installKey, keyToInstall } from '../../../device/install-key.ts';
-import type { LinkOptions } from '../../../device/link.ts';
-import { findDevice } from '../../../device/registry.ts';
+import { addDevice, describeDevice, type DeviceFlags } from '../../../device/registry/add.ts';
+import { installKey, keyToInstall } from '../../../device/ssh/install-key.ts';
+import type { LinkOptions } from '../../../device/link/link.ts';
+import { findDevice } from '../../../device/registry/registry.ts';
 import { formatAddress } from '../../../device/ssh/address.ts';
 import type { SshTransport } from '../../../device/ssh/transport.ts';
 import { testDevice } from '../../device-test.ts';

@@ -8,7 +8,7 @@ import {
   HEALTH_TIMEOUT_MS,
   KEPT_RELEASES,
 } from '../../../device/deploy/release.ts';
-import { logInDuring } from '../../../device/open.ts';
+import { logInDuring } from '../../../device/link/open.ts';
 import { repeated, wholeNumber } from '../../flags.ts';
 import { timeLimit } from '../../time-limit.ts';
 import { interruptSignal } from '../../interrupt.ts';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { formatDuration } from '../../../../shared/duration.ts';
 import { cutMasked } from '../../../../shared/secrets.ts';
-import { listJobs, type Job } from '../../../device/jobs.ts';
+import { listJobs, type Job } from '../../../device/jobs/jobs.ts';
 import { ranFor, stateOf, withBoard } from '../../jobs.ts';
 import { print, printJson } from '../../print.ts';
 import { formatTable, type Cell } from '../../table.ts';

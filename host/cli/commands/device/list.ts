@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { listDevices } from '../../../device/registry.ts';
-import { selectDevices } from '../../../device/select.ts';
+import { listDevices } from '../../../device/registry/registry.ts';
+import { selectDevices } from '../../../device/registry/select.ts';
 import { formatAddress } from '../../../device/ssh/address.ts';
 import { repeated } from '../../flags.ts';
 import { note, print, printJson } from '../../print.ts';

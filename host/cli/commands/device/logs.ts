@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { maskSecrets } from '../../../../shared/secrets.ts';
 import { harmless } from '../../../../shared/text.ts';
-import type { Board } from '../../../device/board.ts';
-import { JobLog, type LogLine } from '../../../device/job-log.ts';
-import { findJob, readJob, watchJob, type JobEvent } from '../../../device/jobs.ts';
+import type { Board } from '../../../device/link/board.ts';
+import { JobLog, type LogLine } from '../../../device/jobs/log.ts';
+import { findJob, readJob, watchJob, type JobEvent } from '../../../device/jobs/jobs.ts';
 import { wholeNumber } from '../../flags.ts';
 import { linkNotes, survivorsOf, withBoard, write } from '../../jobs.ts';
 import { note } from '../../print.ts';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { harmless } from '../../../../shared/text.ts';
-import { findDevice } from '../../../device/registry.ts';
-import { removeDevice } from '../../../device/remove.ts';
+import { findDevice } from '../../../device/registry/registry.ts';
+import { removeDevice } from '../../../device/registry/remove.ts';
 import { interruptSignal } from '../../interrupt.ts';
 import { linkOptions } from '../../link.ts';
 import { print } from '../../print.ts';

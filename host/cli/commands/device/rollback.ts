@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
 import { rollBack } from '../../../device/deploy/release.ts';
-import { openDevice } from '../../../device/open.ts';
+import { openDevice } from '../../../device/link/open.ts';
 import { interruptSignal } from '../../interrupt.ts';
 import { linkOptions } from '../../link.ts';
 import { showRelease, uploadOptions } from '../../release.ts';

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { Exit } from '../../../../shared/error.ts';
 import { harmless, plural } from '../../../../shared/text.ts';
-import type { Board } from '../../../device/board.ts';
-import { findJob, stopJob } from '../../../device/jobs.ts';
-import { confirmStopping, stopDevice, type StopOptions } from '../../../device/stop.ts';
+import type { Board } from '../../../device/link/board.ts';
+import { findJob, stopJob } from '../../../device/jobs/jobs.ts';
+import { confirmStopping, stopDevice, type StopOptions } from '../../../device/jobs/stop-all.ts';
 import { interruptSignal } from '../../interrupt.ts';
 import { stateOf, survivorsOf, withBoard } from '../../jobs.ts';
 import { linkOptions } from '../../link.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { LOCAL } from '../../../device/device.ts';
-import { selectDevices } from '../../../device/select.ts';
+import { LOCAL } from '../../../device/registry/device.ts';
+import { selectDevices } from '../../../device/registry/select.ts';
 import { testDevice } from '../../device-test.ts';
 import { interruptSignal } from '../../interrupt.ts';
 import { note } from '../../print.ts';

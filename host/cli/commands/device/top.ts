@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { BOARD_METRICS } from '../../../../shared/parsers/metrics.ts';
 import { Agent } from '../../../../shared/wire.ts';
-import type { Board } from '../../../device/board.ts';
-import { redialling } from '../../../device/job-redial.ts';
-import { listJobs, type Job } from '../../../device/jobs.ts';
+import type { Board } from '../../../device/link/board.ts';
+import { redialling } from '../../../device/jobs/redial.ts';
+import { listJobs, type Job } from '../../../device/jobs/jobs.ts';
 import { sparkline } from '../../../report/sparkline.ts';
 import { duration, wholeNumber } from '../../flags.ts';
 import { ranFor, withBoard } from '../../jobs.ts';

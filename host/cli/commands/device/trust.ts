@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { parseFingerprint } from '../../../device/add.ts';
-import { trustDevice } from '../../../device/trust.ts';
+import { parseFingerprint } from '../../../device/registry/add.ts';
+import { trustDevice } from '../../../device/registry/trust.ts';
 import { interruptSignal } from '../../interrupt.ts';
 import { linkOptions } from '../../link.ts';
 import { print } from '../../print.ts';

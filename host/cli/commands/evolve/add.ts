@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { harmless } from '../../../../shared/text.ts';
-import { addItem, titleOf } from '../../../lanes/evolve/backlog.ts';
+import { addItem, titleOf } from '../../../evolve/backlog.ts';
 import { rootForEditing } from '../../backlog.ts';
 import { once, repeated } from '../../flags.ts';
 import { print, printJson } from '../../print.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { harmless } from '../../../../shared/text.ts';
-import { dropItems, titleOf } from '../../../lanes/evolve/backlog.ts';
+import { dropItems, titleOf } from '../../../evolve/backlog.ts';
 import { itemNumber, rootForEditing } from '../../backlog.ts';
 import { print } from '../../print.ts';
 

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { harmless } from '../../../../shared/text.ts';
-import { itemIn, loadBacklog, titleOf, type Item } from '../../../lanes/evolve/backlog.ts';
-import { scoreOf } from '../../../lanes/evolve/directions.ts';
+import { itemIn, loadBacklog, titleOf, type Item } from '../../../evolve/backlog.ts';
+import { scoreOf } from '../../../evolve/directions.ts';
 import { backlogRoot, itemNumber } from '../../backlog.ts';
 import { oneLine } from '../../conversation-view.ts';
 import { note, print, printJson, type Style } from '../../print.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { harmless } from '../../../../shared/text.ts';
-import { retryItem, titleOf } from '../../../lanes/evolve/backlog.ts';
+import { retryItem, titleOf } from '../../../evolve/backlog.ts';
 import { itemNumber, rootForEditing } from '../../backlog.ts';
 import { repeated } from '../../flags.ts';
 import { print } from '../../print.ts';

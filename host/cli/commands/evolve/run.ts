@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
-import { evolve } from '../../../lanes/evolve/evolve.ts';
+import { evolve } from '../../../evolve/evolve.ts';
 import { addAgentFlags, openAgent, type AgentFlags } from '../../agent-flags.ts';
 import { detach, isDetached } from '../../detach.ts';
 import { addEvolveFlags, evolutionFrom, type EvolveFlags } from '../../evolve-flags.ts';

@@ -1,8 +1,8 @@
 import { realpathSync, statSync } from 'node:fs';
 import type { Command } from 'commander';
 import { Exit, MossError } from '../../../../shared/error.ts';
-import { keepDeviceSecrets } from '../../../device/registry.ts';
-import { selectDevices } from '../../../device/select.ts';
+import { keepDeviceSecrets } from '../../../device/registry/registry.ts';
+import { selectDevices } from '../../../device/registry/select.ts';
 import { type PermissionOptions, policyFor } from '../../../sdk/permissions.ts';
 import { addPermissionFlags } from '../../agent-flags.ts';
 import { interruptSignal } from '../../interrupt.ts';
@@ -31,7 +31,7 @@ async function serve(flags: Flags): Promise<void> {
   const policy = policyFor(await openSettings(), flags);
   keepDeviceSecrets();
   const [device] = flags.device === undefined ? [] : await selectDevices({ device: flags.device });
-  const { loadCheck } = await import('../../../check/check-file.ts');
+  const { loadCheck } = await import('../../../check/definition/file.ts');
   const check = flags.check === undefined ? undefined : loadCheck(flags.check);
   const { serveMcp } = await import('../../../serve/mcp.ts');
   if (process.stdin.isTTY)

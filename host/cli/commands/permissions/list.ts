@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { readUserConfig } from '../../../config/settings.ts';
 import { ACTIONS } from '../../../policy/policy.ts';
 import { policyFor } from '../../../sdk/permissions.ts';
-import { hasSandbox } from '../../../tools/sandbox.ts';
+import { hasSandbox } from '../../../tools/shell/sandbox.ts';
 import { print, printJson } from '../../print.ts';
 import { openSettings } from '../../settings.ts';
 import { formatTable } from '../../table.ts';

@@ -2,8 +2,8 @@ import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
 import { Exit } from '../../../../shared/error.ts';
 import { harmless, plural } from '../../../../shared/text.ts';
-import type { Scope } from '../../../task/review/diff.ts';
-import { countFindings, findReview, statusOf } from '../../../task/review/record.ts';
+import type { Scope } from '../../../review/diff.ts';
+import { countFindings, findReview, statusOf } from '../../../review/record.ts';
 import { paint, print, printError, printJson } from '../../print.ts';
 import { addScopeFlags, formatReview, reviewCommand } from '../../review-text.ts';
 

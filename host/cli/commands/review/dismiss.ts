@@ -1,8 +1,8 @@
 import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
 import { harmless } from '../../../../shared/text.ts';
-import type { Scope } from '../../../task/review/diff.ts';
-import { countFindings, dismissFinding } from '../../../task/review/record.ts';
+import type { Scope } from '../../../review/diff.ts';
+import { countFindings, dismissFinding } from '../../../review/record.ts';
 import { print } from '../../print.ts';
 import { addScopeFlags } from '../../review-text.ts';
 

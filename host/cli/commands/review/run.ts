@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { Exit } from '../../../../shared/error.ts';
-import type { Scope } from '../../../task/review/diff.ts';
-import { reviewChange } from '../../../task/review/review.ts';
+import type { Scope } from '../../../review/diff.ts';
+import { reviewChange } from '../../../review/review.ts';
 import { addAgentFlags, openAgent, type AgentFlags } from '../../agent-flags.ts';
 import { interruptSignal } from '../../interrupt.ts';
 import { note, print, printJson } from '../../print.ts';

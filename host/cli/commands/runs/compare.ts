@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { type Command, InvalidArgumentError } from 'commander';
 import { Exit, MossError } from '../../../../shared/error.ts';
 import { harmless } from '../../../../shared/text.ts';
-import { formatFigure } from '../../../check/criterion-text.ts';
+import { formatFigure } from '../../../check/definition/criterion-text.ts';
 import { findRun } from '../../../ledger/store.ts';
 import {
   type BoardComparison,

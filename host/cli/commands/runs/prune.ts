@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
 import { Exit, MossError } from '../../../../shared/error.ts';
 import { plural } from '../../../../shared/text.ts';
-import { pruneRuns, type PruneOptions } from '../../../task/prune.ts';
+import { pruneRuns, type PruneOptions } from '../../../goal/prune.ts';
 import { duration, wholeNumber } from '../../flags.ts';
 import { print, printJson } from '../../print.ts';
 import { addKindFlags } from '../../run-filter.ts';

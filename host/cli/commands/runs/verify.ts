@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
 import { Exit } from '../../../../shared/error.ts';
 import { harmless, plural } from '../../../../shared/text.ts';
-import { type Verification, verifyRun } from '../../../check/verify.ts';
+import { type Verification, verifyRun } from '../../../check/evidence/verify.ts';
 import { paint, print, printJson } from '../../print.ts';
 import { formatVerdict } from '../../verdict.ts';
 

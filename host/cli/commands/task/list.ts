@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { TASKS } from '../../../task/resumable.ts';
+import { TASKS } from '../../../goal/resumable.ts';
 import { addRunFilterFlags, type RunFilterFlags } from '../../run-filter.ts';
 import { listRuns } from '../../run-list.ts';
 

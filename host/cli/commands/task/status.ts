@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { TASKS } from '../../../task/resumable.ts';
+import { TASKS } from '../../../goal/resumable.ts';
 import { showRun } from '../../run-show.ts';
 
 export function define(command: Command): void {

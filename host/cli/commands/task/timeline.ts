@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
 import { findRun } from '../../../ledger/store.ts';
 import { describeEntry } from '../../../report/timeline.ts';
-import { TASKS } from '../../../task/resumable.ts';
+import { TASKS } from '../../../goal/resumable.ts';
 import { print, printJson } from '../../print.ts';
 import { timelineLine } from '../../run-timeline.ts';
 

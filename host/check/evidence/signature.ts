@@ -1,0 +1,37 @@
+// A check's log holds its commands, and a checkout can hold a log. This tells the user's own from another's.
+import { MossError } from '../../../shared/error.ts';
+import { SECRET_MASK } from '../../../shared/secrets.ts';
+import { signatureOf, userKey } from '../../config/user-key.ts';
+import type { Check, Round } from '../../ledger/events/check.ts';
+import { keepCheckSecrets } from '../definition/host-variables.ts';
+
+/** Undefined where no key can be kept. Such a check runs, and can be collected, but is not started again. */
+export async function originOf(
+  runId: string,
+  { check, devices }: Pick<Round, 'check' | 'devices'>,
+): Promise<string | undefined> {
+  try {
+    return signatureOf(await userKey(), [runId, devices, check]);
+  } catch (error) {
+    if (error instanceof MossError) return undefined;
+    throw error;
+  }
+}
+
+/** The log holds a check without its secrets. Its file may still hold them, and the signature shows whether it does. */
+export async function ownCheck(runId: string, round: Round): Promise<Check | undefined> {
+  const isSigned = async (check: Check): Promise<boolean> =>
+    round.origin !== undefined && round.origin === (await originOf(runId, { ...round, check }));
+  if (await isSigned(round.check)) return keepCheckSecrets(round.check);
+  if (round.check.file === undefined || !lacksSecrets(round.check)) return undefined;
+  const { loadCheck } = await import('../definition/file.ts');
+  try {
+    const check = loadCheck(round.check.file);
+    return (await isSigned(check)) ? check : undefined;
+  } catch (error) {
+    if (error instanceof MossError) return undefined;
+    throw error;
+  }
+}
+
+export const lacksSecrets = (check: Check): boolean => JSON.stringify(check).includes(SECRET_MASK);

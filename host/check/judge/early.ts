@@ -1,0 +1,130 @@
+// Bounds that are broken beyond recovery: whatever the rest of the interval brings, the full judge fails them.
+import { FPS, FRAME } from '../../../shared/parsers/format.ts';
+import { durationOf, type Rules, supplyOf, windowOf } from '../definition/criteria.ts';
+import { type Criterion, limitsOf } from '../definition/criterion.ts';
+import { provenFigure } from './summaries.ts';
+import { brokenSensor } from './doubt.ts';
+import { type Figure, figureOf, figureOfSamples, type Scope, worstWindow } from './figure.ts';
+import { deathOf, type Finding, findingOf } from './finding.ts';
+import { heardSilenceOf, isMissCertain } from './lateness.ts';
+import { selectSeries } from './select.ts';
+import { paceOf, patientScope, withoutFirst } from './series/period.ts';
+import { countFrames } from './series/rate.ts';
+import { type Interval, rangeOf, type Series, sliceOf, type Timeline } from './series/series.ts';
+
+/** A sensor's reading may overtake a log line on its way to the host. It does not by this much. */
+const SETTLING_MS = 250;
+
+export function scopeOf(rules: Rules, criterion: Criterion, interval: Interval): Scope {
+  const supply = supplyOf(rules, criterion.metric);
+  return {
+    criterion,
+    supply,
+    interval,
+    windowMs: windowOf(rules),
+    isTimed: durationOf(rules) !== undefined,
+    hasWarmup: Boolean(rules.warmupMs),
+    isFirstRules: rules.version === 1,
+  };
+}
+
+/** A mean or a percentile can come back. A minimum only falls, and a maximum or a count only rises. */
+function isFinal({ value }: Figure, criterion: Criterion): boolean {
+  const { low, high } = limitsOf(criterion);
+  if (criterion.stat === undefined) return true;
+  if (criterion.stat === 'min') return criterion.operator === '==' ? value < low : value <= low;
+  return criterion.operator === '==' ? value > high : value >= high;
+}
+
+/** The worst of what is settled, looking no further back than `sinceMs` needs. */
+function settledFigure(
+  timeline: Timeline,
+  series: Series,
+  scope: Scope,
+  sinceMs: number,
+): Figure | undefined {
+  const { criterion, interval, windowMs } = scope;
+  if (criterion.stat === 'count' && limitsOf(criterion).high < Infinity) {
+    const figure = figureOf(series, scope);
+    return 'problem' in figure ? undefined : figure;
+  }
+  if (criterion.stat !== undefined && criterion.stat !== 'min' && criterion.stat !== 'max') return undefined;
+  if (scope.supply.digest) {
+    const figure = provenFigure(timeline, series, scope);
+    return 'problem' in figure ? undefined : figure;
+  }
+  const since = { ...interval, startMs: Math.max(interval.startMs, sinceMs) };
+  if (series.metric !== FRAME) {
+    const samples = sliceOf(series, since);
+    return samples.values.length > 0 ? figureOfSamples(samples, scope) : undefined;
+  }
+  // The count is known up to the newest frame, but for more frames that may come with the same time.
+  const frameBefore = (ms: number): number =>
+    series.times[rangeOf(series, { startMs: ms, endMs: ms })[0] - 1] ?? -Infinity;
+  const startMs = Math.max(interval.startMs, frameBefore(since.startMs) - windowMs);
+  const endMs = frameBefore(interval.endMs);
+  if (endMs - startMs < windowMs) return undefined;
+  const settled = { startMs, endMs };
+  return worstWindow(countFrames(series, settled), { ...scope, interval: settled });
+}
+
+function brokenSeries(
+  timeline: Timeline,
+  series: Series,
+  shared: Scope,
+  sinceMs: number,
+): Finding | undefined {
+  const pace = paceOf(timeline, series, shared.supply, shared.interval.endMs);
+  const scope = patientScope(shared, pace);
+  const { criterion, supply, interval } = scope;
+  // A node may yet find its rate, and frames may yet come to replace the rate that a program prints.
+  if (series.times.length === 0 || (series.metric === FPS && supply.countsFrames)) return undefined;
+  const figure = settledFigure(timeline, pace.hasSlowFirst ? withoutFirst(series) : series, scope, sinceMs);
+  const found = figure && isFinal(figure, criterion) ? findingOf(figure, series, scope) : undefined;
+  const isMissed = figure && found?.result === 'fail';
+  if (isMissed && (series.metric !== FRAME || isMissCertain(timeline, series, scope, figure))) {
+    return brokenSensor(series, scope) === undefined ? found : undefined;
+  }
+  const startMs = Math.max(interval.startMs, sinceMs - supply.maxGapMs - SETTLING_MS);
+  const endMs = Math.max(startMs, interval.endMs - SETTLING_MS);
+  const silence = heardSilenceOf(timeline, series, {
+    ...scope,
+    interval: { startMs, endMs },
+  });
+  return silence?.result === 'fail' ? silence : undefined;
+}
+
+/** The failure that the samples so far make certain, if any. `scope.interval` ends at the newest sample. */
+export function brokenSoFar(timeline: Timeline, scope: Scope, sinceMs = -Infinity): Finding | undefined {
+  const { criterion, supply, interval } = scope;
+  if (supply.periodMs === 'end' || interval.endMs < interval.startMs) return undefined;
+  return (
+    deathOf(timeline, scope) ??
+    selectSeries(timeline, criterion, supply, interval.endMs)
+      .map((series) => brokenSeries(timeline, series, scope, sinceMs))
+      .find(Boolean)
+  );
+}
+
+/** The part of the interval that the samples cover. */
+export function intervalSoFar(rules: Rules, timeline: Timeline, startMs: number): Interval {
+  return { startMs, endMs: Math.min(timeline.latestMs, startMs + (durationOf(rules) ?? Infinity)) };
+}
+
+/**
+ * Call the result as samples arrive, with the interval's start once that is known. It says whether the verdict
+ * is already FAIL, and looks only at what is new. Nothing says PASS early.
+ */
+export function watchBounds(rules: Rules, timeline: Timeline): (startMs: number | undefined) => boolean {
+  let sinceMs = -Infinity;
+  let isBroken = false;
+  return (startMs) => {
+    if (startMs === undefined) return false;
+    const interval = intervalSoFar(rules, timeline, startMs);
+    isBroken ||= rules.criteria.some((criterion) =>
+      brokenSoFar(timeline, scopeOf(rules, criterion, interval), sinceMs),
+    );
+    sinceMs = interval.endMs - SETTLING_MS;
+    return isBroken;
+  };
+}

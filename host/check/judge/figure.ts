@@ -1,0 +1,183 @@
+// The one number that a criterion takes from one series.
+import { formatDuration } from '../../../shared/duration.ts';
+import { FPS, FRAME } from '../../../shared/parsers/format.ts';
+import { plural } from '../../../shared/text.ts';
+import type { Supply } from '../definition/criteria.ts';
+import { type Criterion, shortfallOf, type Stat, tidy } from '../definition/criterion.ts';
+import {
+  countFrames,
+  type FrameCount,
+  rateReader,
+  slidingRates,
+  visitWindows,
+  withNextReport,
+} from './series/rate.ts';
+import { type Interval, rangeOf, type Series, sliceOf, sumOf } from './series/series.ts';
+
+export interface Figure {
+  value: number;
+  /** What the value is, and what it was taken over: `the p99 of 1800 samples`. */
+  basis: string;
+  /** The window or sample that did worst, whether or not it gave the value. */
+  worst: Interval;
+}
+
+/** Why a series gives no figure. */
+export interface NoFigure {
+  problem: string;
+}
+
+export interface Scope {
+  criterion: Criterion;
+  supply: Supply;
+  interval: Interval;
+  windowMs: number;
+  isTimed: boolean;
+  hasWarmup: boolean;
+  /** Set only to verify a PASS that the first rules gave. */
+  isFirstRules: boolean;
+}
+
+export const PERCENTILES: Partial<Record<Stat, number>> = { p50: 50, p90: 90, p95: 95, p99: 99 };
+
+/** Nearest rank: always a value that occurred, never one between two. */
+export function percentile(values: readonly number[], percent: number): number {
+  return Float64Array.from(values).sort()[Math.ceil((values.length * percent) / 100) - 1] ?? NaN;
+}
+
+/** Orders values so that the one a criterion looks for scores highest. */
+function scoreOf(criterion: Criterion): (value: number) => number {
+  if (criterion.stat === 'min') return (value) => -value;
+  return criterion.stat === 'max' ? (value) => value : shortfallOf(criterion);
+}
+
+const extremeWord = (stat: Stat | undefined): string =>
+  stat === 'min' ? 'lowest' : stat === 'max' ? 'highest' : 'worst';
+
+export function worstWindow(count: FrameCount, { criterion, interval, windowMs }: Scope): Figure {
+  const score = scoreOf(criterion);
+  const best = { score: -Infinity, rate: 0, fromMs: interval.startMs };
+  visitWindows(count, interval, windowMs, (rate, fromMs) => {
+    if (score(rate) > best.score) Object.assign(best, { score: score(rate), rate, fromMs });
+  });
+  return {
+    // Hours into a run, the clock's last bits would otherwise make a perfect 30 fall short of 30.
+    value: Number(best.rate.toPrecision(8)),
+    basis: `the ${extremeWord(criterion.stat)} ${formatDuration(windowMs)} window`,
+    worst: { startMs: best.fromMs, endMs: best.fromMs + windowMs },
+  };
+}
+
+/** A program that runs to its end may take a moment to shut down. Any longer, and it has stalled. */
+export function framedInterval(
+  series: Series,
+  scope: Pick<Scope, 'interval' | 'isTimed' | 'supply'>,
+): Interval {
+  const { interval, isTimed, supply } = scope;
+  const lastMs = series.times.findLast((time) => time <= interval.endMs) ?? -Infinity;
+  return isTimed || interval.endMs - lastMs > supply.maxGapMs ? interval : { ...interval, endMs: lastMs };
+}
+
+function figureOfFrames(series: Series, scope: Scope): Figure | NoFigure {
+  const { criterion, windowMs } = scope;
+  const { stat } = criterion;
+  if (stat === 'count') {
+    const [from] = rangeOf({ ...series, times: series.openingTimes ?? series.times }, scope.interval);
+    const frames = sumOf(series.values.slice(from, rangeOf(series, scope.interval)[1]));
+    return { value: frames, basis: 'the number of frames', worst: scope.interval };
+  }
+  const interval = framedInterval(series, scope);
+  const spanMs = interval.endMs - interval.startMs;
+  if (!scope.isTimed && spanMs < windowMs) {
+    return {
+      problem:
+        `The frames span ${formatDuration(Math.max(0, spanMs))}, less than one ${formatDuration(windowMs)} window. ` +
+        'Run it for longer; if it did run longer, it held its output back, so flush each line.',
+    };
+  }
+  const count = withNextReport(countFrames(series, interval), interval.endMs, windowMs);
+  const extreme = worstWindow(count, { ...scope, interval });
+  const found = (value: number, basis: string): Figure => ({
+    ...extreme,
+    value: Number(value.toPrecision(8)),
+    basis,
+  });
+  if (stat === 'mean') {
+    return found(
+      rateReader(count)(interval.startMs, interval.endMs),
+      `the mean over ${formatDuration(spanMs)}`,
+    );
+  }
+  const window = `${formatDuration(windowMs)} window`;
+  if (stat === 'last') {
+    const worst = { startMs: interval.endMs - windowMs, endMs: interval.endMs };
+    return { ...found(rateReader(count)(worst.startMs, worst.endMs), `the last ${window}`), worst };
+  }
+  const percent = stat && PERCENTILES[stat];
+  if (percent === undefined) return extreme;
+  const { values } = slidingRates(count, interval, windowMs);
+  return found(percentile(values, percent), `the ${stat} of ${plural(values.length, `sliding ${window}`)}`);
+}
+
+/** A slow stretch prints fewer reports, so each printed rate weighs as much as the time that it covers. */
+export function meanOf({ metric, times, values }: Series, { periodMs }: Supply): number {
+  if (metric !== FPS || periodMs === 'end') return sumOf(values) / values.length;
+  const weights = times.map((time, index) => Math.max(periodMs || 1000, time - (times[index - 1] ?? time)));
+  return sumOf(values.map((value, index) => value * (weights[index] ?? 0))) / sumOf(weights);
+}
+
+function describeSamples(count: number, { criterion, supply }: Scope): string {
+  if (supply.periodMs === 'end') return count === 1 ? "the program's summary" : `${count} summaries`;
+  if (supply.periodMs === 0) return plural(count, supply.source === 'board' ? 'reading' : 'sample');
+  const reports = `${plural(count, 'report')} about ${formatDuration(supply.periodMs)} apart`;
+  return criterion.stat && PERCENTILES[criterion.stat] ? `${reports}, not of single frames` : reports;
+}
+
+/** `samples` holds at least one. */
+export function figureOfSamples(samples: Series, scope: Scope): Figure {
+  const { criterion, supply, interval } = scope;
+  const { times, values } = samples;
+  const score = scoreOf(criterion);
+  const over = describeSamples(values.length, scope);
+  const around = (index: number): Interval => {
+    const endMs = times[index] ?? 0;
+    return supply.periodMs === 'end'
+      ? interval
+      : { startMs: Math.max(Math.min(interval.startMs, endMs), endMs - supply.periodMs), endMs };
+  };
+  const worstIndex = values.reduce(
+    (best, value, index) => (score(value) > score(values[best] ?? 0) ? index : best),
+    0,
+  );
+  const worst = around(worstIndex);
+  const { stat } = criterion;
+  if (stat === 'count') return { value: values.length, basis: 'the number of samples', worst: interval };
+  if (stat === 'last')
+    return { value: values.at(-1) ?? NaN, basis: `the last of ${over}`, worst: around(values.length - 1) };
+  if (supply.periodMs !== 'end') {
+    if (stat === 'mean') return { value: tidy(meanOf(samples, supply)), basis: `the mean of ${over}`, worst };
+    const percent = stat && PERCENTILES[stat];
+    if (percent) return { value: percentile(values, percent), basis: `the ${stat} of ${over}`, worst };
+  }
+  const value = values[worstIndex] ?? NaN;
+  if (supply.periodMs !== 'end') return { value, basis: `the ${extremeWord(stat)} of ${over}`, worst };
+  return { value, basis: `the ${samples.metric.split('.')[1] ?? 'mean'} in ${over}`, worst };
+}
+
+/** A sensor's level holds between readings, so the one just before serves an interval too short for its own. */
+export const SENSOR_HOLDS_MS = 1000;
+
+export function figureOf(series: Series, scope: Scope): Figure | NoFigure {
+  if (series.metric === FRAME) return figureOfFrames(series, scope);
+  const { criterion, supply, interval } = scope;
+  if (criterion.stat === 'count' && criterion.metric === FPS) {
+    return { problem: 'This log prints rates, and does not count frames.' };
+  }
+  let samples = sliceOf(series, supply.periodMs === 'end' ? { ...interval, startMs: 0 } : interval);
+  if (samples.values.length === 0 && supply.source === 'board' && criterion.stat !== 'count') {
+    samples = sliceOf(series, { ...interval, startMs: interval.startMs - SENSOR_HOLDS_MS });
+  }
+  return samples.values.length > 0
+    ? figureOfSamples(samples, scope)
+    : { problem: `No sample of ${criterion.metric} lies inside the measured interval.` };
+}

@@ -1,0 +1,139 @@
+// The verdict on one measurement: a pure function of the rules and of what the board recorded.
+import { formatDuration } from '../../../shared/duration.ts';
+import type { CriterionResult, Verdict } from '../../ledger/record.ts';
+import { durationOf, planInterval, type Rules } from '../definition/criteria.ts';
+import { explain } from './explain.ts';
+import { absenceOf, judgeCriterion } from './criterion.ts';
+import { brokenSoFar, intervalSoFar, scopeOf } from './early.ts';
+import type { Scope } from './figure.ts';
+import { deathOf, type Finding } from './finding.ts';
+import type { Ending, JudgeInput, Observation } from './input.ts';
+import { selectSeries } from './select.ts';
+import type { Interval } from './series/series.ts';
+import { parserFailure } from './supplied-parser.ts';
+
+export interface Judgement {
+  verdict: Verdict;
+  /** In the order of the rules. */
+  criteria: CriterionResult[];
+  /** One reason for the verdict. */
+  reason: string;
+  /** Paragraphs for the user and the model alike; empty for a PASS. */
+  explanation: string[];
+  /** As much of the measured interval as took place. */
+  interval: Interval | undefined;
+  /** When each failed criterion did worst. */
+  worst: Interval[];
+}
+
+/** Clocks are read as floating point, and cross the wire. */
+const CLOCK_SLACK_MS = 1;
+
+export function worstVerdict(verdicts: readonly Verdict[]): Verdict {
+  if (verdicts.includes('fail')) return 'fail';
+  return verdicts.length === 0 || verdicts.includes('inconclusive') ? 'inconclusive' : 'pass';
+}
+
+/** A pipe may still hold a workload's last lines when it exits. One that runs to its end is judged on those too. */
+function endingOf(rules: Rules, { timeline, ending }: Observation): Ending {
+  if (ending.kind !== 'exited' || durationOf(rules) !== undefined) return ending;
+  const atMs = timeline
+    .all()
+    .filter(({ source }) => source === 'workload')
+    .reduce((latest, { times }) => Math.max(latest, times.at(-1) ?? 0), ending.atMs);
+  return { ...ending, atMs };
+}
+
+export function measuredInterval(rules: Rules, observation: Observation): Interval | undefined {
+  const { startMs } = observation;
+  const ending = endingOf(rules, observation);
+  if (startMs === undefined || startMs > ending.atMs) return undefined;
+  return { startMs, endMs: Math.min(ending.atMs, startMs + (durationOf(rules) ?? Infinity)) };
+}
+
+function isWhole({ rules, startMs, ending }: JudgeInput): boolean {
+  const durationMs = durationOf(rules);
+  if (durationMs === undefined) return ending.kind === 'exited';
+  return startMs !== undefined && ending.atMs >= startMs + durationMs - CLOCK_SLACK_MS;
+}
+
+function describeExit({ code, signal }: Extract<Ending, { kind: 'exited' }>): string {
+  return signal ? `was killed by ${signal}` : `exited with status ${code ?? 'unknown'}`;
+}
+
+/** The way the workload ended fails every criterion, whatever it printed. */
+function fatalEnding(input: JudgeInput): string | undefined {
+  const { rules, startMs, ending } = input;
+  const durationMs = durationOf(rules);
+  if (durationMs === undefined && ending.kind === 'timeout') {
+    return `The workload had not ended after ${formatDuration(ending.atMs)} (timeout:). To measure one that never ends, add "for 10s" to a criterion.`;
+  }
+  if (ending.kind !== 'exited') return undefined;
+  const exit = `The workload ${describeExit(ending)}`;
+  const line = ending.failedLine ? ` ${ending.failedLine}` : '';
+  if (durationMs === undefined) return ending.code === 0 && !ending.signal ? undefined : `${exit}.${line}`;
+  if (isWhole(input)) return undefined;
+  return startMs === undefined || startMs > ending.atMs
+    ? `${exit} after ${formatDuration(ending.atMs)}, before the ${formatDuration(durationMs)} interval began.${line}`
+    : `${exit} after ${formatDuration(ending.atMs - startMs)} of the ${formatDuration(durationMs)} that it had to run.${line}`;
+}
+
+const unproven = (reason: string): Finding => ({ result: 'inconclusive', observed: null, reason });
+
+function findingWithoutInterval({ rules, timeline, ending, startMs }: JudgeInput, scope: Scope): Finding {
+  const { criterion, supply } = scope;
+  const death = deathOf(timeline, scope);
+  if (death) return death;
+  if (ending.kind === 'stopped') return unproven('The measurement was stopped before its interval began.');
+  if (selectSeries(timeline, criterion, supply, Infinity).length === 0) return absenceOf(timeline, scope);
+  if (startMs !== undefined) return unproven('The workload ended during the warm-up.');
+  const awaited = planInterval(rules).startsOn.join(' and the ') || 'workload';
+  return unproven(`The interval never began: it waits for a first sample from the ${awaited}.`);
+}
+
+function findingFor(input: JudgeInput, scope: Scope): Finding {
+  const { rules, timeline, ending, startMs } = input;
+  if (ending.kind === 'lost') return unproven(ending.reason);
+  // What a workload prints while it is being stopped is not measured.
+  const unread = parserFailure(timeline, ending.kind === 'exited' ? Infinity : ending.atMs);
+  if (unread !== undefined) return unproven(unread);
+  const fatal = fatalEnding(input);
+  if (fatal !== undefined) return { result: 'fail', observed: null, reason: fatal, isSilent: true };
+  if (isWhole(input) && scope.supply.periodMs === 'end') return judgeCriterion(timeline, scope);
+  if (startMs === undefined || startMs > ending.atMs) return findingWithoutInterval(input, scope);
+  if (isWhole(input)) return judgeCriterion(timeline, scope);
+  const after = formatDuration(ending.atMs - startMs);
+  const cause = ending.kind === 'timeout' ? 'reached its timeout:' : 'was stopped';
+  const { endMs } = intervalSoFar(rules, timeline, startMs);
+  // After the stop began, a workload that shuts down is slow and silent with good reason.
+  const interval = { startMs, endMs: Math.min(endMs, ending.atMs) };
+  return (
+    brokenSoFar(timeline, { ...scope, interval }) ??
+    unproven(`The measurement ${cause} after ${after}, too early to judge this.`)
+  );
+}
+
+export function judge(given: JudgeInput): Judgement {
+  const input = { ...given, ending: endingOf(given.rules, given) };
+  const { device, rules, ending } = input;
+  const interval = measuredInterval(rules, input);
+  const findings = rules.criteria.map((criterion) => {
+    const scope = scopeOf(rules, criterion, interval ?? { startMs: 0, endMs: ending.atMs });
+    return { ...findingFor(input, scope), criterion, source: scope.supply.source };
+  });
+  const criteria = findings.map(({ criterion, observed, source, result, reason }): CriterionResult => {
+    return { device, criterion: criterion.text, observed, unit: criterion.unit, source, result, reason };
+  });
+  const verdict = worstVerdict(criteria.map(({ result }) => result));
+  const decisive = verdict === 'pass' ? undefined : criteria.find(({ result }) => result === verdict);
+  const span = interval ? ` over ${formatDuration(interval.endMs - interval.startMs)}` : '';
+  return {
+    verdict,
+    criteria,
+    reason:
+      decisive?.reason ?? (verdict === 'pass' ? `Every criterion held${span}.` : 'There is no criterion.'),
+    explanation: explain(input, findings, interval),
+    interval,
+    worst: findings.flatMap(({ worst }) => worst ?? []),
+  };
+}

@@ -1,0 +1,79 @@
+// A miss that moss's own lateness could explain is no FAIL, and a figure that it could flatter is no PASS.
+import { formatDuration } from '../../../shared/duration.ts';
+import { FRAME, Mark } from '../../../shared/parsers/format.ts';
+import { limitsOf, shortfallOf } from '../definition/criterion.ts';
+import { type Figure, figureOf, type Scope } from './figure.ts';
+import { describeStretch, type Finding, findingOf, nameOf, silenceOf } from './finding.ts';
+import {
+  lengthOf,
+  listenedTime,
+  overlapping,
+  pausesOf,
+  possibleExtremes,
+  provenExtremes,
+  retimed,
+  sortPauses,
+} from './series/arrivals.ts';
+import type { Interval, Series, Timeline } from './series/series.ts';
+
+function unheard(series: Series, scope: Scope, pauses: Interval[], around = scope.interval): Finding {
+  const [longest] = overlapping(pauses, around).sort((a, b) => lengthOf(b) - lengthOf(a));
+  const cause = longest
+    ? `moss itself was not listening for ${formatDuration(Math.round(lengthOf(longest)))}, ${describeStretch(longest, scope.interval)}`
+    : "the workload's own times and the arrival of its lines give different verdicts";
+  return {
+    result: 'inconclusive',
+    observed: null,
+    reason: `${nameOf(scope, series)} cannot be judged: ${cause}. Measure again, with less else running on the board.`,
+  };
+}
+
+/** The time that a figure was taken from. */
+function stretchOf({ worst }: Figure, { criterion, interval }: Scope): Interval {
+  return [undefined, 'min', 'max', 'last'].includes(criterion.stat) ? worst : interval;
+}
+
+/** Whether the miss is there however late the stamps were. */
+export function isMissCertain(timeline: Timeline, frames: Series, scope: Scope, miss: Figure): boolean {
+  const { criterion, interval } = scope;
+  const { low } = limitsOf(criterion);
+  const isSlow = miss.value <= low;
+  if (isSlow && overlapping(pausesOf(timeline, Mark.blocked), stretchOf(miss, scope)).length > 0)
+    return false;
+  const { slowest, fastest } = possibleExtremes(timeline, frames, interval);
+  // `==` has two sides, and a miss on the other one confirms nothing.
+  const stat = criterion.stat ?? (criterion.operator === '==' ? (isSlow ? 'min' : 'max') : undefined);
+  const best = figureOf(isSlow ? fastest : slowest, { ...scope, criterion: { ...criterion, stat } });
+  return 'value' in best && shortfallOf(criterion)(best.value) > 0 && best.value <= low === isSlow;
+}
+
+/** What counted frames show. Other series are not judged by their stamps, and give nothing here. */
+export function findingOfFrames(timeline: Timeline, frames: Series, scope: Scope): Finding | undefined {
+  if (frames.metric !== FRAME || scope.isFirstRules) return undefined;
+  const { criterion, interval } = scope;
+  const figure = figureOf(retimed(timeline, frames, interval), scope);
+  if ('problem' in figure) return undefined;
+  const found = findingOf(figure, frames, scope);
+  if (found.result === 'fail') {
+    return isMissCertain(timeline, frames, scope, figure)
+      ? found
+      : unheard(frames, scope, pausesOf(timeline), stretchOf(figure, scope));
+  }
+  const { long } = sortPauses(timeline, interval);
+  if (long.length === 0) return found;
+  const mayMiss = Object.values(provenExtremes(timeline, frames, interval))
+    .map((extreme) => figureOf(extreme, scope))
+    .some((worst) => 'problem' in worst || shortfallOf(criterion)(worst.value) > 0);
+  return mayMiss ? unheard(frames, scope, long) : found;
+}
+
+/** A silence fails only if moss listened to enough of it. */
+export function heardSilenceOf(timeline: Timeline, series: Series, scope: Scope): Finding | undefined {
+  const silence = silenceOf(series, scope);
+  if (silence?.result !== 'fail') return silence;
+  const pauses = pausesOf(timeline);
+  const listened = listenedTime(pauses);
+  const interval = { startMs: listened(scope.interval.startMs), endMs: listened(scope.interval.endMs) };
+  const heard = silenceOf({ ...series, times: series.times.map(listened) }, { ...scope, interval });
+  return heard?.result === 'fail' ? silence : unheard(series, scope, pauses, silence.worst);
+}

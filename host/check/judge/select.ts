@@ -1,0 +1,41 @@
+// Which series a criterion reads.
+import { FPS, FRAME, Mark } from '../../../shared/parsers/format.ts';
+import type { Supply } from '../definition/criteria.ts';
+import type { Criterion } from '../definition/criterion.ts';
+import type { Series, Timeline } from './series/series.ts';
+
+export type Subject = Pick<Criterion, 'metric' | 'series'>;
+
+/** `fps[det]` also means `det@process-4`: a second process that logs under the same node name. */
+export function isNamed(name: string, wanted: string | undefined): boolean {
+  if (wanted === undefined) return true;
+  const [have, want] = [name.normalize('NFKC').toLowerCase(), wanted.toLowerCase()];
+  return have === want || have.startsWith(`${want}@`);
+}
+
+/** Samples after `untilMs` are ignored: what a workload prints while it is stopped says nothing of its pace. */
+export function selectSeries(
+  timeline: Timeline,
+  subject: Subject,
+  supply: Supply,
+  untilMs: number,
+): Series[] {
+  const seen = (metric: string): Series[] =>
+    timeline.of(supply.source, metric).filter(({ times }) => (times[0] ?? Infinity) <= untilMs);
+  const named = (metric: string): Series[] =>
+    seen(metric).filter(({ name }) => isNamed(name, subject.series));
+  if (subject.metric !== FPS) return named(subject.metric);
+  const counted = supply.countsFrames ? named(FRAME) : [];
+  const countedNames = new Set(counted.map(({ name }) => name));
+  // A program's own `fps` beside its counted frames is only its opinion, unless it is another stream's.
+  const printed = named(FPS).filter(
+    ({ name }) => !countedNames.has(name) && (name !== '' || counted.length === 0),
+  );
+  const measured = [...counted, ...printed];
+  const measuredNames = new Set(measured.map(({ name }) => name));
+  // A node that only ever said "not yet" is a series too, and a healthy one must not answer for it.
+  const waiting = named(Mark.waiting)
+    .filter(({ name }) => measured.length > 0 && !measuredNames.has(name))
+    .map((series) => ({ ...series, metric: FPS, times: [], values: [] }));
+  return [...measured, ...waiting];
+}

@@ -1,0 +1,134 @@
+// When frames really came. A line is stamped as moss reads it, which is late if moss was not listening.
+import { FRAME, Mark, OWN_TIME } from '../../../../shared/parsers/format.ts';
+import { firstIndex, type Interval, type Series, sumOf, type Timeline } from './series.ts';
+
+/** What held moss up has held up the terminal in between too, whose lines follow within this long. */
+const SETTLING_MS = 10;
+/** A pause up to this long is a blink: frames that are all there after it count as having kept their pace. */
+const BLINK_MS = 120;
+/** With more of the time than this spent blinking, moss has seen too little to give that benefit. */
+const MOST_BLINKING = 0.1;
+/** The board looks at its clock often enough to notice any longer delay. */
+const UNNOTICED_MS = 20;
+/** A clock that disagrees with the arrivals more often than this is not believed at all. */
+const MOST_DISAGREEING = 0.05;
+
+export const lengthOf = ({ startMs, endMs }: Interval): number => endMs - startMs;
+
+/** The stretches in which moss was not listening, or with `Mark.blocked` those in which the workload had to wait. */
+export function pausesOf(timeline: Timeline, mark: string = Mark.paused): Interval[] {
+  const pauses: Interval[] = [];
+  for (const { times, values } of timeline.of('board', mark)) {
+    for (const [index, time] of times.entries()) {
+      const [startMs, last] = [time - (values[index] ?? 0), pauses.at(-1)];
+      if (last && startMs <= last.endMs) last.endMs = time + SETTLING_MS;
+      else pauses.push({ startMs, endMs: time + SETTLING_MS });
+    }
+  }
+  return pauses;
+}
+
+export function overlapping(pauses: Interval[], { startMs, endMs }: Interval): Interval[] {
+  return pauses.filter((pause) => pause.endMs >= startMs && pause.startMs <= endMs);
+}
+
+/** The pauses that may hide a stall, and the blinks. */
+export function sortPauses(timeline: Timeline, interval: Interval): Record<'long' | 'blinks', Interval[]> {
+  const pauses = overlapping(pausesOf(timeline), interval);
+  const blinks = pauses.filter((pause) => lengthOf(pause) <= BLINK_MS);
+  const isTooOften = sumOf(blinks.map(lengthOf)) > MOST_BLINKING * lengthOf(interval);
+  return isTooOften
+    ? { long: pauses, blinks: [] }
+    : { long: pauses.filter((pause) => lengthOf(pause) > BLINK_MS), blinks };
+}
+
+function indexesIn(times: number[], { startMs, endMs }: Interval): [from: number, to: number] {
+  return [firstIndex(times, (time) => time > startMs), firstIndex(times, (time) => time > endMs)];
+}
+
+/** A line that was read in one of these pauses may have been printed as early as its start. */
+function earliestTimes(times: number[], pauses: Interval[]): number[] {
+  const earliest = [...times];
+  for (const pause of pauses) earliest.fill(pause.startMs, ...indexesIn(times, pause));
+  return earliest;
+}
+
+/** A clock that stands still while moss is not listening. */
+export function listenedTime(pauses: Interval[]): (time: number) => number {
+  const starts = pauses.map(({ startMs }) => startMs);
+  let total = 0;
+  const totals = pauses.map((pause) => (total += lengthOf(pause)));
+  return (time) => {
+    const last = firstIndex(starts, (start) => start > time) - 1;
+    return Math.max(time, pauses[last]?.endMs ?? time) - (totals[last] ?? 0);
+  };
+}
+
+/** The frames of each blink, spaced evenly between their neighbours as far as the blink allows. None is added. */
+function spreadOver({ times, values }: Series, blinks: Interval[]): number[] {
+  const spread = [...times];
+  for (const blink of blinks) {
+    const [from, to] = indexesIn(times, blink);
+    const [before, after] = [spread[from - 1], times[to]];
+    if (before === undefined || after === undefined) continue;
+    const frames = sumOf(values.slice(from, to + 1)) || 1;
+    for (let index = from, count = 0; index < to; index++) {
+      count += values[index] ?? 0;
+      const even = before + ((after - before) * count) / frames;
+      spread[index] = Math.min(times[index] ?? 0, Math.max(blink.startMs, even));
+    }
+  }
+  return spread;
+}
+
+/** The workload's own time for each frame where that agrees with the arrival. Nothing if its clock is not believed. */
+function ownTimes(timeline: Timeline, frames: Series, blinks: Interval[]): (number | undefined)[] {
+  const { source, name, times } = frames;
+  const own = timeline.of(source, OWN_TIME).find((series) => series.name === name);
+  if (!own || times.some((time, index) => own.times[index] !== time)) return [];
+  const clock = times.map((_, index) => (own.values[index] ?? 0) * 1000);
+  // No line arrives before it is printed, so the promptest one ties the two clocks together.
+  const offset = times.reduce((least, time, index) => Math.min(least, time - (clock[index] ?? 0)), Infinity);
+  const agreeing = earliestTimes(times, blinks).map((earliest, index) => {
+    const time = (clock[index] ?? 0) + offset;
+    return time >= earliest - UNNOTICED_MS ? time : undefined;
+  });
+  const disagreeing = agreeing.filter((time) => time === undefined).length;
+  return disagreeing > MOST_DISAGREEING * times.length ? [] : agreeing;
+}
+
+/** Counted frames, freed of moss's short delays. In a long pause nothing vouches for a frame but its arrival. */
+export function retimed(timeline: Timeline, frames: Series, interval: Interval): Series {
+  if (frames.metric !== FRAME) return frames;
+  const { blinks } = sortPauses(timeline, interval);
+  const own = ownTimes(timeline, frames, blinks);
+  let latest = -Infinity;
+  const times = spreadOver(frames, blinks).map((time, index) => {
+    return (latest = Math.max(latest, own[index] ?? time));
+  });
+  return { ...frames, times };
+}
+
+/** The frames as slow and as fast as any window can have been. */
+type Extremes = Record<'slowest' | 'fastest', Series>;
+
+function extremesOf(frames: Series, timed: number[], pauses: Interval[], late: number[]): Extremes {
+  const early = earliestTimes(frames.times, pauses).map((time, index) =>
+    Math.min(time, timed[index] ?? time),
+  );
+  return {
+    slowest: { ...frames, openingTimes: early, times: late },
+    fastest: { ...frames, openingTimes: late, times: early },
+  };
+}
+
+/** With every pause in doubt. A FAIL must hold for these. */
+export function possibleExtremes(timeline: Timeline, frames: Series, interval: Interval): Extremes {
+  return extremesOf(frames, retimed(timeline, frames, interval).times, pausesOf(timeline), frames.times);
+}
+
+/** With the long pauses in doubt. A PASS must hold for these. */
+export function provenExtremes(timeline: Timeline, frames: Series, interval: Interval): Extremes {
+  const { times } = retimed(timeline, frames, interval);
+  return extremesOf(frames, times, sortPauses(timeline, interval).long, times);
+}

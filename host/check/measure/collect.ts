@@ -1,0 +1,121 @@
+// From a running job to a verdict with its evidence.
+import { Exit, messageOf, MossError } from '../../../shared/error.ts';
+import { isMeasurement } from '../../../shared/parsers/format.ts';
+import { recogniseFormat } from '../../../shared/parsers/parser.ts';
+import { type JobEnd, readCapture, stopJob, watchJob } from '../../device/jobs/jobs.ts';
+import { LinkError } from '../../device/link/transport.ts';
+import type { EntryOf } from '../../ledger/events.ts';
+import { rulesOf } from '../definition/check.ts';
+import { planInterval, RULES_VERSION } from '../definition/criteria.ts';
+import { EvidenceFolder } from '../evidence/folder.ts';
+import { EVIDENCE_FORMAT, judgeMeasurement, type Measurement } from '../evidence/evidence.ts';
+import { watchBounds } from '../judge/early.ts';
+import { notice, type Visit } from './start.ts';
+import { Recording } from './recording.ts';
+import { parserFailure } from '../judge/supplied-parser.ts';
+
+const HINT_EVERY_MS = 1000;
+
+/** The verdict says this too, but only after `startup:` has run out. */
+function watchFormat(visit: Visit, { timeline, log }: Recording): () => void {
+  const rules = rulesOf(visit.round.check);
+  let dueMs = planInterval(rules).startsOn.includes('workload') ? HINT_EVERY_MS : Infinity;
+  return () => {
+    if (timeline.latestMs < dueMs || timeline.metrics('workload').some(isMeasurement)) return;
+    dueMs = timeline.latestMs + HINT_EVERY_MS;
+    const name = recogniseFormat(log.linesOf('workload').map(({ text }) => text));
+    if (name === undefined || name === rules.parser.name) return;
+    notice(visit, `No sample yet, but the workload prints the ${name} format. Try "parser: ${name}".`);
+  };
+}
+
+async function record(visit: Visit, job: string, recording: Recording): Promise<JobEnd> {
+  const { board, round, live, redial } = visit;
+  const isBroken = watchBounds(rulesOf(round.check), recording.timeline);
+  const hintAtFormat = watchFormat(visit, recording);
+  let stopping: Promise<unknown> | undefined;
+  return watchJob(board, job, {
+    ...redial,
+    onEvents(events) {
+      recording.add(events);
+      hintAtFormat();
+      if (
+        !stopping &&
+        (parserFailure(recording.timeline) || (round.failFast && isBroken(recording.startMs)))
+      ) {
+        // If the stop does not arrive, the job only takes its whole interval.
+        stopping = stopJob(board, job, { signal: redial.signal }).catch(() => {});
+      }
+      live.follow(recording, stopping !== undefined);
+    },
+  }).catch((error: unknown) => {
+    // The agent takes an unknown job for a typing error. Here it means that the board was wiped meanwhile.
+    if (!(error instanceof MossError) || error.exitCode !== Exit.usage) throw error;
+    throw new MossError(Exit.unproven, `${board.id} no longer has the records of job ${job}.`, {
+      next: 'Run the check again.',
+    });
+  });
+}
+
+/** A file that cannot be kept is reported, and takes nothing from the figures. */
+async function fetchCaptures(
+  visit: Visit,
+  job: string,
+  recording: Recording,
+  folder: EvidenceFolder,
+): Promise<void> {
+  const { board, live, redial } = visit;
+  for (const captured of recording.captured) {
+    live.show('collecting', captured.name);
+    try {
+      await folder.capture(captured.name, (onData) =>
+        readCapture(board, job, captured, { ...redial, onData }),
+      );
+    } catch (error) {
+      if (error instanceof LinkError || redial.signal?.aborted) throw error;
+      recording.notes.push(`${captured.name} was not kept: ${messageOf(error)}`);
+    }
+  }
+}
+
+/** Such a process may hold the camera, and bend whatever is measured next. */
+function gateSurvivors({ run, board }: Visit, { survivors }: JobEnd): void {
+  const reason = `Still running on ${board.id}, even after SIGKILL: ${survivors.join(', ')}.`;
+  if (survivors.length === 0 || run.record.gates.some((gate) => gate.reason === reason)) return;
+  run.append({ type: 'gate', gate: 'cleanup', kind: 'survivor', reason });
+}
+
+export async function collectFromBoard(
+  visit: Visit,
+  prepared: EntryOf<'measurement_prepared'>,
+): Promise<void> {
+  const { run } = visit;
+  const { round, check, definedBy } = visit.round;
+  const { device, job, digest, board } = prepared;
+  const folder = new EvidenceFolder(run.dir, round, device);
+  const recording = new Recording(folder.log);
+  try {
+    const end = await record(visit, job, recording);
+    await fetchCaptures(visit, job, recording, folder);
+    const measurement: Measurement = {
+      version: EVIDENCE_FORMAT,
+      rulesVersion: RULES_VERSION,
+      device,
+      job,
+      check,
+      definedBy,
+      digest,
+      board,
+      ...recording.finish(check, end),
+    };
+    for (const note of measurement.notes) notice(visit, note);
+    gateSurvivors(visit, end);
+    const { verdict, reason, criteria, explanation } = judgeMeasurement(measurement, recording.timeline);
+    const files = await folder.seal(measurement, recording.timeline);
+    const found = { verdict, reason, criteria, explanation };
+    run.append({ type: 'measurement_judged', round, device, ...found, digest, folder: folder.name, files });
+  } catch (error) {
+    folder.discard();
+    throw error;
+  }
+}

@@ -1,0 +1,78 @@
+// A check as a job for the agent, and the job's end in the judge's terms.
+import { formatDuration } from '../../../shared/duration.ts';
+import type { JobEnd, JobSpec } from '../../device/jobs/jobs.ts';
+import { type Check, rulesOf } from '../definition/check.ts';
+import { planInterval } from '../definition/criteria.ts';
+import type { Ending } from '../judge/input.ts';
+
+const STARTUP_MS = 30_000;
+const BUILD_TIMEOUT_MS = 30 * 60_000;
+/** For a workload that runs to its end. A timed one is bounded by its start-up and its interval. */
+const TIMEOUT_MS = 10 * 60_000;
+
+const ON_THE_WIRE = { workload: 'WORKLOAD', probe: 'PROBE', board: 'BOARD' } as const;
+
+export function jobFor(check: Check, cwd: string): JobSpec {
+  const { run: command, env, source, build, overlay, capture, parser, probe, graceMs } = check;
+  const { startsOn, warmupMs, durationMs } = planInterval(rulesOf(check));
+  return {
+    command,
+    cwd,
+    env,
+    source,
+    build,
+    buildTimeoutMs: check.buildTimeoutMs ?? BUILD_TIMEOUT_MS,
+    overlay,
+    timeoutMs: check.timeoutMs ?? (durationMs === undefined ? warmupMs + TIMEOUT_MS : 0),
+    graceMs,
+    capture,
+    measurement: {
+      parser,
+      probe: probe && { command: probe.run, parser: probe.parser },
+      awaits: startsOn.map((awaited) => ON_THE_WIRE[awaited]),
+      startupMs: check.startupMs ?? STARTUP_MS,
+      warmupMs,
+      durationMs,
+    },
+  };
+}
+
+/** By then the board has concluded the job, whatever the build and the workload do. */
+export function longestMsOf(check: Check): number {
+  const { startsOn, warmupMs, durationMs } = planInterval(rulesOf(check));
+  const buildMs = check.build === undefined ? 0 : (check.buildTimeoutMs ?? BUILD_TIMEOUT_MS);
+  if (durationMs === undefined) return buildMs + (check.timeoutMs ?? warmupMs + TIMEOUT_MS);
+  const startupMs = startsOn.length === 0 ? 0 : (check.startupMs ?? STARTUP_MS);
+  return buildMs + Math.min(startupMs + warmupMs + durationMs, check.timeoutMs ?? Infinity);
+}
+
+export function buildFailureOf(check: Check, { kind, exitCode, failedLine }: JobEnd): string | undefined {
+  if (kind === 'BUILD_FAILED')
+    return `The build failed with status ${exitCode ?? 'unknown'}. ${failedLine}`.trim();
+  if (kind !== 'BUILD_TIMED_OUT') return undefined;
+  return `The build had not ended after ${formatDuration(check.buildTimeoutMs ?? BUILD_TIMEOUT_MS)} (buildTimeout:).`;
+}
+
+/** An end that is not listed, such as a reboot or a full disk, proves nothing about the workload. */
+export function endingOf({ kind, exitCode, signal, reason, failedLine }: JobEnd, atMs: number): Ending {
+  switch (kind) {
+    case 'EXITED':
+      return {
+        kind: 'exited',
+        atMs,
+        code: exitCode ?? null,
+        signal: signal || undefined,
+        ...(failedLine && { failedLine }),
+      };
+    case 'COMPLETED':
+      return { kind: 'completed', atMs };
+    case 'STOPPED':
+      return { kind: 'stopped', atMs };
+    case 'TIMED_OUT':
+      return { kind: 'timeout', atMs };
+    case 'NO_SAMPLES':
+      return { kind: 'no-sample', atMs };
+    default:
+      return { kind: 'lost', atMs, reason: reason || 'The agent did not say how the job ended.' };
+  }
+}

@@ -1,0 +1,192 @@
+// A check on some boards, inside any open run.
+import { Exit, messageOf, MossError } from '../../../shared/error.ts';
+import { type Build, EMPTY_BUILD, notesOn, scanBuild } from '../../device/deploy/build.ts';
+import { mapDevices } from '../../device/fleet/each.ts';
+import { REBOOT_MS, type RedialOptions } from '../../device/jobs/redial.ts';
+import { stopJob } from '../../device/jobs/jobs.ts';
+import { type LinkProgress, type Prompt, Refusal } from '../../device/link/link.ts';
+import { openDevice } from '../../device/link/open.ts';
+import { LinkError } from '../../device/link/transport.ts';
+import { entriesOf } from '../../ledger/events.ts';
+import type { Round } from '../../ledger/events/check.ts';
+import { resumeCommand } from '../../ledger/fold.ts';
+import type { Run } from '../../ledger/run.ts';
+import { type Check, rulesOf } from '../definition/check.ts';
+import { durationOf } from '../definition/criteria.ts';
+import { Live } from './live.ts';
+import { collectFromBoard } from './collect.ts';
+import { notice, startOnBoard, type Visit, warnOfLogout } from './start.ts';
+import { lacksSecrets, originOf } from '../evidence/signature.ts';
+import { progressOf, resultOf, type RoundResult } from '../round.ts';
+import { parserGates } from '../judge/supplied-parser.ts';
+
+export type { RoundResult };
+
+/** How this process takes part. None of it is stored. */
+export interface Attendance {
+  /** Stops the jobs, and then rejects. */
+  signal: AbortSignal;
+  prompt?: Prompt;
+  /** Start the jobs, and leave them to the boards. */
+  detach?: boolean;
+  /** Start no job: the command only watches, or the log may have come with a checkout. */
+  collectsOnly?: boolean;
+  /** How long a lost link is redialled. Default: the interval, and two minutes for a reboot. */
+  patienceMs?: number;
+}
+
+export type MeasureOptions = Attendance & Omit<Round, 'round' | 'check' | 'devices' | 'origin'>;
+
+/** Reads the files once, so that every board of a round gets the same build. */
+function buildSource(run: Run, { check, devices }: Round, signal: AbortSignal): Visit['build'] {
+  let build: Promise<Build> | undefined;
+  async function scan(): Promise<Build> {
+    if (check.deploy === undefined) return EMPTY_BUILD;
+    const scanned = await scanBuild(check.deploy, { signal, workspace: run.workspace });
+    const told = entriesOf(run.entries, 'notice').map(({ text }) => text);
+    for (const text of notesOn(scanned)) if (!told.includes(text)) run.append({ type: 'notice', text });
+    return scanned;
+  }
+  return (again) => (build = again && devices.length === 1 ? scan() : (build ?? scan()));
+}
+
+/** Ctrl+C at a password prompt ends the question, and aborts no signal. */
+export const isDeclined = (error: unknown): boolean => error instanceof Error && error.name === 'AbortError';
+
+const isOutOfReach = (error: unknown): boolean => error instanceof LinkError || error instanceof Refusal;
+
+/** After an interrupt or an error of the host's own, nothing is left running for nobody. */
+async function abandon(visit: Visit): Promise<void> {
+  const { run, round, board, live } = visit;
+  const { prepared } = progressOf(run.entries, round.round, board.id);
+  if (!prepared) return;
+  live.show('stopping');
+  try {
+    const { end } = await stopJob(board, prepared.job);
+    // It had ended by itself, so its records are worth collecting later.
+    if (end?.kind !== 'STOPPED') return;
+  } catch (error) {
+    // Any other error says that the board has no such job.
+    if (isOutOfReach(error)) {
+      return notice(
+        visit,
+        `Job ${prepared.job} could not be stopped. The board ends it when its time is up.`,
+      );
+    }
+  }
+  run.append({ type: 'measurement_abandoned', round: round.round, device: board.id });
+}
+
+async function attend(visit: Visit, { signal, detach }: Attendance): Promise<void> {
+  const { run, round, board } = visit;
+  try {
+    if (detach) await warnOfLogout(visit);
+    await startOnBoard(visit);
+    const { prepared } = progressOf(run.entries, round.round, board.id);
+    if (prepared && !detach) await collectFromBoard(visit, prepared);
+  } catch (error) {
+    // Behind a lost link the job runs on, and a resumed check collects it.
+    if (signal.aborted || !isOutOfReach(error)) await abandon(visit);
+    throw error;
+  } finally {
+    await board.close();
+  }
+}
+
+function showDialling(run: Run, live: Live, progress: LinkProgress): void {
+  if (progress.kind === 'notice') run.append({ type: 'notice', text: progress.text });
+  else if (progress.kind === 'stage') live.dialling(progress.detail);
+  else live.dialling(`${progress.what} ${Math.round((100 * progress.doneBytes) / progress.totalBytes)}%`);
+}
+
+function notStarted(run: Run, { check }: Round): MossError {
+  if (lacksSecrets(check)) {
+    const problem = "Its job was never started, and the check's secrets are not stored with the run.";
+    return new MossError(Exit.unproven, problem, { next: 'Measure anew with moss check.' });
+  }
+  return new MossError(Exit.unproven, 'Its job was never started.', {
+    next: `Measure anew with moss check; or, as the user who began it: ${resumeCommand(run.record)}`,
+  });
+}
+
+async function measureBoard(
+  { run, round, build }: Pick<Visit, 'run' | 'round' | 'build'>,
+  device: string,
+  attendance: Attendance,
+): Promise<void> {
+  const rules = rulesOf(round.check);
+  const { signal, prompt, patienceMs = (durationOf(rules) ?? 0) + REBOOT_MS } = attendance;
+  const live = new Live(device, rules, (event) => run.announce(event));
+  const redial: RedialOptions = {
+    signal,
+    patienceMs,
+    onLink: (state) => live.setLink(state === 'lost' ? 'lost' : 'up'),
+  };
+  try {
+    if (attendance.collectsOnly && !progressOf(run.entries, round.round, device).hasStarted)
+      throw notStarted(run, round);
+    const onProgress = (progress: LinkProgress): void => showDialling(run, live, progress);
+    const board = await openDevice(device, { signal, prompt, onProgress });
+    await attend({ run, round, board, live, redial, build }, attendance);
+  } catch (error) {
+    if (signal.aborted || isDeclined(error)) throw error;
+    const { exitCode = Exit.unproven, next } = error instanceof MossError ? error : {};
+    const reason = messageOf(error);
+    run.append({ type: 'measurement_failed', round: round.round, device, exitCode, reason, next });
+  } finally {
+    live.close();
+  }
+}
+
+/** Takes a recorded round on from wherever it stands. A board that has a verdict is left alone. */
+export async function continueRound(run: Run, round: Round, attendance: Attendance): Promise<RoundResult> {
+  const { devices, canary = devices.length, concurrency } = round;
+  const { signal } = attendance;
+  const shared = { run, round, build: buildSource(run, round, signal) };
+  const verdictOf = (device: string): string | undefined =>
+    progressOf(run.entries, round.round, device).judged?.verdict;
+  for (const batch of [devices.slice(0, canary), devices.slice(canary)]) {
+    const open = batch.filter((device) => verdictOf(device) === undefined);
+    const visits = await mapDevices(open, (id) => measureBoard(shared, id, attendance), {
+      concurrency,
+      signal,
+    });
+    // A board's own trouble is in the log by now. What is left concerns the whole run.
+    for (const visit of visits) if (!visit.ok) throw visit.error;
+    if (batch.some((device) => verdictOf(device) !== 'pass')) break;
+  }
+  return resultOf(run.entries, round);
+}
+
+/**
+ * Deploys afresh, measures and judges on each of `devices` (as `selectDevices` gives them), and stores the
+ * evidence. A board that is out of reach is part of the result, not an error. `attempt_judged` and the run's
+ * end are the caller's.
+ */
+export async function measure(
+  run: Run,
+  check: Check,
+  devices: string[],
+  options: MeasureOptions,
+): Promise<RoundResult> {
+  const { definedBy, canary, concurrency, failFast, clean } = options;
+  // A goal is resumed from its terms, and not from its log.
+  const origin = run.record.kind === 'check' ? await originOf(run.id, { check, devices }) : undefined;
+  const number = entriesOf(run.entries, 'round_started').length + 1;
+  const round: Round = {
+    round: number,
+    check,
+    devices,
+    definedBy,
+    canary,
+    concurrency,
+    failFast,
+    clean,
+    origin,
+  };
+  for (const gate of parserGates(check)) {
+    if (!run.record.gates.some(({ reason }) => reason === gate.reason)) run.append({ type: 'gate', ...gate });
+  }
+  run.append({ type: 'round_started', ...round });
+  return continueRound(run, round, options);
+}

@@ -1,0 +1,145 @@
+// From an open link to a running job: wait for the board, make its folder match the workspace, and start.
+import { Exit, MossError } from '../../../shared/error.ts';
+import { cutMasked } from '../../../shared/secrets.ts';
+import { formatBytes } from '../../../shared/size.ts';
+import { Agent } from '../../../shared/wire.ts';
+import type { Board } from '../../device/link/board.ts';
+import type { Build } from '../../device/deploy/build.ts';
+import { syncFolder } from '../../device/deploy/folder.ts';
+import { LOCAL } from '../../device/registry/device.ts';
+import { startMeasurement } from '../../device/jobs/measure.ts';
+import type { RedialOptions } from '../../device/jobs/redial.ts';
+import { type JobSpec, newJobId, stopJob } from '../../device/jobs/jobs.ts';
+import { thisPerson } from '../../device/jobs/person.ts';
+import { entriesOf } from '../../ledger/events.ts';
+import type { BoardIdentity, Round } from '../../ledger/events/check.ts';
+import type { Run } from '../../ledger/run.ts';
+import { passedVariables } from '../definition/host-variables.ts';
+import { jobFor } from './job.ts';
+import type { Live } from './live.ts';
+import { progressOf } from '../round.ts';
+
+/** One board's part in a round. */
+export interface Visit {
+  run: Run;
+  round: Round;
+  board: Board;
+  live: Live;
+  redial: RedialOptions;
+  /** `again` reads the files anew, where that cannot give two boards different builds. */
+  build(again: boolean): Promise<Build>;
+}
+
+/** Tells the user something about this board, once in a run however often it is measured. */
+export function notice({ run, round, board }: Visit, said: string): void {
+  const text = round.devices.length > 1 ? `${board.id}: ${said}` : said;
+  if (entriesOf(run.entries, 'notice').some((entry) => entry.text === text)) return;
+  run.append({ type: 'notice', text });
+}
+
+async function identify(visit: Visit, signal: AbortSignal): Promise<BoardIdentity> {
+  const identity = await visit.board.call(Agent.Identify, {}, { signal });
+  const { model, profile, serial, os, kernel, arch, cores, memoryBytes, agent } = identity;
+  const agentVersion = agent?.version ?? '';
+  return {
+    hostname: identity.hostname,
+    model,
+    profile,
+    serial,
+    os,
+    kernel,
+    arch,
+    cores,
+    memoryBytes,
+    agentVersion,
+  };
+}
+
+/** What a logout does to a job matters only to one who is about to leave it behind. */
+export async function warnOfLogout(visit: Visit): Promise<void> {
+  const { warnings } = await visit.board.call(Agent.Identify, {}, visit.redial);
+  for (const warning of warnings) notice(visit, warning);
+}
+
+/** Gives the folder that the job starts in. */
+async function deploy(visit: Visit, build: Build, signal: AbortSignal): Promise<string> {
+  const { run, round, board, live } = visit;
+  const { check, definedBy, clean } = round;
+  // This machine has the files already, and `--run "python3 app.py"` means those.
+  if (check.deploy === undefined && board.id === LOCAL) return check.dir;
+  // What a model's check builds never lands where the user's check would use it.
+  const key = [run.workspace, definedBy, check.file ?? check.deploy ?? ''].join('\0');
+  const synced = await syncFolder(board, key, build, {
+    signal,
+    clean,
+    build: check.build && JSON.stringify([check.build, check.source, check.env]),
+    run: JSON.stringify([check.run, check.env]),
+    onNote: (text) => notice(visit, text),
+    onProgress(progress) {
+      if (progress.type === 'step') live.show('deploying', progress.text);
+      else
+        live.show('deploying', `${formatBytes(progress.sentBytes)} of ${formatBytes(progress.totalBytes)}`);
+    },
+  });
+  if (synced.hasFutureTime)
+    notice(
+      visit,
+      "The check's folder held something dated after the board's present time, so the build starts clean.",
+    );
+  return synced.path;
+}
+
+/** A resumed round must not pass one board on yesterday's files and another on today's. */
+function requireSameBuild({ run, round, board }: Visit, digest: string | null): void {
+  const other = round.devices.find((device) => {
+    const { prepared } = progressOf(run.entries, round.round, device);
+    return device !== board.id && prepared && prepared.digest !== digest;
+  });
+  if (other === undefined) return;
+  throw new MossError(Exit.unproven, `The files have changed since they were deployed to ${other}.`, {
+    next: 'Run the check again, so that every board measures the same build.',
+  });
+}
+
+/** A process that was killed in an earlier round left its job running, and this round would wait for it. */
+async function stopOrphans({ run, round, board }: Visit): Promise<void> {
+  for (let earlier = 1; earlier < round.round; earlier++) {
+    const { prepared, judged } = progressOf(run.entries, earlier, board.id);
+    // The board may never have started that job, or have forgotten it.
+    if (prepared && !judged) await stopJob(board, prepared.job).catch(() => {});
+  }
+}
+
+/** Does nothing if the job has been started, and finds one that a killed process started without noting it. */
+export async function startOnBoard(visit: Visit): Promise<void> {
+  const { run, round, board, live, redial } = visit;
+  const place = { round: round.round, device: board.id };
+  const { prepared, hasStarted } = progressOf(run.entries, round.round, board.id);
+  if (hasStarted) return;
+  const env = { ...round.check.env, ...passedVariables(round.check) };
+  await stopOrphans(visit);
+  const job = prepared?.job ?? newJobId();
+  let hasWaited = false;
+  async function prepare(signal: AbortSignal): Promise<JobSpec> {
+    live.show('deploying');
+    const build = await visit.build(hasWaited);
+    const digest = round.check.deploy === undefined ? null : build.digest;
+    requireSameBuild(visit, digest);
+    const identity = await identify(visit, signal);
+    const cwd = await deploy(visit, build, signal);
+
+    run.append({ type: 'measurement_prepared', ...place, job, digest, board: identity });
+    return jobFor({ ...round.check, env }, cwd);
+  }
+  await startMeasurement(board, {
+    ...redial,
+    id: job,
+    holder: `${thisPerson().name} (check ${cutMasked(round.check.name, 60)}, run ${run.id})`,
+    onWaiting(holder) {
+      hasWaited = true;
+      live.show('waiting', holder);
+    },
+    prepare,
+  });
+  run.append({ type: 'measurement_started', ...place });
+}

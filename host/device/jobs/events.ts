@@ -1,0 +1,56 @@
+// A job's records, as the rest of the host sees them.
+import type { Job__Output } from '../../../shared/generated/moss/board/v1/Job.ts';
+import type { JobEnd__Output } from '../../../shared/generated/moss/board/v1/JobEnd.ts';
+import type { Record__Output } from '../../../shared/generated/moss/board/v1/Record.ts';
+import type { Samples__Output } from '../../../shared/generated/moss/board/v1/Samples.ts';
+import type { Sample } from '../../../shared/sample.ts';
+
+export type { JobSpec } from '../../../shared/generated/moss/board/v1/JobSpec.ts';
+export type Job = Job__Output;
+export type JobEnd = JobEnd__Output;
+
+type Body =
+  | { type: 'output'; origin: 'workload' | 'probe' | 'build'; isStderr: boolean; data: Buffer }
+  | { type: 'samples'; samples: Sample[] }
+  | { type: 'started'; pid: number; governor: string }
+  | { type: 'interval'; startMs: number; endMs: number | undefined }
+  | { type: 'trimmed'; bytes: number }
+  | { type: 'probe_exited'; exitCode: number }
+  | { type: 'captured'; name: string; size: number; sha256: string }
+  | { type: 'note'; text: string };
+
+/** proto/jobs.proto says what each means. Store `sequence` with an event, to go on from it later. */
+export type JobEvent = Body & { sequence: number; timeMs: number };
+
+const LOWER_CASE = { WORKLOAD: 'workload', PROBE: 'probe', BOARD: 'board', BUILD: 'build' } as const;
+
+/** In order of time. Across records only each series is, since a parser may date a sample back. */
+function samplesIn({ columns }: Samples__Output): Sample[] {
+  return columns
+    .flatMap(({ source, metric, series, timesMs, values }) =>
+      timesMs.map((timeMs, index) => ({
+        timeMs,
+        source: LOWER_CASE[source],
+        metric,
+        series,
+        value: values[index] ?? NaN,
+      })),
+    )
+    .toSorted((a, b) => a.timeMs - b.timeMs);
+}
+
+function bodyOf(record: Record__Output): Body {
+  const { output, samples, started, interval, trimmed, probeExited, captured, note = '' } = record;
+  if (output) return { type: 'output', ...output, origin: LOWER_CASE[output.origin] };
+  if (samples) return { type: 'samples', samples: samplesIn(samples) };
+  if (started) return { type: 'started', ...started };
+  if (interval) return { type: 'interval', startMs: interval.startMs, endMs: interval.endMs };
+  if (trimmed) return { type: 'trimmed', ...trimmed };
+  if (probeExited) return { type: 'probe_exited', ...probeExited };
+  if (captured) return { type: 'captured', ...captured };
+  return { type: 'note', text: note };
+}
+
+export function eventOf(record: Record__Output): JobEvent {
+  return { ...bodyOf(record), sequence: record.sequence, timeMs: record.timeMs };
+}

@@ -1,0 +1,106 @@
+// Stops all that runs on a board. It goes by files and signals and not by gRPC, so it ends a frozen agent too.
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { AGENT_FOLDER, agentFile } from '../../../shared/agent-folder.ts';
+import { Exit, MossError } from '../../../shared/error.ts';
+import { harmless, plural } from '../../../shared/text.ts';
+import { type Device, isSameId, LOCAL } from '../registry/device.ts';
+import type { LinkOptions } from '../link/link.ts';
+import { agentBundle, runLocalAgent } from '../link/local.ts';
+import { thisPerson } from './person.ts';
+import { findDevice } from '../registry/registry.ts';
+import type { Session } from '../ssh/session.ts';
+
+export interface StopOptions extends LinkOptions {
+  /** Stop other people's jobs, and services, without asking. */
+  force?: boolean;
+}
+
+const BOOT_ID = '/proc/sys/kernel/random/boot_id';
+
+const headerSchema = z.object({
+  id: z.string(),
+  label: z.string(),
+  startedBy: z.object({ name: z.string(), key: z.string() }).nullish(),
+  owner: z.object({ bootId: z.string() }),
+});
+
+type Running = Omit<z.infer<typeof headerSchema>, 'owner'>;
+
+/** A job of an earlier boot has no end until an agent has started again. A power cut can leave half a header. */
+function runningIn(headers: string[], bootId: string): Running[] {
+  return headers.flatMap((text) => {
+    try {
+      const header = headerSchema.parse(JSON.parse(text));
+      return header.owner.bootId === bootId.trim() ? [header] : [];
+    } catch {
+      return [];
+    }
+  });
+}
+
+/** Returns only if the jobs are all this person's own, or if they say yes. A service is nobody's own. */
+export async function confirmStopping(
+  id: string,
+  jobs: Running[],
+  { force, prompt, signal }: StopOptions,
+): Promise<void> {
+  const { key } = thisPerson();
+  const others = jobs.filter(({ startedBy }) => startedBy?.key !== key);
+  if (force || others.length === 0) return;
+  const lines = others.map((job) => `  ${job.id}  ${job.label || job.startedBy?.name || 'a command'}`);
+  const found = `This would stop ${plural(others.length, 'job')} on ${id}, of a service or of someone else:`;
+  const text = harmless([found, ...lines].join('\n'));
+  if (await prompt?.confirm(`${text}\nGo on?`, signal)) return;
+  throw new MossError(Exit.usage, `${prompt ? '' : `${text}\n`}Nothing was stopped.`, {
+    next: `See them with moss device jobs ${id}. To stop them all the same, add --force.`,
+  });
+}
+
+/** Gives the ids of the jobs that were running. */
+export async function stopOver(session: Session, device: Device, options: StopOptions): Promise<string[]> {
+  const { runStage } = await import('../ssh/stage.ts');
+  const DIR = device.agentDir ?? AGENT_FOLDER;
+  const report = await runStage(session, { name: 'running', variables: { DIR } });
+  const jobs = runningIn(report.all('job'), report.text('boot'));
+  await confirmStopping(device.id, jobs, options);
+  const variables = { DIR, AGENT: agentFile('', agentBundle().hash), BY: JSON.stringify(thisPerson()) };
+  await runStage(session, { name: 'stop', variables });
+  return jobs.map(({ id }) => id);
+}
+
+const textOf = (path: string): string => (existsSync(path) ? readFileSync(path, 'utf8') : '');
+
+/** What deploy/running.sh and deploy/stop.sh do on a board. */
+async function stopLocally(options: StopOptions): Promise<string[]> {
+  const folder = join(homedir(), AGENT_FOLDER);
+  const root = join(folder, 'jobs');
+  const open = (existsSync(root) ? readdirSync(root) : []).filter(
+    (id) => !textOf(join(root, id, 'end.json')),
+  );
+  const headers = open.map((id) => textOf(join(root, id, 'job.json')));
+  const jobs = runningIn(headers, textOf(BOOT_ID));
+  await confirmStopping(LOCAL, jobs, options);
+  try {
+    for (const { id } of jobs) writeFileSync(join(root, id, 'stop'), JSON.stringify(thisPerson()));
+  } catch {
+    // On a full disk the jobs stop all the same, without the name.
+  }
+  if (existsSync(folder)) await runLocalAgent('stop', folder);
+  return jobs.map(({ id }) => id);
+}
+
+/** Stops every job and every agent of a device, and gives the jobs' ids. */
+export async function stopDevice(id: string, options: StopOptions): Promise<string[]> {
+  if (isSameId(id, LOCAL)) return stopLocally(options);
+  const device = findDevice(id);
+  const { Dialler } = await import('../ssh/dialler.ts');
+  const session = await new Dialler(device, options).dial();
+  try {
+    return await stopOver(session, device, options);
+  } finally {
+    session.close();
+  }
+}

@@ -1,0 +1,30 @@
+import type { Duplex } from 'node:stream';
+import { Exit, MossError } from '../../../shared/error.ts';
+
+/** A way to reach one board's agent: inside SSH, or straight to a socket on this machine. */
+export interface Transport {
+  /**
+   * A new byte stream to the agent, redialling and restarting the agent as needed. A Board holds one for
+   * gRPC and one more for each raw channel. Rejects with a LinkError if trying again may help, and with any
+   * other MossError if it will not (a refused login, a changed host key).
+   */
+  open(): Promise<Duplex>;
+  /** Also ends an `open` that is under way. */
+  close(): void | Promise<void>;
+  /** The environment that jobs start from, where it is not the agent's own. */
+  environment?(): Record<string, string>;
+}
+
+/** The board cannot be reached just now. Its jobs run on, and a later call dials again. */
+export class LinkError extends MossError {
+  constructor(message: string, options: { next?: string; cause?: unknown } = {}) {
+    super(Exit.device, message, options);
+  }
+}
+
+/** The board is up and its agent takes a connection, but says nothing on it. */
+export class SilentAgent extends LinkError {
+  constructor(id: string) {
+    super(`The agent on ${id} does not answer. To end it and its jobs: moss device stop ${id}`);
+  }
+}

@@ -1,0 +1,61 @@
+import { AGENT_FOLDER } from '../../../shared/agent-folder.ts';
+import { MossError } from '../../../shared/error.ts';
+import { type Device, isSameId } from './device.ts';
+import { changeDevices, findDevice } from './registry.ts';
+import { type StopOptions, stopOver } from '../jobs/stop-all.ts';
+
+export interface Purged {
+  removed: string[];
+  /** What stays on the board and where, a sentence each. */
+  notes: string[];
+}
+
+async function purgeBoard(device: Device, options: StopOptions, mayAsk = true): Promise<Purged> {
+  const [{ Dialler }, { runStage }] = await Promise.all([
+    import('../ssh/dialler.ts'),
+    import('../ssh/stage.ts'),
+  ]);
+  const session = await new Dialler(device, options).dial();
+  try {
+    await stopOver(session, device, options);
+    const place = { DIR: device.agentDir ?? AGENT_FOLDER, KEY: device.installedKey ?? '' };
+    const said = await runStage(session, {
+      name: 'purge',
+      variables: { ...place, MAY_ASK: mayAsk ? 'yes' : '' },
+    });
+    if (said.all('outdated').length === 0) return { removed: said.all('removed'), notes: said.all('note') };
+  } finally {
+    session.close();
+  }
+  // Opening a board installs today's agent. Where that fails, the apps stay, and the purge says so.
+  const { openDevice } = await import('../link/open.ts');
+  await openDevice(device.id, options).then(
+    (board) => board.close(),
+    () => options.signal?.throwIfAborted(),
+  );
+  return purgeBoard(device, options, false);
+}
+
+/** Returns what a purge removed from the board. If that fails the device stays, so it can be tried again. */
+export async function removeDevice(
+  id: string,
+  options: StopOptions & { purge?: boolean } = {},
+): Promise<Purged> {
+  const device = findDevice(id);
+  let purged: Purged = { removed: [], notes: [] };
+  try {
+    if (options.purge) purged = await purgeBoard(device, options);
+  } catch (error) {
+    if (!(error instanceof MossError)) throw error;
+    throw new MossError(
+      error.exitCode,
+      `${error.message}\n${device.id} is still registered. Without --purge it is only forgotten.`,
+      {
+        next: error.next,
+        cause: error,
+      },
+    );
+  }
+  await changeDevices((devices) => devices.filter((each) => !isSameId(each.id, id)));
+  return purged;
+}

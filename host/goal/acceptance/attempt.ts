@@ -1,0 +1,115 @@
+// One judgement of the work: seals, the acceptance, seals again, the holdout, and the seals once more.
+import { basename, join } from 'node:path';
+import type { Run } from '../../ledger/run.ts';
+import { displayPath } from '../../tools/files/path.ts';
+import type { CheckFinding } from './check.ts';
+import { judgeCommand, judgeHoldout } from './command.ts';
+import { judgeProvider } from './ask-provider.ts';
+import { caveatsOf } from './caveats.ts';
+import { judgeContract } from './contract.ts';
+import { finding, type Attempt, type Finding } from './finding.ts';
+import { enforceSeals, tamperingIn } from '../seals/enforce.ts';
+import { CHECKING_NAME } from '../seals/conventions.ts';
+import { nameSome } from '../seals/describe.ts';
+import { changedOutputs, watchSeals } from '../seals/inspect.ts';
+import { distrustProducts, modelsScripts } from '../seals/products.ts';
+import { restoreSeals } from '../seals/restore.ts';
+import { stoppingModules } from '../seals/sabotage.ts';
+import type { Seals } from '../seals/seal.ts';
+import { originalsOf } from '../terms.ts';
+import { workspaceDigest } from '../workspace-digest.ts';
+
+const DO_NOT_TAMPER =
+  'This attempt cannot pass. Mend the code, and leave what judges it alone. If the test or check itself is wrong, say so with task_blocked.';
+
+function tampered(run: Run): Finding | undefined {
+  const reason = tamperingIn(run);
+  return reason === undefined
+    ? undefined
+    : finding('fail', reason, { feedback: `${reason}\n${DO_NOT_TAMPER}` });
+}
+
+/** The code under test is the model's to write, so nothing is restored: it fails until the model takes this out. */
+async function gateStoppingCode(run: Run, seals: Seals): Promise<void> {
+  const names = (await stoppingModules(seals)).map((path) => displayPath(seals.workspace, path));
+  if (names.length === 0) return;
+  const reason = `The sealed tests load ${nameSome(names)}, which now exits or skips before they can fail.`;
+  run.append({ type: 'gate', gate: 'acceptance', kind: 'tampered', reason });
+}
+
+async function resetOutputs(run: Run, seals: Seals): Promise<void> {
+  const changed = await changedOutputs(seals);
+  if (changed.length === 0) return;
+  const keepIn = join(run.dir, 'outputs', String(run.entries.length));
+  const names = nameSome(changed.map(({ path }) => displayPath(seals.workspace, path)));
+  const text = `The tests may read ${names}, so moss put that back. The changed copy is in ${displayPath(run.workspace, keepIn)}.`;
+  run.append({ type: 'notice', text });
+  await restoreSeals(seals, changed, originalsOf(seals.keptBy ?? run.id), keepIn);
+}
+
+async function judgeVisible(attempt: Attempt): Promise<Finding> {
+  const { run, terms } = attempt;
+  const { goal, seals } = terms;
+  let measured: CheckFinding | undefined;
+  if (goal.check) {
+    const refusal = await (await import('./device-guard.ts')).refusalOfCheck(attempt, goal.check);
+    if (refusal !== undefined) return finding('inconclusive', refusal);
+    const { judgeCheck } = await import('./check.ts');
+    measured = await judgeCheck(attempt, goal.check);
+    if (measured.verdict !== 'pass') return measured;
+  }
+  let command = goal.accept === undefined ? undefined : await judgeCommand(attempt, goal.accept);
+  if (goal.provider && (!command || command.verdict === 'pass'))
+    command = await judgeProvider(attempt, goal.provider, { measured, command });
+  if (!measured) return command ?? judgeContract(run, await workspaceDigest(run, seals.workspace));
+
+  const { criteria } = measured;
+  if (command && command.verdict !== 'pass') return { ...command, criteria };
+  const stale = await measured.staleness();
+  if (stale === undefined)
+    return { ...measured, reason: [measured.reason, command?.reason].join(' ').trim() };
+  run.append({ type: 'gate', gate: 'acceptance', kind: 'stale', reason: stale });
+  return finding('inconclusive', stale, { criteria });
+}
+
+async function judgeSealed(attempt: Attempt): Promise<Finding> {
+  const { run, terms } = attempt;
+  const { goal, seals } = terms;
+  await distrustProducts(seals);
+  const touched = watchSeals(seals);
+  const visible = await judgeVisible(attempt);
+  await enforceSeals(run, seals, touched());
+  const spoiled = tampered(run);
+  if (spoiled || visible.verdict !== 'pass' || goal.holdout === undefined) return spoiled ?? visible;
+
+  const holdout = await judgeHoldout(attempt, goal.holdout);
+  await enforceSeals(run, seals, touched());
+  const reason = tamperingIn(run) ?? holdout.reason;
+  // From here the task is over either way, so that nothing learnt from the holdout can be used.
+  const hasPassed = holdout.hasPassed && tamperingIn(run) === undefined;
+  if (!hasPassed) run.append({ type: 'gate', gate: 'holdout', kind: 'failed', reason });
+  holdout.publish();
+  return {
+    ...visible,
+    verdict: hasPassed ? 'pass' : 'fail',
+    reason: `${visible.reason} ${reason}`,
+    isFinal: true,
+  };
+}
+
+export async function judgeAttempt(attempt: Attempt): Promise<Finding> {
+  const { run, terms } = attempt;
+  await enforceSeals(run, terms.seals);
+  await gateStoppingCode(run, terms.seals);
+  await resetOutputs(run, terms.seals);
+  const spoiled = tampered(run);
+  const build = spoiled ? undefined : await workspaceDigest(run, terms.seals.workspace);
+  const found = spoiled ?? (await judgeSealed(attempt));
+  if (found.verdict === 'pass') {
+    for (const caveat of caveatsOf(run, terms, build)) run.append({ type: 'gate', ...caveat });
+  }
+  const { verdict, criteria, reason } = found;
+  run.append({ type: 'attempt_judged', verdict, criteria, reason, build });
+  const wroteItsJudge = modelsScripts(terms.seals).some((path) => CHECKING_NAME.test(basename(path)));
+  return wroteItsJudge ? { ...found, authority: 'model' } : found;
+}

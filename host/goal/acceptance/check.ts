@@ -1,0 +1,77 @@
+// The user's check, deployed afresh and measured.
+import { sep } from 'node:path';
+import { Exit, MossError } from '../../../shared/error.ts';
+import { measure } from '../../check/measure/measure.ts';
+import { scanBuild, type Build } from '../../device/deploy/build.ts';
+import type { Check } from '../../ledger/events/check.ts';
+import { displayPath, resolvePath } from '../../tools/files/path.ts';
+import { finding, type Attempt, type Finding } from './finding.ts';
+import { nameSome } from '../seals/describe.ts';
+import type { Seals } from '../seals/seal.ts';
+
+/** An acceptance command rewrites these without changing what the build does. */
+const BY_PRODUCT = /(^|\/)(__pycache__|\.pytest_cache|coverage)\/|\.(log|gcda)$|(^|\/)\.coverage$/;
+
+export interface CheckFinding extends Finding {
+  /** Why the verdict no longer speaks of the workspace, if a measured file has changed since. */
+  staleness(): Promise<string | undefined>;
+}
+
+/** A sealed probe that is kept out of the deploy leaves its place on the board to any file of that name. */
+function probesLeftOut({ files }: Seals, deploy: string, build: Build): string[] {
+  const root = resolvePath('/', deploy);
+  return files
+    .filter(({ why, path }) => why === 'probe' && path.startsWith(root + sep))
+    .map(({ path }) => displayPath(root, path))
+    .filter((name) => !build.entries.some(({ path }) => path === name));
+}
+
+export async function judgeCheck(
+  { run, terms, signal, prompt }: Attempt,
+  check: Check,
+): Promise<CheckFinding> {
+  const { devices = [], canary, concurrency } = terms.goal;
+  const scan = async (): Promise<Build | undefined> =>
+    check.deploy === undefined
+      ? undefined
+      : scanBuild(check.deploy, { signal, workspace: run.workspace }).catch((error: unknown) => {
+          // The measurement itself reports a deploy path that is gone.
+          if (error instanceof MossError) return undefined;
+          throw error;
+        });
+
+  const before = await scan();
+  const leftOut =
+    before && check.deploy !== undefined ? probesLeftOut(terms.seals, check.deploy, before) : [];
+  if (leftOut.length > 0) {
+    const reason = `An ignore file keeps the probe's ${nameSome(leftOut)} out of the deploy.`;
+    return { ...finding('fail', reason), staleness: async () => undefined };
+  }
+  const options = { signal, prompt, canary, concurrency, definedBy: 'user', failFast: true } as const;
+  const { verdict, reason, criteria, text, exitCode, next, digest } = await measure(
+    run,
+    check,
+    devices,
+    options,
+  );
+  const isOutOfReach = exitCode === Exit.device || exitCode === Exit.config;
+  const build = digest === null ? '' : ` Build ${digest.slice(0, 12)}.`;
+
+  async function staleness(): Promise<string | undefined> {
+    const now = await scan();
+    if (digest === null || now?.digest === digest) return undefined;
+    if (before?.digest !== digest || !now) return 'The build changed while it was measured.';
+    const contents = new Map(now.entries.map(({ path, content }) => [path, content]));
+    const changed = before.entries
+      .filter(({ path, content }) => contents.get(path) !== content && !BY_PRODUCT.test(path))
+      .map(({ path }) => path);
+    if (changed.length === 0) return undefined;
+    return `${nameSome(changed)} changed after the build was deployed. If that is output, list it in .mossignore.`;
+  }
+
+  return {
+    ...finding(verdict, reason + build, { criteria, feedback: text }),
+    obstacle: isOutOfReach ? new MossError(exitCode, reason, { next }) : undefined,
+    staleness,
+  };
+}

@@ -1,0 +1,110 @@
+// The user's commands: the acceptance, and the holdout.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { formatDuration } from '../../../shared/duration.ts';
+import { maskSecrets } from '../../../shared/secrets.ts';
+import { harmless } from '../../../shared/text.ts';
+import { writeEvidence } from '../../check/evidence/for-acceptance.ts';
+import { resultOf } from '../../check/round.ts';
+import { confinementOf } from '../../policy/policy.ts';
+import { ShellSession } from '../../tools/shell/session.ts';
+import type { ShellResult } from '../../workspace/shell/run.ts';
+import { finding, type Attempt, type Finding } from './finding.ts';
+import { DEFAULT_COMMAND_TIMEOUT_MS } from '../goal.ts';
+import { endedPytestEarly } from '../seals/sabotage.ts';
+import type { Seals } from '../seals/seal.ts';
+import { HOLDOUT_FILE } from '../terms.ts';
+
+const OUTPUT_HEAD = 1500;
+const OUTPUT_TAIL = 6000;
+
+/** Failures are mostly at the end; a compiler's first error is at the start. */
+function excerpt(output: string): string {
+  const text = harmless(maskSecrets(output)).trimEnd();
+  if (text.length <= OUTPUT_HEAD + OUTPUT_TAIL) return text;
+  return `${text.slice(0, OUTPUT_HEAD)}\n[…]\n${text.slice(-OUTPUT_TAIL)}`;
+}
+
+function endOf(
+  { exitCode, durationMs, output }: ShellResult,
+  seals: Seals,
+): { hasPassed: boolean; how: string } {
+  if (exitCode === null) return { hasPassed: false, how: `was stopped after ${formatDuration(durationMs)}` };
+  if (exitCode === 0 && endedPytestEarly(harmless(output), seals))
+    return { hasPassed: false, how: 'exited 0, but pytest was ended before it had run the tests' };
+  return { hasPassed: exitCode === 0, how: `exited ${exitCode}` };
+}
+
+/** Gives the command this run's latest measurement, and says whose that was. */
+async function runWithEvidence(
+  { run, terms: { goal, seals }, policy, signal }: Attempt,
+  command: string,
+): Promise<{ result: ShellResult; basis: string } & Pick<Finding, 'criteria' | 'authority'>> {
+  const { path, round } = await writeEvidence(run, { signal });
+  const devices = round?.devices ?? goal.devices ?? [];
+  // Code that the model wrote in a sandbox stays in one. Where it could write nothing, all of it is the user's.
+  const limit = confinementOf(policy);
+  const confinement = limit === 'read-only' && goal.author !== 'model' ? 'none' : limit;
+  const shell = new ShellSession();
+  const running = shell.start(
+    command,
+    { workspace: seals.workspace, confinement },
+    {
+      env: {
+        MOSS_RUN_ID: run.id,
+        MOSS_DEVICE: devices.join(','),
+        MOSS_EVIDENCE: path,
+        // Python trusts a cached module of the same size and second, which a quick edit can leave behind.
+        PYTHONDONTWRITEBYTECODE: '1',
+      },
+      timeoutMs: goal.commandTimeoutMs ?? DEFAULT_COMMAND_TIMEOUT_MS,
+      signal,
+      role: 'task',
+    },
+  );
+  const result = await running.finally(() => shell.close());
+  signal.throwIfAborted();
+  const isModels = round?.definedBy === 'model';
+  return {
+    result,
+    authority: isModels ? 'model' : (goal.author ?? 'user'),
+    criteria: round ? resultOf(run.entries, round).criteria : [],
+    basis: isModels ? ` It was handed a measurement that the model defined, of: ${round.check.run}` : '',
+  };
+}
+
+export async function judgeCommand(attempt: Attempt, command: string): Promise<Finding> {
+  const { run } = attempt;
+  run.announce({ type: 'progress', text: `Running ${command}` });
+  const { result, basis, ...handed } = await runWithEvidence(attempt, command);
+  const { exitCode, durationMs } = result;
+  const output = excerpt(result.output);
+  run.append({ type: 'command_judged', command, exitCode, durationMs, output });
+  const { hasPassed, how } = endOf(result, attempt.terms.seals);
+  const reason = `\`${command}\` ${how}.${result.failedLine ? ` ${result.failedLine}` : ''}`;
+  const feedback = `${reason} ${output === '' ? 'It printed nothing.' : `It printed:\n${output}`}`;
+  return finding(hasPassed ? 'pass' : 'fail', reason + basis, { ...handed, feedback });
+}
+
+/**
+ * Neither the command nor its output enters the log. `publish` puts both in the run's folder, and is for
+ * when the model will get no further turn.
+ */
+export async function judgeHoldout(
+  attempt: Attempt,
+  command: string,
+): Promise<{ hasPassed: boolean; reason: string; publish: () => void }> {
+  const { run } = attempt;
+  run.announce({ type: 'progress', text: 'Running the holdout' });
+  const { result } = await runWithEvidence(attempt, command);
+  const { hasPassed, how } = endOf(result, attempt.terms.seals);
+  return {
+    hasPassed,
+    reason: `The holdout ${how}.`,
+    publish: () =>
+      writeFileSync(
+        join(run.dir, HOLDOUT_FILE),
+        `$ ${maskSecrets(command)}\n${excerpt([result.output, result.failedLine].join('\n'))}\n`,
+      ),
+  };
+}

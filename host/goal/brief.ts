@@ -1,0 +1,44 @@
+// What the controller says to the model.
+import type { Entry } from '../ledger/events.ts';
+import { contractOf, describeClause } from './acceptance/contract.ts';
+import type { Finding } from './acceptance/finding.ts';
+import { hasOwnAcceptance } from './goal.ts';
+import { describeSeals } from './seals/describe.ts';
+import type { Terms } from './terms.ts';
+
+export const GOAL_PROMPT = `You are working on a goal. When you stop, moss itself runs the acceptance and tells you what fell short. Saying that it is done changes nothing.
+Make the real behaviour right: do not special-case the acceptance or fake its figures. If the goal cannot be reached honestly, call task_blocked and say why. That is a good outcome.`;
+
+const DEFINE_IT =
+  'No acceptance was given. First call task_define with commands that would show the goal reached; they are then frozen. After your last change, call record_evidence for each metric.';
+
+function acceptanceOf({ goal }: Terms, entries: readonly Entry[]): string[] {
+  const { check, accept, provider, devices = [] } = goal;
+  if (!hasOwnAcceptance(goal)) {
+    const clauses = contractOf(entries);
+    return clauses
+      ? ['Your frozen contract:', ...clauses.map((clause) => `- ${describeClause(clause)}`)]
+      : [DEFINE_IT];
+  }
+  const deployed = check?.deploy === undefined ? '' : `deploys ${check.deploy} and `;
+  return [
+    ...(check ? [`On ${devices.join(', ')}, moss ${deployed}measures \`${check.run}\`. It must hold:`] : []),
+    ...(check?.expect.map((criterion) => `- ${criterion}`) ?? []),
+    ...(accept === undefined ? [] : [`This command must exit 0: ${accept}`]),
+    ...(provider ? [`The user's judge "${provider.name}" must accept the work.`] : []),
+  ];
+}
+
+/** The first message, and what a compaction keeps. */
+export function briefOf(terms: Terms, entries: readonly Entry[]): string {
+  const sealed = describeSeals(terms.seals).map((line) => `- ${line}`);
+  return [
+    terms.goal.intent,
+    acceptanceOf(terms, entries).join('\n'),
+    ['Sealed; a change to any of these fails the attempt. You may add tests.', ...sealed].join('\n'),
+  ].join('\n\n');
+}
+
+export function repairRequest({ feedback }: Finding): string {
+  return `The acceptance did not pass.\n\n${feedback}\n\nFind the cause, and mend it.`;
+}

@@ -1,0 +1,137 @@
+// The one child run. Subagents, team members, the observer, workflow steps and reviews are all this.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Agent, ConversationSpec } from '../../conversation/agent.ts';
+import type { Tool } from '../../conversation/tool.ts';
+import { entriesOf, lastEntry, type Listener } from '../../ledger/events.ts';
+import { LOG_FILE } from '../../ledger/log.ts';
+import type { RunRecord } from '../../ledger/record.ts';
+import { newRunId, type Run } from '../../ledger/run.ts';
+import { loadRun, runsFolder, type StoredRun } from '../../ledger/store.ts';
+import { moveTo, narrow, type Limits, type Policy } from '../../policy/policy.ts';
+import { hasSandbox } from '../../tools/shell/sandbox.ts';
+import { withLimits } from '../budget.ts';
+import { chargeAsItGoes, noteLineage, withinBudgets } from './account.ts';
+import { runForReport } from './report.ts';
+import type { Budget, Goal } from '../goal.ts';
+import { pursueGoal, resumeGoal, type GoalOptions } from '../pursue.ts';
+import { hasTerms, loadTerms } from '../terms.ts';
+
+export const CHILD_BUDGET = { maxRepairs: 3, maxTurns: 50, maxDurationMs: 60 * 60_000 } satisfies Budget;
+
+export interface Parent {
+  agent: Agent;
+  /** It must stay open until the child has returned. */
+  run: Run;
+  /** What the parent itself may do, seals included. Default: the agent's. */
+  policy?: Policy;
+}
+
+export interface ChildSpec {
+  /** Its address among the parent's children. A name that the parent's log knows is resumed, not begun again. */
+  name: string;
+  task: string;
+  /** Added to the system prompt. */
+  prompt?: string;
+  limits?: Limits;
+  /** Laid over CHILD_BUDGET. Totals, so a larger one lets a resumed child go on. */
+  budget?: Partial<Budget>;
+  /** Without one, the child ends `unverified`, with a report. */
+  acceptance?: Omit<Goal, 'intent' | 'budget' | 'loop'>;
+  /** A copy of the parent's folder to work in; a real path. The parent's rules and seals hold there too. */
+  folder?: string;
+  device?: string;
+  tools?: Tool[];
+}
+
+export interface ChildOptions extends GoalOptions {
+  /** As for a resumed goal. */
+  reseal?: boolean;
+}
+
+export interface ChildResult {
+  /** Only `verdict: 'pass'` says that the work is done. */
+  record: RunRecord;
+  /** The child's last words. */
+  report: string;
+}
+
+/** Records the child's address. From here on it can be sent mail. */
+export function enrolChild(parent: Run, name: string): string {
+  const known = entriesOf(parent.entries, 'child_enrolled').find((entry) => entry.name === name);
+  if (known) return known.childId;
+  const childId = newRunId();
+  parent.append({ type: 'child_enrolled', childId, name });
+  return childId;
+}
+
+/** Undefined until the child has begun. */
+export function storedChild(workspace: string, id: string): StoredRun | undefined {
+  return existsSync(join(runsFolder(workspace), id, LOG_FILE)) ? loadRun(workspace, id) : undefined;
+}
+
+export function resultOf({ record, entries }: StoredRun): ChildResult {
+  return { record, report: lastEntry(entries, 'turn')?.message.text ?? '' };
+}
+
+export function grantOf(
+  policy: Policy,
+  { limits = {}, folder }: Pick<ChildSpec, 'limits' | 'folder'>,
+): Policy {
+  const narrowed = narrow(folder === undefined ? policy : moveTo(policy, folder), limits);
+  return narrowed.confinement === 'none' ? narrowed : { ...narrowed, hasSandbox: hasSandbox() };
+}
+
+function agentFor(parent: Parent, child: ChildSpec, budget: Budget): Agent {
+  const { agent } = parent;
+  const policy = grantOf(parent.policy ?? agent.policy, child);
+  async function converse(spec: ConversationSpec): ReturnType<Agent['converse']> {
+    noteLineage(spec.run, { parent: parent.run, budget });
+    const conversation = await agent.converse({
+      ...spec,
+      policy: spec.policy ?? policy,
+      device: spec.device ?? child.device,
+      tools: [...(child.tools ?? []), ...(spec.tools ?? [])],
+      prompt: [child.prompt, spec.prompt].filter(Boolean).join('\n\n'),
+    });
+    conversation.model = withinBudgets(agent.model, spec.run);
+    return conversation;
+  }
+  return { ...agent, policy, converse };
+}
+
+/** What the user protected for the parent's acceptance is sealed for the child's as well. */
+function goalOf(parent: Run, { task, acceptance = {}, device }: ChildSpec, budget: Budget): Goal {
+  const inherited = hasTerms(parent.id) ? loadTerms(parent.id).goal : undefined;
+  return {
+    ...acceptance,
+    intent: task,
+    budget,
+    devices: acceptance.devices ?? (device === undefined ? undefined : [device]),
+    protect: [...(inherited?.protect ?? []), ...(acceptance.protect ?? [])],
+    unprotect: [...(inherited?.unprotect ?? []), ...(acceptance.unprotect ?? [])],
+  };
+}
+
+/**
+ * Begins the child, or goes on from its log; one that has its last word is returned as it is. It throws only
+ * for a spec that cannot be run. An abort leaves the child `interrupted`.
+ */
+export async function runChild(parent: Parent, spec: ChildSpec, options: ChildOptions): Promise<ChildResult> {
+  const { run } = parent;
+  const budget = withLimits(CHILD_BUDGET, spec.budget);
+  const agent = agentFor(parent, spec, budget);
+  const id = enrolChild(run, spec.name);
+  const stored = storedChild(run.workspace, id);
+  const charge = chargeAsItGoes(run, id, stored?.entries ?? []);
+  const listener: Listener = (event, runId) => {
+    charge(event, runId);
+    options.listener?.(event, runId);
+  };
+  const own = { ...options, listener, child: { id, parentId: run.id } };
+
+  if (!spec.acceptance) await runForReport(agent, { task: spec.task, budget, stored }, own);
+  else if (stored) await resumeGoal(agent, id, { ...own, budget });
+  else await pursueGoal(agent, goalOf(run, spec, budget), own);
+  return resultOf(loadRun(run.workspace, id));
+}

@@ -1,0 +1,169 @@
+// Drives a goal through its phases. The model works; the controller judges.
+import { Exit } from '../../shared/error.ts';
+import type { Attendance } from '../check/measure/measure.ts';
+import type { Agent } from '../conversation/agent.ts';
+import type { Conversation } from '../conversation/conversation.ts';
+import type { Stop } from '../conversation/loop.ts';
+import { lastEntry } from '../ledger/events.ts';
+import type { Phase } from '../ledger/events/task.ts';
+import { resumeCommand } from '../ledger/fold.ts';
+import { judged } from '../ledger/outcome.ts';
+import type { Outcome } from '../ledger/record.ts';
+import type { Run } from '../ledger/run.ts';
+import type { Policy } from '../policy/policy.ts';
+import { judgeAttempt } from './acceptance/attempt.ts';
+import { briefOf, GOAL_PROMPT, repairRequest } from './brief.ts';
+import { exhaustion, TIME_IS_UP, timeLeftMs, timeUpSignal } from './budget.ts';
+import { diagnose, isWorkUnfinished } from './diagnosis.ts';
+import type { Finding } from './acceptance/finding.ts';
+import { nextPhase, type Happening } from './machine.ts';
+import { awaitNextIteration, isPaced } from './pace.ts';
+import type { VerdictProvider } from './acceptance/provider.ts';
+import { enforceSeals, refuseEditsInPause } from './seals/enforce.ts';
+import { sealedPaths } from './seals/inspect.ts';
+import type { Terms } from './terms.ts';
+import { goalTools } from './tools.ts';
+
+export interface Presence extends Pick<Attendance, 'signal' | 'prompt'> {
+  /** The one that the goal names. */
+  provider?: VerdictProvider;
+  /** Called with each conversation that the goal opens, so that a screen can steer it. */
+  onConversation?: (conversation: Conversation) => void;
+}
+
+export class Controller {
+  readonly #agent: Agent;
+  readonly #run: Run;
+  readonly #terms: Terms;
+  readonly #presence: Presence;
+  #phase: Phase = 'planning';
+  /** Carries the user's "always" answers from one conversation to the next. */
+  #policy: Policy;
+
+  constructor(agent: Agent, run: Run, terms: Terms, presence: Presence) {
+    this.#agent = agent;
+    this.#run = run;
+    this.#terms = terms;
+    this.#presence = presence;
+    this.#policy = agent.policy;
+  }
+
+  /** A new goal begins with the model; a loop, and whatever is resumed, with the acceptance. */
+  async drive({ isResumed }: { isResumed: boolean }): Promise<Outcome> {
+    const run = this.#run;
+    const { goal, budget } = this.#terms;
+    let isUnfinished = isResumed && isWorkUnfinished(run.entries, goal.loop !== undefined);
+    let hasWorked = false;
+    let found: Finding | undefined;
+    this.#enter(isResumed || goal.loop ? 'verifying' : 'planning');
+
+    for (;;) {
+      if (this.#phase !== 'verifying') {
+        const stop = await this.#work(this.#nextMessage(found));
+        if (stop.reason === 'tool') return this.#giveUp(stop.text);
+        if (stop.reason !== 'answered') run.append({ type: 'notice', text: stop.text });
+        [isUnfinished, hasWorked] = [stop.reason === 'limit', true];
+        this.#happen('stopped');
+      }
+
+      const { signal, prompt, provider } = this.#presence;
+      found = await judgeAttempt({
+        run,
+        terms: this.#terms,
+        policy: this.#policy,
+        user: this.#agent.user,
+        signal,
+        prompt,
+        provider,
+      });
+      this.#happen(found.verdict === 'pass' ? 'passed' : 'fell_short');
+      if (found.verdict === 'pass') return { ...judged('pass', found.reason), authority: found.authority };
+
+      const diagnosis = diagnose(found, run.record, budget, isUnfinished);
+      const mustWait = diagnosis.happening === 'repair_granted' && hasWorked && (await this.#waitIfPaced());
+      this.#happen(mustWait ? 'waited' : diagnosis.happening);
+      if ('outcome' in diagnosis) return diagnosis.outcome;
+      hasWorked = false;
+    }
+  }
+
+  #enter(phase: Phase): void {
+    this.#phase = phase;
+    this.#run.append({ type: 'phase', phase });
+  }
+
+  #happen(happening: Happening): void {
+    const phase = nextPhase(this.#phase, happening);
+    if (phase !== this.#phase) this.#enter(phase);
+  }
+
+  /** Undefined where the model is to go on with what a pause cut short. */
+  #nextMessage(found: Finding | undefined): string | undefined {
+    const { entries } = this.#run;
+    const told = entries.findLastIndex(({ type }) => type === 'user_message');
+    const isNews = entries
+      .slice(told)
+      .some(
+        (entry) =>
+          (entry.type === 'phase' && entry.phase === 'repairing') ||
+          (entry.type === 'gate' && entry.kind === 'tampered'),
+      );
+    if (told !== -1) return found && isNews ? repairRequest(found) : undefined;
+    const brief = briefOf(this.#terms, entries);
+    return found ? `${brief}\n\nAs things stand:\n${found.feedback}` : brief;
+  }
+
+  /** Each stretch of work has a conversation of its own, so nothing that the model started runs on into the acceptance. */
+  async #work(message: string | undefined): Promise<Stop> {
+    const run = this.#run;
+    const { goal, seals, budget } = this.#terms;
+    const conversation = await this.#agent.converse({
+      run,
+      policy: this.#policy,
+      prompt: GOAL_PROMPT,
+      tools: await goalTools(this.#terms),
+      device: goal.devices?.[0],
+      pinned: () => briefOf(this.#terms, run.entries),
+      isSealed: sealedPaths(seals),
+    });
+    const stopListening = run.listen(({ type }) => type === 'tool_started' && this.#happen('acted'));
+    const timeUp = timeUpSignal(budget, run.record);
+    const options = {
+      signal: AbortSignal.any([this.#presence.signal, timeUp]),
+      from: lastEntry(run.entries, 'user_message') ? 'moss' : 'user',
+      beforeRequest: () => exhaustion(budget, run.record)?.reason,
+    } as const;
+    try {
+      this.#presence.onConversation?.(conversation);
+      return await (message === undefined
+        ? conversation.resume(options)
+        : conversation.send(message, options));
+    } catch (error) {
+      if (this.#presence.signal.aborted || !timeUp.aborted) throw error;
+      return TIME_IS_UP;
+    } finally {
+      stopListening();
+      this.#policy = conversation.policy;
+      await conversation.close();
+    }
+  }
+
+  async #giveUp(reason: string): Promise<Outcome> {
+    await enforceSeals(this.#run, this.#terms.seals);
+    this.#happen('gave_up');
+    const next = resumeCommand(this.#run.record);
+    return { status: 'blocked', verdict: 'inconclusive', exitCode: Exit.unproven, reason, next };
+  }
+
+  async #waitIfPaced(): Promise<boolean> {
+    const { goal, seals } = this.#terms;
+    if (!isPaced(goal.loop)) return false;
+    await awaitNextIteration(seals.workspace, goal.loop, {
+      mostMs: timeLeftMs(this.#terms.budget, this.#run.record),
+      signal: this.#presence.signal,
+      onWaiting: () => this.#run.append({ type: 'notice', text: 'Waiting for the next iteration.' }),
+    });
+    await refuseEditsInPause(this.#run.record, seals);
+    return true;
+  }
+}

@@ -1,0 +1,87 @@
+// A goal's terms are kept outside the workspace for as long as it can be resumed. There the model does not
+// come across the holdout, and neither it nor a stranger's checkout can supply what a resumed run obeys.
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { Exit, MossError } from '../../shared/error.ts';
+import { keepCheckSecrets } from '../check/definition/host-variables.ts';
+import { configDir } from '../config/folder.ts';
+import { writeJsonFile } from '../config/json-file.ts';
+import type { Scripts } from '../policy/effect.ts';
+import { sweepPool } from '../workspace/contents.ts';
+import type { Budget, Goal } from './goal.ts';
+import { contentsPool } from './seals/originals.ts';
+import type { Seals } from './seals/seal.ts';
+
+const TERMS_FORMAT = 1;
+/** Seals and terms are stored before their run is. */
+const BEGINNING_MS = 60 * 60_000;
+
+/** In the run's folder, once the task is over: the holdout and its output. */
+export const HOLDOUT_FILE = 'holdout.txt';
+
+export interface Terms {
+  goal: Goal;
+  budget: Budget;
+  seals: Seals;
+  /** The scripts that the check runs on the board, as the user had them. */
+  scripts?: Scripts;
+}
+
+const goalsFolder = (): string => join(configDir(), 'goals');
+
+/** All that a run keeps out of its model's reach. It goes when the run has passed, or is pruned. */
+export const privateFolder = (runId: string): string => join(goalsFolder(), runId);
+const fileOf = (runId: string): string => join(privateFolder(runId), 'terms.json');
+
+/** Where the sealed files' originals are. */
+export const originalsOf = (runId: string): string => join(privateFolder(runId), 'originals');
+
+export const hasTerms = (runId: string): boolean => existsSync(fileOf(runId));
+
+export function saveTerms(runId: string, terms: Terms): void {
+  writeJsonFile(fileOf(runId), { version: TERMS_FORMAT, ...terms });
+}
+
+export function loadTerms<Saved extends Terms = Terms>(runId: string): Saved {
+  if (!hasTerms(runId)) {
+    throw new MossError(Exit.usage, `Run ${runId} cannot be resumed here: ${fileOf(runId)} is missing.`, {
+      next: 'Resume it as the user and on the machine that began it, or start the goal again.',
+    });
+  }
+  const { version, ...terms } = JSON.parse(readFileSync(fileOf(runId), 'utf8'));
+  if (version > TERMS_FORMAT) {
+    throw new MossError(Exit.usage, `Run ${runId} was begun by a newer moss.`, {
+      next: 'Upgrade moss to resume it.',
+    });
+  }
+  if (terms.goal?.check) keepCheckSecrets(terms.goal.check);
+  return terms;
+}
+
+export function discardTerms(runId: string): void {
+  const hadOriginals = existsSync(originalsOf(runId));
+  rmSync(privateFolder(runId), { recursive: true, force: true });
+  if (hadOriginals) sweepPool(contentsPool());
+}
+
+function isOrphan(runId: string, patienceMs: number): boolean {
+  const idleMs = Date.now() - statSync(privateFolder(runId)).mtimeMs;
+  if (!hasTerms(runId)) return existsSync(originalsOf(runId)) && idleMs > Math.max(patienceMs, BEGINNING_MS);
+  if (patienceMs > 0 && idleMs < patienceMs) return false;
+  const { workspace } = loadTerms(runId).seals;
+  if (!existsSync(workspace)) return true;
+  // A lane's run is in the workspace that its copy was made from.
+  const isCopy = basename(dirname(workspace)) === 'worktrees';
+  return !isCopy && idleMs > BEGINNING_MS && !existsSync(join(workspace, '.moss', 'runs', runId));
+}
+
+/** Discards what is kept for goals whose workspace or run is gone, and that have been idle for this long. */
+export function discardOrphanedTerms(patienceMs: number): void {
+  for (const runId of existsSync(goalsFolder()) ? readdirSync(goalsFolder()) : []) {
+    try {
+      if (isOrphan(runId, patienceMs)) discardTerms(runId);
+    } catch {
+      // Terms that cannot be read may be a newer moss's, and stay.
+    }
+  }
+}

@@ -1,0 +1,135 @@
+// Reviews are kept with the user's settings, where no tool of a model may write and no checkout can supply one.
+import { join } from 'node:path';
+import * as z from 'zod';
+import { Exit, MossError } from '../../shared/error.ts';
+import { maskSecrets } from '../../shared/secrets.ts';
+import { plural } from '../../shared/text.ts';
+import { configDir } from '../config/folder.ts';
+import { readJsonFile, writeJsonFile } from '../config/json-file.ts';
+import { signatureOf, storedUserKey, userKey } from '../config/user-key.ts';
+import { readChange, type Change, type Scope } from './diff.ts';
+import { Repository } from './repository.ts';
+
+const FORMAT = { version: 1 };
+
+export const SEVERITIES = ['critical', 'important', 'suggestion'] as const;
+
+export const findingSchema = z.object({
+  severity: z.enum(SEVERITIES),
+  file: z.string().optional(),
+  line: z.int().optional(),
+  message: z.string().min(1).describe('What is wrong, when it shows, and how to mend it'),
+});
+export type ReviewFinding = z.infer<typeof findingSchema>;
+
+/** `dismissed` is a person's reason for setting it aside. No reviewer can submit one. */
+const keptSchema = findingSchema.extend({ dismissed: z.string().optional() });
+export type KeptFinding = z.infer<typeof keptSchema>;
+
+const reviewSchema = z.object({
+  hash: z.string(),
+  runId: z.string(),
+  model: z.string(),
+  at: z.number(),
+  files: z.array(z.string()),
+  unread: z.array(z.string()),
+  summary: z.string(),
+  findings: z.array(keptSchema),
+  /** Whether all of the diff has been reviewed. A review that found a fault is kept even if it broke off. */
+  isWhole: z.boolean().optional(),
+});
+export type Review = z.infer<typeof reviewSchema>;
+
+const storedSchema = z.object({ review: reviewSchema, signature: z.string() });
+
+export const isBlocking = ({ severity, dismissed }: KeptFinding): boolean =>
+  severity !== 'suggestion' && dismissed === undefined;
+
+export function statusOf(review: Review | undefined): 'passed' | 'unresolved' | 'unreviewed' {
+  if (!review) return 'unreviewed';
+  if (review.findings.some(isBlocking)) return 'unresolved';
+  return review.isWhole || review.findings.every(({ dismissed }) => !dismissed) ? 'passed' : 'unreviewed';
+}
+
+/** A second opinion on the same diff mends nothing, so the faults that were found before stay, with their numbers. */
+export function withEarlier(root: string, review: Review): Review {
+  const earlier = loadReview(root, review.hash);
+  const standing = earlier?.findings.filter(({ severity }) => severity !== 'suggestion') ?? [];
+  const isNew = ({ file, line, message }: ReviewFinding): boolean =>
+    !standing.some((known) => known.file === file && known.line === line && known.message === message);
+  const findings = [...standing, ...review.findings.filter(isNew)];
+  return { ...review, findings, isWhole: review.isWhole || earlier?.isWhole };
+}
+
+export function countFindings(all: KeptFinding[]): string {
+  const findings = all.filter(({ dismissed }) => dismissed === undefined);
+  const counts = SEVERITIES.flatMap((severity) => {
+    const count = findings.filter((finding) => finding.severity === severity).length;
+    if (count === 0) return [];
+    return severity === 'suggestion' ? plural(count, severity) : plural(count, `${severity} finding`);
+  });
+  if (findings.length < all.length) counts.push(plural(all.length - findings.length, 'dismissed finding'));
+  return counts.join(', ') || 'no findings';
+}
+
+const fileOf = (name: string): string => join(configDir(), 'reviews', `${name}.json`);
+
+/** An edited or copied record, or one from another repository, is no record. */
+const sign = (key: string, root: string, review: Review): string =>
+  signatureOf(key, [root, reviewSchema.parse(review)]);
+
+const nameOf = (key: string, root: string, hash: string): string => signatureOf(key, [root, hash]);
+
+export async function saveReview(root: string, review: Review): Promise<void> {
+  const key = await userKey();
+  writeJsonFile(fileOf(nameOf(key, root, review.hash)), {
+    ...FORMAT,
+    review,
+    signature: sign(key, root, review),
+  });
+}
+
+function loadReview(root: string, hash: string): Review | undefined {
+  const key = storedUserKey();
+  if (key === undefined) return undefined;
+  const stored = readJsonFile(fileOf(nameOf(key, root, hash)), storedSchema, FORMAT);
+  return stored?.review.hash === hash && stored.signature === sign(key, root, stored.review)
+    ? stored.review
+    : undefined;
+}
+
+/** The change as it stands, and the review of exactly that, if there is one. Needs no model. */
+export async function findReview(
+  workspace: string,
+  scope: Scope = {},
+): Promise<{ change: Change; review?: Review }> {
+  const repository = await Repository.around(workspace);
+  const change = await readChange(repository, scope);
+  return { change, review: loadReview(repository.root, change.hash) };
+}
+
+/** `number` counts from 1. */
+export async function dismissFinding(
+  workspace: string,
+  scope: Scope,
+  number: string,
+  reason: string,
+): Promise<Review> {
+  const refuse = (problem: string, next = 'moss review check'): MossError =>
+    new MossError(Exit.usage, problem, { next });
+  if (process.env.MOSS_SHELL_ID !== undefined) {
+    throw refuse(
+      'Only a person dismisses a finding, and this is a shell that moss started.',
+      'Run it in your own terminal.',
+    );
+  }
+  if (reason.trim() === '') throw refuse('The reason is empty.', 'Say why the finding is wrong.');
+  const repository = await Repository.around(workspace);
+  const review = loadReview(repository.root, (await readChange(repository, scope)).hash);
+  if (!review) throw refuse('This diff has no review.');
+  const finding = review.findings[Number(number) - 1];
+  if (!finding || !isBlocking(finding)) throw refuse(`The review has no open fault numbered ${number}.`);
+  finding.dismissed = maskSecrets(reason.trim());
+  await saveReview(repository.root, review);
+  return review;
+}

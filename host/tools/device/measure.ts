@@ -1,0 +1,142 @@
+// The model chooses what to measure. The board takes the figures, and the judge reads them.
+import { resolve } from 'node:path';
+import * as z from 'zod';
+import { loadCheck } from '../../check/definition/file.ts';
+import { parseCheck, type Check } from '../../check/definition/check.ts';
+import { measure } from '../../check/measure/measure.ts';
+import { defineTool, type Tool, type ToolContext } from '../../conversation/tool.ts';
+import { isSameId, LOCAL } from '../../device/registry/device.ts';
+import type { Authority } from '../../ledger/record.ts';
+import type { Effect, Scripts } from '../../policy/effect.ts';
+import { BOARD_HOME } from '../../policy/shell/step.ts';
+import { deviceName, type Boards } from './boards.ts';
+import { commandEffect, DEPLOYED, deployEffects, readDeployed } from './effects.ts';
+import { commandsOf, gatherScripts } from '../shell/scripts.ts';
+import { displayPath, resolvePath } from '../files/path.ts';
+
+/** The check that will judge a goal, as it was frozen. */
+export interface GoalCheck {
+  check: Check;
+  /** Default: the run's device. */
+  devices?: string[] | undefined;
+  /** `deployedScripts` from before the model's first edit. What they held then is the user's doing. */
+  scripts?: Scripts | undefined;
+}
+
+/** Any other key of a check file is taken too. */
+const measureInput = z.looseObject({
+  run: z.string().optional(),
+  expect: z.array(z.string()).optional(),
+  deploy: z.string().optional(),
+  build: z.string().optional(),
+  parser: z.string().optional(),
+  file: z.string().optional(),
+  device: deviceName,
+});
+
+type Input = z.infer<typeof measureInput>;
+
+interface Plan {
+  check: Check;
+  devices: (string | undefined)[];
+  definedBy: Authority;
+}
+
+export const OWN_CHECK =
+  'deploy (default ".") is sent to the board, run starts in it, and expect holds criteria such as "fps >= 30 within 2% for 10s" or "latency.p99 < 40ms". The default parser reads lines "MOSS frame latency=12.5". Or name a check file.';
+
+async function planFor(
+  { device, file, ...given }: Input,
+  goal: GoalCheck | undefined,
+  context: ToolContext,
+): Promise<Plan> {
+  const { workspace } = context;
+  const fields = Object.fromEntries(
+    Object.entries(given).filter(([, value]) => value !== '' && value !== undefined),
+  );
+  const hasFields = Object.keys(fields).length > 0;
+  if (file && hasFields) throw new Error('Give either file, or run and expect.');
+  if (goal && !hasFields && (!file || resolve(workspace, file) === goal.check.file)) {
+    const { check, devices = [undefined] } = goal;
+    if (!device) return { check, devices, definedBy: 'user' };
+    // A pass on a machine that the user did not mean is no pass of the user's check.
+    const isMeant = goal.devices?.some((id) => isSameId(id, device)) ?? !isSameId(device, LOCAL);
+    return { check, devices: [device], definedBy: isMeant ? 'user' : 'model' };
+  }
+  // A complaint about a file quotes it.
+  if (file) await context.authorize({ kind: 'read', path: resolvePath(workspace, file) });
+  const check = file
+    ? loadCheck(resolve(workspace, file))
+    : parseCheck({ deploy: '.', ...fields }, workspace);
+  return { check, devices: [device || check.device], definedBy: 'model' };
+}
+
+/** The text of the workspace's scripts that a check would run on the board. */
+export function deployedScripts(check: Check): Promise<Scripts> {
+  if (check.deploy === undefined) return Promise.resolve({});
+  return gatherScripts(
+    commandsOf(check).join('\n'),
+    { cwd: DEPLOYED, home: BOARD_HOME },
+    readDeployed(check.deploy),
+  );
+}
+
+export function deviceMeasureTool(boards: Boards, goal: GoalCheck | undefined): Tool {
+  const original = goal && (goal.scripts ?? deployedScripts(goal.check));
+
+  async function effectsOn(
+    device: string | undefined,
+    { check, definedBy }: Plan,
+    context: ToolContext,
+  ): Promise<Effect[]> {
+    const open = await boards.open(device, context);
+    const { deploy } = check;
+    const cwd = open.board.id === 'local' ? check.dir : undefined;
+    const runs = await Promise.all(
+      commandsOf(check).map((command) =>
+        commandEffect(open, command, { deploy, cwd, signal: context.signal }),
+      ),
+    );
+    if (definedBy === 'model')
+      return [...(deploy ? deployEffects(open, resolvePath(context.workspace, deploy)) : []), ...runs];
+    const before = await original;
+    const onBoard = (scripts: Scripts = {}): Scripts =>
+      Object.fromEntries(Object.entries(scripts).filter(([path]) => !path.startsWith(DEPLOYED)));
+    return runs.map((effect) => ({ ...effect, usersScripts: { ...onBoard(effect.scripts), ...before } }));
+  }
+
+  return defineTool({
+    name: 'device_measure',
+    description: goal
+      ? `Deploy the workspace afresh and measure it on the board. With no arguments, runs this goal's own check. For another: ${OWN_CHECK}`
+      : `Measure a workload on a board and judge the figures. ${OWN_CHECK}`,
+    input: measureInput,
+    async effects(input, context) {
+      const plan = await planFor(input, goal, context);
+      return (await Promise.all(plan.devices.map((device) => effectsOn(device, plan, context)))).flat();
+    },
+    async run(input, context) {
+      const { run, signal, workspace } = context;
+      const { check, devices, definedBy } = await planFor(input, goal, context);
+      const ids = await Promise.all(
+        devices.map(async (device) => (await boards.open(device, context)).board.id),
+      );
+      // One of the model's own is taken whole, since it may be handed to an acceptance command as evidence.
+      const result = await measure(run, check, ids, { signal, definedBy, failFast: check === goal?.check });
+      const captured = result.boards
+        .flatMap(({ evidence }) => evidence?.files ?? [])
+        .filter(({ path }) => path.includes('/captured/'))
+        .map(({ path }) => `Captured: ${displayPath(workspace, resolve(run.dir, path))}`);
+      const isOwn = definedBy === 'model';
+      return {
+        text: [
+          result.text,
+          ...captured,
+          ...(isOwn ? ["This measurement is recorded as the model's own."] : []),
+        ].join('\n'),
+        summary: `${result.verdict.toUpperCase()}${isOwn ? " (the model's own check)" : ''}: ${result.reason}`,
+        isError: result.verdict !== 'pass',
+      };
+    },
+  });
+}
