@@ -45,7 +45,7 @@ describe('a goal on a board', function () {
     expect(new Set(digests).size).to.equal(2);
   });
 
-  it("removes what the model put in the check's folder, and keeps what the check made there", async () => {
+  it("moves what the model put in the check's folder out, and leaves what the check made there", async () => {
     const run =
       'mkdir -p out; echo >> out/runs; echo MOSS metric files=$(find . | wc -l) runs=$(wc -l < out/runs)';
     const plant = 'cd "$(dirname "$(find ~ -name planted-here)")" && touch flag out/flag && mkdir folder';
@@ -56,7 +56,7 @@ describe('a goal on a board', function () {
     board.addTo(user, 'rdk-01');
     const { code, all } = await user.goal(...ONCE);
     expect(code, all).to.equal(0);
-    expect(all).to.include('no deploy or build made it: flag, folder, out/flag.');
+    expect(all).to.match(/Kept what was written on the board in \S+: flag, out\/flag\./);
   });
 
   it('ends a measurement that is lost, without waiting for its interval', async () => {
