@@ -124,7 +124,10 @@ describe('a workflow', () => {
   }
 
   it('fails when a later acceptance itself undoes an earlier one', async () => {
-    const files = planOf(step('a', 'test -e a'), step('b', 'test -e seen && rm -f a; touch seen', 'a'));
+    const files = planOf(
+      step('a', 'test -e a'),
+      step('b', 'if test -e seen; then rm -f a; fi; touch seen', 'a'),
+    );
     expect((await flow({ 'Do a': [write('a', '')], 'Do b': [] }, files)).states).to.deep.equal({
       a: 'failed',
       b: 'passed',
