@@ -42,3 +42,8 @@ export function describeError(error: unknown): string {
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && 'code' in error && codes.includes(String(error.code));
 }
+
+/** Bad usage: what is wrong, and what to do instead. */
+export function refuse(message: string, next?: string): never {
+  throw new MossError(Exit.usage, message, { next });
+}

@@ -1,6 +1,6 @@
 // npm run bench:faults [-- SEED...] [--rounds 3] [--only TEXT] [--lanes 3] [--verbose]
 import { parseArgs } from 'node:util';
-import { wholeNumber } from '../../host/cli/flags.ts';
+import { wholeNumber } from '../../host/app/commands/flags.ts';
 import { formatTable } from '../../host/cli/table.ts';
 import { runCases, type Result } from './case.ts';
 import { verdictOf } from './oracles.ts';

@@ -1,7 +1,7 @@
 // What the backlog's commands share.
 import { Exit, MossError } from '../../shared/error.ts';
 import { Repository } from '../review/repository.ts';
-import { wholeNumber } from './flags.ts';
+import { wholeNumber } from '../app/commands/flags.ts';
 
 export const itemNumber = (text: string): number => wholeNumber(1)(text.replace(/^#/, ''));
 

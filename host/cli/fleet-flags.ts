@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { DEFAULT_CONCURRENCY } from '../device/fleet/each.ts';
 import { selectDevices } from '../device/registry/select.ts';
-import { repeated, wholeNumber } from './flags.ts';
+import { repeated, wholeNumber } from '../app/commands/flags.ts';
 import { timeLimit } from './time-limit.ts';
 
 export interface FleetFlags {

@@ -4,7 +4,7 @@ import { Command } from 'commander';
 import { Exit, MossError } from '../../shared/error.ts';
 import { nearest } from '../../shared/spelling.ts';
 import { VERSION } from '../../shared/version.ts';
-import { refuseRepeats } from './flags.ts';
+import { refuseRepeats } from '../app/commands/flags.ts';
 
 export interface CommandFile {
   define(command: Command): void;

@@ -2,7 +2,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { RUN_KINDS, RUN_STATUSES } from '../ledger/record.ts';
 import type { RunFilter } from '../ledger/store.ts';
-import { duration, wholeNumber } from './flags.ts';
+import { duration, wholeNumber } from '../app/commands/flags.ts';
 
 function listOf<Word extends string>(words: readonly Word[]): (text: string, earlier?: Word[]) => Word[] {
   return (text, earlier = []) => [

@@ -1,5 +1,5 @@
 import { InvalidArgumentError } from 'commander';
-import { duration } from './flags.ts';
+import { duration } from '../app/commands/flags.ts';
 
 /** For a flag whose duration a timer must be able to wait for. */
 export function timeLimit(text: string): number {

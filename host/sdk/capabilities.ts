@@ -6,7 +6,7 @@ import type { Settings } from '../config/settings.ts';
 import { loadInstructions } from '../conversation/instructions.ts';
 import { listDevices } from '../device/registry/registry.ts';
 import { skillOffer } from '../extensions/skills.ts';
-import { builtInTools } from './agent.ts';
+import { builtInTools } from '../app/agent/create.ts';
 import {
   EXTENSION_KINDS,
   EXTENSION_FINDERS,
@@ -14,7 +14,7 @@ import {
   type Inventory,
   takeInventory,
 } from './extension-list.ts';
-import { projectChecks } from './checks.ts';
+import { projectChecks } from '../app/chat/project-checks.ts';
 
 export const CAPABILITY_KINDS = [
   'tool',

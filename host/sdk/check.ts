@@ -6,7 +6,7 @@ import { type BoardOptions, boardsFor } from './boards.ts';
 import { type CheckDefinition, checkFrom } from './check-definition.ts';
 import { BOARD_OPTIONS, callback, prompt, RUN_OPTIONS, validateOptions, workspaceAt } from './options.ts';
 import { running, type Running, type RunOptions } from './running.ts';
-import { observeVerdict } from './verdict-hooks.ts';
+import { observeVerdict } from '../app/verdict-hooks.ts';
 
 export interface ResumeCheckOptions extends RunOptions, Pick<BoardOptions, 'prompt'> {
   /** Holds `.moss/runs/`, and is where relative paths start. Default: the current folder. */

@@ -41,7 +41,7 @@ export async function openAgent(options: AgentOptions = {}): Promise<Agent> {
   const settings = loadSettings(workspaceAt(options.workspace), { ...options, model: name });
   // A program that only measures loads none of this.
   const [{ createAgent }, { handleOf }, { modelFrom }] = await Promise.all([
-    import('./agent.ts'),
+    import('../app/agent/create.ts'),
     import('./handle.ts'),
     import('./supplied-model.ts'),
   ]);

@@ -6,7 +6,7 @@ import { maskedCopy, maskSecrets } from '../../shared/secrets.ts';
 import { VERSION } from '../../shared/version.ts';
 import { specOf } from '../conversation/toolbox.ts';
 import type { Listener } from '../ledger/events.ts';
-import { Visit, type VisitOptions } from './mcp-visit.ts';
+import { Visit, type VisitOptions } from '../app/mcp-client/calls.ts';
 
 const INSTRUCTIONS = `moss deploys code to robots and edge boards, runs it there, and judges figures taken on the board.
 Use device_measure to learn whether code meets its targets. Only its PASS shows that it does: INCONCLUSIVE is not a pass, and a verdict is of the files as they were when it ran.

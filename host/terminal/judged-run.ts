@@ -2,8 +2,8 @@
 import { Command, CommanderError } from 'commander';
 import { Exit } from '../../shared/error.ts';
 import { shortfallsOf } from '../check/round.ts';
-import { refuseRepeats } from '../cli/flags.ts';
-import type { BoardFlags } from '../cli/measurement-flags.ts';
+import { refuseRepeats } from '../app/commands/flags.ts';
+import type { BoardFlags } from '../app/commands/board-flags.ts';
 import { formatClosing } from '../cli/run-text.ts';
 import { selectDevices } from '../device/registry/select.ts';
 import { entriesOf } from '../ledger/events.ts';

@@ -7,7 +7,7 @@ import { entriesOf, lastEntry } from '../ledger/events.ts';
 import type { Outcome } from '../ledger/record.ts';
 import { Run } from '../ledger/run.ts';
 import { findRun } from '../ledger/store.ts';
-import { Chat } from './chat.ts';
+import { Chat } from '../app/chat/chat.ts';
 import type { Session } from './session.ts';
 import { outcomeView } from './views/verdict.ts';
 

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { unknownArguments } from '../../host/conversation/arguments.ts';
 import { openAgent } from '../../host/index.ts';
 import { createPolicy } from '../../host/policy/policy.ts';
-import { Visit } from '../../host/serve/mcp-visit.ts';
+import { Visit } from '../../host/app/mcp-client/calls.ts';
 import { chatUser, NEVER } from '../support/chat.ts';
 import { referenceEntry } from '../support/mcp.ts';
 import { call, startModel } from '../support/model.ts';

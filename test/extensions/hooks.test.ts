@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { loadSettings } from '../../host/config/settings.ts';
 import { Run } from '../../host/ledger/run.ts';
-import { createAgent } from '../../host/sdk/agent.ts';
+import { createAgent } from '../../host/app/agent/create.ts';
 import { chatUser, instantModel, NEVER } from '../support/chat.ts';
 import { hooked, on, RECORD, recorded, say, sayOwn, touch, write } from '../support/extensions.ts';
 import { call } from '../support/model.ts';

@@ -15,7 +15,7 @@ import { ServerProcess } from '../../host/extensions/mcp/process.ts';
 import { Run } from '../../host/ledger/run.ts';
 import { decide } from '../../host/policy/decide.ts';
 import { createPolicy } from '../../host/policy/policy.ts';
-import { createAgent } from '../../host/sdk/agent.ts';
+import { createAgent } from '../../host/app/agent/create.ts';
 import { pidIn } from '../support/board.ts';
 import { instantModel, NEVER } from '../support/chat.ts';
 import { serveHttp, startAuthorizationServer, startHttpReference } from '../support/mcp-http.ts';

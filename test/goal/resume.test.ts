@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { loadSettings } from '../../host/config/settings.ts';
-import { createAgent } from '../../host/sdk/agent.ts';
+import { createAgent } from '../../host/app/agent/create.ts';
 import { pursueGoal, resumeGoal } from '../../host/goal/pursue.ts';
 import { instantModel, NEVER, textAt } from '../support/chat.ts';
 import { goalUser, shell, write } from '../support/goal.ts';

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { listPeers } from '../../host/lanes/presence.ts';
-import { runChat } from '../../host/sdk/chat.ts';
+import { runChat } from '../../host/app/chat/answer.ts';
 import { postMail } from '../../host/goal/mailbox.ts';
 import { NEVER } from '../support/chat.ts';
 import { write } from '../support/goal.ts';

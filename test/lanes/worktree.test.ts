@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { rewind } from '../../host/conversation/rewind.ts';
-import { rewindSession } from '../../host/sdk/rewind.ts';
+import { rewindSession } from '../../host/app/chat/rewind.ts';
 import { mergeWorktree } from '../../host/goal/child/merge.ts';
 import { changesInWorktree, openWorktree, worktreeOf } from '../../host/goal/child/worktree.ts';
 import { pruneRuns } from '../../host/goal/prune.ts';

@@ -3,7 +3,7 @@ import { expect } from 'chai';
 import { loadSettings } from '../../host/config/settings.ts';
 import { Run } from '../../host/ledger/run.ts';
 import { narrow } from '../../host/policy/policy.ts';
-import { createAgent } from '../../host/sdk/agent.ts';
+import { createAgent } from '../../host/app/agent/create.ts';
 import { fakeTool, instantModel, NEVER, textAt } from '../support/chat.ts';
 import { call } from '../support/model.ts';
 import { scratch } from '../support/scratch.ts';

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { loadSettings } from '../../host/config/settings.ts';
-import { createAgent } from '../../host/sdk/agent.ts';
-import { runChat } from '../../host/sdk/chat.ts';
+import { createAgent } from '../../host/app/agent/create.ts';
+import { runChat } from '../../host/app/chat/answer.ts';
 import { instantModel, NEVER } from '../support/chat.ts';
 import { call } from '../support/model.ts';
 import { needs } from '../support/programs.ts';

@@ -4,8 +4,8 @@ import { loadSettings } from '../../host/config/settings.ts';
 import { laneNamed, rosterOf } from '../../host/lanes/roster.ts';
 import { Run } from '../../host/ledger/run.ts';
 import { findRun } from '../../host/ledger/store.ts';
-import { createAgent } from '../../host/sdk/agent.ts';
-import { runChat } from '../../host/sdk/chat.ts';
+import { createAgent } from '../../host/app/agent/create.ts';
+import { runChat } from '../../host/app/chat/answer.ts';
 import { chatUser, instantModel, NEVER, textAt } from './chat.ts';
 import { scratch } from './scratch.ts';
 

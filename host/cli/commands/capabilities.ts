@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { CAPABILITY_KINDS, listCapabilities, type Capability } from '../../sdk/capabilities.ts';
 import { oneLine } from '../conversation-view.ts';
-import { oneOf } from '../flags.ts';
+import { oneOf } from '../../app/commands/flags.ts';
 import { note, print, printJson } from '../print.ts';
 import { loadProgram } from '../program.ts';
 import { openSettings } from '../settings.ts';

@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import { addAgentFlags } from '../agent-flags.ts';
 import { refuseCommandWords } from '../command-words.ts';
-import { once, oneOf, wholeNumber } from '../flags.ts';
+import { once, oneOf, wholeNumber } from '../../app/commands/flags.ts';
 import { OUTPUT_FORMATS } from '../headless-output.ts';
 import { answerOnce, type ChatFlags } from '../headless.ts';
 

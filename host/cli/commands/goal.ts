@@ -8,11 +8,17 @@ import { findProjectCommands } from '../../workspace/project.ts';
 import { addAgentFlags, openAgent } from '../agent-flags.ts';
 import { askYesNo, canAsk } from '../ask.ts';
 import { detach, isDetached } from '../detach.ts';
-import { duration, once, refuseFlags } from '../flags.ts';
-import { addBudgetFlags, addRepairFlag, addSealFlags, budgetFrom, type SealFlags } from '../goal-flags.ts';
+import { duration, once, refuseFlags } from '../../app/commands/flags.ts';
+import {
+  addBudgetFlags,
+  addRepairFlag,
+  addSealFlags,
+  budgetFrom,
+  type SealFlags,
+} from '../../app/commands/budget-flags.ts';
 import { reportGoal } from '../goal-report.ts';
 import { resume, watchedGoal, type ResumeFlags } from '../goal-run.ts';
-import { addBoardFlags, type BoardFlags, boardOptions } from '../measurement-flags.ts';
+import { addBoardFlags, type BoardFlags, boardOptions } from '../../app/commands/board-flags.ts';
 import { note } from '../print.ts';
 
 interface Flags extends ResumeFlags, BoardFlags, SealFlags {

@@ -3,7 +3,7 @@ import { type Command, Option } from 'commander';
 import { plural } from '../../../shared/text.ts';
 import { applyImport, type ImportItem, type ImportPlan, planImport } from '../../extensions/import.ts';
 import { shortPath } from '../extension-list.ts';
-import { oneOf } from '../flags.ts';
+import { oneOf } from '../../app/commands/flags.ts';
 import { note, print, printJson } from '../print.ts';
 import { formatTable } from '../table.ts';
 

@@ -2,8 +2,14 @@ import type { Command } from 'commander';
 import { handleOf } from '../../sdk/handle.ts';
 import { validateGoal } from '../../goal/goal.ts';
 import { addAgentFlags, openAgent, type AgentFlags } from '../agent-flags.ts';
-import { duration, once, repeated, wholeNumber } from '../flags.ts';
-import { addBudgetFlags, addSealFlags, budgetFrom, type BudgetFlags, type SealFlags } from '../goal-flags.ts';
+import { duration, once, repeated, wholeNumber } from '../../app/commands/flags.ts';
+import {
+  addBudgetFlags,
+  addSealFlags,
+  budgetFrom,
+  type BudgetFlags,
+  type SealFlags,
+} from '../../app/commands/budget-flags.ts';
 import { reportGoal } from '../goal-report.ts';
 import { watchedGoal } from '../goal-run.ts';
 

@@ -4,8 +4,8 @@ import { Exit, MossError } from '../../../shared/error.ts';
 import { lastUsed } from '../../conversation/sessions/store.ts';
 import { findRun } from '../../ledger/store.ts';
 import { addAgentFlags } from '../agent-flags.ts';
-import { refuseFlags } from '../flags.ts';
-import { addResumeFlags } from '../goal-flags.ts';
+import { refuseFlags } from '../../app/commands/flags.ts';
+import { addResumeFlags } from '../../app/commands/budget-flags.ts';
 import { resume as resumeTask, type ResumeFlags } from '../goal-run.ts';
 import { chat } from './chat.ts';
 

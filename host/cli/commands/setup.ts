@@ -11,7 +11,7 @@ import { readUserConfig } from '../../config/settings.ts';
 import { flagName, parseProfile, PROFILE_VARIABLES, providerOf } from '../../config/sources.ts';
 import { tryModel } from '../../model/trial.ts';
 import { askYesNo, canAsk } from '../ask.ts';
-import { wholeNumber } from '../flags.ts';
+import { wholeNumber } from '../../app/commands/flags.ts';
 import { note, print } from '../print.ts';
 import { askForKey, askForModel } from '../setup-questions.ts';
 

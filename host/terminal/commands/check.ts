@@ -1,8 +1,8 @@
 import { Command } from 'commander';
 import { loadCheck } from '../../check/definition/file.ts';
 import { runCheck } from '../../check/run.ts';
-import { addBoardFlags, type BoardFlags } from '../../cli/measurement-flags.ts';
-import { observeVerdict } from '../../sdk/verdict-hooks.ts';
+import { addBoardFlags, type BoardFlags } from '../../app/commands/board-flags.ts';
+import { observeVerdict } from '../../app/verdict-hooks.ts';
 import { refuse, splitWords } from '../command.ts';
 import { boardsFor, conclude, parseFlags } from '../judged-run.ts';
 import type { Session } from '../session.ts';

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { addEvolveFlags, evolutionFrom, type EvolveFlags } from '../../cli/evolve-flags.ts';
+import { addEvolveFlags, evolutionFrom, type EvolveFlags } from '../../app/commands/evolve.ts';
 import { evolve } from '../../evolve/evolve.ts';
 import { showCommand } from '../cli.ts';
 import { refuse, splitWords } from '../command.ts';

@@ -1,6 +1,6 @@
 // What extends moss here: skills, rules, hooks, memory, and the user's own Markdown commands.
 import { oneLine } from '../../cli/conversation-view.ts';
-import { oneOf } from '../../cli/flags.ts';
+import { oneOf } from '../../app/commands/flags.ts';
 import { slashCommands } from '../../extensions/commands.ts';
 import { workspaceMemory } from '../../extensions/memory/folder.ts';
 import type { Extensions } from '../../extensions/plugin.ts';

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { duration, once, refuseFlags } from '../../cli/flags.ts';
+import { duration, once, refuseFlags } from '../../app/commands/flags.ts';
 import {
   addBudgetFlags,
   addRepairFlag,
@@ -7,8 +7,8 @@ import {
   budgetFrom,
   type BudgetFlags,
   type SealFlags,
-} from '../../cli/goal-flags.ts';
-import { addBoardFlags, type BoardFlags, boardOptions } from '../../cli/measurement-flags.ts';
+} from '../../app/commands/budget-flags.ts';
+import { addBoardFlags, type BoardFlags, boardOptions } from '../../app/commands/board-flags.ts';
 import { loadCheck } from '../../check/definition/file.ts';
 import { resumeCheck } from '../../check/run.ts';
 import type { Agent } from '../../conversation/agent.ts';

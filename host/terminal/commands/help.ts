@@ -1,4 +1,4 @@
-import { oneOf } from '../../cli/flags.ts';
+import { oneOf } from '../../app/commands/flags.ts';
 import { setSetting } from '../../config/edit.ts';
 import { refuse, type SlashCommand } from '../command.ts';
 import { definitions, paragraph, stack } from '../views/layout.ts';

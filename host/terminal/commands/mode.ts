@@ -1,4 +1,4 @@
-import { oneOf } from '../../cli/flags.ts';
+import { oneOf } from '../../app/commands/flags.ts';
 import { MODES, type Mode } from '../../policy/policy.ts';
 import type { SlashCommand } from '../command.ts';
 import { talk } from '../talk.ts';

@@ -1,5 +1,5 @@
 // How the model answers. A choice holds until moss exits.
-import { oneOf } from '../../cli/flags.ts';
+import { oneOf } from '../../app/commands/flags.ts';
 import { THINKING_LEVELS } from '../../config/schema.ts';
 import type { SlashCommand } from '../command.ts';
 import type { Session } from '../session.ts';

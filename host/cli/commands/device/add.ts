@@ -7,7 +7,7 @@ import { findDevice } from '../../../device/registry/registry.ts';
 import { formatAddress } from '../../../device/ssh/address.ts';
 import type { SshTransport } from '../../../device/ssh/transport.ts';
 import { testDevice } from '../../device-test.ts';
-import { repeated, wholeNumber } from '../../flags.ts';
+import { repeated, wholeNumber } from '../../../app/commands/flags.ts';
 import { interruptSignal } from '../../interrupt.ts';
 import { note, printJson } from '../../print.ts';
 

@@ -9,7 +9,7 @@ import {
   KEPT_RELEASES,
 } from '../../../device/deploy/release.ts';
 import { logInDuring } from '../../../device/link/open.ts';
-import { repeated, wholeNumber } from '../../flags.ts';
+import { repeated, wholeNumber } from '../../../app/commands/flags.ts';
 import { timeLimit } from '../../time-limit.ts';
 import { interruptSignal } from '../../interrupt.ts';
 import { linkOptions } from '../../link.ts';

@@ -6,7 +6,7 @@ import { Agent } from '../../../../shared/wire.ts';
 import type { Board } from '../../../device/link/board.ts';
 import { detachJob, execJob } from '../../../device/jobs/exec.ts';
 import type { JobEnd, JobEvent, JobSpec } from '../../../device/jobs/jobs.ts';
-import { duration, repeated } from '../../flags.ts';
+import { duration, repeated } from '../../../app/commands/flags.ts';
 import { linkNotes, survivorsOf, withBoard, write } from '../../jobs.ts';
 import { note, print } from '../../print.ts';
 

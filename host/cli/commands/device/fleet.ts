@@ -5,7 +5,7 @@ import { MOST_FILE_BYTES } from '../../../../shared/probe-wire.ts';
 import type { DeviceResult } from '../../../device/fleet/each.ts';
 import { FLEET_TIMEOUT_MS, probeFleet } from '../../../device/fleet/fleet.ts';
 import { parseProbeName, PROBE_NAMES } from '../../../device/fleet/probes.ts';
-import { wholeNumber } from '../../flags.ts';
+import { wholeNumber } from '../../../app/commands/flags.ts';
 import { addFleetFlags, selectFleet, type FleetFlags } from '../../fleet-flags.ts';
 import { interruptSignal } from '../../interrupt.ts';
 import { linkOptions } from '../../link.ts';

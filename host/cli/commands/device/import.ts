@@ -4,7 +4,7 @@ import { Exit, messageOf, MossError } from '../../../../shared/error.ts';
 import { decodeText } from '../../../../shared/text.ts';
 import { importDevices, type ImportOptions } from '../../../device/registry/import.ts';
 import { parseLabels } from '../../../device/registry/select.ts';
-import { repeated } from '../../flags.ts';
+import { repeated } from '../../../app/commands/flags.ts';
 import { print, printJson } from '../../print.ts';
 import { type Cell, formatTable } from '../../table.ts';
 

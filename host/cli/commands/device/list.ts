@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { listDevices } from '../../../device/registry/registry.ts';
 import { selectDevices } from '../../../device/registry/select.ts';
 import { formatAddress } from '../../../device/ssh/address.ts';
-import { repeated } from '../../flags.ts';
+import { repeated } from '../../../app/commands/flags.ts';
 import { note, print, printJson } from '../../print.ts';
 import { formatTable } from '../../table.ts';
 

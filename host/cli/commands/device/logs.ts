@@ -4,7 +4,7 @@ import { harmless } from '../../../../shared/text.ts';
 import type { Board } from '../../../device/link/board.ts';
 import { JobLog, type LogLine } from '../../../device/jobs/log.ts';
 import { findJob, readJob, watchJob, type JobEvent } from '../../../device/jobs/jobs.ts';
-import { wholeNumber } from '../../flags.ts';
+import { wholeNumber } from '../../../app/commands/flags.ts';
 import { linkNotes, survivorsOf, withBoard, write } from '../../jobs.ts';
 import { note } from '../../print.ts';
 

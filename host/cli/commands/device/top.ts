@@ -5,7 +5,7 @@ import type { Board } from '../../../device/link/board.ts';
 import { redialling } from '../../../device/jobs/redial.ts';
 import { listJobs, type Job } from '../../../device/jobs/jobs.ts';
 import { sparkline } from '../../../report/sparkline.ts';
-import { duration, wholeNumber } from '../../flags.ts';
+import { duration, wholeNumber } from '../../../app/commands/flags.ts';
 import { ranFor, withBoard } from '../../jobs.ts';
 import { paint, print, printJson } from '../../print.ts';
 import { formatTable, type Cell } from '../../table.ts';

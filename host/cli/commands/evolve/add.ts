@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { harmless } from '../../../../shared/text.ts';
 import { addItem, titleOf } from '../../../evolve/backlog.ts';
 import { rootForEditing } from '../../backlog.ts';
-import { once, repeated } from '../../flags.ts';
+import { once, repeated } from '../../../app/commands/flags.ts';
 import { print, printJson } from '../../print.ts';
 
 async function add(

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { harmless } from '../../../../shared/text.ts';
 import { retryItem, titleOf } from '../../../evolve/backlog.ts';
 import { itemNumber, rootForEditing } from '../../backlog.ts';
-import { repeated } from '../../flags.ts';
+import { repeated } from '../../../app/commands/flags.ts';
 import { print } from '../../print.ts';
 
 async function retry(id: number, answer: string[], { unprotect }: { unprotect?: string[] }): Promise<void> {

@@ -4,7 +4,7 @@ import { Exit, MossError } from '../../../../shared/error.ts';
 import { harmless } from '../../../../shared/text.ts';
 import { findDeclared } from '../../../extensions/mcp/declared.ts';
 import { addServer, type Scope, SCOPES } from '../../../extensions/mcp/edit.ts';
-import { oneOf, repeated, wholeNumber } from '../../flags.ts';
+import { oneOf, repeated, wholeNumber } from '../../../app/commands/flags.ts';
 import { note, print } from '../../print.ts';
 import { openSettings } from '../../settings.ts';
 

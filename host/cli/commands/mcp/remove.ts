@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
 import { harmless } from '../../../../shared/text.ts';
 import { removeServer, type Scope, SCOPES } from '../../../extensions/mcp/edit.ts';
-import { oneOf } from '../../flags.ts';
+import { oneOf } from '../../../app/commands/flags.ts';
 import { print } from '../../print.ts';
 
 export function define(command: Command): void {

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { embedderFor } from '../../../extensions/memory/embeddings.ts';
 import { searchMemories } from '../../../extensions/memory/search.ts';
-import { wholeNumber } from '../../flags.ts';
+import { wholeNumber } from '../../../app/commands/flags.ts';
 import { allMemories, printMemories } from '../../memory.ts';
 import { note } from '../../print.ts';
 import { openSettings } from '../../settings.ts';

@@ -3,7 +3,7 @@ import { harmless } from '../../../../shared/text.ts';
 import { configPath } from '../../../config/folder.ts';
 import { ACTIONS, type Action } from '../../../policy/policy.ts';
 import { addRule } from '../../../sdk/permission-rules.ts';
-import { oneOf } from '../../flags.ts';
+import { oneOf } from '../../../app/commands/flags.ts';
 import { print } from '../../print.ts';
 
 const HELP = `

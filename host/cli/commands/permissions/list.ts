@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { readUserConfig } from '../../../config/settings.ts';
 import { ACTIONS } from '../../../policy/policy.ts';
-import { policyFor } from '../../../sdk/permissions.ts';
+import { policyFor } from '../../../app/agent/policy.ts';
 import { hasSandbox } from '../../../tools/shell/sandbox.ts';
 import { print, printJson } from '../../print.ts';
 import { openSettings } from '../../settings.ts';

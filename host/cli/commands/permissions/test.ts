@@ -3,7 +3,7 @@ import { Exit } from '../../../../shared/error.ts';
 import { harmless } from '../../../../shared/text.ts';
 import { decide } from '../../../policy/decide.ts';
 import { readCall } from '../../../sdk/permission-test.ts';
-import { policyFor, type PermissionOptions } from '../../../sdk/permissions.ts';
+import { policyFor, type PermissionOptions } from '../../../app/agent/policy.ts';
 import { addPermissionFlags } from '../../agent-flags.ts';
 import { paint, print, printJson } from '../../print.ts';
 import { openSettings } from '../../settings.ts';

@@ -7,7 +7,7 @@ import type { Entry } from '../../../ledger/events.ts';
 import { followRun } from '../../../ledger/follow.ts';
 import { listRecords } from '../../../ledger/listing.ts';
 import { findRun, loadRun, type StoredRun } from '../../../ledger/store.ts';
-import { duration } from '../../flags.ts';
+import { duration } from '../../../app/commands/flags.ts';
 import { note, print, printJson } from '../../print.ts';
 import { formatRuns } from '../../run-list.ts';
 import { timelineLine } from '../../run-timeline.ts';
@@ -18,7 +18,7 @@ async function collect(workspace: string, id: string, signal: AbortSignal): Prom
   const [{ collectDetached }, { linkOptions }, { observeVerdict }] = await Promise.all([
     import('../../../check/detached.ts'),
     import('../../link.ts'),
-    import('../../../sdk/verdict-hooks.ts'),
+    import('../../../app/verdict-hooks.ts'),
   ]);
   const record = await collectDetached(workspace, id, { signal, prompt: linkOptions(signal).prompt });
   if (record) await observeVerdict(workspace, record, (text) => note(text, 'yellow'));

@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { Exit, MossError } from '../../../../shared/error.ts';
 import { plural } from '../../../../shared/text.ts';
 import { pruneRuns, type PruneOptions } from '../../../goal/prune.ts';
-import { duration, wholeNumber } from '../../flags.ts';
+import { duration, wholeNumber } from '../../../app/commands/flags.ts';
 import { print, printJson } from '../../print.ts';
 import { addKindFlags } from '../../run-filter.ts';
 import { formatRuns } from '../../run-list.ts';

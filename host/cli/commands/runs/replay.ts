@@ -4,7 +4,7 @@ import type { Command } from 'commander';
 import { formatDuration } from '../../../../shared/duration.ts';
 import { findRun } from '../../../ledger/store.ts';
 import { stepsOf } from '../../../report/facts.ts';
-import { positiveNumber } from '../../flags.ts';
+import { positiveNumber } from '../../../app/commands/flags.ts';
 import { paint, print, printJson } from '../../print.ts';
 import { formatRun } from '../../run-text.ts';
 

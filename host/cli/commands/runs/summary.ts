@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { formatDuration } from '../../../../shared/duration.ts';
 import { GROUPINGS, summarise, type Grouping } from '../../../ledger/summary.ts';
-import { oneOf } from '../../flags.ts';
+import { oneOf } from '../../../app/commands/flags.ts';
 import { print, printJson } from '../../print.ts';
 import { addRunFilterFlags, type RunFilterFlags } from '../../run-filter.ts';
 import { recordsHere } from '../../run-list.ts';

@@ -5,7 +5,7 @@ import { maskedCopy } from '../../../../shared/secrets.ts';
 import { harmless } from '../../../../shared/text.ts';
 import { exportSession, toMarkdown } from '../../../conversation/sessions/exchange.ts';
 import { findSession } from '../../../conversation/sessions/store.ts';
-import { oneOf } from '../../flags.ts';
+import { oneOf } from '../../../app/commands/flags.ts';
 import { note, print } from '../../print.ts';
 
 export function define(command: Command): void {

@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
 import { listSessions } from '../../../conversation/sessions/store.ts';
 import { printSessions, reportUnreadable } from '../../conversation-list.ts';
-import { wholeNumber } from '../../flags.ts';
+import { wholeNumber } from '../../../app/commands/flags.ts';
 
 export function define(command: Command): void {
   command

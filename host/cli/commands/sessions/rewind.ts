@@ -6,10 +6,10 @@ import type { Restored } from '../../../conversation/checkpoint/restore.ts';
 import { rewind, undoRewind, type RewindOptions } from '../../../conversation/rewind.ts';
 import type { Doubt } from '../../../ledger/events/conversation.ts';
 import type { Run } from '../../../ledger/run.ts';
-import { rewindSession } from '../../../sdk/rewind.ts';
+import { rewindSession } from '../../../app/chat/rewind.ts';
 import { askYesNo, canAsk } from '../../ask.ts';
 import { oneLine } from '../../conversation-view.ts';
-import { wholeNumber } from '../../flags.ts';
+import { wholeNumber } from '../../../app/commands/flags.ts';
 import { note, print, printJson } from '../../print.ts';
 
 type Flags = RewindOptions & { undo?: boolean; force?: boolean; json?: boolean };

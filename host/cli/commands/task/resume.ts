@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { addAgentFlags } from '../../agent-flags.ts';
-import { addResumeFlags } from '../../goal-flags.ts';
+import { addResumeFlags } from '../../../app/commands/budget-flags.ts';
 import { resume } from '../../goal-run.ts';
 
 export function define(command: Command): void {

@@ -1,27 +1,27 @@
 // The one place where settings, model, policy and tools are wired together.
-import type { Settings } from '../config/settings.ts';
-import type { Agent, ConversationSpec } from '../conversation/agent.ts';
-import { closeOpenCalls, NOT_RUN } from '../conversation/calls.ts';
-import { Conversation } from '../conversation/conversation.ts';
-import type { User } from '../conversation/hooks.ts';
-import { joinHooks } from '../conversation/join-hooks.ts';
-import { systemPrompt } from '../conversation/prompt.ts';
-import type { Tool } from '../conversation/tool.ts';
-import { keepDeviceSecrets, listDevices } from '../device/registry/registry.ts';
-import type { Extensions, Plugin } from '../extensions/plugin.ts';
-import { mcpTools } from '../extensions/mcp/tools.ts';
-import { prepareLanes } from '../lanes/lanes.ts';
-import { createModel } from '../model/create.ts';
-import type { Model } from '../model/model.ts';
-import { confinementOf, type Policy } from '../policy/policy.ts';
-import { askTool } from '../tools/ask.ts';
-import { shellTools } from '../tools/shell/tools.ts';
-import { fileTools } from '../tools/files/tools.ts';
-import { todoTool } from '../tools/todo.ts';
-import { webTools } from '../tools/web/tools.ts';
-import { checkFor, checksOf } from './checks.ts';
+import type { Settings } from '../../config/settings.ts';
+import type { Agent, ConversationSpec } from '../../conversation/agent.ts';
+import { closeOpenCalls, NOT_RUN } from '../../conversation/calls.ts';
+import { Conversation } from '../../conversation/conversation.ts';
+import type { User } from '../../conversation/hooks.ts';
+import { joinHooks } from '../../conversation/join-hooks.ts';
+import { systemPrompt } from '../../conversation/prompt.ts';
+import type { Tool } from '../../conversation/tool.ts';
+import { keepDeviceSecrets, listDevices } from '../../device/registry/registry.ts';
+import type { Extensions, Plugin } from '../../extensions/plugin.ts';
+import { mcpTools } from '../../extensions/mcp/tools.ts';
+import { prepareLanes } from '../../lanes/lanes.ts';
+import { createModel } from '../../model/create.ts';
+import type { Model } from '../../model/model.ts';
+import { confinementOf, type Policy } from '../../policy/policy.ts';
+import { askTool } from '../../tools/ask.ts';
+import { shellTools } from '../../tools/shell/tools.ts';
+import { fileTools } from '../../tools/files/tools.ts';
+import { todoTool } from '../../tools/todo.ts';
+import { webTools } from '../../tools/web/tools.ts';
+import { checkFor, checksOf } from '../chat/project-checks.ts';
 import { Extender, type ExtensionOptions } from './extensions.ts';
-import { policyFor, restoredLimits, type PermissionOptions } from './permissions.ts';
+import { policyFor, restoredLimits, type PermissionOptions } from './policy.ts';
 
 export interface AgentOptions extends PermissionOptions, ExtensionOptions {
   /** In place of the one that the settings name. */
@@ -44,7 +44,7 @@ export async function builtInTools(settings: Settings, device?: string): Promise
   const tools: Tool[] = [...fileTools(), ...shellTools(), todoTool, askTool, ...webTools(settings.webSearch)];
   if (device === undefined && listDevices().length === 0) return tools;
   // Their code brings SSH and gRPC with it.
-  const { deviceTools } = await import('../tools/device/tools.ts');
+  const { deviceTools } = await import('../../tools/device/tools.ts');
   return [...tools, ...deviceTools({ device })];
 }
 
@@ -104,7 +104,7 @@ export function createAgent(settings: Settings, options: AgentOptions = {}): Ext
     });
     lanes.attach(agent, conversation);
     if (options.observe && spec.run.record.parentId === null) {
-      const { Observer } = await import('../lanes/observer.ts');
+      const { Observer } = await import('../../lanes/observer.ts');
       conversation.addSideline(new Observer({ agent, conversation }));
     }
     return conversation;

@@ -1,8 +1,14 @@
 // What `moss evolve` and /developer share.
 import type { Command } from 'commander';
-import type { Evolution } from '../evolve/evolve.ts';
+import type { Evolution } from '../../evolve/evolve.ts';
 import { duration, once, oneOf, wholeNumber } from './flags.ts';
-import { addRepairFlag, addSealFlags, addSpendingFlags, budgetFrom, type BudgetFlags } from './goal-flags.ts';
+import {
+  addRepairFlag,
+  addSealFlags,
+  addSpendingFlags,
+  budgetFrom,
+  type BudgetFlags,
+} from './budget-flags.ts';
 
 export interface EvolveFlags extends Omit<Evolution, 'budget' | 'commandTimeoutMs'>, BudgetFlags {
   acceptTimeout?: number;

@@ -1,9 +1,9 @@
 // Which commands count as a check where the user named none. Only the project's own do, and only as they
 // stand: `true`, `npm test || true` and `npm test -- --grep nothing` all exit 0 and show nothing.
-import { shellWord } from '../../shared/text.ts';
-import { lastEntry } from '../ledger/events.ts';
-import type { Run } from '../ledger/run.ts';
-import { findProjectCommands } from '../workspace/project.ts';
+import { shellWord } from '../../../shared/text.ts';
+import { lastEntry } from '../../ledger/events.ts';
+import type { Run } from '../../ledger/run.ts';
+import { findProjectCommands } from '../../workspace/project.ts';
 
 export function projectChecks(workspace: string): string[] {
   return Object.values(findProjectCommands(workspace)).filter((command) => command !== undefined);

@@ -2,15 +2,15 @@
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { decodeText } from '../../shared/text.ts';
-import { configDir, configPath } from '../config/folder.ts';
-import { loadSettings, type Settings } from '../config/settings.ts';
-import type { Trust } from '../config/trust.ts';
-import type { HookHost } from '../extensions/hooks/dispatcher.ts';
-import type { CommandHook, Hook } from '../extensions/hooks/hook.ts';
-import type { HookShell } from '../extensions/hooks/reply.ts';
-import { isWithin } from '../policy/paths.ts';
-import { runShell } from '../workspace/shell/run.ts';
+import { decodeText } from '../../../shared/text.ts';
+import { configDir, configPath } from '../../config/folder.ts';
+import { loadSettings, type Settings } from '../../config/settings.ts';
+import type { Trust } from '../../config/trust.ts';
+import type { HookHost } from '../../extensions/hooks/dispatcher.ts';
+import type { CommandHook, Hook } from '../../extensions/hooks/hook.ts';
+import type { HookShell } from '../../extensions/hooks/reply.ts';
+import { isWithin } from '../../policy/paths.ts';
+import { runShell } from '../../workspace/shell/run.ts';
 
 /** Keeps stderr apart, and makes stdin a real pipe, which a script can open as /dev/stdin. */
 const PLUMBING = 'cat 2>/dev/null | "$@" 2>"$0"';

@@ -1,11 +1,11 @@
 // What a conversation did where checkpoints do not look: on a board, outside the workspace, or to ignored files.
-import { plural } from '../../shared/text.ts';
-import { entriesOf, type Entry, type EntryOf } from '../ledger/events.ts';
-import type { Deed } from '../ledger/events/conversation.ts';
-import { quoted } from '../policy/decision.ts';
-import { analyzeShell } from '../policy/shell/analyze.ts';
-import { onlyLooks } from '../policy/shell/looks.ts';
-import { BOARD_HOME } from '../policy/shell/step.ts';
+import { plural } from '../../../shared/text.ts';
+import { entriesOf, type Entry, type EntryOf } from '../../ledger/events.ts';
+import type { Deed } from '../../ledger/events/conversation.ts';
+import { quoted } from '../../policy/decision.ts';
+import { analyzeShell } from '../../policy/shell/analyze.ts';
+import { onlyLooks } from '../../policy/shell/looks.ts';
+import { BOARD_HOME } from '../../policy/shell/step.ts';
 
 const MOST_NAMED = 3;
 

@@ -1,13 +1,13 @@
 // One conversation, kept open from prompt to prompt, with its jobs and links alive.
-import type { Agent, ConversationSpec } from '../conversation/agent.ts';
-import type { Conversation, SendOptions } from '../conversation/conversation.ts';
-import { keepLimits, newLimits } from '../conversation/limits.ts';
-import { lastEntry } from '../ledger/events.ts';
-import { cutShort } from '../ledger/outcome.ts';
-import type { Outcome } from '../ledger/record.ts';
-import type { Run } from '../ledger/run.ts';
-import type { Policy } from '../policy/policy.ts';
-import { chatOutcome, workOutcome } from '../sdk/chat-outcome.ts';
+import type { Agent, ConversationSpec } from '../../conversation/agent.ts';
+import type { Conversation, SendOptions } from '../../conversation/conversation.ts';
+import { keepLimits, newLimits } from '../../conversation/limits.ts';
+import { lastEntry } from '../../ledger/events.ts';
+import { cutShort } from '../../ledger/outcome.ts';
+import type { Outcome } from '../../ledger/record.ts';
+import type { Run } from '../../ledger/run.ts';
+import type { Policy } from '../../policy/policy.ts';
+import { chatOutcome, workOutcome } from './outcome.ts';
 
 /**
  * Between prompts the run has an end in its log and is still held. So its record is true at any time, a crash

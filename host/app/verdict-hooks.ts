@@ -18,7 +18,7 @@ export async function observeVerdict(
     const [{ Dispatcher }, { loadHooks }, { hookHost }] = await Promise.all([
       import('../extensions/hooks/dispatcher.ts'),
       import('../extensions/load.ts'),
-      import('./hook-shell.ts'),
+      import('./agent/hook-shell.ts'),
     ]);
     await new Dispatcher(hookHost(settings, loadHooks(settings, [])), record.runId, warn).verdict(record);
   } catch (error) {

@@ -1,14 +1,14 @@
 // An agent's extensions: read once, so that nothing the model does to the folders changes them.
-import type { Settings } from '../config/settings.ts';
-import { type Additions, extend, type Setting } from '../extensions/extend.ts';
-import { Session } from '../extensions/hooks/session.ts';
-import { loadExtensions, loadHooks } from '../extensions/load.ts';
-import { embedderFor } from '../extensions/memory/embeddings.ts';
-import { userMemory, workspaceMemory } from '../extensions/memory/folder.ts';
-import { recallFor } from '../extensions/memory/recall.ts';
-import type { MemoryStore } from '../extensions/memory/store.ts';
-import type { Extensions, Plugin } from '../extensions/plugin.ts';
-import type { Run } from '../ledger/run.ts';
+import type { Settings } from '../../config/settings.ts';
+import { type Additions, extend, type Setting } from '../../extensions/extend.ts';
+import { Session } from '../../extensions/hooks/session.ts';
+import { loadExtensions, loadHooks } from '../../extensions/load.ts';
+import { embedderFor } from '../../extensions/memory/embeddings.ts';
+import { userMemory, workspaceMemory } from '../../extensions/memory/folder.ts';
+import { recallFor } from '../../extensions/memory/recall.ts';
+import type { MemoryStore } from '../../extensions/memory/store.ts';
+import type { Extensions, Plugin } from '../../extensions/plugin.ts';
+import type { Run } from '../../ledger/run.ts';
 import { hookHost } from './hook-shell.ts';
 
 export interface ExtensionOptions {

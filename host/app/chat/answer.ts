@@ -1,16 +1,16 @@
 // One prompt and its answer, in a new conversation or a saved one.
-import { Exit, MossError } from '../../shared/error.ts';
-import type { Agent } from '../conversation/agent.ts';
-import { promptsOf } from '../conversation/history.ts';
-import { keepLimits } from '../conversation/limits.ts';
-import type { Stop } from '../conversation/loop.ts';
-import { shorten } from '../conversation/output.ts';
-import { findSession } from '../conversation/sessions/store.ts';
-import type { Listener } from '../ledger/events.ts';
-import { cutShort } from '../ledger/outcome.ts';
-import type { RunRecord } from '../ledger/record.ts';
-import { Run } from '../ledger/run.ts';
-import { chatOutcome } from './chat-outcome.ts';
+import { Exit, MossError } from '../../../shared/error.ts';
+import type { Agent } from '../../conversation/agent.ts';
+import { promptsOf } from '../../conversation/history.ts';
+import { keepLimits } from '../../conversation/limits.ts';
+import type { Stop } from '../../conversation/loop.ts';
+import { shorten } from '../../conversation/output.ts';
+import { findSession } from '../../conversation/sessions/store.ts';
+import type { Listener } from '../../ledger/events.ts';
+import { cutShort } from '../../ledger/outcome.ts';
+import type { RunRecord } from '../../ledger/record.ts';
+import { Run } from '../../ledger/run.ts';
+import { chatOutcome } from './outcome.ts';
 
 const LONGEST_TITLE = 400;
 

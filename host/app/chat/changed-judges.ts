@@ -2,20 +2,20 @@
 // have sealed is looked at afterwards instead, because a check that the model rewrote proves nothing.
 import { basename, dirname, join } from 'node:path';
 import picomatch from 'picomatch';
-import { decodeText } from '../../shared/text.ts';
-import { loadObject } from '../conversation/checkpoint/objects.ts';
-import type { Change, FileState } from '../conversation/checkpoint/snapshot.ts';
+import { decodeText } from '../../../shared/text.ts';
+import { loadObject } from '../../conversation/checkpoint/objects.ts';
+import type { Change, FileState } from '../../conversation/checkpoint/snapshot.ts';
 import {
   BY_PRODUCTS,
   PYTHON_SHADOWS,
   RUNNER_FILES,
   RUNNER_PARTS,
   TEST_GLOBS,
-} from '../goal/seals/conventions.ts';
-import { partOf, stillHolds, type Part } from '../goal/seals/part.ts';
-import { isProduct } from '../goal/seals/products.ts';
-import { Reach } from '../goal/seals/reach.ts';
-import { silencesOtherTests } from '../goal/seals/sabotage.ts';
+} from '../../goal/seals/conventions.ts';
+import { partOf, stillHolds, type Part } from '../../goal/seals/part.ts';
+import { isProduct } from '../../goal/seals/products.ts';
+import { Reach } from '../../goal/seals/reach.ts';
+import { silencesOtherTests } from '../../goal/seals/sabotage.ts';
 
 const isTest = picomatch(TEST_GLOBS, { dot: true, ignore: [BY_PRODUCTS, '**/*.log'] });
 const isRunnerFile = picomatch(RUNNER_FILES, { dot: true });

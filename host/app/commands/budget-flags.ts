@@ -1,6 +1,6 @@
 // The flags that `goal`, `loop` and `task resume` share.
 import { Option, type Command } from 'commander';
-import type { Budget } from '../goal/goal.ts';
+import type { Budget } from '../../goal/goal.ts';
 import { duration, positiveNumber, repeated, wholeNumber } from './flags.ts';
 
 export interface BudgetFlags {

@@ -1,18 +1,18 @@
 // What an MCP client is offered: the model's device tools, and ways to look up boards and verdicts.
 import * as z from 'zod';
-import type { Check } from '../check/definition/check.ts';
-import { resultOf } from '../check/round.ts';
-import { conclude } from '../check/run.ts';
-import { defineTool, type Tool, type ToolContext, type ToolResult } from '../conversation/tool.ts';
-import { listDevices } from '../device/registry/registry.ts';
-import { lastEntry } from '../ledger/events.ts';
-import { listRecords } from '../ledger/listing.ts';
-import { cutShort } from '../ledger/outcome.ts';
-import { RUN_KINDS, type RunRecord } from '../ledger/record.ts';
-import { Run } from '../ledger/run.ts';
-import { findRun } from '../ledger/store.ts';
-import { OWN_CHECK } from '../tools/device/measure.ts';
-import { deviceTools } from '../tools/device/tools.ts';
+import type { Check } from '../../check/definition/check.ts';
+import { resultOf } from '../../check/round.ts';
+import { conclude } from '../../check/run.ts';
+import { defineTool, type Tool, type ToolContext, type ToolResult } from '../../conversation/tool.ts';
+import { listDevices } from '../../device/registry/registry.ts';
+import { lastEntry } from '../../ledger/events.ts';
+import { listRecords } from '../../ledger/listing.ts';
+import { cutShort } from '../../ledger/outcome.ts';
+import { RUN_KINDS, type RunRecord } from '../../ledger/record.ts';
+import { Run } from '../../ledger/run.ts';
+import { findRun } from '../../ledger/store.ts';
+import { OWN_CHECK } from '../../tools/device/measure.ts';
+import { deviceTools } from '../../tools/device/tools.ts';
 
 const LISTED_RUNS = 20;
 const JUDGED = { kind: RUN_KINDS.filter((kind) => kind !== 'mcp' && kind !== 'chat') };

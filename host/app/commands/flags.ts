@@ -1,8 +1,8 @@
 // Parsers for flag values, in the form that commander takes.
 import { InvalidArgumentError, type Command } from 'commander';
-import { parseDuration } from '../../shared/duration.ts';
-import { Exit, MossError } from '../../shared/error.ts';
-import { didYouMean } from '../../shared/spelling.ts';
+import { parseDuration } from '../../../shared/duration.ts';
+import { Exit, MossError } from '../../../shared/error.ts';
+import { didYouMean } from '../../../shared/spelling.ts';
 
 export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
   return (text) => {

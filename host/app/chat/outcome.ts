@@ -1,18 +1,18 @@
 // How a conversation without an acceptance ends. The model's words play no part: only what changed, and
 // which of the project's own checks ran afterwards.
-import { Exit } from '../../shared/error.ts';
-import { plural } from '../../shared/text.ts';
-import { changesIn } from '../conversation/checkpoint/checkpoints.ts';
-import type { Change } from '../conversation/checkpoint/snapshot.ts';
-import { standing } from '../conversation/history.ts';
-import type { Stop } from '../conversation/loop.ts';
-import { entriesOf, lastEntry, type Entry } from '../ledger/events.ts';
-import { resumeCommand } from '../ledger/fold.ts';
-import { judged } from '../ledger/outcome.ts';
-import type { Outcome } from '../ledger/record.ts';
-import type { Run } from '../ledger/run.ts';
-import { nameSome } from '../goal/seals/describe.ts';
-import { checkFor } from './checks.ts';
+import { Exit } from '../../../shared/error.ts';
+import { plural } from '../../../shared/text.ts';
+import { changesIn } from '../../conversation/checkpoint/checkpoints.ts';
+import type { Change } from '../../conversation/checkpoint/snapshot.ts';
+import { standing } from '../../conversation/history.ts';
+import type { Stop } from '../../conversation/loop.ts';
+import { entriesOf, lastEntry, type Entry } from '../../ledger/events.ts';
+import { resumeCommand } from '../../ledger/fold.ts';
+import { judged } from '../../ledger/outcome.ts';
+import type { Outcome } from '../../ledger/record.ts';
+import type { Run } from '../../ledger/run.ts';
+import { nameSome } from '../../goal/seals/describe.ts';
+import { checkFor } from './project-checks.ts';
 import { unseenWork } from './unseen-work.ts';
 
 const ADD_ACCEPTANCE = 'Look at the changes, or have a command judge them: moss goal "…" --accept COMMAND';

@@ -1,8 +1,8 @@
-import { Exit } from '../../shared/error.ts';
-import { findSession } from '../conversation/sessions/store.ts';
-import { lastEntry } from '../ledger/events.ts';
-import { Run } from '../ledger/run.ts';
-import { workOutcome } from './chat-outcome.ts';
+import { Exit } from '../../../shared/error.ts';
+import { findSession } from '../../conversation/sessions/store.ts';
+import { lastEntry } from '../../ledger/events.ts';
+import { Run } from '../../ledger/run.ts';
+import { workOutcome } from './outcome.ts';
 
 /** Opens a saved conversation for a rewind or its undo. Its record then speaks of what is left. */
 export async function rewindSession<T>(

@@ -1,6 +1,6 @@
 // The flags that choose boards, which `moss check` and `moss goal` share.
 import type { Command } from 'commander';
-import type { BoardOptions } from '../sdk/boards.ts';
+import type { BoardOptions } from '../../sdk/boards.ts';
 import { repeated, wholeNumber } from './flags.ts';
 
 export interface BoardFlags {

@@ -1,16 +1,16 @@
 // One client's calls. They are put to the policy as a headless run's are, and all go in one run's log.
-import { describeError, Exit } from '../../shared/error.ts';
-import { didYouMean } from '../../shared/spelling.ts';
-import { plural } from '../../shared/text.ts';
-import { clipOutput } from '../conversation/output.ts';
-import { describeEffect, Permissions } from '../conversation/permissions.ts';
-import type { ToolContext } from '../conversation/tool.ts';
-import { validate } from '../conversation/toolbox.ts';
-import type { Listener } from '../ledger/events.ts';
-import { Run } from '../ledger/run.ts';
-import { decide } from '../policy/decide.ts';
-import { confinementOf, type Policy } from '../policy/policy.ts';
-import { type Answer, servedTools, type ServedTool, type ServedOptions } from './mcp-tools.ts';
+import { describeError, Exit } from '../../../shared/error.ts';
+import { didYouMean } from '../../../shared/spelling.ts';
+import { plural } from '../../../shared/text.ts';
+import { clipOutput } from '../../conversation/output.ts';
+import { describeEffect, Permissions } from '../../conversation/permissions.ts';
+import type { ToolContext } from '../../conversation/tool.ts';
+import { validate } from '../../conversation/toolbox.ts';
+import type { Listener } from '../../ledger/events.ts';
+import { Run } from '../../ledger/run.ts';
+import { decide } from '../../policy/decide.ts';
+import { confinementOf, type Policy } from '../../policy/policy.ts';
+import { type Answer, servedTools, type ServedTool, type ServedOptions } from './tools.ts';
 
 const LONGEST_OUTPUT = 30_000;
 
