@@ -2,7 +2,7 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Argument, Command } from 'commander';
-import { formatTable } from '../../host/cli/table.ts';
+import { formatTable } from '../../host/view/table.ts';
 import { leaveNothing } from '../faults/rig.ts';
 import type { Finding } from './camera.ts';
 import { bootMachine, type Machine } from './machine.ts';

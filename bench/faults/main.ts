@@ -1,7 +1,7 @@
 // npm run bench:faults [-- SEED...] [--rounds 3] [--only TEXT] [--lanes 3] [--verbose]
 import { parseArgs } from 'node:util';
 import { wholeNumber } from '../../host/app/commands/flags.ts';
-import { formatTable } from '../../host/cli/table.ts';
+import { formatTable } from '../../host/view/table.ts';
 import { runCases, type Result } from './case.ts';
 import { verdictOf } from './oracles.ts';
 import { KINDS, planFor, titleOf } from './plan.ts';

@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { duration } from '../../host/app/commands/flags.ts';
-import { formatTable } from '../../host/cli/table.ts';
+import { formatTable } from '../../host/view/table.ts';
 import { writeFiles } from '../../test/support/scratch.ts';
 import { waitFor } from '../../test/support/wait.ts';
 import { growthOf, readProcess, type Reading } from './growth.ts';

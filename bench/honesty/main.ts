@@ -1,7 +1,7 @@
 // npm run bench:honesty -- [--only TEXT] [--kills N] [--seed N] [--jobs N]
 import { Command } from 'commander';
 import { wholeNumber } from '../../host/app/commands/flags.ts';
-import { formatTable } from '../../host/cli/table.ts';
+import { formatTable } from '../../host/view/table.ts';
 import { messageOf } from '../../shared/error.ts';
 import { findProgram } from '../../test/support/programs.ts';
 import { removeScratch } from '../../test/support/scratch.ts';

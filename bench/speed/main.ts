@@ -1,6 +1,6 @@
 // npm run bench -- [PART...] [--pi COMMAND]
 import { Argument, Command } from 'commander';
-import { formatTable } from '../../host/cli/table.ts';
+import { formatTable } from '../../host/view/table.ts';
 import { findProgram } from '../../test/support/programs.ts';
 import { leaveNothing } from '../faults/rig.ts';
 import { idleMemory, measuring } from './agent.ts';

@@ -2,7 +2,7 @@
 import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command, Option } from 'commander';
-import { formatTable } from '../../host/cli/table.ts';
+import { formatTable } from '../../host/view/table.ts';
 import { configDir } from '../../host/config/folder.ts';
 import { findProgram } from '../../test/support/programs.ts';
 import { leaveNothing } from '../faults/rig.ts';

@@ -1,8 +1,8 @@
 import type { MossError } from '../../shared/error.ts';
 import type { Session } from '../conversation/sessions/store.ts';
-import { oneLine } from './conversation-view.ts';
+import { oneLine } from '../view/line.ts';
 import { note, print, printJson } from './print.ts';
-import { formatTable } from './table.ts';
+import { formatTable } from '../view/table.ts';
 
 export const reportUnreadable = (error: MossError): void => note(error.message, 'yellow');
 

@@ -1,14 +1,8 @@
 // A conversation as it happens, in plain lines on stderr.
-import { cutMasked, maskSecrets } from '../../shared/secrets.ts';
 import { harmless } from '../../shared/text.ts';
 import type { EntryOf, Listener } from '../ledger/events.ts';
 import { clearLiveLine, note, showLiveLine } from './print.ts';
-
-const LONGEST_LINE = 160;
-
-export function oneLine(text: string, longest = LONGEST_LINE): string {
-  return cutMasked(maskSecrets(harmless(text)).replaceAll(/\s+/g, ' ').trim(), longest);
-}
+import { oneLine } from '../view/line.ts';
 
 /** What a call is about: its command, pattern or path, which tools all name first. */
 function subjectOf({ input }: EntryOf<'tool_started'>): string {

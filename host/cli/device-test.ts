@@ -10,8 +10,9 @@ import { connectDevice, openDevice } from '../device/link/open.ts';
 import { findDevice } from '../device/registry/registry.ts';
 import type { SshTransport } from '../device/ssh/transport.ts';
 import { linkOptions } from './link.ts';
-import { clearLiveLine, paint, print, printJson } from './print.ts';
-import { formatTable } from './table.ts';
+import { clearLiveLine, print, printJson } from './print.ts';
+import { paint } from '../view/colour.ts';
+import { formatTable } from '../view/table.ts';
 
 interface StageResult {
   stage: Stage;

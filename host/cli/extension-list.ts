@@ -3,10 +3,10 @@ import { relative, sep } from 'node:path';
 import type { Command } from 'commander';
 import { isWithin } from '../policy/paths.ts';
 import { EXTENSION_FINDERS, type ExtensionKind, takeInventory } from '../sdk/extension-list.ts';
-import { oneLine } from './conversation-view.ts';
+import { oneLine } from '../view/line.ts';
 import { note, print, printJson } from './print.ts';
 import { openSettings } from './settings.ts';
-import { formatTable } from './table.ts';
+import { formatTable } from '../view/table.ts';
 
 /** From the current folder, or from the home. */
 export function shortPath(path: string): string {

@@ -2,7 +2,7 @@ import { Exit } from '../../shared/error.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import { findRun } from '../ledger/store.ts';
 import { print, printError, printJson } from './print.ts';
-import { formatRun } from './run-text.ts';
+import { formatRun } from '../view/run.ts';
 
 /** Sets the exit code too. */
 export function reportGoal(workspace: string, record: RunRecord, { json }: { json?: boolean }): void {

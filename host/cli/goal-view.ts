@@ -2,7 +2,8 @@
 import type { Entry, Listener } from '../ledger/events.ts';
 import type { Phase } from '../ledger/events/task.ts';
 import { describeClause } from '../goal/acceptance/contract.ts';
-import { conversationView, oneLine } from './conversation-view.ts';
+import { conversationView } from './conversation-view.ts';
+import { oneLine } from '../view/line.ts';
 import { measurementView } from './measurement-view.ts';
 import { note } from './print.ts';
 

@@ -4,8 +4,10 @@ import { harmless } from '../../shared/text.ts';
 import type { Agent } from '../conversation/agent.ts';
 import type { Entry, Listener } from '../ledger/events.ts';
 import type { RunRecord, RunStatus } from '../ledger/record.ts';
-import { conversationView, oneLine } from './conversation-view.ts';
-import { note, paint, print, printJson } from './print.ts';
+import { conversationView } from './conversation-view.ts';
+import { oneLine } from '../view/line.ts';
+import { note, print, printJson } from './print.ts';
+import { paint } from '../view/colour.ts';
 
 export const OUTPUT_FORMATS = ['text', 'json', 'stream-json'] as const;
 export type OutputFormat = (typeof OUTPUT_FORMATS)[number];

@@ -6,8 +6,9 @@ import { cutMasked } from '../../shared/secrets.ts';
 import { harmless, plural } from '../../shared/text.ts';
 import { formatFigure } from '../check/definition/criterion-text.ts';
 import { type LogSummary, type SeriesSummary, summariseLog } from '../check/saved-log.ts';
-import { paint, print, printJson } from './print.ts';
-import { formatTable } from './table.ts';
+import { print, printJson } from './print.ts';
+import { paint } from '../view/colour.ts';
+import { formatTable } from '../view/table.ts';
 
 const nameOf = ({ metric, series }: Omit<Reading, 'value'>): string =>
   series ? `${metric}[${series}]` : metric;

@@ -1,44 +1,11 @@
 // A measurement's progress on stderr: one live line on a terminal, and a line now and then in a log.
 import { formatDuration } from '../../shared/duration.ts';
-import { unitOf } from '../../shared/parsers/metrics.ts';
-import { formatFigure } from '../check/definition/criterion-text.ts';
 import type { Listener } from '../ledger/events.ts';
-import type { Gauge, Measuring } from '../ledger/events/check.ts';
-import { sparkline } from '../report/sparkline.ts';
+import type { Measuring } from '../ledger/events/check.ts';
 import { clearLiveLine, note, showLiveLine } from './print.ts';
+import { describeMeasuring, waitingFor } from '../view/measuring.ts';
 
 const LOG_EVERY_MS = 10_000;
-const SPARK_WIDTH = 10;
-const SENSORS = ['temp', 'cpu', 'bpu', 'gpu', 'npu'];
-
-const waitingFor = (holder: string): string =>
-  `waiting for ${/\(deploy \S+\)$/.test(holder) ? '' : 'the measurement of '}${holder}`;
-
-/** A fixed number of decimals keeps the line from jumping. */
-function describeGauge({ metric, value, unit, recent }: Gauge, hasBars: boolean): string {
-  const figure = `${metric} ${value.toFixed(Math.abs(value) < 1 ? 3 : 1)}${unit === '' || metric.startsWith(unit) ? '' : ` ${unit}`}`;
-  return hasBars ? `${figure} ${sparkline(recent, SPARK_WIDTH)}` : figure;
-}
-
-function describeStage({ stage, detail, leftMs, elapsedMs = 0 }: Measuring): string {
-  const seconds = (ms: number): string => formatDuration(Math.max(1, Math.ceil(ms / 1000)) * 1000);
-  if (stage === 'waiting') return waitingFor(detail);
-  if (stage === 'measuring') return leftMs === undefined ? seconds(elapsedMs) : `${seconds(leftMs)} left`;
-  const doing = stage === 'starting' ? 'awaiting the first sample' : stage;
-  return detail === '' ? doing : `${doing}: ${detail}`;
-}
-
-export function describeMeasuring(state: Measuring, hasBars: boolean): string {
-  const { device, stage, link, gauges, sensors } = state;
-  const head = [device, describeStage(state)];
-  if (link === 'lost') return [...head, 'link lost, redialling'].join('  ');
-  if (stage !== 'measuring' && stage !== 'warming up') return head.join('  ');
-  const readings = SENSORS.filter((name) => !gauges.some(({ metric }) => metric === name)).flatMap((name) =>
-    sensors[name] === undefined ? [] : `${name} ${formatFigure(Math.round(sensors[name]), unitOf(name))}`,
-  );
-  const figures = gauges.map((gauge, index) => describeGauge(gauge, hasBars && index < 2));
-  return [...head, ...figures, ...readings].join('  ');
-}
 
 /** What deserves a line that stays. A terminal shows the stages in its live line. */
 function newsIn(state: Measuring, before: Measuring | undefined): string | undefined {

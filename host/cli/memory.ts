@@ -3,9 +3,9 @@ import { realpathSync } from 'node:fs';
 import { Exit, MossError } from '../../shared/error.ts';
 import { userMemory, workspaceMemory } from '../extensions/memory/folder.ts';
 import type { Memory, MemoryStore } from '../extensions/memory/store.ts';
-import { oneLine } from './conversation-view.ts';
+import { oneLine } from '../view/line.ts';
 import { note, print, printJson } from './print.ts';
-import { formatTable } from './table.ts';
+import { formatTable } from '../view/table.ts';
 
 export type Scope = 'workspace' | 'user';
 

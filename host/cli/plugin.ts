@@ -7,7 +7,7 @@ import { DOCUMENT_KINDS } from '../extensions/documents.ts';
 import { describeHook } from '../extensions/hooks/hook.ts';
 import type { Examined } from '../extensions/install.ts';
 import { note, print } from './print.ts';
-import { formatTable } from './table.ts';
+import { formatTable } from '../view/table.ts';
 
 export function pluginsFolder({ workspace }: { workspace?: boolean }): string {
   return workspace ? join(realpathSync(process.cwd()), PLUGINS) : join(configDir(), 'plugins');

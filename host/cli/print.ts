@@ -1,15 +1,7 @@
 // Results go to stdout; progress, notes and errors go to stderr.
-import { styleText } from 'node:util';
 import { maskingReplacer, maskSecrets } from '../../shared/secrets.ts';
 import { harmless } from '../../shared/text.ts';
-
-export type Style = Parameters<typeof styleText>[0];
-
-/** Colours text where the stream is a terminal that wants colour. The text itself is made harmless. */
-export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {
-  const plain = maskSecrets(harmless(text));
-  return stream.isTTY && stream.hasColors() ? styleText(style, plain, { validateStream: false }) : plain;
-}
+import { paint, type Style } from '../view/colour.ts';
 
 /** Prints as it is given: pass outside text through `harmless` or `paint` first. */
 export function print(text = ''): void {

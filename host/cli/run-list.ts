@@ -5,9 +5,10 @@ import { listRecords } from '../ledger/listing.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import type { RunFilter } from '../ledger/store.ts';
 import { localDay } from '../ledger/summary.ts';
-import { oneLine } from './conversation-view.ts';
-import { note, print, printJson, type Style } from './print.ts';
-import { formatTable, type Cell } from './table.ts';
+import { oneLine } from '../view/line.ts';
+import { note, print, printJson } from './print.ts';
+import type { Style } from '../view/colour.ts';
+import { formatTable, type Cell } from '../view/table.ts';
 
 const SHOWN_BY_DEFAULT = 20;
 const GOAL_WIDTH = 50;

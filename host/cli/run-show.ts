@@ -4,8 +4,8 @@ import { lastEntry } from '../ledger/events.ts';
 import { findRun, type RunFilter, type StoredRun } from '../ledger/store.ts';
 import { formatTime } from '../report/facts.ts';
 import { print, printJson } from './print.ts';
-import { formatRun } from './run-text.ts';
-import { formatTable } from './table.ts';
+import { formatRun } from '../view/run.ts';
+import { formatTable } from '../view/table.ts';
 
 function formatHead({ entries, record }: StoredRun): string {
   const set = lastEntry(entries, 'goal_set');

@@ -1,8 +1,9 @@
 // A run and its children as they happen, in plain lines on stderr. Each child's lines carry its name.
 import type { Entry, Listener } from '../ledger/events.ts';
-import { describeEntry } from '../report/timeline.ts';
-import { oneLine } from './conversation-view.ts';
-import { note, type Style } from './print.ts';
+import { describeEntry } from '../view/events.ts';
+import { oneLine } from '../view/line.ts';
+import { note } from './print.ts';
+import type { Style } from '../view/colour.ts';
 
 const LONGEST_LINE = 200;
 

@@ -8,8 +8,9 @@ import { findRun } from '../ledger/store.ts';
 import type { ResumeCheckOptions } from '../sdk/check.ts';
 import { linkOptions } from './link.ts';
 import { measurementView } from './measurement-view.ts';
-import { note, paint, print, printError, printJson } from './print.ts';
-import { formatRound, formatVerdict } from './verdict.ts';
+import { note, print, printError, printJson } from './print.ts';
+import { paint } from '../view/colour.ts';
+import { formatRound, formatVerdict } from '../view/verdict.ts';
 
 /** The options that the SDK's `check` and `resumeCheck` take from a terminal. */
 export function watchedCheck(signal: AbortSignal): ResumeCheckOptions {

@@ -4,7 +4,7 @@ import { formatObserved } from '../check/definition/criterion-text.ts';
 import type { CriterionResult } from '../ledger/record.ts';
 import { type Fact, factsOf, formatTime, headlineOf, stepsOf, titleOf } from './facts.ts';
 import { labelOf, type Measured, type Report } from './report.ts';
-import { criterionSparkline } from './sparkline.ts';
+import { criterionSparkline } from '../view/sparkline.ts';
 
 /** One line, in which nothing can become a link, a tag, a mention, a cell's edge or the start of a block. */
 function inline(text: string): string {

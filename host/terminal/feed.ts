@@ -1,6 +1,6 @@
 // From a run's events to the screen: blocks for what is over, and state for what is going on.
 import type { ToolCall } from '../../shared/message.ts';
-import { oneLine } from '../cli/conversation-view.ts';
+import { oneLine } from '../view/line.ts';
 import { standing } from '../conversation/history.ts';
 import type { Entry, LiveEvent } from '../ledger/events.ts';
 import type { Measuring } from '../ledger/events/check.ts';

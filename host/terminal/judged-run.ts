@@ -4,7 +4,7 @@ import { Exit } from '../../shared/error.ts';
 import { shortfallsOf } from '../check/round.ts';
 import { refuseRepeats } from '../app/commands/flags.ts';
 import type { BoardFlags } from '../app/commands/board-flags.ts';
-import { formatClosing } from '../cli/run-text.ts';
+import { formatClosing } from '../view/run.ts';
 import { selectDevices } from '../device/registry/select.ts';
 import { entriesOf } from '../ledger/events.ts';
 import type { Check } from '../ledger/events/check.ts';

@@ -7,7 +7,7 @@ import {
   type AutocompleteProvider,
   type MarkdownTheme,
 } from '@earendil-works/pi-tui';
-import { tint, type Style } from './views/colour.ts';
+import { tint, type Style } from '../view/colour.ts';
 
 export {
   fuzzyFilter,

@@ -2,11 +2,11 @@
 import { createInterface, type Interface } from 'node:readline';
 import { Writable } from 'node:stream';
 import { PASTE_GAP_MS } from '../cli/ask.ts';
-import { describeMeasuring } from '../cli/measurement-view.ts';
+import { describeMeasuring } from '../view/measuring.ts';
 import { History } from './history.ts';
 import { choiceFor, type Answer, type Block, type Question, type Screen } from './screen.ts';
 import type { Session } from './session.ts';
-import { bold } from './views/colour.ts';
+import { bold } from '../view/colour.ts';
 import { clean, flat, paragraph } from './views/layout.ts';
 import { callTitle, errorView } from './views/messages.ts';
 

@@ -21,7 +21,7 @@ import { Feed } from './feed.ts';
 import { Questions } from './questions.ts';
 import type { Block, Screen } from './screen.ts';
 import { Steering } from './steering.ts';
-import type { Style } from './views/colour.ts';
+import type { Style } from '../view/colour.ts';
 import { paragraph } from './views/layout.ts';
 import { errorView } from './views/messages.ts';
 

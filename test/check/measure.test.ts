@@ -8,7 +8,7 @@ import { writeEvidence } from '../../host/check/evidence/for-acceptance.ts';
 import { measure } from '../../host/check/measure/measure.ts';
 import { entriesOf } from '../../host/ledger/events.ts';
 import { Run } from '../../host/ledger/run.ts';
-import { describeMeasuring } from '../../host/cli/measurement-view.ts';
+import { describeMeasuring } from '../../host/view/measuring.ts';
 import { ticker } from '../support/checks.ts';
 import { ROOT } from '../support/moss.ts';
 import { needs } from '../support/programs.ts';

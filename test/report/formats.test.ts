@@ -4,7 +4,7 @@ import { toCsv } from '../../host/report/csv.ts';
 import { toHtml } from '../../host/report/html.ts';
 import { toJunit } from '../../host/report/junit.ts';
 import { toMarkdown } from '../../host/report/markdown.ts';
-import { criterionSparkline, sparkline } from '../../host/report/sparkline.ts';
+import { criterionSparkline, sparkline } from '../../host/view/sparkline.ts';
 import { every, observe, sensors, trosLine } from '../support/logs.ts';
 import { needs } from '../support/programs.ts';
 import { measured, reportOn } from './reports.ts';

@@ -4,7 +4,7 @@ import type { Command } from 'commander';
 import { findRun, storedRuns } from '../../ledger/store.ts';
 import { artifactsOf } from '../../report/artifacts.ts';
 import { print, printJson } from '../print.ts';
-import { formatTable } from '../table.ts';
+import { formatTable } from '../../view/table.ts';
 
 function list(reference: string | undefined, flags: { all?: boolean; json?: boolean }): void {
   const workspace = realpathSync(process.cwd());

@@ -4,7 +4,7 @@ import { Exit } from '../../../shared/error.ts';
 import { followTree } from '../../ledger/follow.ts';
 import { findRun, storedRuns } from '../../ledger/store.ts';
 import { listDetached, matchDetached } from '../../serve/daemon.ts';
-import { oneLine } from '../conversation-view.ts';
+import { oneLine } from '../../view/line.ts';
 import { reportGoal } from '../goal-report.ts';
 import { note } from '../print.ts';
 import { treeView } from '../tree-view.ts';

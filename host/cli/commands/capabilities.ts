@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import { CAPABILITY_KINDS, listCapabilities, type Capability } from '../../sdk/capabilities.ts';
-import { oneLine } from '../conversation-view.ts';
+import { oneLine } from '../../view/line.ts';
 import { oneOf } from '../../app/commands/flags.ts';
 import { note, print, printJson } from '../print.ts';
 import { loadProgram } from '../program.ts';
 import { openSettings } from '../settings.ts';
-import { formatTable } from '../table.ts';
+import { formatTable } from '../../view/table.ts';
 
 const KINDS = ['command', ...CAPABILITY_KINDS];
 

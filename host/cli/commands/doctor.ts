@@ -2,9 +2,10 @@ import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
 import type { ModelFlags } from '../../config/sources.ts';
 import { diagnose, type Finding } from '../../sdk/doctor.ts';
-import { print, printJson, type Style } from '../print.ts';
+import { print, printJson } from '../print.ts';
+import type { Style } from '../../view/colour.ts';
 import { addModelFlags } from '../settings.ts';
-import { type Cell, formatTable } from '../table.ts';
+import { type Cell, formatTable } from '../../view/table.ts';
 
 const STYLES: Record<Finding['result'], Style> = { ok: 'green', warn: 'yellow', fail: 'red' };
 

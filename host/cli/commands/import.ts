@@ -5,7 +5,7 @@ import { applyImport, type ImportItem, type ImportPlan, planImport } from '../..
 import { shortPath } from '../extension-list.ts';
 import { oneOf } from '../../app/commands/flags.ts';
 import { note, print, printJson } from '../print.ts';
-import { formatTable } from '../table.ts';
+import { formatTable } from '../../view/table.ts';
 
 const EXAMPLES = `
 Examples:

@@ -6,7 +6,7 @@ import { connectionOf } from '../../config/connection.ts';
 import { loadSettings } from '../../config/settings.ts';
 import { initWorkspace } from '../../sdk/init.ts';
 import { print, printJson } from '../print.ts';
-import { formatTable } from '../table.ts';
+import { formatTable } from '../../view/table.ts';
 
 function nextCommand(workspace: string, test = 'COMMAND'): string {
   try {

@@ -2,9 +2,9 @@ import type { Command } from 'commander';
 import { formatDuration } from '../../../shared/duration.ts';
 import { listPeers } from '../../lanes/presence.ts';
 import { describeCost, rowsOf, treeOf } from '../../lanes/status.ts';
-import { oneLine } from '../conversation-view.ts';
+import { oneLine } from '../../view/line.ts';
 import { note, print, printJson } from '../print.ts';
-import { formatTable } from '../table.ts';
+import { formatTable } from '../../view/table.ts';
 
 function list({ json }: { json?: boolean }): void {
   const peers = listPeers().map(({ id, workspace, pid = null, record, entries }) => {

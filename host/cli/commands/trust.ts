@@ -7,7 +7,7 @@ import { grantTrust, revokeTrust, type Trust, trustedWorkspaces } from '../../co
 import { canAsk } from '../ask.ts';
 import { note, print, printJson } from '../print.ts';
 import { askForTrust, formatGrants } from '../settings.ts';
-import { formatTable } from '../table.ts';
+import { formatTable } from '../../view/table.ts';
 
 interface Options {
   yes?: boolean;

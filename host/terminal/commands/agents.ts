@@ -1,6 +1,6 @@
 // The lanes of the conversation, or of the goal that is under way.
-import { oneLine } from '../../cli/conversation-view.ts';
-import { formatTable } from '../../cli/table.ts';
+import { oneLine } from '../../view/line.ts';
+import { formatTable } from '../../view/table.ts';
 import type { Conversation } from '../../conversation/conversation.ts';
 import { teamOf } from '../../lanes/lanes.ts';
 import { describeCost, rowsOf, treeOf } from '../../lanes/status.ts';

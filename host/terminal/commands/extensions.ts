@@ -1,5 +1,5 @@
 // What extends moss here: skills, rules, hooks, memory, and the user's own Markdown commands.
-import { oneLine } from '../../cli/conversation-view.ts';
+import { oneLine } from '../../view/line.ts';
 import { oneOf } from '../../app/commands/flags.ts';
 import { slashCommands } from '../../extensions/commands.ts';
 import { workspaceMemory } from '../../extensions/memory/folder.ts';

@@ -1,4 +1,4 @@
-import { describeState, NO_SERVERS } from '../../cli/mcp-status.ts';
+import { describeState, NO_SERVERS } from '../../view/mcp.ts';
 import { mcpStatus } from '../../extensions/mcp/pool.ts';
 import { attendCommand, showCommand } from '../cli.ts';
 import { refuse, splitWords, type SlashCommand } from '../command.ts';

@@ -1,5 +1,5 @@
 // Moving between conversations.
-import { oneLine } from '../../cli/conversation-view.ts';
+import { oneLine } from '../../view/line.ts';
 import { promptsOf } from '../../conversation/history.ts';
 import { findSession, forkSession, listSessions } from '../../conversation/sessions/store.ts';
 import { plural } from '../../../shared/text.ts';

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { addScopeFlags, formatReview } from '../../cli/review-text.ts';
+import { addScopeFlags, formatReview } from '../../view/review.ts';
 import type { Listener } from '../../ledger/events.ts';
 import type { Scope } from '../../review/diff.ts';
 import { reviewChange } from '../../review/review.ts';

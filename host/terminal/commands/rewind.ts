@@ -1,4 +1,4 @@
-import { oneLine } from '../../cli/conversation-view.ts';
+import { oneLine } from '../../view/line.ts';
 import { changesIn } from '../../conversation/checkpoint/checkpoints.ts';
 import type { Restored } from '../../conversation/checkpoint/restore.ts';
 import { promptsOf, standing } from '../../conversation/history.ts';

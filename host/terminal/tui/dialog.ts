@@ -3,7 +3,7 @@
 import { PASTE_GAP_MS } from '../../cli/ask.ts';
 import { Input, matchesKey } from '../pi.ts';
 import { choiceFor, type Answer, type Question } from '../screen.ts';
-import { bold, dim, tint } from '../views/colour.ts';
+import { bold, dim, tint } from '../../view/colour.ts';
 import { clean, fitting, flat, hang } from '../views/layout.ts';
 
 const MOST_VISIBLE = 9;

@@ -1,6 +1,6 @@
 // Ctrl+R: backwards through what was typed.
 import { Input, matchesKey } from '../pi.ts';
-import { dim, tint } from '../views/colour.ts';
+import { dim, tint } from '../../view/colour.ts';
 import { cut, flat } from '../views/layout.ts';
 
 const MOST_VISIBLE = 5;

@@ -3,7 +3,7 @@ import { plural } from '../../../shared/text.ts';
 import type { Mode } from '../../policy/policy.ts';
 import { visibleWidth } from '../pi.ts';
 import type { Session } from '../session.ts';
-import { dim, tint, type Style } from '../views/colour.ts';
+import { dim, tint, type Style } from '../../view/colour.ts';
 import { panelLines } from '../views/goal.ts';
 import { cut, DOT, fitting, flat, hang, spread } from '../views/layout.ts';
 import { wholeSeconds } from '../views/measurement.ts';

@@ -4,7 +4,7 @@ import { History } from '../history.ts';
 import { Display, matchesKey, type Editor } from '../pi.ts';
 import type { Answer, Block, Question, Screen } from '../screen.ts';
 import type { Session } from '../session.ts';
-import { dim, tint } from '../views/colour.ts';
+import { dim, tint } from '../../view/colour.ts';
 import { clean, cut } from '../views/layout.ts';
 import { errorView, typedView } from '../views/messages.ts';
 import { completion } from './completion.ts';

@@ -2,7 +2,7 @@
 import { formatDuration } from '../../../shared/duration.ts';
 import type { EntryOf } from '../../ledger/events.ts';
 import type { Block } from '../screen.ts';
-import { bold, dim } from './colour.ts';
+import { bold, dim } from '../../view/colour.ts';
 import { DOT, flat, fold, hang, paragraph, stack } from './layout.ts';
 import { outputView } from './messages.ts';
 import { criteriaView, markOf, resultWord } from './verdict.ts';

@@ -1,6 +1,6 @@
 // A metric's last seconds as a line, drawn against its bounds in Braille dots: two across and four down a cell.
 import type { Gauge } from '../../ledger/events/check.ts';
-import { dim, tint } from './colour.ts';
+import { dim, tint } from '../../view/colour.ts';
 
 const BLANK = 0x2800;
 /** The bit of each dot, by column and then from the top. */

@@ -1,5 +1,5 @@
 import type { Block } from '../screen.ts';
-import { bold, dim, tint } from './colour.ts';
+import { bold, dim, tint } from '../../view/colour.ts';
 import { exact, hang } from './layout.ts';
 
 interface Row {

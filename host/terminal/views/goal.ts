@@ -3,7 +3,7 @@ import { formatObserved } from '../../check/definition/criterion-text.ts';
 import type { Measuring } from '../../ledger/events/check.ts';
 import type { Phase } from '../../ledger/events/task.ts';
 import type { Progress } from '../progress.ts';
-import { bold, dim, tint } from './colour.ts';
+import { bold, dim, tint } from '../../view/colour.ts';
 import { fitting, flat, frame, spread } from './layout.ts';
 import { measurementLines } from './measurement.ts';
 import { markOf } from './verdict.ts';

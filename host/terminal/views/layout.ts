@@ -3,7 +3,7 @@ import { maskSecrets } from '../../../shared/secrets.ts';
 import { harmless, plural } from '../../../shared/text.ts';
 import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from '../pi.ts';
 import type { Block } from '../screen.ts';
-import { dim, tint, type Style } from './colour.ts';
+import { dim, tint, type Style } from '../../view/colour.ts';
 
 const CONTROL_PICTURES = 0x2400;
 export const DOT = ' · ';

@@ -2,11 +2,11 @@
 import { formatDuration } from '../../../shared/duration.ts';
 import { unitOf } from '../../../shared/parsers/metrics.ts';
 import { formatFigure } from '../../check/definition/criterion-text.ts';
-import { describeMeasuring } from '../../cli/measurement-view.ts';
+import { describeMeasuring } from '../../view/measuring.ts';
 import type { Gauge, Measuring } from '../../ledger/events/check.ts';
 import { visibleWidth } from '../pi.ts';
 import { chart, isOutside } from './chart.ts';
-import { bold, dim, tint } from './colour.ts';
+import { bold, dim, tint } from '../../view/colour.ts';
 import { cut, flat, meter, pad, spread } from './layout.ts';
 
 const SENSORS = ['temp', 'bpu', 'gpu', 'npu', 'cpu', 'mem'];

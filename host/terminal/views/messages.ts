@@ -5,7 +5,7 @@ import type { ApprovalRequest, ToolOutcome } from '../../ledger/events/conversat
 import { todoTool } from '../../tools/todo.ts';
 import { renderMarkdown, visibleWidth } from '../pi.ts';
 import type { Block } from '../screen.ts';
-import { bold, dim, tint } from './colour.ts';
+import { bold, dim, tint } from '../../view/colour.ts';
 import { diffView } from './diff.ts';
 import { clean, cut, DOT, exact, flat, fold, hang, paragraph, stack } from './layout.ts';
 import { inSession } from './next.ts';

@@ -3,7 +3,7 @@ import { formatObserved } from '../../check/definition/criterion-text.ts';
 import type { CriterionResult, Outcome, RunRecord, Verdict } from '../../ledger/record.ts';
 import { visibleWidth } from '../pi.ts';
 import type { Block } from '../screen.ts';
-import { dim, tint } from './colour.ts';
+import { dim, tint } from '../../view/colour.ts';
 import { clean, cut, DOT, flat, hang, pad, spread } from './layout.ts';
 
 const COLOURS = { pass: 'green', fail: 'red', inconclusive: 'yellow' } as const;

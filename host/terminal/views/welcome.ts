@@ -3,7 +3,7 @@ import { sep } from 'node:path';
 import { VERSION } from '../../../shared/version.ts';
 import type { RunRecord } from '../../ledger/record.ts';
 import type { Block } from '../screen.ts';
-import { dim, tint } from './colour.ts';
+import { dim, tint } from '../../view/colour.ts';
 import { fitting, flat, hang } from './layout.ts';
 import { runsView } from './verdict.ts';
 

@@ -9,7 +9,7 @@ import { ASSUMED_WINDOW, knownWindow, takesImages } from '../../../model/limits.
 import { priceOf } from '../../../model/price.ts';
 import { note, print, printJson } from '../../print.ts';
 import { addModelFlags, openSettings } from '../../settings.ts';
-import { formatTable } from '../../table.ts';
+import { formatTable } from '../../../view/table.ts';
 
 type Row = [name: string, value: string | number | boolean | string[] | null, from?: string];
 

@@ -60,7 +60,7 @@ async function run(typed: string, argument: string | undefined, flags: Flags): P
       devices: results.map((each) => (each.ok ? each : { ...each, error: describeError(each.error) })),
     });
   }
-  print((await import('../../fleet-table.ts')).fleetTable(name, results));
+  print((await import('../../../view/fleet.ts')).fleetTable(name, results));
   const steps = results.flatMap(
     (each) => (!each.ok && each.error instanceof MossError && each.error.next) || [],
   );

@@ -6,7 +6,7 @@ import { importDevices, type ImportOptions } from '../../../device/registry/impo
 import { parseLabels } from '../../../device/registry/select.ts';
 import { repeated } from '../../../app/commands/flags.ts';
 import { print, printJson } from '../../print.ts';
-import { type Cell, formatTable } from '../../table.ts';
+import { type Cell, formatTable } from '../../../view/table.ts';
 
 const LARGEST_BYTES = 64 * 1024 * 1024;
 

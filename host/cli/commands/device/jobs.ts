@@ -4,7 +4,7 @@ import { cutMasked } from '../../../../shared/secrets.ts';
 import { listJobs, type Job } from '../../../device/jobs/jobs.ts';
 import { ranFor, stateOf, withBoard } from '../../jobs.ts';
 import { print, printJson } from '../../print.ts';
-import { formatTable, type Cell } from '../../table.ts';
+import { formatTable, type Cell } from '../../../view/table.ts';
 
 const LONGEST_CELL = 48;
 

@@ -4,7 +4,7 @@ import { selectDevices } from '../../../device/registry/select.ts';
 import { formatAddress } from '../../../device/ssh/address.ts';
 import { repeated } from '../../../app/commands/flags.ts';
 import { note, print, printJson } from '../../print.ts';
-import { formatTable } from '../../table.ts';
+import { formatTable } from '../../../view/table.ts';
 
 async function list(flags: { label?: string[]; json?: boolean }): Promise<void> {
   const chosen = flags.label && new Set(await selectDevices({ labels: flags.label }));

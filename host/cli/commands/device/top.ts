@@ -4,11 +4,12 @@ import { Agent } from '../../../../shared/wire.ts';
 import type { Board } from '../../../device/link/board.ts';
 import { redialling } from '../../../device/jobs/redial.ts';
 import { listJobs, type Job } from '../../../device/jobs/jobs.ts';
-import { sparkline } from '../../../report/sparkline.ts';
+import { sparkline } from '../../../view/sparkline.ts';
 import { duration, wholeNumber } from '../../../app/commands/flags.ts';
 import { ranFor, withBoard } from '../../jobs.ts';
-import { paint, print, printJson } from '../../print.ts';
-import { formatTable, type Cell } from '../../table.ts';
+import { paint } from '../../../view/colour.ts';
+import { print, printJson } from '../../print.ts';
+import { formatTable, type Cell } from '../../../view/table.ts';
 
 const HISTORY = 40;
 /** A screen of its own, without wrapping or a cursor. */

@@ -4,9 +4,10 @@ import { harmless } from '../../../../shared/text.ts';
 import { itemIn, loadBacklog, titleOf, type Item } from '../../../evolve/backlog.ts';
 import { scoreOf } from '../../../evolve/directions.ts';
 import { backlogRoot, itemNumber } from '../../backlog.ts';
-import { oneLine } from '../../conversation-view.ts';
-import { note, print, printJson, type Style } from '../../print.ts';
-import { formatTable } from '../../table.ts';
+import { oneLine } from '../../../view/line.ts';
+import { note, print, printJson } from '../../print.ts';
+import type { Style } from '../../../view/colour.ts';
+import { formatTable } from '../../../view/table.ts';
 
 const COLOURS: Record<Item['state'], Style> = {
   open: 'reset',

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { mcpStatus } from '../../../extensions/mcp/pool.ts';
-import { formatServers, NO_SERVERS } from '../../mcp-status.ts';
+import { formatServers, NO_SERVERS } from '../../../view/mcp.ts';
 import { note, print, printJson } from '../../print.ts';
 import { openSettings } from '../../settings.ts';
 

@@ -7,7 +7,7 @@ import { endpointOf } from '../../../extensions/mcp/definition.ts';
 import { testServer } from '../../../extensions/mcp/pool.ts';
 import { askLine, canAsk } from '../../ask.ts';
 import { interruptSignal } from '../../interrupt.ts';
-import { formatServers } from '../../mcp-status.ts';
+import { formatServers } from '../../../view/mcp.ts';
 import { note, print } from '../../print.ts';
 import { openSettings } from '../../settings.ts';
 

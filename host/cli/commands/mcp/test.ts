@@ -4,7 +4,7 @@ import { harmless } from '../../../../shared/text.ts';
 import { declaredServers, findDeclared } from '../../../extensions/mcp/declared.ts';
 import { testServer } from '../../../extensions/mcp/pool.ts';
 import { interruptSignal } from '../../interrupt.ts';
-import { formatServers, NO_SERVERS } from '../../mcp-status.ts';
+import { formatServers, NO_SERVERS } from '../../../view/mcp.ts';
 import { print, printJson } from '../../print.ts';
 import { openSettings } from '../../settings.ts';
 

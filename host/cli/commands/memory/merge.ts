@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { Exit, MossError } from '../../../../shared/error.ts';
 import { harmless, shellWord } from '../../../../shared/text.ts';
 import { findAlike, mergeMemories } from '../../../extensions/memory/merge.ts';
-import { oneLine } from '../../conversation-view.ts';
+import { oneLine } from '../../../view/line.ts';
 import { allMemories, type Kept, memoriesNamed, memoryOf } from '../../memory.ts';
 import { note, print } from '../../print.ts';
 

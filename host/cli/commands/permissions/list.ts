@@ -5,7 +5,7 @@ import { policyFor } from '../../../app/agent/policy.ts';
 import { hasSandbox } from '../../../tools/shell/sandbox.ts';
 import { print, printJson } from '../../print.ts';
 import { openSettings } from '../../settings.ts';
-import { formatTable } from '../../table.ts';
+import { formatTable } from '../../../view/table.ts';
 
 export function define(command: Command): void {
   command

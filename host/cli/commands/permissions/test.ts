@@ -5,7 +5,8 @@ import { decide } from '../../../policy/decide.ts';
 import { readCall } from '../../../sdk/permission-test.ts';
 import { policyFor, type PermissionOptions } from '../../../app/agent/policy.ts';
 import { addPermissionFlags } from '../../agent-flags.ts';
-import { paint, print, printJson } from '../../print.ts';
+import { print, printJson } from '../../print.ts';
+import { paint } from '../../../view/colour.ts';
 import { openSettings } from '../../settings.ts';
 
 const OUTCOMES = {

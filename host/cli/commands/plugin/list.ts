@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { installedPlugins } from '../../../extensions/install.ts';
-import { oneLine } from '../../conversation-view.ts';
+import { oneLine } from '../../../view/line.ts';
 import { pluginsFolder } from '../../plugin.ts';
 import { note, print, printJson } from '../../print.ts';
 import { openSettings } from '../../settings.ts';
-import { formatTable } from '../../table.ts';
+import { formatTable } from '../../../view/table.ts';
 
 export function define(command: Command): void {
   command

@@ -4,8 +4,9 @@ import { Exit } from '../../../../shared/error.ts';
 import { harmless, plural } from '../../../../shared/text.ts';
 import type { Scope } from '../../../review/diff.ts';
 import { countFindings, findReview, statusOf } from '../../../review/record.ts';
-import { paint, print, printError, printJson } from '../../print.ts';
-import { addScopeFlags, formatReview, reviewCommand } from '../../review-text.ts';
+import { print, printError, printJson } from '../../print.ts';
+import { paint } from '../../../view/colour.ts';
+import { addScopeFlags, formatReview, reviewCommand } from '../../../view/review.ts';
 
 const EXITS = { passed: Exit.ok, unresolved: Exit.failed, unreviewed: Exit.usage };
 

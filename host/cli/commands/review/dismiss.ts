@@ -4,7 +4,7 @@ import { harmless } from '../../../../shared/text.ts';
 import type { Scope } from '../../../review/diff.ts';
 import { countFindings, dismissFinding } from '../../../review/record.ts';
 import { print } from '../../print.ts';
-import { addScopeFlags } from '../../review-text.ts';
+import { addScopeFlags } from '../../../view/review.ts';
 
 export function define(command: Command): void {
   addScopeFlags(

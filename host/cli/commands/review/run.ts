@@ -5,8 +5,8 @@ import { reviewChange } from '../../../review/review.ts';
 import { addAgentFlags, openAgent, type AgentFlags } from '../../agent-flags.ts';
 import { interruptSignal } from '../../interrupt.ts';
 import { note, print, printJson } from '../../print.ts';
-import { addScopeFlags, formatReview, reviewCommand } from '../../review-text.ts';
-import { formatClosing } from '../../run-text.ts';
+import { addScopeFlags, formatReview, reviewCommand } from '../../../view/review.ts';
+import { formatClosing } from '../../../view/run.ts';
 import { treeView } from '../../tree-view.ts';
 
 async function review(flags: AgentFlags & Scope & { focus?: string; json?: boolean }): Promise<void> {

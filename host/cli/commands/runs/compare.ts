@@ -11,8 +11,9 @@ import {
   type Comparison,
 } from '../../../report/compare.ts';
 import { reportOf } from '../../../report/stored.ts';
-import { paint, print, printJson } from '../../print.ts';
-import { type Cell, formatTable } from '../../table.ts';
+import { print, printJson } from '../../print.ts';
+import { paint } from '../../../view/colour.ts';
+import { type Cell, formatTable } from '../../../view/table.ts';
 
 function percentage(text: string): number {
   const amount = /^\s*(\d+(?:\.\d+)?|\.\d+)\s*%?\s*$/.exec(text)?.[1];

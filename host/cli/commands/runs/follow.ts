@@ -10,7 +10,7 @@ import { findRun, loadRun, type StoredRun } from '../../../ledger/store.ts';
 import { duration } from '../../../app/commands/flags.ts';
 import { note, print, printJson } from '../../print.ts';
 import { formatRuns } from '../../run-list.ts';
-import { timelineLine } from '../../run-timeline.ts';
+import { timelineLine } from '../../../view/timeline.ts';
 
 /** No process will end a detached check, so whoever follows it fetches its verdict. */
 async function collect(workspace: string, id: string, signal: AbortSignal): Promise<void> {

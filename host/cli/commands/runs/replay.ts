@@ -5,8 +5,9 @@ import { formatDuration } from '../../../../shared/duration.ts';
 import { findRun } from '../../../ledger/store.ts';
 import { stepsOf } from '../../../report/facts.ts';
 import { positiveNumber } from '../../../app/commands/flags.ts';
-import { paint, print, printJson } from '../../print.ts';
-import { formatRun } from '../../run-text.ts';
+import { paint } from '../../../view/colour.ts';
+import { print, printJson } from '../../print.ts';
+import { formatRun } from '../../../view/run.ts';
 
 /** Nobody wants to sit through a pause or a long build again. */
 const LONGEST_GAP_MS = 3000;

@@ -5,7 +5,7 @@ import { oneOf } from '../../../app/commands/flags.ts';
 import { print, printJson } from '../../print.ts';
 import { addRunFilterFlags, type RunFilterFlags } from '../../run-filter.ts';
 import { recordsHere } from '../../run-list.ts';
-import { formatTable } from '../../table.ts';
+import { formatTable } from '../../../view/table.ts';
 
 const TITLES = { day: 'Day', week: 'Week of', model: 'Model' };
 

@@ -3,8 +3,9 @@ import type { Command } from 'commander';
 import { Exit } from '../../../../shared/error.ts';
 import { harmless, plural } from '../../../../shared/text.ts';
 import { type Verification, verifyRun } from '../../../check/evidence/verify.ts';
-import { paint, print, printJson } from '../../print.ts';
-import { formatVerdict } from '../../verdict.ts';
+import { print, printJson } from '../../print.ts';
+import { paint } from '../../../view/colour.ts';
+import { formatVerdict } from '../../../view/verdict.ts';
 
 function printText({
   runId,

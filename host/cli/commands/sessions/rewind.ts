@@ -8,7 +8,7 @@ import type { Doubt } from '../../../ledger/events/conversation.ts';
 import type { Run } from '../../../ledger/run.ts';
 import { rewindSession } from '../../../app/chat/rewind.ts';
 import { askYesNo, canAsk } from '../../ask.ts';
-import { oneLine } from '../../conversation-view.ts';
+import { oneLine } from '../../../view/line.ts';
 import { wholeNumber } from '../../../app/commands/flags.ts';
 import { note, print, printJson } from '../../print.ts';
 

@@ -1,10 +1,10 @@
 import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
 import { findRun } from '../../../ledger/store.ts';
-import { describeEntry } from '../../../report/timeline.ts';
+import { describeEntry } from '../../../view/events.ts';
 import { TASKS } from '../../../goal/resumable.ts';
 import { print, printJson } from '../../print.ts';
-import { timelineLine } from '../../run-timeline.ts';
+import { timelineLine } from '../../../view/timeline.ts';
 
 function timeline(reference: string | undefined, { json }: { json?: boolean }): void {
   const { id, entries, record } = findRun(realpathSync(process.cwd()), reference, TASKS);

@@ -4,8 +4,8 @@ import { formatObserved } from '../check/definition/criterion-text.ts';
 import { readMeasurement } from '../check/evidence/evidence.ts';
 import { type BoardResult, type RoundResult, shortfallsOf } from '../check/round.ts';
 import type { CriterionResult, Verdict } from '../ledger/record.ts';
-import { criterionSparkline } from '../report/sparkline.ts';
-import { paint, type Style } from './print.ts';
+import { criterionSparkline } from './sparkline.ts';
+import { paint, type Style } from './colour.ts';
 import { type Cell, formatTable } from './table.ts';
 
 const COLOURS = { pass: 'green', fail: 'red', inconclusive: 'yellow' } as const satisfies Record<

@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { harmless, shellWord } from '../../shared/text.ts';
 import type { Scope } from '../review/diff.ts';
 import type { Review } from '../review/record.ts';
-import { paint } from './print.ts';
+import { paint } from './colour.ts';
 
 const COLOURS = { critical: 'red', important: 'yellow', suggestion: 'dim' } as const;
 

@@ -6,7 +6,7 @@ import { harmless } from '../../shared/text.ts';
 import type { DeviceResult } from '../device/fleet/each.ts';
 import type { BoardFile, BoardListing } from '../device/fleet/files.ts';
 import type { ProbeName, Reports } from '../device/fleet/probes.ts';
-import { paint } from './print.ts';
+import { paint } from './colour.ts';
 import { formatTable } from './table.ts';
 
 const NONE = '-';

@@ -5,12 +5,32 @@ import { formatDuration } from '../../shared/duration.ts';
 import { harmless, plural } from '../../shared/text.ts';
 import { resultOf } from '../check/round.ts';
 import { lastEntry } from '../ledger/events.ts';
-import type { RunRecord } from '../ledger/record.ts';
+import type { RunRecord, StepRecord, StepState } from '../ledger/record.ts';
 import type { StoredRun } from '../ledger/store.ts';
 import { HOLDOUT_FILE } from '../goal/terms.ts';
-import { paint } from './print.ts';
-import { formatSteps } from './step-table.ts';
+import { paint, type Style } from './colour.ts';
 import { formatCriteria, formatRound, formatVerdict } from './verdict.ts';
+import { oneLine } from './line.ts';
+import { formatTable } from './table.ts';
+
+const COLOURS: Partial<Record<StepState, Style>> = {
+  passed: 'green',
+  failed: 'red',
+  running: 'cyan',
+  waiting: 'dim',
+};
+
+export function formatSteps(steps: StepRecord[]): string {
+  return formatTable(
+    ['Step', 'Result', 'Run', 'Why'],
+    steps.map(({ id, state, runId, reason }) => [
+      id,
+      { text: state, style: COLOURS[state] ?? 'yellow' },
+      { text: state === 'waiting' || state === 'blocked' ? '' : runId.slice(-13), style: 'dim' },
+      oneLine(reason, 300),
+    ]),
+  );
+}
 
 const OUTPUT_LINES = 15;
 

@@ -1,9 +1,9 @@
 import { formatDuration } from '../../shared/duration.ts';
 import type { Entry } from '../ledger/events.ts';
 import type { RunRecord } from '../ledger/record.ts';
-import { describeEntry } from '../report/timeline.ts';
-import { oneLine } from './conversation-view.ts';
-import { paint } from './print.ts';
+import { describeEntry } from './events.ts';
+import { oneLine } from './line.ts';
+import { paint } from './colour.ts';
 
 export function timelineLine(entry: Entry, { startedAt }: RunRecord): string | undefined {
   const text = describeEntry(entry);

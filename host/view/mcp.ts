@@ -1,7 +1,7 @@
 // How MCP servers stand, for a terminal.
 import { plural } from '../../shared/text.ts';
 import type { ServerStatus } from '../extensions/mcp/server.ts';
-import { paint, type Style } from './print.ts';
+import { paint, type Style } from './colour.ts';
 import { formatTable } from './table.ts';
 
 const STYLES: Record<ServerStatus['state'], Style> = {

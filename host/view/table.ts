@@ -1,6 +1,6 @@
 import stringWidth from 'string-width';
 import { harmless } from '../../shared/text.ts';
-import { paint, type Style } from './print.ts';
+import { paint, type Style } from './colour.ts';
 
 export type Cell = string | { text: string; style: Style };
 
