@@ -1,10 +1,12 @@
 // One answer, and its last line.
 import { Exit, MossError } from '../../shared/error.ts';
 import type { RunRecord } from '../ledger/record.ts';
-import type { Agent, ChatOptions } from '../sdk/agent-types.ts';
-import { handleOf } from '../sdk/handle.ts';
-import type { MossEvent } from '../sdk/running.ts';
-import { openAgent, type AgentFlags } from './agent-flags.ts';
+import { type ChatInput, runChat } from '../app/chat/answer.ts';
+import type { AgentFlags } from '../app/commands/agent-flags.ts';
+import type { Context } from '../app/context.ts';
+import type { Agent } from '../conversation/agent.ts';
+import type { Listener } from '../ledger/events.ts';
+import { openAgent } from './open-agent.ts';
 import { readPrompt } from './headless-input.ts';
 import { outputFor, type OutputFormat } from './headless-output.ts';
 import { interruptSignal } from './interrupt.ts';
@@ -27,21 +29,19 @@ const GOAL_EVENTS = new Set(['sealed', 'phase', 'attempt_judged']);
 /** With `accept` it is a goal, with the output of an answer. */
 async function work(
   agent: Agent,
-  prompt: string | undefined,
+  input: ChatInput,
   accept: string | undefined,
-  options: ChatOptions,
+  context: Context,
 ): Promise<RunRecord> {
-  if (accept === undefined) {
-    const { answer: _, ...record } = await agent.chat(prompt, options);
-    return record;
-  }
-  const { signal, device, maxTurns } = options;
-  const view = (await import('./goal-view.ts')).goalView();
-  function onEvent(event: MossEvent): void {
-    options.onEvent?.(event);
-    if (GOAL_EVENTS.has(event.type)) view(event, event.runId);
-  }
-  return agent.goal(prompt ?? '', { accept, device, budget: { maxTurns }, signal, onEvent });
+  if (accept === undefined) return runChat(agent, { ...input, ...context, prompt: input.prompt });
+  const [{ goal }, { goalView }] = await Promise.all([import('../app/goal.ts'), import('./goal-view.ts')]);
+  const view = goalView();
+  const listener: Listener = (event, runId) => {
+    context.listener?.(event, runId);
+    if (GOAL_EVENTS.has(event.type)) view(event, runId);
+  };
+  const { prompt: intent = '', device, maxTurns } = input;
+  return goal({ agent, intent, accept, device, budget: { maxTurns } }, { ...context, listener });
 }
 
 export async function answerOnce(words: string[], flags: ChatFlags): Promise<void> {
@@ -57,18 +57,18 @@ export async function answerOnce(words: string[], flags: ChatFlags): Promise<voi
   const output = outputFor(format, agent);
   let answer = '';
   let hasReplied = false;
-  function onEvent(event: MossEvent): void {
+  const listener: Listener = (event, runId) => {
     if (event.type === 'user_message' && !hasReplied) markTime('prompt stored');
     if (event.type === 'turn') {
       if (!hasReplied) markTime('first reply');
       hasReplied = true;
       answer = event.message.toolCalls.length === 0 ? event.message.text : '';
     }
-    output.listener(event, event.runId);
-  }
+    output.listener(event, runId);
+  };
   const { accept, maxTurns, device } = flags;
-  const options = { signal: interruptSignal(), resume, maxTurns, device, onEvent };
-  const record = await work(handleOf(agent), prompt, accept, options);
+  const context = { signal: interruptSignal(), listener };
+  const record = await work(agent, { prompt, resume, maxTurns, device }, accept, context);
   output.finish(record, answer);
   process.exitCode = record.exitCode ?? Exit.unproven;
 }

@@ -1,11 +1,11 @@
 // `moss check --log`.
 import { Exit } from '../../shared/error.ts';
 import { FRAME } from '../../shared/parsers/format.ts';
-import type { ParserSpec, Reading } from '../../shared/parsers/parser.ts';
+import type { Reading } from '../../shared/parsers/parser.ts';
 import { cutMasked } from '../../shared/secrets.ts';
 import { harmless, plural } from '../../shared/text.ts';
 import { formatFigure } from '../check/definition/criterion-text.ts';
-import { type LogSummary, type SeriesSummary, summariseLog } from '../check/saved-log.ts';
+import type { LogSummary, SeriesSummary } from '../check/saved-log.ts';
 import { print, printJson } from './print.ts';
 import { paint } from '../view/colour.ts';
 import { formatTable } from '../view/table.ts';
@@ -44,10 +44,8 @@ function printText(
   print(`\nIt counts ${frames}. Their rate needs the board's time stamps, which a saved log lacks.`);
 }
 
-export async function showLog(path: string, spec: ParserSpec, { json }: { json?: boolean }): Promise<void> {
-  const summary = await summariseLog(path, spec);
-  const parser = spec.name?.trim().toLowerCase() || 'moss';
-  if (json) printJson({ version: 1, parser, ...summary });
-  else printText(summary, parser);
+export function showLog(summary: LogSummary & { parser: string }, { json }: { json?: boolean }): void {
+  if (json) printJson({ version: 1, ...summary });
+  else printText(summary, summary.parser);
   if (summary.matched === 0) process.exitCode = Exit.unproven;
 }

@@ -1,24 +1,10 @@
-// Settings as a command meets them: the flags that choose a model, and the question of trust.
+// Settings as a command meets them: with the question of trust.
 import { realpathSync } from 'node:fs';
-import type { Command } from 'commander';
-import { PROVIDER_NAMES } from '../config/providers.ts';
-import { THINKING_LEVELS } from '../config/schema.ts';
 import { loadSettings, type Settings } from '../config/settings.ts';
 import type { ModelFlags } from '../config/sources.ts';
 import { describeHeldBack, grantTrust, type Trust } from '../config/trust.ts';
 import { askYesNo, canAsk } from './ask.ts';
 import { note } from './print.ts';
-
-/** Their values are a `ModelFlags`. */
-export function addModelFlags(command: Command): Command {
-  return command
-    .option('-m, --model <name>', 'a model, or a profile')
-    .option('--provider <name>', PROVIDER_NAMES.join(', '))
-    .option('--base-url <url>', "the provider's address")
-    .option('--profile <name>', 'a profile from config.json')
-    .option('--thinking <level>', THINKING_LEVELS.join(', '))
-    .option('--fallback <name>', 'a model or profile to go on with when the first keeps failing');
-}
 
 /** One line for each, whatever characters the checkout put in its names. */
 export function formatGrants({ grants }: Trust): string {

@@ -1,30 +1,18 @@
 // How a check run is watched and how it ends on a terminal, for `moss check` and for `moss task resume`.
+import { realpathSync } from 'node:fs';
 import { Exit } from '../../shared/error.ts';
 import { harmless } from '../../shared/text.ts';
 import { resultOf } from '../check/round.ts';
 import { lastEntry } from '../ledger/events.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import { findRun } from '../ledger/store.ts';
-import type { ResumeCheckOptions } from '../sdk/check.ts';
+import type { CheckFrontEnd } from '../app/commands/front-end.ts';
+import { interruptSignal } from './interrupt.ts';
 import { linkOptions } from './link.ts';
 import { measurementView } from './measurement-view.ts';
 import { note, print, printError, printJson } from './print.ts';
 import { paint } from '../view/colour.ts';
 import { formatRound, formatVerdict } from '../view/verdict.ts';
-
-/** The options that the SDK's `check` and `resumeCheck` take from a terminal. */
-export function watchedCheck(signal: AbortSignal): ResumeCheckOptions {
-  const view = measurementView();
-  return {
-    signal,
-    prompt: linkOptions(signal).prompt,
-    onEvent(event) {
-      if (event.type === 'notice') note(event.text, 'dim');
-      view(event, event.runId);
-    },
-    onWarning: (text) => note(text, 'yellow'),
-  };
-}
 
 function printText(workspace: string, { runId, status, verdict, reason, next }: RunRecord): void {
   if (status === 'running') return print(`Run ${runId} has started: ${reason}\nNext: ${next}`);
@@ -43,9 +31,28 @@ function printText(workspace: string, { runId, status, verdict, reason, next }: 
   if (next !== null) print(`Next: ${harmless(next)}`);
 }
 
-/** Sets the exit code too. */
-export function reportCheck(workspace: string, record: RunRecord, { json }: { json?: boolean }): void {
-  process.exitCode = record.exitCode ?? Exit.ok;
-  if (json) printJson(record);
-  else printText(workspace, record);
+export function checkFrontEnd({ json }: { json?: boolean }): CheckFrontEnd {
+  const workspace = realpathSync(process.cwd());
+  return {
+    workspace,
+    note,
+    watch() {
+      const signal = interruptSignal();
+      const view = measurementView();
+      return {
+        signal,
+        prompt: linkOptions(signal).prompt,
+        warn: (text) => note(text, 'yellow'),
+        listener(event, runId) {
+          if (event.type === 'notice') note(event.text, 'dim');
+          view(event, runId);
+        },
+      };
+    },
+    conclude(record) {
+      process.exitCode = record.exitCode ?? Exit.ok;
+      if (json) printJson(record);
+      else printText(workspace, record);
+    },
+  };
 }

@@ -2,10 +2,7 @@
 import { Script } from 'node:vm';
 import * as z from 'zod';
 import type { ParserSpec } from '../../shared/parsers/parser.ts';
-import { loadCheck } from '../check/definition/file.ts';
-import { parseCheck } from '../check/definition/check.ts';
-import { keepCheckSecrets } from '../check/definition/host-variables.ts';
-import type { Check } from '../ledger/events/check.ts';
+import type { CheckSource } from '../app/check.ts';
 import { callback, label, pathIn, refuse, validate } from './options.ts';
 
 export interface ParsedLine {
@@ -87,13 +84,11 @@ function split<Part extends Reading>(part: Part): [written: Part, supplied: Pars
   return [{ ...part, parser: undefined }, specOf(parser)];
 }
 
-export function checkFrom(given: string | CheckDefinition, workspace: string): Check {
-  if (typeof given === 'string') return loadCheck(pathIn(workspace, given));
+/** @internal */
+export function checkSource(given: string | CheckDefinition, workspace: string): CheckSource {
+  if (typeof given === 'string') return pathIn(workspace, given);
   if (typeof given !== 'object' || given === null) refuse("A check is a file's path, or an object.");
   const [written, supplied] = split(given);
   const [probe, probeSupplied] = given.probe instanceof Object ? split(given.probe) : [given.probe];
-  const check = parseCheck({ ...written, probe }, workspace);
-  Object.assign(check.parser, supplied);
-  if (check.probe) Object.assign(check.probe.parser, probeSupplied);
-  return keepCheckSecrets(check);
+  return { keys: { ...written, probe }, parser: supplied, probeParser: probeSupplied };
 }

@@ -40,19 +40,19 @@ export async function openAgent(options: AgentOptions = {}): Promise<Agent> {
   const name = typeof model === 'string' ? model : undefined;
   const settings = loadSettings(workspaceAt(options.workspace), { ...options, model: name });
   // A program that only measures loads none of this.
-  const [{ createAgent }, { handleOf }, { modelFrom }] = await Promise.all([
+  const [{ createAgent }, { publicAgent }, { modelFrom }] = await Promise.all([
     import('../app/agent/create.ts'),
     import('./handle.ts'),
     import('./supplied-model.ts'),
   ]);
-  const wired = createAgent(settings, {
+  const configured = createAgent(settings, {
     ...options,
     plugins: [],
     model: typeof model === 'object' ? modelFrom(model) : undefined,
   });
-  const agent = handleOf(wired);
+  const agent = publicAgent(configured);
   for (const plugin of plugins) agent.use(plugin);
-  const { problems } = await wired.extensions();
+  const { problems } = await configured.extensions();
   for (const text of [...settings.warnings, describeHeldBack(settings.trust), ...problems]) {
     if (text) onWarning?.(text);
   }

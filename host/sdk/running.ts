@@ -1,4 +1,5 @@
 // Work under way, as a program sees it: a promise of its result that can also be iterated for its events.
+import type { Context } from '../app/context.ts';
 import type { Entry, Listener, LiveEvent } from '../ledger/events.ts';
 
 /** An entry of the run's log, which has `at`, or a live event, which is never stored. */
@@ -14,14 +15,10 @@ export interface RunOptions {
   onEvent?: (event: MossEvent) => void;
 }
 
-export interface Attendance {
-  signal: AbortSignal;
-  listener: Listener;
-}
-
+/** @internal */
 export function running<Result>(
-  options: RunOptions | undefined,
-  work: (attendance: Attendance) => Promise<Result>,
+  options: (RunOptions & { prompt?: Context['prompt']; onWarning?: Context['warn'] }) | undefined,
+  work: (context: Context) => Promise<Result>,
 ): Running<Result> {
   const failed = new AbortController();
   /** A late reader gets these first. Live events are dropped while nobody reads, since a check may last for days. */
@@ -53,6 +50,8 @@ export function running<Result>(
       const result = await work({
         signal: AbortSignal.any([failed.signal, ...(given ? [given] : [])]),
         listener,
+        prompt: options?.prompt,
+        warn: options?.onWarning,
       });
       failed.signal.throwIfAborted();
       return result;

@@ -1,10 +1,11 @@
 // Teams, from a caller's members.
 import * as z from 'zod';
 import type { Agent } from '../conversation/agent.ts';
-import { runChain, runManager, runTeam, type TeamResult as Ended } from '../lanes/patterns.ts';
+import * as app from '../app/team.ts';
+import type { TeamResult as Ended } from '../lanes/patterns.ts';
 import type { Member, TeamResult } from './agent-types.ts';
 import { budget, texts, validate } from './options.ts';
-import type { Attendance } from './running.ts';
+import type { Context } from '../app/context.ts';
 
 const text = z.string();
 const UNFINISHED = { state: 'stopped', reason: 'The team was interrupted.', report: '' } as const;
@@ -23,23 +24,23 @@ function resultOf({ record, lanes }: Ended): TeamResult {
   };
 }
 
-export async function team(agent: Agent, members: Member[], attendance: Attendance): Promise<TeamResult> {
+export async function team(agent: Agent, members: Member[], context: Context): Promise<TeamResult> {
   validateMembers('team()', members, { task: text, after: texts.optional() });
-  return resultOf(await runTeam(agent, members, attendance));
+  return resultOf(await app.team({ agent, members }, context));
 }
 
-export async function chain(agent: Agent, steps: Member[], attendance: Attendance): Promise<TeamResult> {
+export async function chain(agent: Agent, steps: Member[], context: Context): Promise<TeamResult> {
   validateMembers('chain()', steps, { task: text });
-  return resultOf(await runChain(agent, steps, attendance));
+  return resultOf(await app.team({ agent, members: steps, inOrder: true }, context));
 }
 
 export async function manage(
   agent: Agent,
   work: { task: string; workers: Omit<Member, 'task'>[] },
-  attendance: Attendance,
+  context: Context,
 ): Promise<TeamResult & { summary: string }> {
   validate('manage(): task', text, work.task);
   validateMembers('manage()', work.workers, { description: text.optional() });
-  const ended = await runManager(agent, work, attendance);
+  const ended = await app.manage({ agent, ...work }, context);
   return { ...resultOf(ended), summary: ended.summary };
 }

@@ -10,7 +10,7 @@ import { clean, hang } from './views/layout.ts';
 import { inSession } from './views/next.ts';
 
 /** A table's row that is too wide loses its padding before it wraps. */
-function printedView(text: string): Block {
+export function printedView(text: string): Block {
   const lines = clean(text).trimEnd().split('\n');
   return (width) =>
     lines.flatMap((line) => {

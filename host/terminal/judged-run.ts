@@ -1,21 +1,21 @@
-// What /goal and /check share: their flags, their boards, and how their end is shown.
+// The terminal's side of the commands that it shares with the command line: see app/commands/.
 import { Command, CommanderError } from 'commander';
-import { Exit } from '../../shared/error.ts';
+import { Exit, refuse } from '../../shared/error.ts';
 import { shortfallsOf } from '../check/round.ts';
 import { refuseRepeats } from '../app/commands/flags.ts';
-import type { BoardFlags } from '../app/commands/board-flags.ts';
 import { formatClosing } from '../view/run.ts';
-import { selectDevices } from '../device/registry/select.ts';
 import { entriesOf } from '../ledger/events.ts';
-import type { Check } from '../ledger/events/check.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import { findRun, type StoredRun } from '../ledger/store.ts';
-import { refuse } from './command.ts';
 import { nextAfter, noteRun } from './last-run.ts';
 import type { Block } from './screen.ts';
 import type { Session } from './session.ts';
 import { fold, hang, paragraph, stack } from './views/layout.ts';
 import { criteriaView } from './views/verdict.ts';
+import { maskingReplacer } from '../../shared/secrets.ts';
+import { addAgentFlags, type AgentFlags } from '../app/commands/agent-flags.ts';
+import type { GoalFrontEnd } from '../app/commands/front-end.ts';
+import { printedView, showCommand } from './cli.ts';
 
 const EXPLAINED_LINES = 8;
 
@@ -34,25 +34,6 @@ export function parseFlags(command: Command, words: string[], usage: string): Co
   }
 }
 
-/** As on the command line, a check file runs on `local` only where the user has named that. */
-export function boardsFor(
-  session: Session,
-  flags: BoardFlags,
-  check: Check,
-  signal: AbortSignal,
-): Promise<string[]> {
-  const choose = async (ids: string[]): Promise<string> =>
-    (await session.questions.pick(
-      'Which board?',
-      ids.map((id) => [id, id]),
-      signal,
-    )) ?? refuse('No board was chosen.');
-  return selectDevices(
-    { ...flags, labels: flags.label },
-    { preferred: check.device ?? session.device, choose },
-  );
-}
-
 /** A goal's attempts are in the transcript by now, and a check's figures are not. */
 function groundsView({ record, entries }: StoredRun): Block {
   const round = entries.findLastIndex(({ type }) => type === 'round_started');
@@ -68,6 +49,10 @@ function groundsView({ record, entries }: StoredRun): Block {
 export function conclude(session: Session, record: RunRecord): void {
   const run = findRun(session.workspace, record.runId);
   session.feed.rest();
+  if (record.status === 'running') {
+    session.next = `/goal resume ${record.runId}`;
+    return session.say(`Run ${record.runId} has started: ${record.reason}`);
+  }
   noteRun(session.notes, record);
   session.next = nextAfter(run) ?? `/runs show ${record.runId}`;
   if (record.exitCode !== Exit.ok) session.exitCode = record.exitCode ?? Exit.unproven;
@@ -83,4 +68,64 @@ export function conclude(session: Session, record: RunRecord): void {
     ];
   });
   session.ring();
+}
+
+const agentOptions = (): Command['options'] => addAgentFlags(new Command()).options;
+
+/** A process in the background must be held to this session's model and permissions. */
+function flagsAsWords(flags: AgentFlags): string[] {
+  const values = new Map(Object.entries(flags));
+  return agentOptions().flatMap((option) =>
+    [values.get(option.attributeName()) ?? []]
+      .flat()
+      .flatMap((value) => (value === false ? [] : `--${option.name()}${value === true ? '' : `=${value}`}`)),
+  );
+}
+
+interface Typed {
+  flags: AgentFlags & { json?: boolean };
+  /** The same command for a process of its own, for `--detach`. */
+  args?: string[];
+  /** Set for work that plan mode would leave nothing to do: "a goal". */
+  changesFiles?: string;
+}
+
+/** Flags that choose a model or permissions hold for this command only. */
+export function runShared(
+  session: Session,
+  { flags, args = [], changesFiles }: Typed,
+  signal: AbortSignal,
+  command: (front: GoalFrontEnd) => Promise<void>,
+): Promise<void> {
+  const { workspace, listener, questions } = session;
+  const front: GoalFrontEnd = {
+    workspace,
+    defaultDevice: session.device,
+    note: (text, style) => session.say(text, style),
+    onConversation: (conversation) => session.attend(conversation),
+    watch(_kind, earlier) {
+      if (earlier) session.feed.recall(earlier);
+      return { signal, listener, prompt: questions, warn: (text) => session.say(text, 'yellow') };
+    },
+    conclude(record) {
+      conclude(session, record);
+      if (flags.json) session.show(printedView(JSON.stringify(record, maskingReplacer, 2)));
+    },
+    async agent(earlier) {
+      if (earlier && flags.permissionMode === undefined) session.restoreLimits(earlier);
+      if (changesFiles && session.policy.mode === 'plan')
+        refuse(`In plan mode ${changesFiles} could change nothing.`, '/mode accept-edits, or Shift+Tab');
+      return session.agent;
+    },
+    detach: () => showCommand(session, [...args, ...flagsAsWords(session.flags)], signal),
+    async offerTests(tests) {
+      const options: [string, boolean][] = [
+        [`Yes: it is done when \`${tests}\` passes`, true],
+        ['No: the model defines its own acceptance', false],
+      ];
+      const agrees = await questions.pick("Judge this goal by the project's tests?", options, signal);
+      return agrees ?? refuse('The goal was not started.');
+    },
+  };
+  return flagsAsWords(flags).length === 0 ? command(front) : session.withFlags(flags, () => command(front));
 }

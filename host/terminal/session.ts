@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { Exit, MossError, type ExitCode } from '../../shared/error.ts';
 import { didYouMean } from '../../shared/spelling.ts';
-import type { AgentFlags } from '../cli/agent-flags.ts';
+import type { AgentFlags } from '../app/commands/agent-flags.ts';
 import { loadSettings, type Settings } from '../config/settings.ts';
 import type { ModelFlags } from '../config/sources.ts';
 import type { Agent } from '../conversation/agent.ts';
@@ -103,6 +103,11 @@ export class Session {
     return { ...this.#agent, policy: { ...this.#policy, tighten: this.#tighten }, resumedPolicy: undefined };
   }
 
+  /** The model and the permissions as they are now. */
+  get flags(): AgentFlags {
+    return { ...this.#flags, permissionMode: this.#policy.mode };
+  }
+
   /** Undefined where none is set up. */
   get modelId(): string | undefined {
     return this.#agent?.model.id;
@@ -192,6 +197,26 @@ export class Session {
     this.#agent = this.#createAgent(settings, flags);
     [this.#flags, this.settings] = [flags, settings];
     for (const conversation of this.#conversations) conversation.model = this.#agent.model;
+  }
+
+  /** Does one piece of work with these flags on top of the session's own. */
+  async withFlags(given: AgentFlags, work: () => Promise<void>): Promise<void> {
+    const before = [this.#flags, this.settings, this.#policy, this.#agent] as const;
+    const [allow, deny] = (['allow', 'deny'] as const).map((list) => [
+      ...(this.#flags[list] ?? []),
+      ...(given[list] ?? []),
+    ]);
+    try {
+      this.#flags = { ...this.flags, ...given, allow, deny };
+      this.settings = loadSettings(this.workspace, this.#flags);
+      this.#policy = policyFor(this.settings, this.#flags);
+      this.#agent = undefined;
+      await work();
+    } finally {
+      [this.#flags, this.settings, this.#policy, this.#agent] = before;
+      const { mode, rules } = this.#policy;
+      this.#changePolicies((policy) => ({ ...policy, mode, rules }));
+    }
   }
 
   /** Resolves when all work is done. During a run a message steers it, unless `waits` queues it. */

@@ -1,18 +1,10 @@
 // What `moss review` and `moss review check` share: their scope, and how findings are shown.
-import type { Command } from 'commander';
 import { harmless, shellWord } from '../../shared/text.ts';
 import type { Scope } from '../review/diff.ts';
 import type { Review } from '../review/record.ts';
 import { paint } from './colour.ts';
 
 const COLOURS = { critical: 'red', important: 'yellow', suggestion: 'dim' } as const;
-
-export function addScopeFlags(command: Command): Command {
-  return command
-    .option('--commit <sha>', 'that commit (default: all that is not committed, untracked files too)')
-    .option('--base <ref>', 'all since this branch left that one')
-    .option('--staged', 'only what is staged');
-}
 
 export function reviewCommand({ commit, base, staged }: Scope): string {
   if (commit !== undefined) return `moss review --commit ${shellWord(commit)}`;

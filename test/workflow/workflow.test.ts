@@ -193,7 +193,7 @@ describe('a workflow', () => {
     expect([states, record.exitCode]).to.deep.equal([{ a: 'passed', b: 'incomplete' }, 9]);
     expect(record.next).to.equal(`moss task resume ${record.runId} --max-tokens 220`);
     writeFiles(workspace, planOf(step('a', 'false')));
-    expect(statesOf(await resumeTask(agent, record.runId, { ...NEVER, reseal: true }))).to.deep.equal({
+    expect(statesOf(await resumeTask({ agent, id: record.runId, reseal: true }, NEVER))).to.deep.equal({
       a: 'failed',
     });
   });

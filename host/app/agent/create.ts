@@ -32,7 +32,7 @@ export interface AgentOptions extends PermissionOptions, ExtensionOptions {
   observe?: boolean;
 }
 
-export interface ExtendedAgent extends Agent {
+export interface ConfiguredAgent extends Agent {
   /** All that extends it. The folders are read once. */
   extensions(): Promise<Extensions>;
   /** In force from the next run. */
@@ -63,7 +63,7 @@ function policyOf({ run, isSealed }: ConversationSpec, base: Policy, readable: s
 }
 
 /** Throws at once if the model, its key, a permission rule or a hook is wrong, so that no run is begun in vain. */
-export function createAgent(settings: Settings, options: AgentOptions = {}): ExtendedAgent {
+export function createAgent(settings: Settings, options: AgentOptions = {}): ConfiguredAgent {
   const policy = policyFor(settings, options);
   const model = options.model ?? createModel(settings);
   const extender = new Extender(settings, options);
@@ -110,7 +110,7 @@ export function createAgent(settings: Settings, options: AgentOptions = {}): Ext
     return conversation;
   }
 
-  const agent: ExtendedAgent = {
+  const agent: ConfiguredAgent = {
     workspace: settings.workspace,
     model,
     policy,

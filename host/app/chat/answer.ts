@@ -6,16 +6,16 @@ import { keepLimits } from '../../conversation/limits.ts';
 import type { Stop } from '../../conversation/loop.ts';
 import { shorten } from '../../conversation/output.ts';
 import { findSession } from '../../conversation/sessions/store.ts';
-import type { Listener } from '../../ledger/events.ts';
 import { cutShort } from '../../ledger/outcome.ts';
 import type { RunRecord } from '../../ledger/record.ts';
 import { Run } from '../../ledger/run.ts';
+import { namedDevice } from '../boards.ts';
+import type { Context } from '../context.ts';
 import { chatOutcome } from './outcome.ts';
 
 const LONGEST_TITLE = 400;
 
-export interface ChatOptions {
-  signal: AbortSignal;
+export interface ChatInput {
   /** Without one, a saved conversation goes on with the work that was interrupted. */
   prompt?: string;
   /** A saved conversation: its id, or `latest`. */
@@ -23,8 +23,9 @@ export interface ChatOptions {
   /** The most replies that the model may give to this prompt. */
   maxTurns?: number;
   device?: string;
-  listener?: Listener;
 }
+
+export type ChatOptions = ChatInput & Pick<Context, 'signal' | 'listener'>;
 
 function openRun({ workspace, model }: Agent, { prompt, resume, listener }: ChatOptions): Run {
   const saved = resume === undefined ? undefined : findSession(workspace, resume);
@@ -61,10 +62,11 @@ async function talk(
 
 /** Once the run is open it does not throw: a failure or an abort is in the record. */
 export async function runChat(agent: Agent, options: ChatOptions): Promise<RunRecord> {
+  const device = await namedDevice(options.device);
   const run = openRun(agent, options);
   const hooksEnded = agent.attend?.(run);
   try {
-    return run.end(await chatOutcome(run, await talk(agent, run, options)));
+    return run.end(await chatOutcome(run, await talk(agent, run, { ...options, device })));
   } catch (error) {
     return run.end(cutShort(run.record, error, options.signal));
   } finally {

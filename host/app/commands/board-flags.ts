@@ -1,6 +1,6 @@
 // The flags that choose boards, which `moss check` and `moss goal` share.
 import type { Command } from 'commander';
-import type { BoardOptions } from '../../sdk/boards.ts';
+import type { BoardChoice } from '../boards.ts';
 import { repeated, wholeNumber } from './flags.ts';
 
 export interface BoardFlags {
@@ -22,6 +22,6 @@ export function addBoardFlags(command: Command): Command {
     .option('--concurrency <n>', 'boards measured at once (default: 16)', wholeNumber(1));
 }
 
-export function boardOptions({ device, devices, label, all, canary, concurrency }: BoardFlags): BoardOptions {
+export function boardChoice({ device, devices, label, all, canary, concurrency }: BoardFlags): BoardChoice {
   return { device, devices, labels: label, all, canary, concurrency };
 }

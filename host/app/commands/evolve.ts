@@ -1,6 +1,9 @@
-// What `moss evolve` and /developer share.
+// `moss evolve` and /developer.
 import type { Command } from 'commander';
-import type { Evolution } from '../../evolve/evolve.ts';
+import { evolve, type Evolution } from '../../evolve/evolve.ts';
+import { awaitingHooks } from '../verdict-hooks.ts';
+import { addAgentFlags, type AgentFlags } from './agent-flags.ts';
+import type { GoalFrontEnd } from './front-end.ts';
 import { duration, once, oneOf, wholeNumber } from './flags.ts';
 import {
   addRepairFlag,
@@ -10,8 +13,10 @@ import {
   type BudgetFlags,
 } from './budget-flags.ts';
 
-export interface EvolveFlags extends Omit<Evolution, 'budget' | 'commandTimeoutMs'>, BudgetFlags {
+export interface EvolveFlags extends Omit<Evolution, 'budget' | 'commandTimeoutMs'>, BudgetFlags, AgentFlags {
   acceptTimeout?: number;
+  detach?: boolean;
+  json?: boolean;
 }
 
 export function addEvolveFlags(command: Command): Command {
@@ -39,11 +44,23 @@ export function addEvolveFlags(command: Command): Command {
       wholeNumber(1),
     )
     .option('--max-turns <n>', 'model requests of each lane (default: 50)', wholeNumber(1));
-  return addSpendingFlags(addRepairFlag(command));
+  addSpendingFlags(addRepairFlag(command)).option(
+    '--max-items <n>',
+    'commits before it stops (default: 5)',
+    wholeNumber(1),
+  );
+  return addAgentFlags(command.optionsGroup('Model and permissions:'))
+    .optionsGroup('Options:')
+    .option('--detach', 'run on in the background; "moss attach" watches it')
+    .option('--json', 'print the run record');
 }
 
-export function evolutionFrom(flags: EvolveFlags): Evolution {
+export async function evolveCommand(flags: EvolveFlags, front: GoalFrontEnd): Promise<void> {
+  if (flags.detach && front.detach) return front.detach();
   const { accept, setup, protect, unprotect, branch, sandbox, maxItems, maxFailures } = flags;
   const terms = { accept, setup, protect, unprotect, commandTimeoutMs: flags.acceptTimeout };
-  return { ...terms, branch, sandbox, maxItems, maxFailures, budget: budgetFrom(flags) };
+  const evolution = { ...terms, branch, sandbox, maxItems, maxFailures, budget: budgetFrom(flags) };
+  const agent = await front.agent();
+  const { signal, listener } = front.watch('evolve');
+  front.conclude(await awaitingHooks(agent, (hooked) => evolve(hooked, evolution, { signal, listener })));
 }

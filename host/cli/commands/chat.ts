@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { addAgentFlags } from '../agent-flags.ts';
+import { addAgentFlags } from '../../app/commands/agent-flags.ts';
 import { refuseCommandWords } from '../command-words.ts';
 import { once, oneOf, wholeNumber } from '../../app/commands/flags.ts';
 import { OUTPUT_FORMATS } from '../headless-output.ts';

@@ -4,7 +4,7 @@ import type { ModelFlags } from '../../config/sources.ts';
 import { diagnose, type Finding } from '../../sdk/doctor.ts';
 import { print, printJson } from '../print.ts';
 import type { Style } from '../../view/colour.ts';
-import { addModelFlags } from '../settings.ts';
+import { addModelFlags } from '../../app/commands/agent-flags.ts';
 import { type Cell, formatTable } from '../../view/table.ts';
 
 const STYLES: Record<Finding['result'], Style> = { ok: 'green', warn: 'yellow', fail: 'red' };

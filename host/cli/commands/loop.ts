@@ -1,40 +1,23 @@
 import type { Command } from 'commander';
-import { handleOf } from '../../sdk/handle.ts';
-import { validateGoal } from '../../goal/goal.ts';
-import { addAgentFlags, openAgent, type AgentFlags } from '../agent-flags.ts';
+import { addAgentFlags } from '../../app/commands/agent-flags.ts';
+import { addBudgetFlags, addSealFlags } from '../../app/commands/budget-flags.ts';
 import { duration, once, repeated, wholeNumber } from '../../app/commands/flags.ts';
-import {
-  addBudgetFlags,
-  addSealFlags,
-  budgetFrom,
-  type BudgetFlags,
-  type SealFlags,
-} from '../../app/commands/budget-flags.ts';
-import { reportGoal } from '../goal-report.ts';
-import { watchedGoal } from '../goal-run.ts';
+import { goalCommand, type GoalFlags } from '../../app/commands/goal.ts';
+import { goalFrontEnd } from '../goal-run.ts';
 
 const DEFAULT_ITERATIONS = 10;
-
-interface Flags extends AgentFlags, BudgetFlags, SealFlags {
-  until: string;
-  every?: number;
-  watch?: string[];
-  device?: string;
-  json?: boolean;
-}
 
 const EXAMPLES = `
 Examples:
   moss loop --until "npm test" "mend the next failing test" --max 20
   moss loop --until "make check" "keep the build green" --watch src --max-duration 2h`;
 
-async function loop(prompt: string, flags: Flags): Promise<void> {
-  const { until: accept, device, protect, unprotect, every: everyMs, watch } = flags;
-  validateGoal({ intent: prompt, accept, protect, unprotect });
-  const agent = handleOf(await openAgent(flags, { mayAsk: !flags.json }));
-  const budget = budgetFrom({ max: DEFAULT_ITERATIONS, ...flags });
-  const terms = { accept, device, protect, unprotect, budget, loop: { everyMs, watch } };
-  reportGoal(agent.workspace, await agent.goal(prompt, { ...watchedGoal(), ...terms }), flags);
+function loop(
+  prompt: string,
+  flags: GoalFlags & { until: string; every?: number; watch?: string[] },
+): Promise<void> {
+  const { until: accept, every: everyMs, watch, max = DEFAULT_ITERATIONS } = flags;
+  return goalCommand(prompt, { ...flags, accept, max, loop: { everyMs, watch } }, goalFrontEnd(flags));
 }
 
 export function define(command: Command): void {

@@ -1,27 +1,22 @@
 import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
-import { Exit, MossError } from '../../../shared/error.ts';
-import { lastUsed } from '../../conversation/sessions/store.ts';
-import { findRun } from '../../ledger/store.ts';
-import { addAgentFlags } from '../agent-flags.ts';
-import { refuseFlags } from '../../app/commands/flags.ts';
+import { addAgentFlags } from '../../app/commands/agent-flags.ts';
 import { addResumeFlags } from '../../app/commands/budget-flags.ts';
-import { resume as resumeTask, type ResumeFlags } from '../goal-run.ts';
+import { refuseFlags } from '../../app/commands/flags.ts';
+import { resumeCommand, type ResumeFlags } from '../../app/commands/goal.ts';
+import { runToResume } from '../../app/resume.ts';
+import { goalFrontEnd } from '../goal-run.ts';
 import { chat } from './chat.ts';
 
 const FOR_TASKS = ['reseal', 'detach', 'max', 'maxRepairs', 'maxTokens', 'maxCost', 'maxDuration'];
 
 async function resume(reference: string | undefined, flags: ResumeFlags): Promise<void> {
-  const workspace = realpathSync(process.cwd());
   const isLast = reference === undefined || reference.toLowerCase() === 'latest';
-  const run = isLast
-    ? lastUsed(workspace, ['chat', 'task', 'loop', 'workflow', 'check'])
-    : findRun(workspace, reference);
-  if (!run) throw new MossError(Exit.usage, `${workspace} has nothing to resume yet.`, { next: 'moss' });
-  if (run.record.kind !== 'chat')
-    return resumeTask(isLast && run.record.status === 'completed' ? undefined : run.id, flags);
-  refuseFlags(flags, (name) => FOR_TASKS.includes(name), `Run ${run.id} is a conversation`);
-  return chat([], { ...flags, resume: run.id });
+  const { runId, kind, status } = runToResume(realpathSync(process.cwd()), isLast ? undefined : reference);
+  if (kind !== 'chat')
+    return resumeCommand(isLast && status === 'completed' ? undefined : runId, flags, goalFrontEnd(flags));
+  refuseFlags(flags, (name) => FOR_TASKS.includes(name), `Run ${runId} is a conversation`);
+  return chat([], { ...flags, resume: runId });
 }
 
 export function define(command: Command): void {

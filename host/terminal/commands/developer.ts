@@ -1,9 +1,8 @@
 import { Command } from 'commander';
-import { addEvolveFlags, evolutionFrom, type EvolveFlags } from '../../app/commands/evolve.ts';
-import { evolve } from '../../evolve/evolve.ts';
+import { addEvolveFlags, evolveCommand, type EvolveFlags } from '../../app/commands/evolve.ts';
 import { showCommand } from '../cli.ts';
 import { refuse, splitWords } from '../command.ts';
-import { conclude, parseFlags } from '../judged-run.ts';
+import { parseFlags, runShared } from '../judged-run.ts';
 import type { Session } from '../session.ts';
 
 const EXAMPLE = '/developer add "Retry a dropped frame", then /developer --accept "npm test"';
@@ -16,8 +15,7 @@ export async function runDeveloper(session: Session, text: string, signal: Abort
   const [stray] = command.args;
   if (stray !== undefined)
     refuse(`"${stray}" belongs to no flag. /developer takes the backlog's next item.`, EXAMPLE);
-  if (session.policy.mode === 'plan')
-    refuse('In plan mode an item could change nothing.', '/mode accept-edits, or Shift+Tab');
-  const evolution = { ...evolutionFrom(command.opts<EvolveFlags>()), maxItems: 1 };
-  conclude(session, await evolve(session.agent, evolution, { signal, listener: session.listener }));
+  const flags = { maxItems: 1, ...command.opts<EvolveFlags>() };
+  const typed = { flags, args: ['evolve', '--max-items=1', ...words], changesFiles: 'an item' };
+  await runShared(session, typed, signal, (front) => evolveCommand(flags, front));
 }

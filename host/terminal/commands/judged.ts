@@ -12,7 +12,7 @@ export const check: SlashCommand = {
   name: 'check',
   usage: 'FILE [--device ID | --devices a,b | --label k=v | --all] [--fail-fast] [--clean]',
   summary: 'Deploy, measure on a board, and judge',
-  run: async (...typed) => (await import('./check.ts')).runCheckFile(...typed),
+  run: async (...typed) => (await import('./check.ts')).runCheck(...typed),
 };
 
 export const review: SlashCommand = {

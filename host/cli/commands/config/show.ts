@@ -8,7 +8,8 @@ import { type ModelFlags, profilesOf } from '../../../config/sources.ts';
 import { ASSUMED_WINDOW, knownWindow, takesImages } from '../../../model/limits.ts';
 import { priceOf } from '../../../model/price.ts';
 import { note, print, printJson } from '../../print.ts';
-import { addModelFlags, openSettings } from '../../settings.ts';
+import { addModelFlags } from '../../../app/commands/agent-flags.ts';
+import { openSettings } from '../../settings.ts';
 import { formatTable } from '../../../view/table.ts';
 
 type Row = [name: string, value: string | number | boolean | string[] | null, from?: string];

@@ -4,7 +4,7 @@ import { Exit, MossError } from '../../../../shared/error.ts';
 import { keepDeviceSecrets } from '../../../device/registry/registry.ts';
 import { selectDevices } from '../../../device/registry/select.ts';
 import { type PermissionOptions, policyFor } from '../../../app/agent/policy.ts';
-import { addPermissionFlags } from '../../agent-flags.ts';
+import { addPermissionFlags } from '../../../app/commands/agent-flags.ts';
 import { interruptSignal } from '../../interrupt.ts';
 import { note } from '../../print.ts';
 import { openSettings } from '../../settings.ts';

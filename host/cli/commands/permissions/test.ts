@@ -4,7 +4,7 @@ import { harmless } from '../../../../shared/text.ts';
 import { decide } from '../../../policy/decide.ts';
 import { readCall } from '../../../sdk/permission-test.ts';
 import { policyFor, type PermissionOptions } from '../../../app/agent/policy.ts';
-import { addPermissionFlags } from '../../agent-flags.ts';
+import { addPermissionFlags } from '../../../app/commands/agent-flags.ts';
 import { print, printJson } from '../../print.ts';
 import { paint } from '../../../view/colour.ts';
 import { openSettings } from '../../settings.ts';

@@ -15,13 +15,13 @@ import { timelineLine } from '../../../view/timeline.ts';
 /** No process will end a detached check, so whoever follows it fetches its verdict. */
 async function collect(workspace: string, id: string, signal: AbortSignal): Promise<void> {
   if (!detachmentOf(loadRun(workspace, id).entries)) return;
-  const [{ collectDetached }, { linkOptions }, { observeVerdict }] = await Promise.all([
+  const [{ collectDetached }, { linkOptions }, { runVerdictHooks }] = await Promise.all([
     import('../../../check/detached.ts'),
     import('../../link.ts'),
     import('../../../app/verdict-hooks.ts'),
   ]);
   const record = await collectDetached(workspace, id, { signal, prompt: linkOptions(signal).prompt });
-  if (record) await observeVerdict(workspace, record, (text) => note(text, 'yellow'));
+  if (record) await runVerdictHooks(workspace, record, (text) => note(text, 'yellow'));
 }
 
 async function follow(

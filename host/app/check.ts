@@ -1,0 +1,60 @@
+// A check as a run of its own. It needs no model.
+import type { ParserSpec } from '../../shared/parsers/parser.ts';
+import { parseCheck } from '../check/definition/check.ts';
+import { loadCheck } from '../check/definition/file.ts';
+import { keepCheckSecrets } from '../check/definition/host-variables.ts';
+import { resumeCheck as collectCheck, runCheck } from '../check/run.ts';
+import { type LogSummary, summariseLog } from '../check/saved-log.ts';
+import type { Check } from '../ledger/events/check.ts';
+import type { RunRecord } from '../ledger/record.ts';
+import { type BoardChoice, boardsFor } from './boards.ts';
+import type { Context } from './context.ts';
+import { runVerdictHooks } from './verdict-hooks.ts';
+
+/** A file's path, or the keys of one. Only a program can add parsers of its own. */
+export type CheckSource = string | { keys: object; parser?: ParserSpec; probeParser?: ParserSpec };
+
+export interface CheckInput extends BoardChoice {
+  workspace: string;
+  check: CheckSource;
+  failFast?: boolean;
+  clean?: boolean;
+  detach?: boolean;
+}
+
+export function readCheck(source: CheckSource, workspace: string): Check {
+  if (typeof source === 'string') return loadCheck(source);
+  const parsed = parseCheck(source.keys, workspace);
+  Object.assign(parsed.parser, source.parser);
+  if (parsed.probe) Object.assign(parsed.probe.parser, source.probeParser);
+  return keepCheckSecrets(parsed);
+}
+
+/** Deploys, measures and judges. It throws only for bad input: a FAIL or a board out of reach is in the record. */
+export async function check(input: CheckInput, context: Context): Promise<RunRecord> {
+  const { workspace } = input;
+  const defined = readCheck(input.check, workspace);
+  const devices = await boardsFor(input, defined, context);
+  const record = await runCheck(workspace, defined, devices, { ...input, ...context });
+  return runVerdictHooks(workspace, record, context.warn);
+}
+
+/** Collects a detached check, or goes on with one that was cut short. */
+export async function resumeCheck(
+  { workspace, id }: { workspace: string; id: string },
+  context: Context,
+): Promise<RunRecord> {
+  return runVerdictHooks(workspace, await collectCheck(workspace, id, context), context.warn);
+}
+
+/** What a parser takes from a saved log. `name` and `frame` take the place of those in the check file. */
+export async function tryParser(
+  log: string,
+  file: string | undefined,
+  given: Pick<ParserSpec, 'name' | 'frame'>,
+): Promise<LogSummary & { parser: string }> {
+  const written = file === undefined ? {} : loadCheck(file).parser;
+  const { name = written.name, frame = written.frame } = given;
+  const summary = await summariseLog(log, { ...written, name, frame });
+  return { parser: name?.trim().toLowerCase() || 'moss', ...summary };
+}

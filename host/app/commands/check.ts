@@ -1,0 +1,101 @@
+// `moss check` and /check.
+import type { Command } from 'commander';
+import { refuse } from '../../../shared/error.ts';
+import { findRun } from '../../ledger/store.ts';
+import { check, type CheckSource } from '../check.ts';
+import { addBoardFlags, type BoardFlags, boardChoice } from './board-flags.ts';
+import { repeated } from './flags.ts';
+import type { CheckFrontEnd } from './front-end.ts';
+
+/** The flags that stand for the check file's keys of the same names. */
+const INLINE = [
+  'run',
+  'expect',
+  'deploy',
+  'build',
+  'source',
+  'parser',
+  'frame',
+  'warmup',
+  'duration',
+  'startup',
+  'timeout',
+  'capture',
+] as const;
+const REPORTS = ['html', 'junit'] as const;
+
+export interface CheckFlags extends BoardFlags, Partial<Record<(typeof INLINE)[number], string | string[]>> {
+  run?: string;
+  parser?: string;
+  frame?: string;
+  log?: string;
+  json?: boolean;
+  html?: string;
+  junit?: string;
+  detach?: boolean;
+  failFast?: boolean;
+  clean?: boolean;
+}
+
+export function addCheckFlags(command: Command): Command {
+  return addBoardFlags(command.optionsGroup('Boards:'))
+    .optionsGroup('A check without a file:')
+    .option('--run <command>', 'the workload')
+    .option('--expect <criterion...>', 'such as "fps >= 30 within 2% for 60s"')
+    .option('--deploy <path>', 'a folder or file to copy to the board')
+    .option('--build <command>', 'runs on the board before the clock starts')
+    .option('--source <script>', 'sourced first (repeatable)', repeated)
+    .option('--parser <name>', 'the format of the log (default: moss)')
+    .option('--frame <pattern>', 'each matching line is one frame')
+    .option('--warmup <time>', 'not measured, after the first sample')
+    .option('--duration <time>', 'the length of the measured interval')
+    .option('--startup <time>', 'how long the first sample is awaited (default: 30s)')
+    .option('--timeout <time>', 'how long the workload may run')
+    .option('--capture <glob>', 'files to keep as evidence (repeatable)', repeated)
+    .optionsGroup('Options:')
+    .option('--json', 'print the run record')
+    .option('--html <file>', 'write a report with plots')
+    .option('--junit <file>', 'write JUnit XML')
+    .option('--detach', 'start it and leave; "moss task resume" collects the verdict')
+    .option('--fail-fast', 'stop as soon as a bound is broken beyond recovery')
+    .option('--clean', 'start from the deployed files alone: build afresh, and move recordings out')
+    .option('--log <file>', 'only show what the parser takes from a saved log');
+}
+
+function sourceFrom(file: string | undefined, flags: CheckFlags): CheckSource {
+  const given = INLINE.filter((key) => flags[key] !== undefined);
+  if (file !== undefined) {
+    const [key] = given;
+    if (key) refuse(`--${key} does not go with a check file.`, `Put "${key}:" in ${file}.`);
+    return file;
+  }
+  if (flags.run === undefined || flags.expect === undefined)
+    refuse('Name a check file, or give both --run and --expect.', 'moss check --help');
+  return { keys: Object.fromEntries(given.map((key) => [key, flags[key]])) };
+}
+
+export async function checkCommand(
+  file: string | undefined,
+  flags: CheckFlags,
+  front: CheckFrontEnd,
+): Promise<void> {
+  const { detach, failFast, clean } = flags;
+  const { workspace, defaultDevice } = front;
+  if (detach && REPORTS.some((format) => flags[format] !== undefined))
+    refuse('A detached check has no verdict to report yet.', 'Collect it, then use: moss runs export');
+  // A check file runs on `local` only where that is named, so that CI never passes by measuring its runner.
+  const onLocalFallback =
+    file === undefined
+      ? () => front.note('No device is registered, so this runs on "local": this machine.', 'dim')
+      : undefined;
+  const boards = { ...boardChoice(flags), defaultDevice, onLocalFallback };
+  const input = { workspace, check: sourceFrom(file, flags), ...boards, detach, failFast, clean };
+  const record = await check(input, front.watch('check'));
+  front.conclude(record);
+  for (const format of REPORTS) {
+    const path = flags[format];
+    if (path === undefined) continue;
+    const { saveReport } = await import('../../report/export.ts');
+    await saveReport(path, [findRun(workspace, record.runId)], format);
+  }
+}
