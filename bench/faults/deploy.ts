@@ -100,8 +100,8 @@ export async function prepareDeploy(setting: Setting): Promise<Work> {
     start: () => deploy('new'),
     recover: () => deploy('new'),
     mustSurvive: false,
-    // `cat` reads what a service in the background prints.
-    keeps: /^service-|^cat$/,
+    // For a service in the background, `cat` reads what it prints and a shell waits for its status.
+    keeps: /^service-|^cat$|bash serve\.sh & moss_job /,
     async inspect(answer) {
       // An unproven release is taken back when the agent next starts.
       if (!rig.agentPid()) await moss(['device', 'jobs', DEVICE]).done;
