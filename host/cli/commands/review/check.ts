@@ -1,12 +1,13 @@
 import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
+import { addScopeFlags } from '../../../app/commands/review.ts';
 import { Exit } from '../../../../shared/error.ts';
 import { harmless, plural } from '../../../../shared/text.ts';
 import type { Scope } from '../../../review/diff.ts';
 import { countFindings, findReview, statusOf } from '../../../review/record.ts';
 import { print, printError, printJson } from '../../print.ts';
 import { paint } from '../../../view/colour.ts';
-import { addScopeFlags, formatReview, reviewCommand } from '../../../view/review.ts';
+import { formatReview, reviewCommand } from '../../../view/review.ts';
 
 const EXITS = { passed: Exit.ok, unresolved: Exit.failed, unreviewed: Exit.usage };
 

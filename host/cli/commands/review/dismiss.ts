@@ -1,10 +1,10 @@
 import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
+import { addScopeFlags } from '../../../app/commands/review.ts';
 import { harmless } from '../../../../shared/text.ts';
 import type { Scope } from '../../../review/diff.ts';
 import { countFindings, dismissFinding } from '../../../review/record.ts';
 import { print } from '../../print.ts';
-import { addScopeFlags } from '../../../view/review.ts';
 
 export function define(command: Command): void {
   addScopeFlags(
