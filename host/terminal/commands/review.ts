@@ -4,7 +4,7 @@ import { describeFinding } from '../../review/reviewer.ts';
 import { quote } from '../../goal/mailbox.ts';
 import { showCommand } from '../cli.ts';
 import { splitWords } from '../command.ts';
-import { conclude, parseFlags, runShared } from '../judged-run.ts';
+import { parseFlags, runShared } from '../judged-run.ts';
 import type { Session } from '../session.ts';
 import { hang } from '../views/layout.ts';
 import { addReviewFlags, reviewDiff, type ReviewFlags } from '../../app/commands/review.ts';
