@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { createReadStream } from 'node:fs';
 import { PassThrough } from 'node:stream';
-import { Exit, MossError } from '../../shared/error.ts';
+import { refuse } from '../../shared/error.ts';
 import type { CaptureChunk } from '../../shared/generated/moss/board/v1/CaptureChunk.ts';
 import type { CaptureRequest__Output } from '../../shared/generated/moss/board/v1/CaptureRequest.ts';
 import type { ReserveReply } from '../../shared/generated/moss/board/v1/ReserveReply.ts';
@@ -75,8 +75,7 @@ async function* readCapture(
   jobs: JobTable,
   { id, sha256, offset }: CaptureRequest__Output,
 ): AsyncGenerator<CaptureChunk> {
-  if (!/^[\da-f]{64}$/.test(sha256))
-    throw new MossError(Exit.usage, 'A captured file is named by its SHA-256.');
+  if (!/^[\da-f]{64}$/.test(sha256)) refuse('A captured file is named by its SHA-256.');
   const path = capturePath(jobs.store.folderOf(id), sha256);
   for await (const data of createReadStream(path, { start: offset, highWaterMark: 2 ** 18 })) yield { data };
 }

@@ -1,7 +1,7 @@
 // A job's folder. It is all that agents share, so any version can list, read, stop or clean up another's job.
 import { appendFileSync, existsSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Exit, MossError } from '../../shared/error.ts';
+import { Exit, MossError, refuse } from '../../shared/error.ts';
 import { BOOT_ID, namesIn, readText, uptimeMs, type ProcessMark } from '../proc.ts';
 import { type End, type Outcome, type Person, stopped } from './end.ts';
 import type { Lineage } from './family.ts';
@@ -53,7 +53,7 @@ export class JobStore {
 
   folderOf(id: string): string {
     if (ID.test(id)) return join(this.#root, id);
-    throw new MossError(Exit.usage, `"${id.slice(0, 120)}" is not a job's id.`);
+    refuse(`"${id.slice(0, 120)}" is not a job's id.`);
   }
 
   has(id: string): boolean {
@@ -77,9 +77,7 @@ export class JobStore {
 
   header(id: string): Header {
     const header = this.#readHeader(this.folderOf(id));
-    if (!header) {
-      throw new MossError(Exit.usage, `The board has no job ${id}.`, { next: 'List them: moss device jobs' });
-    }
+    if (!header) refuse(`The board has no job ${id}.`, 'List them: moss device jobs');
     if (header.version <= FORMAT) return header;
     throw new MossError(Exit.device, `Job ${id} was written by a newer moss.`, { next: 'Upgrade moss.' });
   }

@@ -1,7 +1,7 @@
 // Deploy and rollback. Both build a tree, switch to it and try it. Only a release that has proved itself is
 // written to app.json, so whatever breaks off before that leads back to the old one.
 import { join } from 'node:path';
-import { Exit, messageOf, MossError } from '../../shared/error.ts';
+import { messageOf, refuse } from '../../shared/error.ts';
 import type { ReleaseOutcome } from '../../shared/generated/moss/board/v1/ReleaseOutcome.ts';
 import type { ReleaseTarget__Output } from '../../shared/generated/moss/board/v1/ReleaseTarget.ts';
 import {
@@ -159,11 +159,7 @@ export async function rollBack(visit: Visit, name: string): Promise<ReleaseOutco
   const before = await recover(visit);
   const releases = before.releases.slice(0, -1);
   const release = releases.at(-1);
-  if (!release) {
-    throw new MossError(Exit.usage, `${name} has no earlier release to go back to.`, {
-      next: 'Deploy the version that you want.',
-    });
-  }
+  if (!release) refuse(`${name} has no earlier release to go back to.`, 'Deploy the version that you want.');
   const entries = readManifest(home, release);
   const store = new Store(join(home, 'objects'));
   const idle = await idleTrees(home, before.tree);

@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import { PassThrough } from 'node:stream';
-import { Exit, hasCode, MossError } from '../../shared/error.ts';
+import { Exit, hasCode, MossError, refuse } from '../../shared/error.ts';
 import type { ReleaseOutcome } from '../../shared/generated/moss/board/v1/ReleaseOutcome.ts';
 import type { UploadEvent } from '../../shared/generated/moss/board/v1/UploadEvent.ts';
 import { CONTENT_CHANNEL, NAME_PATTERN, Releases } from '../../shared/release-wire.ts';
@@ -18,7 +18,7 @@ import { takeContent, takeManifest, takeRawContent, type Caller } from './upload
 
 function homeOf({ folder }: Context, kind: 'checks' | 'apps', name: string): string {
   if (NAME_PATTERN.test(name)) return join(folder, kind, name);
-  throw new MossError(Exit.usage, `"${name}" cannot be the name of a folder on the board.`);
+  refuse(`"${name}" cannot be the name of a folder on the board.`);
 }
 
 function explainFullDisk(error: unknown): never {

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import type { Socket } from 'node:net';
 import { addAbortSignal } from 'node:stream';
-import { Exit, MossError } from '../../shared/error.ts';
+import { Exit, MossError, refuse } from '../../shared/error.ts';
 import type { ManifestBatch__Output } from '../../shared/generated/moss/board/v1/ManifestBatch.ts';
 import type { UploadEvent } from '../../shared/generated/moss/board/v1/UploadEvent.ts';
 import { digestOf, flawIn, MAX_ENTRIES, type Entry } from '../../shared/manifest.ts';
@@ -35,7 +35,7 @@ export async function takeManifest(batches: AsyncIterable<ManifestBatch__Output>
     if (entries.push(...batch.entries) > MAX_ENTRIES) throw new Error('The manifest is too long.');
   }
   const flaw = digestOf(entries) === digest ? flawIn(entries) : 'it does not match its digest';
-  if (flaw !== undefined) throw new MossError(Exit.usage, `The board refused the manifest: ${flaw}.`);
+  if (flaw !== undefined) refuse(`The board refused the manifest: ${flaw}.`);
   deliver('manifest', id, { entries, digest });
 }
 

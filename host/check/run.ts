@@ -1,5 +1,5 @@
 // A check as a run of its own.
-import { Exit, MossError } from '../../shared/error.ts';
+import { refuse } from '../../shared/error.ts';
 import { whileDetached } from '../ledger/detached.ts';
 import { lastEntry, type Listener } from '../ledger/events.ts';
 import type { Round } from '../ledger/events/check.ts';
@@ -65,12 +65,9 @@ export async function runCheck(
   options: CheckOptions,
 ): Promise<RunRecord> {
   if (options.detach && (options.canary !== undefined || options.failFast)) {
-    throw new MossError(
-      Exit.usage,
+    refuse(
       '--canary and --fail-fast need a host that watches, and --detach leaves.',
-      {
-        next: 'Leave one of them out.',
-      },
+      'Leave one of them out.',
     );
   }
   const start = { kind: 'check', goal: check.name, authority: 'user' } as const;
@@ -90,7 +87,7 @@ export async function resumeCheck(
   const { id, entries, record } = findRun(workspace, runId);
   const round = lastEntry(entries, 'round_started');
   if (record.kind !== 'check' || !round) {
-    throw new MossError(Exit.usage, `Run ${id} holds no check to go on with.`, { next: 'moss check --help' });
+    refuse(`Run ${id} holds no check to go on with.`, 'moss check --help');
   }
   const isOpen = round.devices.some((device) => {
     const progress = progressOf(entries, round.round, device);

@@ -1,6 +1,6 @@
 // What a parser takes from a saved log, for trying a parser or a pattern without a board.
 import { open, stat } from 'node:fs/promises';
-import { Exit, messageOf, MossError } from '../../shared/error.ts';
+import { messageOf, refuse } from '../../shared/error.ts';
 import { isMeasurement, Mark } from '../../shared/parsers/format.ts';
 import { unitOf } from '../../shared/parsers/metrics.ts';
 import {
@@ -51,9 +51,10 @@ async function* linesOf(path: string): AsyncGenerator<string> {
       yield* lines;
     }
   } catch (error) {
-    throw new MossError(Exit.usage, `Cannot read the log ${path}: ${messageOf(error)}`, {
-      next: 'Name a file that holds what the workload printed.',
-    });
+    refuse(
+      `Cannot read the log ${path}: ${messageOf(error)}`,
+      'Name a file that holds what the workload printed.',
+    );
   }
   if (rest !== '') yield rest.replace(/\r$/, '');
 }
@@ -86,12 +87,9 @@ export async function summariseLog(path: string, spec: ParserSpec): Promise<LogS
     const parsed = parse(text);
     const failure = parsed.find(({ metric }) => metric === Mark.failed);
     if (failure) {
-      throw new MossError(
-        Exit.usage,
+      refuse(
         `${failure.series} It backtracks on line ${summary.lines} of ${path}.`,
-        {
-          next: 'Make it simpler: leave out any repeat inside a repeat.',
-        },
+        'Make it simpler: leave out any repeat inside a repeat.',
       );
     }
     if (parsed.some(({ metric }) => UNUSED.includes(metric)) && ++summary.unused.count <= EXAMPLES)

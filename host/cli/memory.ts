@@ -1,6 +1,6 @@
 // The two memories as commands meet them: the user's, and the workspace's.
-import { realpathSync } from 'node:fs';
 import { Exit, MossError } from '../../shared/error.ts';
+import { currentWorkspace } from '../../shared/paths.ts';
 import { userMemory, workspaceMemory } from '../extensions/memory/folder.ts';
 import type { Memory, MemoryStore } from '../extensions/memory/store.ts';
 import { oneLine } from '../view/line.ts';
@@ -14,7 +14,7 @@ export interface Kept extends Memory {
 }
 
 export function memoryOf(scope: Scope, problems?: string[]): MemoryStore {
-  return scope === 'user' ? userMemory(problems) : workspaceMemory(realpathSync(process.cwd()), problems);
+  return scope === 'user' ? userMemory(problems) : workspaceMemory(currentWorkspace(), problems);
 }
 
 export async function allMemories(): Promise<Kept[]> {

@@ -1,5 +1,5 @@
-import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
+import { currentWorkspace } from '../../shared/paths.ts';
 import { PLUGINS } from '../config/checkout.ts';
 import { configDir } from '../config/folder.ts';
 import { hideSecret } from '../config/grants.ts';
@@ -10,7 +10,7 @@ import { note, print } from './print.ts';
 import { formatTable } from '../view/table.ts';
 
 export function pluginsFolder({ workspace }: { workspace?: boolean }): string {
-  return workspace ? join(realpathSync(process.cwd()), PLUGINS) : join(configDir(), 'plugins');
+  return workspace ? join(currentWorkspace(), PLUGINS) : join(configDir(), 'plugins');
 }
 
 /** All that it holds, with each command that it can run in full. */

@@ -1,6 +1,6 @@
 // Runs as a table, for `moss runs` and `moss task list`.
-import { realpathSync } from 'node:fs';
 import { formatDuration } from '../../shared/duration.ts';
+import { currentWorkspace } from '../../shared/paths.ts';
 import { listRecords } from '../ledger/listing.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import type { RunFilter } from '../ledger/store.ts';
@@ -41,7 +41,7 @@ export function formatRuns<Row extends RunRecord>(
 }
 
 export function recordsHere(filter: RunFilter): RunRecord[] {
-  return listRecords(realpathSync(process.cwd()), filter, (error) => note(error.message, 'yellow'));
+  return listRecords(currentWorkspace(), filter, (error) => note(error.message, 'yellow'));
 }
 
 export function listRuns({ json, ...filter }: RunFilter & { json?: boolean }): void {

@@ -1,5 +1,5 @@
 // One run, for `moss runs show` and `moss task status`.
-import { realpathSync } from 'node:fs';
+import { currentWorkspace } from '../../shared/paths.ts';
 import { lastEntry } from '../ledger/events.ts';
 import { findRun, type RunFilter, type StoredRun } from '../ledger/store.ts';
 import { formatTime } from '../report/facts.ts';
@@ -30,7 +30,7 @@ export function showRun(
   { json }: { json?: boolean },
   filter?: RunFilter,
 ): void {
-  const run = findRun(realpathSync(process.cwd()), reference, filter);
+  const run = findRun(currentWorkspace(), reference, filter);
   if (json) printJson(run.record);
   else print(`${formatHead(run)}\n\n${formatRun(run)}`);
 }

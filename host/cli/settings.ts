@@ -1,5 +1,5 @@
 // Settings as a command meets them: with the question of trust.
-import { realpathSync } from 'node:fs';
+import { currentWorkspace } from '../../shared/paths.ts';
 import { loadSettings, type Settings } from '../config/settings.ts';
 import type { ModelFlags } from '../config/sources.ts';
 import { describeHeldBack, grantTrust, type Trust } from '../config/trust.ts';
@@ -38,7 +38,7 @@ export async function openSettings(
   flags: ModelFlags = {},
   options: { mayAsk?: boolean } = {},
 ): Promise<Settings> {
-  let settings = loadSettings(realpathSync(process.cwd()), flags);
+  let settings = loadSettings(currentWorkspace(), flags);
   if (
     settings.trust.heldBack.length > 0 &&
     options.mayAsk &&

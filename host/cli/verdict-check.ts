@@ -1,6 +1,6 @@
 // How a check run is watched and how it ends on a terminal, for `moss check` and for `moss task resume`.
-import { realpathSync } from 'node:fs';
 import { Exit } from '../../shared/error.ts';
+import { currentWorkspace } from '../../shared/paths.ts';
 import { harmless } from '../../shared/text.ts';
 import { resultOf } from '../check/round.ts';
 import { lastEntry } from '../ledger/events.ts';
@@ -32,7 +32,7 @@ function printText(workspace: string, { runId, status, verdict, reason, next }: 
 }
 
 export function checkFrontEnd({ json }: { json?: boolean }): CheckFrontEnd {
-  const workspace = realpathSync(process.cwd());
+  const workspace = currentWorkspace();
   return {
     workspace,
     note,

@@ -1,6 +1,6 @@
 // Changes to the user's config.json. It is edited as it was written, and checked before it is saved.
 import * as z from 'zod';
-import { Exit, MossError } from '../../shared/error.ts';
+import { refuse } from '../../shared/error.ts';
 import { describeIssues } from './complaints.ts';
 import { configPath } from './folder.ts';
 import { parseJson, readJsonFile, updateJsonFile } from './json-file.ts';
@@ -39,12 +39,9 @@ function withValue(outer: Written, [name = '', ...rest]: string[], value: unknow
 function checked(file: Written): Config {
   const parsed = configSchema.safeParse(file);
   if (parsed.success) return parsed.data;
-  throw new MossError(
-    Exit.usage,
+  refuse(
     `${configPath()} would not be valid: ${describeIssues(parsed.error, configSchema)}`,
-    {
-      next: 'Nothing was changed. `moss config set --help` lists the settings.',
-    },
+    'Nothing was changed. `moss config set --help` lists the settings.',
   );
 }
 
@@ -71,12 +68,9 @@ function refuseMovedKey(before: Config, after: Config): void {
   for (const [setting, { key, recipient }] of keyRecipients(before)) {
     const moved = now.get(setting);
     if (!recipient || moved?.key !== key || moved.recipient === recipient) continue;
-    throw new MossError(
-      Exit.usage,
+    refuse(
       `The key in ${setting} belongs to ${recipient}, and this would send it elsewhere.`,
-      {
-        next: `Run \`moss setup\` for the new endpoint, or first \`moss config unset ${setting}\`.`,
-      },
+      `Run \`moss setup\` for the new endpoint, or first \`moss config unset ${setting}\`.`,
     );
   }
 }

@@ -1,4 +1,4 @@
-import { Exit, MossError } from '../../shared/error.ts';
+import { Exit, MossError, refuse } from '../../shared/error.ts';
 import { plural } from '../../shared/text.ts';
 import type { Entry } from '../ledger/events.ts';
 import type { Doubt } from '../ledger/events/conversation.ts';
@@ -76,12 +76,9 @@ export async function rewind(run: Run, options: RewindOptions = {}): Promise<Res
   const { to = prompts.length, keepFiles = false, workspace = run.workspace } = options;
   const prompt = prompts[to - 1];
   if (!prompt) {
-    throw new MossError(
-      Exit.usage,
+    refuse(
       `There is no prompt ${to || 'left'}: this conversation has ${plural(prompts.length, 'prompt')}.`,
-      {
-        next: `moss sessions show ${run.id}`,
-      },
+      `moss sessions show ${run.id}`,
     );
   }
   await new Checkpoints(run, workspace).finish();
@@ -95,7 +92,7 @@ export async function undoRewind(run: Run, options: GoBackOptions = {}): Promise
   const { workspace = run.workspace } = options;
   const position = run.entries.findLastIndex((entry) => entry.type === 'rewound');
   const last = run.entries[position];
-  if (last?.type !== 'rewound') throw new MossError(Exit.usage, 'This conversation has no rewind to undo.');
+  if (last?.type !== 'rewound') refuse('This conversation has no rewind to undo.');
   await new Checkpoints(run, workspace).finish();
   const changes = changesSince(run, workspace, position);
   const replaced = last.replaced === null ? [] : loadSnapshot(workspace, last.replaced).files;

@@ -3,7 +3,7 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { Exit, MossError } from '../../shared/error.ts';
+import { refuse } from '../../shared/error.ts';
 import { configDir } from '../config/folder.ts';
 import { readJsonFile, updateJsonFile } from '../config/json-file.ts';
 import { validateGoal } from '../goal/goal.ts';
@@ -81,13 +81,13 @@ export function titleOf({ task }: Pick<Item, 'task'>): string {
 export function itemIn({ items }: Backlog, id: number): Item {
   const item = items.find((one) => one.id === id);
   if (item) return item;
-  throw new MossError(Exit.usage, `The backlog has no item ${id}.`, { next: 'moss evolve list' });
+  refuse(`The backlog has no item ${id}.`, 'moss evolve list');
 }
 
 function unfinishedIn(backlog: Backlog, id: number): Item {
   const item = itemIn(backlog, id);
   if (item.state !== 'done') return item;
-  throw new MossError(Exit.usage, `Item ${id} is done: it is commit ${item.commit?.slice(0, 12)}.`);
+  refuse(`Item ${id} is done: it is commit ${item.commit?.slice(0, 12)}.`);
 }
 
 export function appendTo(backlog: Backlog, fields: Omit<Item, 'id' | 'failures'>): Item {
@@ -98,12 +98,12 @@ export function appendTo(backlog: Backlog, fields: Omit<Item, 'id' | 'failures'>
 
 function taskFrom(typed: string): string {
   const task = typed.replaceAll(/\r\n?/g, '\n').trim();
-  if (task === '')
-    throw new MossError(Exit.usage, 'The item is empty.', { next: 'Say what to do, in quotes.' });
+  if (task === '') refuse('The item is empty.', 'Say what to do, in quotes.');
   if (task.length <= LONGEST_TASK) return task;
-  throw new MossError(Exit.usage, `An item holds at most ${LONGEST_TASK} characters.`, {
-    next: 'Put the detail in a file of the repository, and name that.',
-  });
+  refuse(
+    `An item holds at most ${LONGEST_TASK} characters.`,
+    'Put the detail in a file of the repository, and name that.',
+  );
 }
 
 export function addItem(

@@ -1,5 +1,5 @@
 // All that evolve does with the user's repository: it looks, it adds objects, and it moves one branch forward.
-import { Exit, MossError } from '../../shared/error.ts';
+import { refuse } from '../../shared/error.ts';
 import { shellWord } from '../../shared/text.ts';
 import { Repository } from '../review/repository.ts';
 import type { Candidate, Survey } from './machine.ts';
@@ -24,15 +24,13 @@ export class Branch {
   static async of(workspace: string, name: string): Promise<Branch> {
     const repository = await Repository.around(workspace);
     if (repository.root !== workspace) {
-      throw new MossError(Exit.usage, 'Evolve works on a whole repository, from its top.', {
-        next: `cd ${shellWord(repository.root)}`,
-      });
+      refuse('Evolve works on a whole repository, from its top.', `cd ${shellWord(repository.root)}`);
     }
     if (
       /^(-|HEAD$)/.test(name) ||
       !(await succeeds(repository.text('check-ref-format', `refs/heads/${name}`)))
     )
-      throw new MossError(Exit.usage, `Git takes no branch called "${name}".`);
+      refuse(`Git takes no branch called "${name}".`);
     return new Branch(repository, name);
   }
 

@@ -1,6 +1,6 @@
 // Evolve as a run. The machine says what comes next; each stage does that, and says what happened.
 import { mkdirSync } from 'node:fs';
-import { Exit, MossError } from '../../shared/error.ts';
+import { refuse } from '../../shared/error.ts';
 import type { Agent } from '../conversation/agent.ts';
 import { lastEntry } from '../ledger/events.ts';
 import { cutShort } from '../ledger/outcome.ts';
@@ -79,10 +79,6 @@ async function drive(shop: Workshop, rules: Rules): Promise<Outcome> {
     const outcome = cutShort(run.record, error, options.signal);
     return { ...outcome, reason: `${outcome.reason} ${describeCommitted(state.committed, rules.branch)}` };
   }
-}
-
-function refuse(message: string, next: string): never {
-  throw new MossError(Exit.usage, message, { next });
 }
 
 function refuseUnfit({ policy }: Agent, sandbox: Sandbox): void {

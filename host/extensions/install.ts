@@ -1,7 +1,7 @@
 // Plugins are installed by copying, so that later changes to the source run nothing unseen.
 import { copyFileSync, existsSync, lstatSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { Exit, MossError } from '../../shared/error.ts';
+import { Exit, MossError, refuse } from '../../shared/error.ts';
 import { didYouMean } from '../../shared/spelling.ts';
 import { pluginFolders, type PluginManifest, readPluginManifest } from '../config/plugin-manifest.ts';
 import { loadPlugin } from './load.ts';
@@ -39,27 +39,24 @@ export async function examinePlugin(path: string): Promise<Examined> {
 /** An installed copy has no history. A folder with one is the user's own, and may hold work that is nowhere else. */
 function refuseRepository(folder: string): void {
   if (!existsSync(join(folder, '.git')) || lstatSync(folder).isSymbolicLink()) return;
-  throw new MossError(Exit.usage, `${folder} is a git repository that moss did not put there, so it stays.`, {
-    next: 'Move or delete the folder yourself.',
-  });
+  refuse(
+    `${folder} is a git repository that moss did not put there, so it stays.`,
+    'Move or delete the folder yourself.',
+  );
 }
 
 /** `parent` is a plugins folder. The plugin appears there whole or not at all. Returns its folder. */
 export function installPlugin({ manifest }: Examined, parent: string, { replace = false } = {}): string {
   const { folder, name } = manifest;
   const target = join(parent, name);
-  if (existsSync(target) && !replace)
-    throw new MossError(Exit.usage, `${target} is there already.`, { next: 'Add --force to replace it.' });
+  if (existsSync(target) && !replace) refuse(`${target} is there already.`, 'Add --force to replace it.');
   refuseRepository(target);
   const problems: string[] = [];
   const files = listFiles(folder, { within: folder, problems, most: MOST_FILES }, (names) =>
     names.filter((entry) => !LEFT_OUT.has(entry)),
   );
   if (problems.length > 0)
-    throw new MossError(
-      Exit.usage,
-      `The plugin cannot be copied whole, so it is not installed.\n${problems.join('\n')}`,
-    );
+    refuse(`The plugin cannot be copied whole, so it is not installed.\n${problems.join('\n')}`);
   mkdirSync(parent, { recursive: true, mode: 0o700 });
   const stage = mkdtempSync(join(parent, '.installing-'));
   try {
@@ -101,9 +98,10 @@ export function removePlugin(name: string, parent: string): string {
   const found = all.find((plugin) => plugin.name.toLowerCase() === name.trim().toLowerCase());
   if (!found) {
     const names = all.map((plugin) => plugin.name);
-    throw new MossError(Exit.usage, `There is no plugin "${name}" in ${parent}.${didYouMean(name, names)}`, {
-      next: "moss plugin list. For one of the workspace's, add --workspace.",
-    });
+    refuse(
+      `There is no plugin "${name}" in ${parent}.${didYouMean(name, names)}`,
+      "moss plugin list. For one of the workspace's, add --workspace.",
+    );
   }
   refuseRepository(found.folder);
   rmSync(found.folder, { recursive: true });

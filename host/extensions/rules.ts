@@ -1,7 +1,7 @@
 // When each rule reaches the model.
 import { relative, sep } from 'node:path';
 import { matcherFor } from '../../shared/globs.ts';
-import { Exit, MossError } from '../../shared/error.ts';
+import { refuse } from '../../shared/error.ts';
 import { didYouMean } from '../../shared/spelling.ts';
 import { historyOf } from '../conversation/history.ts';
 import type { Hooks } from '../conversation/hooks.ts';
@@ -32,9 +32,7 @@ function ruleNamed(rules: Rule[], written: string): Rule {
       .find(({ name }) => /^\p{Script=Han}/u.test(written.slice(name.length)));
   if (rule) return rule;
   const names = rules.map(({ name }) => name);
-  throw new MossError(Exit.usage, `There is no rule "${written}".${didYouMean(written, names)}`, {
-    next: 'moss rules',
-  });
+  refuse(`There is no rule "${written}".${didYouMean(written, names)}`, 'moss rules');
 }
 
 /** The rules that a prompt names. Throws at one that does not exist, since the user counts on it. */

@@ -1,4 +1,4 @@
-import { Exit, MossError } from '../../shared/error.ts';
+import { refuse } from '../../shared/error.ts';
 import type { Check } from '../ledger/events/check.ts';
 import type { Budget } from '../ledger/events/task.ts';
 import type { ProviderMark } from './acceptance/provider.ts';
@@ -43,9 +43,6 @@ export const hasOwnAcceptance = (goal: Goal): boolean =>
   goal.accept !== undefined || goal.check !== undefined || goal.provider !== undefined;
 
 export function validateGoal(goal: Goal): void {
-  const refuse = (message: string, next: string): never => {
-    throw new MossError(Exit.usage, message, { next });
-  };
   if (goal.intent.trim() === '') refuse('The goal is empty.', 'Say what to do, in quotes.');
   // A shell takes an empty command, or a comment, for a success. An unset variable in CI must not pass.
   for (const [name, command] of Object.entries({ acceptance: goal.accept, holdout: goal.holdout })) {

@@ -3,7 +3,7 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { Exit, MossError } from '../../shared/error.ts';
+import { refuse } from '../../shared/error.ts';
 import { maskSecrets } from '../../shared/secrets.ts';
 import { readJsonFile, writeJsonFile } from '../config/json-file.ts';
 import { entriesOf, type Entry } from '../ledger/events.ts';
@@ -33,9 +33,9 @@ function filesOf(runId: string): string[] {
 /** `from` is the controller's stamp, and never a model's word. */
 export function postMail(runId: string, from: string, text: string): void {
   if (text.length > LONGEST_MAIL)
-    throw new MossError(Exit.usage, `A message holds at most ${LONGEST_MAIL} characters. Nothing was sent.`);
+    refuse(`A message holds at most ${LONGEST_MAIL} characters. Nothing was sent.`);
   if (filesOf(runId).length >= MOST_WAITING)
-    throw new MossError(Exit.usage, `${MOST_WAITING} messages wait there unread. Nothing was sent.`);
+    refuse(`${MOST_WAITING} messages wait there unread. Nothing was sent.`);
   const id = newRunId();
   writeJsonFile(join(folderOf(runId), `${id}.json`), {
     version: MAIL_FORMAT,

@@ -1,5 +1,5 @@
 // A goal as a run: begun, paused, resumed and ended.
-import { Exit, MossError } from '../../shared/error.ts';
+import { refuse } from '../../shared/error.ts';
 import type { Agent } from '../conversation/agent.ts';
 import { keepLimits } from '../conversation/limits.ts';
 import type { Listener } from '../ledger/events.ts';
@@ -135,12 +135,9 @@ export const RESEALED: Gate = {
 
 export function refuseElsewhere(agent: Agent, id: string, { seals: { workspace } }: Terms): void {
   if (workspace === agent.policy.workspace) return;
-  throw new MossError(
-    Exit.usage,
+  refuse(
     `Run ${id} began in ${workspace}, and its seals are bound to that folder.`,
-    {
-      next: 'Resume it there, or start the goal again.',
-    },
+    'Resume it there, or start the goal again.',
   );
 }
 
@@ -153,11 +150,12 @@ export async function resumeGoal(
   const { id, record } = findRun(agent.workspace, reference);
   if (isSettled(record) && !options.terms) return record;
   if (record.kind !== 'task' && record.kind !== 'loop')
-    throw new MossError(Exit.usage, `Run ${id} is not a goal.`, { next: resumeCommand(record) });
+    refuse(`Run ${id} is not a goal.`, resumeCommand(record));
   if (record.parentId !== null && !options.child) {
-    throw new MossError(Exit.usage, `Run ${id} is a child, and goes on only with its parent's limits.`, {
-      next: `moss task resume ${record.parentId}`,
-    });
+    refuse(
+      `Run ${id} is a child, and goes on only with its parent's limits.`,
+      `moss task resume ${record.parentId}`,
+    );
   }
   const stored = options.terms ?? loadTerms(id);
   refuseElsewhere(agent, id, stored);

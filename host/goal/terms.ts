@@ -2,7 +2,7 @@
 // come across the holdout, and neither it nor a stranger's checkout can supply what a resumed run obeys.
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { Exit, MossError } from '../../shared/error.ts';
+import { refuse } from '../../shared/error.ts';
 import { keepCheckSecrets } from '../check/definition/host-variables.ts';
 import { configDir } from '../config/folder.ts';
 import { writeJsonFile } from '../config/json-file.ts';
@@ -44,15 +44,14 @@ export function saveTerms(runId: string, terms: Terms): void {
 
 export function loadTerms<Saved extends Terms = Terms>(runId: string): Saved {
   if (!hasTerms(runId)) {
-    throw new MossError(Exit.usage, `Run ${runId} cannot be resumed here: ${fileOf(runId)} is missing.`, {
-      next: 'Resume it as the user and on the machine that began it, or start the goal again.',
-    });
+    refuse(
+      `Run ${runId} cannot be resumed here: ${fileOf(runId)} is missing.`,
+      'Resume it as the user and on the machine that began it, or start the goal again.',
+    );
   }
   const { version, ...terms } = JSON.parse(readFileSync(fileOf(runId), 'utf8'));
   if (version > TERMS_FORMAT) {
-    throw new MossError(Exit.usage, `Run ${runId} was begun by a newer moss.`, {
-      next: 'Upgrade moss to resume it.',
-    });
+    refuse(`Run ${runId} was begun by a newer moss.`, 'Upgrade moss to resume it.');
   }
   if (terms.goal?.check) keepCheckSecrets(terms.goal.check);
   return terms;

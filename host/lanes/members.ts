@@ -1,5 +1,5 @@
 // Who is to do what, and the checks that a team passes as a whole before any of it starts.
-import { Exit, MossError } from '../../shared/error.ts';
+import { refuse } from '../../shared/error.ts';
 import { didYouMean } from '../../shared/spelling.ts';
 import { validateGoal, type Budget } from '../goal/goal.ts';
 import { hasEndedWell, laneNamed, type Lane } from './roster.ts';
@@ -26,36 +26,39 @@ export interface Member {
   budget?: Partial<Budget>;
 }
 
-function refuse(message: string): never {
-  throw new MossError(Exit.usage, `${message} Nothing was started.`);
+function refuseStart(message: string): never {
+  refuse(`${message} Nothing was started.`);
 }
 
 const keyOf = (name: string): string => name.trim().toLowerCase();
 
 function validateMember({ name, task, accept, check, device }: Member, lanes: Lane[]): void {
   if (!NAME.test(name) || TAKEN.includes(keyOf(name)))
-    refuse(
+    refuseStart(
       `"${name}" cannot name a lane: use up to 64 letters, digits, dots and dashes, and not ${TAKEN.join(' or ')}.`,
     );
   const earlier = laneNamed(lanes, name);
-  if (earlier && !earlier.end) refuse(`${earlier.name} is still at work. Wait for it, or send it a message.`);
-  if (check !== undefined && device === undefined) refuse(`${name} has a check, and no device to run it on.`);
+  if (earlier && !earlier.end)
+    refuseStart(`${earlier.name} is still at work. Wait for it, or send it a message.`);
+  if (check !== undefined && device === undefined)
+    refuseStart(`${name} has a check, and no device to run it on.`);
   validateGoal({ intent: task, accept });
 }
 
 /** The members, each after those that it depends on. `lanes` are those that the run has already. */
 export function orderMembers(members: Member[], lanes: Lane[]): Member[] {
   const open = lanes.filter(({ end }) => !end).length;
-  if (members.length === 0) refuse('A team needs a member.');
+  if (members.length === 0) refuseStart('A team needs a member.');
   if (open + members.length > MOST_MEMBERS)
-    refuse(
+    refuseStart(
       `At most ${MOST_MEMBERS} lanes may be open at once, and this would make ${open + members.length}.`,
     );
-  if (lanes.length + members.length > MOST_LANES) refuse(`A run has at most ${MOST_LANES} lanes in all.`);
+  if (lanes.length + members.length > MOST_LANES)
+    refuseStart(`A run has at most ${MOST_LANES} lanes in all.`);
   const byName = new Map<string, Member>();
   for (const member of members) {
     validateMember(member, lanes);
-    if (byName.has(keyOf(member.name))) refuse(`Two members are called ${member.name}.`);
+    if (byName.has(keyOf(member.name))) refuseStart(`Two members are called ${member.name}.`);
     byName.set(keyOf(member.name), member);
   }
 
@@ -64,14 +67,16 @@ export function orderMembers(members: Member[], lanes: Lane[]): Member[] {
     if (ordered.has(member)) return;
     const path = [...waiting, member];
     if (waiting.includes(member))
-      refuse(`These wait for each other: ${path.map(({ name }) => name).join(' → ')}.`);
+      refuseStart(`These wait for each other: ${path.map(({ name }) => name).join(' → ')}.`);
     for (const name of member.after ?? []) {
       const [fellow, earlier] = [byName.get(keyOf(name)), laneNamed(lanes, name)];
       if (fellow) place(fellow, path);
       else if (!earlier)
-        refuse(`${member.name} waits for "${name}", who is no member.${didYouMean(name, byName.keys())}`);
+        refuseStart(
+          `${member.name} waits for "${name}", who is no member.${didYouMean(name, byName.keys())}`,
+        );
       else if (earlier.end && !hasEndedWell(earlier))
-        refuse(`${member.name} waits for ${name}, which ended ${earlier.end.state}.`);
+        refuseStart(`${member.name} waits for ${name}, which ended ${earlier.end.state}.`);
     }
     ordered.add(member);
   }

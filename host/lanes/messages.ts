@@ -1,5 +1,5 @@
 // Who may write to whom. The sender's name on a message comes from here, and never from the model.
-import { Exit, MossError } from '../../shared/error.ts';
+import { refuse } from '../../shared/error.ts';
 import type { ToolContext } from '../conversation/tool.ts';
 import { entriesOf } from '../ledger/events.ts';
 import type { Run } from '../ledger/run.ts';
@@ -10,12 +10,13 @@ import { laneNamed, rosterOf, type Lane } from './roster.ts';
 
 const SEND = 'Send it';
 
-function refuse(message: string): never {
-  throw new MossError(Exit.usage, `${message} Nothing was sent.`);
+function refuseMessage(message: string): never {
+  refuse(`${message} Nothing was sent.`);
 }
 
 function postToLane({ id, name, end }: Lane, from: string, text: string): void {
-  if (end) refuse(`Lane ${name} has ended ${end.state}. Its parent can give it more work with team_assign.`);
+  if (end)
+    refuseMessage(`Lane ${name} has ended ${end.state}. Its parent can give it more work with team_assign.`);
   postMail(id, from, text);
 }
 
@@ -25,7 +26,7 @@ function postUpOrAcross(run: Run, parent: Run, to: string, text: string): void {
   if (to.toLowerCase() === 'parent') return postMail(parent.id, from, text);
   const fellow = laneNamed(rosterOf(parent.entries), to);
   if (!fellow || fellow.id === run.id)
-    refuse(`"${to}" is none of: parent, a fellow lane, a lane of your own.`);
+    refuseMessage(`"${to}" is none of: parent, a fellow lane, a lane of your own.`);
   return postToLane(fellow, from, text);
 }
 
@@ -36,11 +37,11 @@ async function postToPeer(
   text: string,
 ): Promise<void> {
   const peer = listPeers().find(({ id }) => id === to && id !== run.id);
-  if (!peer) refuse(`"${to}" is neither a lane nor another live run. team_status lists both.`);
+  if (!peer) refuseMessage(`"${to}" is neither a lane nor another live run. team_status lists both.`);
   if (peer.workspace === run.workspace) return postMail(peer.id, `run ${run.id}, in this project`, text);
   const question = `Send this to run ${peer.id}, in another project (${peer.workspace})?\n${quote(text)}`;
   const answer = await askUser(question, ['Do not send it', SEND]);
-  if (answer !== SEND) refuse('A message to another project needs the user to confirm it.');
+  if (answer !== SEND) refuseMessage('A message to another project needs the user to confirm it.');
   return postMail(peer.id, `run ${run.id}, in another project`, text);
 }
 

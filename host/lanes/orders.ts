@@ -2,7 +2,7 @@
 // stranger's checkout may supply the command or the grant that a resumed lane runs with.
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Exit, MossError } from '../../shared/error.ts';
+import { refuse } from '../../shared/error.ts';
 import { writeJsonFile } from '../config/json-file.ts';
 import { privateFolder } from '../goal/terms.ts';
 import type { Member } from './members.ts';
@@ -28,11 +28,8 @@ export function saveOrders(parentId: string, id: string, orders: Orders): void {
 export function loadOrders(parentId: string, id: string): Orders {
   const file = fileOf(parentId, id);
   if (!existsSync(file))
-    throw new MossError(
-      Exit.usage,
-      'It was begun by another user, on another machine or in another conversation.',
-    );
+    refuse('It was begun by another user, on another machine or in another conversation.');
   const { version, ...orders } = JSON.parse(readFileSync(file, 'utf8'));
-  if (version > ORDERS_FORMAT) throw new MossError(Exit.usage, 'It was begun by a newer moss. Upgrade moss.');
+  if (version > ORDERS_FORMAT) refuse('It was begun by a newer moss. Upgrade moss.');
   return orders;
 }

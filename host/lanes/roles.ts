@@ -1,5 +1,5 @@
 // The kinds of lane: four of moss's own, and those of agent files.
-import { Exit, MossError } from '../../shared/error.ts';
+import { refuse } from '../../shared/error.ts';
 import { didYouMean } from '../../shared/spelling.ts';
 import type { Limits } from '../policy/policy.ts';
 
@@ -64,8 +64,5 @@ export function findRole(roles: Role[], name: string): Role {
   const role = roles.find((one) => one.name.toLowerCase() === name.trim().toLowerCase());
   if (role) return role;
   const names = roles.map((one) => one.name);
-  throw new MossError(
-    Exit.usage,
-    `There is no role "${name}".${didYouMean(name, names)} The roles: ${names.join(', ')}.`,
-  );
+  refuse(`There is no role "${name}".${didYouMean(name, names)} The roles: ${names.join(', ')}.`);
 }

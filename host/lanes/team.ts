@@ -1,7 +1,7 @@
 // The lanes of one conversation. All that it knows is in the run's log and the lanes' orders, so the next
 // process takes up where this one stopped.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describeError, Exit, MossError } from '../../shared/error.ts';
+import { describeError, refuse } from '../../shared/error.ts';
 import { didYouMean } from '../../shared/spelling.ts';
 import { clipOutput } from '../conversation/output.ts';
 import { entriesOf } from '../ledger/events.ts';
@@ -50,7 +50,7 @@ export class Team {
   /** Starts all of the members, or throws and starts none. */
   create(members: Member[]): Lane[] {
     if (ancestorsOf(this.#run).length >= DEEPEST)
-      throw new MossError(Exit.usage, `Lanes go at most ${DEEPEST} levels deep. Do this yourself.`);
+      refuse(`Lanes go at most ${DEEPEST} levels deep. Do this yourself.`);
     const ordered = orderMembers(members, this.lanes).map((member) => ({
       member,
       role: this.roleOf(member),
@@ -81,7 +81,7 @@ export class Team {
     const lane = laneNamed(lanes, name);
     if (lane) return lane;
     const names = lanes.map((one) => one.name);
-    throw new MossError(Exit.usage, `There is no lane "${name}".${didYouMean(name, names)}`);
+    refuse(`There is no lane "${name}".${didYouMean(name, names)}`);
   }
 
   /** Starts each open lane that waits for nobody. */

@@ -10,7 +10,7 @@ import {
   openSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { Exit, MossError } from '../../shared/error.ts';
+import { refuse } from '../../shared/error.ts';
 import type { Entry, LedgerEvent, Listener, LiveEvent } from './events.ts';
 import type { RunStart } from './events/run.ts';
 import { unrecordedFiles } from './files.ts';
@@ -62,12 +62,9 @@ export class Run {
     this.dir = join(runsFolder(workspace), id);
     const release = claim(this.dir);
     if (!release) {
-      throw new MossError(
-        Exit.usage,
+      refuse(
         `Run ${id} is still open in process ${ownerOf(this.dir)?.pid ?? 'unknown'}.`,
-        {
-          next: `moss runs follow ${id}`,
-        },
+        `moss runs follow ${id}`,
       );
     }
     this.#release = release;

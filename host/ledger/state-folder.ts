@@ -2,15 +2,16 @@
 import { randomBytes } from 'node:crypto';
 import { lstatSync, mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { Exit, MossError } from '../../shared/error.ts';
+import { refuse } from '../../shared/error.ts';
 
 const checked = new Set<string>();
 
 function refuseLink(path: string): void {
   if (!lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) return;
-  throw new MossError(Exit.usage, `${path} is a link, and moss would write and delete wherever it leads.`, {
-    next: 'Remove the link. To keep the folder on another disk, mount that there.',
-  });
+  refuse(
+    `${path} is a link, and moss would write and delete wherever it leads.`,
+    'Remove the link. To keep the folder on another disk, mount that there.',
+  );
 }
 
 export function stateFolder(workspace: string, ...names: string[]): string {

@@ -1,7 +1,7 @@
 // Reading the runs that a workspace holds.
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { Exit, hasCode, MossError } from '../../shared/error.ts';
+import { Exit, hasCode, MossError, refuse } from '../../shared/error.ts';
 import { keepSecretsOf } from '../../shared/secrets.ts';
 import { whileDetached } from './detached.ts';
 import { entriesOf, type Entry } from './events.ts';
@@ -54,9 +54,7 @@ export function readLog(dir: string, id: string): Log & { record: RunRecord } {
   const log = decodeLog(readFileSync(path), id);
   const [start] = log.entries;
   if (start?.type === 'run_started' && start.format > LOG_FORMAT) {
-    throw new MossError(Exit.usage, `Run ${id} has log format ${start.format}, from a newer moss.`, {
-      next: 'Upgrade moss to read it.',
-    });
+    refuse(`Run ${id} has log format ${start.format}, from a newer moss.`, 'Upgrade moss to read it.');
   }
   const record = foldRecord(id, log.entries);
   if (record && log.damagedLine === undefined) return { ...log, record };
@@ -132,12 +130,12 @@ export function findRun(workspace: string, reference = 'latest', filter: RunFilt
       throw error;
     }).next().value;
     if (latest) return latest;
-    throw new MossError(Exit.usage, `${workspace} has no such run yet.`, { next: 'moss runs' });
+    refuse(`${workspace} has no such run yet.`, 'moss runs');
   }
   const ids = runIds(workspace).filter((id) => id.startsWith(wanted) || id.endsWith(wanted));
   const [id] = ids;
   if (id !== undefined && ids.length === 1) return loadRun(workspace, id);
   const problem =
     id === undefined ? `No run here is called "${reference}".` : `"${reference}" fits ${ids.length} runs.`;
-  throw new MossError(Exit.usage, problem, { next: 'moss runs' });
+  refuse(problem, 'moss runs');
 }

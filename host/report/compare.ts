@@ -1,6 +1,6 @@
 // Two measurements side by side: each metric's change, and whatever makes the comparison unfair.
 import { formatDuration } from '../../shared/duration.ts';
-import { Exit, MossError } from '../../shared/error.ts';
+import { Exit, MossError, refuse } from '../../shared/error.ts';
 import { FPS } from '../../shared/parsers/format.ts';
 import { unitOf } from '../../shared/parsers/metrics.ts';
 import { type Criterion, type Stat, tidy } from '../check/definition/criterion.ts';
@@ -145,9 +145,7 @@ function latestByDevice(report: Report): Map<string, Measured> {
   const latest = new Map<string, Measured>();
   for (const measured of report.measurements()) latest.set(measured.device, measured);
   if (latest.size > 0) return latest;
-  throw new MossError(Exit.usage, `Run ${report.record.runId} holds no measurement to compare.`, {
-    next: 'moss runs --kind check',
-  });
+  refuse(`Run ${report.record.runId} holds no measurement to compare.`, 'moss runs --kind check');
 }
 
 /** Each board's last measurement in A against its last in B. Two runs of one board each are always paired. */
@@ -161,11 +159,7 @@ export function compareReports(a: Report, b: Report, thresholdPercent?: number):
     if (other) boards.push(compareBoards(measured, other, thresholdPercent));
     else missing.push(device);
   }
-  if (boards.length === 0) {
-    throw new MossError(Exit.usage, 'The two runs measured no board in common.', {
-      next: 'moss runs --kind check',
-    });
-  }
+  if (boards.length === 0) refuse('The two runs measured no board in common.', 'moss runs --kind check');
   const isHeld = ({ a: baseline, better }: Change): boolean => baseline !== null && better !== null;
   if (thresholdPercent !== undefined && !boards.some(({ changes }) => changes.some(isHeld))) {
     throw new MossError(Exit.unproven, `Run ${a.record.runId} has no figure to hold to a threshold.`, {

@@ -1,7 +1,7 @@
 // The change under review: its files, a hash that names it, and its text.
 import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
-import { Exit, MossError } from '../../shared/error.ts';
+import { refuse } from '../../shared/error.ts';
 import type { Repository } from './repository.ts';
 
 const DIFF = [
@@ -48,14 +48,12 @@ interface ChangedFile {
 async function commitCalled(repository: Repository, name: string): Promise<string> {
   const commit = await repository.commitOf(name.trim());
   if (commit !== undefined) return commit;
-  throw new MossError(Exit.usage, `"${name}" is no commit in this repository.`, {
-    next: 'git log --oneline',
-  });
+  refuse(`"${name}" is no commit in this repository.`, 'git log --oneline');
 }
 
 async function endsOf(scratch: Repository, { commit, base, staged }: Scope): Promise<[string, string]> {
   if ([commit !== undefined, base !== undefined, staged].filter(Boolean).length > 1)
-    throw new MossError(Exit.usage, 'Give only one of --commit, --base and --staged.');
+    refuse('Give only one of --commit, --base and --staged.');
   const orNothing = async (name: string): Promise<string> =>
     (await scratch.commitOf(name)) ?? scratch.text('mktree');
   if (commit !== undefined) {

@@ -1,7 +1,7 @@
 // Reviews are kept with the user's settings, where no tool of a model may write and no checkout can supply one.
 import { join } from 'node:path';
 import * as z from 'zod';
-import { Exit, MossError } from '../../shared/error.ts';
+import { refuse } from '../../shared/error.ts';
 import { maskSecrets } from '../../shared/secrets.ts';
 import { plural } from '../../shared/text.ts';
 import { configDir } from '../config/folder.ts';
@@ -115,20 +115,19 @@ export async function dismissFinding(
   number: string,
   reason: string,
 ): Promise<Review> {
-  const refuse = (problem: string, next = 'moss review check'): MossError =>
-    new MossError(Exit.usage, problem, { next });
   if (process.env.MOSS_SHELL_ID !== undefined) {
-    throw refuse(
+    refuse(
       'Only a person dismisses a finding, and this is a shell that moss started.',
       'Run it in your own terminal.',
     );
   }
-  if (reason.trim() === '') throw refuse('The reason is empty.', 'Say why the finding is wrong.');
+  if (reason.trim() === '') refuse('The reason is empty.', 'Say why the finding is wrong.');
   const repository = await Repository.around(workspace);
   const review = loadReview(repository.root, (await readChange(repository, scope)).hash);
-  if (!review) throw refuse('This diff has no review.');
+  if (!review) refuse('This diff has no review.', 'moss review check');
   const finding = review.findings[Number(number) - 1];
-  if (!finding || !isBlocking(finding)) throw refuse(`The review has no open fault numbered ${number}.`);
+  if (!finding || !isBlocking(finding))
+    refuse(`The review has no open fault numbered ${number}.`, 'moss review check');
   finding.dismissed = maskSecrets(reason.trim());
   await saveReview(repository.root, review);
   return review;

@@ -2,7 +2,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { Exit, MossError } from '../../shared/error.ts';
+import { MossError, refuse } from '../../shared/error.ts';
 import { git, hookVariables } from '../workspace/git.ts';
 
 export class Repository {
@@ -20,7 +20,7 @@ export class Repository {
       .text('rev-parse', '--show-toplevel')
       .catch((error: unknown) => {
         if (!(error instanceof MossError) || error.next) throw error;
-        throw new MossError(Exit.usage, error.message, { next: 'Run this inside a git repository.' });
+        refuse(error.message, 'Run this inside a git repository.');
       });
     return new Repository(realpathSync(top), hookVariables());
   }

@@ -1,7 +1,7 @@
 // Fresh, read-only children, one for each part of a diff. Only what they submit counts.
 import { join } from 'node:path';
 import * as z from 'zod';
-import { Exit, MossError } from '../../shared/error.ts';
+import { refuse } from '../../shared/error.ts';
 import { defineTool } from '../conversation/tool.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import { fileRestriction } from '../policy/files.ts';
@@ -49,23 +49,17 @@ export function partsOf({ agent }: Pick<Parent, 'agent'>, root: string, diff: Di
     fileRestriction(agent.policy, 'read_file', 'read', join(root, path)),
   );
   if (withheld.length > 0) {
-    throw new MossError(
-      Exit.usage,
+    refuse(
       `The diff holds ${nameSome(withheld)}, which your rules keep from the model.`,
-      {
-        next: 'Let git ignore it, or stage the rest and use --staged.',
-      },
+      'Let git ignore it, or stage the rest and use --staged.',
     );
   }
   // Code takes some three characters a token, so this leaves two thirds of the window for reading around.
   const parts = splitDiff(diff.text, Math.min(agent.model.contextWindow, LONGEST_PART));
   if (parts.length <= MOST_PARTS) return parts;
-  throw new MossError(
-    Exit.usage,
+  refuse(
     `The diff would take ${parts.length} reviewers, and the most is ${MOST_PARTS}.`,
-    {
-      next: 'Let git ignore generated files, or review it in pieces with --staged or --commit.',
-    },
+    'Let git ignore generated files, or review it in pieces with --staged or --commit.',
   );
 }
 

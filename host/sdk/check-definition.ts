@@ -1,9 +1,10 @@
 // A check as a program gives it: a file's path, or an object, which alone can hold a parser of its own.
 import { Script } from 'node:vm';
 import * as z from 'zod';
+import { refuse } from '../../shared/error.ts';
 import type { ParserSpec } from '../../shared/parsers/parser.ts';
 import type { CheckSource } from '../app/check.ts';
-import { callback, label, pathIn, refuse, validate } from './options.ts';
+import { callback, label, pathIn, validate } from './options.ts';
 
 export interface ParsedLine {
   /** The line stands for one frame of `fps`. */

@@ -1,6 +1,7 @@
 // Goals, workflows and their resumption, from a program's options.
 import * as z from 'zod';
 import { LONGEST_TIMER_MS } from '../../shared/duration.ts';
+import { refuse } from '../../shared/error.ts';
 import type { Context } from '../app/context.ts';
 import { goal, workflow } from '../app/goal.ts';
 import { resumeTask, runToResume } from '../app/resume.ts';
@@ -8,7 +9,7 @@ import type { Agent } from '../conversation/agent.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import type { GoalOptions, ResumeOptions, WorkflowOptions } from './agent-types.ts';
 import { checkSource } from './check-definition.ts';
-import { amount, BOARD_OPTIONS, budget, callback, label, pathIn, prompt, refuse } from './options.ts';
+import { amount, BOARD_OPTIONS, budget, callback, label, pathIn, prompt } from './options.ts';
 import { RUN_OPTIONS, texts, validate, validateOptions } from './options.ts';
 
 const TERMS = { ...RUN_OPTIONS, prompt, budget };

@@ -2,7 +2,7 @@
 import { realpathSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import * as z from 'zod';
-import { Exit, MossError } from '../../shared/error.ts';
+import { refuse } from '../../shared/error.ts';
 import { didYouMean } from '../../shared/spelling.ts';
 
 export const callback = z.custom((value) => typeof value === 'function', 'expected a function');
@@ -32,10 +32,6 @@ export const BOARD_OPTIONS = {
   concurrency: count,
   prompt,
 };
-
-export function refuse(message: string, next?: string): never {
-  throw new MossError(Exit.usage, message, { next });
-}
 
 export function validate(subject: string, schema: z.ZodType, value: unknown): void {
   const [issue] = schema.safeParse(value).error?.issues ?? [];

@@ -1,11 +1,11 @@
 // A program's plugin, checked and put in moss's own terms. Its tools cannot reach the log, or claim that a check ran.
 import * as z from 'zod';
 import { untilAborted } from '../../shared/abort.ts';
-import { messageOf } from '../../shared/error.ts';
+import { messageOf, refuse } from '../../shared/error.ts';
 import type { Tool as OwnTool } from '../conversation/tool.ts';
 import { HOOK_EVENTS, matches } from '../extensions/hooks/hook.ts';
 import type { Plugin as OwnPlugin } from '../extensions/plugin.ts';
-import { amount, callback, label, refuse, texts, validate } from './options.ts';
+import { amount, callback, label, texts, validate } from './options.ts';
 import type { Plugin, Tool } from './plugin-types.ts';
 
 function pluginSchema(): z.ZodType {

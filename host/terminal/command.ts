@@ -1,4 +1,3 @@
-import { Exit, MossError } from '../../shared/error.ts';
 import type { Session } from './session.ts';
 
 /** A slash command is a file in commands/, listed in registry.ts. It may throw: the session shows the error. */
@@ -12,10 +11,6 @@ export interface SlashCommand {
   isInstant?: boolean;
   /** `text` is what follows the name. Esc aborts `signal`. */
   run(session: Session, text: string, signal: AbortSignal): void | Promise<void>;
-}
-
-export function refuse(message: string, next?: string): never {
-  throw new MossError(Exit.usage, message, { next });
 }
 
 export type Typed =

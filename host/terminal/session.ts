@@ -1,6 +1,6 @@
 // What the TUI and the REPL share: one user, one workspace, and one piece of work at a time.
 import { existsSync } from 'node:fs';
-import { Exit, MossError, type ExitCode } from '../../shared/error.ts';
+import { Exit, type ExitCode, MossError, refuse } from '../../shared/error.ts';
 import { didYouMean } from '../../shared/spelling.ts';
 import type { AgentFlags } from '../app/commands/agent-flags.ts';
 import { loadSettings, type Settings } from '../config/settings.ts';
@@ -16,7 +16,7 @@ import { stricterMode, withAllowed, type Mode, type Policy } from '../policy/pol
 import { createAgent } from '../app/agent/create.ts';
 import { policyFor, restoredLimits } from '../app/agent/policy.ts';
 import type { Chat } from '../app/chat/chat.ts';
-import { parseTyped, refuse, type SlashCommand, type Typed } from './command.ts';
+import { parseTyped, type SlashCommand, type Typed } from './command.ts';
 import { Feed } from './feed.ts';
 import { Questions } from './questions.ts';
 import type { Block, Screen } from './screen.ts';

@@ -1,9 +1,8 @@
 // `!command`: the user's own command, which no policy stands in the way of.
-import { Exit } from '../../shared/error.ts';
+import { Exit, refuse } from '../../shared/error.ts';
 import { maskSecrets } from '../../shared/secrets.ts';
 import { shorten } from '../conversation/output.ts';
 import { runShell } from '../workspace/shell/run.ts';
-import { refuse } from './command.ts';
 import type { Session } from './session.ts';
 import { paragraph } from './views/layout.ts';
 import { outputView } from './views/messages.ts';

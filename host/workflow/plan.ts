@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import * as z from 'zod';
-import { Exit, MossError } from '../../shared/error.ts';
+import { MossError, refuse } from '../../shared/error.ts';
 import { didYouMean } from '../../shared/spelling.ts';
 import { loadCheck } from '../check/definition/file.ts';
 import { readJsonFile, readTextFile } from '../config/json-file.ts';
@@ -61,10 +61,6 @@ export interface Plan {
   name: string;
   concurrency: number;
   steps: Step[];
-}
-
-function refuse(message: string, next?: string): never {
-  throw new MossError(Exit.usage, message, { next });
 }
 
 /** A plan is an input file, so whatever is wrong with it is bad usage. */

@@ -1,7 +1,7 @@
 // The one way in which moss runs git: no hook, monitor or replaced object of the repository has a say.
 import { execFile, spawnSync } from 'node:child_process';
 import { devNull } from 'node:os';
-import { Exit, hasCode, MossError } from '../../shared/error.ts';
+import { Exit, hasCode, MossError, refuse } from '../../shared/error.ts';
 import { childEnvironment } from '../../shared/secrets.ts';
 
 const MOST_OUTPUT_BYTES = 256 * 2 ** 20;
@@ -69,7 +69,7 @@ export function gitAnswer(cwd: string, args: string[]): string {
   const limits = { maxBuffer: MOST_OUTPUT_BYTES, timeout: QUESTION_TIMEOUT_MS };
   const { error, stdout } = spawnSync('git', [...INERT, ...args], { cwd, env: environment(), ...limits });
   if (hasCode(error, 'ENOENT')) return '';
-  if (error) throw new MossError(Exit.usage, `git ${args[0]} failed in ${cwd}: ${error.message}`);
+  if (error) refuse(`git ${args[0]} failed in ${cwd}: ${error.message}`);
   return stdout.toString();
 }
 

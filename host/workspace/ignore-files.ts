@@ -3,7 +3,7 @@ import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
-import { Exit, MossError } from '../../shared/error.ts';
+import { refuse } from '../../shared/error.ts';
 import { readStart } from '../../shared/read-start.ts';
 import { decodeText } from '../../shared/text.ts';
 import { gitList } from './git.ts';
@@ -25,9 +25,7 @@ export function linesOf(file: string): string[] {
   if (!existsSync(file) || !statSync(file).isFile()) return [];
   const bytes = readStart(file, LARGEST_BYTES + 1);
   if (bytes.length <= LARGEST_BYTES) return decodeText(bytes).split(/\r?\n/);
-  throw new MossError(Exit.usage, `${file} is over 1 MiB.`, {
-    next: 'Shorten it: one pattern can stand for many files.',
-  });
+  refuse(`${file} is over 1 MiB.`, 'Shorten it: one pattern can stand for many files.');
 }
 
 const isEndless = (line: string): boolean => !line.startsWith('#') && line.split('**/').length > 5;
@@ -37,9 +35,10 @@ export function ignoreFile(lines: (string | Ignore)[], locate: Locate, ignoresCa
   if (lines.every((line) => typeof line === 'string' && /^(#|$)/.test(line))) return [];
   const endless = lines.find((line) => typeof line === 'string' && isEndless(line));
   if (typeof endless === 'string') {
-    throw new MossError(Exit.usage, `The ignore pattern ${endless.slice(0, 200)} has more than 4 "**".`, {
-      next: 'Make it simpler: matching it could take years.',
-    });
+    refuse(
+      `The ignore pattern ${endless.slice(0, 200)} has more than 4 "**".`,
+      'Make it simpler: matching it could take years.',
+    );
   }
   const patterns = ignore({ ignorecase: ignoresCase, allowRelativePaths: true }).add(lines);
   return [{ locate, patterns, ignoresCase }];

@@ -1,6 +1,6 @@
 // Lines in, readings out. This runs on the board, where the agent adds the time and the source.
 import { stripVTControlCharacters } from 'node:util';
-import { Exit, MossError } from '../error.ts';
+import { refuse } from '../error.ts';
 import { didYouMean } from '../spelling.ts';
 import { deepstream } from './deepstream.ts';
 import { ffmpeg } from './ffmpeg.ts';
@@ -60,9 +60,10 @@ export function formatOf({ name, code }: ParserSpec): Format {
   const wanted = name?.trim().toLowerCase() || 'moss';
   const format = FORMATS.get(wanted);
   if (format) return format;
-  throw new MossError(Exit.usage, `There is no parser "${name}".${didYouMean(wanted, PARSER_NAMES)}`, {
-    next: `Name one of ${PARSER_NAMES.join(', ')}.`,
-  });
+  refuse(
+    `There is no parser "${name}".${didYouMean(wanted, PARSER_NAMES)}`,
+    `Name one of ${PARSER_NAMES.join(', ')}.`,
+  );
 }
 
 /** The metrics that the spec's own patterns supply. */

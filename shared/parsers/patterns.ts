@@ -1,6 +1,6 @@
 // A check file's own `frame:` and `metrics:` patterns.
 import { setFlagsFromString } from 'node:v8';
-import { Exit, messageOf, MossError } from '../error.ts';
+import { messageOf, refuse } from '../error.ts';
 import { keepingUp } from '../time-limit.ts';
 import { type Emit, FRAME, untilFailure } from './format.ts';
 import { BOARD_METRICS, METRIC_NAME } from './metrics.ts';
@@ -11,10 +11,6 @@ export interface Patterns {
   frame?: string | undefined;
   /** Each matching line is one sample: the group named `value`, or else the first. */
   metrics?: Record<string, string> | undefined;
-}
-
-function refuse(problem: string, next: string): never {
-  throw new MossError(Exit.usage, problem, { next });
 }
 
 /** V8 moves such a pattern to its linear engine once it backtracks too much. That takes no look-around or long count. */

@@ -1,5 +1,5 @@
 // A check's criteria taken together: who supplies each metric, and what stretch of time they are judged over.
-import { Exit, MossError } from '../../../shared/error.ts';
+import { refuse } from '../../../shared/error.ts';
 import { type Digest, FPS, type Format, PER_FRAME } from '../../../shared/parsers/format.ts';
 import { BOARD_METRICS } from '../../../shared/parsers/metrics.ts';
 import { createParser, formatOf, ownMetrics, type ParserSpec } from '../../../shared/parsers/parser.ts';
@@ -97,16 +97,13 @@ export function validateRules(rules: Rules): void {
   for (const { text, metric, series } of rules.criteria) {
     const { source, periodMs } = supplyOf(rules, metric);
     if (periodMs === 'end' && durationOf(rules) !== undefined) {
-      throw new MossError(
-        Exit.usage,
+      refuse(
         `"${text}" reads a summary that is printed at the end, and lost when a timed check stops the program.`,
-        { next: "Remove `for` and `duration:`, and set the length with the program's own flags." },
+        "Remove `for` and `duration:`, and set the length with the program's own flags.",
       );
     }
     if (source === 'board' && series !== undefined) {
-      throw new MossError(Exit.usage, `"${text}" names a series, but the board has one ${metric}.`, {
-        next: `Remove [${series}].`,
-      });
+      refuse(`"${text}" names a series, but the board has one ${metric}.`, `Remove [${series}].`);
     }
   }
 }

@@ -1,7 +1,7 @@
 // What a run's folder keeps of one measurement, and how it is read back. docs/evidence.md gives the formats.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Exit, MossError } from '../../../shared/error.ts';
+import { refuse } from '../../../shared/error.ts';
 import type { Source } from '../../../shared/sample.ts';
 import type { LogLine } from '../../device/jobs/log.ts';
 import type { EntryOf } from '../../ledger/events.ts';
@@ -72,9 +72,7 @@ export function readMeasurement(runDir: string, entry: EntryOf<'measurement_judg
   const folder = join(runDir, entry.folder);
   const measurement: Measurement = JSON.parse(readFileSync(join(folder, FILES.measurement), 'utf8'));
   if (measurement.version > EVIDENCE_FORMAT) {
-    throw new MossError(Exit.usage, `${folder} has format ${measurement.version}, from a newer moss.`, {
-      next: 'Upgrade moss to read it.',
-    });
+    refuse(`${folder} has format ${measurement.version}, from a newer moss.`, 'Upgrade moss to read it.');
   }
   const timeline = new Timeline();
   for (const { source, metric, series, timesMs, values } of columnsIn(join(folder, FILES.samples))) {

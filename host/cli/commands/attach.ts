@@ -1,6 +1,6 @@
-import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
 import { Exit } from '../../../shared/error.ts';
+import { currentWorkspace } from '../../../shared/paths.ts';
 import { followTree } from '../../ledger/follow.ts';
 import { findRun, storedRuns } from '../../ledger/store.ts';
 import { listDetached, matchDetached } from '../../serve/daemon.ts';
@@ -11,7 +11,7 @@ import { treeView } from '../tree-view.ts';
 
 /** What runs here comes before what runs elsewhere, and both before what has ended. */
 function chosen(reference: string | undefined): { workspace: string; runId: string } {
-  const here = realpathSync(process.cwd());
+  const here = currentWorkspace();
   if (reference !== undefined) {
     const [only, ...others] = matchDetached(reference);
     return only && others.length === 0 ? only : { workspace: here, runId: findRun(here, reference).id };

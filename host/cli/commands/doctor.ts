@@ -1,5 +1,5 @@
-import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
+import { currentWorkspace } from '../../../shared/paths.ts';
 import type { ModelFlags } from '../../config/sources.ts';
 import { diagnose, type Finding } from '../../sdk/doctor.ts';
 import { print, printJson } from '../print.ts';
@@ -17,7 +17,7 @@ function rowsOf({ name, result, detail, next }: Finding): Cell[][] {
 }
 
 async function doctor(options: ModelFlags & { online?: boolean; json?: boolean }): Promise<void> {
-  const findings = await diagnose(realpathSync(process.cwd()), options);
+  const findings = await diagnose(currentWorkspace(), options);
   const failed = findings.find((finding) => finding.result === 'fail');
   if (options.json) printJson({ version: 1, ok: !failed, findings });
   else print(formatTable([], findings.flatMap(rowsOf)));

@@ -1,5 +1,5 @@
-import { realpathSync } from 'node:fs';
 import { type Command, Option } from 'commander';
+import { currentWorkspace } from '../../../shared/paths.ts';
 import { plural } from '../../../shared/text.ts';
 import { applyImport, type ImportItem, type ImportPlan, planImport } from '../../extensions/import.ts';
 import { shortPath } from '../extension-list.ts';
@@ -44,7 +44,7 @@ export function define(command: Command): void {
     .option('--json', 'print JSON')
     .addHelpText('after', EXAMPLES)
     .action(({ apply = false, json }: { apply?: boolean; json?: boolean }) => {
-      const plan = planImport(realpathSync(process.cwd()));
+      const plan = planImport(currentWorkspace());
       for (const problem of plan.problems) note(problem, 'yellow');
       if (apply) applyImport(plan);
       if (!json) return printPlan(plan, apply);

@@ -1,6 +1,6 @@
-import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
 import { MossError } from '../../../shared/error.ts';
+import { currentWorkspace } from '../../../shared/paths.ts';
 import { harmless, shellWord } from '../../../shared/text.ts';
 import { connectionOf } from '../../config/connection.ts';
 import { loadSettings } from '../../config/settings.ts';
@@ -19,7 +19,7 @@ function nextCommand(workspace: string, test = 'COMMAND'): string {
 }
 
 function init(options: { json?: boolean }): void {
-  const workspace = realpathSync(process.cwd());
+  const workspace = currentWorkspace();
   const { file, created, commands } = initWorkspace(workspace);
   const next = nextCommand(workspace, commands.test ?? commands.build);
   if (options.json) return printJson({ version: 1, file, created, commands, next });

@@ -1,5 +1,5 @@
-import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
+import { currentWorkspace } from '../../../shared/paths.ts';
 import { addAgentFlags } from '../../app/commands/agent-flags.ts';
 import { addResumeFlags } from '../../app/commands/budget-flags.ts';
 import { refuseFlags } from '../../app/commands/flags.ts';
@@ -12,7 +12,7 @@ const FOR_TASKS = ['reseal', 'detach', 'max', 'maxRepairs', 'maxTokens', 'maxCos
 
 async function resume(reference: string | undefined, flags: ResumeFlags): Promise<void> {
   const isLast = reference === undefined || reference.toLowerCase() === 'latest';
-  const { runId, kind, status } = runToResume(realpathSync(process.cwd()), isLast ? undefined : reference);
+  const { runId, kind, status } = runToResume(currentWorkspace(), isLast ? undefined : reference);
   if (kind !== 'chat')
     return resumeCommand(isLast && status === 'completed' ? undefined : runId, flags, goalFrontEnd(flags));
   refuseFlags(flags, (name) => FOR_TASKS.includes(name), `Run ${runId} is a conversation`);

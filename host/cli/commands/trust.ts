@@ -1,6 +1,6 @@
-import { realpathSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import { Exit, MossError } from '../../../shared/error.ts';
+import { currentWorkspace } from '../../../shared/paths.ts';
 import { harmless } from '../../../shared/text.ts';
 import { loadSettings } from '../../config/settings.ts';
 import { grantTrust, revokeTrust, type Trust, trustedWorkspaces } from '../../config/trust.ts';
@@ -69,7 +69,7 @@ async function accept(trust: Trust, { yes, json }: Options): Promise<void> {
 
 async function run(options: Options): Promise<void> {
   if (options.list) return list(options.json);
-  const workspace = realpathSync(process.cwd());
+  const workspace = currentWorkspace();
   if (options.revoke) {
     await revokeTrust(workspace);
     return print(harmless(`${workspace} is not trusted.`));

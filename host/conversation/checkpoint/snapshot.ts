@@ -1,7 +1,7 @@
 import { lstatSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
 import { join, posix } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { Exit, hasCode, MossError } from '../../../shared/error.ts';
+import { hasCode, refuse } from '../../../shared/error.ts';
 import { holdsOwnSecret } from '../../../shared/secrets.ts';
 import { writeWhole } from '../../ledger/state-folder.ts';
 import { loadObject, objectsFolder, prepareStore, storeObject } from './objects.ts';
@@ -111,10 +111,7 @@ function survey(folder: string, named: Iterable<string>): [Map<string, Stats | u
     stats.set(found.path, stat);
     bytes += stat && isCopied(stat) ? stat.size : 0;
     if (stats.size > MOST_FILES || bytes > MOST_BYTES) {
-      throw new MossError(
-        Exit.usage,
-        `${folder} holds over ${MOST_FILES} files or 1 GiB that git does not ignore.`,
-      );
+      refuse(`${folder} holds over ${MOST_FILES} files or 1 GiB that git does not ignore.`);
     }
   }
   return [stats, skipped];
@@ -148,9 +145,7 @@ export function loadSnapshot(workspace: string, id: string): Snapshot {
   // The object's hash stands in for a schema: these are the bytes that `saveSnapshot` wrote.
   const { version, files, skipped } = JSON.parse(loadObject(workspace, id).toString());
   if (version > FORMAT) {
-    throw new MossError(Exit.usage, `Checkpoint ${id} has format ${version}, from a newer moss.`, {
-      next: 'Upgrade moss to read it.',
-    });
+    refuse(`Checkpoint ${id} has format ${version}, from a newer moss.`, 'Upgrade moss to read it.');
   }
   return { files: new Map(files), skipped: new Set(skipped) };
 }

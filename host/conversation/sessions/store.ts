@@ -1,7 +1,7 @@
 // A saved conversation is a run of kind `chat`.
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { Exit, MossError } from '../../../shared/error.ts';
+import { Exit, MossError, refuse } from '../../../shared/error.ts';
 import { lastEntry, type Entry, type LedgerEvent } from '../../ledger/events.ts';
 import { NO_USAGE } from '../../ledger/fold.ts';
 import { LOG_FILE } from '../../ledger/log.ts';
@@ -59,19 +59,14 @@ export function lastUsed(workspace: string, kinds: RunKind[]): StoredRun | undef
 /** `reference` is an id, a part of one, or `latest` for the one that was used last. */
 export function findSession(workspace: string, reference = 'latest'): StoredRun {
   // An unset variable in a script would fit every id.
-  if (reference.trim() === '') throw new MossError(Exit.usage, 'The id is empty.', { next: 'moss sessions' });
+  if (reference.trim() === '') refuse('The id is empty.', 'moss sessions');
   const run =
     reference.trim().toLowerCase() === 'latest'
       ? lastUsed(workspace, ['chat'])
       : findRun(workspace, reference);
-  if (!run)
-    throw new MossError(Exit.usage, `${workspace} has no conversation yet.`, {
-      next: 'moss -p "your question"',
-    });
+  if (!run) refuse(`${workspace} has no conversation yet.`, 'moss -p "your question"');
   if (run.record.kind === 'chat') return run;
-  throw new MossError(Exit.usage, `Run ${run.id} is a ${run.record.kind}, not a conversation.`, {
-    next: `moss runs show ${run.id}`,
-  });
+  refuse(`Run ${run.id} is a ${run.record.kind}, not a conversation.`, `moss runs show ${run.id}`);
 }
 
 const EXCERPT_LEAD = 30;
@@ -85,7 +80,7 @@ export function searchSessions(
 ): (Session & { excerpt: string })[] {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
   const [first] = words;
-  if (first === undefined) throw new MossError(Exit.usage, 'There is nothing to search for.');
+  if (first === undefined) refuse('There is nothing to search for.');
   const found = Array.from(storedRuns(workspace, { kind: ['chat'] }, onUnreadable), (run) => {
     const text = transcriptOf(run.entries)
       .flatMap((message) => [

@@ -3,7 +3,7 @@
 import { hostname } from 'node:os';
 import { basename } from 'node:path';
 import { shortHash } from '../../../shared/agent-folder.ts';
-import { Exit, MossError } from '../../../shared/error.ts';
+import { refuse } from '../../../shared/error.ts';
 import { NAME_PATTERN, Releases } from '../../../shared/release-wire.ts';
 import { didYouMean } from '../../../shared/spelling.ts';
 import type { Board, CallOptions } from '../link/board.ts';
@@ -31,9 +31,10 @@ export function nameFor(source: string): string {
 export function checkedName(given: string): string {
   const name = given.trim().normalize();
   if (NAME_PATTERN.test(name)) return name;
-  throw new MossError(Exit.usage, `"${given}" cannot be the name of an app.`, {
-    next: 'Use up to 60 letters, digits, dots, dashes and underscores, starting with a letter or digit.',
-  });
+  refuse(
+    `"${given}" cannot be the name of an app.`,
+    'Use up to 60 letters, digits, dots, dashes and underscores, starting with a letter or digit.',
+  );
 }
 
 /** Takes an app's full name, or the name of the folder that this workspace deployed. */
@@ -50,12 +51,13 @@ export async function findApp(
   const own = apps.filter(isOwn).map((app) => app.name);
   const matches = [...apps.map((app) => app.name).filter((name) => name === typed), ...own];
   if (matches.length > 1) {
-    throw new MossError(Exit.usage, `"${given}" may mean ${matches.join(' or ')} on ${board.id}.`, {
-      next: 'Give the name with its suffix. Outside this workspace, a name means exactly that app.',
-    });
+    refuse(
+      `"${given}" may mean ${matches.join(' or ')} on ${board.id}.`,
+      'Give the name with its suffix. Outside this workspace, a name means exactly that app.',
+    );
   }
   if (matches[0] !== undefined) return matches[0];
   const names = apps.map((app) => app.name);
   const known = names.length === 0 ? ' Nothing is deployed there.' : ` Deployed there: ${names.join(', ')}.`;
-  throw new MossError(Exit.usage, `${board.id} has no app "${given}".${didYouMean(typed, names) || known}`);
+  refuse(`${board.id} has no app "${given}".${didYouMean(typed, names) || known}`);
 }

@@ -1,7 +1,7 @@
 // Reads a folder or file on the host into a manifest.
 import { lstatSync, readlinkSync, realpathSync, statSync, type Stats } from 'node:fs';
 import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
-import { Exit, hasCode, messageOf, MossError } from '../../../shared/error.ts';
+import { Exit, hasCode, messageOf, MossError, refuse } from '../../../shared/error.ts';
 import { hashFile } from '../../../shared/hashing.ts';
 import { digestOf, MAX_ENTRIES, parentOf, type Entry } from '../../../shared/manifest.ts';
 import { walk } from '../../workspace/walk.ts';
@@ -58,7 +58,7 @@ function includedPath(root: string, given: string): string {
   const exists = lstatSync(absolute, { throwIfNoEntry: false }) !== undefined;
   const path = exists ? relative(root, join(realpathSync(dirname(absolute)), basename(absolute))) : '';
   if (path !== '' && path.split(sep)[0] !== '..' && !isAbsolute(path)) return path.replaceAll(sep, '/');
-  throw new MossError(Exit.usage, `Cannot include ${given}: there is no such path inside ${root}.`);
+  refuse(`Cannot include ${given}: there is no such path inside ${root}.`);
 }
 
 async function scanPath(path: string, options: ScanOptions): Promise<Found> {
@@ -101,9 +101,7 @@ export async function scanBuild(path: string, options: ScanOptions = {}): Promis
   } catch (error) {
     if (!(error instanceof Error && 'syscall' in error)) throw error;
     if (error.syscall === 'stat' && hasCode(error, 'ENOENT', 'ENOTDIR')) {
-      throw new MossError(Exit.usage, `There is nothing to deploy at ${absolute}.`, {
-        next: 'Name a folder or file that exists.',
-      });
+      refuse(`There is nothing to deploy at ${absolute}.`, 'Name a folder or file that exists.');
     }
     throw new MossError(Exit.usage, `Cannot read all of ${absolute}: ${messageOf(error)}`, {
       next: 'Make that file readable, with a UTF-8 name, or list it in .mossignore.',

@@ -1,5 +1,5 @@
 // `device deploy` and `device rollback`. The board does the switch, the health check and the way back.
-import { Exit, MossError } from '../../../shared/error.ts';
+import { refuse } from '../../../shared/error.ts';
 import type { UploadEvent__Output } from '../../../shared/generated/moss/board/v1/UploadEvent.ts';
 import { Releases } from '../../../shared/release-wire.ts';
 import { formatBytes } from '../../../shared/size.ts';
@@ -97,10 +97,10 @@ export function checkDeploy(build: Build, options: Pick<DeployOptions, 'name' | 
   if (options.name !== undefined) checkedName(options.name);
   // An unset shell variable must not turn a health check into none.
   const blank = (['start', 'health'] as const).find((name) => options[name]?.trim() === '');
-  if (blank) throw new MossError(Exit.usage, `The ${blank} command is empty.`);
+  if (blank) refuse(`The ${blank} command is empty.`);
   if (build.entries.length === 0) {
     const why = build.leftOut.length > 0 ? 'Everything in it was left out.' : 'It is empty.';
-    throw new MossError(Exit.usage, `There is nothing to deploy in ${build.source}. ${why}`);
+    refuse(`There is nothing to deploy in ${build.source}. ${why}`);
   }
 }
 

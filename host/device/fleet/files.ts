@@ -1,7 +1,7 @@
 // Single files on a board. A relative path, or `~/`, starts at the login's home. A file that is missing or
 // forbidden rejects with exit code 1.
 import { isUtf8 } from 'node:buffer';
-import { Exit, MossError } from '../../../shared/error.ts';
+import { refuse } from '../../../shared/error.ts';
 import type { DiskListing__Output } from '../../../shared/generated/moss/board/v1/DiskListing.ts';
 import { Disk, MOST_FILE_BYTES } from '../../../shared/probe-wire.ts';
 import { formatBytes } from '../../../shared/size.ts';
@@ -60,9 +60,7 @@ export async function writeBoardFile(
 ): Promise<{ path: string; kept: string }> {
   const data = Buffer.from(content);
   if (data.length > MOST_FILE_BYTES) {
-    throw new MossError(Exit.usage, `One write takes up to ${formatBytes(MOST_FILE_BYTES)}.`, {
-      next: 'Deploy the file instead.',
-    });
+    refuse(`One write takes up to ${formatBytes(MOST_FILE_BYTES)}.`, 'Deploy the file instead.');
   }
   return board.call(Disk.Write, { path, data }, options);
 }

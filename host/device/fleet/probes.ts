@@ -1,5 +1,5 @@
 // The read-only questions that can be put to a board. Each answer is plain JSON; `null` is "cannot be read".
-import { Exit, MossError } from '../../../shared/error.ts';
+import { refuse } from '../../../shared/error.ts';
 import { Probes } from '../../../shared/probe-wire.ts';
 import { didYouMean } from '../../../shared/spelling.ts';
 import { Agent } from '../../../shared/wire.ts';
@@ -100,7 +100,8 @@ export function parseProbeName(text: string): ProbeName {
   const typed = text.trim().toLowerCase().replaceAll('-', '_');
   const name = PROBE_NAMES.find((each) => each === typed);
   if (name) return name;
-  throw new MossError(Exit.usage, `There is no probe "${text}".${didYouMean(typed, PROBE_NAMES)}`, {
-    next: `Choose from ${PROBE_NAMES.join(', ')}.`,
-  });
+  refuse(
+    `There is no probe "${text}".${didYouMean(typed, PROBE_NAMES)}`,
+    `Choose from ${PROBE_NAMES.join(', ')}.`,
+  );
 }

@@ -1,6 +1,6 @@
 // Starting, watching and stopping jobs on a board. Each function rides out a lost link.
 import { createHash, randomBytes } from 'node:crypto';
-import { Exit, MossError } from '../../../shared/error.ts';
+import { Exit, MossError, refuse } from '../../../shared/error.ts';
 import { maskWith } from '../../../shared/masks.ts';
 import { masksFor, secretsInText } from '../../../shared/secret-finding.ts';
 import { maskCutSecrets, masksWithin } from '../../../shared/secrets.ts';
@@ -109,7 +109,7 @@ export async function findJob(board: Board, name: string, options: CallOptions =
   const [match, ...others] = exact ? [exact] : jobs.filter(({ id }) => name !== '' && id.startsWith(name));
   if (match && others.length === 0) return match;
   const problem = match ? `Several jobs on ${board.id} begin with` : `${board.id} has no job`;
-  throw new MossError(Exit.usage, `${problem} "${name}".`, { next: `moss device jobs ${board.id}` });
+  refuse(`${problem} "${name}".`, `moss device jobs ${board.id}`);
 }
 
 /** Hands over a captured file piece by piece, and rejects if it does not match its hash. */

@@ -1,5 +1,5 @@
 // Registers the boards of another tool's list. It contacts none: each key is pinned at first use.
-import { Exit, MossError } from '../../../shared/error.ts';
+import { MossError, refuse } from '../../../shared/error.ts';
 import { describeSyntaxError } from '../../config/complaints.ts';
 import { chosenPart, describeDevice, succeeding } from './add.ts';
 import { type Device, foldId } from './device.ts';
@@ -32,20 +32,16 @@ function entriesIn(text: string, name: string): Entry[] {
     value = JSON.parse(text);
   } catch (error) {
     const why = text.includes('\0') ? 'it is not UTF-8 text.' : describeSyntaxError(text, error);
-    throw new MossError(Exit.usage, `Cannot import ${name}: ${why}`, { next });
+    refuse(`Cannot import ${name}: ${why}`, next);
   }
   const entries = readInventory(value);
   if (entries?.length) return entries;
-  throw new MossError(
-    Exit.usage,
-    `Cannot import ${name}: it ${entries ? 'lists no host' : 'is in neither known format'}.`,
-    { next },
-  );
+  refuse(`Cannot import ${name}: it ${entries ? 'lists no host' : 'is in neither known format'}.`, next);
 }
 
 function deviceFor({ id, address, flags }: Entry, { label = [] }: ImportOptions): Device {
   if (NOT_A_BOARD_SECRET.test(flags.passwordEnv ?? '')) {
-    throw new MossError(Exit.usage, `It would send $${flags.passwordEnv} to ${address} as a password.`);
+    refuse(`It would send $${flags.passwordEnv} to ${address} as a password.`);
   }
   return describeDevice(id, address, { ...flags, label: [...(flags.label ?? []), ...label] });
 }

@@ -1,7 +1,7 @@
 // The user's list of devices: devices.json in the config folder.
 import { join } from 'node:path';
 import * as z from 'zod';
-import { Exit, MossError } from '../../../shared/error.ts';
+import { Exit, MossError, refuse } from '../../../shared/error.ts';
 import { keepSecretVariable } from '../../../shared/secrets.ts';
 import { didYouMean } from '../../../shared/spelling.ts';
 import { shellWord } from '../../../shared/text.ts';
@@ -52,11 +52,7 @@ export function nameSome(devices: Device[]): string {
 export function findDevice(id: string, devices = listDevices()): Device {
   const found = devices.find((device) => isSameId(device.id, id));
   if (found) return found;
-  if (isSameId(id, LOCAL)) {
-    throw new MossError(Exit.usage, `"${LOCAL}" is this machine, not a registered board.`, {
-      next: 'moss device list',
-    });
-  }
+  if (isSameId(id, LOCAL)) refuse(`"${LOCAL}" is this machine, not a registered board.`, 'moss device list');
   const hint = didYouMean(id, [...devices.map((device) => device.id), LOCAL]);
   const known = devices.length === 0 ? ' None is registered.' : ` Registered: ${nameSome(devices)}.`;
   throw new MossError(Exit.usage, `There is no device "${id}".${hint || known}`, {

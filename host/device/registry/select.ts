@@ -1,5 +1,5 @@
 // Which devices a command is about.
-import { Exit, MossError } from '../../../shared/error.ts';
+import { refuse } from '../../../shared/error.ts';
 import { type Device, isSameId, LOCAL } from './device.ts';
 import { findDevice, listDevices, nameSome } from './registry.ts';
 
@@ -28,17 +28,13 @@ export function parseLabels(texts: string[]): [key: string, value: string][] {
   return texts.map((text) => {
     const [, key, value] = /^\s*([^=\s]+)\s*=(.*)$/.exec(text) ?? [];
     if (key !== undefined && value !== undefined) return [key, value.trim()];
-    throw new MossError(Exit.usage, `"${text}" is not a label.`, {
-      next: 'Write key=value, as in site=lab.',
-    });
+    refuse(`"${text}" is not a label.`, 'Write key=value, as in site=lab.');
   });
 }
 
 function byIds(typed: string[]): string[] {
   const ids = typed.filter((id) => id.trim() !== '');
-  if (ids.length === 0) {
-    throw new MossError(Exit.usage, 'The name of the device is empty.', { next: 'moss device list' });
-  }
+  if (ids.length === 0) refuse('The name of the device is empty.', 'moss device list');
   const devices = ids.every((id) => isSameId(id, LOCAL)) ? [] : listDevices();
   return [...new Set(ids.map((id) => (isSameId(id, LOCAL) ? LOCAL : findDevice(id, devices).id)))];
 }
@@ -46,9 +42,10 @@ function byIds(typed: string[]): string[] {
 function registered(): Device[] {
   const devices = listDevices();
   if (devices.length > 0) return devices;
-  throw new MossError(Exit.usage, 'No device is registered.', {
-    next: `Add a board with "moss device add ID USER@HOST", or name the device "${LOCAL}" to use this machine.`,
-  });
+  refuse(
+    'No device is registered.',
+    `Add a board with "moss device add ID USER@HOST", or name the device "${LOCAL}" to use this machine.`,
+  );
 }
 
 function byLabels(texts: string[]): string[] {
@@ -59,9 +56,7 @@ function byLabels(texts: string[]): string[] {
     ),
   );
   if (matches.length > 0) return matches.map(({ id }) => id);
-  throw new MossError(Exit.usage, `No device is labelled ${texts.join(' and ')}.`, {
-    next: 'moss device list',
-  });
+  refuse(`No device is labelled ${texts.join(' and ')}.`, 'moss device list');
 }
 
 async function byDefault({ preferred, fallback, choose, onLocalFallback }: SelectOptions): Promise<string[]> {
@@ -74,9 +69,7 @@ async function byDefault({ preferred, fallback, choose, onLocalFallback }: Selec
   const ids = devices.map(({ id }) => id);
   if (ids.length === 1 || fallback === 'all') return ids;
   if (choose) return byIds([await choose(ids)]);
-  throw new MossError(Exit.usage, `Several devices are registered: ${nameSome(devices)}.`, {
-    next: `Name one, as in --device ${ids[0]}.`,
-  });
+  refuse(`Several devices are registered: ${nameSome(devices)}.`, `Name one, as in --device ${ids[0]}.`);
 }
 
 /** For work that needs no board: the only one there is, or else none. */
@@ -89,9 +82,10 @@ export function onlyDevice(): string[] {
 export async function selectDevices(selector: Selector, options: SelectOptions = {}): Promise<string[]> {
   const { device, devices, labels = [], all = false } = selector;
   if ([device !== undefined, devices !== undefined, labels.length > 0, all].filter(Boolean).length > 1) {
-    throw new MossError(Exit.usage, 'Devices were chosen in more than one way.', {
-      next: 'Give only one of --device, --devices, --label and --all.',
-    });
+    refuse(
+      'Devices were chosen in more than one way.',
+      'Give only one of --device, --devices, --label and --all.',
+    );
   }
   if (device !== undefined) return byIds([device]);
   if (devices !== undefined) return byIds([devices].flat().flatMap((text) => text.split(/[,，]/)));

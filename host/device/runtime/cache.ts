@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } f
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { promisify } from 'node:util';
-import { Exit, messageOf, MossError } from '../../../shared/error.ts';
+import { messageOf, refuse } from '../../../shared/error.ts';
 import { childEnvironment } from '../../../shared/secrets.ts';
 import { type Binary, inspectBinary } from './binary.ts';
 
@@ -33,9 +33,10 @@ async function unpack(archive: string, into: string): Promise<string> {
     return join(into, member);
   } catch (error) {
     const why = error instanceof Error && 'stderr' in error ? String(error.stderr).split('\n')[0] : '';
-    throw new MossError(Exit.usage, `Cannot take Node out of ${archive}: ${why || messageOf(error)}`, {
-      next: 'Give --runtime a Node binary, or an archive such as node-v22.12.0-linux-arm64.tar.gz.',
-    });
+    refuse(
+      `Cannot take Node out of ${archive}: ${why || messageOf(error)}`,
+      'Give --runtime a Node binary, or an archive such as node-v22.12.0-linux-arm64.tar.gz.',
+    );
   }
 }
 

@@ -1,6 +1,6 @@
 // The Nodes that this machine can offer a board which has none, best first.
 import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs';
-import { Exit, MossError } from '../../../shared/error.ts';
+import { refuse } from '../../../shared/error.ts';
 import type { LinkOptions } from '../link/link.ts';
 import { type Binary, inspectBinary } from './binary.ts';
 import { cachedBinary } from './cache.ts';
@@ -29,9 +29,10 @@ function isProgram(path: string): boolean {
 /** What `--runtime` names: a program, or an archive that holds `bin/node`. */
 export async function namedBinary(path: string): Promise<Binary> {
   if (!existsSync(path) || !statSync(path).isFile()) {
-    throw new MossError(Exit.usage, `The runtime ${path} is not a file.`, {
-      next: 'Give --runtime a Node binary for the board, or its official archive.',
-    });
+    refuse(
+      `The runtime ${path} is not a file.`,
+      'Give --runtime a Node binary for the board, or its official archive.',
+    );
   }
   const file = await inspectBinary(path);
   return isProgram(path) ? file : cachedBinary(file.sha256, async () => path);

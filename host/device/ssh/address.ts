@@ -1,5 +1,5 @@
 import { isIPv6 } from 'node:net';
-import { Exit, MossError } from '../../../shared/error.ts';
+import { refuse } from '../../../shared/error.ts';
 
 export interface Address {
   host: string;
@@ -30,9 +30,10 @@ export function parseAddress(typed: string): Address {
   }
   // What stands before the @ may be user:password, which is never repeated.
   const shown = user?.includes(':') ? `…${text.slice(at)}` : typed;
-  throw new MossError(Exit.usage, `"${shown}" is not an SSH address.`, {
-    next: 'Write HOST, USER@HOST or USER@HOST:PORT. An IPv6 address with a port goes in brackets: [::1]:22.',
-  });
+  refuse(
+    `"${shown}" is not an SSH address.`,
+    'Write HOST, USER@HOST or USER@HOST:PORT. An IPv6 address with a port goes in brackets: [::1]:22.',
+  );
 }
 
 export function formatAddress({ host, user, port }: Address): string {

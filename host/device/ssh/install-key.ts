@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import ssh2 from 'ssh2';
-import { Exit, messageOf, MossError } from '../../../shared/error.ts';
+import { Exit, messageOf, MossError, refuse } from '../../../shared/error.ts';
 import type { Device } from '../registry/device.ts';
 import type { LinkOptions } from '../link/link.ts';
 import { findDevice, updateDevice } from '../registry/registry.ts';
@@ -24,12 +24,9 @@ export function keyToInstall(device: Device): { path: string; exists: boolean } 
 function createKey(path: string): void {
   // Its private half may be in an agent or on a token.
   if (existsSync(`${path}.pub`)) {
-    throw new MossError(
-      Exit.usage,
+    refuse(
       `${path}.pub is there without its key, and a new key would overwrite it.`,
-      {
-        next: 'Move it, or name another key with IdentityFile in ~/.ssh/config.',
-      },
+      'Move it, or name another key with IdentityFile in ~/.ssh/config.',
     );
   }
   let pair;
@@ -47,11 +44,7 @@ export async function installKey(id: string, session: Session, options: LinkOpti
   const { path, exists } = keyToInstall(device);
   if (!exists) createKey(path);
   const publicKey = readKeyFile(path)?.publicKey;
-  if (!publicKey) {
-    throw new MossError(Exit.usage, `The public half of ${path} is not known.`, {
-      next: `ssh-keygen -yf ${path} > ${path}.pub`,
-    });
-  }
+  if (!publicKey) refuse(`The public half of ${path} is not known.`, `ssh-keygen -yf ${path} > ${path}.pub`);
   const line = `${publicKey.type} ${publicKey.getPublicSSH().toString('base64')} moss`;
   await runStage(session, { name: 'authorize', variables: { KEY: line } });
   await updateDevice(id, (stored) => ({ ...stored, installedKey: line }));

@@ -1,7 +1,7 @@
 // A private key on disk. Its public half is known without the passphrase, so that nobody is asked to unlock
 // a key which the board would not take.
 import ssh2, { type ParsedKey } from 'ssh2';
-import { Exit, MossError } from '../../../shared/error.ts';
+import { refuse } from '../../../shared/error.ts';
 import { readTextFile } from '../../config/json-file.ts';
 
 export interface KeyFile {
@@ -34,9 +34,10 @@ export function readKeyFile(path: string): KeyFile | undefined {
   if (text === undefined) return undefined;
   const publicKey = parse(text) ?? embeddedPublicKey(text) ?? parse(readTextFile(`${path}.pub`) ?? '');
   if (!publicKey && !/^Proc-Type: 4,ENCRYPTED|^Encryption: aes/m.test(text)) {
-    throw new MossError(Exit.usage, `${path} is not an SSH key that moss can read.`, {
-      next: 'Use an Ed25519, ECDSA or RSA key, as made by ssh-keygen.',
-    });
+    refuse(
+      `${path} is not an SSH key that moss can read.`,
+      'Use an Ed25519, ECDSA or RSA key, as made by ssh-keygen.',
+    );
   }
   return {
     path,

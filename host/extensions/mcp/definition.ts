@@ -1,7 +1,7 @@
 // One entry of an mcp.json, in the form that Claude Code and Cursor read too.
 import * as z from 'zod';
 import { parseDuration } from '../../../shared/duration.ts';
-import { Exit, MossError } from '../../../shared/error.ts';
+import { Exit, MossError, refuse } from '../../../shared/error.ts';
 import { childEnvironment } from '../../../shared/secrets.ts';
 import { describeIssues } from '../../config/complaints.ts';
 
@@ -155,7 +155,5 @@ export function defineServer(entry: Entry, workspace: string): Definition {
 export function endpointOf(written: unknown, workspace: string): Endpoint {
   const definition = defineServer(parseEntry(written), workspace);
   if (definition.type === 'http') return definition;
-  throw new MossError(Exit.usage, 'That server is a program on this machine, so it has no login.', {
-    next: 'Give it its key in "env".',
-  });
+  refuse('That server is a program on this machine, so it has no login.', 'Give it its key in "env".');
 }

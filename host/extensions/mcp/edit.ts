@@ -1,6 +1,6 @@
 // Adds and removes servers. The rest of each file stays as it was written.
 import { join } from 'node:path';
-import { Exit, MossError } from '../../../shared/error.ts';
+import { refuse } from '../../../shared/error.ts';
 import { MCP_FORMAT } from '../../config/checkout.ts';
 import { readJsonFile, updateJsonFile } from '../../config/json-file.ts';
 import { loadSettings } from '../../config/settings.ts';
@@ -65,17 +65,16 @@ export async function addServer(
   entry: object,
 ): Promise<string> {
   if (name === '' || plainName(name) !== name) {
-    throw new MossError(Exit.usage, `"${name}" cannot be a server's name.`, {
-      next: 'Use letters, digits, dots, dashes and single underscores.',
-    });
+    refuse(
+      `"${name}" cannot be a server's name.`,
+      'Use letters, digits, dots, dashes and single underscores.',
+    );
   }
   parseEntry(entry);
   const path = scope === 'user' ? userMcpPath() : join(workspace, OWN_FILE);
   const holder = pathsOf(workspace, scope).find((each) => holds(each, name));
   if (holder !== undefined) {
-    throw new MossError(Exit.usage, `${holder} already has a server named ${name}.`, {
-      next: `moss mcp remove ${name}`,
-    });
+    refuse(`${holder} already has a server named ${name}.`, `moss mcp remove ${name}`);
   }
   const add = (): Promise<void> => update(path, (servers) => ({ ...servers, [name]: entry }));
   await (scope === 'user'
@@ -102,7 +101,8 @@ export async function removeServer(workspace: string, name: string, only?: Scope
     for (const url of addresses) if (!inUse.includes(url)) await forgetLogin(url);
     return paths;
   }
-  throw new MossError(Exit.usage, `No mcp.json has a server named "${name}".`, {
-    next: "Run `moss mcp list`. A plugin's server goes with its plugin.",
-  });
+  refuse(
+    `No mcp.json has a server named "${name}".`,
+    "Run `moss mcp list`. A plugin's server goes with its plugin.",
+  );
 }

@@ -31,7 +31,7 @@ export function clientMetadata(redirectUrl: string, scope?: string): OAuthClient
   };
 }
 
-function refuse(): never {
+function demandLogin(): never {
   throw new UnauthorizedError();
 }
 
@@ -41,12 +41,12 @@ function renewing(url: string, login: Login): OAuthClientProvider {
     sdkLogger: SILENT,
     redirectUrl: login.redirectUrl,
     clientMetadata: clientMetadata(login.redirectUrl),
-    clientInformation: () => (readLogin(url) ?? refuse()).client,
+    clientInformation: () => (readLogin(url) ?? demandLogin()).client,
     tokens: () => readLogin(url)?.tokens,
-    saveTokens: (tokens) => storeLogin(url, { ...(readLogin(url) ?? refuse()), tokens }),
-    redirectToAuthorization: refuse,
-    saveCodeVerifier: refuse,
-    codeVerifier: refuse,
+    saveTokens: (tokens) => storeLogin(url, { ...(readLogin(url) ?? demandLogin()), tokens }),
+    redirectToAuthorization: demandLogin,
+    saveCodeVerifier: demandLogin,
+    codeVerifier: demandLogin,
   };
 }
 

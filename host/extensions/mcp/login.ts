@@ -9,7 +9,7 @@ import {
   type OAuthClientProvider,
   type OAuthDiscoveryState,
 } from '@modelcontextprotocol/client';
-import { Exit, MossError } from '../../../shared/error.ts';
+import { Exit, MossError, refuse } from '../../../shared/error.ts';
 import { VERSION } from '../../../shared/version.ts';
 import type { Endpoint } from './definition.ts';
 import { rootMessage } from './failure.ts';
@@ -110,12 +110,9 @@ async function challengeOf(
 
 export async function logIn(endpoint: Endpoint, options: LoginOptions): Promise<void> {
   if (sendsOwnKey(endpoint)) {
-    throw new MossError(
-      Exit.usage,
+    refuse(
       'Its entry has an Authorization header, which takes the place of a login.',
-      {
-        next: 'Take the header out first.',
-      },
+      'Take the header out first.',
     );
   }
   const { signal } = options;

@@ -2,7 +2,7 @@
 import { existsSync, lstatSync, mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { randomUUID } from 'node:crypto';
 import { dirname, join, relative } from 'node:path';
-import { Exit, MossError } from '../../../shared/error.ts';
+import { Exit, MossError, refuse } from '../../../shared/error.ts';
 import { maskSecrets } from '../../../shared/secrets.ts';
 import { configDir } from '../../config/folder.ts';
 import { sha256 } from '../../config/grants.ts';
@@ -34,12 +34,9 @@ function indexText(path: string): string {
 
 function cleaned(written: string): string {
   const text = maskSecrets(written).replaceAll(/\r\n?/g, '\n').trim();
-  if (text === '')
-    throw new MossError(Exit.usage, 'There is nothing to remember.', { next: 'moss remember "TEXT"' });
+  if (text === '') refuse('There is nothing to remember.', 'moss remember "TEXT"');
   if (text.length <= LONGEST) return text;
-  throw new MossError(Exit.usage, 'A memory can hold up to 20,000 characters.', {
-    next: 'Split it, or make it a skill.',
-  });
+  refuse('A memory can hold up to 20,000 characters.', 'Split it, or make it a skill.');
 }
 
 function folderStore(folder: string, reading: Reading): MemoryStore {

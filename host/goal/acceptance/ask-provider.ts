@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { untilAborted } from '../../../shared/abort.ts';
 import { formatDuration } from '../../../shared/duration.ts';
-import { Exit, messageOf, MossError } from '../../../shared/error.ts';
+import { Exit, messageOf, MossError, refuse } from '../../../shared/error.ts';
 import { FILES } from '../../check/evidence/evidence.ts';
 import { entriesOf, lastEntry } from '../../ledger/events.ts';
 import type { Run } from '../../ledger/run.ts';
@@ -19,9 +19,6 @@ export function markOf(provider: VerdictProvider): ProviderMark {
 
 /** A function cannot be stored, so a resumed goal must be handed it again. With `reseal` its source may differ. */
 export function refuseOtherProvider({ provider: mark }: Goal, given?: VerdictProvider, reseal = false): void {
-  const refuse = (problem: string, next: string): never => {
-    throw new MossError(Exit.usage, problem, { next });
-  };
   if (!mark) {
     if (given) refuse('This goal began without a verdict provider.', 'Leave it out, or start a new goal.');
   } else if (given?.name !== mark.name) {

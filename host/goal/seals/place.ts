@@ -1,7 +1,7 @@
 // Decides what is sealed, and seals it.
 import { existsSync, lstatSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { basename, dirname, join, sep } from 'node:path';
-import { Exit, MossError } from '../../../shared/error.ts';
+import { refuse } from '../../../shared/error.ts';
 import { decodeText, shellWord } from '../../../shared/text.ts';
 import { resolveEntry, resolvePath } from '../../tools/files/path.ts';
 import {
@@ -135,9 +135,10 @@ function importsOf(files: SealedFile[]): string[] {
 function refuseTooMuch(paths: string[]): void {
   const bytes = paths.reduce((sum, path) => sum + (existsSync(path) ? statSync(path).size : 0), 0);
   if (paths.length <= MOST_FILES && bytes <= MOST_BYTES) return;
-  throw new MossError(Exit.usage, 'There are more than 100,000 files, or 4 GB, to seal.', {
-    next: 'Release the large test data with --unprotect FOLDER.',
-  });
+  refuse(
+    'There are more than 100,000 files, or 4 GB, to seal.',
+    'Release the large test data with --unprotect FOLDER.',
+  );
 }
 
 async function seal(

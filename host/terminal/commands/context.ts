@@ -1,6 +1,7 @@
 // What the model has in view.
+import { refuse } from '../../../shared/error.ts';
 import { historyOf, todosOf } from '../../conversation/history.ts';
-import { refuse, type SlashCommand } from '../command.ts';
+import { type SlashCommand } from '../command.ts';
 import { definitions, meter } from '../views/layout.ts';
 import { todosView } from '../views/messages.ts';
 

@@ -1,7 +1,8 @@
 import { Command } from 'commander';
+import { refuse } from '../../../shared/error.ts';
 import { addEvolveFlags, evolveCommand, type EvolveFlags } from '../../app/commands/evolve.ts';
 import { showCommand } from '../cli.ts';
-import { refuse, splitWords } from '../command.ts';
+import { splitWords } from '../command.ts';
 import { parseFlags, runShared } from '../judged-run.ts';
 import type { Session } from '../session.ts';
 

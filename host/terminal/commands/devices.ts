@@ -1,9 +1,10 @@
+import { refuse } from '../../../shared/error.ts';
 import { LOCAL } from '../../device/registry/device.ts';
 import { listDevices } from '../../device/registry/registry.ts';
 import { selectDevices } from '../../device/registry/select.ts';
 import { formatAddress } from '../../device/ssh/address.ts';
 import { attendCommand } from '../cli.ts';
-import { refuse, splitWords, type SlashCommand } from '../command.ts';
+import { splitWords, type SlashCommand } from '../command.ts';
 import type { Session } from '../session.ts';
 import { renewChats } from '../talk.ts';
 import { definitions, paragraph, stack } from '../views/layout.ts';

@@ -1,12 +1,13 @@
 import { isUtf8 } from 'node:buffer';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
+import { refuse } from '../../../shared/error.ts';
 import { changesIn } from '../../conversation/checkpoint/checkpoints.ts';
 import { loadObject } from '../../conversation/checkpoint/objects.ts';
 import { isSame, readStates, type FileState } from '../../conversation/checkpoint/snapshot.ts';
 import { standing } from '../../conversation/history.ts';
 import { entriesOf } from '../../ledger/events.ts';
 import { findRun, storedRuns, type StoredRun } from '../../ledger/store.ts';
-import { refuse, type SlashCommand } from '../command.ts';
+import { type SlashCommand } from '../command.ts';
 import type { Session } from '../session.ts';
 import { diffView } from '../views/diff.ts';
 

@@ -2,12 +2,13 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { refuse } from '../../../shared/error.ts';
 import { childEnvironment, maskedCopy } from '../../../shared/secrets.ts';
 import { harmless } from '../../../shared/text.ts';
 import { transcriptOf } from '../../conversation/history.ts';
 import { exportSession, toMarkdown } from '../../conversation/sessions/exchange.ts';
 import { findSession } from '../../conversation/sessions/store.ts';
-import { refuse, splitWords, type SlashCommand } from '../command.ts';
+import { splitWords, type SlashCommand } from '../command.ts';
 
 const CLIPBOARD_PATIENCE_MS = 2000;
 

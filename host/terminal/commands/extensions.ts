@@ -1,11 +1,12 @@
 // What extends moss here: skills, rules, hooks, memory, and the user's own Markdown commands.
+import { refuse } from '../../../shared/error.ts';
 import { oneLine } from '../../view/line.ts';
 import { oneOf } from '../../app/commands/flags.ts';
 import { slashCommands } from '../../extensions/commands.ts';
 import { workspaceMemory } from '../../extensions/memory/folder.ts';
 import type { Extensions } from '../../extensions/plugin.ts';
 import { CAPABILITY_KINDS, listCapabilities, type CapabilityKind } from '../../sdk/capabilities.ts';
-import { refuse, type SlashCommand } from '../command.ts';
+import { type SlashCommand } from '../command.ts';
 import type { Session } from '../session.ts';
 import { talk } from '../talk.ts';
 import { definitions, paragraph, stack } from '../views/layout.ts';

@@ -1,7 +1,8 @@
+import { refuse } from '../../../shared/error.ts';
 import { describeState, NO_SERVERS } from '../../view/mcp.ts';
 import { mcpStatus } from '../../extensions/mcp/pool.ts';
 import { attendCommand, showCommand } from '../cli.ts';
-import { refuse, splitWords, type SlashCommand } from '../command.ts';
+import { splitWords, type SlashCommand } from '../command.ts';
 import type { Session } from '../session.ts';
 import { renewChats } from '../talk.ts';
 import { definitions } from '../views/layout.ts';

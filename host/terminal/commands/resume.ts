@@ -1,9 +1,10 @@
 // Moving between conversations.
+import { refuse } from '../../../shared/error.ts';
 import { oneLine } from '../../view/line.ts';
 import { promptsOf } from '../../conversation/history.ts';
 import { findSession, forkSession, listSessions } from '../../conversation/sessions/store.ts';
 import { plural } from '../../../shared/text.ts';
-import { refuse, type SlashCommand } from '../command.ts';
+import { type SlashCommand } from '../command.ts';
 import type { Session } from '../session.ts';
 import { reopenChat, talk } from '../talk.ts';
 import { ago } from '../views/verdict.ts';

@@ -1,10 +1,11 @@
+import { refuse } from '../../../shared/error.ts';
 import { oneLine } from '../../view/line.ts';
 import { changesIn } from '../../conversation/checkpoint/checkpoints.ts';
 import type { Restored } from '../../conversation/checkpoint/restore.ts';
 import { promptsOf, standing } from '../../conversation/history.ts';
 import { goBack, rewind as rewindTo, undoRewind, type GoBackOptions } from '../../conversation/rewind.ts';
 import { findRun, type StoredRun } from '../../ledger/store.ts';
-import { refuse, splitWords, type SlashCommand } from '../command.ts';
+import { splitWords, type SlashCommand } from '../command.ts';
 import type { Session } from '../session.ts';
 import { openChat } from '../talk.ts';
 

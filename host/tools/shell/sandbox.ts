@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
+import { currentWorkspace } from '../../../shared/paths.ts';
 import { isWithin } from '../../policy/paths.ts';
 import type { Confinement } from '../../policy/policy.ts';
 import { findOnPath } from '../../workspace/shell/processes.ts';
@@ -71,7 +72,7 @@ let works: boolean | undefined;
 /** Tried once, since an installed bubblewrap still fails where user namespaces are switched off. */
 export function hasSandbox(): boolean {
   if (works === undefined) {
-    const folder = realpathSync(process.cwd());
+    const folder = currentWorkspace();
     const [program, ...args] =
       wrap({ confinement: 'read-only', workspace: folder, scratch: folder, hidden: [] }) ?? [];
     works =

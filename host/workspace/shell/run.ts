@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { statSync } from 'node:fs';
 import { LONGEST_TIMER_MS } from '../../../shared/duration.ts';
-import { Exit, MossError } from '../../../shared/error.ts';
+import { refuse } from '../../../shared/error.ts';
 import { childEnvironment } from '../../../shared/secrets.ts';
 import type { Role } from '../../../shared/strict/script.ts';
 import { BoundedOutput } from './output.ts';
@@ -43,14 +43,11 @@ const LONGEST_COMMAND_BYTES = 128 * 1024 - 1;
 
 function checkStart(command: string, cwd: string): void {
   if (Buffer.byteLength(command) > LONGEST_COMMAND_BYTES) {
-    throw new MossError(Exit.usage, 'The command is longer than 128 KiB.', {
-      next: 'Put it in a script, and run that.',
-    });
+    refuse('The command is longer than 128 KiB.', 'Put it in a script, and run that.');
   }
-  if (command.includes('\0'))
-    throw new MossError(Exit.usage, 'The command holds a NUL character, which no shell takes.');
+  if (command.includes('\0')) refuse('The command holds a NUL character, which no shell takes.');
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new MossError(Exit.usage, `Cannot run a command in ${cwd}: there is no such folder.`);
+    refuse(`Cannot run a command in ${cwd}: there is no such folder.`);
   }
 }
 

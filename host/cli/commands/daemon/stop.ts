@@ -1,12 +1,8 @@
 import type { Command } from 'commander';
-import { Exit, MossError } from '../../../../shared/error.ts';
+import { refuse } from '../../../../shared/error.ts';
 import { harmless, shellWord } from '../../../../shared/text.ts';
 import { listDetached, matchDetached, stopDetached, type Detached } from '../../../serve/daemon.ts';
 import { note, print, printJson } from '../../print.ts';
-
-function refuse(message: string, next = 'moss daemon'): never {
-  throw new MossError(Exit.usage, message, { next });
-}
 
 function chosen(reference: string | undefined, all: boolean): Detached[] {
   if (reference === undefined) {
@@ -14,10 +10,10 @@ function chosen(reference: string | undefined, all: boolean): Detached[] {
     if (all || running.length < 2) return running;
     refuse(`${running.length} runs are in the background.`, 'Name one from "moss daemon", or add --all.');
   }
-  if (all) refuse('Name a run or give --all, not both.');
+  if (all) refuse('Name a run or give --all, not both.', 'moss daemon');
   const runs = matchDetached(reference);
-  if (runs.length === 0) refuse(`No background run is called "${reference}".`);
-  return runs.length === 1 ? runs : refuse(`"${reference}" fits ${runs.length} runs.`);
+  if (runs.length === 0) refuse(`No background run is called "${reference}".`, 'moss daemon');
+  return runs.length === 1 ? runs : refuse(`"${reference}" fits ${runs.length} runs.`, 'moss daemon');
 }
 
 async function stop(reference: string | undefined, flags: { all?: boolean; json?: boolean }): Promise<void> {

@@ -1,6 +1,6 @@
-import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
 import { formatDuration } from '../../../../shared/duration.ts';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { notesOn, scanBuild, type Build } from '../../../device/deploy/build.ts';
 import {
   checkDeploy,
@@ -39,7 +39,7 @@ async function run(
   { include, json, healthTimeout, ...flags }: Flags,
 ): Promise<void> {
   const link = linkOptions(interruptSignal());
-  const workspace = realpathSync(process.cwd());
+  const workspace = currentWorkspace();
   async function scan(): Promise<Build> {
     const build = await scanBuild(path, { signal: link.signal, workspace, include });
     for (const text of notesOn(build)) note(text, 'dim');

@@ -1,5 +1,5 @@
-import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { rollBack } from '../../../device/deploy/release.ts';
 import { openDevice } from '../../../device/link/open.ts';
 import { interruptSignal } from '../../interrupt.ts';
@@ -9,7 +9,7 @@ import { showRelease, uploadOptions } from '../../release.ts';
 async function run(id: string, name: string, { json }: { json?: boolean }): Promise<void> {
   const link = linkOptions(interruptSignal());
   const board = await openDevice(id, link);
-  const options = { ...uploadOptions(link), workspace: realpathSync(process.cwd()) };
+  const options = { ...uploadOptions(link), workspace: currentWorkspace() };
   showRelease(await rollBack(board, name, options).finally(() => board.close()), json);
 }
 

@@ -1,12 +1,14 @@
-import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
-import { Exit, MossError } from '../../../../shared/error.ts';
+import { refuse } from '../../../../shared/error.ts';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { harmless } from '../../../../shared/text.ts';
 import { findDeclared } from '../../../extensions/mcp/declared.ts';
 import { addServer, type Scope, SCOPES } from '../../../extensions/mcp/edit.ts';
 import { oneOf, repeated, wholeNumber } from '../../../app/commands/flags.ts';
 import { note, print } from '../../print.ts';
 import { openSettings } from '../../settings.ts';
+
+const SEE_HELP = 'moss mcp add --help';
 
 const HELP = `
 Examples:
@@ -23,17 +25,15 @@ interface Flags {
   callbackPort?: number;
 }
 
-function refuse(message: string): never {
-  throw new MossError(Exit.usage, message, { next: 'moss mcp add --help' });
-}
-
 /** A complaint does not quote the text, which may be a key. */
 function pairs(
   texts: string[] | undefined,
   pattern: RegExp,
   form: string,
 ): Record<string, string> | undefined {
-  const entries = texts?.map((text) => pattern.exec(text)?.slice(1) ?? refuse(`Write it as ${form}.`));
+  const entries = texts?.map(
+    (text) => pattern.exec(text)?.slice(1) ?? refuse(`Write it as ${form}.`, SEE_HELP),
+  );
   return entries && Object.fromEntries(entries);
 }
 
@@ -42,18 +42,18 @@ function entryOf([first = '', ...args]: string[], flags: Flags): object {
   const oauth = (clientId ?? callbackPort) === undefined ? undefined : { clientId, callbackPort };
   if (transport ? transport === 'stdio' : !/^https?:\/\//i.test(first)) {
     if (header || oauth)
-      refuse('--header, --client-id and --callback-port are for a server with an address.');
-    if (first.includes('://')) refuse('An address must begin with https:// or http://.');
+      refuse('--header, --client-id and --callback-port are for a server with an address.', SEE_HELP);
+    if (first.includes('://')) refuse('An address must begin with https:// or http://.', SEE_HELP);
     return { command: first, args, env: pairs(env, /^\s*(\w+)=(.*)$/s, '--env NAME=VALUE') };
   }
-  if (env || args.length > 0) refuse('A server with an address takes no arguments and no --env.');
+  if (env || args.length > 0) refuse('A server with an address takes no arguments and no --env.', SEE_HELP);
   const headers = pairs(header, /^\s*([\w-]+)\s*:\s*(.*)$/s, "--header 'Name: value'");
   return { type: 'http', url: first, headers, oauth };
 }
 
 async function add(name: string, target: string[], flags: Flags): Promise<void> {
   const { scope = 'user' } = flags;
-  const path = await addServer(realpathSync(process.cwd()), scope, name, entryOf(target, flags));
+  const path = await addServer(currentWorkspace(), scope, name, entryOf(target, flags));
   print(harmless(`Added ${name} to ${path}`));
   const settings = await openSettings();
   if (scope === 'workspace' && settings.trust.heldBack.length > 0) return;

@@ -1,5 +1,5 @@
-import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { harmless } from '../../../../shared/text.ts';
 import { removeServer, type Scope, SCOPES } from '../../../extensions/mcp/edit.ts';
 import { oneOf } from '../../../app/commands/flags.ts';
@@ -12,7 +12,7 @@ export function define(command: Command): void {
     .argument('<name>')
     .option('-s, --scope <scope>', 'user or workspace (default: the first that has it)', oneOf(SCOPES))
     .action(async (name: string, { scope }: { scope?: Scope }) => {
-      const paths = await removeServer(realpathSync(process.cwd()), name, scope);
+      const paths = await removeServer(currentWorkspace(), name, scope);
       print(harmless(`Removed ${name} from ${paths.join(' and ')}`));
     });
 }

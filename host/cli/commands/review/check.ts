@@ -1,7 +1,7 @@
-import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
 import { addScopeFlags } from '../../../app/commands/review.ts';
 import { Exit } from '../../../../shared/error.ts';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { harmless, plural } from '../../../../shared/text.ts';
 import type { Scope } from '../../../review/diff.ts';
 import { countFindings, findReview, statusOf } from '../../../review/record.ts';
@@ -12,7 +12,7 @@ import { formatReview, reviewCommand } from '../../../view/review.ts';
 const EXITS = { passed: Exit.ok, unresolved: Exit.failed, unreviewed: Exit.usage };
 
 async function check(flags: Scope & { json?: boolean }): Promise<void> {
-  const { change, review } = await findReview(realpathSync(process.cwd()), flags);
+  const { change, review } = await findReview(currentWorkspace(), flags);
   const status = statusOf(review);
   process.exitCode = EXITS[status];
   if (flags.json) return printJson({ version: 1, status, hash: change.hash, review: review ?? null });

@@ -1,6 +1,6 @@
-import { realpathSync } from 'node:fs';
 import { type Command, InvalidArgumentError } from 'commander';
 import { Exit, MossError } from '../../../../shared/error.ts';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { harmless } from '../../../../shared/text.ts';
 import { formatFigure } from '../../../check/definition/criterion-text.ts';
 import { findRun } from '../../../ledger/store.ts';
@@ -52,7 +52,7 @@ export function define(command: Command): void {
     .option('--json', 'print the comparison as JSON')
     .addHelpText('after', '\nExample:\n  moss runs compare 20260301-0915 latest --threshold 5%')
     .action(async (first: string, second: string, options: { threshold?: number; json?: boolean }) => {
-      const workspace = realpathSync(process.cwd());
+      const workspace = currentWorkspace();
       const [a, b] = [findRun(workspace, first), findRun(workspace, second)];
       if (a.id === b.id && options.threshold !== undefined) {
         throw new MossError(Exit.usage, `A and B are both run ${a.id}, so nothing could regress.`, {

@@ -1,8 +1,8 @@
-import { realpathSync } from 'node:fs';
 import { extname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { type Command, Option } from 'commander';
 import { Exit, hasCode, MossError } from '../../../../shared/error.ts';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { plural } from '../../../../shared/text.ts';
 import { findRun, type StoredRun, storedRuns } from '../../../ledger/store.ts';
 import { EXPORT_FORMATS, type ExportFormat, exportRuns, saveReport } from '../../../report/export.ts';
@@ -23,7 +23,7 @@ function formatFor({ format, json, output = '' }: Options): ExportFormat {
 }
 
 function chooseRuns(references: string[], { all, kind, status, since, limit }: Options): StoredRun[] {
-  const workspace = realpathSync(process.cwd());
+  const workspace = currentWorkspace();
   const filter = { kind, status, limit, since };
   const isFiltered = all === true || Object.values(filter).some((value) => value !== undefined);
   if (!isFiltered) {

@@ -1,7 +1,7 @@
-import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
 import { formatDuration, LONGEST_TIMER_MS } from '../../../../shared/duration.ts';
 import { Exit } from '../../../../shared/error.ts';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { detachmentOf } from '../../../ledger/detached.ts';
 import type { Entry } from '../../../ledger/events.ts';
 import { followRun } from '../../../ledger/follow.ts';
@@ -29,7 +29,7 @@ async function follow(
   flags: { timeout?: number; json?: boolean },
 ): Promise<void> {
   const { timeout = LONGEST_TIMER_MS } = flags;
-  const workspace = realpathSync(process.cwd());
+  const workspace = currentWorkspace();
   const ids =
     reference === undefined
       ? listRecords(workspace, { status: ['running'] }).map(({ runId }) => runId)

@@ -1,6 +1,6 @@
-import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
 import { Exit, MossError } from '../../../../shared/error.ts';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { plural } from '../../../../shared/text.ts';
 import { pruneRuns, type PruneOptions } from '../../../goal/prune.ts';
 import { duration, wholeNumber } from '../../../app/commands/flags.ts';
@@ -16,7 +16,7 @@ function prune({ olderThan, json, ...options }: PruneOptions & { olderThan?: num
   }
   const before = olderThan === undefined ? undefined : Date.now() - olderThan;
   const kept: string[] = [];
-  const runs = pruneRuns(realpathSync(process.cwd()), {
+  const runs = pruneRuns(currentWorkspace(), {
     ...options,
     before,
     onKept: (folder) => kept.push(folder),

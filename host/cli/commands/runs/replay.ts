@@ -1,7 +1,7 @@
-import { realpathSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { formatDuration } from '../../../../shared/duration.ts';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { findRun } from '../../../ledger/store.ts';
 import { stepsOf } from '../../../report/facts.ts';
 import { positiveNumber } from '../../../app/commands/flags.ts';
@@ -16,7 +16,7 @@ async function replay(
   reference: string | undefined,
   flags: { speed?: number; json?: boolean },
 ): Promise<void> {
-  const run = findRun(realpathSync(process.cwd()), reference);
+  const run = findRun(currentWorkspace(), reference);
   if (flags.json) return printJson({ version: 1, runId: run.id, events: run.entries });
   let shownMs = 0;
   for (const { offsetMs, title, text, isDetail } of stepsOf(run.record, run.entries)) {

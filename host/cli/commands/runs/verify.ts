@@ -1,6 +1,6 @@
-import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
 import { Exit } from '../../../../shared/error.ts';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { harmless, plural } from '../../../../shared/text.ts';
 import { type Verification, verifyRun } from '../../../check/evidence/verify.ts';
 import { print, printJson } from '../../print.ts';
@@ -51,7 +51,7 @@ export function define(command: Command): void {
       '\nExit status: 0 if the run is whole and unchanged, whatever its verdict; 1 if not.',
     )
     .action(async (id: string, { json }: { json?: boolean }) => {
-      const verification = await verifyRun(realpathSync(process.cwd()), id);
+      const verification = await verifyRun(currentWorkspace(), id);
       if (json) printJson(verification);
       else printText(verification);
       process.exitCode = verification.intact ? Exit.ok : Exit.failed;

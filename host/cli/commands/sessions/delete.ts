@@ -1,5 +1,5 @@
-import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { plural } from '../../../../shared/text.ts';
 import { deleteSession, findSession } from '../../../conversation/sessions/store.ts';
 import { entriesOf } from '../../../ledger/events.ts';
@@ -10,7 +10,7 @@ export function define(command: Command): void {
     .description('Delete a conversation and its checkpoints. The workspace stays as it is.')
     .argument('<id>')
     .action((reference: string) => {
-      const workspace = realpathSync(process.cwd());
+      const workspace = currentWorkspace();
       const session = findSession(workspace, reference);
       deleteSession(workspace, session);
       const lanes = entriesOf(session.entries, 'child_enrolled').length;

@@ -1,6 +1,7 @@
-import { realpathSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import type { Command } from 'commander';
 import { Exit, messageOf, MossError } from '../../../../shared/error.ts';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { maskedCopy } from '../../../../shared/secrets.ts';
 import { harmless } from '../../../../shared/text.ts';
 import { exportSession, toMarkdown } from '../../../conversation/sessions/exchange.ts';
@@ -19,7 +20,7 @@ export function define(command: Command): void {
     )
     .option('-o, --output <file>', 'write this new file in place of stdout')
     .action((id: string | undefined, { format, output }: { format?: string; output?: string }) => {
-      const file = maskedCopy(exportSession(findSession(realpathSync(process.cwd()), id)));
+      const file = maskedCopy(exportSession(findSession(currentWorkspace(), id)));
       const isMarkdown = format === undefined ? /\.md$/i.test(output ?? '') : format === 'md';
       const text = isMarkdown ? harmless(toMarkdown(file)) : JSON.stringify(file, null, 2);
       if (output === undefined) return print(text);

@@ -1,5 +1,5 @@
-import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { findSession, forkSession } from '../../../conversation/sessions/store.ts';
 import { note, print } from '../../print.ts';
 
@@ -8,7 +8,7 @@ export function define(command: Command): void {
     .description("Copy a conversation to take it another way, and print the copy's id.")
     .argument('[id]', 'default: latest')
     .action((reference: string | undefined) => {
-      const workspace = realpathSync(process.cwd());
+      const workspace = currentWorkspace();
       const id = forkSession(workspace, findSession(workspace, reference));
       print(id);
       note(`Next: moss --resume ${id} "your question"`, 'dim');

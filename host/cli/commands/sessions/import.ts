@@ -1,5 +1,5 @@
-import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { importSession, readConversation } from '../../../conversation/sessions/exchange.ts';
 import { note, print } from '../../print.ts';
 
@@ -8,7 +8,7 @@ export function define(command: Command): void {
     .description('Add an exported conversation to this workspace, and print its new id.')
     .argument('<file>', 'from `moss sessions export`')
     .action((path: string) => {
-      const id = importSession(realpathSync(process.cwd()), readConversation(path));
+      const id = importSession(currentWorkspace(), readConversation(path));
       print(id);
       note(`Next: moss --resume ${id} "your question"`, 'dim');
     });

@@ -1,5 +1,5 @@
-import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { listSessions } from '../../../conversation/sessions/store.ts';
 import { printSessions, reportUnreadable } from '../../conversation-list.ts';
 import { wholeNumber } from '../../../app/commands/flags.ts';
@@ -10,7 +10,7 @@ export function define(command: Command): void {
     .option('--limit <n>', 'show no more than this many', wholeNumber(1))
     .option('--json', 'print JSON')
     .action(({ limit, json }: { limit?: number; json?: boolean }) => {
-      const sessions = listSessions(realpathSync(process.cwd()), reportUnreadable).slice(0, limit);
+      const sessions = listSessions(currentWorkspace(), reportUnreadable).slice(0, limit);
       printSessions(sessions, json, 'No conversations here yet. Start one with: moss "your question"');
     });
 }

@@ -1,6 +1,6 @@
-import { realpathSync } from 'node:fs';
 import { Option, type Command } from 'commander';
 import { Exit } from '../../../../shared/error.ts';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { harmless } from '../../../../shared/text.ts';
 import type { Restored } from '../../../conversation/checkpoint/restore.ts';
 import { rewind, undoRewind, type RewindOptions } from '../../../conversation/rewind.ts';
@@ -40,7 +40,7 @@ export function define(command: Command): void {
       const confirm = async (doubts: Doubt[]): Promise<boolean> => flags.force ?? (canAsk() && ask(doubts));
       const work = (run: Run): Promise<Restored & { prompt?: string }> =>
         flags.undo ? undoRewind(run, { confirm }) : rewind(run, { ...flags, confirm });
-      const result = await rewindSession(realpathSync(process.cwd()), reference, work);
+      const result = await rewindSession(currentWorkspace(), reference, work);
       if (result.left.length > 0) process.exitCode = Exit.unproven;
       if (flags.json) return printJson({ version: 1, ...result });
       print(

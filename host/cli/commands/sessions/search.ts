@@ -1,5 +1,5 @@
-import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { searchSessions } from '../../../conversation/sessions/store.ts';
 import { printSessions, reportUnreadable } from '../../conversation-list.ts';
 
@@ -9,7 +9,7 @@ export function define(command: Command): void {
     .argument('<words...>')
     .option('--json', 'print JSON')
     .action((words: string[], { json }: { json?: boolean }) => {
-      const found = searchSessions(realpathSync(process.cwd()), words.join(' '), reportUnreadable);
+      const found = searchSessions(currentWorkspace(), words.join(' '), reportUnreadable);
       printSessions(found, json, 'No conversation holds that.');
     });
 }

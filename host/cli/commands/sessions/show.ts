@@ -1,5 +1,5 @@
-import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { harmless } from '../../../../shared/text.ts';
 import { exportSession, toMarkdown } from '../../../conversation/sessions/exchange.ts';
 import { findSession } from '../../../conversation/sessions/store.ts';
@@ -10,6 +10,6 @@ export function define(command: Command): void {
     .description('Print a conversation, with its prompts numbered.')
     .argument('[id]', 'default: latest')
     .action((id: string | undefined) => {
-      print(harmless(toMarkdown(exportSession(findSession(realpathSync(process.cwd()), id)))));
+      print(harmless(toMarkdown(exportSession(findSession(currentWorkspace(), id)))));
     });
 }

@@ -1,5 +1,5 @@
-import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { findRun } from '../../../ledger/store.ts';
 import { describeEntry } from '../../../view/events.ts';
 import { TASKS } from '../../../goal/resumable.ts';
@@ -7,7 +7,7 @@ import { print, printJson } from '../../print.ts';
 import { timelineLine } from '../../../view/timeline.ts';
 
 function timeline(reference: string | undefined, { json }: { json?: boolean }): void {
-  const { id, entries, record } = findRun(realpathSync(process.cwd()), reference, TASKS);
+  const { id, entries, record } = findRun(currentWorkspace(), reference, TASKS);
   if (!json) return print(entries.flatMap((entry) => timelineLine(entry, record) ?? []).join('\n'));
   const events = entries.map((entry) => ({ at: entry.at, type: entry.type, text: describeEntry(entry) }));
   return printJson({ version: 1, runId: id, events: events.filter(({ text }) => text !== undefined) });
