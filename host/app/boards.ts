@@ -1,7 +1,7 @@
 // Which boards a check or a goal is about.
+import type { Check } from '../../shared/check/check.ts';
 import { refuse } from '../../shared/error.ts';
 import { onlyDevice, selectDevices, type Selector } from '../device/registry/select.ts';
-import type { Check } from '../ledger/events/check.ts';
 import type { Context } from './context.ts';
 
 export interface BoardChoice extends Selector {

@@ -1,11 +1,11 @@
 // A check as a run of its own. It needs no model.
+import type { Check } from '../../shared/check/check.ts';
 import type { ParserSpec } from '../../shared/parsers/parser.ts';
 import { parseCheck } from '../check/definition/check.ts';
 import { loadCheck } from '../check/definition/file.ts';
 import { keepCheckSecrets } from '../check/definition/host-variables.ts';
 import { resumeCheck as collectCheck, runCheck } from '../check/run.ts';
 import { type LogSummary, summariseLog } from '../check/saved-log.ts';
-import type { Check } from '../ledger/events/check.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import { type BoardChoice, boardsFor } from './boards.ts';
 import type { Context } from './context.ts';

@@ -1,4 +1,5 @@
 // A check as a run of its own.
+import type { Check } from '../../shared/check/check.ts';
 import { refuse } from '../../shared/error.ts';
 import { whileDetached } from '../ledger/detached.ts';
 import { lastEntry, type Listener } from '../ledger/events.ts';
@@ -8,7 +9,6 @@ import { cutShort, judged } from '../ledger/outcome.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import { Run } from '../ledger/run.ts';
 import { findRun } from '../ledger/store.ts';
-import type { Check } from './definition/check.ts';
 import { currentDigest } from './evidence/for-acceptance.ts';
 import { longestMsOf } from './measure/job.ts';
 import {

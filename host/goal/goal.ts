@@ -1,5 +1,5 @@
+import type { Check } from '../../shared/check/check.ts';
 import { refuse } from '../../shared/error.ts';
-import type { Check } from '../ledger/events/check.ts';
 import type { Budget } from '../ledger/events/task.ts';
 import type { ProviderMark } from './acceptance/provider.ts';
 

@@ -1,6 +1,7 @@
 // A check as a program gives it: a file's path, or an object, which alone can hold a parser of its own.
 import { Script } from 'node:vm';
 import * as z from 'zod';
+import type { WrittenCheck } from '../../shared/check/check.ts';
 import { refuse } from '../../shared/error.ts';
 import type { ParserSpec } from '../../shared/parsers/parser.ts';
 import type { CheckSource } from '../app/check.ts';
@@ -33,28 +34,8 @@ interface Reading {
 }
 
 /** The keys of a check file. Durations have their unit, as in `30s`. Paths start from the workspace. */
-export interface CheckDefinition extends Reading {
-  run: string;
-  expect: string | string[];
-  name?: string;
-  device?: string;
-  deploy?: string;
-  source?: string | string[];
-  build?: string;
-  overlay?: string | string[];
-  env?: Record<string, string | number>;
-  /** Variables to take from this process. Their values are stored nowhere. */
-  passEnv?: string | string[];
+export interface CheckDefinition extends Omit<WrittenCheck, keyof Reading | 'probe'>, Reading {
   probe?: string | (Reading & { run: string });
-  capture?: string | string[];
-  warmup?: string;
-  duration?: string;
-  window?: string;
-  maxGap?: string;
-  startup?: string;
-  timeout?: string;
-  buildTimeout?: string;
-  grace?: string;
 }
 
 function isExpression(code: string): boolean {

@@ -2,12 +2,12 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import * as z from 'zod';
+import type { Check } from '../../shared/check/check.ts';
 import { MossError, refuse } from '../../shared/error.ts';
 import { didYouMean } from '../../shared/spelling.ts';
 import { loadCheck } from '../check/definition/file.ts';
 import { readJsonFile, readTextFile } from '../config/json-file.ts';
 import { onlyDevice, selectDevices } from '../device/registry/select.ts';
-import type { Check } from '../ledger/events/check.ts';
 import { validateGoal, type Goal } from '../goal/goal.ts';
 import { findCycle } from './order.ts';
 import { repeatedKeyIn } from './repeated-key.ts';

@@ -1,6 +1,6 @@
 // What an MCP client is offered: the model's device tools, and ways to look up boards and verdicts.
 import * as z from 'zod';
-import type { Check } from '../../check/definition/check.ts';
+import type { Check } from '../../../shared/check/check.ts';
 import { resultOf } from '../../check/round.ts';
 import { conclude } from '../../check/run.ts';
 import { defineTool, type Tool, type ToolContext, type ToolResult } from '../../conversation/tool.ts';

@@ -1,15 +1,13 @@
 // From what a user or a model wrote to a check that can be run.
 import { existsSync } from 'node:fs';
 import { basename, extname, resolve } from 'node:path';
+import { type Check, CheckError, checkKeys, type Path } from '../../../shared/check/check.ts';
+import { LONGEST_MS } from '../../../shared/check/schema.ts';
 import { formatDuration } from '../../../shared/duration.ts';
 import { MossError } from '../../../shared/error.ts';
 import { createParser, type ParserSpec } from '../../../shared/parsers/parser.ts';
-import type { Check } from '../../ledger/events/check.ts';
-import { CheckError, LONGEST_MS, type Path, readFields, type Written } from './schema.ts';
 import { durationOf, type Rules, validateRules } from './criteria.ts';
 import { parseCriterion } from './criterion.ts';
-
-export type { Check };
 
 export function rulesOf(check: Check): Rules {
   const { expect, parser, probe, warmupMs, durationMs, windowMs, maxGapMs } = check;
@@ -26,13 +24,10 @@ function at<T>(path: Path, read: () => T): T {
   }
 }
 
-function parserOf(written: Pick<Written, 'parser' | 'frame' | 'metrics'>, path: Path): ParserSpec {
-  const { parser = 'moss', frame, metrics } = written;
-  const name = parser.toLowerCase();
+function validateParser({ name, frame, metrics }: ParserSpec, path: Path): void {
   for (const [key, part] of Object.entries({ parser: { name }, frame: { frame }, metrics: { metrics } })) {
     at([...path, key], () => createParser(part));
   }
-  return { name, frame, metrics };
 }
 
 function deployPath(written: string, dir: string): string {
@@ -64,34 +59,14 @@ function validateTimes(check: Check, rules: Rules): void {
  * what is wrong with it.
  */
 export function parseCheck(value: unknown, baseDir: string, file?: string): Check {
-  const written = readFields(value);
-  const { device, source = [], build, overlay = [], env = {}, run, probe, capture = [] } = written;
-  const check: Check = {
-    name: written.name ?? (file === undefined ? run : basename(file, extname(file))),
-    file,
-    dir: resolve(baseDir),
-    device,
-    deploy: written.deploy === undefined ? undefined : deployPath(written.deploy, baseDir),
-    source,
-    build,
-    overlay,
-    env,
-    passEnv: written.passEnv,
-    run,
-    parser: parserOf(written, []),
-    probe: probe && { run: probe.run, parser: parserOf(probe, ['probe']) },
-    expect: written.expect.map((text, index) => at(['expect', index], () => parseCriterion(text).text)),
-    capture,
-    warmupMs: written.warmup,
-    durationMs: written.duration,
-    windowMs: written.window,
-    maxGapMs: written.maxGap,
-    startupMs: written.startup,
-    timeoutMs: written.timeout,
-    buildTimeoutMs: written.buildTimeout,
-    graceMs: written.grace,
-  };
-  const twice = check.passEnv?.find((name) => Object.hasOwn(env, name));
+  const { name, ...keys } = checkKeys.read(value);
+  const fallback = file === undefined ? keys.run : basename(file, extname(file));
+  const check: Check = { name: name ?? fallback, file, dir: resolve(baseDir), ...keys };
+  check.deploy &&= deployPath(check.deploy, baseDir);
+  validateParser(check.parser, []);
+  if (check.probe) validateParser(check.probe.parser, ['probe']);
+  check.expect = check.expect.map((text, index) => at(['expect', index], () => parseCriterion(text).text));
+  const twice = check.passEnv?.find((name) => Object.hasOwn(check.env, name));
   if (twice)
     throw new CheckError(['passEnv'], `${twice} is in both "env" and "passEnv".`, 'Keep one of them.');
   const rules = rulesOf(check);

@@ -2,11 +2,12 @@
 import { statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { isAlias, isMap, isNode, isSeq, LineCounter, parseDocument, visit, type Document } from 'yaml';
+import { type Check, CheckError, type Path } from '../../../shared/check/check.ts';
+import { plainKey } from '../../../shared/check/schema.ts';
 import { Exit, hasCode, messageOf, MossError } from '../../../shared/error.ts';
 import { readStart } from '../../../shared/read-start.ts';
 import { decodeText } from '../../../shared/text.ts';
-import { CheckError, type Path, plainKey } from './schema.ts';
-import { type Check, parseCheck } from './check.ts';
+import { parseCheck } from './check.ts';
 import { keepCheckSecrets } from './host-variables.ts';
 
 const LARGEST_BYTES = 256 * 1024;

@@ -1,8 +1,8 @@
 // `passEnv`: variables that a check takes from the host when its job starts. Only their names are stored.
+import type { Check } from '../../../shared/check/check.ts';
 import { Exit, MossError } from '../../../shared/error.ts';
 import { couldBeSecret, isSecretName, masksFor, secretsInText } from '../../../shared/secret-finding.ts';
 import { childEnvironment, keepMasked, keepSecretsOf } from '../../../shared/secrets.ts';
-import type { Check } from '../../ledger/events/check.ts';
 
 /** Call before anything of the user's check is printed or stored. */
 export function keepCheckSecrets(check: Check): Check {

@@ -1,13 +1,14 @@
 // What a run's folder keeps of one measurement, and how it is read back. docs/evidence.md gives the formats.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Check } from '../../../shared/check/check.ts';
 import { refuse } from '../../../shared/error.ts';
 import type { Source } from '../../../shared/sample.ts';
 import type { LogLine } from '../../device/jobs/log.ts';
 import type { EntryOf } from '../../ledger/events.ts';
 import type { BoardIdentity } from '../../ledger/events/check.ts';
 import type { Authority } from '../../ledger/record.ts';
-import { type Check, rulesOf } from '../definition/check.ts';
+import { rulesOf } from '../definition/check.ts';
 import type { Ending, JudgeInput } from '../judge/input.ts';
 import { judge, type Judgement } from '../judge/judge.ts';
 import { Timeline } from '../judge/series/series.ts';

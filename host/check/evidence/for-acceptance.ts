@@ -1,10 +1,11 @@
 // MOSS_EVIDENCE: what an acceptance command is told of this run's measurements.
 import { realpathSync } from 'node:fs';
 import { isAbsolute, join, relative, sep } from 'node:path';
+import type { Check } from '../../../shared/check/check.ts';
 import { MossError } from '../../../shared/error.ts';
 import { scanBuild } from '../../device/deploy/build.ts';
 import { entriesOf, type EntryOf } from '../../ledger/events.ts';
-import type { Check, Round } from '../../ledger/events/check.ts';
+import type { Round } from '../../ledger/events/check.ts';
 import type { Run } from '../../ledger/run.ts';
 import { durationOf } from '../definition/criteria.ts';
 import { storedFile, writeJson } from './folder.ts';

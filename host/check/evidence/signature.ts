@@ -1,8 +1,9 @@
 // A check's log holds its commands, and a checkout can hold a log. This tells the user's own from another's.
+import type { Check } from '../../../shared/check/check.ts';
 import { MossError } from '../../../shared/error.ts';
 import { SECRET_MASK } from '../../../shared/secrets.ts';
 import { signatureOf, userKey } from '../../config/user-key.ts';
-import type { Check, Round } from '../../ledger/events/check.ts';
+import type { Round } from '../../ledger/events/check.ts';
 import { keepCheckSecrets } from '../definition/host-variables.ts';
 
 /** Undefined where no key can be kept. Such a check runs, and can be collected, but is not started again. */

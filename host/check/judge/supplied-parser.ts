@@ -1,7 +1,7 @@
 // What a verdict must say, and may not claim, where a program's own parser read the figures.
 import { createHash } from 'node:crypto';
+import type { Check } from '../../../shared/check/check.ts';
 import { Mark } from '../../../shared/parsers/format.ts';
-import type { Check } from '../../ledger/events/check.ts';
 import type { Gate } from '../../ledger/record.ts';
 import type { Timeline } from './series/series.ts';
 

@@ -1,7 +1,8 @@
 // A check as a job for the agent, and the job's end in the judge's terms.
+import type { Check } from '../../../shared/check/check.ts';
 import { formatDuration } from '../../../shared/duration.ts';
 import type { JobEnd, JobSpec } from '../../device/jobs/jobs.ts';
-import { type Check, rulesOf } from '../definition/check.ts';
+import { rulesOf } from '../definition/check.ts';
 import { planInterval } from '../definition/criteria.ts';
 import type { Ending } from '../judge/input.ts';
 

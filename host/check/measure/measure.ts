@@ -1,4 +1,5 @@
 // A check on some boards, inside any open run.
+import type { Check } from '../../../shared/check/check.ts';
 import { Exit, messageOf, MossError } from '../../../shared/error.ts';
 import { type Build, EMPTY_BUILD, notesOn, scanBuild } from '../../device/deploy/build.ts';
 import { mapDevices } from '../../device/fleet/each.ts';
@@ -11,7 +12,7 @@ import { entriesOf } from '../../ledger/events.ts';
 import type { Round } from '../../ledger/events/check.ts';
 import { resumeCommand } from '../../ledger/fold.ts';
 import type { Run } from '../../ledger/run.ts';
-import { type Check, rulesOf } from '../definition/check.ts';
+import { rulesOf } from '../definition/check.ts';
 import { durationOf } from '../definition/criteria.ts';
 import { Live } from './live.ts';
 import { collectFromBoard } from './collect.ts';

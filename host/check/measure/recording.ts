@@ -1,6 +1,6 @@
 // A job's records, gathered as they arrive. The job's clock includes the build; this one starts with the workload.
+import type { Check } from '../../../shared/check/check.ts';
 import type { JobEnd, JobEvent } from '../../device/jobs/jobs.ts';
-import type { Check } from '../definition/check.ts';
 import { formatOffset } from '../definition/criterion-text.ts';
 import type { OutputLog } from '../evidence/output-log.ts';
 import type { Measurement } from '../evidence/evidence.ts';

@@ -1,9 +1,9 @@
 // The user's check, deployed afresh and measured.
 import { sep } from 'node:path';
+import type { Check } from '../../../shared/check/check.ts';
 import { Exit, MossError } from '../../../shared/error.ts';
 import { measure } from '../../check/measure/measure.ts';
 import { scanBuild, type Build } from '../../device/deploy/build.ts';
-import type { Check } from '../../ledger/events/check.ts';
 import { displayPath, resolvePath } from '../../tools/files/path.ts';
 import { finding, type Attempt, type Finding } from './finding.ts';
 import { nameSome } from '../seals/describe.ts';

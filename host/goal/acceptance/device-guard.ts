@@ -1,7 +1,7 @@
 // The check is the user's, but the scripts that it runs on the board are the model's to edit.
+import type { Check } from '../../../shared/check/check.ts';
 import { messageOf } from '../../../shared/error.ts';
 import { Permissions } from '../../conversation/permissions.ts';
-import type { Check } from '../../ledger/events/check.ts';
 import type { Effect } from '../../policy/effect.ts';
 import { BOARD_HOME } from '../../policy/shell/step.ts';
 import { DEPLOYED } from '../../tools/device/effects.ts';

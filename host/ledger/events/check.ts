@@ -1,36 +1,6 @@
+import type { Check } from '../../../shared/check/check.ts';
 import type { ExitCode } from '../../../shared/error.ts';
-import type { ParserSpec } from '../../../shared/parsers/parser.ts';
 import type { Authority, CriterionResult, Verdict } from '../record.ts';
-
-/** A check as a log freezes it: validated, with its host paths absolute and its durations in milliseconds. */
-export interface Check {
-  name: string;
-  /** The check file, if it came from one. */
-  file?: string;
-  /** What its paths were relative to. */
-  dir: string;
-  device?: string;
-  deploy?: string;
-  source: string[];
-  build?: string;
-  overlay: string[];
-  env: Record<string, string>;
-  /** The names of host variables. Their values are read when a job starts. */
-  passEnv?: string[];
-  run: string;
-  parser: ParserSpec;
-  probe?: { run: string; parser: ParserSpec };
-  expect: string[];
-  capture: string[];
-  warmupMs?: number;
-  durationMs?: number;
-  windowMs?: number;
-  maxGapMs?: number;
-  startupMs?: number;
-  timeoutMs?: number;
-  buildTimeoutMs?: number;
-  graceMs?: number;
-}
 
 /** One check on some boards. A run numbers its rounds from 1. */
 export interface Round {

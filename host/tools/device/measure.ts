@@ -1,8 +1,9 @@
 // The model chooses what to measure. The board takes the figures, and the judge reads them.
 import { resolve } from 'node:path';
 import * as z from 'zod';
+import type { Check } from '../../../shared/check/check.ts';
 import { loadCheck } from '../../check/definition/file.ts';
-import { parseCheck, type Check } from '../../check/definition/check.ts';
+import { parseCheck } from '../../check/definition/check.ts';
 import { measure } from '../../check/measure/measure.ts';
 import { defineTool, type Tool, type ToolContext } from '../../conversation/tool.ts';
 import { isSameId, LOCAL } from '../../device/registry/device.ts';

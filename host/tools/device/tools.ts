@@ -1,4 +1,4 @@
-import type { Check } from '../../check/definition/check.ts';
+import type { Check } from '../../../shared/check/check.ts';
 import type { Tool } from '../../conversation/tool.ts';
 import { listDevices } from '../../device/registry/registry.ts';
 import { Boards } from './boards.ts';

@@ -1,8 +1,8 @@
 // Gathers the script files that a command would run, so that policy can judge what is in them.
 import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs';
+import type { Check } from '../../../shared/check/check.ts';
 import { MossError } from '../../../shared/error.ts';
 import { decodeText, shellWord } from '../../../shared/text.ts';
-import type { Check } from '../../ledger/events/check.ts';
 import type { Scripts } from '../../policy/effect.ts';
 import { analyzeShell } from '../../policy/shell/analyze.ts';
 import { CUT_SHORT, type Place } from '../../policy/shell/step.ts';

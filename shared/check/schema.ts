@@ -1,24 +1,13 @@
-// The keys of a check, and what each may hold.
+// The keys of a check, each declared once. The types in check.ts, and so the log's and the SDK's, follow from here.
 import * as z from 'zod';
-import { parseDuration } from '../../../shared/duration.ts';
-import { Exit, MossError } from '../../../shared/error.ts';
-import { didYouMean } from '../../../shared/spelling.ts';
-
-export type Path = readonly PropertyKey[];
-
-/** A mistake in a check, with its place there. */
-export class CheckError extends MossError {
-  readonly path: Path;
-
-  constructor(path: Path, message: string, next?: string) {
-    super(Exit.usage, message, { next });
-    this.path = path;
-  }
-}
+import { parseDuration } from '../duration.ts';
+import type { ParserSpec } from '../parsers/parser.ts';
+import { didYouMean } from '../spelling.ts';
 
 export const LONGEST_MS = 7 * 86_400_000;
 const FORMAT = 1;
 const MOST_ITEMS = 100;
+const VARIABLE = /^[A-Za-z_]\w*$/;
 
 /** `maxGap`, `max_gap` and `Max Gap` are one key. */
 export function plainKey(key: string): string {
@@ -31,10 +20,12 @@ const isBlank = (value: unknown): boolean =>
   value === null || value === undefined || (typeof value === 'string' && value.trim() === '');
 
 /** A map with these keys in any spelling. A key that is left blank is absent. */
-function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
+function fields<Shape extends z.ZodRawShape>(
+  shape: Shape,
+): z.ZodType<z.output<z.ZodObject<Shape>>, z.input<z.ZodObject<Shape>>> {
   const known = Object.keys(shape);
   return z.preprocess(
-    (value, context) => {
+    (value: z.input<z.ZodObject<Shape>>, context) => {
       if (!isMap(value)) return value;
       const found = new Map<string, unknown>();
       for (const [written, item] of Object.entries(value)) {
@@ -53,10 +44,11 @@ function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z
   );
 }
 
+// The type of a preprocess step's argument is what the SDK's users may write. At run time it may be anything.
 const asText = (value: unknown): unknown =>
   typeof value === 'number' || typeof value === 'boolean' ? String(value) : value;
 const verbatim = z.preprocess(
-  asText,
+  (value: string) => asText(value),
   z
     .string('must be text; put quotes around it if it holds ": " or begins with [ or {')
     .regex(/^[^\0]*$/, 'holds a NUL character'),
@@ -65,14 +57,14 @@ const text = verbatim.transform((value) => value.trim());
 
 /** A list, or text with an item on each line. */
 const list = z.preprocess(
-  (value) =>
+  (value: string | string[]) =>
     (Array.isArray(value) ? value : typeof value === 'string' ? value.split('\n') : undefined)?.filter(
       (item) => !isBlank(item),
     ) ?? value,
   z.array(text, 'must be a list').max(MOST_ITEMS, `may hold ${MOST_ITEMS} items at most`),
 );
 
-function duration(leastMs: number): z.ZodType<number | undefined> {
+function duration(leastMs: number): z.ZodOptional<z.ZodType<number, string>> {
   return text
     .transform(parseDuration)
     .pipe(
@@ -85,34 +77,45 @@ function duration(leastMs: number): z.ZodType<number | undefined> {
 }
 
 const reading = {
-  parser: text.optional(),
+  parser: text.default('moss'),
   frame: verbatim.optional(),
   metrics: z
     .record(z.string(), verbatim, "must give each name a pattern: { queue: 'queue=(\\d+)' }")
     .optional(),
 };
 
-const schema = fields({
+/** A check keeps `parser`, `frame` and `metrics` together, as the board takes them. */
+function parserOf({ parser, frame, metrics }: z.output<z.ZodObject<typeof reading>>): ParserSpec {
+  return { name: parser.toLowerCase(), frame, metrics };
+}
+
+const probe = fields({ run: text, ...reading });
+
+/**
+ * A log holds a signature of each check's JSON, and an old run resumes only if its file still gives that JSON.
+ * So these keep their order, and a new key has no default.
+ */
+const keys = fields({
   version: text
     .refine((value) => Number(value) === FORMAT, `must be ${FORMAT}; a later one needs a newer moss`)
     .optional(),
   name: text.optional(),
   device: text.optional(),
   deploy: text.optional(),
-  source: list.optional(),
+  source: list.default([]),
   build: text.optional(),
-  buildTimeout: duration(1),
-  overlay: list.optional(),
+  overlay: list.default([]),
   env: z
     .record(
-      z.string().regex(/^[A-Za-z_]\w*$/),
-      z.preprocess((value) => value ?? '', verbatim),
+      z.string().regex(VARIABLE),
+      z.preprocess((value: string | number) => value ?? '', verbatim),
       'must be names with their values, as in { ROS_DOMAIN_ID: 42 }',
     )
-    .optional(),
+    .default({}),
+  /** The names of host variables. Their values are read when a job starts, and stored nowhere. */
   passEnv: list
     .refine(
-      (names) => names.every((name) => /^[A-Za-z_]\w*$/.test(name)),
+      (names) => names.every((name) => VARIABLE.test(name)),
       'must list the names of variables, as in [HF_TOKEN]',
     )
     .optional(),
@@ -120,41 +123,43 @@ const schema = fields({
   ...reading,
   probe: z
     .preprocess(
-      (value) => (typeof value === 'string' ? { run: value } : value),
-      fields({ run: text, ...reading }),
+      (value: string | z.input<typeof probe>) => (typeof value === 'string' ? { run: value } : value),
+      probe,
     )
+    .transform((written) => ({ run: written.run, parser: parserOf(written) }))
     .optional(),
   expect: list.refine((items) => items.length > 0, 'needs at least one criterion'),
+  capture: list
+    .refine(
+      (globs) => !globs.some((glob) => /^[/~]|(^|\/)\.\.(\/|$)/.test(glob)),
+      'can name only files inside the folder that "run" starts in',
+    )
+    .default([]),
   warmup: duration(0),
   duration: duration(1),
   window: duration(1),
   maxGap: duration(1),
   startup: duration(1),
   timeout: duration(1),
+  buildTimeout: duration(1),
   grace: duration(1),
-  capture: list
-    .refine(
-      (globs) => !globs.some((glob) => /^[/~]|(^|\/)\.\.(\/|$)/.test(glob)),
-      'can name only files inside the folder that "run" starts in',
-    )
-    .optional(),
 });
 
-export type Written = z.output<typeof schema>;
+const optional = <T>(values: T): Partial<T> => values;
 
-const SMALLEST = 'A check needs "run: COMMAND" and "expect: [fps >= 30 for 10s]".';
-
-export function readFields(value: unknown): Written {
-  const { data, error } = schema.safeParse(value, { reportInput: true });
-  if (data) return data;
-  const [issue] = error.issues;
-  const path = issue?.path ?? [];
-  if (issue?.code === 'custom' && issue.params) throw new CheckError(path, issue.message, issue.params.next);
-  const key = path.filter((step) => typeof step === 'string').join('.');
-  if (key === '') throw new CheckError(path, 'This is not a set of "key: value" lines.', SMALLEST);
-  if (issue?.input === undefined && /^(run|expect|probe\.run)$/.test(key)) {
-    throw new CheckError(path, `"${key}" is missing.`, SMALLEST);
-  }
-  const subject = typeof path.at(-1) === 'number' ? `Each item of "${key}"` : `"${key}"`;
-  throw new CheckError(path, `${subject} ${issue?.message}.`, `Correct "${key}", and run it again.`);
-}
+/** From the keys as they are written to the keys as they are stored. One that is not named here stays as it is. */
+export const checkSchema = keys.transform((written) => {
+  const { version: _, frame, metrics, ...given } = written;
+  const { warmup, duration, window, maxGap, startup, timeout, buildTimeout, grace, ...rest } = given;
+  const times = optional({
+    warmupMs: warmup,
+    durationMs: duration,
+    windowMs: window,
+    maxGapMs: maxGap,
+    startupMs: startup,
+    timeoutMs: timeout,
+    buildTimeoutMs: buildTimeout,
+    graceMs: grace,
+  });
+  return { ...rest, parser: parserOf({ parser: rest.parser, frame, metrics }), ...times };
+});
