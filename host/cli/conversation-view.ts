@@ -1,14 +1,9 @@
 // A conversation as it happens, in plain lines on stderr.
 import { harmless } from '../../shared/text.ts';
-import type { EntryOf, Listener } from '../ledger/events.ts';
+import type { Listener } from '../ledger/events.ts';
 import { clearLiveLine, note, showLiveLine } from './print.ts';
-import { oneLine } from '../view/line.ts';
-
-/** What a call is about: its command, pattern or path, which tools all name first. */
-function subjectOf({ input }: EntryOf<'tool_started'>): string {
-  const values = typeof input === 'object' && input !== null ? Object.values(input) : [];
-  return values.find((value) => typeof value === 'string') ?? '';
-}
+import { oneLine, subjectOf } from '../view/line.ts';
+import { describe } from '../view/events.ts';
 
 /**
  * With `stream`, the model's text goes there as it arrives. Otherwise it is noted once its reply is whole;
@@ -37,46 +32,28 @@ export function conversationView(
     if (event.type === 'text_delta') return showText(event.text);
     if (event.type === 'reasoning_delta') return isMidLine ? undefined : showLiveLine('Thinking…');
     endLine();
-    switch (event.type) {
-      case 'user_message':
-        return showLiveLine('Waiting for the model…');
-      case 'turn': {
-        const { text, toolCalls } = event.message;
-        const isShown = !stream && text.trim() !== '' && (withAnswer || toolCalls.length > 0);
-        return isShown ? note(text.trim()) : clearLiveLine();
-      }
-      case 'tool_started': {
-        const label = oneLine(`${event.name} ${subjectOf(event)}`, 100);
-        running.set(event.callId, label);
-        return showLiveLine(`… ${label}`);
-      }
-      case 'tool_finished': {
-        const result = oneLine(event.summary ?? (event.isError ? event.text : ''), 300);
-        const label = running.get(event.callId) ?? event.name;
-        running.delete(event.callId);
-        note(
-          `${event.isError ? '✗' : '✓'} ${label}${result && `: ${result}`}`,
-          event.isError ? 'yellow' : 'dim',
-        );
-        return showLiveLine('Waiting for the model…');
-      }
-      case 'compacted':
-        return note('Summarised the earlier messages to make room.', 'dim');
-      case 'lane_assigned':
-        return note(`→ lane ${event.name} (${event.role}): ${oneLine(event.task, 100)}`, 'dim');
-      case 'lane_ended':
-        return note(
-          `← lane ${event.name} ${event.state}: ${oneLine(event.reason, 1000)}`,
-          ['verified', 'reported'].includes(event.state) ? 'dim' : 'yellow',
-        );
-      case 'notice':
-        return note(event.text, 'yellow');
-      case 'progress':
-        return showLiveLine(event.text);
-      case 'run_ended':
-        return clearLiveLine();
-      default:
-        return undefined;
+    const { note: said } = describe(event);
+    if (said) note(...said);
+    else if (event.type === 'user_message') showLiveLine('Waiting for the model…');
+    else if (event.type === 'progress') showLiveLine(event.text);
+    else if (event.type === 'run_ended') clearLiveLine();
+    else if (event.type === 'turn') {
+      const { text, toolCalls } = event.message;
+      if (!stream && text.trim() !== '' && (withAnswer || toolCalls.length > 0)) note(text.trim());
+      else clearLiveLine();
+    } else if (event.type === 'tool_started') {
+      const label = oneLine(`${event.name} ${subjectOf(event.input)}`, 100);
+      running.set(event.callId, label);
+      showLiveLine(`… ${label}`);
+    } else if (event.type === 'tool_finished') {
+      const result = oneLine(event.summary ?? (event.isError ? event.text : ''), 300);
+      const label = running.get(event.callId) ?? event.name;
+      running.delete(event.callId);
+      note(
+        `${event.isError ? '✗' : '✓'} ${label}${result && `: ${result}`}`,
+        event.isError ? 'yellow' : 'dim',
+      );
+      showLiveLine('Waiting for the model…');
     }
   };
 }

@@ -3,11 +3,12 @@ import type { AssistantMessage, Usage } from '../../shared/message.ts';
 import { harmless } from '../../shared/text.ts';
 import type { Agent } from '../conversation/agent.ts';
 import type { Entry, Listener } from '../ledger/events.ts';
-import type { RunRecord, RunStatus } from '../ledger/record.ts';
+import type { RunRecord } from '../ledger/record.ts';
 import { conversationView } from './conversation-view.ts';
 import { oneLine } from '../view/line.ts';
 import { note, print, printJson } from './print.ts';
 import { paint } from '../view/colour.ts';
+import { STATUS_WORDS } from '../view/criteria.ts';
 
 export const OUTPUT_FORMATS = ['text', 'json', 'stream-json'] as const;
 export type OutputFormat = (typeof OUTPUT_FORMATS)[number];
@@ -18,18 +19,8 @@ export interface Output {
   finish(record: RunRecord, answer: string): void;
 }
 
-/** Scripts match these, so they are never translated. */
-const OPENERS: Record<RunStatus, string> = {
-  completed: 'Completed',
-  verify_failed: 'Verify failed',
-  unverified: 'Unverified',
-  blocked: 'Blocked',
-  incomplete: 'Incomplete',
-  interrupted: 'Incomplete',
-  running: 'Incomplete',
-};
-
-const lastLine = ({ status, reason }: RunRecord): string => `${OPENERS[status]}: ${oneLine(reason, 600)}`;
+const lastLine = ({ status, reason }: RunRecord): string =>
+  `${STATUS_WORDS[status]}: ${oneLine(reason, 600)}`;
 
 function usageOf({ inputTokens, outputTokens, cacheReadTokens }: Usage): object {
   return {

@@ -7,17 +7,15 @@ import type { RunFilter } from '../ledger/store.ts';
 import { localDay } from '../ledger/summary.ts';
 import { oneLine } from '../view/line.ts';
 import { note, print, printJson } from './print.ts';
-import type { Style } from '../view/colour.ts';
 import { formatTable, type Cell } from '../view/table.ts';
+import { resultLabel } from '../view/criteria.ts';
 
 const SHOWN_BY_DEFAULT = 20;
 const GOAL_WIDTH = 50;
-const COLOURS: Record<string, Style> = { pass: 'green', fail: 'red', running: 'cyan' };
 
-function resultOf({ verdict, status, authority }: RunRecord): Cell {
-  if (verdict === null || status === 'blocked') return { text: status, style: COLOURS[status] ?? 'reset' };
-  const whose = verdict === 'pass' && authority && authority !== 'user' ? ` (${authority})` : '';
-  return { text: verdict.toUpperCase() + whose, style: COLOURS[verdict] ?? 'yellow' };
+function resultOf(record: RunRecord): Cell {
+  const { text, colour } = resultLabel(record);
+  return { text, style: colour ?? (record.status === 'running' ? 'cyan' : 'reset') };
 }
 
 /** `more` adds columns before the goal, by their titles. */

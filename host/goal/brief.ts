@@ -1,6 +1,7 @@
 // What the controller says to the model.
 import type { Entry } from '../ledger/events.ts';
-import { contractOf, describeClause } from './acceptance/contract.ts';
+import { contractOf } from './acceptance/contract.ts';
+import { describeClause } from '../ledger/events/task.ts';
 import type { Finding } from './acceptance/finding.ts';
 import { hasOwnAcceptance } from './goal.ts';
 import { describeSeals } from './seals/describe.ts';

@@ -69,8 +69,10 @@ function changeBy(entry: Entry, record: RunRecord): Partial<RunRecord> {
       return { steps: entry.steps };
     case 'step_changed':
       return { steps: record.steps?.map((step) => (step.id === entry.step.id ? entry.step : step)) };
-    case 'gate':
-      return { gates: [...record.gates, { gate: entry.gate, kind: entry.kind, reason: entry.reason }] };
+    case 'gate': {
+      const { type: _type, at: _at, ...gate } = entry;
+      return { gates: [...record.gates, gate] };
+    }
     case 'run_ended': {
       const { status, verdict, exitCode, reason, next = null, authority = record.authority } = entry;
       return { status, verdict, exitCode, reason, next, authority, endedAt: entry.at };

@@ -4,6 +4,7 @@ import { cutMasked } from '../../shared/secrets.ts';
 import { plural } from '../../shared/text.ts';
 import type { Entry } from '../ledger/events.ts';
 import type { RunRecord } from '../ledger/record.ts';
+import { describe, type Section } from '../view/events.ts';
 
 export type Fact = [label: string, value: string];
 
@@ -51,43 +52,9 @@ export function factsOf(record: RunRecord): Fact[] {
   });
 }
 
-export interface Step {
+export interface Step extends Section {
   /** Since the run started. */
   offsetMs: number;
-  title: string;
-  text: string;
-  /** Tool output: long, and of less interest than what was said. */
-  isDetail?: boolean;
-}
-
-function stepOf(entry: Entry, actions: ReadonlyMap<string, string>): Omit<Step, 'offsetMs'> | undefined {
-  switch (entry.type) {
-    case 'user_message':
-      return { title: entry.from === 'user' ? 'User' : 'moss', text: entry.text };
-    case 'turn':
-      return entry.message.text.trim() === '' ? undefined : { title: 'Model', text: entry.message.text };
-    case 'tool_finished': {
-      const title =
-        `${entry.name} ${actions.get(entry.callId) ?? ''}`.trim() + (entry.isError ? ' (failed)' : '');
-      return { title, text: entry.diff ?? entry.text, isDetail: true };
-    }
-    case 'compacted':
-      return { title: 'Summarised the conversation', text: entry.text, isDetail: true };
-    case 'rewound':
-      return { title: 'Rewound', text: 'The conversation went back to an earlier point.' };
-    case 'sealed':
-      return { title: 'Sealed', text: entry.summary.join('\n'), isDetail: true };
-    case 'command_judged':
-      return { title: `Acceptance: ${entry.command}`, text: entry.output || '(no output)', isDetail: true };
-    case 'attempt_judged':
-      return { title: `Judged: ${entry.verdict.toUpperCase()}`, text: entry.reason };
-    case 'gate':
-      return { title: `Gate ${entry.gate}: ${entry.kind}`, text: entry.reason };
-    case 'notice':
-      return { title: 'Note', text: entry.text };
-    default:
-      return undefined;
-  }
 }
 
 /** What was said, done and judged, in order. A plain check has nothing to add to its verdict. */
@@ -95,8 +62,11 @@ export function stepsOf(record: RunRecord, entries: readonly Entry[]): Step[] {
   const actions = new Map<string, string>();
   return entries.flatMap((entry) => {
     if (entry.type === 'tool_started') actions.set(entry.callId, entry.actions.join(', ').slice(0, 200));
-    const step =
-      record.kind === 'check' && entry.type === 'attempt_judged' ? undefined : stepOf(entry, actions);
-    return step ? [{ ...step, offsetMs: Math.max(0, entry.at - record.startedAt) }] : [];
+    const { section } = describe(entry);
+    if (!section || (record.kind === 'check' && entry.type === 'attempt_judged')) return [];
+    if (entry.type === 'tool_finished')
+      section.title =
+        `${section.title} ${actions.get(entry.callId) ?? ''}`.trim() + (entry.isError ? ' (failed)' : '');
+    return { ...section, offsetMs: Math.max(0, entry.at - record.startedAt) };
   });
 }

@@ -2,13 +2,13 @@
 import { extname } from 'node:path';
 import { formatDuration } from '../../shared/duration.ts';
 import { VERSION } from '../../shared/version.ts';
-import { formatObserved } from '../check/definition/criterion-text.ts';
 import type { CriterionResult, RunRecord } from '../ledger/record.ts';
 import { type Fact, factsOf, formatTime, headlineOf, type Step, stepsOf, titleOf } from './facts.ts';
 import { STYLE } from './html-style.ts';
 import { Markup, markup } from './markup.ts';
 import { plot } from './plot.ts';
 import { type Capture, labelOf, type Measured, type Report } from './report.ts';
+import { cellsOf } from '../view/criteria.ts';
 
 const IMAGE_TYPES = new Map([
   ['.png', 'image/png'],
@@ -32,11 +32,11 @@ function factList(facts: Fact[]): Markup {
 }
 
 function criteriaTable(criteria: CriterionResult[]): Markup | false {
-  const rows = criteria.map(
+  const rows = criteria.map(cellsOf).map(
     (
       row,
-    ) => markup`<tr><td class="figure">${row.device}</td><td><code>${row.criterion}</code><div class="why">${row.reason}</div></td>
-<td class="figure">${formatObserved(row)}</td><td>${row.source}</td><td>${result(row.result)}</td></tr>\n`,
+    ) => markup`<tr><td class="figure">${row.Device}</td><td><code>${row.Expected}</code><div class="why">${row.Why}</div></td>
+<td class="figure">${row.Observed}</td><td>${row.Source}</td><td>${result(row.Result)}</td></tr>\n`,
   );
   return (
     rows.length > 0 &&

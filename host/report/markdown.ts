@@ -1,10 +1,10 @@
 import { formatDuration } from '../../shared/duration.ts';
 import { harmless } from '../../shared/text.ts';
-import { formatObserved } from '../check/definition/criterion-text.ts';
 import type { CriterionResult } from '../ledger/record.ts';
 import { type Fact, factsOf, formatTime, headlineOf, stepsOf, titleOf } from './facts.ts';
 import { labelOf, type Measured, type Report } from './report.ts';
 import { criterionSparkline } from '../view/sparkline.ts';
+import { cellsOf } from '../view/criteria.ts';
 
 /** One line, in which nothing can become a link, a tag, a mention, a cell's edge or the start of a block. */
 function inline(text: string): string {
@@ -36,17 +36,8 @@ function list(facts: Fact[]): string {
 }
 
 function criteriaTable(criteria: CriterionResult[]): string {
-  return table(
-    ['Device', 'Expected', 'Observed', 'Source', 'Result', 'Why'],
-    criteria.map((row) => [
-      row.device,
-      row.criterion,
-      formatObserved(row),
-      row.source,
-      row.result.toUpperCase(),
-      row.reason,
-    ]),
-  );
+  const rows = criteria.map(cellsOf);
+  return table(Object.keys(rows[0] ?? {}), rows.map(Object.values));
 }
 
 function measurementBlocks(measured: Measured): string[] {

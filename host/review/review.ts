@@ -4,7 +4,7 @@ import { maskSecrets } from '../../shared/secrets.ts';
 import { plural } from '../../shared/text.ts';
 import type { Agent } from '../conversation/agent.ts';
 import { cutShort, judged } from '../ledger/outcome.ts';
-import type { Outcome, RunRecord } from '../ledger/record.ts';
+import type { Outcome, RunRecord, Gate } from '../ledger/record.ts';
 import { Run } from '../ledger/run.ts';
 import type { GoalOptions } from '../goal/pursue.ts';
 import { nameSome } from '../goal/seals/describe.ts';
@@ -71,7 +71,7 @@ export async function reviewChange(agent: Agent, options: ReviewOptions): Promis
     { kind: 'review', goal: `Review ${nameSome(files)}`, model, authority: 'model' },
     options.listener,
   );
-  const note = (kind: string, reason: string): void =>
+  const note = (kind: Extract<Gate, { gate: 'review' }>['kind'], reason: string): void =>
     run.append({ type: 'gate', gate: 'review', kind, reason });
   let review: Review = {
     hash,

@@ -1,6 +1,5 @@
 // From a run's events to the screen: blocks for what is over, and state for what is going on.
 import type { ToolCall } from '../../shared/message.ts';
-import { oneLine } from '../view/line.ts';
 import { standing } from '../conversation/history.ts';
 import type { Entry, LiveEvent } from '../ledger/events.ts';
 import type { Measuring } from '../ledger/events/check.ts';
@@ -8,8 +7,9 @@ import { settledLength } from './paragraphs.ts';
 import { advance, NO_PROGRESS, type Progress } from './progress.ts';
 import type { Block, Screen } from './screen.ts';
 import { attemptView, commandView } from './views/attempt.ts';
-import { DOT, paragraph } from './views/layout.ts';
+import { paragraph } from './views/layout.ts';
 import { callView, replyView, thoughtView, typedView, type Call } from './views/messages.ts';
+import { describe } from '../view/events.ts';
 
 function inputOf(call: ToolCall): unknown {
   try {
@@ -106,59 +106,32 @@ export class Feed {
   }
 
   #showEntry(entry: Entry): void {
-    switch (entry.type) {
-      case 'turn':
-        for (const call of entry.message.toolCalls)
-          this.#asked.set(call.id, { name: call.name, input: inputOf(call) });
-        this.doing = '';
-        return this.#settleReply(this.#hasStreamed ? this.draft : entry.message.text);
-      case 'approval_requested': {
-        const call = this.#asked.get(entry.callId);
-        if (call) call.wasPreviewed = entry.preview !== undefined;
-        this.#followsCall = false;
-        return;
-      }
-      case 'tool_started':
-        this.running.set(entry.callId, {
-          ...this.#asked.get(entry.callId),
-          name: entry.name,
-          input: entry.input,
-        });
-        return;
-      case 'tool_finished': {
-        const call = this.running.get(entry.callId) ?? this.#asked.get(entry.callId);
-        this.running.delete(entry.callId);
-        this.doing = '';
-        return this.#show(callView(call ?? { name: entry.name, input: undefined }, entry), true);
-      }
-      case 'compacted':
-        return this.#show(paragraph('Summarised the earlier messages to make room.', 'dim'));
-      case 'notice':
-        return this.#show(paragraph(entry.text, 'yellow'));
-      case 'lane_assigned':
-        return this.#show(
-          paragraph(`→ ${entry.name}${DOT}${entry.role}${DOT}${oneLine(entry.task, 80)}`, 'dim'),
-          true,
-        );
-      case 'lane_ended': {
-        const style = entry.state === 'verified' || entry.state === 'reported' ? 'dim' : 'yellow';
-        return this.#show(paragraph(`← ${entry.name}${DOT}${entry.state}${DOT}${entry.reason}`, style), true);
-      }
-      case 'gate':
-        return this.#show(paragraph(entry.reason, 'yellow'));
-      case 'sealed':
-        return this.#show(paragraph(`Sealed: ${entry.summary.join('; ')}`, 'dim'));
-      case 'phase':
-        this.doing = '';
-        return;
-      case 'round_started':
-        return this.boards.clear();
-      case 'command_judged':
-        return this.#show(commandView(entry));
-      case 'attempt_judged':
-        return this.progress.phase && this.#show(attemptView(entry, this.progress.attempts));
-      default:
-        return undefined;
-    }
+    const { screen } = describe(entry);
+    if (screen) this.#show(paragraph(...screen), entry.type.startsWith('lane_'));
+    else if (entry.type === 'turn') {
+      for (const call of entry.message.toolCalls)
+        this.#asked.set(call.id, { name: call.name, input: inputOf(call) });
+      this.doing = '';
+      this.#settleReply(this.#hasStreamed ? this.draft : entry.message.text);
+    } else if (entry.type === 'approval_requested') {
+      const call = this.#asked.get(entry.callId);
+      if (call) call.wasPreviewed = entry.preview !== undefined;
+      this.#followsCall = false;
+    } else if (entry.type === 'tool_started') {
+      this.running.set(entry.callId, {
+        ...this.#asked.get(entry.callId),
+        name: entry.name,
+        input: entry.input,
+      });
+    } else if (entry.type === 'tool_finished') {
+      const call = this.running.get(entry.callId) ?? this.#asked.get(entry.callId);
+      this.running.delete(entry.callId);
+      this.doing = '';
+      this.#show(callView(call ?? { name: entry.name, input: undefined }, entry), true);
+    } else if (entry.type === 'phase') this.doing = '';
+    else if (entry.type === 'round_started') this.boards.clear();
+    else if (entry.type === 'command_judged') this.#show(commandView(entry));
+    else if (entry.type === 'attempt_judged' && this.progress.phase)
+      this.#show(attemptView(entry, this.progress.attempts));
   }
 }

@@ -1,8 +1,7 @@
 // Where a goal or a check stands: a pure fold over its events.
 import type { Entry } from '../ledger/events.ts';
-import type { Phase } from '../ledger/events/task.ts';
+import { type Phase, describeClause } from '../ledger/events/task.ts';
 import type { CriterionResult } from '../ledger/record.ts';
-import { describeClause } from '../goal/acceptance/contract.ts';
 
 export interface Progress {
   title: string;

@@ -1,53 +1,180 @@
+// The words for every event. The switch has no default, so a new event does not compile until it is described.
 import { plural } from '../../shared/text.ts';
-import type { Entry } from '../ledger/events.ts';
+import type { Entry, LiveEvent } from '../ledger/events.ts';
+import { describeClause, type Phase } from '../ledger/events/task.ts';
+import type { Style } from './colour.ts';
+import { DOT, oneLine } from './line.ts';
 
-/** One line for what an entry means to somebody who follows the run. Undefined for bookkeeping. */
-export function describeEntry(entry: Entry): string | undefined {
-  switch (entry.type) {
+export type Styled = [text: string, style: Style];
+
+/** A titled part of a report or a replay. `isDetail` marks long text, such as a tool's output. */
+export interface Section {
+  title: string;
+  text: string;
+  isDetail?: boolean;
+}
+
+/** An event's text for each place that shows it. A place with no text here says nothing of the event. */
+export interface Description {
+  /** In a run's timeline. */
+  line?: string;
+  /** On stderr, while a chat or a goal runs. */
+  note?: Styled;
+  /** On stderr, only while a goal runs. */
+  goalNote?: Styled;
+  /** On stderr, while a run with child runs goes on. */
+  treeNote?: Styled;
+  /** In the terminal's transcript. */
+  screen?: Styled;
+  section?: Section;
+}
+
+const PHASE_TITLES: Partial<Record<Phase, string>> = {
+  planning: 'Planning',
+  executing: 'Executing',
+  verifying: 'Verifying',
+  repairing: 'Repairing',
+};
+
+const listed = (title: string, lines: string[]): string => [title, ...lines].join('\n  ');
+const inTimelineAndTree = (line: string, style: Style = 'dim'): Description => ({
+  line,
+  treeNote: [line, style],
+});
+
+export function describe(event: Entry | LiveEvent): Description {
+  switch (event.type) {
     case 'run_started':
-      return `started ${entry.kind}: ${entry.goal}`;
+      return { line: `started ${event.kind}: ${event.goal}` };
     case 'run_resumed':
-      return 'resumed';
-    case 'sealed':
-      return `sealed ${entry.summary.join('; ')}`;
-    case 'phase':
-      return entry.phase;
-    case 'turn':
-      return `model: ${entry.message.text.trim() || plural(entry.message.toolCalls.length, 'call')}`;
-    case 'tool_started':
-      return `${entry.name}: ${entry.actions.join(', ')}`.replace(/: $/, '');
-    case 'tool_finished':
-      return entry.isError ? `${entry.name} failed: ${entry.summary ?? entry.text}` : undefined;
-    case 'permission_decided':
-      return `${entry.allowed ? 'allowed' : 'refused'} by ${entry.by}: ${entry.actions.join(', ')}`;
-    case 'contract_defined':
-      return `contract: ${entry.clauses.map(({ metric }) => metric).join(', ')}`;
-    case 'evidence_recorded':
-      return `evidence for ${entry.metric}: ${entry.verdict}`;
-    case 'measurement_started':
-      return `measuring on ${entry.device}`;
-    case 'measurement_judged':
-      return `${entry.device}: ${entry.verdict}`;
-    case 'measurement_failed':
-      return `${entry.device}: ${entry.reason}`;
-    case 'attempt_judged':
-      return `judged ${entry.verdict.toUpperCase()}: ${entry.reason}`;
-    case 'gate':
-      return `gate ${entry.kind}: ${entry.reason}`;
-    case 'step_changed':
-      return `step ${entry.step.id} ${entry.step.state}: ${entry.step.reason}`.replace(/: $/, '');
-    case 'lane_assigned':
-      return `lane ${entry.name} (${entry.role}): ${entry.task}`;
-    case 'lane_ended':
-      return `lane ${entry.name} ${entry.state}: ${entry.reason}`;
-    case 'notice':
-      return entry.text;
-    case 'compacted':
-    case 'rewound':
-      return entry.type;
+      return { line: 'resumed' };
     case 'run_ended':
-      return `ended: ${entry.status}`;
-    default:
-      return undefined;
+      return { line: `ended: ${event.status}` };
+    case 'notice': {
+      const { text } = event;
+      const note: Styled = [text, 'yellow'];
+      return { ...inTimelineAndTree(text, 'reset'), note, screen: note, section: { title: 'Note', text } };
+    }
+    case 'gate':
+      return {
+        ...inTimelineAndTree(`gate ${event.kind}: ${event.reason}`, 'yellow'),
+        screen: [event.reason, 'yellow'],
+        section: { title: `Gate ${event.gate}: ${event.kind}`, text: event.reason },
+      };
+    case 'attempt_judged': {
+      const [verdict, hasPassed] = [event.verdict.toUpperCase(), event.verdict === 'pass'];
+      return {
+        ...inTimelineAndTree(`judged ${verdict}: ${event.reason}`, hasPassed ? 'reset' : 'yellow'),
+        goalNote: hasPassed ? undefined : [`✗ ${oneLine(event.reason, 500)}`, 'yellow'],
+        section: { title: `Judged: ${verdict}`, text: event.reason },
+      };
+    }
+    case 'measurement_started':
+      return inTimelineAndTree(`measuring on ${event.device}`);
+    case 'measurement_judged':
+      return inTimelineAndTree(`${event.device}: ${event.verdict}`);
+    case 'measurement_failed':
+      return inTimelineAndTree(`${event.device}: ${event.reason}`);
+    case 'user_message':
+      return { section: { title: event.from === 'user' ? 'User' : 'moss', text: event.text } };
+    case 'turn': {
+      const { text, toolCalls } = event.message;
+      if (text.trim() === '') return { line: `model: ${plural(toolCalls.length, 'call')}` };
+      return { ...inTimelineAndTree(`model: ${text.trim()}`), section: { title: 'Model', text } };
+    }
+    case 'tool_started':
+      return inTimelineAndTree(`${event.name}: ${event.actions.join(', ')}`.replace(/: $/, ''));
+    case 'tool_finished':
+      return {
+        ...(event.isError && inTimelineAndTree(`${event.name} failed: ${event.summary ?? event.text}`)),
+        section: { title: event.name, text: event.diff ?? event.text, isDetail: true },
+      };
+    case 'permission_decided':
+      return inTimelineAndTree(
+        `${event.allowed ? 'allowed' : 'refused'} by ${event.by}: ${event.actions.join(', ')}`,
+      );
+    case 'compacted': {
+      const note: Styled = ['Summarised the earlier messages to make room.', 'dim'];
+      const section = { title: 'Summarised the conversation', text: event.text, isDetail: true };
+      return { ...inTimelineAndTree('compacted'), note, screen: note, section };
+    }
+    case 'rewound':
+      return {
+        ...inTimelineAndTree('rewound'),
+        section: { title: 'Rewound', text: 'The conversation went back to an earlier point.' },
+      };
+    case 'sealed':
+      return {
+        line: `sealed ${event.summary.join('; ')}`,
+        goalNote: [listed('Sealed', event.summary), 'dim'],
+        screen: [`Sealed: ${event.summary.join('; ')}`, 'dim'],
+        section: { title: 'Sealed', text: event.summary.join('\n'), isDetail: true },
+      };
+    case 'phase': {
+      const title = PHASE_TITLES[event.phase];
+      return { line: event.phase, goalNote: title === undefined ? undefined : [`▸ ${title}`, 'bold'] };
+    }
+    case 'contract_defined':
+      return {
+        ...inTimelineAndTree(`contract: ${event.clauses.map(({ metric }) => metric).join(', ')}`),
+        goalNote: [listed("The model's contract", event.clauses.map(describeClause)), 'reset'],
+      };
+    case 'evidence_recorded':
+      return inTimelineAndTree(`evidence for ${event.metric}: ${event.verdict}`);
+    case 'command_judged':
+      return {
+        section: {
+          title: `Acceptance: ${event.command}`,
+          text: event.output || '(no output)',
+          isDetail: true,
+        },
+      };
+    case 'step_changed': {
+      const { id, state, reason } = event.step;
+      return inTimelineAndTree(`step ${id} ${state}: ${reason}`.replace(/: $/, ''), 'bold');
+    }
+    case 'lane_assigned': {
+      const { name, role, task } = event;
+      return {
+        ...inTimelineAndTree(`lane ${name} (${role}): ${task}`),
+        note: [`→ lane ${name} (${role}): ${oneLine(task, 100)}`, 'dim'],
+        screen: [`→ ${[name, role, oneLine(task, 80)].join(DOT)}`, 'dim'],
+      };
+    }
+    case 'lane_ended': {
+      const { name, state, reason } = event;
+      const style = state === 'verified' || state === 'reported' ? 'dim' : 'yellow';
+      return {
+        ...inTimelineAndTree(`lane ${name} ${state}: ${reason}`),
+        note: [`← lane ${name} ${state}: ${oneLine(reason, 1000)}`, style],
+        screen: [`← ${[name, state, reason].join(DOT)}`, style],
+      };
+    }
+    // Bookkeeping, and live state that each screen draws in its own way.
+    case 'approval_requested':
+    case 'checkpoint':
+    case 'checks_found':
+    case 'child_enrolled':
+    case 'conversation_opened':
+    case 'evidence_handed':
+    case 'goal_set':
+    case 'limits_set':
+    case 'measurement_abandoned':
+    case 'measurement_prepared':
+    case 'measuring':
+    case 'plan_set':
+    case 'progress':
+    case 'provider_judged':
+    case 'question_asked':
+    case 'reasoning_delta':
+    case 'reply_restarted':
+    case 'round_detached':
+    case 'round_started':
+    case 'spent':
+    case 'text_delta':
+      return {};
   }
+  // Only a log from a later release can hold any other event.
+  event satisfies never;
+  return {};
 }

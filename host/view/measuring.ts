@@ -6,7 +6,23 @@ import type { Gauge, Measuring } from '../ledger/events/check.ts';
 import { sparkline } from './sparkline.ts';
 
 const SPARK_WIDTH = 10;
-const SENSORS = ['temp', 'cpu', 'bpu', 'gpu', 'npu'];
+const LINE_SENSORS = ['temp', 'cpu', 'bpu', 'gpu', 'npu'];
+export const PANEL_SENSORS = ['temp', 'bpu', 'gpu', 'npu', 'cpu', 'mem'];
+
+export const wholeSeconds = (ms: number): string => formatDuration(Math.max(1, Math.ceil(ms / 1000)) * 1000);
+
+/** Such as `temp 61 °C`, for each of these sensors that the board has and that no gauge shows already. */
+export function sensorReadings(
+  { gauges, sensors }: Measuring,
+  names: string[],
+  label = (name: string): string => name,
+): string[] {
+  return names.flatMap((name) =>
+    sensors[name] === undefined || gauges.some(({ metric }) => metric === name)
+      ? []
+      : `${label(name)} ${formatFigure(Math.round(sensors[name]), unitOf(name))}`,
+  );
+}
 
 export const waitingFor = (holder: string): string =>
   `waiting for ${/\(deploy \S+\)$/.test(holder) ? '' : 'the measurement of '}${holder}`;
@@ -18,21 +34,18 @@ function describeGauge({ metric, value, unit, recent }: Gauge, hasBars: boolean)
 }
 
 function describeStage({ stage, detail, leftMs, elapsedMs = 0 }: Measuring): string {
-  const seconds = (ms: number): string => formatDuration(Math.max(1, Math.ceil(ms / 1000)) * 1000);
   if (stage === 'waiting') return waitingFor(detail);
-  if (stage === 'measuring') return leftMs === undefined ? seconds(elapsedMs) : `${seconds(leftMs)} left`;
+  if (stage === 'measuring')
+    return leftMs === undefined ? wholeSeconds(elapsedMs) : `${wholeSeconds(leftMs)} left`;
   const doing = stage === 'starting' ? 'awaiting the first sample' : stage;
   return detail === '' ? doing : `${doing}: ${detail}`;
 }
 
 export function describeMeasuring(state: Measuring, hasBars: boolean): string {
-  const { device, stage, link, gauges, sensors } = state;
+  const { device, stage, link, gauges } = state;
   const head = [device, describeStage(state)];
   if (link === 'lost') return [...head, 'link lost, redialling'].join('  ');
   if (stage !== 'measuring' && stage !== 'warming up') return head.join('  ');
-  const readings = SENSORS.filter((name) => !gauges.some(({ metric }) => metric === name)).flatMap((name) =>
-    sensors[name] === undefined ? [] : `${name} ${formatFigure(Math.round(sensors[name]), unitOf(name))}`,
-  );
   const figures = gauges.map((gauge, index) => describeGauge(gauge, hasBars && index < 2));
-  return [...head, ...figures, ...readings].join('  ');
+  return [...head, ...figures, ...sensorReadings(state, LINE_SENSORS)].join('  ');
 }

@@ -1,34 +1,34 @@
 // The Expected / Observed / Result table, and what follows it.
 import { harmless } from '../../shared/text.ts';
-import { formatObserved } from '../check/definition/criterion-text.ts';
 import { readMeasurement } from '../check/evidence/evidence.ts';
 import { type BoardResult, type RoundResult, shortfallsOf } from '../check/round.ts';
 import type { CriterionResult, Verdict } from '../ledger/record.ts';
 import { criterionSparkline } from './sparkline.ts';
-import { paint, type Style } from './colour.ts';
+import { paint } from './colour.ts';
 import { type Cell, formatTable } from './table.ts';
+import { cellsOf, spansBoards, VERDICT_COLOURS } from './criteria.ts';
 
-const COLOURS = { pass: 'green', fail: 'red', inconclusive: 'yellow' } as const satisfies Record<
-  Verdict,
-  Style
->;
 const SPARK_WIDTH = 16;
 
 /** PASS, FAIL or INCONCLUSIVE, in its colour. */
 export function formatVerdict(verdict: Verdict): string {
-  return paint(['bold', COLOURS[verdict]], verdict.toUpperCase());
+  return paint(['bold', VERDICT_COLOURS[verdict]], verdict.toUpperCase());
 }
 
 export function formatCriteria(criteria: readonly CriterionResult[], sparklines: string[] = []): string {
-  const isFleet = new Set(criteria.map(({ device }) => device)).size > 1;
-  const rows = criteria.map((row, index): Cell[] => [
-    ...(isFleet ? [row.device] : []),
-    row.criterion,
-    formatObserved(row),
-    { text: row.result.toUpperCase(), style: COLOURS[row.result] },
-    { text: row.source, style: 'dim' },
-    sparklines[index] ?? '',
-  ]);
+  const isFleet = spansBoards(criteria);
+  const rows = criteria.map((row, index): Cell[] => {
+    const { Device, Expected, Observed, Result, Source } = cellsOf(row);
+    const result: Cell = { text: Result, style: VERDICT_COLOURS[row.result] };
+    return [
+      ...(isFleet ? [Device] : []),
+      Expected,
+      Observed,
+      result,
+      { text: Source, style: 'dim' },
+      sparklines[index] ?? '',
+    ];
+  });
   return formatTable([...(isFleet ? ['Device'] : []), 'Expected', 'Observed', 'Result', 'Source'], rows);
 }
 

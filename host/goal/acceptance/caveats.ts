@@ -74,7 +74,7 @@ export function caveatsOf(run: Run, terms: Terms, build: string | undefined): Ga
     failed_before: failed && `The same build failed ${failed}, so the acceptance may be unsteady.`,
     unsealed: scripts && `The acceptance runs ${scripts}, which did not exist when the goal began.`,
   };
-  return Object.entries(caveats).flatMap(([kind, reason]) =>
-    reason ? { gate: 'acceptance', kind, reason } : [],
+  return (['unchanged', 'failed_before', 'unsealed'] as const).flatMap((kind) =>
+    caveats[kind] ? { gate: 'acceptance', kind, reason: caveats[kind] } : [],
   );
 }

@@ -1,6 +1,6 @@
 // Where the user gave no acceptance, the model defines one. It is judged from the log alone.
 import { entriesOf, type Entry, type EntryOf } from '../../ledger/events.ts';
-import type { Clause } from '../../ledger/events/task.ts';
+import { type Clause, describeClause } from '../../ledger/events/task.ts';
 import type { Verdict } from '../../ledger/record.ts';
 import type { Run } from '../../ledger/run.ts';
 import { finding, type Finding } from './finding.ts';
@@ -12,10 +12,6 @@ const HOW_TO_DEFINE = 'Call task_define, then record_evidence. Without them the 
 
 export const contractOf = (entries: readonly Entry[]): Clause[] | undefined =>
   entriesOf(entries, 'contract_defined')[0]?.clauses;
-
-export function describeClause({ metric, command, measurement }: Clause): string {
-  return `${metric}: ${command ?? JSON.stringify(measurement)}`;
-}
 
 /** What later evidence leaves behind, such as a report, is no change to the work. Anything else is. */
 function isFresh(evidence: Evidence, entries: readonly Entry[], digest: string | undefined): boolean {

@@ -26,6 +26,10 @@ export interface Clause {
   measurement?: Record<string, unknown>;
 }
 
+export function describeClause({ metric, command, measurement }: Clause): string {
+  return `${metric}: ${command ?? JSON.stringify(measurement)}`;
+}
+
 export type TaskEvent =
   /** What judges the goal, as far as the model may know. Stated again at each resume. */
   | {

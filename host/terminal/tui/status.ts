@@ -5,8 +5,9 @@ import { visibleWidth } from '../pi.ts';
 import type { Session } from '../session.ts';
 import { dim, tint, type Style } from '../../view/colour.ts';
 import { panelLines } from '../views/goal.ts';
-import { cut, DOT, fitting, flat, hang, spread } from '../views/layout.ts';
-import { wholeSeconds } from '../views/measurement.ts';
+import { cut, fitting, flat, hang, spread } from '../views/layout.ts';
+import { DOT } from '../../view/line.ts';
+import { wholeSeconds } from '../../view/measuring.ts';
 import { callTitle, outputView, replyView } from '../views/messages.ts';
 
 export const FRAME_MS = 120;

@@ -3,7 +3,8 @@ import { formatDuration } from '../../../shared/duration.ts';
 import type { EntryOf } from '../../ledger/events.ts';
 import type { Block } from '../screen.ts';
 import { bold, dim } from '../../view/colour.ts';
-import { DOT, flat, fold, hang, paragraph, stack } from './layout.ts';
+import { flat, fold, hang, paragraph, stack } from './layout.ts';
+import { DOT } from '../../view/line.ts';
 import { outputView } from './messages.ts';
 import { criteriaView, markOf, resultWord } from './verdict.ts';
 

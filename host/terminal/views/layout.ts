@@ -6,7 +6,6 @@ import type { Block } from '../screen.ts';
 import { dim, tint, type Style } from '../../view/colour.ts';
 
 const CONTROL_PICTURES = 0x2400;
-export const DOT = ' · ';
 
 export const clean = (text: string): string => harmless(maskSecrets(text)).replaceAll('\t', '    ');
 

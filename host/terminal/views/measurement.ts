@@ -1,22 +1,17 @@
 // A board's measurement as it happens. It shows figures and bounds; only the judge says PASS.
-import { formatDuration } from '../../../shared/duration.ts';
-import { unitOf } from '../../../shared/parsers/metrics.ts';
 import { formatFigure } from '../../check/definition/criterion-text.ts';
-import { describeMeasuring } from '../../view/measuring.ts';
+import { describeMeasuring, PANEL_SENSORS, sensorReadings, wholeSeconds } from '../../view/measuring.ts';
 import type { Gauge, Measuring } from '../../ledger/events/check.ts';
 import { visibleWidth } from '../pi.ts';
 import { chart, isOutside } from './chart.ts';
 import { bold, dim, tint } from '../../view/colour.ts';
 import { cut, flat, meter, pad, spread } from './layout.ts';
 
-const SENSORS = ['temp', 'bpu', 'gpu', 'npu', 'cpu', 'mem'];
 const MOST_CHARTS = 2;
 const MOST_BOARDS = 6;
 const NARROW = 56;
 const LABEL_WIDTH = 13;
 const BOUND_WIDTH = 13;
-
-export const wholeSeconds = (ms: number): string => formatDuration(Math.max(1, Math.ceil(ms / 1000)) * 1000);
 
 const unitFor = ({ metric, unit }: Gauge): string => (metric.startsWith(unit) ? '' : unit);
 
@@ -77,17 +72,12 @@ function flow(items: string[], width: number): string[] {
   return lines;
 }
 
-function readingsOf({ gauges, sensors }: Measuring, charted: Gauge[]): string[] {
-  const others = gauges.filter((gauge) => !charted.includes(gauge));
-  const readings = SENSORS.filter((name) => !gauges.some(({ metric }) => metric === name)).flatMap((name) =>
-    sensors[name] === undefined
-      ? []
-      : `${dim(name)} ${formatFigure(Math.round(sensors[name]), unitOf(name))}`,
-  );
-  const throttled = sensors.throttled ? [tint('yellow', 'throttled')] : [];
+function readingsOf(state: Measuring, charted: Gauge[]): string[] {
+  const others = state.gauges.filter((gauge) => !charted.includes(gauge));
+  const throttled = state.sensors.throttled ? [tint('yellow', 'throttled')] : [];
   return [
     ...others.map((gauge) => `${dim(flat(gauge.metric))} ${figureOf(gauge)}`),
-    ...readings,
+    ...sensorReadings(state, PANEL_SENSORS, dim),
     ...throttled,
   ];
 }

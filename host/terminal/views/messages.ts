@@ -1,5 +1,4 @@
 // The pieces of a conversation, as they stay in the transcript.
-import * as z from 'zod';
 import { MossError, messageOf } from '../../../shared/error.ts';
 import type { ApprovalRequest, ToolOutcome } from '../../ledger/events/conversation.ts';
 import { todoTool } from '../../tools/todo.ts';
@@ -7,7 +6,8 @@ import { renderMarkdown, visibleWidth } from '../pi.ts';
 import type { Block } from '../screen.ts';
 import { bold, dim, tint } from '../../view/colour.ts';
 import { diffView } from './diff.ts';
-import { clean, cut, DOT, exact, flat, fold, hang, paragraph, stack } from './layout.ts';
+import { clean, cut, exact, flat, fold, hang, paragraph, stack } from './layout.ts';
+import { DOT, subjectOf } from '../../view/line.ts';
 import { inSession } from './next.ts';
 
 const PROMPT_LINES = 12;
@@ -63,14 +63,8 @@ export function todosView(input: unknown): Block {
     );
 }
 
-const inputSchema = z.record(z.string(), z.unknown());
-
-/** The tool, and its command, pattern or path, which tools all name first. */
 export function callTitle({ name, input }: Call): string {
-  const subject = Object.values(inputSchema.safeParse(input).data ?? {}).find(
-    (value) => typeof value === 'string',
-  );
-  return `${bold(flat(name))} ${flat(exact(subject?.slice(0, 2000) ?? ''))}`.trimEnd();
+  return `${bold(flat(name))} ${flat(exact(subjectOf(input).slice(0, 2000)))}`.trimEnd();
 }
 
 function resultView(call: Call, { name, text, diff, isError }: ToolOutcome): Block {

@@ -1,24 +1,34 @@
 // What was judged, and how a run ended.
-import { formatObserved } from '../../check/definition/criterion-text.ts';
 import type { CriterionResult, Outcome, RunRecord, Verdict } from '../../ledger/record.ts';
 import { visibleWidth } from '../pi.ts';
 import type { Block } from '../screen.ts';
 import { dim, tint } from '../../view/colour.ts';
-import { clean, cut, DOT, flat, hang, pad, spread } from './layout.ts';
+import { clean, cut, flat, hang, pad, spread } from './layout.ts';
+import { DOT } from '../../view/line.ts';
+import {
+  cellsOf,
+  resultLabel,
+  type RunResult,
+  spansBoards,
+  STATUS_WORDS,
+  VERDICT_COLOURS,
+} from '../../view/criteria.ts';
 
-const COLOURS = { pass: 'green', fail: 'red', inconclusive: 'yellow' } as const;
 const MARKS = { pass: '✓', fail: '✗', inconclusive: '?' };
 const KINDS: Partial<Record<RunRecord['kind'], string>> = { task: 'goal' };
 
-export const markOf = (verdict: Verdict): string => tint(COLOURS[verdict], MARKS[verdict]);
+export const markOf = (verdict: Verdict): string => tint(VERDICT_COLOURS[verdict], MARKS[verdict]);
 
 /** A row for each criterion, with the figure and who supplied it. */
 export function criteriaView(criteria: CriterionResult[]): Block {
-  const isFleet = new Set(criteria.map(({ device }) => device)).size > 1;
+  const isFleet = spansBoards(criteria);
   const rows = criteria.map((row) => ({
     lead: `  ${markOf(row.result)} `,
     expected: flat(isFleet ? `${row.device}: ${row.criterion}` : row.criterion),
-    observed: row.observed === null ? dim('no figure') : tint(COLOURS[row.result], flat(formatObserved(row))),
+    observed:
+      row.observed === null
+        ? dim('no figure')
+        : tint(VERDICT_COLOURS[row.result], flat(cellsOf(row).Observed)),
     source: row.observed === null ? '' : dim(row.source),
   }));
   const [left = 0, middle = 0] = (['expected', 'observed'] as const).map(
@@ -32,14 +42,9 @@ export function criteriaView(criteria: CriterionResult[]): Block {
     );
 }
 
-type Ending = Pick<RunRecord, 'status' | 'verdict'> & { authority?: RunRecord['authority'] };
-
-/** PASS never stands alone where the model chose what would judge it. */
-export function resultWord({ verdict, status, authority }: Ending): string {
-  if (verdict === null || status === 'blocked')
-    return tint(status === 'completed' ? 'dim' : 'yellow', status);
-  const whose = verdict === 'pass' && authority && authority !== 'user' ? ` (${authority})` : '';
-  return tint(['bold', COLOURS[verdict]], verdict.toUpperCase() + whose);
+export function resultWord(result: RunResult): string {
+  const { text, colour } = resultLabel(result);
+  return tint(colour ? ['bold', colour] : result.status === 'completed' ? 'dim' : 'yellow', text);
 }
 
 export function ago(at: number): string {
@@ -63,17 +68,10 @@ export function runsView(records: RunRecord[]): Block {
     );
 }
 
-const CHAT_WORDS = {
-  completed: 'Completed',
-  verify_failed: 'Verify failed',
-  unverified: 'Unverified',
-  blocked: 'Blocked',
-  incomplete: 'Incomplete',
-  interrupted: 'Interrupted',
-};
+const CHAT_WORDS = { ...STATUS_WORDS, interrupted: 'Interrupted' };
 
 /** In the words of a headless answer's last line. */
 export function outcomeView({ status, verdict, reason }: Outcome): Block {
-  const word = tint(COLOURS[verdict ?? 'inconclusive'], `${CHAT_WORDS[status]}:`);
+  const word = tint(VERDICT_COLOURS[verdict ?? 'inconclusive'], `${CHAT_WORDS[status]}:`);
   return (width) => hang('  ', `${word} ${dim(clean(reason))}`, width);
 }
