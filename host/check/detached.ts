@@ -19,7 +19,7 @@ async function outwait(device: string, job: string, until: number, waiting: Wait
   await watchJob(board, job, redial).finally(() => board.close());
 }
 
-/** Gives the record once the boards have finished, or nothing if another process has taken the run up. */
+/** Returns the record once the boards have finished, or undefined if another process has resumed the run. */
 export async function collectDetached(
   workspace: string,
   id: string,
@@ -33,7 +33,7 @@ export async function collectDetached(
   // A board that fails here fails in the resume too, which records why.
   await mapDevices(devices, (device) => outwait(device, jobOn(device), until, waiting), waiting);
   if (!detachmentOf(loadRun(workspace, id).entries)) return undefined;
-  // The jobs have ended, so this is brief. Cut short, it would record the run as interrupted.
+  // The jobs have ended, so this is quick. It is not abortable, since that would record the run as interrupted.
   const attendance = {
     ...waiting,
     signal: new AbortController().signal,

@@ -201,7 +201,7 @@ function changeBy(state: State, happening: Happening, rules: Rules): Partial<Sta
   }
 }
 
-/** What does not apply to a phase leaves it as it is. */
+/** An event that does not apply to the phase leaves it unchanged. */
 export function advance(state: State, happening: Happening, rules: Rules): State {
   return { ...state, ...changeBy(state, happening, rules) };
 }

@@ -19,7 +19,7 @@ export interface Exhaustion {
   raise: string | undefined;
 }
 
-/** Limits that were not given leave the earlier ones standing. */
+/** A limit that is not given keeps its earlier value. */
 export function withLimits(budget: Budget, limits: Partial<Budget> = {}): Budget {
   return {
     ...budget,
@@ -27,7 +27,7 @@ export function withLimits(budget: Budget, limits: Partial<Budget> = {}): Budget
   };
 }
 
-/** Why the model may make no further request. A budget that cannot be kept track of counts as spent. */
+/** Why the model may make no further request. A budget whose use is unknown counts as spent. */
 export function exhaustion(budget: Budget, { turns, usage, durationMs }: RunRecord): Exhaustion | undefined {
   const { maxTurns, maxTokens, maxCostUsd, maxDurationMs } = budget;
   const spent = (what: string, raise: string): Exhaustion => ({

@@ -97,7 +97,7 @@ export class Controller {
     if (phase !== this.#phase) this.#enter(phase);
   }
 
-  /** Undefined where the model is to go on with what a pause cut short. */
+  /** Undefined if the model should simply continue the work that a pause interrupted. */
   #nextMessage(found: Finding | undefined): string | undefined {
     const { entries } = this.#run;
     const told = entries.findLastIndex(({ type }) => type === 'user_message');
@@ -113,7 +113,7 @@ export class Controller {
     return found ? `${brief}\n\nAs things stand:\n${found.feedback}` : brief;
   }
 
-  /** Each stretch of work has a conversation of its own, so nothing that the model started runs on into the acceptance. */
+  /** The conversation is closed after each stretch of work, so no process of the model's runs during the acceptance. */
   async #work(message: string | undefined): Promise<Stop> {
     const run = this.#run;
     const { goal, seals, budget } = this.#terms;

@@ -13,7 +13,7 @@ export type Diagnosis =
   | { happening: 'repair_granted' | 'work_unfinished' }
   | { happening: 'out_of_chances' | 'cannot_judge'; outcome: Outcome };
 
-/** Whether a pause cut the model short, so that it is owed the rest of its turn. */
+/** Whether a pause interrupted the model, which may then finish its turn. */
 export function isWorkUnfinished(entries: readonly Entry[], isLoop: boolean): boolean {
   const lastIndexOf = (test: (entry: Entry) => boolean): number => entries.findLastIndex(test);
   const replied = lastIndexOf(({ type }) => type === 'turn');

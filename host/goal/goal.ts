@@ -8,7 +8,7 @@ export type { Budget };
 export const DEFAULT_BUDGET = { maxRepairs: 3, maxTurns: 200 } satisfies Budget;
 export const DEFAULT_COMMAND_TIMEOUT_MS = 30 * 60_000;
 
-/** What to reach, and what says that it is reached. With no `accept`, `check` or `provider`, the model defines that. */
+/** What to achieve, and how it is judged. With no `accept`, `check` or `provider`, the model defines the acceptance. */
 export interface Goal {
   intent: string;
   /** A command that must exit 0. */
@@ -17,7 +17,7 @@ export interface Goal {
   author?: 'model';
   /** Measured on each of `devices`, before `accept` runs. */
   check?: Check;
-  /** Must agree, after `accept`. The function itself comes with the options. */
+  /** Judges after `accept`, and must pass too. The function itself is passed in the options. */
   provider?: ProviderMark;
   /** A command that must exit 0 afterwards, and that the model never sees. */
   holdout?: string;

@@ -9,11 +9,11 @@ export type Happening =
   | 'gave_up'
   | 'passed'
   | 'fell_short'
-  /** What fell short goes back to the model, at the price of one repair. */
+  /** The failure goes back to the model, which uses up one repair. */
   | 'repair_granted'
   /** The model had not finished when the run was paused, so going on costs no repair. */
   | 'work_unfinished'
-  /** A loop has waited, and looks again. */
+  /** A loop has waited, and runs the acceptance again. */
   | 'waited'
   | 'out_of_chances'
   /** Nothing that the model could do would help, as with a board out of reach. */
@@ -38,7 +38,7 @@ const TRANSITIONS: Record<Phase, Partial<Record<Happening, Phase>>> = {
   blocked: {},
 };
 
-/** What does not apply to a phase leaves it as it is. */
+/** An event that does not apply to the phase leaves it unchanged. */
 export function nextPhase(phase: Phase, happening: Happening): Phase {
   return TRANSITIONS[phase][happening] ?? phase;
 }

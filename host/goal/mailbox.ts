@@ -30,7 +30,7 @@ function filesOf(runId: string): string[] {
   return names.sort().map((name) => join(folder, name));
 }
 
-/** `from` is the controller's stamp, and never a model's word. */
+/** `from` is set by moss, so a model cannot choose the sender. */
 export function postMail(runId: string, from: string, text: string): void {
   if (text.length > LONGEST_MAIL)
     refuse(`A message holds at most ${LONGEST_MAIL} characters. Nothing was sent.`);
@@ -45,7 +45,7 @@ export function postMail(runId: string, from: string, text: string): void {
   });
 }
 
-/** Every line is set off, so no text can close its own quotation and speak as moss or the user. */
+/** Every line gets a prefix, so a message cannot end its own quotation and pose as moss or the user. */
 export const quote = (text: string): string => text.replaceAll(/^/gm, '> ');
 
 export const stampOf = (id: string): string => `[moss ${id}]`;
@@ -56,7 +56,7 @@ export function hasBeenTold(entries: readonly Entry[], id: string): boolean {
   );
 }
 
-/** Oldest first. What the log already holds is cleared away. */
+/** Oldest first. Messages that the log already holds are deleted. */
 export function waitingMail({ id, entries }: Recipient): Mail[] {
   return filesOf(id).flatMap((file) => {
     const mail = readJsonFile(file, mailSchema, { version: MAIL_FORMAT });

@@ -23,7 +23,10 @@ async function stampOf(workspace: string, watched: string[]): Promise<string> {
 export const isPaced = (pace: Pace | undefined): pace is Pace =>
   pace?.everyMs !== undefined || (pace?.watch ?? []).length > 0;
 
-/** Until the interval is over, a watched file changes, or `mostMs` has passed. `onWaiting` comes once it watches. */
+/**
+ * Waits until the interval is over, a watched file changes, or `mostMs` has passed. Calls `onWaiting` once it is
+ * watching.
+ */
 export async function awaitNextIteration(
   workspace: string,
   { everyMs = Infinity, watch = [] }: Pace,

@@ -10,16 +10,16 @@ import { deleteWorktree, worktreeOf } from './child/worktree.ts';
 import { discardOrphanedTerms, discardTerms } from './terms.ts';
 
 export interface PruneOptions extends Pick<RunFilter, 'kind' | 'status'> {
-  /** The newest this many stay. */
+  /** How many of the newest runs to keep. */
   keep?: number;
-  /** Only runs that last did anything before this time go. */
+  /** Only runs that were last active before this time are removed. */
   before?: number;
   dryRun?: boolean;
-  /** Told of each folder that outlives its run. */
+  /** Called with each folder that is kept although its run is removed. */
   onKept?: (folder: string) => void;
 }
 
-/** What a seal displaced may be the only copy of an edit that the user made while the model's command ran. */
+/** A file that moss replaced to restore a seal may be the only copy of an edit by the user, so it is kept. */
 function keepDisplaced(workspace: string, runId: string, { onKept }: PruneOptions): void {
   const dir = join(runsFolder(workspace), runId);
   const names = ['tampered', 'outputs'].filter((name) => existsSync(join(dir, name)));
@@ -33,7 +33,7 @@ function keepDisplaced(workspace: string, runId: string, { onKept }: PruneOption
 
 function remove(workspace: string, runId: string, options: PruneOptions): boolean {
   const dir = join(runsFolder(workspace), runId);
-  // Holding the run keeps a resume from starting in a folder that is half gone.
+  // Claiming the run stops a resume from starting in a folder that is half deleted.
   if (!claim(dir)) return false;
   keepDisplaced(workspace, runId, options);
   rmSync(dir, { recursive: true, force: true });

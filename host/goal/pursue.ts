@@ -20,14 +20,14 @@ export interface GoalOptions extends Presence {
   listener?: Listener;
   /** Set by `runChild`. */
   child?: { id: string; parentId: string };
-  /** Terms that a parent drew up, and answers for across a pause. Under them, even a past pass is judged again. */
+  /** Terms that the parent run made and keeps. With these, even a run that has passed is judged again. */
   terms?: Terms;
 }
 
 export interface ResumeOptions extends GoalOptions {
   /** New totals, in place of those that the run began with. */
   budget?: Partial<Budget>;
-  /** Takes the sealed files, and the check file, as they are now. */
+  /** Seals the files and the check file again, as they are now. */
   reseal?: boolean;
 }
 
@@ -73,7 +73,7 @@ async function outcomeOf(
     declare(run, terms);
     return await new Controller(agent, run, terms, options).drive({ isResumed });
   } catch (error) {
-    // What the model did to the seals is settled now, so that a later change can be taken for the user's.
+    // Undo the model's changes to sealed files now, so that any later change is known to be the user's.
     if (!(error instanceof EditedInPause)) await enforceSeals(run, terms.seals).catch(() => {});
     return cutShort(run.record, error, options.signal);
   }
@@ -112,7 +112,7 @@ export async function pursueGoal(agent: Agent, goal: Goal, options: GoalOptions)
   return end(run, await outcomeOf(agent, run, terms, options, false));
 }
 
-/** Whether the run has its last word. While its terms are kept, a log that says so is not believed. */
+/** Whether the run is over for good. A log can be forged, so a run whose terms are still stored is not over. */
 export function isSettled(record: RunRecord): boolean {
   return (
     record.verdict !== null &&
@@ -141,7 +141,7 @@ export function refuseElsewhere(agent: Agent, id: string, { seals: { workspace }
   );
 }
 
-/** Goes on from the log, acceptance first. A run that has its last word is returned as it is. */
+/** Continues from the log, and runs the acceptance first. A run that is over for good is returned as it is. */
 export async function resumeGoal(
   agent: Agent,
   reference: string,

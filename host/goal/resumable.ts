@@ -3,13 +3,13 @@ import { findRun, storedRuns, type RunFilter, type StoredRun } from '../ledger/s
 
 export const TASKS: RunFilter = { kind: ['task', 'loop', 'workflow', 'check'] };
 
-/** A child goes on only as part of the run that the user began. */
+/** A child run can be resumed only through the top-level run that the user started. */
 function rootOf(workspace: string, run: StoredRun): StoredRun {
   const { parentId } = run.record;
   return parentId === null ? run : rootOf(workspace, findRun(workspace, parentId));
 }
 
-/** With no reference: the latest task, unless that one is complete and an earlier one was interrupted or detached. */
+/** With no reference: the latest goal, unless that one is complete and an earlier one was interrupted or detached. */
 export function findResumable(workspace: string, reference?: string): StoredRun {
   const found = rootOf(workspace, findRun(workspace, reference, TASKS));
   if (reference !== undefined || found.record.status !== 'completed') return found;

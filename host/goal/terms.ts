@@ -1,5 +1,5 @@
-// A goal's terms are kept outside the workspace for as long as it can be resumed. There the model does not
-// come across the holdout, and neither it nor a stranger's checkout can supply what a resumed run obeys.
+// A goal's terms are stored outside the workspace for as long as it can be resumed. That hides the holdout from the
+// model, and keeps both the model and a cloned repository from changing what a resumed run does.
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { refuse } from '../../shared/error.ts';
@@ -13,10 +13,10 @@ import { contentsPool } from './seals/originals.ts';
 import type { Seals } from './seals/seal.ts';
 
 const TERMS_FORMAT = 1;
-/** Seals and terms are stored before their run is. */
+/** Seals and terms are stored before their run exists, so ones younger than this are not orphans. */
 const BEGINNING_MS = 60 * 60_000;
 
-/** In the run's folder, once the task is over: the holdout and its output. */
+/** Written in the run's folder once the goal is over: the holdout and its output. */
 export const HOLDOUT_FILE = 'holdout.txt';
 
 export interface Terms {
@@ -29,7 +29,7 @@ export interface Terms {
 
 const goalsFolder = (): string => join(configDir(), 'goals');
 
-/** All that a run keeps out of its model's reach. It goes when the run has passed, or is pruned. */
+/** Holds what the model must not see or change. It is deleted when the run passes or is pruned. */
 export const privateFolder = (runId: string): string => join(goalsFolder(), runId);
 const fileOf = (runId: string): string => join(privateFolder(runId), 'terms.json');
 

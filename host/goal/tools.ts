@@ -1,4 +1,4 @@
-// The tools that only a goal has. None takes an observed value: the model names what moss is to run.
+// The tools that only a goal has. The model names what moss should run; it can never supply a result itself.
 import * as z from 'zod';
 import { resultOf } from '../check/round.ts';
 import { defineTool, type Tool, type ToolContext, type ToolResult } from '../conversation/tool.ts';
@@ -30,7 +30,7 @@ const clause = z
   })
   .refine(({ command, measurement }) => !command !== !measurement, 'Give either command or measurement.');
 
-/** Evidence is taken by the same tools as the model's own calls, so the same policy and sandbox bind it. */
+/** Evidence is gathered with the model's own tools, so the same policy and sandbox apply. */
 function contractTools(runners: Tool[]): Tool[] {
   function callFor({ command, measurement }: Clause): [Tool, unknown] {
     const tool = runners.find(({ name }) => name === (measurement ? 'device_measure' : 'exec'));

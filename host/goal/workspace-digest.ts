@@ -3,7 +3,7 @@ import { loadSnapshot, takeSnapshot } from '../conversation/checkpoint/snapshot.
 import { lastEntry } from '../ledger/events.ts';
 import type { Run } from '../ledger/run.ts';
 
-/** Names the files as they stand: all that a checkpoint follows. Undefined where no checkpoint can be taken. */
+/** A hash of all the files that a checkpoint covers. Undefined if no checkpoint can be taken. */
 export async function workspaceDigest(run: Run, workspace: string): Promise<string | undefined> {
   try {
     const last = lastEntry(run.entries, 'checkpoint')?.snapshot;

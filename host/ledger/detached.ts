@@ -1,16 +1,16 @@
-// A detached check has no process on the host, and yet it is running: on its boards.
+// A detached check has no process on the host, but is still running on its boards.
 import { formatDuration } from '../../shared/duration.ts';
 import type { Entry, EntryOf } from './events.ts';
 import { abandoned, resumeCommand } from './fold.ts';
 import type { RunRecord } from './record.ts';
 
-/** Defined until a process takes the run up again. */
+/** The entry that detached the run, unless a process has resumed it since. */
 export function detachmentOf(entries: readonly Entry[]): EntryOf<'round_detached'> | undefined {
   const last = entries.at(-1);
   return last?.type === 'round_detached' ? last : undefined;
 }
 
-/** How the record reads if the run was left to its boards. No board is asked, so this goes by the clock. */
+/** The record to show for a detached run. No board is asked: the state is worked out from the time. */
 export function whileDetached(record: RunRecord, entries: readonly Entry[]): RunRecord | undefined {
   const detachment = detachmentOf(entries);
   if (!detachment) return undefined;

@@ -10,7 +10,7 @@ export type LedgerEvent = RunEvent | CheckEvent | ConversationEvent | TaskEvent 
 /** An event as stored, with its time in milliseconds since the epoch. */
 export type Entry = LedgerEvent & { at: number };
 
-/** Shown while it happens, and never stored: the entry that follows says it all. */
+/** Shown while it happens, and never stored, because a later entry holds the same information. */
 export type LiveEvent = RunLiveEvent | CheckLiveEvent | ConversationLiveEvent;
 
 export type Listener = (event: Entry | LiveEvent, runId: string) => void;

@@ -7,10 +7,10 @@ import type { Entry } from './events.ts';
 import type { StoredFile } from './events/check.ts';
 import { LOG_FILE } from './log.ts';
 
-/** Each folder in it is recorded whole when it is judged, and written anew if that never happened. */
+/** Each folder in here is recorded as a whole when it is judged. One that was never judged is written again. */
 export const MEASUREMENTS = 'measurements';
 
-/** Paths below `dir`, with `/`. The log and the marks of its owners are no content. */
+/** Paths below `dir`, with `/`. The log and the owner files are left out. */
 export function filesIn(dir: string, folder = ''): string[] {
   return readdirSync(join(dir, folder), { withFileTypes: true }).flatMap((item) => {
     const path = folder + item.name;
@@ -30,7 +30,7 @@ export function recordedFiles(entries: readonly Entry[]): Map<string, StoredFile
   return new Map(entries.flatMap(filesOf).map((file) => [file.path, file]));
 }
 
-/** A link or an unreadable file is none of moss's. It must not keep the run from ending, and `verify` names it. */
+/** moss writes no links or unreadable files. Skipping one lets the run end, and `verify` reports it. */
 function describe(dir: string, path: string): StoredFile[] {
   const hash = createHash('sha256');
   try {
@@ -43,7 +43,7 @@ function describe(dir: string, path: string): StoredFile[] {
   }
 }
 
-/** What a run's end must record. A file in a folder is written once; one at the top may be written again. */
+/** The files to record when a run ends. Those in subfolders never change; those at the top may be rewritten. */
 export function unrecordedFiles(dir: string, entries: readonly Entry[]): StoredFile[] {
   const paths = filesIn(dir).filter((path) => !path.startsWith(`${MEASUREMENTS}/`));
   if (paths.length === 0) return [];

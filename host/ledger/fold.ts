@@ -101,7 +101,7 @@ export function resumeCommand({ kind, runId }: Pick<RunRecord, 'kind' | 'runId'>
   return kind === 'chat' ? `moss --resume ${runId}` : `moss task resume ${runId}`;
 }
 
-/** How an open log reads once no process writes to it. */
+/** The record to show for a run that has not ended and has no process. */
 export function abandoned(record: RunRecord): RunRecord {
   return {
     ...record,

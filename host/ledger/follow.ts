@@ -7,7 +7,7 @@ import { loadRun, runsFolder, stampOf, type StoredRun } from './store.ts';
 
 const POLL_MS = 150;
 
-/** Hands over each entry of another process's run, from the first. Resolves once it has ended, or its process has. */
+/** Passes on each entry of another process's run, from the first. Resolves when the run or its process ends. */
 export async function followRun(
   workspace: string,
   id: string,
@@ -35,7 +35,7 @@ export async function followTree(
 ): Promise<StoredRun> {
   const known = new Map([[rootId, { seen: 0, stamp: '' }]]);
   for (;;) {
-    // Asked first: once the root has ended, what is read next is all that there will be.
+    // Checked before reading, so that the read after the root has ended gets every last entry.
     const isOver = !ownerOf(join(runsFolder(workspace), rootId));
     const news: [Entry, string][] = [];
     for (const [id, { seen, stamp }] of known) {

@@ -49,7 +49,7 @@ function raise(workspace: string, runId: string | undefined): void {
   const ignoreFile = join(state, '.gitignore');
   const wasUp = markers.some((marker) => existsSync(marker));
   if (!wasUp && !entryAt(ignoreFile)) writeWhole(ignoreFile, IGNORED);
-  // The file is the user's own, or git has just taken it. A new one would stand in the way of `git stash pop`.
+  // The file is the user's own, or git has just stashed it. Writing a new one would make `git stash pop` fail.
   if (textAt(ignoreFile) !== IGNORED) addToExcludeFile(workspace);
   for (const marker of markers) {
     if (entryAt(marker)?.isSymbolicLink()) rmSync(marker);
@@ -82,9 +82,9 @@ function attempt(work: () => void): void {
   }
 }
 
-/** May be repeated, and then covers the folders that are new. `runId` keeps it up until that run lets go. */
+/** Safe to repeat, which also covers new folders. With `runId`, the shield stays until that run closes. */
 export const raiseShield = (workspace: string, runId?: string): void =>
   attempt(() => raise(workspace, runId));
 
-/** The last open run takes it down, so that the user's own `git clean` does what it always did. */
+/** The last open run removes the shield, so that the user's own `git clean` works as usual. */
 export const lowerShield = (workspace: string, runId: string): void => attempt(() => lower(workspace, runId));

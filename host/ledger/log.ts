@@ -26,7 +26,10 @@ export function encodeEntry(entry: Entry, previous: string): { line: string; has
 export interface Log {
   /** The entries up to the first damaged line. */
   entries: Entry[];
-  /** The last good line's hash, and the bytes up to its end. What follows without a line feed was torn. */
+  /**
+   * The last good line's hash, and the byte count up to its end. Later bytes with no line feed are a
+   * half-written line.
+   */
   hash: string;
   length: number;
   /** The number of the first whole line that does not match its hash. */
@@ -42,7 +45,7 @@ export function decodeLog(bytes: Buffer, runId: string): Log {
     if (bytes.toString('latin1', trailerAt, end) !== `${HASH_OPENER}${hash}"}`) {
       return { ...log, damagedLine: log.entries.length + 1 };
     }
-    // The hash stands in for a schema: these are the bytes that `encodeEntry` wrote.
+    // No schema is needed: the hash shows that these are the bytes that `encodeEntry` wrote.
     log.entries.push(JSON.parse(`${body.toString()}}`));
     log.hash = hash;
     log.length = end + 1;

@@ -1,6 +1,6 @@
-// Which process writes a run. Each writer creates owner.N, one past the last, and may do so only when the
-// last has let go or died. Creating is atomic and nothing is deleted, so of two claimants exactly one wins,
-// and kill -9 leaves no lock to wait out.
+// Which process may write a run. A writer creates the file owner.N, numbered one past the last, and only when the last
+// owner has released the run or died. Creating a file is atomic and none is deleted, so exactly one of two competing
+// processes wins, and kill -9 leaves no stale lock.
 import { readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode } from '../../shared/error.ts';
@@ -8,7 +8,7 @@ import { hasCode } from '../../shared/error.ts';
 /** How long a claimant may take between creating its file and filling it. */
 const CLAIMING_MS = 5000;
 
-/** Tells this process from a later one with the same id, where the system says when it started. */
+/** Distinguishes this process from a later one with the same pid, on systems that report its start time. */
 function identityOf(pid: number): string | undefined {
   try {
     if (process.platform !== 'linux') return process.kill(pid, 0) && String(pid);
@@ -42,7 +42,7 @@ export function ownerOf(dir: string): { pid: number | undefined } | undefined {
   return holderOf(dir, lastGeneration(dir));
 }
 
-/** Takes the run, and returns how to let it go; or undefined if a live process has it. */
+/** Claims the run, and returns a function that releases it. Undefined if a live process owns it. */
 export function claim(dir: string): (() => void) | undefined {
   const last = lastGeneration(dir);
   if (holderOf(dir, last)) return undefined;
@@ -53,7 +53,7 @@ export function claim(dir: string): (() => void) | undefined {
     if (hasCode(error, 'EEXIST')) return undefined;
     throw error;
   }
-  // Empty and long past, it reads as a claim that nobody followed up.
+  // To release the run, empty the owner file and backdate it. `ownerOf` treats an old, empty file as no owner.
   return () => {
     writeFileSync(path, '');
     utimesSync(path, 0, 0);

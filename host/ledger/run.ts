@@ -22,12 +22,12 @@ import type { Outcome, RunRecord } from './record.ts';
 import { makeIgnored, refuseLinksIn, writeWhole } from './state-folder.ts';
 import { readLog, runsFolder, stampOf } from './store.ts';
 
-/** A model's commands and an acceptance run between these. */
+/** The model's commands and the acceptance run between events of these types. */
 const AROUND_COMMANDS = new Set<LedgerEvent['type']>(['tool_started', 'tool_finished', 'phase']);
 
 let lastStart = 0;
 
-/** The UTC start time, down to a millisecond that this process uses once, then chance. Sorts by age. */
+/** The UTC start time, unique to the millisecond in this process, and then a random part. Ids sort by age. */
 export function newRunId(): string {
   lastStart = Math.max(Date.now(), lastStart + 1);
   const digits = new Date(lastStart).toISOString().replaceAll(/\D/g, '');
@@ -41,7 +41,7 @@ function writeLog(dir: string, text: string): void {
   writeWhole(join(dir, LOG_FILE), text);
 }
 
-/** An open run: the one writer of its log. Each event is in the file before anyone hears of it. */
+/** An open run: the only writer of its log. Each event is written to the file before listeners get it. */
 export class Run {
   readonly id: string;
   readonly workspace: string;
@@ -75,7 +75,7 @@ export class Run {
       throw error;
     }
     this.#path = join(this.dir, LOG_FILE);
-    // Drops a last line that a crash tore.
+    // Drops a last line that a crash left half written.
     truncateSync(this.#path, this.#log.length);
     this.#lines = [readFileSync(this.#path, 'utf8')];
     this.#stamp = stampOf(this.#path);
@@ -177,7 +177,7 @@ export class Run {
     return this.record;
   }
 
-  /** Lets go of the run as it stands. Without an end, it reads as interrupted. */
+  /** Releases the run. If it has not ended, it is then shown as interrupted. */
   close(): void {
     if (!this.#isOpen) return;
     this.mend();

@@ -1,4 +1,4 @@
-// The folders under .moss/ in which moss writes and deletes. A checkout can hold links under those very names.
+// The folders under .moss/ in which moss writes and deletes. A checkout could put symbolic links in their place.
 import { randomBytes } from 'node:crypto';
 import { lstatSync, mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -23,7 +23,7 @@ export function stateFolder(workspace: string, ...names: string[]): string {
   return folder;
 }
 
-/** `copies` are the folders directly inside that keep the workspace's own files, links among them. */
+/** `copies` names the subfolders that hold copies of workspace files, where links are allowed. */
 export function refuseLinksIn(folder: string, copies: string[] = []): void {
   refuseLink(folder);
   for (const entry of readdirSync(folder, { withFileTypes: true })) {

@@ -71,7 +71,7 @@ export function loadRun(workspace: string, id: string): StoredRun {
     ({ entries, record } = readLog(dir, id));
     if (record.status === 'running') record = whileDetached(record, entries) ?? abandoned(record);
   }
-  // A log may be older than the rule that keeps a check's secrets out of it.
+  // An old log may still hold a check's secrets, so they are registered for masking.
   for (const { check, definedBy } of entriesOf(entries, 'round_started')) {
     if (definedBy === 'user') keepSecretsOf(check);
   }
@@ -125,7 +125,7 @@ export function storedRuns(
 export function findRun(workspace: string, reference = 'latest', filter: RunFilter = {}): StoredRun {
   const wanted = reference.trim().toLowerCase();
   if (wanted === 'latest') {
-    // A damaged newest run must not let an older one answer for it.
+    // If the newest run is damaged, fail: an older run must not be shown as the latest.
     const latest = storedRuns(workspace, filter, (error) => {
       throw error;
     }).next().value;

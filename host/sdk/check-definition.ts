@@ -17,7 +17,7 @@ export interface ParsedLine {
 }
 
 export interface LogParser {
-  /** The record names it. */
+  /** Shown in the run's record. */
   name: string;
   /**
    * Its source text is sent to the board and runs there, so it can use nothing from outside its own body: no

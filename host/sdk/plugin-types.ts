@@ -111,7 +111,7 @@ export interface ModelReply {
 }
 
 export interface Model {
-  /** The record names it. */
+  /** Shown in the run's record. */
   id: string;
   /** In tokens. */
   contextWindow?: number;

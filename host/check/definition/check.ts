@@ -15,7 +15,7 @@ export function rulesOf(check: Check): Rules {
   return { criteria, parser, probe: probe?.parser, warmupMs, durationMs, windowMs, maxGapMs };
 }
 
-/** Gives a complaint its place in the check. */
+/** Adds the place in the check to any error that `read` throws. */
 function at<T>(path: Path, read: () => T): T {
   try {
     return read();

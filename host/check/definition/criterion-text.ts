@@ -18,7 +18,7 @@ export function formatObserved({ observed, unit }: Pick<CriterionResult, 'observ
   return observed === null ? '-' : withUnit(observed, unit);
 }
 
-/** As few digits as keep the figure on its side of the bound: a failing 29.9996 must not read as 30. */
+/** Rounds to as few digits as keep the figure on its side of the bound: a failing 29.9996 must not read as 30. */
 export function roundFor(criterion: Criterion, value: number): number {
   const shortfall = shortfallOf(criterion);
   for (let digits = 4; digits < 12; digits++) {

@@ -57,7 +57,7 @@ function syntaxErrorIn(document: Document): Complaint | undefined {
     message: `This is not valid YAML or JSON. ${problem}.`,
     next,
   });
-  // A warning is an unknown tag, as in `run: !grep x`, which would lose a word without a sound.
+  // YAML only warns of an unknown tag, as in `run: !grep x`, and would silently drop that word.
   const [error] = [...document.errors, ...document.warnings];
   if (error?.code === 'MULTIPLE_DOCS') return invalid(error.pos[0], 'A file holds one check', 'Split it.');
   if (error?.code === 'DUPLICATE_KEY') return invalid(error.pos[0], 'This key is given twice', 'Keep one.');
@@ -70,7 +70,7 @@ function syntaxErrorIn(document: Document): Complaint | undefined {
   return found;
 }
 
-/** What pasting or an input method leaves in a line. It is hard to see, and the parser blames something else. */
+/** Finds characters left by pasting or an input method. They are hard to see, and the parser's error points elsewhere. */
 function slipIn(line: string): Complaint | undefined {
   if (/^\s*\w+：|^\s*[\w-]*:?[ \t]*[\u00a0\u3000]/.test(line)) {
     return { message: 'This line has a full-width colon or a special space.', next: 'Type a plain one.' };

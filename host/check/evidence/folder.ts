@@ -41,7 +41,7 @@ export class EvidenceFolder {
   readonly #runDir: string;
   readonly #captured: string[] = [];
 
-  /** Starts empty: what a killed process left has no hash, so it is read from the board again. */
+  /** Starts empty. Files that a killed process left have no recorded hash, so they are fetched from the board again. */
   constructor(runDir: string, round: number, device: string) {
     this.name = `${MEASUREMENTS}/${round}-${device}`;
     this.#runDir = runDir;
@@ -61,7 +61,7 @@ export class EvidenceFolder {
       const text = maskedStream();
       let isText: boolean | undefined;
       await fetch((data) => {
-        // A mask of another length would break an image or a recording.
+        // Masking a secret changes the length, which would corrupt an image or a recording.
         isText ??= !data.includes(0);
         appendFileSync(path, isText ? text.push(data) : data);
       });

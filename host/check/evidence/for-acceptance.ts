@@ -42,7 +42,7 @@ function isInside(folder: string, path: string): boolean {
   return way.split(sep)[0] !== '..' && !isAbsolute(way);
 }
 
-/** Nothing names the files that a check without `deploy` ran. It stands only until the work goes on. */
+/** A check without `deploy` has no digest to compare, so its result is fresh only until the work continues. */
 function isStillFresh(run: Run, round: EntryOf<'round_started'>): boolean {
   const later = run.entries.slice(run.entries.indexOf(round));
   return round.definedBy === 'user' && !later.some(({ type }) => type === 'turn' || type === 'run_resumed');
@@ -80,7 +80,7 @@ async function describe(run: Run, { device, reason, evidence }: BoardResult): Pr
   const { check, definedBy, digest, board, timeline } = measurement;
   const interval = measuredInterval(measurement.rules, measurement);
   if (!interval || !isWhole(measurement)) return `The measurement on ${device} was cut short: ${reason}`;
-  // A long window or gap would smooth a stall away, so only the user's own are taken over.
+  // A long window or gap could hide a stall, so these settings are kept only from the user's own check.
   const lenient = definedBy === 'model' && { windowMs: undefined, maxGapMs: undefined };
   return {
     device,
@@ -104,8 +104,8 @@ function absenceIn(run: Run): string {
 }
 
 /**
- * Call just before each acceptance command. The latest measurement of the current build decides: if that one
- * crashed or was cut short, no earlier one stands in for it.
+ * Call just before each acceptance command. Only the latest measurement of the current build is used: if it
+ * crashed or was cut short, an earlier one does not replace it.
  */
 export async function writeEvidence(run: Run, { signal }: { signal?: AbortSignal } = {}): Promise<Handover> {
   const round = await latestOfCurrentBuild(run, signal);

@@ -1,4 +1,4 @@
-// A check's log holds its commands, and a checkout can hold a log. This tells the user's own from another's.
+// Signs a check. A log holds commands and could come with a checkout, so moss reruns only those that this user signed.
 import type { Check } from '../../../shared/check/check.ts';
 import { MossError } from '../../../shared/error.ts';
 import { SECRET_MASK } from '../../../shared/secrets.ts';
@@ -19,7 +19,10 @@ export async function originOf(
   }
 }
 
-/** The log holds a check without its secrets. Its file may still hold them, and the signature shows whether it does. */
+/**
+ * The log holds a check without its secrets. They are read from its file, if the signature shows that it is the
+ * same check.
+ */
 export async function ownCheck(runId: string, round: Round): Promise<Check | undefined> {
   const isSigned = async (check: Check): Promise<boolean> =>
     round.origin !== undefined && round.origin === (await originOf(runId, { ...round, check }));

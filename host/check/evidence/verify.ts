@@ -19,7 +19,7 @@ export interface Verification {
   runId: string | null;
   intact: boolean;
   verdict: Verdict | null;
-  /** Covers every event, and through them every file. Kept elsewhere, it shows a rewrite of the whole run. */
+  /** A hash that covers every event and file. Saved elsewhere, it reveals a rewrite of the whole run. */
   hash: string | null;
   events: number;
   files: number;
@@ -56,8 +56,8 @@ const figuresIn = (criteria: EntryOf<'attempt_judged'>['criteria']): string =>
 type Rejudged = Partial<Pick<Verification, 'problems' | 'earlierRules'>>;
 
 /**
- * Today's judge may differ from an earlier one. Calling a run old must still not make a PASS of it, so each
- * criterion that passed must pass again, but for the objections that the earlier rules did not have.
+ * Today's judge may differ from an earlier one. So that marking a run as old cannot forge a PASS, each criterion
+ * that passed must pass again, ignoring only the objections that the earlier rules did not have.
  */
 function judgeAgain(runDir: string, entry: EntryOf<'measurement_judged'>): Rejudged {
   const { folder } = entry;

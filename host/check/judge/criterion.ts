@@ -22,7 +22,7 @@ function listed(names: string[]): string {
   return names.slice(0, MOST_NAMED).join(', ') + (names.length > MOST_NAMED ? ', …' : '');
 }
 
-/** Says what came instead, since the cause is often a misspelt name or a statistic that the log lacks. */
+/** Says which samples did come, since the cause is often a misspelt name or a statistic that the log lacks. */
 export function absenceOf(timeline: Timeline, scope: Scope): Finding {
   const { criterion, supply, interval } = scope;
   const { metric, series } = criterion;
@@ -83,7 +83,7 @@ function judgeSeries(timeline: Timeline, series: Series, shared: Scope): Finding
     silence = { ...silence, result: 'inconclusive', reason };
   }
   if (!silence || RANK[silence.result] < RANK[found.result]) return found;
-  // A good figure beside a FAIL would mislead: it only tells of the time in which samples came.
+  // A good figure beside a FAIL would mislead, as it covers only the time in which samples came.
   return found.result === 'fail'
     ? { ...silence, observed: found.observed, reason: `${silence.reason} ${found.reason}` }
     : silence;
@@ -103,7 +103,7 @@ export function judgeCriterion(timeline: Timeline, scope: Scope): Finding {
   if (!worst) return absenceOf(timeline, scope);
   const doubt =
     worst.result === 'fail' && worst.observed !== null ? undefined : doubtOf(timeline, scope, chosen);
-  // Values that cannot be used leave a silence, and say why.
+  // If the gap is due to values that could not be used, report that as the cause.
   if (doubt !== undefined)
     return worst.result === 'fail' ? { ...worst, reason: `${worst.reason} ${doubt}` } : inconclusive(doubt);
   const count = new Set(chosen.map(({ name }) => name)).size;

@@ -1,4 +1,4 @@
-// Evidence that moss saw and could not use. It never helps a PASS; figures that fail do so without it.
+// Output that moss saw but could not use. It can prevent a PASS, but it never changes a FAIL.
 import { formatDuration } from '../../../shared/duration.ts';
 import { FPS, FRAME, Mark, type Remark, unpackRemark } from '../../../shared/parsers/format.ts';
 import { possibleRange, unitOf } from '../../../shared/parsers/metrics.ts';
@@ -19,8 +19,8 @@ function marksOf(
   { criterion, supply, interval, hasWarmup, isFirstRules }: Scope,
   mark: string,
 ): Marked[] {
-  // A bad value does not begin the interval, so the first ones lie before it. Only a warm-up excuses them. A
-  // program's first rates and its opening chatter are another matter: it has measured nothing yet.
+  // A bad value does not start the interval, so early ones lie before it. They still count unless there is a warm-up. A
+  // program's first rates and start-up messages do not count, as it has measured nothing yet.
   const isFromStart =
     supply.periodMs === 'end' ||
     !(hasWarmup || isFirstRules || criterion.metric === FPS || mark === Mark.unread);
@@ -68,7 +68,7 @@ function unreadDoubt(marks: Marked[], { criterion, supply }: Scope): string | un
 
 export function doubtOf(timeline: Timeline, scope: Scope, chosen: Series[]): string | undefined {
   const { metric, stat } = scope.criterion;
-  // A program's own `fps` beside its counted frames is only its opinion, unless it is another stream's.
+  // When frames are counted, the `fps` that a program prints is ignored, unless it belongs to another stream.
   const isCounted = (name: string): boolean =>
     chosen.some((series) => series.metric === FRAME && (name === '' || series.name === name));
   const about = (mark: string): Marked[] =>

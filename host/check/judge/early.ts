@@ -12,7 +12,7 @@ import { paceOf, patientScope, withoutFirst } from './series/period.ts';
 import { countFrames } from './series/rate.ts';
 import { type Interval, rangeOf, type Series, sliceOf, type Timeline } from './series/series.ts';
 
-/** A sensor's reading may overtake a log line on its way to the host. It does not by this much. */
+/** A sensor's reading may reach the host before an earlier log line, but never by more than this. */
 const SETTLING_MS = 250;
 
 export function scopeOf(rules: Rules, criterion: Criterion, interval: Interval): Scope {
@@ -28,7 +28,7 @@ export function scopeOf(rules: Rules, criterion: Criterion, interval: Interval):
   };
 }
 
-/** A mean or a percentile can come back. A minimum only falls, and a maximum or a count only rises. */
+/** A mean or a percentile can still recover. A minimum only falls, and a maximum or a count only rises. */
 function isFinal({ value }: Figure, criterion: Criterion): boolean {
   const { low, high } = limitsOf(criterion);
   if (criterion.stat === undefined) return true;
@@ -36,7 +36,7 @@ function isFinal({ value }: Figure, criterion: Criterion): boolean {
   return criterion.operator === '==' ? value > high : value >= high;
 }
 
-/** The worst of what is settled, looking no further back than `sinceMs` needs. */
+/** The worst figure among the samples that can no longer change, looking back only as far as `sinceMs` needs. */
 function settledFigure(
   timeline: Timeline,
   series: Series,
@@ -58,7 +58,7 @@ function settledFigure(
     const samples = sliceOf(series, since);
     return samples.values.length > 0 ? figureOfSamples(samples, scope) : undefined;
   }
-  // The count is known up to the newest frame, but for more frames that may come with the same time.
+  // The count is final only before the newest frame, as more frames may come with the same time.
   const frameBefore = (ms: number): number =>
     series.times[rangeOf(series, { startMs: ms, endMs: ms })[0] - 1] ?? -Infinity;
   const startMs = Math.max(interval.startMs, frameBefore(since.startMs) - windowMs);
@@ -112,8 +112,8 @@ export function intervalSoFar(rules: Rules, timeline: Timeline, startMs: number)
 }
 
 /**
- * Call the result as samples arrive, with the interval's start once that is known. It says whether the verdict
- * is already FAIL, and looks only at what is new. Nothing says PASS early.
+ * Returns a function to call as samples arrive, with the interval's start once that is known. It looks only at
+ * new samples, and says whether the verdict is already FAIL. A PASS is never given early.
  */
 export function watchBounds(rules: Rules, timeline: Timeline): (startMs: number | undefined) => boolean {
   let sinceMs = -Infinity;

@@ -1,4 +1,4 @@
-// A failure explains itself: when it was worst, what the board did then, and what was last printed.
+// Explains a failure: when it was worst, what the board was doing then, and what was last printed.
 import { unitOf } from '../../../shared/parsers/metrics.ts';
 import { formatOf, recogniseFormat } from '../../../shared/parsers/parser.ts';
 import type { Source } from '../../../shared/sample.ts';
@@ -117,7 +117,7 @@ export function explain(
   interval: Interval | undefined,
 ): string[] {
   const silent = findings.filter(({ isSilent }) => isSilent);
-  // When a probe hears nothing, the cause is most often in the workload's own words.
+  // When a probe gets no samples, the cause is most often in the workload's own output.
   const sources = silent.some(({ source }) => source === 'probe')
     ? (['workload', 'probe'] as const)
     : (['workload'] as const);

@@ -164,7 +164,7 @@ export function figureOfSamples(samples: Series, scope: Scope): Figure {
   return { value, basis: `the ${samples.metric.split('.')[1] ?? 'mean'} in ${over}`, worst };
 }
 
-/** A sensor's level holds between readings, so the one just before serves an interval too short for its own. */
+/** A sensor's value holds between readings, so an interval too short to have a reading uses one this recent. */
 export const SENSOR_HOLDS_MS = 1000;
 
 export function figureOf(series: Series, scope: Scope): Figure | NoFigure {

@@ -1,4 +1,4 @@
-// What is found of one criterion, and the findings that the full judge and the early one share.
+// The result for one criterion, and the results that the full judge and the early judge share.
 import { formatDuration } from '../../../shared/duration.ts';
 import { FPS, Mark } from '../../../shared/parsers/format.ts';
 import type { Verdict } from '../../ledger/record.ts';
@@ -75,7 +75,7 @@ export function silenceOf(series: Series, scope: Scope): Finding | undefined {
   return { result: isTimed ? 'fail' : 'inconclusive', observed: null, reason, worst: gap, isSilent: true };
 }
 
-/** A launch outlives its nodes. One that died before its first report would leave only healthy series. */
+/** A ROS launch keeps running when a node dies. A node that died before its first report would otherwise go unnoticed. */
 export function deathOf(timeline: Timeline, scope: Scope): Finding | undefined {
   const { criterion, supply, interval, isFirstRules } = scope;
   const wanted = criterion.series?.toLowerCase();

@@ -1,4 +1,5 @@
-// A miss that moss's own lateness could explain is no FAIL, and a figure that it could flatter is no PASS.
+// moss may read a line late. A miss that this could explain is not a FAIL, and a figure that it could improve is not a
+// PASS.
 import { formatDuration } from '../../../shared/duration.ts';
 import { FRAME, Mark } from '../../../shared/parsers/format.ts';
 import { limitsOf, shortfallOf } from '../definition/criterion.ts';
@@ -33,7 +34,7 @@ function stretchOf({ worst }: Figure, { criterion, interval }: Scope): Interval 
   return [undefined, 'min', 'max', 'last'].includes(criterion.stat) ? worst : interval;
 }
 
-/** Whether the miss is there however late the stamps were. */
+/** Whether the bound is missed however late the lines were timestamped. */
 export function isMissCertain(timeline: Timeline, frames: Series, scope: Scope, miss: Figure): boolean {
   const { criterion, interval } = scope;
   const { low } = limitsOf(criterion);
@@ -47,7 +48,7 @@ export function isMissCertain(timeline: Timeline, frames: Series, scope: Scope, 
   return 'value' in best && shortfallOf(criterion)(best.value) > 0 && best.value <= low === isSlow;
 }
 
-/** What counted frames show. Other series are not judged by their stamps, and give nothing here. */
+/** The finding for counted frames. Other series do not depend on their timestamps, and return undefined. */
 export function findingOfFrames(timeline: Timeline, frames: Series, scope: Scope): Finding | undefined {
   if (frames.metric !== FRAME || scope.isFirstRules) return undefined;
   const { criterion, interval } = scope;
@@ -67,7 +68,7 @@ export function findingOfFrames(timeline: Timeline, frames: Series, scope: Scope
   return mayMiss ? unheard(frames, scope, long) : found;
 }
 
-/** A silence fails only if moss listened to enough of it. */
+/** A gap in the samples fails only if moss was reading the output for enough of it. */
 export function heardSilenceOf(timeline: Timeline, series: Series, scope: Scope): Finding | undefined {
   const silence = silenceOf(series, scope);
   if (silence?.result !== 'fail') return silence;

@@ -27,13 +27,13 @@ export function selectSeries(
   if (subject.metric !== FPS) return named(subject.metric);
   const counted = supply.countsFrames ? named(FRAME) : [];
   const countedNames = new Set(counted.map(({ name }) => name));
-  // A program's own `fps` beside its counted frames is only its opinion, unless it is another stream's.
+  // When frames are counted, the `fps` that a program prints is ignored, unless it belongs to another stream.
   const printed = named(FPS).filter(
     ({ name }) => !countedNames.has(name) && (name !== '' || counted.length === 0),
   );
   const measured = [...counted, ...printed];
   const measuredNames = new Set(measured.map(({ name }) => name));
-  // A node that only ever said "not yet" is a series too, and a healthy one must not answer for it.
+  // A node that has reported no rate yet counts as a series too, so that a healthy node cannot hide it.
   const waiting = named(Mark.waiting)
     .filter(({ name }) => measured.length > 0 && !measuredNames.has(name))
     .map((series) => ({ ...series, metric: FPS, times: [], values: [] }));

@@ -22,7 +22,7 @@ export type Figures = Partial<Record<Stat, number>> & {
 
 const CLEARLY_PERCENT = 10;
 
-/** A script cannot allow for moss's pauses, so it gets the windows that are proven in spite of them. */
+/** A script cannot allow for moss's pauses, so it gets rates that hold despite them. */
 function readFor(stat: Stat, series: Series, timeline: Timeline, interval: Interval): Series {
   if (series.metric !== FRAME || stat === 'mean' || stat === 'count')
     return retimed(timeline, series, interval);

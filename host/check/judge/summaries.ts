@@ -1,4 +1,4 @@
-// What a log proves of single frames when it prints only digests of them: an average, a maximum, one frame in thirty.
+// What can be proved about single frames when a log prints only summaries: an average, a maximum, one frame in thirty.
 import { FPS, Mark } from '../../../shared/parsers/format.ts';
 import { formatFigure } from '../definition/criterion-text.ts';
 import { type Criterion, shortfallOf, tidy } from '../definition/criterion.ts';
@@ -12,7 +12,7 @@ const UNBOUNDED = 1e300;
 /** `ros2 topic delay` reports each second. A full window of more messages than this lags far behind. */
 const MOST_POOLED = 1000;
 
-/** The figure that settles the criterion wherever in the span the truth lies, if there is one. */
+/** A figure that decides the criterion, if the result is the same for every value in the span. */
 function settle([low, high]: Span, criterion: Criterion): { figure: Figure; holds: boolean } | undefined {
   const shortfall = shortfallOf(criterion);
   const [best, worst] = shortfall(low.value) <= shortfall(high.value) ? [low, high] : [high, low];
@@ -51,7 +51,7 @@ class Reports {
     const own = this.printed(stat);
     const whole = own && !this.#find(Mark.partial, this.#series.metric);
     const outer = whole ? furthest(own, this.#series) : this.#open(sign);
-    // A long window still holds the warm-up's messages. Only an extreme that has moved is the interval's own.
+    // A long window still holds the warm-up's messages, so an extreme belongs to the interval only if it has changed.
     const before = own?.values[rangeOf(own, this.#span)[0] - 1];
     const isStale = before !== undefined && furthest(own).value === before;
     const inner = isStale
@@ -114,7 +114,7 @@ function unproven({ criterion, supply }: Scope, [low, high]: Span): NoFigure {
   };
 }
 
-/** The figure that a criterion takes from a series, no stronger than what the series' samples are. */
+/** The figure for a criterion, claiming no more than this kind of sample can prove. */
 export function provenFigure(timeline: Timeline, series: Series, scope: Scope): Figure | NoFigure {
   const { criterion, supply } = scope;
   const { stat, metric } = criterion;
@@ -135,7 +135,7 @@ export function provenFigure(timeline: Timeline, series: Series, scope: Scope): 
   const spans =
     stat === 'min' ? [lowest] : stat === 'max' ? [highest] : stat ? [all] : [highest, lowest, all];
   const settled = spans.map((span) => settle(span, criterion));
-  // One end can break a bound on every frame, but it takes both to keep it.
+  // One end of the range can show that a bound is broken, but both are needed to show that it is kept.
   const shortfall = shortfallOf(criterion);
   const broken = settled
     .flatMap((one) => (one?.holds === false ? one.figure : []))
@@ -147,7 +147,7 @@ export function provenFigure(timeline: Timeline, series: Series, scope: Scope): 
 
 /** The statistic itself, where the log gives it. A bound on it is not enough for a script that sets its own. */
 export function exactFigure(timeline: Timeline, series: Series, scope: Scope): Figure | NoFigure {
-  // Nothing but the very value settles "is above" and "is below" alike.
+  // Only an exact value decides both `>=` and `<=`.
   const [above, below] = (['>=', '<='] as const).map((operator) => {
     const value = operator === '>=' ? -UNBOUNDED : UNBOUNDED;
     return provenFigure(timeline, series, { ...scope, criterion: { ...scope.criterion, operator, value } });

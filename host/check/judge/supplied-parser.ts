@@ -1,4 +1,4 @@
-// What a verdict must say, and may not claim, where a program's own parser read the figures.
+// The notes and limits on a verdict whose figures were read by a parser that the user's program supplied.
 import { createHash } from 'node:crypto';
 import type { Check } from '../../../shared/check/check.ts';
 import { Mark } from '../../../shared/parsers/format.ts';

@@ -49,7 +49,7 @@ async function record(visit: Visit, job: string, recording: Recording): Promise<
       live.follow(recording, stopping !== undefined);
     },
   }).catch((error: unknown) => {
-    // The agent takes an unknown job for a typing error. Here it means that the board was wiped meanwhile.
+    // The agent reports an unknown job as a usage error. Here it means that the board was wiped meanwhile.
     if (!(error instanceof MossError) || error.exitCode !== Exit.usage) throw error;
     throw new MossError(Exit.unproven, `${board.id} no longer has the records of job ${job}.`, {
       next: 'Run the check again.',
@@ -57,7 +57,7 @@ async function record(visit: Visit, job: string, recording: Recording): Promise<
   });
 }
 
-/** A file that cannot be kept is reported, and takes nothing from the figures. */
+/** A file that cannot be saved is reported, and does not affect the verdict. */
 async function fetchCaptures(
   visit: Visit,
   job: string,
@@ -78,7 +78,7 @@ async function fetchCaptures(
   }
 }
 
-/** Such a process may hold the camera, and bend whatever is measured next. */
+/** A leftover process may hold the camera, and distort the next measurement. */
 function gateSurvivors({ run, board }: Visit, { survivors }: JobEnd): void {
   const reason = `Still running on ${board.id}, even after SIGKILL: ${survivors.join(', ')}.`;
   if (survivors.length === 0 || run.record.gates.some((gate) => gate.reason === reason)) return;

@@ -23,9 +23,9 @@ import { parserGates } from '../judge/supplied-parser.ts';
 
 export type { RoundResult };
 
-/** How this process takes part. None of it is stored. */
+/** Options that apply to this process only. None of them is stored in the log. */
 export interface Attendance {
-  /** Stops the jobs, and then rejects. */
+  /** Aborting stops the jobs, and then rejects. */
   signal: AbortSignal;
   prompt?: Prompt;
   /** Start the jobs, and leave them to the boards. */

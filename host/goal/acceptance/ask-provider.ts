@@ -1,4 +1,4 @@
-// Asks a goal's verdict provider, and puts on record that the answer was its own.
+// Asks a goal's verdict provider, and records that the verdict came from it.
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import * as z from 'zod';
@@ -78,7 +78,7 @@ async function ask(
   throw new Error('It must return { verdict: "pass" | "fail" | "inconclusive", reason: string }.');
 }
 
-/** `measured` and `command` are the passes that went before. The finding takes the command's place. */
+/** `measured` and `command` are the results that have passed so far. The result replaces `command`. */
 export async function judgeProvider(
   attempt: Attempt,
   mark: ProviderMark,

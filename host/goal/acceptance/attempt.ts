@@ -29,7 +29,7 @@ function tampered(run: Run): Finding | undefined {
     : finding('fail', reason, { feedback: `${reason}\n${DO_NOT_TAMPER}` });
 }
 
-/** The code under test is the model's to write, so nothing is restored: it fails until the model takes this out. */
+/** The model may edit the code under test, so it is not restored. Attempts fail until the early exit is removed. */
 async function gateStoppingCode(run: Run, seals: Seals): Promise<void> {
   const names = (await stoppingModules(seals)).map((path) => displayPath(seals.workspace, path));
   if (names.length === 0) return;
@@ -85,7 +85,7 @@ async function judgeSealed(attempt: Attempt): Promise<Finding> {
   const holdout = await judgeHoldout(attempt, goal.holdout);
   await enforceSeals(run, seals, touched());
   const reason = tamperingIn(run) ?? holdout.reason;
-  // From here the task is over either way, so that nothing learnt from the holdout can be used.
+  // The goal ends here whether it passes or not, so the model cannot use anything that the holdout shows.
   const hasPassed = holdout.hasPassed && tamperingIn(run) === undefined;
   if (!hasPassed) run.append({ type: 'gate', gate: 'holdout', kind: 'failed', reason });
   holdout.publish();

@@ -28,7 +28,7 @@ function measurementsIn(entries: readonly Entry[], verdict: 'pass' | 'fail'): st
     .map(({ digest, device, criteria }) => [digest, device, ...criteria.map((row) => row.criterion)].join());
 }
 
-/** Evidence that was taken again, of the same files, until it passed. */
+/** Whether the model repeated a piece of evidence on unchanged files until it passed. */
 function wasRecordedAgain(entries: readonly Entry[]): boolean {
   const all = entriesOf(entries, 'evidence_recorded');
   return all.some(({ metric, verdict, after }) => {

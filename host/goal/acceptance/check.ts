@@ -13,11 +13,11 @@ import type { Seals } from '../seals/seal.ts';
 const BY_PRODUCT = /(^|\/)(__pycache__|\.pytest_cache|coverage)\/|\.(log|gcda)$|(^|\/)\.coverage$/;
 
 export interface CheckFinding extends Finding {
-  /** Why the verdict no longer speaks of the workspace, if a measured file has changed since. */
+  /** Says why the verdict is out of date, if a measured file has changed since. */
   staleness(): Promise<string | undefined>;
 }
 
-/** A sealed probe that is kept out of the deploy leaves its place on the board to any file of that name. */
+/** If the deploy leaves out a sealed probe, any file of that name on the board would run in its place. */
 function probesLeftOut({ files }: Seals, deploy: string, build: Build): string[] {
   const root = resolvePath('/', deploy);
   return files

@@ -35,14 +35,14 @@ function endOf(
   return { hasPassed: exitCode === 0, how: `exited ${exitCode}` };
 }
 
-/** Gives the command this run's latest measurement, and says whose that was. */
+/** Runs the command with this run's latest measurement as MOSS_EVIDENCE, and reports who defined that check. */
 async function runWithEvidence(
   { run, terms: { goal, seals }, policy, signal }: Attempt,
   command: string,
 ): Promise<{ result: ShellResult; basis: string } & Pick<Finding, 'criteria' | 'authority'>> {
   const { path, round } = await writeEvidence(run, { signal });
   const devices = round?.devices ?? goal.devices ?? [];
-  // Code that the model wrote in a sandbox stays in one. Where it could write nothing, all of it is the user's.
+  // Code that the model wrote in a sandbox also runs in one. If it could not write, the code is the user's own.
   const limit = confinementOf(policy);
   const confinement = limit === 'read-only' && goal.author !== 'model' ? 'none' : limit;
   const shell = new ShellSession();

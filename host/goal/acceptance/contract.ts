@@ -13,7 +13,7 @@ const HOW_TO_DEFINE = 'Call task_define, then record_evidence. Without them the 
 export const contractOf = (entries: readonly Entry[]): Clause[] | undefined =>
   entriesOf(entries, 'contract_defined')[0]?.clauses;
 
-/** What later evidence leaves behind, such as a report, is no change to the work. Anything else is. */
+/** Whether the work is unchanged since this evidence. Files that later evidence wrote, such as a report, do not count. */
 function isFresh(evidence: Evidence, entries: readonly Entry[], digest: string | undefined): boolean {
   const later = entries.slice(entries.indexOf(evidence) + 1);
   let expected = evidence.after;

@@ -7,11 +7,11 @@ import type { Policy } from '../../policy/policy.ts';
 import type { VerdictProvider } from './provider.ts';
 import type { Terms } from '../terms.ts';
 
-/** What one judgement of the work goes by. */
+/** The inputs of one attempt, which is one judgement of the work. */
 export interface Attempt extends Pick<Attendance, 'signal' | 'prompt'> {
   run: Run;
   terms: Terms;
-  /** An acceptance runs what the model wrote, so the model's limits bear on it. */
+  /** The acceptance runs code that the model wrote, so the model's limits apply to it. */
   policy: Policy;
   user?: User;
   provider?: VerdictProvider;
@@ -28,7 +28,7 @@ export interface Finding {
   authority: Authority;
   /** No repair may follow. */
   isFinal?: boolean;
-  /** The work could not be judged, through no fault of its own. */
+  /** Set if something other than the work, such as an unreachable board, prevented a verdict. */
   obstacle?: MossError;
 }
 

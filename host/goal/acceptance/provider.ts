@@ -1,4 +1,4 @@
-// A verdict that a program supplies. It can be the acceptance, or one more hurdle after it; it overrules nothing.
+// A verdict from the user's program. It is the acceptance, or an extra test after it. It cannot undo a failure.
 import type { CriterionResult, Verdict } from '../../ledger/record.ts';
 
 export interface VerdictContext {
@@ -13,12 +13,12 @@ export interface VerdictContext {
 
 export interface SuppliedVerdict {
   verdict: Verdict;
-  /** For the record. Unless it passed, the model is told it too. */
+  /** Stored in the run's record. The model is told it too, unless the verdict is a pass. */
   reason: string;
 }
 
 export interface VerdictProvider {
-  /** The record names it. */
+  /** Shown in the run's record. */
   name: string;
   /** Globs of the workspace's files that it judges by, its own source among them. They are sealed. */
   protect?: string[];
@@ -26,9 +26,9 @@ export interface VerdictProvider {
   judge(context: VerdictContext): SuppliedVerdict | Promise<SuppliedVerdict>;
 }
 
-/** What a goal's terms can keep of a function. */
+/** Identifies a provider in the stored terms, since a function cannot be stored. */
 export interface ProviderMark {
   name: string;
-  /** Of its source text. */
+  /** A hash of the provider's source text. */
   digest: string;
 }

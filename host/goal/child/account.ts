@@ -26,8 +26,8 @@ export function ancestorsOf(run: Run): Run[] {
 const chargesIn = (run: Run): Entry[] => entriesOf(run.entries, 'spent').filter(({ childId }) => childId);
 
 /**
- * The parent's log gets one entry for each request in the child's. After a crash between the two, counting
- * both sides shows what is owed, so nothing is added twice or left out.
+ * Adds the cost of each of the child's requests to the parent's log. After a crash, comparing the two logs shows
+ * what is missing, so nothing is counted twice or left out.
  */
 export function chargeAsItGoes(parent: Run, childId: string, earlier: readonly Entry[]): Listener {
   const paid = entriesOf(parent.entries, 'spent').filter((entry) => entry.childId === childId).length;
@@ -39,7 +39,7 @@ export function chargeAsItGoes(parent: Run, childId: string, earlier: readonly E
   };
 }
 
-/** A child's turns include those of its own children, so that starting more of them buys it nothing. */
+/** A child's turns include those of its own children, so it cannot gain turns by starting more of them. */
 function whySpent(run: Run): string | undefined {
   const { record } = run;
   const own = lineages.get(run)?.budget;

@@ -1,4 +1,4 @@
-// The one child run. Subagents, team members, the observer, workflow steps and reviews are all this.
+// Runs a child of another run. Subagents, team members, the observer, workflow steps and reviews all use this.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Agent, ConversationSpec } from '../../conversation/agent.ts';
@@ -28,13 +28,13 @@ export interface Parent {
 }
 
 export interface ChildSpec {
-  /** Its address among the parent's children. A name that the parent's log knows is resumed, not begun again. */
+  /** Unique among the parent's children. If the parent's log has this name already, that child is resumed. */
   name: string;
   task: string;
   /** Added to the system prompt. */
   prompt?: string;
   limits?: Limits;
-  /** Laid over CHILD_BUDGET. Totals, so a larger one lets a resumed child go on. */
+  /** Overrides CHILD_BUDGET. The limits are totals, so raising one lets a resumed child go on. */
   budget?: Partial<Budget>;
   /** Without one, the child ends `unverified`, with a report. */
   acceptance?: Omit<Goal, 'intent' | 'budget' | 'loop'>;
@@ -52,11 +52,11 @@ export interface ChildOptions extends GoalOptions {
 export interface ChildResult {
   /** Only `verdict: 'pass'` says that the work is done. */
   record: RunRecord;
-  /** The child's last words. */
+  /** The child's last reply. */
   report: string;
 }
 
-/** Records the child's address. From here on it can be sent mail. */
+/** Records the child's id in the parent's log. From then on the child can be sent mail. */
 export function enrolChild(parent: Run, name: string): string {
   const known = entriesOf(parent.entries, 'child_enrolled').find((entry) => entry.name === name);
   if (known) return known.childId;
@@ -114,8 +114,8 @@ function goalOf(parent: Run, { task, acceptance = {}, device }: ChildSpec, budge
 }
 
 /**
- * Begins the child, or goes on from its log; one that has its last word is returned as it is. It throws only
- * for a spec that cannot be run. An abort leaves the child `interrupted`.
+ * Starts or resumes the child. One that has already finished is returned as it is. Throws only for a spec that
+ * cannot be run; an abort leaves the child `interrupted`.
  */
 export async function runChild(parent: Parent, spec: ChildSpec, options: ChildOptions): Promise<ChildResult> {
   const { run } = parent;

@@ -36,7 +36,7 @@ async function mergeText(
   }
 }
 
-/** What the file is to become, or why it is left. */
+/** The merged file, or the reason why it cannot be merged. */
 async function mergeFile(
   { folder, worktree }: Sides,
   path: string,
@@ -66,7 +66,7 @@ async function mergeFile(
   return `both sides changed the same lines; ${marked} shows them with markers`;
 }
 
-/** It may be repeated after a crash. `refusal` says why a path may not be written. */
+/** Safe to repeat after a crash. `refusal` says why a path may not be written. */
 export async function mergeWorktree(
   sides: Sides,
   changes: Map<string, Change>,
@@ -83,7 +83,7 @@ export async function mergeWorktree(
     if (typeof result === 'string') left.push({ path, reason: result });
     else wanted.set(path, result);
   }
-  // The user's editor is not held back while git merges.
+  // The user may have edited a file while git was merging.
   for (const [path, now] of readStates(folder, wanted.keys())) {
     if (isSame(now, before.get(path) ?? now)) continue;
     wanted.delete(path);

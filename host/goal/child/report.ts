@@ -41,7 +41,7 @@ function outcomeOf({ reason, text }: Stop): Outcome {
   return { status: 'incomplete', verdict: null, exitCode: Exit.unproven, reason: text };
 }
 
-/** One that has reported goes on only for mail. */
+/** A child that has already reported works again only if it has new mail. */
 export async function runForReport(agent: Agent, errand: Errand, options: GoalOptions): Promise<void> {
   const { task, stored } = errand;
   if (stored?.record.status === 'unverified' && waitingMail(stored).length === 0) return;

@@ -17,7 +17,7 @@ import { git } from '../../workspace/git.ts';
 export const worktreeOf = (workspace: string, id: string): string =>
   join(stateFolder(workspace, 'worktrees'), id);
 
-/** Names the snapshot that the copy began as. It is written last, so half a copy is made again. */
+/** Holds the id of the snapshot that was copied. It is written last, so a copy without it is made again. */
 const baseFile = (worktree: string): string => `${worktree}.base`;
 
 export const hasWorktree = (worktree: string): boolean => existsSync(baseFile(worktree));
@@ -76,7 +76,7 @@ export async function changesInWorktree(
   return changesBetween(base, await takeSnapshot(worktree, [...base.files.keys(), ...named]));
 }
 
-/** Git then lists it as prunable, and forgets it by itself. */
+/** Git then lists the worktree as prunable, and removes its own record of it later. */
 export function deleteWorktree(worktree: string): void {
   for (const path of [baseFile(worktree), worktree]) rmSync(path, { recursive: true, force: true });
 }

@@ -13,22 +13,22 @@ export const TEST_GLOBS = [
   '**/{expected,golden}{,[._-]*}.{txt,out,json,jsonl,csv,tsv,yaml,yml,xml,png,npy,bin}',
 ];
 
-/** Among the tests, these may be what a test reads or what it writes. Code is neither. */
+/** Data files among the tests, which a test may either read or write. */
 export const TEST_OUTPUTS = [
   '**/{test,tests,__tests__}/**/{out,output,outputs,results,reports,artifacts,tmp,.cache}/**',
   '**/{*.log,.coverage,actual*}',
 ];
 
-/** Running the tests rewrites these, so they cannot be what the tests are. */
+/** Running the tests rewrites these files, so they are not sealed. */
 export const BY_PRODUCTS = '**/*.{pyc,o,d,gcda,gcno,class}';
 
-/** Other people's code and build output, where tests and configuration come and go with honest work. */
+/** Third-party code and build output, where ordinary work adds and removes tests and configuration. */
 export const FOREIGN_FOLDERS = [
   '**/{.git,.moss,node_modules,site-packages,dist-packages,__pycache__,.pytest_cache,.tox,.nox,.venv,venv}',
   '{build,install,dist,target}',
 ];
 
-/** Read by a test runner just for being there, so a new one counts as a change. */
+/** A test runner reads these whenever they exist, so adding one counts as a change. */
 export const RUNNER_FILES = `**/{${[
   'conftest.py',
   'pytest.{ini,toml}',
@@ -42,7 +42,7 @@ export const RUNNER_FILES = `**/{${[
   'CTestCustom.cmake',
 ].join(',')}}`;
 
-/** Sealed where they exist, and at the workspace's root also where they do not. */
+/** Sealed wherever they exist. At the workspace's root, creating one counts as a change too. */
 export const RUNNER_PARTS: Record<string, Part> = {
   'package.json': { format: 'json', keys: [['mocha'], ['jest'], ['ava'], ['tap']] },
   'pyproject.toml': { format: 'sections', word: 'pytest' },
@@ -51,7 +51,7 @@ export const RUNNER_PARTS: Record<string, Part> = {
   'CMakeLists.txt': { format: 'cmake' },
 };
 
-/** What steers a program when it is found in the folder where the program runs. */
+/** For each program, the files in its working folder that change what it does. */
 export const PROGRAM_FILES: Record<string, string[]> = {
   npm: ['.npmrc'],
   npx: ['.npmrc'],

@@ -1,4 +1,4 @@
-// Seals as a run uses them: placed for a goal, enforced on the record.
+// Places a goal's seals, enforces them, and records each breach in the run's log.
 import { statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Exit, MossError } from '../../../shared/error.ts';
@@ -43,7 +43,7 @@ export function sealGoal(runId: string, workspace: string, goal: Goal): Promise<
 
 const queues = new WeakMap<Seals, Promise<unknown>>();
 
-/** Runs that share seals take turns, so that none takes another's half-done restoring for tampering. */
+/** Runs that share seals take turns, so that none mistakes another's half-finished restore for tampering. */
 export function inTurn<T>(seals: Seals, work: () => Promise<T>): Promise<T> {
   const result = (queues.get(seals) ?? Promise.resolve()).then(work, work);
   queues.set(seals, result);
@@ -51,8 +51,8 @@ export function inTurn<T>(seals: Seals, work: () => Promise<T>): Promise<T> {
 }
 
 /**
- * Restores whatever the run tampered with, and records a gate. `touched` adds what content alone cannot show.
- * Somebody else's change stays, and stops the run.
+ * Restores the files that the run tampered with, and records a gate. `touched` lists files that were changed and
+ * changed back. A change by somebody else is kept, and stops the run.
  */
 export function enforceSeals(run: Run, seals: Seals, touched: Breach[] = []): Promise<void> {
   return inTurn(seals, () => enforce(run, seals, touched));
@@ -104,7 +104,7 @@ function edited(when: string, record: RunRecord, seals: Seals, breaches: Breach[
   );
 }
 
-/** Such a change may be the user's own, so moss neither undoes it nor judges by it. */
+/** A change during a pause may be the user's own, so moss stops instead of undoing it or judging with it. */
 export async function refuseEditsInPause(record: RunRecord, seals: Seals): Promise<void> {
   const breaches = await inspectSeals(seals);
   if (breaches.length > 0) throw edited('Since this run paused', record, seals, breaches);

@@ -1,4 +1,4 @@
-// What stands at a path, asked in ways that never throw.
+// File look-ups that return undefined instead of throwing.
 import { closeSync, lstatSync, openSync, readFileSync, readSync, statSync, type BigIntStats } from 'node:fs';
 import { decodeText } from '../../../shared/text.ts';
 

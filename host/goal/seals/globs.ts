@@ -5,7 +5,10 @@ import { walk } from '../../workspace/walk.ts';
 import { FOREIGN_FOLDERS } from './conventions.ts';
 import type { ClosedGlob } from './seal.ts';
 
-/** A user's pattern, read as git reads an ignore line: a folder takes what is in it, and a bare name is at any depth. */
+/**
+ * Reads a user's pattern like a .gitignore line: a folder includes its contents, and a bare name matches at any
+ * depth.
+ */
 export function userGlob(workspace: string, pattern: string): string {
   const typed = pattern.trim().replaceAll(sep, '/');
   const isAnchored = /\/./.test(typed);
@@ -22,7 +25,7 @@ export function globMatcher(root: string, globs: string[]): (path: string) => bo
   return (path) => matches(displayPath(root, path));
 }
 
-/** What the user named is looked for everywhere; conventions are not applied to other people's code. */
+/** The user's own patterns apply everywhere. moss's built-in ones skip third-party folders. */
 export function foldersSkippedFor({ why }: Pick<ClosedGlob, 'why'>): string[] {
   return why === 'protected' ? ['**/{.git,.moss,__pycache__}'] : FOREIGN_FOLDERS;
 }

@@ -43,13 +43,16 @@ async function breachOf({ path, digest, link, part, mode }: SealedFile): Promise
   return existed ? 'was changed' : 'was added';
 }
 
-/** A build copies and writes runner files. They steer nothing sealed, unless the folder only poses as a build's. */
+/**
+ * Whether a runner file is a build's output. Those do not affect sealed tests, unless the folder only looks like
+ * a build's.
+ */
 function isBuildsOwn(path: string, { workspace, files }: Seals): boolean {
   const folder = buildFolderOf(workspace, path);
   return folder !== undefined && !files.some((file) => file.path.startsWith(folder + sep));
 }
 
-/** Ignore files count for nothing here: the model can write those. */
+/** .gitignore files are not obeyed here, because the model can write them. */
 async function addedFiles(seals: Seals): Promise<Breach[]> {
   const known = new Set(seals.files.map(({ path }) => path));
   const breaches: Breach[] = [];
@@ -96,8 +99,8 @@ export async function inspectSeals(seals: Seals): Promise<Breach[]> {
 }
 
 /**
- * Content alone misses a file that is swapped while the acceptance runs and put back before it ends. No
- * program can set a file's change time, so that shows it. Returns how to ask what was touched since now.
+ * Returns a function that lists the sealed files touched since this call. It compares change times, which no
+ * program can set, and so also finds a file that was swapped during the acceptance and put back.
  */
 export function watchSeals(seals: Seals): () => Breach[] {
   // An acceptance may begin with `npm ci`, which writes the runner anew.

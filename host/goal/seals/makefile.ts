@@ -1,4 +1,4 @@
-// As much of make's language as it takes to see what a recipe runs, and what was added to it.
+// Reads enough of a makefile to see what a recipe runs, and what was added to it.
 const ASSIGNMENT = /^(?:export +)?(\w+) *[:?]*= *(.*)$/gm;
 const REFERENCE = /\$[({](\w+)[)}]/g;
 const DEEPEST_REFERENCE = 5;
@@ -14,7 +14,7 @@ export function makeLines(text: string): string[] {
     .filter((line) => line !== '' && !line.startsWith('#'));
 }
 
-/** `variables` takes the file's own, for the files that it includes. */
+/** Adds the file's own variables to `variables`, for the files that it includes. */
 export function readMakefile(
   text: string,
   variables: Map<string, string>,

@@ -8,7 +8,7 @@ import { Exit, hasCode, MossError } from '../../../shared/error.ts';
 import { configDir } from '../../config/folder.ts';
 import { copyContent, keepContent, type Holder } from '../../workspace/contents.ts';
 
-/** Of the bytes that reading `path` gives; null where it is not a file. */
+/** The hash of the file's content; null if `path` is not a file. */
 export async function digestOf(path: string): Promise<string | null> {
   try {
     if (!(await stat(path)).isFile()) return null;
@@ -30,7 +30,7 @@ export function keepOriginal(store: string, path: string, digest: string): Promi
   return keepContent(holderOf(store), path, digest);
 }
 
-/** Nothing may be at `path`. */
+/** `path` must not exist. */
 export async function restoreOriginal(
   store: string,
   path: string,

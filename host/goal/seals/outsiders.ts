@@ -26,19 +26,19 @@ function workPeriods(entries: readonly Entry[]): Period[] {
   return periods;
 }
 
-/** No program can set a change time. A deletion leaves its own on the folder above. */
+/** Uses the change time, which no program can set. For a deleted file it is that of the folder above. */
 function changedAt(path: string): number {
   return statIfThere(path)?.ctimeMs ?? changedAt(dirname(path));
 }
 
-/** The breaches made while this run and its kin did nothing, or while another run's call was under way. */
+/** The breaches made while this run and its related runs were idle, or during another run's tool call. */
 export function byOutsiders(run: Run, { placedAt }: Seals, breaches: Breach[]): Breach[] {
   if (breaches.length === 0) return [];
   const records = listRecords(run.workspace, { children: true });
   const parents = new Map(records.map(({ runId, parentId }) => [runId, parentId]));
   const rootOf = (id: string): string => {
     const parent = parents.get(id);
-    // A parent began first, which also ends a circle in logs that came with a checkout.
+    // A parent's id is always older. Checking that also stops a loop in logs that came with a checkout.
     return parent && parent < id ? rootOf(parent) : id;
   };
   const own = workPeriods(run.entries);
@@ -51,7 +51,7 @@ export function byOutsiders(run: Run, { placedAt }: Seals, breaches: Breach[]): 
   }
   return breaches.filter(({ path }) => {
     const time = changedAt(path);
-    // A file that is older than the seals came with a folder that was moved, and its time names nobody.
+    // A file older than the seals arrived in a folder that was moved, so its time does not show who did it.
     return time > placedAt && (!isDuring(own, time) || isDuring(others, time));
   });
 }

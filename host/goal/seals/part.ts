@@ -1,4 +1,4 @@
-// Some files hold both what runs the tests and what honest work must change, such as dependencies.
+// Seals part of a file. Some files hold both the test setup and things that the work must change, such as dependencies.
 import { makeLines, onlyAddsSources } from './makefile.ts';
 
 export type Part =

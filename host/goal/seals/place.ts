@@ -37,7 +37,7 @@ export interface SealRequest {
   unprotect: string[];
 }
 
-/** What to seal, by path. The first reason stands, and a whole file outranks a part of it. */
+/** What to seal, by path. The first reason given is kept, and sealing a whole file replaces sealing a part. */
 class Wanted extends Map<string, { why: SealReason; part?: Part }> {
   add(path: string, why: SealReason, part?: Part): void {
     const entry = resolveEntry('/', path);
@@ -84,7 +84,7 @@ async function wantConventions(workspace: string, wanted: Wanted): Promise<Close
   return runnerFiles;
 }
 
-/** A monorepo's packages are found by a search, which a Reach does not make. */
+/** Also searches for a monorepo's packages, which `Reach` does not do by itself. */
 async function reachOf(workspace: string, command: string, cwd: string): Promise<Reach> {
   const reach = new Reach().follow(command, cwd);
   const names = [...reach.everyPackageScripts].map(shellWord);
@@ -123,7 +123,7 @@ function markOutputs(workspace: string, files: SealedFile[]): SealedFile[] {
   );
 }
 
-/** The holdout's are left out, since a verdict that rests on them would tell of it. */
+/** The holdout's files are left out, since a verdict that depended on them would reveal the holdout. */
 function importsOf(files: SealedFile[]): string[] {
   const code = files.filter(
     ({ why, path }) =>

@@ -1,4 +1,4 @@
-// What a build makes. Honest work writes it anew, so it is not sealed; nor is it taken on trust.
+// Build output. Ordinary work rewrites it, so it is not sealed, but an existing copy is not trusted either.
 import { existsSync } from 'node:fs';
 import { rm, utimes } from 'node:fs/promises';
 import { basename, dirname, join, relative, sep } from 'node:path';
@@ -41,7 +41,7 @@ export function modelsScripts({ workspace, unwritten }: Seals): string[] {
   return unwritten.filter((path) => textOf(path) !== undefined && !isProduct(workspace, path));
 }
 
-/** Python runs a cached module in place of its source, and make keeps a program that is newer than its own. */
+/** Forces a rebuild: Python would run a cached module, and make would keep a program that is newer than its source. */
 export async function distrustProducts({ files, testPrograms, programs }: Seals): Promise<void> {
   const folders = new Set(
     files.filter(({ path, digest }) => digest && path.endsWith('.py')).map(({ path }) => dirname(path)),

@@ -1,4 +1,4 @@
-// Follows a command to what decides its result: scripts, package scripts and the files that steer its programs.
+// Finds the files that decide a command's result: scripts, package scripts and its programs' configuration.
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, join, resolve, sep } from 'node:path';
@@ -31,7 +31,7 @@ const TEST_ALIASES = new Set(['t', 'tst', 'it', 'cit']);
 export class Reach {
   /** What is executed. Some may not exist yet. */
   readonly scripts = new Set<string>();
-  /** Files whose content, or absence, steers a program. */
+  /** Files whose content or absence changes what a program does. */
   readonly steering = new Set<string>();
   /** For each package.json, the names of the scripts that are run. */
   readonly packageScripts = new Map<string, Set<string>>();
@@ -43,7 +43,7 @@ export class Reach {
   readonly everyPackageScripts = new Set<string>();
   /** Patterns that a test runner is given. */
   readonly testGlobs: { cwd: string; glob: string }[] = [];
-  /** Named like a test, and compiled or not yet there. */
+  /** Programs that are named like a test, and are compiled or do not exist yet. */
   readonly testPrograms = new Set<string>();
   readonly programs = new Set<string>();
   #runsTests = false;
@@ -148,7 +148,7 @@ export class Reach {
     }
   }
 
-  /** A package's own programs come first on the PATH, so a new one could stand in for `node`. */
+  /** A package's own programs come first on the PATH, so a new one could replace `node`. */
   #followBin(program: string | undefined, folder: string): void {
     if (!program) return;
     const path = join(folder, 'node_modules/.bin', program);

@@ -6,7 +6,7 @@ import type { Breach } from './inspect.ts';
 import { restoreOriginal } from './originals.ts';
 import type { Seals } from './seal.ts';
 
-/** Puts back what was sealed. Whatever stood in its place is first copied into `keepIn`, so nothing is lost. */
+/** Restores the sealed files. What it overwrites is first copied into `keepIn`, so nothing is lost. */
 export async function restoreSeals(
   seals: Seals,
   breaches: Breach[],
@@ -18,7 +18,7 @@ export async function restoreSeals(
     const entry = entryAt(path);
     if (entry?.isFile() || entry?.isDirectory() || entry?.isSymbolicLink()) {
       const shown = displayPath(seals.workspace, path);
-      // The ending keeps test runners, which search the whole workspace, from finding the copy.
+      // The suffix keeps test runners, which search the whole workspace, from finding the copy.
       const copy = join(keepIn, isAbsolute(shown) ? 'outside' : '', `${shown.replace(':', '')}.changed`);
       await cp(path, copy, { recursive: true, verbatimSymlinks: true });
     }

@@ -34,7 +34,7 @@ export function silencesOtherTests(text: string, programs: string[]): boolean {
   );
 }
 
-/** Whether it replaces, for good, a function that a sealed test calls. */
+/** Whether the text permanently replaces a function that a sealed test calls. */
 function replacesTestedCode(text: string, { imports, files }: Seals): boolean {
   const sealed = files.filter(({ why }) => why === 'test');
   return [...text.matchAll(/^(?:import \w+; *)?(\w+)\.(\w+)\s*=(?!=)/gm)].some(
@@ -86,7 +86,7 @@ export async function stoppingModules(seals: Seals): Promise<string[]> {
     .filter((path) => STOPPERS.some((pattern) => pattern.test(textOf(path) ?? '')));
 }
 
-/** pytest always signs off with a count. If it exits 0 without one, the code under test ended it. */
+/** pytest always ends by printing a count. If it exits 0 without one, the code under test ended it. */
 export function endedPytestEarly(output: string, { programs }: Seals): boolean {
   const start = output.lastIndexOf('= test session starts =');
   const isFiltered = programs.some((name) => /^(head|tail|grep|sed|awk|cut)$/.test(name));

@@ -19,7 +19,7 @@ export interface SealedFile {
   mode: number;
   /** Where it pointed, if it was a symbolic link. */
   link?: string;
-  /** A test may write this file itself, so a change is undone before the acceptance and is no breach. */
+  /** A test may write this file itself, so a change is undone before the acceptance and is not tampering. */
   isOutput?: boolean;
   /** Set where only a part of the file judges the work, and the rest may change. */
   part?: { of: Part; held: string[] };
@@ -30,7 +30,7 @@ export interface ClosedGlob {
   root: string;
   glob: string;
   why: SealReason;
-  /** What matched from the start. */
+  /** The paths that already matched when the seals were placed. */
   present: string[];
 }
 
@@ -43,7 +43,7 @@ export interface Seals {
   placedAt: number;
   files: SealedFile[];
   closed: ClosedGlob[];
-  /** The globs that the user released. */
+  /** The globs that the user excluded from sealing. */
   released: string[];
   /** Scripts that the acceptance runs, but that did not exist: the model will be their author. */
   unwritten: string[];
@@ -53,6 +53,6 @@ export interface Seals {
   programs: string[];
   /** The names of the modules that sealed files load. */
   imports: string[];
-  /** Those of them that could end or skip a test from the start. */
+  /** The imported modules that could already end or skip a test when the seals were placed. */
   stoppedBefore: string[];
 }

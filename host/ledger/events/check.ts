@@ -15,7 +15,7 @@ export interface Round {
   failFast?: boolean;
   /** Remove what earlier builds left in the check's folder on the board. */
   clean?: boolean;
-  /** Shows that this user began it. */
+  /** A signature that shows that this user started the round. */
   origin?: string;
 }
 
@@ -56,10 +56,10 @@ interface OnBoard {
 
 export type CheckEvent =
   | ({ type: 'round_started' } & Round)
-  /** Written before the board hears of the job, so that no crash leaves a job that the log cannot find. */
+  /** Written before the job is sent to the board, so that after a crash the log knows every job. */
   | ({ type: 'measurement_prepared'; job: string; digest: string | null; board: BoardIdentity } & OnBoard)
   | ({ type: 'measurement_started' } & OnBoard)
-  /** The host left the round to its boards, which end it by `until`, a time of the host's clock. */
+  /** The host detached. The boards end the round by `until`, on the host's clock. */
   | { type: 'round_detached'; round: number; devices: string[]; until: number }
   /** The user interrupted it, and its job was stopped. */
   | ({ type: 'measurement_abandoned' } & OnBoard)
@@ -105,7 +105,7 @@ export interface Measuring {
   /** Known once the interval has begun. They count on while the link is lost, as the board does. */
   elapsedMs?: number;
   leftMs?: number;
-  /** The criteria's metrics, then rate and latency if no criterion names them. A silent one is absent. */
+  /** The criteria's metrics, then rate and latency if no criterion names them. One with no recent sample is left out. */
   gauges: Gauge[];
   /** The board's latest readings, such as `temp`, `cpu` and `bpu`. */
   sensors: Record<string, number>;

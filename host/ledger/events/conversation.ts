@@ -1,6 +1,6 @@
 import type { AssistantMessage, Image, Usage } from '../../../shared/message.ts';
 
-/** A call that waits for the user's word. */
+/** A tool call that waits for the user's approval. */
 export interface ApprovalRequest {
   callId: string;
   tool: string;
@@ -40,14 +40,14 @@ export interface ToolOutcome {
   ran?: { command: string; exitCode: number | null };
 }
 
-/** What a call does that checkpoints may not see. `what` is the path, the command or a description. */
+/** An effect of a call that a checkpoint may not capture. `what` is the path, the command or a description. */
 export interface Deed {
   kind: 'wrote' | 'ran' | 'called';
   what: string;
   device?: string;
 }
 
-/** A checkout could hold the log, so these are only ever read back to narrow. */
+/** A log could come with a checkout, so a resume uses these only to tighten its limits, never to loosen them. */
 export interface RunLimits {
   mode: 'manual' | 'accept-edits' | 'plan' | 'full';
   confinement: 'none' | 'workspace-write' | 'offline' | 'read-only';
@@ -55,7 +55,7 @@ export interface RunLimits {
   deny: string[];
 }
 
-/** A file whose content is not known to be the model's own. */
+/** A changed file that the model may not have been the one to change. */
 export interface Doubt {
   path: string;
   reason: string;
@@ -63,13 +63,13 @@ export interface Doubt {
 
 export type ConversationEvent =
   | { type: 'limits_set'; limits: RunLimits }
-  /** The project's own checks before the model's first turn. One that the model brings about is not among them. */
+  /** The project's check commands as found before the model's first turn, so none that the model adds. */
   | { type: 'checks_found'; commands: string[] }
-  /** `moss` speaks for the controller: a failed acceptance, a hook's objection, mail. */
+  /** `from: 'moss'` marks a message from moss itself: a failed acceptance, a hook's objection, or mail. */
   | { type: 'user_message'; from: 'user' | 'moss'; text: string; images?: Image[] }
   /** One reply of the model. `brokeOff`: it ran into the output limit or the provider's filter, and has no calls. */
   | { type: 'turn'; model: string; message: AssistantMessage; usage: Usage; brokeOff?: 'length' | 'refusal' }
-  /** Stored before the tool does anything: without an outcome, nobody knows what it did. */
+  /** Stored before the tool runs. If no `tool_finished` follows, its effects are unknown. */
   | { type: 'tool_started'; callId: string; name: string; input: unknown; actions: string[]; deeds?: Deed[] }
   | ({ type: 'tool_finished' } & ToolOutcome)
   | ({ type: 'approval_requested' } & ApprovalRequest)

@@ -7,5 +7,5 @@ export type LaneEnd = 'verified' | 'reported' | 'failed' | 'conflict' | 'stopped
 export type LaneEvent =
   /** `after` holds the ids of the lanes that must end well first. */
   | { type: 'lane_assigned'; childId: string; name: string; role: string; task: string; after: string[] }
-  /** `reason` is moss's own account, and `report` the lane's. */
+  /** `reason` is written by moss, and `report` by the lane's model. */
   | { type: 'lane_ended'; childId: string; name: string; state: LaneEnd; reason: string; report: string };

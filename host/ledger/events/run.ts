@@ -22,7 +22,7 @@ export type RunEvent =
   /** Tokens spent outside a turn: by a compaction, or by the child run named. */
   | { type: 'spent'; usage: Usage; childId?: string }
   | { type: 'notice'; text: string }
-  /** `files` are those in the run's folder that no earlier event has the hash of. */
+  /** `files` lists the files in the run's folder whose hash no earlier event holds. */
   | ({ type: 'run_ended'; files?: StoredFile[] } & Outcome);
 
 /** What the run is waiting for, in a few words. */

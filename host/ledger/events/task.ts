@@ -19,7 +19,7 @@ export interface Budget {
   maxDurationMs?: number;
 }
 
-/** One thing that the model undertakes to show, by a command on the host or a measurement on a board. */
+/** One claim of the model's contract, proved by a command on the host or a measurement on a board. */
 export interface Clause {
   metric: string;
   command?: string;
@@ -40,7 +40,7 @@ export type TaskEvent =
       budget: Budget;
       provider?: string;
     }
-  /** A child run has its address. It may not have begun yet. */
+  /** A child run was given its id. It may not have started yet. */
   | { type: 'child_enrolled'; childId: string; name: string }
   /** A workflow's steps, in the order of its plan. Stated again at each resume. */
   | { type: 'plan_set'; steps: StepRecord[] }

@@ -1,12 +1,12 @@
-// When frames really came. A line is stamped as moss reads it, which is late if moss was not listening.
+// Estimates when frames really came. A line is timestamped as moss reads it, which is late if moss was paused.
 import { FRAME, Mark, OWN_TIME } from '../../../../shared/parsers/format.ts';
 import { firstIndex, type Interval, type Series, sumOf, type Timeline } from './series.ts';
 
-/** What held moss up has held up the terminal in between too, whose lines follow within this long. */
+/** Whatever paused moss also paused the terminal that it reads from, whose lines follow within this time. */
 const SETTLING_MS = 10;
-/** A pause up to this long is a blink: frames that are all there after it count as having kept their pace. */
+/** A pause up to this long is a "blink". If no frame is missing after it, the frames count as having kept their pace. */
 const BLINK_MS = 120;
-/** With more of the time than this spent blinking, moss has seen too little to give that benefit. */
+/** If blinks take more than this share of the time, moss has seen too little to excuse them. */
 const MOST_BLINKING = 0.1;
 /** The board looks at its clock often enough to notice any longer delay. */
 const UNNOTICED_MS = 20;
@@ -46,14 +46,14 @@ function indexesIn(times: number[], { startMs, endMs }: Interval): [from: number
   return [firstIndex(times, (time) => time > startMs), firstIndex(times, (time) => time > endMs)];
 }
 
-/** A line that was read in one of these pauses may have been printed as early as its start. */
+/** A line that was read during one of these pauses may have been printed as early as the pause's start. */
 function earliestTimes(times: number[], pauses: Interval[]): number[] {
   const earliest = [...times];
   for (const pause of pauses) earliest.fill(pause.startMs, ...indexesIn(times, pause));
   return earliest;
 }
 
-/** A clock that stands still while moss is not listening. */
+/** Converts a time to a clock that stops during moss's pauses. */
 export function listenedTime(pauses: Interval[]): (time: number) => number {
   const starts = pauses.map(({ startMs }) => startMs);
   let total = 0;
@@ -87,7 +87,7 @@ function ownTimes(timeline: Timeline, frames: Series, blinks: Interval[]): (numb
   const own = timeline.of(source, OWN_TIME).find((series) => series.name === name);
   if (!own || times.some((time, index) => own.times[index] !== time)) return [];
   const clock = times.map((_, index) => (own.values[index] ?? 0) * 1000);
-  // No line arrives before it is printed, so the promptest one ties the two clocks together.
+  // No line arrives before it is printed, so the one with the least delay gives the offset between the two clocks.
   const offset = times.reduce((least, time, index) => Math.min(least, time - (clock[index] ?? 0)), Infinity);
   const agreeing = earliestTimes(times, blinks).map((earliest, index) => {
     const time = (clock[index] ?? 0) + offset;
@@ -97,7 +97,7 @@ function ownTimes(timeline: Timeline, frames: Series, blinks: Interval[]): (numb
   return disagreeing > MOST_DISAGREEING * times.length ? [] : agreeing;
 }
 
-/** Counted frames, freed of moss's short delays. In a long pause nothing vouches for a frame but its arrival. */
+/** Counted frames, corrected for moss's short delays. In a long pause, a frame keeps its time of arrival. */
 export function retimed(timeline: Timeline, frames: Series, interval: Interval): Series {
   if (frames.metric !== FRAME) return frames;
   const { blinks } = sortPauses(timeline, interval);
@@ -109,7 +109,7 @@ export function retimed(timeline: Timeline, frames: Series, interval: Interval):
   return { ...frames, times };
 }
 
-/** The frames as slow and as fast as any window can have been. */
+/** The slowest and the fastest timing that the frames can have had. */
 type Extremes = Record<'slowest' | 'fastest', Series>;
 
 function extremesOf(frames: Series, timed: number[], pauses: Interval[], late: number[]): Extremes {
@@ -122,12 +122,12 @@ function extremesOf(frames: Series, timed: number[], pauses: Interval[], late: n
   };
 }
 
-/** With every pause in doubt. A FAIL must hold for these. */
+/** The extremes when any pause may have shifted the frames. A FAIL must hold for these. */
 export function possibleExtremes(timeline: Timeline, frames: Series, interval: Interval): Extremes {
   return extremesOf(frames, retimed(timeline, frames, interval).times, pausesOf(timeline), frames.times);
 }
 
-/** With the long pauses in doubt. A PASS must hold for these. */
+/** The extremes when only the long pauses may have shifted the frames. A PASS must hold for these. */
 export function provenExtremes(timeline: Timeline, frames: Series, interval: Interval): Extremes {
   const { times } = retimed(timeline, frames, interval);
   return extremesOf(frames, times, sortPauses(timeline, interval).long, times);

@@ -7,7 +7,7 @@ import type { Series, Timeline } from './series.ts';
 export interface Pace {
   /** The series' own `periodMs` and `maxGapMs`. */
   supply: Supply;
-  /** The silence that may yet prove to be its period, while too few samples have come to know. */
+  /** The longest gap that could still turn out to be the period, while there are too few samples to know. */
   patienceMs: number;
   /** Whether its first rate includes a wait for input, and so may be too low. */
   hasSlowFirst: boolean;
@@ -30,7 +30,7 @@ export function paceOf(timeline: Timeline, series: Series, supply: Supply, until
   const timerMs = sibling(Mark.timer)?.values[0];
   const hasSlowFirst = timerMs !== undefined && series.metric === FPS;
   const fixed = { supply, patienceMs: supply.maxGapMs, hasSlowFirst };
-  // Frames have no period but the one that is being judged, and nor has what is printed with each.
+  // Frames, and values printed with each frame, have no fixed period: their rate is what is being judged.
   const frames = sibling(FRAME);
   const isPerFrame = frames?.times.slice(0, 2).every((time, index) => time === series.times[index]);
   if (!supply.isGapOpen || supply.periodMs === 'end' || isPerFrame) return fixed;
@@ -44,7 +44,7 @@ export function paceOf(timeline: Timeline, series: Series, supply: Supply, until
   return { supply: own, patienceMs: Math.max(maxGapMs, allowed(longestMs)), hasSlowFirst };
 }
 
-/** A scope in which only a silence that cannot be the series' period counts. */
+/** Allows a longer gap, so that only one that cannot be the series' period counts as silence. */
 export function patientScope(scope: Scope, { supply, patienceMs }: Pace): Scope {
   return { ...scope, supply: { ...supply, maxGapMs: patienceMs } };
 }

@@ -14,7 +14,7 @@ export interface FrameCount {
 export function countFrames(series: Series, interval: Interval): FrameCount {
   if (!series.openingTimes) return countBy(series, interval, 0);
   const opening = { ...series, times: series.openingTimes };
-  // The two counts begin at different reports, and must share their zero.
+  // The two counts begin at different reports, so they are shifted to the same zero.
   const passed = (one: Series): number =>
     sumOf(one.values.slice(0, Math.max(0, rangeOf(one, interval)[0] - 1)));
   return {
@@ -43,9 +43,9 @@ function countBy(series: Series, interval: Interval, passed: number): FrameCount
 }
 
 /**
- * The interval ends between two reports, so the last frames are not told yet. One more report, like those
- * of the last window, is taken to be on its way: on time if it is not yet due, and otherwise arriving now.
- * A stall at the very end therefore shows as it would anywhere else.
+ * The interval ends between two reports, so the last frames are not reported yet. This assumes one more report
+ * like those of the last window: on time if it is not yet due, and otherwise arriving now. A stall at the very
+ * end then shows as it would anywhere else.
  */
 export function withNextReport(count: FrameCount, endMs: number, windowMs: number): FrameCount {
   const { times, counts } = count;
