@@ -8,7 +8,7 @@ const SHORTEST_MASKED = 8;
 const PLACEHOLDER = /^(anything|whatever|placeholder|password|lm-?studio|not[-_]?(needed|required|used))$/i;
 
 const SECRET_NAME =
-  /(token|secret|passw(or)?d|passphrase|credentials?|authorization|(api|access|private|licen[cs]e|stream)[-_]?key|(^|[-_])(pass|auth|psk)|[-_]pwd)([-_]|\d*$)/i;
+  /(token|secret|passw(or)?d|passphrase|credentials?|authorization|(api|access|private|licen[cs]e|stream)[-_]?key|(^|[-_])(pass|auth|psk)|[-_]pwd?)([-_]|\d*$)/i;
 /** In lower case, `key` is more often what a list is sorted by. */
 const KEY_NAME = /(^|_)KEY\d*$/;
 const ABOUT_A_SECRET =
@@ -20,6 +20,14 @@ const PATH = /^(~|\.{1,2})\/|^\/(?!(?=.*\d)(?=.*[A-Z])[\w+/=]{30,}$)/;
 const ASSIGNMENT =
   /(?<![\w-])(?:(?<name>[\w-]{1,64}):?=|(?<flag>--[\w-]{1,64})[ \t]+)(?<value>'[^']*'|"[^"]*"|[^\s'"&;|)]+)/g;
 const URL_LOGIN = /:\/\/[^\s/:@'"]{0,200}:([^\s/'"]{1,200})@/g;
+/** Where a password stands with no telling name: `curl -u`, `sshpass -p`, a camera's `&pwd=`, and a request's headers. */
+const PLACES = [
+  /\bcurl\b[^\n|;&]{0,500}? (?<within>(?:-[a-zA-Z]{0,8}u ?|--(?:proxy-)?user[ =])['"]?[^\s:'"]{1,200}:(?<value>[^\s'";&|)]+))/g,
+  /\b(?<within>sshpass +-p *['"]?(?<value>(?<=')[^']+|(?<=")[^"]+|[^\s'";&|)]+))/g,
+  /\b(?<within>mosquitto_[ps]ub\b[^\n|;&]{0,500}? -P +['"]?(?<value>[^\s'";&|)]+))/g,
+  /(?<within>[?&]pwd=(?<value>[^\s'"&;|)]+))/gi,
+  /\b(?<within>(?:Authorization: *(?:Basic|Token) +|(?:Api-?Key|(?:Auth|Private|Access)-Token): *)(?<value>[\w.~+/=-]{8,}))/gi,
+];
 const TOKEN =
   /\b(?:hf_|gh[pousr]_|github_pat_|glpat-|sk-|xox[abp]-|AKIA)(?=[\w-]*[A-Z\d])[\w-]{16,}|(?<=\bBearer )[\w.~+/=-]{8,}/g;
 
@@ -50,6 +58,10 @@ export function* secretsInText(text: string): Generator<Sighting> {
   }
   for (const [within, value = ''] of text.matchAll(URL_LOGIN)) {
     if (!value.startsWith('$') && value !== SECRET_MASK) yield { value, within };
+  }
+  for (const { groups } of PLACES.flatMap((place) => [...text.matchAll(place)])) {
+    const { value = '', within = '' } = groups ?? {};
+    if (couldBeSecret(value)) yield { value, within };
   }
   for (const [value] of text.matchAll(TOKEN)) yield { value, within: value };
 }

@@ -15,6 +15,13 @@ describe('finding and masking secrets', () => {
       'gst rtspsrc location=rtsp://admin:admin@cam/1': 'gst rtspsrc location=rtsp://admin:[secret]@cam/1',
       'curl "http://h/a?b=1&token=abcd1234"': 'curl "http://h/a?b=1&token=[secret]"',
       'curl -H "Authorization: Bearer abcdefgh"': 'curl -H "Authorization: Bearer [secret]"',
+      'gst rtspsrc user-id=admin user-pw=cam12345': 'gst rtspsrc user-id=admin user-pw=[secret]',
+      'curl -sf -u admin:admin http://cam/a': 'curl -sf -u admin:[secret] http://cam/a',
+      'curl "http://cam/a?user=b&pwd=abcd1234"': 'curl "http://cam/a?user=b&pwd=[secret]"',
+      'curl -H "X-API-Key: abcd1234" h': 'curl -H "X-API-Key: [secret]" h',
+      'curl -H "Authorization: Basic YTpiY2Rl" h': 'curl -H "Authorization: Basic [secret]" h',
+      "sshpass -p 'sun rise' ssh -p 2222 h": "sshpass -p '[secret]' ssh -p 2222 h",
+      'mosquitto_sub -u a -P abcd1234 -t b': 'mosquitto_sub -u a -P [secret] -t b',
       'login hf_abcdefghijklmnopQRST': 'login [secret]',
     };
     expect(Object.keys(commands).map(masked)).to.deep.equal(Object.values(commands));
@@ -31,7 +38,8 @@ describe('finding and masking secrets', () => {
       PWD: 'somewhere',
     };
     expect([...secretsInVariables(env)]).to.deep.equal([]);
-    const command = 'app --token "$TOKEN" --sort-key=latency --password --fast http://host:8080/a@b';
+    const command =
+      'app --token "$TOKEN" --sort-key=latency --password --fast http://host:8080/a@b; docker run -u 1000:1000 a; curl -u a:$PW h';
     expect(masked(command)).to.equal(command);
   });
 
