@@ -15,6 +15,10 @@ const SHOWN_CHARACTERS = 120;
 const FUNCTIONS = {
   moss_tell: `[ "$2" = 0 ] || { echo "$1 $2" >&${CHANNEL}; } 2>/dev/null || :`,
   moss_line: '[ "$1" = 0 ] || { moss_tell "$1" "$2"; exit "$1"; }',
+  // Remembers a failure in the variable $2, and leaves `$?` as it was.
+  moss_note: '[ "$1" = 0 ] || eval "$2=$1"; return "$1"',
+  // Pardons one status: $2, or else a search's "no match".
+  moss_none: '[ "$1" = "${2:-1}" ] || return "$1"',
   // Reads `STATUS LINE [early]` from each stage as it ends. `early`: its reader may leave before it does.
   // SIGPIPE gives 141. Python and Node turn it into 1 or 120, which is believed only after a `cut`.
   moss_pipe: `

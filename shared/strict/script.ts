@@ -4,8 +4,22 @@
 // dead stage of a pipe that lives on. It fails `yes | head`, breaks sourced scripts, and dash has no pipefail.
 // So checks are put into the text, which keeps its lines, and what it sources or starts is left as it is.
 import { forEachChild, parse } from 'unbash';
-import type { AndOr, Pipeline, Statement, SyntaxNode } from 'unbash';
-import { asks, counts, isShortIf, mindsItsJobs, neverEnds, onlyPrints, searches, wordsOf } from './idioms.ts';
+import type { AndOr, Pipeline, Script, Statement, SyntaxNode } from 'unbash';
+import {
+  asks,
+  counts,
+  endsInShortIf,
+  filters,
+  isShortIf,
+  mindsItsJobs,
+  neverEnds,
+  onlyPrints,
+  searches,
+  searchForText,
+  unredirected,
+  waits,
+  wordsOf,
+} from './idioms.ts';
 import { definitionsFor } from './runtime.ts';
 
 /**
@@ -20,6 +34,8 @@ interface Place {
   /** What a failed line does: tell moss, end the subshell or function around it, or nothing, as in a condition. */
   onFailure: 'tell' | 'exit' | 'return' | 'ignore';
   isInLoop: boolean;
+  /** In a block whose status is asked for, as in `{ a; b; } || exit 1`: the variable that remembers a failed line. */
+  notedIn?: string;
   /** Inside `$(…)` in an argument, where grep's "no match" is an empty word. */
   isArgument?: boolean;
   /** The script acts on a search's result, so a writer that crashed would pass for "not found". */
@@ -35,7 +51,12 @@ type Calls = Map<string, boolean>;
 const BLOCKS = new Set(['If', 'For', 'ArithmeticFor', 'While', 'Select', 'Case', 'BraceGroup', 'Function']);
 const PIPEFAIL = '(set -o pipefail) 2>/dev/null && set -o pipefail; ';
 
-const asCondition = (place: Place): Place => ({ ...place, onFailure: 'ignore', isInToldStage: false });
+const asCondition = (place: Place): Place => ({
+  ...place,
+  onFailure: 'ignore',
+  isInToldStage: false,
+  notedIn: undefined,
+});
 
 class Rewriter {
   readonly #source: string;
@@ -44,6 +65,8 @@ class Rewriter {
   /** Two descriptors that the script does not use: for a pipe's output, and for the statuses of its stages. */
   readonly #spare: string[];
   readonly #knownCalls: Calls;
+  /** Searches whose "no match" is only an empty text. */
+  readonly #mayFindNothing = new Set<SyntaxNode | undefined>();
   readonly calls: Calls = new Map();
   #areLinesChecked: boolean;
   hasJobs = false;
@@ -66,6 +89,11 @@ class Rewriter {
   }
 
   visit(node: SyntaxNode, place: Place): void {
+    if (this.#mayFindNothing.delete(node)) {
+      this.#insert(node.pos, '{ ');
+      this.visit(node, place);
+      return this.#insert(node.end, ' || moss_none $?; }');
+    }
     const visitChildren = (inner: Place): void => forEachChild(node, (child) => this.visit(child, inner));
     switch (node.type) {
       case 'Statement':
@@ -105,11 +133,29 @@ class Rewriter {
         // Escapes between backticks are undone before the parse, which moves every position.
         // And bash knows `$(<file)` only when it stands alone.
         if (node.script && node.script.source === undefined && !/^(\$\(|`)\s*</.test(node.text))
-          this.#apart(node.script, place);
+          this.#substitution(node.script, node.type === 'ProcessSubstitution', place);
         return;
       default:
         visitChildren(place);
     }
+  }
+
+  #substitution(script: Script, isInput: boolean, place: Place): void {
+    if (this.#told(script, place) > 0 && !place.isArgument)
+      this.#mayFindNothing.add(searchForText(script.commands.at(-1)?.command, isInput));
+    this.#apart(
+      script,
+      place.notedIn && place.onFailure === 'ignore' ? { ...place, onFailure: 'exit' } : place,
+    );
+  }
+
+  /** Its status is an answer. A block's would be that of its last line alone, so its other lines are noted. */
+  #condition(node: SyntaxNode, place: Place): void {
+    if (!this.#areLinesChecked || !BLOCKS.has(unredirected(node).type)) return this.visit(node, place);
+    const notedIn = `moss_failed_${node.pos}`;
+    this.#insert(node.pos, `{ ${notedIn}=0; `);
+    this.visit(node, { ...place, notedIn });
+    this.#insert(node.end, ` && (exit $${notedIn}); }`);
   }
 
   /** A `set +e` in there does not reach the lines that follow. */
@@ -143,7 +189,8 @@ class Rewriter {
   }
 
   #check(node: SyntaxNode, place: Place): string {
-    if (!this.#areLinesChecked || place.onFailure === 'ignore') return '';
+    if (!this.#areLinesChecked) return '';
+    if (place.onFailure === 'ignore') return place.notedIn ? `; moss_note $? ${place.notedIn}` : '';
     if (place.onFailure === 'return') return '; moss_was=$?; [ $moss_was = 0 ] || return $moss_was';
     // The reader of `<(…)` may leave early.
     const pardon = place.isArgument
@@ -157,6 +204,14 @@ class Rewriter {
       /^set (?:.* )?([-+])(?:[a-z]*e[a-z]*|o errexit)(?: |$)/.exec(wordsOf(command) ?? '') ?? [];
     if (sign) this.#areLinesChecked = sign === '-';
     this.visit(command, place);
+    // A job that the script has stopped ends with 143.
+    if (
+      waits(command) &&
+      this.#areLinesChecked &&
+      /\bkill\b/.test(this.#source) &&
+      place.onFailure !== 'ignore'
+    )
+      this.#insert(command.end, ' || moss_none $? 143');
     const inner = command.type === 'AndOr' && place.isArgument ? command.commands[0] : undefined;
     const isAnswer = command.type === 'AndOr' && (isShortIf(command, place.isInLoop) || asks(inner));
     if (!isAnswer && !BLOCKS.has(command.type) && !counts(command))
@@ -179,7 +234,7 @@ class Rewriter {
     for (const [at, member] of list.commands.entries()) {
       const isLast = at === list.operators.length;
       if (at <= lastOr || (isIf && !isLast)) {
-        this.visit(member, { ...asCondition(place), trustsSearch: list.operators[at] === '&&' });
+        this.#condition(member, { ...asCondition(place), trustsSearch: list.operators[at] === '&&' });
       } else if (isIf && !counts(member)) {
         // The question may say no, but the action may not fail.
         this.#insert(member.pos, '{ ');
@@ -199,6 +254,8 @@ class Rewriter {
   #pipe({ commands, prefixes }: Pipeline, outer: Place): void {
     const isNegated = prefixes.some(({ type }) => type === 'Negation');
     const place = isNegated ? { ...asCondition(outer), trustsSearch: true } : outer;
+    const [only, second] = commands;
+    if (isNegated && only && !second) return this.#condition(only, place);
     const [output, statuses] = this.#spare;
     const isAnswer = !this.#areLinesChecked && searches(commands.at(-1));
     if (commands.length === 1 || isAnswer || !statuses || this.#source.includes('PIPESTATUS')) {
@@ -215,6 +272,9 @@ class Rewriter {
       );
       const early = !isLast && this.#leaving(commands.slice(0, at + 1)) !== 'moss_drain' ? ' early' : '';
       const leaving = this.#leaving(commands.slice(0, at));
+      if (line > 0 && !mustWrite && filters(stage, commands[at + 1])) this.#mayFindNothing.add(stage);
+      // Its lines are checked one by one. What is left in its status is the last round's question.
+      const endsInQuestion = line > 0 && endsInShortIf(stage) && stage.end < this.#source.trimEnd().length;
       this.#insert(stage.pos, `${at === 0 ? '{ { ' : ''}{ ( `);
       this.#apart(stage, {
         isInLoop: place.isInLoop,
@@ -223,7 +283,7 @@ class Rewriter {
       });
       this.#insert(
         stage.end,
-        ` ) ${isLast ? `>&${output} ` : ''}${output}>&- ${statuses}>&- && :; moss_was=$?; ` +
+        `${endsInQuestion ? '; :' : ''} ) ${isLast ? `>&${output} ` : ''}${output}>&- ${statuses}>&- && :; moss_was=$?; ` +
           `echo $moss_was ${line}${early} >&${statuses}; ${leaving ? `${leaving} $moss_was >&${statuses}; ` : ''}}` +
           (isLast ? `; } ${statuses}>&1 | moss_pipe; } ${output}>&1` : ''),
       );
@@ -247,7 +307,7 @@ export function strictScript(command: string, role: Role): string {
   // A function is defined before it is called, so a first pass finds how it is called.
   const { text, hasJobs } = rewrite(rewrite().calls);
   // Jobs that are still at work when the text ends: a task waits for them, and a service gives them time to crash.
-  const waits = role === 'task' && script.commands.at(-1)?.background ? '\nwait' : '';
+  const wait = role === 'task' && script.commands.at(-1)?.background ? '\nwait' : '';
   const lingers = role === 'service' && hasJobs ? '\nmoss_line $? 0; command -p sleep 1' : '';
-  return definitionsFor(text) + (command.includes('PIPESTATUS') ? PIPEFAIL : '') + text + waits + lingers;
+  return definitionsFor(text) + (command.includes('PIPESTATUS') ? PIPEFAIL : '') + text + wait + lingers;
 }
