@@ -4,12 +4,16 @@ import { writeFiles } from '../../test/support/scratch.ts';
 import { waitFor } from '../../test/support/wait.ts';
 import { DEVICE, type Machine } from './machine.ts';
 
-/** After a stall it makes up for the frames that it owes, so only the stamps can show that there was one. */
+/**
+ * After a stall it makes up for the frames that it owes, so only the stamps can show that there was one. It owns up
+ * to being over 20 ms behind, which is 2% of a window: on a busy host even the healthy loop is not always healthy.
+ */
 const CAMERA = `import itertools, sys, time
 stall_at = int(sys.argv[1])
 start = time.monotonic()
 for frame in itertools.count(1):
-    print("MOSS frame latency=12.5")
+    behind = time.monotonic() - start - (frame - 1) / 30
+    print("MOSS frame latency=12.5" + (f" behind={behind}" if behind > 0.02 else ""))
     if frame == stall_at:
         time.sleep(0.25)
     time.sleep(max(0, start + frame / 30 - time.monotonic()))

@@ -1,4 +1,7 @@
 // Whether verdicts on a slow board are the workload's own, and what the agent costs there.
+import { readMeasurement } from '../../host/check/evidence/evidence.ts';
+import { entriesOf } from '../../host/ledger/events.ts';
+import { findRun } from '../../host/ledger/store.ts';
 import { shellWord } from '../../shared/text.ts';
 import { awaitCamera, CHECK, outcomeOf, writeCheck, type Finding } from './camera.ts';
 import type { Machine } from './machine.ts';
@@ -40,19 +43,35 @@ interface Tally {
   found: string;
 }
 
+function lagsOfLastRun({ user }: Machine): number[] {
+  const { dir, entries } = findRun(user.workspace);
+  return entriesOf(entries, 'measurement_judged')
+    .flatMap((entry) => readMeasurement(dir, entry).timeline.of('workload', 'behind'))
+    .flatMap(({ values }) => values);
+}
+
 async function tally(
   machine: Machine,
   { runs, seconds }: Size,
   stallAt: (run: number) => number,
 ): Promise<Tally> {
   const verdicts: string[] = [];
+  let behind = 0;
   for (let run = 0; run < runs; run++) {
     writeCheck(machine, `fps >= 30 within 2% for ${seconds}s`, stallAt(run));
     verdicts.push((await outcomeOf(machine, CHECK)).verdict);
+    const lags = lagsOfLastRun(machine);
+    if (lags.length > 0)
+      console.error(`  by its own clock it fell ${Math.round(1000 * Math.max(...lags))} ms behind`);
+    behind += Math.sign(lags.length);
   }
   const count = (wanted: string): number => verdicts.filter((verdict) => verdict === wanted).length;
   const [passed, failed] = [count('pass'), count('fail')];
-  return { passed, failed, found: `${passed} PASS, ${failed} FAIL, ${runs - passed - failed} neither` };
+  return {
+    passed,
+    failed,
+    found: `${passed} PASS, ${failed} FAIL, ${runs - passed - failed} neither; ${behind} fell behind by their own clock`,
+  };
 }
 
 export async function healthy(machine: Machine, size: Size): Promise<Finding[]> {

@@ -60,10 +60,15 @@ interface Reader {
   close(sparesWriters: boolean): void | Promise<void>;
 }
 
-async function openReader(fd: number, isStderr: boolean, options: ChildOptions): Promise<Reader> {
+async function openReader(
+  fd: number,
+  isStderr: boolean,
+  options: ChildOptions,
+  relay?: number,
+): Promise<Reader> {
   const { stamper, now, onOutput } = options;
   if (!stamper) return new PipeReader(fd, (data) => onOutput(data, isStderr, now()));
-  return { close: await stamper.read(fd, (data, timeMs) => onOutput(data, isStderr, timeMs)) };
+  return { close: await stamper.read(fd, relay, (data, timeMs) => onOutput(data, isStderr, timeMs)) };
 }
 
 export async function startChild(
@@ -74,9 +79,9 @@ export async function startChild(
   const [out, err] = [await pipes.take(), await pipes.take()];
   const token = randomBytes(8).toString('hex');
   const targets = [out, err].map(({ readFd }) => descriptorTarget(process.pid, readFd)).filter(Boolean);
-  const [terminal, ...readers] = await Promise.all([
-    stamper && openTerminal(out.writeFd),
-    openReader(out.readFd, false, options),
+  const terminal = stamper && (await openTerminal(out.writeFd));
+  const readers = await Promise.all([
+    openReader(out.readFd, false, options, terminal?.pid),
     openReader(err.readFd, true, options),
   ]);
   const closeOutput = async (): Promise<void> => {

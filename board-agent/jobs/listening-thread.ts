@@ -1,5 +1,6 @@
 // The thread that reads a measurement's output and stamps it, and does nothing else. It has a heap of its own, so
-// neither the agent's work nor its garbage holds it up. A steady beat tells it when something did all the same.
+// neither the agent's work nor its garbage holds it up. A timer tells it when something did all the same.
+import type * as Fs from 'node:fs';
 import type * as Net from 'node:net';
 import type * as Threads from 'node:worker_threads';
 
@@ -28,6 +29,8 @@ export interface Setup {
 export interface Order {
   channel: number;
   fd?: number;
+  /** The process that copies a terminal into this pipe. Its delays are moss's too. */
+  relay?: number;
 }
 
 /** Where the next record goes. None is split at the ring's end. */
@@ -41,8 +44,17 @@ export function offsetAfter(
 }
 
 /** The thread is started from this function's text, so it may use nothing but its arguments and the globals. */
-export function listen(threads: typeof Threads, net: typeof Net, after: typeof offsetAfter): void {
+export function listen(
+  threads: typeof Threads,
+  net: typeof Net,
+  fs: typeof Fs,
+  after: typeof offsetAfter,
+): void {
   const BEAT_MS = 15;
+  const LONGEST_GAP_MS = 45;
+  /** Reads that are closer than this belong to one frame. */
+  const BURST_MS = 5;
+  const RELAY_PERIOD_MS = 1000;
   /** A timer is this late on an idle board. */
   const SLACK_MS = 5;
   const { layout, ring, offsets, zeroMs }: Setup = threads.workerData;
@@ -55,6 +67,8 @@ export function listen(threads: typeof Threads, net: typeof Net, after: typeof o
   let awakeMs = originMs + performance.now();
   let dueMs = Infinity;
   let pausedMs = 0;
+  /** When output last came, and the two gaps before that. */
+  let [heardMs, gapMs, earlierGapMs] = [0, 0, 0];
   let [offset, unannounced] = [0, 0];
 
   function put(channel: number, size: number): void {
@@ -93,15 +107,45 @@ export function listen(threads: typeof Threads, net: typeof Net, after: typeof o
     }
   }
 
-  function open(channel: number, fd: number): void {
+  /** Each call gives how long a process has waited for a core since the last, or 0 if the kernel does not say. */
+  function watchWaiting(pid: number): () => number {
+    let totalMs = Infinity;
+    return () => {
+      const beforeMs = totalMs;
+      try {
+        totalMs = Number(fs.readFileSync(`/proc/${pid}/schedstat`, 'utf8').split(' ')[1]) / 1e6;
+      } catch {
+        return 0;
+      }
+      return Math.max(0, totalMs - beforeMs);
+    };
+  }
+
+  function open(channel: number, fd: number, relay: number | undefined): void {
+    const relayWait = relay === undefined ? undefined : watchWaiting(relay);
+    let askedMs = -Infinity;
     const callback = (length: number): boolean => {
       wake();
       // A pipe that filled up meanwhile has made the workload wait. Its pages are seldom full to the last byte.
       if (pausedMs > 0 && length > readBytes / 2) put(layout.blocked, pausedMs);
+      const sinceMs = awakeMs - heardMs;
+      const isOverdue = sinceMs > Math.min(gapMs, earlierGapMs) + 2 * SLACK_MS;
+      if (relayWait && (isOverdue || awakeMs - askedMs > RELAY_PERIOD_MS)) {
+        const waitedMs = Math.min(relayWait(), sinceMs);
+        askedMs = awakeMs;
+        if (isOverdue && waitedMs > SLACK_MS) put(layout.paused, waitedMs);
+      }
+      if (sinceMs > BURST_MS) {
+        earlierGapMs = gapMs;
+        gapMs = sinceMs;
+        heardMs = awakeMs;
+      }
       put(channel, length);
       awaitRoom();
       return true;
     };
+    // Code is slow the first time that it runs, which must not be at the first line.
+    callback(0);
     const options: Net.SocketConstructorOpts & { onread: Net.OnReadOpts } = {
       fd,
       writable: false,
@@ -122,14 +166,20 @@ export function listen(threads: typeof Threads, net: typeof Net, after: typeof o
     });
   }
 
-  setInterval(() => {
+  /** Waking is dear on a slow board. While output comes at a steady pace, once just after each line is enough. */
+  function beat(): void {
     wake();
-    dueMs = awakeMs + BEAT_MS;
     awaitRoom();
-  }, BEAT_MS);
-  port?.on('message', ({ channel, fd }: Order) => {
+    const expectedMs = heardMs + Math.min(gapMs, earlierGapMs, LONGEST_GAP_MS) + SLACK_MS;
+    const waitMs = Math.max(BEAT_MS, Math.round(expectedMs - awakeMs));
+    dueMs = awakeMs + waitMs;
+    setTimeout(beat, waitMs);
+  }
+
+  beat();
+  port?.on('message', ({ channel, fd, relay }: Order) => {
     if (fd === undefined) return close(channel);
-    open(channel, fd);
+    open(channel, fd, relay);
     port.postMessage('done');
   });
 }

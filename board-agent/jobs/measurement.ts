@@ -4,7 +4,7 @@ import type { Measurement__Output } from '../../shared/generated/moss/board/v1/M
 import type { Parser__Output } from '../../shared/generated/moss/board/v1/Parser.ts';
 import { isMeasurement, Mark } from '../../shared/parsers/format.ts';
 import { createParser, type Parser } from '../../shared/parsers/parser.ts';
-import { openSensors, type Sensors } from '../sensors/sensors.ts';
+import { openSensors, SAMPLE_PERIOD_MS, type Sensors } from '../sensors/sensors.ts';
 import { repeatAffordably } from '../sensors/pace.ts';
 import { Alarm } from './alarm.ts';
 import type { Outcome } from './end.ts';
@@ -72,6 +72,7 @@ export class Measurement {
     let count = 0;
     this.#sensors.push(watchUsage(family));
     this.#stopSampling = repeatAffordably(
+      SAMPLE_PERIOD_MS,
       () => {
         this.#readSensors();
         if (++count % READINGS_PER_METERING === 0) meter();

@@ -1,6 +1,7 @@
 // Stamps what a job does, and hands it to the spool in batches.
 import type { Output } from '../../shared/generated/moss/board/v1/Output.ts';
 import type { Reading } from '../../shared/parsers/parser.ts';
+import { repeatAffordably } from '../sensors/pace.ts';
 import type { Unnumbered } from './frames.ts';
 import { Masking } from './masking.ts';
 import type { Spool } from './spool.ts';
@@ -13,6 +14,7 @@ const MOST_SAMPLES = 1500;
 const COLUMN_WEIGHT = 40;
 const MOST_OUTPUTS = 64;
 const SMALL_BYTES = 1024;
+const FLUSH_MS = 500;
 
 /** What each stream of a measurement may log at once, and then at each flush. Its samples have no such limit. */
 const BURST_BYTES = 4 * 2 ** 20;
@@ -25,6 +27,13 @@ interface Column {
   series: string;
   timesMs: number[];
   values: number[];
+}
+
+interface Pieces {
+  origin: Origin;
+  isStderr: boolean;
+  pieceEnds: number[];
+  pieceTimesMs: number[];
 }
 
 /** Keeps a flood of output off the board's disk and the link. Of a flood it keeps the latest bytes. */
@@ -70,18 +79,19 @@ export class Recorder {
   readonly #spool: Spool;
   readonly #masking: Masking;
   readonly #startMs = performance.now();
-  /** A measurement is written twice a second, which keeps the agent cheap; any other job at once. */
-  readonly #timer: NodeJS.Timeout | undefined;
+  /** A measurement is written once or twice a second, which keeps the agent cheap; any other job at once. */
+  readonly #stopFlushing: (() => void) | undefined;
   readonly #rations = new Map<string, Ration>();
   readonly #columns = new Map<string, Column>();
-  /** Encoding a line as it comes, with the processor's caches cold, costs more than all else that is done for it. */
-  readonly #outputs: Unnumbered[] = [];
+  /** Small pieces of one stream share a record: one each would cost more than all else that is done for them. */
+  #pieces: Pieces | undefined;
+  readonly #gathered = Buffer.allocUnsafe(MOST_OUTPUTS * SMALL_BYTES);
   #weight = 0;
 
   constructor(spool: Spool, isMeasurement: boolean, masks: Record<string, string> = {}) {
     this.#spool = spool;
     this.#masking = new Masking(masks);
-    if (isMeasurement) this.#timer = setInterval(() => this.#flush(), 500);
+    if (isMeasurement) this.#stopFlushing = repeatAffordably(FLUSH_MS, () => this.#flush());
   }
 
   now(): number {
@@ -99,14 +109,26 @@ export class Recorder {
   }
 
   output(origin: Origin, isStderr: boolean, printed: Buffer, timeMs: number): void {
-    if (!this.#timer) return this.event({ timeMs, output: { origin, isStderr, data: printed } });
+    if (!this.#stopFlushing) return this.event({ timeMs, output: { origin, isStderr, data: printed } });
     const data = this.#masking.output(origin, isStderr, printed);
     const key = `${origin} ${isStderr}`;
     const ration = this.#rations.get(key) ?? new Ration({ origin, isStderr });
     this.#rations.set(key, ration);
     if (!ration.admits(data, timeMs)) return;
-    this.#outputs.push({ timeMs, output: { origin, isStderr, data: Buffer.from(data) } });
-    if (data.length > SMALL_BYTES || this.#outputs.length >= MOST_OUTPUTS) this.#writeOutputs();
+    const isSmall = data.length <= SMALL_BYTES;
+    if (!isSmall || this.#pieces?.origin !== origin || this.#pieces.isStderr !== isStderr)
+      this.#writeOutputs();
+    if (!isSmall) return this.#spool.append({ timeMs, output: { origin, isStderr, data } });
+    const { pieceEnds, pieceTimesMs } = (this.#pieces ??= {
+      origin,
+      isStderr,
+      pieceEnds: [],
+      pieceTimesMs: [],
+    });
+    const start = pieceEnds.at(-1) ?? 0;
+    this.#gathered.set(data, start);
+    pieceEnds.push(start + data.length);
+    if (pieceTimesMs.push(timeMs) >= MOST_OUTPUTS) this.#writeOutputs();
   }
 
   sample(source: Source, { metric, series, value }: Reading, timeMs: number): void {
@@ -127,7 +149,7 @@ export class Recorder {
   }
 
   async close(): Promise<void> {
-    clearInterval(this.#timer);
+    this.#stopFlushing?.();
     this.#flush();
     for (const output of this.#masking.rest()) this.event({ output });
     await this.#spool.close();
@@ -143,7 +165,11 @@ export class Recorder {
   }
 
   #writeOutputs(): void {
-    for (const record of this.#outputs.splice(0)) this.#spool.append(record);
+    const pieces = this.#pieces;
+    if (!pieces) return;
+    this.#pieces = undefined;
+    const data = this.#gathered.subarray(0, pieces.pieceEnds.at(-1));
+    this.#spool.append({ timeMs: pieces.pieceTimesMs.at(-1), output: { ...pieces, data } });
   }
 
   #writeSamples(): void {

@@ -1,4 +1,5 @@
 // The agent's end of the listening thread: it hands pipes over, and takes stamped output back.
+import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import { listen, offsetAfter, type Layout, type Order, type Setup } from './listening-thread.ts';
 
@@ -13,7 +14,7 @@ const LAYOUT: Layout = {
 };
 
 /** The agent is one file of packed chunks, so there is no script to point a thread at. */
-const SOURCE = `(${String(listen)})(require('node:worker_threads'), require('node:net'), ${String(offsetAfter)})`;
+const SOURCE = `(${String(listen)})(require('node:worker_threads'), require('node:net'), require('node:fs'), ${String(offsetAfter)})`;
 
 /** The bytes are valid only during the call. */
 export type OnStamped = (data: Buffer, timeMs: number) => void;
@@ -43,6 +44,8 @@ export class Stamper {
     this.#options = options;
     const zeroMs = Number(process.hrtime.bigint()) / 1e6 - options.now();
     const workerData: Setup = { layout: LAYOUT, ring: this.#ring, offsets: this.#offsets, zeroMs };
+    // V8 would compact the new heap some 8 s after its start, which on a slow board is a pause of 100 ms.
+    setFlagsFromString('--no-memory-reducer');
     this.#thread = new Worker(SOURCE, { eval: true, workerData, env: {}, execArgv: [] })
       .on('message', (message) => (message === 'done' ? this.#unanswered.shift()?.() : this.#catchUpSoon()))
       .on('error', options.onFailure)
@@ -53,9 +56,9 @@ export class Stamper {
   }
 
   /** Resolves once the thread listens. The result takes the last of the output, and closes the descriptor. */
-  async read(fd: number, onData: OnStamped): Promise<() => Promise<void>> {
+  async read(fd: number, relay: number | undefined, onData: OnStamped): Promise<() => Promise<void>> {
     const channel = this.#channels.push(onData) - 1;
-    await this.#order({ channel, fd });
+    await this.#order({ channel, fd, relay });
     return async () => {
       await this.#order({ channel });
       this.catchUp();
@@ -95,7 +98,7 @@ export class Stamper {
     const size = this.#doubles[offset / 8 + 2] ?? 0;
     const start = offset + LAYOUT.headerBytes;
     if (channel < 0) this.#options.onPause(timeMs, size, channel === LAYOUT.blocked);
-    else this.#channels[channel]?.(this.#bytes.subarray(start, start + size), timeMs);
+    else if (size > 0) this.#channels[channel]?.(this.#bytes.subarray(start, start + size), timeMs);
     return offsetAfter(offset, channel < 0 ? 0 : size, LAYOUT);
   }
 

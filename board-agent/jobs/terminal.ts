@@ -14,6 +14,8 @@ const LIMIT_MS = 3000;
 export interface Terminal {
   /** For the workload's standard output. The caller closes it. */
   fd: number;
+  /** Of `script`. */
+  pid: number | undefined;
   /** Resolves when all that was written has reached the pipe. */
   close(): Promise<void>;
 }
@@ -43,7 +45,11 @@ export async function openTerminal(pipeFd: number): Promise<Terminal | undefined
     const name: unknown[] | false | undefined =
       report instanceof Readable && (await Promise.race([once(report, 'data', { signal }), gone]));
     if (!name) throw new Error('script made no terminal');
-    return { fd: openSync(String(name[0]).trim(), constants.O_WRONLY | constants.O_NOCTTY), close };
+    return {
+      fd: openSync(String(name[0]).trim(), constants.O_WRONLY | constants.O_NOCTTY),
+      pid: holder.pid,
+      close,
+    };
   } catch {
     await close();
     return undefined;

@@ -77,6 +77,17 @@ describe('a measurement during which moss was not always listening', () => {
     expect(verdictOf(criterion, without(steady(), [3010, 3000]), [[4000, 200]])).to.equal('fail');
   });
 
+  it("reports the workload's own miss, not the deeper one that a pause made", () => {
+    const { criteria } = judge(heard(README, without(steady(), [6010, 200]), [[2010, 700]]));
+    expect(criteria[0]).to.include({ result: 'fail' });
+    expect(criteria[0].observed).to.be.closeTo(24, 0.5);
+  });
+
+  it('does not fail one window by a hair on a board that holds it up, but fails a rate that stays short', () => {
+    expect(verdictOf(README, heldUp(steady(), [2999, 26]), [[6005, 20]])).to.equal('inconclusive');
+    expect(verdictOf(README, steady(29.3), [[6005, 20]])).to.equal('fail');
+  });
+
   it('does not blame a workload that had to wait for it', () => {
     const waited = without(steady(), [3200, 300]);
     expect(verdictOf(README, waited, [[3010, 490]], { mark: Mark.blocked })).to.equal('inconclusive');

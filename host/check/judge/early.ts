@@ -6,11 +6,12 @@ import { provenFigure } from './summaries.ts';
 import { brokenSensor } from './doubt.ts';
 import { type Figure, figureOf, figureOfSamples, type Scope, worstWindow } from './figure.ts';
 import { deathOf, type Finding, findingOf } from './finding.ts';
-import { heardSilenceOf, isMissCertain } from './lateness.ts';
+import { heardSilenceOf } from './lateness.ts';
 import { selectSeries } from './select.ts';
 import { paceOf, patientScope, withoutFirst } from './series/period.ts';
 import { countFrames } from './series/rate.ts';
 import { type Interval, rangeOf, type Series, sliceOf, type Timeline } from './series/series.ts';
+import { certainMiss } from './lateness.ts';
 
 /** A sensor's reading may reach the host before an earlier log line, but never by more than this. */
 const SETTLING_MS = 250;
@@ -82,7 +83,7 @@ function brokenSeries(
   const figure = settledFigure(timeline, pace.hasSlowFirst ? withoutFirst(series) : series, scope, sinceMs);
   const found = figure && isFinal(figure, criterion) ? findingOf(figure, series, scope) : undefined;
   const isMissed = figure && found?.result === 'fail';
-  if (isMissed && (series.metric !== FRAME || isMissCertain(timeline, series, scope, figure))) {
+  if (isMissed && (series.metric !== FRAME || certainMiss(timeline, series, scope, figure))) {
     return brokenSensor(series, scope) === undefined ? found : undefined;
   }
   const startMs = Math.max(interval.startMs, sinceMs - supply.maxGapMs - SETTLING_MS);

@@ -5,23 +5,15 @@ import { FRAME, Mark } from '../../../shared/parsers/format.ts';
 import { limitsOf, shortfallOf } from '../definition/criterion.ts';
 import { type Figure, figureOf, type Scope } from './figure.ts';
 import { describeStretch, type Finding, findingOf, nameOf, silenceOf } from './finding.ts';
-import {
-  lengthOf,
-  listenedTime,
-  overlapping,
-  pausesOf,
-  possibleExtremes,
-  provenExtremes,
-  retimed,
-  sortPauses,
-} from './series/arrivals.ts';
+import { lengthOf, listenedTime, overlapping, pausesOf, possibleExtremes, provenExtremes, retimed, sortPauses } from './series/arrivals.ts';
 import type { Interval, Series, Timeline } from './series/series.ts';
+import { withinHint } from '../definition/criterion-text.ts';
 
 function unheard(series: Series, scope: Scope, pauses: Interval[], around = scope.interval): Finding {
   const [longest] = overlapping(pauses, around).sort((a, b) => lengthOf(b) - lengthOf(a));
   const cause = longest
     ? `moss itself was not listening for ${formatDuration(Math.round(lengthOf(longest)))}, ${describeStretch(longest, scope.interval)}`
-    : "the workload's own times and the arrival of its lines give different verdicts";
+    : 'it misses its bound by less than the times of its frames are known to';
   return {
     result: 'inconclusive',
     observed: null,
@@ -34,18 +26,28 @@ function stretchOf({ worst }: Figure, { criterion, interval }: Scope): Interval 
   return [undefined, 'min', 'max', 'last'].includes(criterion.stat) ? worst : interval;
 }
 
-/** Whether the bound is missed however late the lines were timestamped. */
-export function isMissCertain(timeline: Timeline, frames: Series, scope: Scope, miss: Figure): boolean {
+/** The miss that remains however late the lines were timestamped, if any does. */
+export function certainMiss(
+  timeline: Timeline,
+  frames: Series,
+  scope: Scope,
+  miss: Figure,
+): Figure | undefined {
   const { criterion, interval } = scope;
   const { low } = limitsOf(criterion);
   const isSlow = miss.value <= low;
   if (isSlow && overlapping(pausesOf(timeline, Mark.blocked), stretchOf(miss, scope)).length > 0)
-    return false;
+    return undefined;
   const { slowest, fastest } = possibleExtremes(timeline, frames, interval);
-  // `==` has two sides, and a miss on the other one confirms nothing.
-  const stat = criterion.stat ?? (criterion.operator === '==' ? (isSlow ? 'min' : 'max') : undefined);
-  const best = figureOf(isSlow ? fastest : slowest, { ...scope, criterion: { ...criterion, stat } });
-  return 'value' in best && shortfallOf(criterion)(best.value) > 0 && best.value <= low === isSlow;
+  // `==` has two sides, and a miss on the other one confirms nothing. Where the mean misses, some window did.
+  const extreme = isSlow ? 'min' : 'max';
+  const isThroughout = criterion.operator !== '!=' && (criterion.stat ?? extreme) === extreme;
+  for (const stat of isThroughout ? ([extreme, 'mean'] as const) : [criterion.stat]) {
+    const best = figureOf(isSlow ? fastest : slowest, { ...scope, criterion: { ...criterion, stat } });
+    if ('value' in best && shortfallOf(criterion)(best.value) > 0 && best.value <= low === isSlow)
+      return best;
+  }
+  return undefined;
 }
 
 /** The finding for counted frames. Other series do not depend on their timestamps, and return undefined. */
@@ -55,12 +57,16 @@ export function findingOfFrames(timeline: Timeline, frames: Series, scope: Scope
   const figure = figureOf(retimed(timeline, frames, interval), scope);
   if ('problem' in figure) return undefined;
   const found = findingOf(figure, frames, scope);
-  if (found.result === 'fail') {
-    return isMissCertain(timeline, frames, scope, figure)
-      ? found
-      : unheard(frames, scope, pausesOf(timeline), stretchOf(figure, scope));
-  }
   const { long } = sortPauses(timeline, interval);
+  if (found.result === 'fail') {
+    const [certain, stretch] = [certainMiss(timeline, frames, scope, figure), stretchOf(figure, scope)];
+    if (!certain) {
+      const doubt = unheard(frames, scope, pausesOf(timeline), stretch);
+      return { ...doubt, reason: `${doubt.reason}${withinHint(criterion, figure.value)}` };
+    }
+    // The figure to act on is the workload's share of the miss.
+    return overlapping(long, stretch).length > 0 ? findingOf(certain, frames, scope) : found;
+  }
   if (long.length === 0) return found;
   const mayMiss = Object.values(provenExtremes(timeline, frames, interval))
     .map((extreme) => figureOf(extreme, scope))

@@ -40,8 +40,7 @@ function samplesIn({ columns }: Samples__Output): Sample[] {
 }
 
 function bodyOf(record: Record__Output): Body {
-  const { output, samples, started, interval, trimmed, probeExited, captured, note = '' } = record;
-  if (output) return { type: 'output', ...output, origin: LOWER_CASE[output.origin] };
+  const { samples, started, interval, trimmed, probeExited, captured, note = '' } = record;
   if (samples) return { type: 'samples', samples: samplesIn(samples) };
   if (started) return { type: 'started', ...started };
   if (interval) return { type: 'interval', startMs: interval.startMs, endMs: interval.endMs };
@@ -51,6 +50,17 @@ function bodyOf(record: Record__Output): Body {
   return { type: 'note', text: note };
 }
 
-export function eventOf(record: Record__Output): JobEvent {
-  return { ...bodyOf(record), sequence: record.sequence, timeMs: record.timeMs };
+/** Output that came in pieces gives an event for each, all with the record's number. */
+export function eventsOf(record: Record__Output): JobEvent[] {
+  const { output, sequence, timeMs } = record;
+  if (!output) return [{ ...bodyOf(record), sequence, timeMs }];
+  const { origin, isStderr, data, pieceEnds, pieceTimesMs } = output;
+  return (pieceEnds.length > 0 ? pieceEnds : [data.length]).map((end, index) => ({
+    type: 'output',
+    origin: LOWER_CASE[origin],
+    isStderr,
+    data: data.subarray(pieceEnds[index - 1] ?? 0, end),
+    sequence,
+    timeMs: pieceTimesMs[index] ?? timeMs,
+  }));
 }

@@ -6,9 +6,10 @@ import { masksFor, secretsInText } from '../../../shared/secret-finding.ts';
 import { maskCutSecrets, masksWithin } from '../../../shared/secrets.ts';
 import { Jobs } from '../../../shared/wire.ts';
 import type { Board, CallOptions } from '../link/board.ts';
-import { eventOf, type Job, type JobEnd, type JobEvent, type JobSpec } from './events.ts';
+import type { Job, JobEnd, JobEvent, JobSpec } from './events.ts';
 import { redialling, type RedialOptions } from './redial.ts';
 import { thisPerson } from './person.ts';
+import { eventsOf } from './events.ts';
 
 export type { Job, JobEnd, JobEvent, JobSpec };
 
@@ -58,7 +59,7 @@ function readRecords(
       reached();
       // Should the board forget the job, that must be an error and not a second run.
       start = undefined;
-      if (reply.records.length > 0) await options.onEvents?.(reply.records.map(eventOf));
+      if (reply.records.length > 0) await options.onEvents?.(reply.records.flatMap(eventsOf));
       after = reply.records.at(-1)?.sequence ?? after;
       end = reply.end ?? undefined;
     }

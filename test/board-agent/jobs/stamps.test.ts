@@ -63,7 +63,7 @@ describe('the sensors', () => {
       [0.2, 40],
       [4, 5],
       [80, 90],
-    ].map(periodAfter);
+    ].map((costsMs) => periodAfter(100, costsMs));
     expect(periods).to.deep.equal([100, 100, 400, 1000]);
   });
 });

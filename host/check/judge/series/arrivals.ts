@@ -8,8 +8,10 @@ const SETTLING_MS = 10;
 const BLINK_MS = 120;
 /** If blinks take more than this share of the time, moss has seen too little to excuse them. */
 const MOST_BLINKING = 0.1;
-/** The board looks at its clock often enough to notice any longer delay. */
-const UNNOTICED_MS = 20;
+/** A delay up to this long may go unrecorded. On a board that records pauses at all, such delays are common. */
+const UNNOTICED_MS = 10;
+/** How long before its arrival a workload's own clock may put a frame. */
+const MOST_LEAD_MS = 20;
 /** A clock that disagrees with the arrivals more often than this is not believed at all. */
 const MOST_DISAGREEING = 0.05;
 
@@ -20,9 +22,11 @@ export function pausesOf(timeline: Timeline, mark: string = Mark.paused): Interv
   const pauses: Interval[] = [];
   for (const { times, values } of timeline.of('board', mark)) {
     for (const [index, time] of times.entries()) {
-      const [startMs, last] = [time - (values[index] ?? 0), pauses.at(-1)];
-      if (last && startMs <= last.endMs) last.endMs = time + SETTLING_MS;
-      else pauses.push({ startMs, endMs: time + SETTLING_MS });
+      let startMs = time - (values[index] ?? 0);
+      while (startMs <= (pauses.at(-1)?.endMs ?? -Infinity)) {
+        startMs = Math.min(startMs, pauses.pop()?.startMs ?? startMs);
+      }
+      pauses.push({ startMs, endMs: time + SETTLING_MS });
     }
   }
   return pauses;
@@ -91,7 +95,7 @@ function ownTimes(timeline: Timeline, frames: Series, blinks: Interval[]): (numb
   const offset = times.reduce((least, time, index) => Math.min(least, time - (clock[index] ?? 0)), Infinity);
   const agreeing = earliestTimes(times, blinks).map((earliest, index) => {
     const time = (clock[index] ?? 0) + offset;
-    return time >= earliest - UNNOTICED_MS ? time : undefined;
+    return time >= earliest - MOST_LEAD_MS ? time : undefined;
   });
   const disagreeing = agreeing.filter((time) => time === undefined).length;
   return disagreeing > MOST_DISAGREEING * times.length ? [] : agreeing;
@@ -124,7 +128,11 @@ function extremesOf(frames: Series, timed: number[], pauses: Interval[], late: n
 
 /** The extremes when any pause may have shifted the frames. A FAIL must hold for these. */
 export function possibleExtremes(timeline: Timeline, frames: Series, interval: Interval): Extremes {
-  return extremesOf(frames, retimed(timeline, frames, interval).times, pausesOf(timeline), frames.times);
+  const pauses = pausesOf(timeline);
+  const slackMs = overlapping(pauses, interval).length > 0 ? UNNOTICED_MS : 0;
+  const { times } = retimed(timeline, frames, interval);
+  const early = times.map((time, index) => Math.min(time, (frames.times[index] ?? time) - slackMs));
+  return extremesOf(frames, early, pauses, frames.times);
 }
 
 /** The extremes when only the long pauses may have shifted the frames. A PASS must hold for these. */
