@@ -38,6 +38,12 @@ describe('a measurement during which moss was not always listening', () => {
     expect(verdictOf(README, heldUp(steady(), [3010, 85]), [])).to.equal('fail');
   });
 
+  it('fails a stall that is made up for within the first window', () => {
+    expect(verdictOf(README, heldUp(steady(), [410, 250]), [])).to.equal('fail');
+    expect(verdictOf(README, heldUp(steady(), [1410, 250]), [], { warmupMs: 1010 })).to.equal('fail');
+    expect(verdictOf(README, heldUp(steady(), [410, 250]), [], { warmupMs: 1010 })).to.equal('pass');
+  });
+
   it('makes up no frame in a blink', () => {
     expect(verdictOf(README, without(steady(), [3010, 85]), [[3010, 85]])).to.equal('fail');
   });
@@ -120,7 +126,7 @@ describe('a measurement during which moss was not always listening', () => {
         .array(pause(longest), { maxLength: 6 })
         .map((all) => all.toSorted((a, b) => a[0] - b[0]))
         .filter((all) => all.every(([startMs], at) => at === 0 || startMs > all[at - 1][0] + all[at - 1][1]));
-    const stall = fc.tuple(fc.integer({ min: 1100, max: 6500 }), fc.integer({ min: 250, max: 900 }));
+    const stall = fc.tuple(fc.integer({ min: 1, max: 6500 }), fc.integer({ min: 250, max: 900 }));
     const stalling = fc.constantFrom(heldUp, without);
     const seeded = { seed: 5, numRuns: 150 };
 

@@ -10,6 +10,7 @@ import {
   rateReader,
   slidingRates,
   visitWindows,
+  withLeadIn,
   withNextReport,
 } from './series/rate.ts';
 import { type Interval, rangeOf, type Series, sliceOf, sumOf } from './series/series.ts';
@@ -33,6 +34,8 @@ export interface Scope {
   interval: Interval;
   windowMs: number;
   isTimed: boolean;
+  /** If set, windows may begin before the interval, where frames are taken to have come at this rate. */
+  leadInRate?: number;
   hasWarmup: boolean;
   /** Set only to verify a PASS that the first rules gave. */
   isFirstRules: boolean;
@@ -96,7 +99,13 @@ function figureOfFrames(series: Series, scope: Scope): Figure | NoFigure {
     };
   }
   const count = withNextReport(countFrames(series, interval), interval.endMs, windowMs);
-  const extreme = worstWindow(count, { ...scope, interval });
+  const { leadInRate } = scope;
+  const extreme = leadInRate
+    ? worstWindow(withLeadIn(count, interval.startMs, windowMs, leadInRate), {
+        ...scope,
+        interval: { ...interval, startMs: interval.startMs - windowMs },
+      })
+    : worstWindow(count, { ...scope, interval });
   const found = (value: number, basis: string): Figure => ({
     ...extreme,
     value: Number(value.toPrecision(8)),

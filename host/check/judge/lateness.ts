@@ -5,7 +5,16 @@ import { FRAME, Mark } from '../../../shared/parsers/format.ts';
 import { limitsOf, shortfallOf } from '../definition/criterion.ts';
 import { type Figure, figureOf, type Scope } from './figure.ts';
 import { describeStretch, type Finding, findingOf, nameOf, silenceOf } from './finding.ts';
-import { lengthOf, listenedTime, overlapping, pausesOf, possibleExtremes, provenExtremes, retimed, sortPauses } from './series/arrivals.ts';
+import {
+  lengthOf,
+  listenedTime,
+  overlapping,
+  pausesOf,
+  possibleExtremes,
+  provenExtremes,
+  retimed,
+  sortPauses,
+} from './series/arrivals.ts';
 import type { Interval, Series, Timeline } from './series/series.ts';
 import { withinHint } from '../definition/criterion-text.ts';
 
@@ -50,9 +59,7 @@ export function certainMiss(
   return undefined;
 }
 
-/** The finding for counted frames. Other series do not depend on their timestamps, and return undefined. */
-export function findingOfFrames(timeline: Timeline, frames: Series, scope: Scope): Finding | undefined {
-  if (frames.metric !== FRAME || scope.isFirstRules) return undefined;
+function findingDespitePauses(timeline: Timeline, frames: Series, scope: Scope): Finding | undefined {
   const { criterion, interval } = scope;
   const figure = figureOf(retimed(timeline, frames, interval), scope);
   if ('problem' in figure) return undefined;
@@ -72,6 +79,24 @@ export function findingOfFrames(timeline: Timeline, frames: Series, scope: Scope
     .map((extreme) => figureOf(extreme, scope))
     .some((worst) => 'problem' in worst || shortfallOf(criterion)(worst.value) > 0);
   return mayMiss ? unheard(frames, scope, long) : found;
+}
+
+/** The finding for counted frames. Other series do not depend on their timestamps, and return undefined. */
+export function findingOfFrames(timeline: Timeline, frames: Series, scope: Scope): Finding | undefined {
+  if (frames.metric !== FRAME || scope.isFirstRules) return undefined;
+  const { criterion, supply } = scope;
+  const found = findingDespitePauses(timeline, frames, scope);
+  const hasFloor = (criterion.stat ?? 'min') === 'min' && limitsOf(criterion).low > 0;
+  if (found?.result !== 'pass' || !hasFloor || supply.periodMs !== 0) return found;
+  // A stall that is made up for shows in a window that ends in it. In the first window's length none does.
+  const mean = figureOf(frames, { ...scope, criterion: { ...criterion, stat: 'mean' } });
+  const leadInRate = 'value' in mean ? mean.value : undefined;
+  const early = findingDespitePauses(timeline, frames, {
+    ...scope,
+    criterion: { ...criterion, stat: 'min' },
+    leadInRate,
+  });
+  return early?.result === 'pass' ? found : early;
 }
 
 /** A gap in the samples fails only if moss was reading the output for enough of it. */

@@ -40,7 +40,8 @@ export function overlapping(pauses: Interval[], { startMs, endMs }: Interval): I
 export function sortPauses(timeline: Timeline, interval: Interval): Record<'long' | 'blinks', Interval[]> {
   const pauses = overlapping(pausesOf(timeline), interval);
   const blinks = pauses.filter((pause) => lengthOf(pause) <= BLINK_MS);
-  const isTooOften = sumOf(blinks.map(lengthOf)) > MOST_BLINKING * lengthOf(interval);
+  const isTooOften =
+    sumOf(blinks.map((blink) => lengthOf(blink) - SETTLING_MS)) > MOST_BLINKING * lengthOf(interval);
   return isTooOften
     ? { long: pauses, blinks: [] }
     : { long: pauses.filter((pause) => lengthOf(pause) > BLINK_MS), blinks };

@@ -1,6 +1,6 @@
 // Counted frames as a rate. The count is interpolated between reports: by whole frames, a true 30 FPS loop
 // shows 29 in every window whose edge falls just short of a frame.
-import { type Interval, rangeOf, type Series, sumOf } from './series.ts';
+import { firstIndex, type Interval, rangeOf, type Series, sumOf } from './series.ts';
 
 /** The running count of frames, as the corners of a line. Frames with one time make a step. */
 export interface FrameCount {
@@ -79,6 +79,17 @@ function cursor({ times, counts }: FrameCount, side: 'before' | 'after'): (time:
     return (
       fromCount + (((counts[next] ?? 0) - fromCount) * (time - fromTime)) / ((times[next] ?? 0) - fromTime)
     );
+  };
+}
+
+/** The count as if it had run at `rate` for one window before `startMs`. */
+export function withLeadIn(count: FrameCount, startMs: number, windowMs: number, rate: number): FrameCount {
+  const atStart = cursor(count, 'after')(startMs);
+  const later = firstIndex(count.times, (time) => time > startMs);
+  return {
+    times: [startMs - windowMs, startMs, ...count.times.slice(later)],
+    counts: [atStart - (rate * windowMs) / 1000, atStart, ...count.counts.slice(later)],
+    opening: count.opening && withLeadIn(count.opening, startMs, windowMs, rate),
   };
 }
 
