@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { Exit } from '../../shared/error.ts';
 import type { Listener } from '../ledger/events.ts';
 import { findRun } from '../ledger/store.ts';
-import { registerDetached } from '../serve/daemon.ts';
+import { registerDetached } from '../app/runs/live.ts';
 import { note, print, printJson } from './print.ts';
 
 const MARK = 'MOSS_DETACHED';

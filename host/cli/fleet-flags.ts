@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
-import { DEFAULT_CONCURRENCY } from '../device/fleet/each.ts';
-import { selectDevices } from '../device/registry/select.ts';
 import { repeated, wholeNumber } from '../app/commands/flags.ts';
+import { DEFAULT_CONCURRENCY, type FleetInput } from '../app/device/fleet.ts';
 import { timeLimit } from './time-limit.ts';
 
 export interface FleetFlags {
@@ -25,6 +24,6 @@ export function addFleetFlags(command: Command, defaultTimeout: string): Command
     .option('--timeout <duration>', `for each board (default: ${defaultTimeout})`, timeLimit);
 }
 
-export function selectFleet({ devices, label, all }: FleetFlags): Promise<string[]> {
-  return selectDevices({ devices, labels: label, all }, { fallback: 'all' });
+export function fleetOf({ devices, label, all, concurrency, timeout }: FleetFlags): FleetInput {
+  return { devices, labels: label, all, concurrency, timeoutMs: timeout };
 }

@@ -1,6 +1,8 @@
 // The terminal's side of a link to a board: its questions, and its progress.
-import type { LinkOptions, LinkProgress, Prompt, Stage } from '../device/link/link.ts';
+import type { DeviceContext } from '../app/device/board.ts';
+import type { LinkOptions, LinkProgress, Prompt } from '../device/link/link.ts';
 import { askLine, askSecret, askYesNo, canAsk } from './ask.ts';
+import { interruptSignal } from './interrupt.ts';
 import { clearLiveLine, note, showLiveLine } from './print.ts';
 
 const BAR_CELLS = 20;
@@ -29,19 +31,12 @@ function transferLine(what: string, doneBytes: number, totalBytes: number): stri
   return `${what}  ${bar}  ${done} of ${(totalBytes / 1e6).toFixed(0)} MB`;
 }
 
-/** For `openDevice`. Stages are shown only by `onStage`. */
-export function linkOptions(
-  signal: AbortSignal,
-  onStage?: (stage: Stage, detail: string) => void,
-): LinkOptions {
+export function linkOptions(signal: AbortSignal): LinkOptions {
   const announced = new Set<string>();
   let shown = '';
   function onProgress(progress: LinkProgress): void {
     if (progress.kind === 'notice') return note(progress.text, 'dim');
-    if (progress.kind === 'stage') {
-      clearLiveLine();
-      return onStage?.(progress.stage, progress.detail);
-    }
+    if (progress.kind === 'stage') return clearLiveLine();
     const { what, doneBytes, totalBytes } = progress;
     if (!process.stderr.isTTY && totalBytes >= NOTABLE_BYTES && !announced.has(what)) {
       note(`${what} (${(totalBytes / 1e6).toFixed(0)} MB)`);
@@ -51,4 +46,10 @@ export function linkOptions(
     if (line !== shown) showLiveLine((shown = line));
   }
   return { signal, prompt: canAsk() ? terminalPrompt : undefined, onProgress };
+}
+
+/** The context of a `moss device` command: Ctrl+C stops it, and its progress goes to stderr. */
+export function deviceContext(): DeviceContext & { signal: AbortSignal } {
+  const signal = interruptSignal();
+  return { ...linkOptions(signal), signal, warn: (text) => note(text, 'yellow') };
 }

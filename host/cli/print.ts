@@ -35,3 +35,8 @@ export function printError(message: string, next?: string): void {
   note(`moss: ${message}`, 'red');
   if (next !== undefined) note(`Next: ${next}`);
 }
+
+/** Resolves when the bytes have been taken, with whether anybody still reads: `| head` closes the pipe. */
+export function write(stream: NodeJS.WriteStream, data: Buffer | string): Promise<boolean> {
+  return new Promise((resolve) => stream.write(data, (error) => resolve(!error)));
+}

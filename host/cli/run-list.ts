@@ -1,14 +1,13 @@
 // Runs as a table, for `moss runs` and `moss task list`.
 import { formatDuration } from '../../shared/duration.ts';
 import { currentWorkspace } from '../../shared/paths.ts';
-import { listRecords } from '../ledger/listing.ts';
 import type { RunRecord } from '../ledger/record.ts';
-import type { RunFilter } from '../ledger/store.ts';
-import { localDay } from '../ledger/summary.ts';
+import { localDay } from '../app/runs/summary.ts';
 import { oneLine } from '../view/line.ts';
 import { note, print, printJson } from './print.ts';
 import { formatTable, type Cell } from '../view/table.ts';
 import { resultLabel } from '../view/criteria.ts';
+import { type RunQuery, listRuns } from '../app/runs/read.ts';
 
 const SHOWN_BY_DEFAULT = 20;
 const GOAL_WIDTH = 50;
@@ -38,11 +37,11 @@ export function formatRuns<Row extends RunRecord>(
   return formatTable(['Run', 'Started', 'Kind', 'Result', 'Took', ...Object.keys(more), 'Goal'], rows);
 }
 
-export function recordsHere(filter: RunFilter): RunRecord[] {
-  return listRecords(currentWorkspace(), filter, (error) => note(error.message, 'yellow'));
+export function recordsHere(filter: Omit<RunQuery, 'workspace'>): RunRecord[] {
+  return listRuns({ ...filter, workspace: currentWorkspace() }, { warn: (text) => note(text, 'yellow') });
 }
 
-export function listRuns({ json, ...filter }: RunFilter & { json?: boolean }): void {
+export function printRuns({ json, ...filter }: Omit<RunQuery, 'workspace'> & { json?: boolean }): void {
   if (json) return printJson({ version: 1, runs: recordsHere(filter) });
   const limit = filter.limit ?? SHOWN_BY_DEFAULT;
   const records = recordsHere({ ...filter, limit: limit + 1 });

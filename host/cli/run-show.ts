@@ -1,11 +1,12 @@
 // One run, for `moss runs show` and `moss task status`.
 import { currentWorkspace } from '../../shared/paths.ts';
 import { lastEntry } from '../ledger/events.ts';
-import { findRun, type RunFilter, type StoredRun } from '../ledger/store.ts';
+import type { StoredRun } from '../ledger/store.ts';
 import { formatTime } from '../report/facts.ts';
 import { print, printJson } from './print.ts';
 import { formatRun } from '../view/run.ts';
 import { formatTable } from '../view/table.ts';
+import { type RunQuery, readRun } from '../app/runs/read.ts';
 
 function formatHead({ entries, record }: StoredRun): string {
   const set = lastEntry(entries, 'goal_set');
@@ -28,9 +29,9 @@ function formatHead({ entries, record }: StoredRun): string {
 export function showRun(
   reference: string | undefined,
   { json }: { json?: boolean },
-  filter?: RunFilter,
+  filter?: Pick<RunQuery, 'tasksOnly'>,
 ): void {
-  const run = findRun(currentWorkspace(), reference, filter);
+  const run = readRun({ ...filter, workspace: currentWorkspace(), id: reference });
   if (json) printJson(run.record);
   else print(`${formatHead(run)}\n\n${formatRun(run)}`);
 }

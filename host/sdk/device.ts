@@ -2,14 +2,11 @@
 import { StringDecoder } from 'node:string_decoder';
 import * as z from 'zod';
 import { Exit, MossError } from '../../shared/error.ts';
-import { Agent } from '../../shared/wire.ts';
+import { holdBoard } from '../app/device/board.ts';
+import { deploy, rollback } from '../app/device/deploy.ts';
+import { execCommand } from '../app/device/exec.ts';
+import { listBoards } from '../app/device/list.ts';
 import type { Board } from '../device/link/board.ts';
-import { scanBuild } from '../device/deploy/build.ts';
-import { deployRelease, rollBack } from '../device/deploy/release.ts';
-import { execJob } from '../device/jobs/exec.ts';
-import type { JobEvent } from '../device/jobs/events.ts';
-import { openDevice as openBoard } from '../device/link/open.ts';
-import { listDevices as registered } from '../device/registry/registry.ts';
 import type { Device, DeviceEntry, DeviceOptions, ExecOptions, ExecResult } from './device-types.ts';
 import { amount, callback, count, pathIn, prompt, signal, texts } from './options.ts';
 import { validate, validateOptions, workspaceAt } from './options.ts';
@@ -33,17 +30,17 @@ async function exec(board: Board, command: string, options: ExecOptions = {}): P
     if (kept[stream].length <= LARGEST_OUTPUT) return;
     throw new MossError(Exit.usage, 'The command printed over 64 MiB.', { next: 'Read it with onOutput.' });
   }
-  function onEvents(events: JobEvent[]): void {
-    for (const event of events) {
-      if (event.type === 'trimmed')
-        throw new MossError(Exit.device, `${event.bytes} bytes of output were lost while the link was down.`);
-      if (event.type !== 'output') continue;
-      const stream = event.isStderr ? 'stderr' : 'stdout';
-      take(decoders[stream].write(event.data), stream);
-    }
-  }
   const feed = input === undefined ? undefined : [Buffer.from(input)];
-  const end = await execJob(board, { command, ...spec }, { signal: stop, input: feed, onEvents });
+  const end = await execCommand(
+    { ...spec, device: board, command, input: feed },
+    {
+      signal: stop,
+      onOutput: (data, stream) => take(decoders[stream].write(data), stream),
+      onLoss(bytes) {
+        throw new MossError(Exit.device, `${bytes} bytes of output were lost while the link was down.`);
+      },
+    },
+  );
   for (const stream of ['stdout', 'stderr'] as const) take(decoders[stream].end(), stream);
   if (end.kind === 'EXITED' || end.kind === 'TIMED_OUT') {
     const timedOut = end.kind === 'TIMED_OUT';
@@ -57,19 +54,10 @@ export async function openDevice(id: string, options: DeviceOptions = {}): Promi
   validate('openDevice(): id', z.string(), id);
   validateOptions('openDevice()', { workspace: z.string(), prompt, signal }, options);
   const workspace = workspaceAt(options.workspace);
-  const board = await openBoard(id, { signal: options.signal, prompt: options.prompt });
-  let identity;
-  try {
-    identity = await board.call(Agent.Identify, {}, { signal: options.signal });
-  } catch (error) {
-    await board.close();
-    throw error;
-  }
-  const { hostname, model, profile, serial, os, kernel, arch, cores, memoryBytes, agent } = identity;
-  const agentVersion = agent?.version ?? '';
+  const { board, info } = await holdBoard(id, { signal: options.signal, prompt: options.prompt });
   return {
     id: board.id,
-    info: { hostname, model, profile, serial, os, kernel, arch, cores, memoryBytes, agentVersion },
+    info,
     exec: (command, given) => exec(board, command, given),
     async deploy(path, given = {}) {
       const commands = { start: z.string(), health: z.string(), healthTimeoutMs: amount };
@@ -79,11 +67,14 @@ export async function openDevice(id: string, options: DeviceOptions = {}): Promi
         given,
       );
       const include = given.include?.map((one) => pathIn(workspace, one));
-      const build = await scanBuild(pathIn(workspace, path), { signal: given.signal, workspace, include });
-      return { ...(await deployRelease(board, build, { ...given, workspace })), leftOut: build.leftOut };
+      const { signal: stop, ...release } = given;
+      return deploy(
+        { ...release, device: board, path: pathIn(workspace, path), include, workspace },
+        { signal: stop },
+      );
     },
     rollback: async (name, given) => ({
-      ...(await rollBack(board, name, { signal: given?.signal, workspace })),
+      ...(await rollback({ device: board, name, workspace }, { signal: given?.signal })),
       leftOut: [],
     }),
     close: () => board.close(),
@@ -93,5 +84,5 @@ export async function openDevice(id: string, options: DeviceOptions = {}): Promi
 
 /** The boards that `moss device add` registered. `local` is not among them. */
 export function listDevices(): DeviceEntry[] {
-  return registered().map(({ id, host, kind, labels }) => ({ id, host, kind, labels }));
+  return listBoards().map(({ device: { id, host, kind, labels } }) => ({ id, host, kind, labels }));
 }

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import type { Verification } from '../check/evidence/verify.ts';
 import type { RunRecord } from '../ledger/record.ts';
-import { findRun, storedRuns } from '../ledger/store.ts';
+import * as stored from '../app/runs/read.ts';
 import { count, pathIn, validate, validateOptions, workspaceAt } from './options.ts';
 
 export interface StoreOptions {
@@ -25,13 +25,14 @@ function idOf(subject: string, runId: string): string {
 
 /** `runId` may be `latest`. */
 export function readRun(runId: string, options: StoreOptions = {}): RunRecord {
-  return findRun(workspaceOf('readRun()', options), idOf('readRun()', runId)).record;
+  return stored.readRun({ workspace: workspaceOf('readRun()', options), id: idOf('readRun()', runId) })
+    .record;
 }
 
 /** Newest first. */
 export function listRuns(options: StoreOptions & { limit?: number } = {}): RunRecord[] {
   const workspace = workspaceOf('listRuns()', options, { limit: count });
-  return Array.from(storedRuns(workspace, { limit: options.limit }), ({ record }) => record);
+  return stored.listRuns({ workspace, limit: options.limit });
 }
 
 /** Checks a run against its hashes, and judges its samples again. */
@@ -49,5 +50,9 @@ export async function saveReport(
   const workspace = workspaceOf('saveReport()', options);
   const report = await import('../report/export.ts');
   validate('saveReport(): format', z.enum(report.EXPORT_FORMATS), format);
-  await report.saveReport(pathIn(workspace, path), [findRun(workspace, idOf('saveReport()', runId))], format);
+  await report.saveReport(
+    pathIn(workspace, path),
+    [stored.readRun({ workspace, id: idOf('saveReport()', runId) })],
+    format,
+  );
 }

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
-import { importDevices } from '../../host/device/registry/import.ts';
+import { importDevices } from '../../host/app/device/import.ts';
 import { keepDeviceSecrets, listDevices } from '../../host/device/registry/registry.ts';
 import { selectDevices } from '../../host/device/registry/select.ts';
 import { childEnvironment } from '../../shared/secrets.ts';

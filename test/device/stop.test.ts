@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { takeLock } from '../../board-agent/lock.ts';
-import { stopDevice } from '../../host/device/jobs/stop-all.ts';
+import { stopDevice } from '../../host/app/device/stop.ts';
 import { REBOOT_MS } from '../../host/device/jobs/redial.ts';
 import { watchJob } from '../../host/device/jobs/jobs.ts';
 import { Jobs } from '../../shared/wire.ts';

@@ -7,7 +7,7 @@ import { rewind } from '../../host/conversation/rewind.ts';
 import { rewindSession } from '../../host/app/chat/rewind.ts';
 import { mergeWorktree } from '../../host/goal/child/merge.ts';
 import { changesInWorktree, openWorktree, worktreeOf } from '../../host/goal/child/worktree.ts';
-import { pruneRuns } from '../../host/goal/prune.ts';
+import { pruneRuns } from '../../host/app/runs/prune.ts';
 import { textAt } from '../support/chat.ts';
 import { shell, write } from '../support/goal.ts';
 import { gate, ledCrew, withScratchConfig } from '../support/lanes.ts';

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { expect } from 'chai';
-import { metricsText } from '../../host/serve/metrics-text.ts';
-import { parseAddress } from '../../host/serve/metrics.ts';
+import { metricsText } from '../../host/app/device/metrics-text.ts';
+import { parseAddress } from '../../host/app/device/metrics.ts';
 import { newUser } from '../support/moss.ts';
 import { findProgram, needs } from '../support/programs.ts';
 import { closedPort, startSshd } from '../support/sshd.ts';

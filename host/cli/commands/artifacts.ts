@@ -1,15 +1,13 @@
 import { relative } from 'node:path';
 import type { Command } from 'commander';
 import { currentWorkspace } from '../../../shared/paths.ts';
-import { findRun, storedRuns } from '../../ledger/store.ts';
-import { artifactsOf } from '../../report/artifacts.ts';
 import { print, printJson } from '../print.ts';
 import { formatTable } from '../../view/table.ts';
+import { listArtifacts } from '../../app/runs/evidence.ts';
 
 function list(reference: string | undefined, flags: { all?: boolean; json?: boolean }): void {
   const workspace = currentWorkspace();
-  const runs = flags.all ? storedRuns(workspace, { children: true }) : [findRun(workspace, reference)];
-  const artifacts = Array.from(runs, artifactsOf).flat();
+  const artifacts = listArtifacts({ workspace, id: reference, all: flags.all });
   if (flags.json) return printJson({ version: 1, artifacts });
   const rows = artifacts.map(({ path, size, sha256 }) => [
     String(size),

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { Exit } from '../../../shared/error.ts';
 import { currentWorkspace } from '../../../shared/paths.ts';
-import { followTree } from '../../ledger/follow.ts';
+import { followTree } from '../../app/runs/follow.ts';
 import { findRun, storedRuns } from '../../ledger/store.ts';
-import { listDetached, matchDetached } from '../../serve/daemon.ts';
+import { listDetached, matchDetached } from '../../app/runs/live.ts';
 import { oneLine } from '../../view/line.ts';
 import { reportGoal } from '../goal-report.ts';
 import { note } from '../print.ts';

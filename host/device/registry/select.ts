@@ -48,7 +48,7 @@ function registered(): Device[] {
   );
 }
 
-function byLabels(texts: string[]): string[] {
+export function byLabels(texts: string[]): string[] {
   const wanted = parseLabels(texts);
   const matches = registered().filter(({ labels }) =>
     wanted.every(([key, value]) =>

@@ -10,7 +10,7 @@ import { syncFolder } from '../../../host/device/deploy/folder.ts';
 import { deployRelease } from '../../../host/device/deploy/release.ts';
 import { openDevice } from '../../../host/device/link/open.ts';
 import { listDevices } from '../../../host/device/registry/registry.ts';
-import { removeDevice } from '../../../host/device/registry/remove.ts';
+import { removeDevice } from '../../../host/app/device/remove.ts';
 import { LinkError } from '../../../host/device/link/transport.ts';
 import { run } from '../../support/board.ts';
 import { newUser } from '../../support/moss.ts';

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { findDevice } from '../../../host/device/registry/registry.ts';
-import { trustDevice } from '../../../host/device/registry/trust.ts';
+import { trustDevice } from '../../../host/app/device/trust.ts';
 import { writeFiles } from '../../support/scratch.ts';
 import { startPasswordBoard } from '../../support/ssh-servers.ts';
 import { newKey, startSshd } from '../../support/sshd.ts';

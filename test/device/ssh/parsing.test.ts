@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { describeOffset, adviceFor } from '../../../host/device/link/examine.ts';
+import { describeOffset, adviceFor } from '../../../host/app/device/test.ts';
 import { misfit, userlandOf } from '../../../host/device/runtime/userland.ts';
 import { formatAddress, parseAddress } from '../../../host/device/ssh/address.ts';
 import { Report } from '../../../host/device/ssh/report.ts';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { listDetached } from '../../../serve/daemon.ts';
+import { listDetached } from '../../../app/runs/live.ts';
 import { note, print, printJson } from '../../print.ts';
 import { formatRuns } from '../../run-list.ts';
 

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { refuse } from '../../../../shared/error.ts';
 import { harmless, shellWord } from '../../../../shared/text.ts';
-import { listDetached, matchDetached, stopDetached, type Detached } from '../../../serve/daemon.ts';
+import { listDetached, matchDetached, stopDetached, type Detached } from '../../../app/runs/live.ts';
 import { note, print, printJson } from '../../print.ts';
 
 function chosen(reference: string | undefined, all: boolean): Detached[] {

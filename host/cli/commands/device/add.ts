@@ -1,15 +1,9 @@
 import type { Command } from 'commander';
 import { MossError } from '../../../../shared/error.ts';
-import { addDevice, describeDevice, type DeviceFlags } from '../../../device/registry/add.ts';
-import { installKey, keyToInstall } from '../../../device/ssh/install-key.ts';
-import type { LinkOptions } from '../../../device/link/link.ts';
-import { findDevice } from '../../../device/registry/registry.ts';
-import { formatAddress } from '../../../device/ssh/address.ts';
-import type { SshTransport } from '../../../device/ssh/transport.ts';
-import { testDevice } from '../../device-test.ts';
+import { addDevice, describeDevice, type DeviceFlags } from '../../../app/device/add.ts';
 import { repeated, wholeNumber } from '../../../app/commands/flags.ts';
-import { interruptSignal } from '../../interrupt.ts';
 import { note, printJson } from '../../print.ts';
+import { showTest } from './test.ts';
 
 interface Flags extends DeviceFlags {
   replace?: boolean;
@@ -24,24 +18,14 @@ Examples:
   moss device add pi my-ssh-alias --label site=lab
   moss device add ci-1 ci@board.lab:2222 --password-env BOARD_PASSWORD --host-key SHA256:…`;
 
-async function offerKey(id: string, flags: Flags, transport: SshTransport, link: LinkOptions): Promise<void> {
-  if (!transport.dialler.usedPassword) return;
-  const { path, exists } = keyToInstall(findDevice(id));
-  const question = `\n${exists ? 'Install' : 'Create and install'} the key ${path}, so that ${id} needs no password?`;
-  if (!(flags.installKey ?? (await link.prompt?.confirm(question, link.signal)))) return;
-  note(`${id} now logs in with ${await installKey(id, await transport.session(), link)}.`);
-}
-
-async function add(typedId: string, address: string, flags: Flags): Promise<void> {
-  const device = describeDevice(typedId, address, flags);
+async function add(typedId: string, host: string, flags: Flags): Promise<void> {
+  const device = describeDevice(typedId, host, flags);
   const { id } = device;
-  await addDevice(device, flags);
-  note(`Added ${id} (${formatAddress(device)}).`);
+  const address = await addDevice(device, flags);
+  note(`Added ${id} (${address}).`);
   if (!flags.connect) return flags.json ? printJson({ id, ok: true, stages: [] }) : undefined;
   try {
-    const andThen = (transport: SshTransport, link: LinkOptions): Promise<void> =>
-      offerKey(id, flags, transport, link);
-    await testDevice(id, { signal: interruptSignal(), json: flags.json, andThen });
+    await showTest({ device: id, installKey: flags.installKey ?? 'ask' }, flags.json);
   } catch (error) {
     if (!(error instanceof MossError)) throw error;
     // A board that is merely switched off must not drop out of `--all` unnoticed.

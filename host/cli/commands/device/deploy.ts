@@ -1,20 +1,14 @@
 import type { Command } from 'commander';
 import { formatDuration } from '../../../../shared/duration.ts';
 import { currentWorkspace } from '../../../../shared/paths.ts';
-import { notesOn, scanBuild, type Build } from '../../../device/deploy/build.ts';
-import {
-  checkDeploy,
-  deployRelease,
-  HEALTH_TIMEOUT_MS,
-  KEPT_RELEASES,
-} from '../../../device/deploy/release.ts';
-import { logInDuring } from '../../../device/link/open.ts';
+import type { ReleaseResult } from '../../../device/deploy/release.ts';
+import { HEALTH_TIMEOUT_MS, KEPT_RELEASES, deploy, describeRelease } from '../../../app/device/deploy.ts';
 import { repeated, wholeNumber } from '../../../app/commands/flags.ts';
 import { timeLimit } from '../../time-limit.ts';
-import { interruptSignal } from '../../interrupt.ts';
-import { linkOptions } from '../../link.ts';
-import { note } from '../../print.ts';
-import { showRelease, uploadOptions } from '../../release.ts';
+import { deviceContext } from '../../link.ts';
+import { clearLiveLine, print, printJson } from '../../print.ts';
+import { Exit } from '../../../../shared/error.ts';
+import { harmless } from '../../../../shared/text.ts';
 
 interface Flags {
   name?: string;
@@ -33,24 +27,15 @@ Examples:
 
 Exits 1 if the release failed its start or health command, and was rolled back.`;
 
-async function run(
-  id: string,
-  path: string,
-  { include, json, healthTimeout, ...flags }: Flags,
-): Promise<void> {
-  const link = linkOptions(interruptSignal());
-  const workspace = currentWorkspace();
-  async function scan(): Promise<Build> {
-    const build = await scanBuild(path, { signal: link.signal, workspace, include });
-    for (const text of notesOn(build)) note(text, 'dim');
-    checkDeploy(build, flags);
-    return build;
-  }
-  const [build, board] = await logInDuring(scan(), id, link);
-  const options = { ...flags, ...uploadOptions(link), workspace, healthTimeoutMs: healthTimeout };
-  const result = await deployRelease(board, build, options).finally(() => board.close());
-  const report = { ...result, leftOut: build.leftOut };
-  showRelease(report, json);
+async function run(device: string, path: string, { json, healthTimeout, ...flags }: Flags): Promise<void> {
+  const input = {
+    ...flags,
+    device,
+    path,
+    workspace: currentWorkspace(),
+    healthTimeoutMs: healthTimeout,
+  };
+  showRelease(await deploy(input, deviceContext()), json);
 }
 
 export function define(command: Command): void {
@@ -75,4 +60,11 @@ export function define(command: Command): void {
     .option('--json', 'print one JSON value')
     .addHelpText('after', EXAMPLES)
     .action(run);
+}
+
+export function showRelease(result: ReleaseResult, asJson = false): void {
+  clearLiveLine();
+  process.exitCode = result.ok ? Exit.ok : Exit.failed;
+  if (asJson) printJson(result);
+  else print(harmless(describeRelease(result)));
 }

@@ -1,14 +1,12 @@
 import type { Command } from 'commander';
 import { Exit, MossError } from '../../../../shared/error.ts';
-import { keepSecretsOf } from '../../../../shared/secrets.ts';
 import { shellWord } from '../../../../shared/text.ts';
-import { Agent } from '../../../../shared/wire.ts';
-import type { Board } from '../../../device/link/board.ts';
-import { detachJob, execJob } from '../../../device/jobs/exec.ts';
-import type { JobEnd, JobEvent, JobSpec } from '../../../device/jobs/jobs.ts';
+import { type ExecInput, execCommand, startCommand } from '../../../app/device/exec.ts';
+import type { JobEnd } from '../../../device/jobs/jobs.ts';
 import { duration, repeated } from '../../../app/commands/flags.ts';
-import { linkNotes, survivorsOf, withBoard, write } from '../../jobs.ts';
-import { note, print } from '../../print.ts';
+import { survivorsOf } from '../../jobs.ts';
+import { deviceContext } from '../../link.ts';
+import { note, print, write } from '../../print.ts';
 
 /** As `timeout` and a shell give them. */
 const TIMED_OUT = 124;
@@ -52,28 +50,26 @@ function exitCodeOf(end: JobEnd): number {
   return end.kind === 'STOPPED' ? Exit.interrupted : Exit.device;
 }
 
-async function runInForeground(
-  board: Board,
-  spec: JobSpec,
-  flags: Flags,
-  interrupt: AbortSignal,
-): Promise<number> {
+async function runInForeground(command: ExecInput, flags: Flags): Promise<number> {
+  const context = deviceContext();
   const unread = new AbortController();
   let isWhole = true;
-  async function onEvents(events: JobEvent[]): Promise<void> {
-    for (const event of events) {
-      if (event.type === 'trimmed') {
-        isWhole = false;
-        note(`moss: ${event.bytes} bytes of output were lost here while the link was down.`, 'red');
-      } else if (event.type === 'output') {
-        if (!(await write(event.isStderr ? process.stderr : process.stdout, event.data))) unread.abort();
-      }
-    }
-  }
   const input = flags.stdin && !process.stdin.isTTY ? process.stdin : undefined;
-  const signal = AbortSignal.any([interrupt, unread.signal]);
   try {
-    const end = await execJob(board, spec, { input, signal, onEvents, onLink: linkNotes(board) });
+    const end = await execCommand(
+      { ...command, input },
+      {
+        ...context,
+        signal: AbortSignal.any([context.signal, unread.signal]),
+        async onOutput(data, stream) {
+          if (!(await write(process[stream], data))) unread.abort();
+        },
+        onLoss(bytes) {
+          isWhole = false;
+          note(`moss: ${bytes} bytes of output were lost here while the link was down.`, 'red');
+        },
+      },
+    );
     const survivors = survivorsOf(end);
     if (survivors) note(survivors, 'yellow');
     return exitCodeOf(end) || (isWhole ? Exit.ok : Exit.unproven);
@@ -85,12 +81,11 @@ async function runInForeground(
   }
 }
 
-async function runDetached(board: Board, spec: JobSpec, signal: AbortSignal): Promise<number> {
-  const { id, failure } = await detachJob(board, spec, { signal });
+async function runDetached(command: ExecInput): Promise<number> {
+  const { device, job, failure } = await startCommand(command, deviceContext());
   if (failure) return exitCodeOf(failure);
-  print(id);
-  for (const warning of (await board.call(Agent.Identify, {}, { signal })).warnings) note(warning, 'yellow');
-  note(`Follow it: moss device logs ${board.id} ${id} --follow`, 'dim');
+  print(job);
+  note(`Follow it: moss device logs ${device} ${job} --follow`, 'dim');
   return Exit.ok;
 }
 
@@ -115,12 +110,14 @@ Examples:
     )
     .action(async (id: string, words: string[], flags: Flags) => {
       const { cwd, source, timeout: timeoutMs } = flags;
-      const spec = { command: commandOf(words), cwd, source, timeoutMs, env: variablesOf(flags.env ?? []) };
-      keepSecretsOf({ run: spec.command, env: spec.env });
-      await withBoard(id, async (board, signal) => {
-        process.exitCode = await (flags.detach
-          ? runDetached(board, spec, signal)
-          : runInForeground(board, spec, flags, signal));
-      });
+      const spec = {
+        device: id,
+        command: commandOf(words),
+        cwd,
+        source,
+        timeoutMs,
+        env: variablesOf(flags.env ?? []),
+      };
+      process.exitCode = await (flags.detach ? runDetached(spec) : runInForeground(spec, flags));
     });
 }

@@ -2,13 +2,11 @@ import type { Command } from 'commander';
 import { formatDuration } from '../../../../shared/duration.ts';
 import { describeError, Exit, MossError } from '../../../../shared/error.ts';
 import { MOST_FILE_BYTES } from '../../../../shared/probe-wire.ts';
+import { FLEET_TIMEOUT_MS, PROBE_NAMES, askFleet } from '../../../app/device/fleet.ts';
 import type { DeviceResult } from '../../../device/fleet/each.ts';
-import { FLEET_TIMEOUT_MS, probeFleet } from '../../../device/fleet/fleet.ts';
-import { parseProbeName, PROBE_NAMES } from '../../../device/fleet/probes.ts';
 import { wholeNumber } from '../../../app/commands/flags.ts';
-import { addFleetFlags, selectFleet, type FleetFlags } from '../../fleet-flags.ts';
-import { interruptSignal } from '../../interrupt.ts';
-import { linkOptions } from '../../link.ts';
+import { addFleetFlags, type FleetFlags, fleetOf } from '../../fleet-flags.ts';
+import { deviceContext } from '../../link.ts';
 import { clearLiveLine, note, print, printJson, showLiveLine } from '../../print.ts';
 
 interface Flags extends FleetFlags {
@@ -31,29 +29,10 @@ function exitCodeOf(results: DeviceResult<unknown>[]): number {
   return wereAllAsked ? Exit.failed : Exit.device;
 }
 
-async function run(typed: string, argument: string | undefined, flags: Flags): Promise<void> {
-  const name = parseProbeName(typed);
-  const path = argument ?? flags.path;
-  if (name === 'file_read' && path === undefined) {
-    throw new MossError(Exit.usage, 'file_read needs a path.', {
-      next: 'moss device fleet file_read /etc/version',
-    });
-  }
-  if (!name.startsWith('file_') && path !== undefined) {
-    throw new MossError(Exit.usage, `${name} takes no path.`, {
-      next: 'Choose boards with --devices or --label.',
-    });
-  }
-  const ids = await selectFleet(flags);
-  let done = 0;
-  const results = await probeFleet(ids, name, {
-    ...linkOptions(interruptSignal()),
-    path,
-    maxBytes: flags.maxBytes,
-    concurrency: flags.concurrency,
-    timeoutMs: flags.timeout,
-    onDone: () => showLiveLine(`${++done} of ${ids.length} boards`),
-  }).finally(clearLiveLine);
+async function run(probe: string, argument: string | undefined, flags: Flags): Promise<void> {
+  const input = { ...fleetOf(flags), probe, path: argument ?? flags.path, maxBytes: flags.maxBytes };
+  const onCount = (done: number, total: number): void => showLiveLine(`${done} of ${total} boards`);
+  const { name, results } = await askFleet(input, { ...deviceContext(), onCount }).finally(clearLiveLine);
   process.exitCode = exitCodeOf(results);
   if (flags.json) {
     return printJson({

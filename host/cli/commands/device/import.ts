@@ -2,8 +2,7 @@ import { createReadStream } from 'node:fs';
 import type { Command } from 'commander';
 import { Exit, messageOf, MossError } from '../../../../shared/error.ts';
 import { decodeText } from '../../../../shared/text.ts';
-import { importDevices, type ImportOptions } from '../../../device/registry/import.ts';
-import { parseLabels } from '../../../device/registry/select.ts';
+import { importDevices, type ImportOptions } from '../../../app/device/import.ts';
 import { repeated } from '../../../app/commands/flags.ts';
 import { print, printJson } from '../../print.ts';
 import { type Cell, formatTable } from '../../../view/table.ts';
@@ -34,7 +33,6 @@ async function read(file: string): Promise<string> {
 }
 
 async function importFile(file: string, flags: ImportOptions & { json?: boolean }): Promise<void> {
-  parseLabels(flags.label ?? []);
   const devices = await importDevices(await read(file), file === '-' ? 'the standard input' : file, flags);
   if (devices.some(({ result }) => result === 'invalid')) process.exitCode = Exit.usage;
   if (flags.json) return printJson({ devices });

@@ -1,8 +1,10 @@
 import type { Command } from 'commander';
 import { formatDuration } from '../../../../shared/duration.ts';
 import { cutMasked } from '../../../../shared/secrets.ts';
-import { listJobs, type Job } from '../../../device/jobs/jobs.ts';
-import { ranFor, stateOf, withBoard } from '../../jobs.ts';
+import { jobsOn } from '../../../app/device/jobs.ts';
+import type { Job } from '../../../device/jobs/jobs.ts';
+import { ranFor, stateOf } from '../../jobs.ts';
+import { deviceContext } from '../../link.ts';
 import { print, printJson } from '../../print.ts';
 import { formatTable, type Cell } from '../../../view/table.ts';
 
@@ -41,12 +43,10 @@ export function define(command: Command): void {
     .description("List a board's running and recent jobs, oldest first.")
     .argument('<id>', 'the device, or local')
     .option('--json', 'print them as JSON')
-    .action((id: string, flags: { json?: boolean }) =>
-      withBoard(id, async (board, signal) => {
-        const jobs = await listJobs(board, { signal });
-        if (flags.json) printJson({ jobs: jobs.map(recordOf) });
-        else if (jobs.length === 0) print(`${board.id} has no jobs.`);
-        else print(formatTable(['JOB', 'STATE', 'STARTED', 'RAN', 'COMMAND', 'FOR'], jobs.map(rowOf)));
-      }),
-    );
+    .action(async (id: string, flags: { json?: boolean }) => {
+      const { device, jobs } = await jobsOn(id, deviceContext());
+      if (flags.json) printJson({ jobs: jobs.map(recordOf) });
+      else if (jobs.length === 0) print(`${device} has no jobs.`);
+      else print(formatTable(['JOB', 'STATE', 'STARTED', 'RAN', 'COMMAND', 'FOR'], jobs.map(rowOf)));
+    });
 }

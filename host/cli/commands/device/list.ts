@@ -1,19 +1,16 @@
 import type { Command } from 'commander';
-import { listDevices } from '../../../device/registry/registry.ts';
-import { selectDevices } from '../../../device/registry/select.ts';
-import { formatAddress } from '../../../device/ssh/address.ts';
 import { repeated } from '../../../app/commands/flags.ts';
+import { listBoards } from '../../../app/device/list.ts';
 import { note, print, printJson } from '../../print.ts';
 import { formatTable } from '../../../view/table.ts';
 
-async function list(flags: { label?: string[]; json?: boolean }): Promise<void> {
-  const chosen = flags.label && new Set(await selectDevices({ labels: flags.label }));
-  const devices = listDevices().filter(({ id }) => chosen?.has(id) ?? true);
-  if (flags.json) return printJson({ version: 1, devices });
-  if (devices.length === 0) return note('No board is registered. Add one: moss device add ID USER@HOST');
-  const rows = devices.map((device) => [
+function list(flags: { label?: string[]; json?: boolean }): void {
+  const boards = listBoards(flags.label);
+  if (flags.json) return printJson({ version: 1, devices: boards.map(({ device }) => device) });
+  if (boards.length === 0) return note('No board is registered. Add one: moss device add ID USER@HOST');
+  const rows = boards.map(({ device, address }) => [
     device.id,
-    formatAddress(device),
+    address,
     device.kind,
     device.hostKey ? 'pinned' : 'not yet seen',
     Object.entries(device.labels)

@@ -1,14 +1,11 @@
 import type { Command } from 'commander';
 import { harmless } from '../../../../shared/text.ts';
-import { findDevice } from '../../../device/registry/registry.ts';
-import { removeDevice } from '../../../device/registry/remove.ts';
-import { interruptSignal } from '../../interrupt.ts';
-import { linkOptions } from '../../link.ts';
+import { removeDevice } from '../../../app/device/remove.ts';
+import { deviceContext } from '../../link.ts';
 import { print } from '../../print.ts';
 
 async function remove(typedId: string, { purge = false, force = false }): Promise<void> {
-  const { id } = findDevice(typedId);
-  const { removed, notes } = await removeDevice(id, { ...linkOptions(interruptSignal()), purge, force });
+  const { id, removed, notes } = await removeDevice(typedId, { ...deviceContext(), purge, force });
   for (const what of removed) print(`Removed ${harmless(what)} from ${id}.`);
   for (const text of notes) print(harmless(text));
   print(`Forgot ${id}.${purge ? '' : ' Nothing on the board was touched.'}`);

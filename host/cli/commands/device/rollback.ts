@@ -1,16 +1,11 @@
 import type { Command } from 'commander';
 import { currentWorkspace } from '../../../../shared/paths.ts';
-import { rollBack } from '../../../device/deploy/release.ts';
-import { openDevice } from '../../../device/link/open.ts';
-import { interruptSignal } from '../../interrupt.ts';
-import { linkOptions } from '../../link.ts';
-import { showRelease, uploadOptions } from '../../release.ts';
+import { deviceContext } from '../../link.ts';
+import { showRelease } from './deploy.ts';
+import { rollback } from '../../../app/device/deploy.ts';
 
-async function run(id: string, name: string, { json }: { json?: boolean }): Promise<void> {
-  const link = linkOptions(interruptSignal());
-  const board = await openDevice(id, link);
-  const options = { ...uploadOptions(link), workspace: currentWorkspace() };
-  showRelease(await rollBack(board, name, options).finally(() => board.close()), json);
+async function run(device: string, name: string, { json }: { json?: boolean }): Promise<void> {
+  showRelease(await rollback({ device, name, workspace: currentWorkspace() }, deviceContext()), json);
 }
 
 export function define(command: Command): void {

@@ -1,30 +1,24 @@
 import type { Command } from 'commander';
 import { Exit } from '../../../../shared/error.ts';
 import { harmless, plural } from '../../../../shared/text.ts';
-import type { Board } from '../../../device/link/board.ts';
-import { findJob, stopJob } from '../../../device/jobs/jobs.ts';
-import { confirmStopping, stopDevice, type StopOptions } from '../../../device/jobs/stop-all.ts';
-import { interruptSignal } from '../../interrupt.ts';
-import { stateOf, survivorsOf, withBoard } from '../../jobs.ts';
-import { linkOptions } from '../../link.ts';
+import { stopOneJob } from '../../../app/device/jobs.ts';
+import { stopDevice } from '../../../app/device/stop.ts';
+import { stateOf, survivorsOf } from '../../jobs.ts';
+import { deviceContext } from '../../link.ts';
 import { note, print } from '../../print.ts';
 
-async function stopOne(board: Board, name: string, options: StopOptions): Promise<void> {
-  const { signal } = options;
-  const job = await findJob(board, name, { signal });
-  if (job.end) return print(harmless(`Job ${job.id} had already ended: ${stateOf(job)}.`));
-  // Whoever names a service by its id has chosen it.
-  if (job.startedBy || name === 'latest') await confirmStopping(board.id, [job], options);
-  const { end } = await stopJob(board, job.id, { signal });
-  print(harmless(`Stopped job ${job.id} on ${board.id}.`));
-  const survivors = end && survivorsOf(end);
+async function stopOne(id: string, name: string, force: boolean): Promise<void> {
+  const { device, job, hadEnded } = await stopOneJob({ device: id, job: name, force }, deviceContext());
+  if (hadEnded) return print(harmless(`Job ${job.id} had already ended: ${stateOf(job)}.`));
+  print(harmless(`Stopped job ${job.id} on ${device}.`));
+  const survivors = job.end && survivorsOf(job.end);
   if (!survivors) return;
   note(survivors, 'red');
   process.exitCode = Exit.failed;
 }
 
 async function stopAll(id: string, force: boolean): Promise<void> {
-  const ids = await stopDevice(id, { ...linkOptions(interruptSignal()), force });
+  const ids = await stopDevice(id, { ...deviceContext(), force });
   const jobs = ids.length > 0 ? `, and ${plural(ids.length, 'job')}: ${ids.join(', ')}` : '';
   print(harmless(`Stopped the agent on ${id}${jobs}.`));
 }
@@ -36,8 +30,6 @@ export function define(command: Command): void {
     .argument('[job]', "the job's id, the start of it, or latest")
     .option('--force', "stop other people's jobs, and services, without asking")
     .action((id: string, name: string | undefined, { force = false }) =>
-      name === undefined
-        ? stopAll(id, force)
-        : withBoard(id, (board, signal) => stopOne(board, name, { ...linkOptions(signal), force })),
+      name === undefined ? stopAll(id, force) : stopOne(id, name, force),
     );
 }

@@ -1,13 +1,15 @@
 import type { Command } from 'commander';
 import { BOARD_METRICS } from '../../../../shared/parsers/metrics.ts';
-import { Agent } from '../../../../shared/wire.ts';
+import { holdBoard } from '../../../app/device/board.ts';
+import { type Readings, jobsOn, monitor } from '../../../app/device/jobs.ts';
 import type { Board } from '../../../device/link/board.ts';
-import { redialling } from '../../../device/jobs/redial.ts';
-import { listJobs, type Job } from '../../../device/jobs/jobs.ts';
+import type { Job } from '../../../device/jobs/jobs.ts';
+import type { BoardIdentity } from '../../../ledger/events/check.ts';
 import { sparkline } from '../../../view/sparkline.ts';
 import { duration, wholeNumber } from '../../../app/commands/flags.ts';
-import { ranFor, withBoard } from '../../jobs.ts';
+import { ranFor } from '../../jobs.ts';
 import { paint } from '../../../view/colour.ts';
+import { deviceContext } from '../../link.ts';
 import { print, printJson } from '../../print.ts';
 import { formatTable, type Cell } from '../../../view/table.ts';
 
@@ -15,8 +17,6 @@ const HISTORY = 40;
 /** A screen of its own, without wrapping or a cursor. */
 const ENTER = '\x1b[?1049h\x1b[?7l\x1b[?25l';
 const LEAVE = '\x1b[?25h\x1b[?7h\x1b[?1049l';
-
-type Readings = Record<string, number>;
 
 interface Flags {
   every: number;
@@ -51,38 +51,25 @@ function screenOf(title: string, history: Readings[], jobs: Job[]): string {
   ].join('\n\n');
 }
 
-function monitor(
+async function showLive(
   board: Board,
-  { every, count = Infinity }: Flags,
+  { hostname, model, os }: BoardIdentity,
+  flags: Flags,
   signal: AbortSignal,
-  use: (readings: Readings) => void | Promise<void>,
 ): Promise<void> {
-  let seen = 0;
-  return redialling(
-    async (reached) => {
-      for await (const { values } of board.stream(Agent.Monitor, { periodMs: every }, { signal })) {
-        reached();
-        await use(values);
-        if (++seen >= count || !process.stdout.writable) return;
-      }
-    },
-    { signal, patienceMs: 10_000 },
-  );
-}
-
-async function showLive(board: Board, flags: Flags, signal: AbortSignal): Promise<void> {
-  const { hostname, model, os } = await board.call(Agent.Identify, {}, { signal });
   const title = [board.id, model || hostname, os].join('  ');
   let history: Readings[] = [];
   const leave = (): void => void process.stdout.write(LEAVE);
   process.stdout.write(ENTER);
   process.once('exit', leave);
   try {
-    await monitor(board, flags, signal, async (readings) => {
+    const onReading = async (readings: Readings): Promise<boolean> => {
       history = [...history, readings].slice(-HISTORY);
-      const screen = screenOf(title, history, await listJobs(board, { signal }));
+      const screen = screenOf(title, history, (await jobsOn(board, { signal })).jobs);
       process.stdout.write(`\x1b[H${screen.replaceAll('\n', '\x1b[K\n')}\x1b[J`);
-    });
+      return process.stdout.writable;
+    };
+    await monitor(board, flags.every, { signal, onReading });
   } catch (error) {
     if (!signal.aborted) throw error;
   } finally {
@@ -99,6 +86,20 @@ function lineOf(readings: Readings): string {
     .join('   ');
 }
 
+async function printReadings(
+  board: Board,
+  { every, count = 1, json }: Flags,
+  signal: AbortSignal,
+): Promise<void> {
+  const readings: Readings[] = [];
+  function onReading(values: Readings): boolean {
+    if (!json) print(lineOf(values));
+    return readings.push(values) < count && process.stdout.writable;
+  }
+  await monitor(board, every, { signal, onReading });
+  if (json) printJson({ device: board.id, readings });
+}
+
 export function define(command: Command): void {
   command
     .description("Watch a board's load, heat, clocks and jobs. Without a terminal it prints one reading.")
@@ -106,14 +107,13 @@ export function define(command: Command): void {
     .option('--every <duration>', 'time between readings, at least 100ms', duration, 1000)
     .option('--count <n>', 'print this many readings, one a line, and leave', wholeNumber(1))
     .option('--json', 'print the readings as JSON')
-    .action((id: string, flags: Flags) =>
-      withBoard(id, async (board, signal) => {
-        if (process.stdout.isTTY && !flags.json && !flags.count) return showLive(board, flags, signal);
-        const readings: Readings[] = [];
-        await monitor(board, { count: 1, ...flags }, signal, (values) =>
-          flags.json ? void readings.push(values) : print(lineOf(values)),
-        );
-        if (flags.json) printJson({ device: board.id, readings });
-      }),
-    );
+    .action(async (id: string, flags: Flags) => {
+      const context = deviceContext();
+      const { board, info } = await holdBoard(id, context);
+      const isLive = process.stdout.isTTY && !flags.json && !flags.count;
+      const shown = isLive
+        ? showLive(board, info, flags, context.signal)
+        : printReadings(board, flags, context.signal);
+      await shown.finally(() => board.close());
+    });
 }

@@ -1,13 +1,12 @@
 import type { Command } from 'commander';
-import { parseFingerprint } from '../../../device/registry/add.ts';
-import { trustDevice } from '../../../device/registry/trust.ts';
-import { interruptSignal } from '../../interrupt.ts';
-import { linkOptions } from '../../link.ts';
+import { parseFingerprint } from '../../../app/device/add.ts';
+import { trustDevice } from '../../../app/device/trust.ts';
+import { deviceContext } from '../../link.ts';
 import { print } from '../../print.ts';
 
 async function trust(id: string, flags: { hostKey?: string }): Promise<void> {
   const hostKey = flags.hostKey === undefined ? undefined : parseFingerprint(flags.hostKey);
-  for (const { host, before, now } of await trustDevice(id, { ...linkOptions(interruptSignal()), hostKey })) {
+  for (const { host, before, now } of await trustDevice(id, { ...deviceContext(), hostKey })) {
     if (before === now) print(`${host} still has the key ${now}.`);
     else print(`${host} is now pinned to ${now}${before === undefined ? '' : `, in place of ${before}`}.`);
   }

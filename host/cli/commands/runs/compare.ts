@@ -1,19 +1,13 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { Exit, MossError } from '../../../../shared/error.ts';
+import { Exit } from '../../../../shared/error.ts';
 import { currentWorkspace } from '../../../../shared/paths.ts';
 import { harmless } from '../../../../shared/text.ts';
 import { formatFigure } from '../../../check/definition/criterion-text.ts';
-import { findRun } from '../../../ledger/store.ts';
-import {
-  type BoardComparison,
-  type Change,
-  compareReports,
-  type Comparison,
-} from '../../../report/compare.ts';
-import { reportOf } from '../../../report/stored.ts';
+import type { BoardComparison, Change, Comparison } from '../../../report/compare.ts';
 import { print, printJson } from '../../print.ts';
 import { paint } from '../../../view/colour.ts';
 import { type Cell, formatTable } from '../../../view/table.ts';
+import { compareRuns } from '../../../app/runs/evidence.ts';
 
 function percentage(text: string): number {
   const amount = /^\s*(\d+(?:\.\d+)?|\.\d+)\s*%?\s*$/.exec(text)?.[1];
@@ -51,15 +45,9 @@ export function define(command: Command): void {
     .option('--threshold <percent>', 'exit 1 if a figure worsened by more than this', percentage)
     .option('--json', 'print the comparison as JSON')
     .addHelpText('after', '\nExample:\n  moss runs compare 20260301-0915 latest --threshold 5%')
-    .action(async (first: string, second: string, options: { threshold?: number; json?: boolean }) => {
+    .action(async (a: string, b: string, options: { threshold?: number; json?: boolean }) => {
       const workspace = currentWorkspace();
-      const [a, b] = [findRun(workspace, first), findRun(workspace, second)];
-      if (a.id === b.id && options.threshold !== undefined) {
-        throw new MossError(Exit.usage, `A and B are both run ${a.id}, so nothing could regress.`, {
-          next: 'moss runs',
-        });
-      }
-      const comparison = compareReports(await reportOf(a), await reportOf(b), options.threshold);
+      const comparison = await compareRuns({ workspace, a, b, threshold: options.threshold });
       if (options.json) printJson(comparison);
       else printComparison(comparison);
       if (comparison.regressed) process.exitCode = Exit.failed;

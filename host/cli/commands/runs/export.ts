@@ -1,13 +1,13 @@
 import { extname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { type Command, Option } from 'commander';
-import { Exit, hasCode, MossError } from '../../../../shared/error.ts';
+import { Exit, hasCode } from '../../../../shared/error.ts';
 import { currentWorkspace } from '../../../../shared/paths.ts';
 import { plural } from '../../../../shared/text.ts';
-import { findRun, type StoredRun, storedRuns } from '../../../ledger/store.ts';
 import { EXPORT_FORMATS, type ExportFormat, exportRuns, saveReport } from '../../../report/export.ts';
 import { note, printError } from '../../print.ts';
 import { addRunFilterFlags, type RunFilterFlags } from '../../run-filter.ts';
+import { chooseRuns } from '../../../app/runs/read.ts';
 
 interface Options extends RunFilterFlags {
   format?: ExportFormat;
@@ -22,28 +22,14 @@ function formatFor({ format, json, output = '' }: Options): ExportFormat {
   return format ?? (json ? 'json' : (EXPORT_FORMATS.find((known) => known === named) ?? 'md'));
 }
 
-function chooseRuns(references: string[], { all, kind, status, since, limit }: Options): StoredRun[] {
-  const workspace = currentWorkspace();
-  const filter = { kind, status, limit, since };
-  const isFiltered = all === true || Object.values(filter).some((value) => value !== undefined);
-  if (!isFiltered) {
-    const runs = (references.length > 0 ? references : ['latest']).map((one) => findRun(workspace, one));
-    return [...new Map(runs.map((run) => [run.id, run])).values()];
-  }
-  if (references.length > 0) throw new MossError(Exit.usage, 'Name runs or give filters, but not both.');
-  // An export that quietly lacked a damaged run could be green where the truth is not.
-  const runs = [
-    ...storedRuns(workspace, filter, (error) => {
-      printError(error.message, error.next);
-      process.exitCode = Exit.unproven;
-    }),
-  ];
-  if (runs.length === 0) throw new MossError(Exit.usage, 'No run matches.', { next: 'moss runs' });
-  return runs;
-}
-
 async function exportTo(references: string[], options: Options): Promise<void> {
-  const runs = chooseRuns(references, options);
+  const { all, kind, status, since, limit } = options;
+  const query = { workspace: currentWorkspace(), ids: references, all, kind, status, since, limit };
+  // An export that quietly lacked a damaged run could be green where the truth is not.
+  const runs = chooseRuns(query, (error) => {
+    printError(error.message, error.next);
+    process.exitCode = Exit.unproven;
+  });
   const format = formatFor(options);
   if (options.output === undefined || options.output === '-') {
     await pipeline(exportRuns(runs, format), process.stdout, { end: false }).catch((error: unknown) => {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { addRunFilterFlags, type RunFilterFlags } from '../../run-filter.ts';
-import { listRuns } from '../../run-list.ts';
+import { printRuns } from '../../run-list.ts';
 
 export function define(command: Command): void {
   addRunFilterFlags(command)
@@ -9,7 +9,7 @@ export function define(command: Command): void {
     .option('--children', 'include child runs')
     .option('--json', 'print the records of all runs that match')
     .action(async (id: string | undefined, flags: RunFilterFlags & { json?: boolean }) => {
-      if (id === undefined) listRuns(flags);
+      if (id === undefined) printRuns(flags);
       else (await import('../../run-show.ts')).showRun(id, flags);
     });
 }

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { Exit, MossError } from '../../../../shared/error.ts';
 import { currentWorkspace } from '../../../../shared/paths.ts';
 import { plural } from '../../../../shared/text.ts';
-import { pruneRuns, type PruneOptions } from '../../../goal/prune.ts';
+import { pruneRuns, type PruneOptions } from '../../../app/runs/prune.ts';
 import { duration, wholeNumber } from '../../../app/commands/flags.ts';
 import { print, printJson } from '../../print.ts';
 import { addKindFlags } from '../../run-filter.ts';

@@ -2,12 +2,12 @@ import { setTimeout } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { formatDuration } from '../../../../shared/duration.ts';
 import { currentWorkspace } from '../../../../shared/paths.ts';
-import { findRun } from '../../../ledger/store.ts';
 import { stepsOf } from '../../../report/facts.ts';
 import { positiveNumber } from '../../../app/commands/flags.ts';
 import { paint } from '../../../view/colour.ts';
 import { print, printJson } from '../../print.ts';
 import { formatRun } from '../../../view/run.ts';
+import { readRun } from '../../../app/runs/read.ts';
 
 /** Nobody wants to sit through a pause or a long build again. */
 const LONGEST_GAP_MS = 3000;
@@ -16,7 +16,7 @@ async function replay(
   reference: string | undefined,
   flags: { speed?: number; json?: boolean },
 ): Promise<void> {
-  const run = findRun(currentWorkspace(), reference);
+  const run = readRun({ workspace: currentWorkspace(), id: reference });
   if (flags.json) return printJson({ version: 1, runId: run.id, events: run.entries });
   let shownMs = 0;
   for (const { offsetMs, title, text, isDetail } of stepsOf(run.record, run.entries)) {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { formatDuration } from '../../../../shared/duration.ts';
-import { GROUPINGS, summarise, type Grouping } from '../../../ledger/summary.ts';
+import { GROUPINGS, summarise, type Grouping } from '../../../app/runs/summary.ts';
 import { oneOf } from '../../../app/commands/flags.ts';
 import { print, printJson } from '../../print.ts';
 import { addRunFilterFlags, type RunFilterFlags } from '../../run-filter.ts';

@@ -1,11 +1,10 @@
 import type { Command } from 'commander';
-import { TASKS } from '../../../goal/resumable.ts';
 import { addRunFilterFlags, type RunFilterFlags } from '../../run-filter.ts';
-import { listRuns } from '../../run-list.ts';
+import { printRuns } from '../../run-list.ts';
 
 export function define(command: Command): void {
   addRunFilterFlags(command)
     .description('List tasks, newest first: every run but the conversations.')
     .option('--json', 'print their records')
-    .action((flags: RunFilterFlags & { json?: boolean }) => listRuns({ ...TASKS, ...flags }));
+    .action((flags: RunFilterFlags & { json?: boolean }) => printRuns({ ...flags, tasksOnly: true }));
 }

@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { TASKS } from '../../../goal/resumable.ts';
 import { showRun } from '../../run-show.ts';
 
 export function define(command: Command): void {
@@ -7,5 +6,5 @@ export function define(command: Command): void {
     .description('Show where a task stands, and what to do next.')
     .argument('[id]', 'default: the latest')
     .option('--json', 'print the run record')
-    .action((id: string | undefined, flags: { json?: boolean }) => showRun(id, flags, TASKS));
+    .action((id: string | undefined, flags: { json?: boolean }) => showRun(id, flags, { tasksOnly: true }));
 }

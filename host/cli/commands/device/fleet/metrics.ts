@@ -7,10 +7,9 @@ import {
   readMetrics,
   READING_TIMEOUT_MS,
   serveMetrics,
-} from '../../../../serve/metrics.ts';
-import { addFleetFlags, selectFleet, type FleetFlags } from '../../../fleet-flags.ts';
-import { interruptSignal } from '../../../interrupt.ts';
-import { linkOptions } from '../../../link.ts';
+} from '../../../../app/device/metrics.ts';
+import { addFleetFlags, type FleetFlags, fleetOf } from '../../../fleet-flags.ts';
+import { deviceContext } from '../../../link.ts';
 import { note, print } from '../../../print.ts';
 
 const EXAMPLES = `
@@ -19,18 +18,17 @@ Examples:
   moss device fleet metrics --listen 9100 --label site=lab`;
 
 async function run(flags: FleetFlags & { listen?: string | true }): Promise<void> {
-  const { listen, concurrency, timeout: timeoutMs = READING_TIMEOUT_MS } = flags;
+  const { listen } = flags;
   const address =
     listen === undefined ? undefined : parseAddress(listen === true ? `${DEFAULT_PORT}` : listen);
-  const ids = await selectFleet(flags);
-  const signal = interruptSignal();
-  const options = { ...linkOptions(signal), signal, concurrency, timeoutMs };
+  const { timeoutMs = READING_TIMEOUT_MS, concurrency, ...boards } = fleetOf(flags);
+  const options = { ...deviceContext(), concurrency, timeoutMs };
   const onChange = (id: string, error?: unknown): void => {
     note(error === undefined ? `${id} is back.` : `${id} is down: ${messageOf(error)}`);
     if (!address) process.exitCode = Exit.device;
   };
-  if (!address) return print((await readMetrics(ids, { ...options, onChange })).trimEnd());
-  await serveMetrics(ids, address, {
+  if (!address) return print((await readMetrics(boards, { ...options, onChange })).trimEnd());
+  await serveMetrics(boards, address, {
     ...options,
     onChange,
     onReady(url, isLoopback) {

@@ -1,15 +1,15 @@
 // Waiting for a detached check without taking it over, so that whoever gives up waiting leaves the jobs running.
-import { mapDevices } from '../device/fleet/each.ts';
-import { redialling } from '../device/jobs/redial.ts';
-import { watchJob } from '../device/jobs/jobs.ts';
-import { openDevice } from '../device/link/open.ts';
-import { detachmentOf } from '../ledger/detached.ts';
-import { ownerOf } from '../ledger/owner.ts';
-import type { RunRecord } from '../ledger/record.ts';
-import { loadRun } from '../ledger/store.ts';
-import type { Attendance } from './measure/measure.ts';
-import { progressOf } from './round.ts';
-import { resumeCheck } from './run.ts';
+import { mapDevices } from '../../device/fleet/each.ts';
+import { redialling } from '../../device/jobs/redial.ts';
+import { watchJob } from '../../device/jobs/jobs.ts';
+import { openDevice } from '../../device/link/open.ts';
+import { detachmentOf } from '../../ledger/detached.ts';
+import { ownerOf } from '../../ledger/owner.ts';
+import type { RunRecord } from '../../ledger/record.ts';
+import { loadRun } from '../../ledger/store.ts';
+import type { Attendance } from '../../check/measure/measure.ts';
+import { progressOf } from '../../check/round.ts';
+import { resumeCheck } from '../../check/run.ts';
 
 type Waiting = Pick<Attendance, 'signal' | 'prompt'>;
 

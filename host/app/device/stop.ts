@@ -6,12 +6,12 @@ import * as z from 'zod';
 import { AGENT_FOLDER, agentFile } from '../../../shared/agent-folder.ts';
 import { Exit, MossError } from '../../../shared/error.ts';
 import { harmless, plural } from '../../../shared/text.ts';
-import { type Device, isSameId, LOCAL } from '../registry/device.ts';
-import type { LinkOptions } from '../link/link.ts';
-import { agentBundle, runLocalAgent } from '../link/local.ts';
-import { thisPerson } from './person.ts';
-import { findDevice } from '../registry/registry.ts';
-import type { Session } from '../ssh/session.ts';
+import { type Device, isSameId, LOCAL } from '../../device/registry/device.ts';
+import type { LinkOptions } from '../../device/link/link.ts';
+import { agentBundle, runLocalAgent } from '../../device/link/local.ts';
+import { thisPerson } from '../../device/jobs/person.ts';
+import { findDevice } from '../../device/registry/registry.ts';
+import type { Session } from '../../device/ssh/session.ts';
 
 export interface StopOptions extends LinkOptions {
   /** Stop other people's jobs, and services, without asking. */
@@ -61,7 +61,7 @@ export async function confirmStopping(
 
 /** Gives the ids of the jobs that were running. */
 export async function stopOver(session: Session, device: Device, options: StopOptions): Promise<string[]> {
-  const { runStage } = await import('../ssh/stage.ts');
+  const { runStage } = await import('../../device/ssh/stage.ts');
   const DIR = device.agentDir ?? AGENT_FOLDER;
   const report = await runStage(session, { name: 'running', variables: { DIR } });
   const jobs = runningIn(report.all('job'), report.text('boot'));
@@ -96,7 +96,7 @@ async function stopLocally(options: StopOptions): Promise<string[]> {
 export async function stopDevice(id: string, options: StopOptions): Promise<string[]> {
   if (isSameId(id, LOCAL)) return stopLocally(options);
   const device = findDevice(id);
-  const { Dialler } = await import('../ssh/dialler.ts');
+  const { Dialler } = await import('../../device/ssh/dialler.ts');
   const session = await new Dialler(device, options).dial();
   try {
     return await stopOver(session, device, options);

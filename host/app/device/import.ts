@@ -1,11 +1,12 @@
 // Registers the boards of another tool's list. It contacts none: each key is pinned at first use.
 import { MossError, refuse } from '../../../shared/error.ts';
 import { describeSyntaxError } from '../../config/complaints.ts';
+import { parseLabels } from '../../device/registry/select.ts';
 import { chosenPart, describeDevice, succeeding } from './add.ts';
-import { type Device, foldId } from './device.ts';
+import { type Device, foldId } from '../../device/registry/device.ts';
 import { type Entry, readInventory } from './inventory.ts';
-import { changeDevices } from './registry.ts';
-import { formatAddress } from '../ssh/address.ts';
+import { changeDevices } from '../../device/registry/registry.ts';
+import { formatAddress } from '../../device/ssh/address.ts';
 
 export interface Imported {
   id: string;
@@ -68,6 +69,7 @@ export async function importDevices(
   name: string,
   options: ImportOptions = {},
 ): Promise<Imported[]> {
+  parseLabels(options.label ?? []);
   const entries = entriesIn(text, name);
   let rows: Imported[] = [];
   await changeDevices((devices) => {

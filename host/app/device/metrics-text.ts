@@ -1,5 +1,5 @@
 // A fleet's vitals in Prometheus's text format, version 0.0.4: base units, and no series for what is unknown.
-import type { Vitals } from '../device/fleet/watch.ts';
+import type { Vitals } from '../../device/fleet/watch.ts';
 
 type Labels = Record<string, string>;
 type Series = [value: number | null | undefined, labels?: Labels];

@@ -1,9 +1,16 @@
 // Replaces a device's pinned host keys with those that its hosts show now.
 import { Exit, MossError } from '../../../shared/error.ts';
-import { type LinkOptions, Refusal } from '../link/link.ts';
-import { findDevice, updateDevice } from './registry.ts';
-import { Dialler } from '../ssh/dialler.ts';
-import { expectedKeys, type HostKeyGuard, nameOf, pinOf, refuseRevoked, withPin } from '../ssh/pins.ts';
+import { type LinkOptions, Refusal } from '../../device/link/link.ts';
+import { findDevice, updateDevice } from '../../device/registry/registry.ts';
+import { Dialler } from '../../device/ssh/dialler.ts';
+import {
+  expectedKeys,
+  type HostKeyGuard,
+  nameOf,
+  pinOf,
+  refuseRevoked,
+  withPin,
+} from '../../device/ssh/pins.ts';
 
 export interface TrustedKey {
   host: string;

@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { pruneCheckpoints } from '../conversation/checkpoint/prune.ts';
-import { listRecords } from '../ledger/listing.ts';
-import { claim } from '../ledger/owner.ts';
-import { RUN_KINDS, RUN_STATUSES, type RunRecord } from '../ledger/record.ts';
-import { makeIgnored, stateFolder } from '../ledger/state-folder.ts';
-import { runsFolder, type RunFilter } from '../ledger/store.ts';
-import { deleteWorktree, worktreeOf } from './child/worktree.ts';
-import { discardOrphanedTerms, discardTerms } from './terms.ts';
+import { pruneCheckpoints } from '../../conversation/checkpoint/prune.ts';
+import { listRecords } from '../../ledger/listing.ts';
+import { claim } from '../../ledger/owner.ts';
+import { RUN_KINDS, RUN_STATUSES, type RunRecord } from '../../ledger/record.ts';
+import { makeIgnored, stateFolder } from '../../ledger/state-folder.ts';
+import { runsFolder, type RunFilter } from '../../ledger/store.ts';
+import { deleteWorktree, worktreeOf } from '../../goal/child/worktree.ts';
+import { discardOrphanedTerms, discardTerms } from '../../goal/terms.ts';
 
 export interface PruneOptions extends Pick<RunFilter, 'kind' | 'status'> {
   /** How many of the newest runs to keep. */

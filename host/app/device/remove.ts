@@ -1,8 +1,8 @@
 import { AGENT_FOLDER } from '../../../shared/agent-folder.ts';
 import { MossError } from '../../../shared/error.ts';
-import { type Device, isSameId } from './device.ts';
-import { changeDevices, findDevice } from './registry.ts';
-import { type StopOptions, stopOver } from '../jobs/stop-all.ts';
+import { type Device, isSameId } from '../../device/registry/device.ts';
+import { changeDevices, findDevice } from '../../device/registry/registry.ts';
+import { type StopOptions, stopOver } from './stop.ts';
 
 export interface Purged {
   removed: string[];
@@ -12,8 +12,8 @@ export interface Purged {
 
 async function purgeBoard(device: Device, options: StopOptions, mayAsk = true): Promise<Purged> {
   const [{ Dialler }, { runStage }] = await Promise.all([
-    import('../ssh/dialler.ts'),
-    import('../ssh/stage.ts'),
+    import('../../device/ssh/dialler.ts'),
+    import('../../device/ssh/stage.ts'),
   ]);
   const session = await new Dialler(device, options).dial();
   try {
@@ -28,7 +28,7 @@ async function purgeBoard(device: Device, options: StopOptions, mayAsk = true): 
     session.close();
   }
   // Opening a board installs today's agent. Where that fails, the apps stay, and the purge says so.
-  const { openDevice } = await import('../link/open.ts');
+  const { openDevice } = await import('../../device/link/open.ts');
   await openDevice(device.id, options).then(
     (board) => board.close(),
     () => options.signal?.throwIfAborted(),
@@ -40,7 +40,7 @@ async function purgeBoard(device: Device, options: StopOptions, mayAsk = true): 
 export async function removeDevice(
   id: string,
   options: StopOptions & { purge?: boolean } = {},
-): Promise<Purged> {
+): Promise<Purged & { id: string }> {
   const device = findDevice(id);
   let purged: Purged = { removed: [], notes: [] };
   try {
@@ -57,5 +57,5 @@ export async function removeDevice(
     );
   }
   await changeDevices((devices) => devices.filter((each) => !isSameId(each.id, id)));
-  return purged;
+  return { id: device.id, ...purged };
 }

@@ -1,9 +1,10 @@
 // `device fleet metrics`: each scrape asks the boards anew, over links that stay open.
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
-import { Exit, messageOf, MossError } from '../../shared/error.ts';
-import { FleetWatch, type WatchOptions } from '../device/fleet/watch.ts';
-import { listDevices } from '../device/registry/registry.ts';
+import { Exit, messageOf, MossError } from '../../../shared/error.ts';
+import { FleetWatch, type WatchOptions } from '../../device/fleet/watch.ts';
+import { listDevices } from '../../device/registry/registry.ts';
+import { type Selector, selectDevices } from '../../device/registry/select.ts';
 import { metricsText } from './metrics-text.ts';
 
 export const DEFAULT_PORT = 9464;
@@ -39,7 +40,8 @@ function scraper(ids: string[], watch: FleetWatch): () => Promise<string> {
 }
 
 /** One scrape, as text. */
-export async function readMetrics(ids: string[], options: WatchOptions): Promise<string> {
+export async function readMetrics(boards: Selector, options: WatchOptions): Promise<string> {
+  const ids = await selectDevices(boards, { fallback: 'all' });
   const watch = new FleetWatch(ids, options);
   try {
     await watch.connect();
@@ -68,10 +70,11 @@ async function listen(
 
 /** Serves /metrics until the signal aborts. `onReady` is told once each board has been tried. */
 export async function serveMetrics(
-  ids: string[],
+  boards: Selector,
   address: Address,
   options: WatchOptions & { signal: AbortSignal; onReady: (url: string, isLoopback: boolean) => void },
 ): Promise<void> {
+  const ids = await selectDevices(boards, { fallback: 'all' });
   const { signal, timeoutMs = READING_TIMEOUT_MS } = options;
   const watch = new FleetWatch(ids, { ...options, timeoutMs });
   const scrape = scraper(ids, watch);

@@ -10,13 +10,13 @@ import {
   ID_RULE,
   isSameId,
   LOCAL,
-} from './device.ts';
-import { changeDevices, keepSecretsOf } from './registry.ts';
-import { namedBinary } from '../runtime/supply.ts';
-import { parseLabels } from './select.ts';
-import { formatAddress, parseAddress } from '../ssh/address.ts';
-import { expandHome } from '../ssh/config.ts';
-import { readKeyFile } from '../ssh/key-file.ts';
+} from '../../device/registry/device.ts';
+import { changeDevices, keepSecretsOf } from '../../device/registry/registry.ts';
+import { namedBinary } from '../../device/runtime/supply.ts';
+import { parseLabels } from '../../device/registry/select.ts';
+import { formatAddress, parseAddress } from '../../device/ssh/address.ts';
+import { expandHome } from '../../device/ssh/config.ts';
+import { readKeyFile } from '../../device/ssh/key-file.ts';
 
 /** The flags of `moss device add`. */
 export interface DeviceFlags {
@@ -143,8 +143,8 @@ export function succeeding(old: Device, device: Device): Device {
   };
 }
 
-/** Adding the very same device again is no error, so a script that failed can be run again. */
-export async function addDevice(device: Device, { replace = false } = {}): Promise<void> {
+/** Gives its address. Adding the very same device again is no error, so a script that failed can be run again. */
+export async function addDevice(device: Device, { replace = false } = {}): Promise<string> {
   checkVariables(device);
   keepSecretsOf(device);
   await checkFiles(device);
@@ -162,4 +162,5 @@ export async function addDevice(device: Device, { replace = false } = {}): Promi
     }
     return devices.with(devices.indexOf(old), succeeding(old, asked));
   });
+  return formatAddress(device);
 }

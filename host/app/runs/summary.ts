@@ -1,6 +1,6 @@
-import type { Usage } from '../../shared/message.ts';
-import { addUsage, NO_USAGE } from './fold.ts';
-import type { RunRecord } from './record.ts';
+import type { Usage } from '../../../shared/message.ts';
+import { addUsage, NO_USAGE } from '../../ledger/fold.ts';
+import type { RunRecord } from '../../ledger/record.ts';
 
 export const GROUPINGS = ['day', 'week', 'model'] as const;
 export type Grouping = (typeof GROUPINGS)[number];

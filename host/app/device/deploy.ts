@@ -1,0 +1,84 @@
+import { type Build, notesOn, scanBuild } from '../../device/deploy/build.ts';
+import {
+  type DeployOptions,
+  type ReleaseResult,
+  checkDeploy,
+  deployRelease,
+  rollBack,
+} from '../../device/deploy/release.ts';
+import type { UploadOptions } from '../../device/deploy/upload.ts';
+import { logInDuring } from '../../device/link/open.ts';
+import { type DeviceContext, type Target, withBoard } from './board.ts';
+
+export { describeRelease, HEALTH_TIMEOUT_MS, KEPT_RELEASES } from '../../device/deploy/release.ts';
+
+export interface DeployInput extends Omit<DeployOptions, keyof UploadOptions> {
+  device: Target;
+  /** The folder or file to send. */
+  path: string;
+  /** Paths to send although they are ignored or private. */
+  include?: string[];
+}
+
+function uploadOptions({ signal, onProgress }: DeviceContext): UploadOptions {
+  return {
+    signal,
+    onProgress: (progress) =>
+      onProgress?.(
+        progress.type === 'step'
+          ? { kind: 'notice', text: progress.text }
+          : {
+              kind: 'transfer',
+              what: 'Sending',
+              doneBytes: progress.sentBytes,
+              totalBytes: progress.totalBytes,
+            },
+      ),
+  };
+}
+
+/** Once a switch of releases has begun, the board carries it through by itself, whatever becomes of moss. */
+async function switching(
+  context: DeviceContext,
+  change: (options: UploadOptions) => Promise<ReleaseResult>,
+): Promise<ReleaseResult> {
+  const { signal, warn } = context;
+  const explain = (): void =>
+    warn?.('If the switch has begun, the board still finishes it, and goes back unless it proves healthy.');
+  signal?.addEventListener('abort', explain);
+  return change(uploadOptions(context)).finally(() => signal?.removeEventListener('abort', explain));
+}
+
+/** Makes a folder or file the current release of an app. A release that fails is a result, not an error. */
+export async function deploy(
+  { device, path, include, ...release }: DeployInput,
+  context: DeviceContext,
+): Promise<ReleaseResult & Pick<Build, 'leftOut'>> {
+  const scan = scanBuild(path, { signal: context.signal, workspace: release.workspace, include }).then(
+    (build) => {
+      for (const text of notesOn(build)) context.onProgress?.({ kind: 'notice', text });
+      checkDeploy(build, release);
+      return build;
+    },
+  );
+  const [build, board] =
+    typeof device === 'string' ? await logInDuring(scan, device, context) : [await scan, device];
+  try {
+    const result = await switching(context, (options) =>
+      deployRelease(board, build, { ...release, ...options }),
+    );
+    return { ...result, leftOut: build.leftOut };
+  } finally {
+    if (board !== device) await board.close();
+  }
+}
+
+/** Returns an app to its release before. `name` is the app's, or that of the folder that the workspace deployed. */
+export function rollback(
+  { device, name, workspace }: { device: Target; name: string; workspace: string },
+  context: DeviceContext,
+): Promise<ReleaseResult> {
+  return withBoard(device, context, (board) =>
+    switching(context, (options) => rollBack(board, name, { ...options, workspace })),
+  );
+}

@@ -1,0 +1,44 @@
+// Finding the runs that a workspace has stored. None of this needs a model or a board.
+import { Exit, MossError } from '../../../shared/error.ts';
+import { TASKS } from '../../goal/resumable.ts';
+import { listRecords } from '../../ledger/listing.ts';
+import type { RunRecord } from '../../ledger/record.ts';
+import { type RunFilter, type StoredRun, findRun, storedRuns } from '../../ledger/store.ts';
+import type { Context } from '../context.ts';
+
+export { RUN_KINDS, RUN_STATUSES } from '../../ledger/record.ts';
+
+export interface RunQuery extends RunFilter {
+  workspace: string;
+  /** Only goals, loops, workflows and checks, unless `kind` names others. */
+  tasksOnly?: boolean;
+}
+
+function filterOf({ tasksOnly, ...filter }: RunQuery): RunFilter {
+  return { ...filter, kind: filter.kind ?? (tasksOnly ? TASKS.kind : undefined) };
+}
+
+/** Newest first. A damaged run is a warning, and hides no other. */
+export function listRuns(query: RunQuery, { warn }: Pick<Context, 'warn'> = {}): RunRecord[] {
+  return listRecords(query.workspace, filterOf(query), (error) => warn?.(error.message));
+}
+
+/** `id` may be the start or end of an id. Without it, or as `latest`, it is the newest run that the query finds. */
+export function readRun({ id, ...query }: RunQuery & { id?: string }): StoredRun {
+  return findRun(query.workspace, id, filterOf(query));
+}
+
+/** The runs that `ids` name, or else all that the query finds. With neither, and no `all`, it is the latest. */
+export function chooseRuns(
+  { ids, all, workspace, ...filter }: RunQuery & { ids: string[]; all?: boolean },
+  onUnreadable?: (error: MossError) => void,
+): StoredRun[] {
+  if (!all && Object.values(filter).every((value) => value === undefined)) {
+    const runs = (ids.length > 0 ? ids : ['latest']).map((id) => findRun(workspace, id));
+    return [...new Map(runs.map((run) => [run.id, run])).values()];
+  }
+  if (ids.length > 0) throw new MossError(Exit.usage, 'Name runs or give filters, but not both.');
+  const runs = [...storedRuns(workspace, filter, onUnreadable)];
+  if (runs.length === 0) throw new MossError(Exit.usage, 'No run matches.', { next: 'moss runs' });
+  return runs;
+}
