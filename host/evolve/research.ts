@@ -22,7 +22,7 @@ import type { Ground, Happening } from './machine.ts';
 import {
   freshName,
   inCopy,
-  LOOKING_TOOLS,
+  RESEARCH_TOOLS,
   openCopy,
   refuseIfCutShort,
   tell,
@@ -118,7 +118,7 @@ export async function research(shop: Workshop, ground: Ground): Promise<Happenin
     name: freshName(shop, 'research'),
     task: taskOf(draw, known),
     prompt: PROMPT,
-    limits: { confinement: 'read-only', tools: [...LOOKING_TOOLS, propose.name] } as const,
+    limits: { confinement: 'read-only', tools: [...RESEARCH_TOOLS, propose.name] } as const,
     budget: { maxTurns: shop.budget.maxTurns },
     tools: [propose],
   };

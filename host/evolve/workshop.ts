@@ -11,7 +11,7 @@ import { exhaustion } from '../goal/budget.ts';
 import { worktreeOf } from '../goal/child/worktree.ts';
 import { DEFAULT_COMMAND_TIMEOUT_MS, type Budget, type Goal } from '../goal/goal.ts';
 import type { GoalOptions } from '../goal/pursue.ts';
-import { READING_TOOLS } from '../review/reviewer.ts';
+import { LOOKING_TOOLS, toolsIn } from '../policy/tools.ts';
 import { describeEnd, ShellSession } from '../tools/shell/session.ts';
 import type { Item } from './backlog.ts';
 import type { Branch } from './branch.ts';
@@ -22,17 +22,8 @@ const CONFINEMENTS = { offline: 'offline', online: 'workspace-write', off: 'none
 export type Sandbox = keyof typeof CONFINEMENTS;
 
 /** No device, MCP server or further lane: each would be a way out of the sandbox, or round the controller. */
-export const LOOKING_TOOLS = [
-  ...READING_TOOLS,
-  'exec',
-  'web_*',
-  'todo_write',
-  'search_tools',
-  'skill',
-  'recall',
-];
-const CHANGING_TOOLS = ['write_file', 'edit_file', 'multi_edit', 'apply_patch', 'move_file'];
-const LANE_TOOLS = [...LOOKING_TOOLS, ...CHANGING_TOOLS, 'job_*', 'run_tests', 'diagnostics', 'task_blocked'];
+export const RESEARCH_TOOLS = [...LOOKING_TOOLS, ...toolsIn('shell', 'knowledge')];
+const LANE_TOOLS = [...RESEARCH_TOOLS, ...toolsIn('edit', 'jobs'), 'task_blocked'];
 
 export interface Workshop extends Pick<Goal, 'protect' | 'unprotect' | 'commandTimeoutMs'> {
   agent: Agent;

@@ -3,9 +3,9 @@
 import { basename, dirname } from 'node:path';
 import * as z from 'zod';
 import { describeIssues } from '../config/complaints.ts';
+import { mossName } from '../policy/tools.ts';
 import { type MarkdownFile, type Reading, readMarkdownFiles } from './markdown-files.ts';
 import type { AgentDefinition, Plugin, Rule, Skill, SlashCommand } from './plugin.ts';
-import { mossName } from './tool-names.ts';
 
 export const DOCUMENT_KINDS = ['skills', 'commands', 'rules', 'agents'] as const;
 export type DocumentKind = (typeof DOCUMENT_KINDS)[number];

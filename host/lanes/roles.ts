@@ -2,6 +2,7 @@
 import { refuse } from '../../shared/error.ts';
 import { didYouMean } from '../../shared/spelling.ts';
 import type { Limits } from '../policy/policy.ts';
+import { LOOKING_TOOLS } from '../policy/tools.ts';
 
 export interface Role {
   name: string;
@@ -45,12 +46,10 @@ const BUILT_IN: Role[] = [
   { name: 'full', description: 'Changes files, in a copy that is merged back', prompt: '', limits: {} },
 ];
 
-const LOOKING = new Set(['read_file', 'grep', 'glob', 'list_dir', 'web_fetch', 'web_search', 'todo_write']);
-
 function roleOf({ name, description, body, tools, deniedTools }: RoleDefinition): Role {
   // A file may reword one of moss's roles, and cannot make it write.
   const kept = BUILT_IN.find((role) => role.name === name.toLowerCase())?.limits;
-  const onlyLooks = tools?.every((tool) => LOOKING.has(tool));
+  const onlyLooks = tools?.every((tool) => LOOKING_TOOLS.includes(tool));
   const granted = { tools: tools && [...tools, 'search_tools'], deny: deniedTools };
   return { name, description, prompt: body, limits: { ...granted, ...(onlyLooks && READ_ONLY), ...kept } };
 }

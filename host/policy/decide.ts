@@ -17,7 +17,8 @@ import { decideFile } from './files.ts';
 import { guardLocal } from './local.ts';
 import { fitsWildcards } from './paths.ts';
 import type { Policy } from './policy.ts';
-import { concerns, EFFECT_OF, fitsUrl, namesTool, parseRule, type Rule } from './rule.ts';
+import { concerns, fitsUrl, namesTool, parseRule, type Rule } from './rule.ts';
+import { EFFECT_OF } from './tools.ts';
 
 export { unanswered, type Decision } from './decision.ts';
 

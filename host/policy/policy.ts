@@ -1,7 +1,8 @@
 import { homedir } from 'node:os';
 import { join, relative } from 'node:path';
 import { isWithin } from './paths.ts';
-import { EFFECT_OF, globOf, parseRule, type Rule } from './rule.ts';
+import { globOf, parseRule, type Rule } from './rule.ts';
+import { EFFECT_OF } from './tools.ts';
 import { posixPath } from './windows-paths.ts';
 
 export const MODES = ['manual', 'accept-edits', 'plan', 'full'] as const;

@@ -6,6 +6,7 @@ import { didYouMean } from '../../shared/spelling.ts';
 import type { Effect } from './effect.ts';
 import { fitsWildcards } from './paths.ts';
 import type { Place } from './shell/step.ts';
+import { EFFECT_OF, mossName } from './tools.ts';
 import { driveOf, isOnWindows, posixPath } from './windows-paths.ts';
 
 export interface Rule {
@@ -16,27 +17,6 @@ export interface Rule {
   device: string | undefined;
   pattern: string | undefined;
 }
-
-/** A rule on one of these tools binds every tool with the same effect, so that none is a way round it. */
-export const EFFECT_OF = new Map<string, Effect['kind']>([
-  ['exec', 'exec'],
-  ['read_file', 'read'],
-  ['write_file', 'write'],
-  ['edit_file', 'write'],
-  ['web_fetch', 'fetch'],
-  ['device_exec', 'device_exec'],
-  ['device_file_read', 'device_read'],
-  ['device_file_write', 'device_write'],
-]);
-
-/** Claude Code's names, so that rules can be pasted from its settings. */
-const ALIASES = new Map([
-  ['bash', 'exec'],
-  ['read', 'read_file'],
-  ['write', 'write_file'],
-  ['edit', 'edit_file'],
-  ['webfetch', 'web_fetch'],
-]);
 
 function badRule(text: string, why: string): MossError {
   return new MossError(Exit.config, `The permission rule "${text}" ${why}`, {
@@ -53,7 +33,8 @@ export function parseRule(written: string): Rule {
   const [, name, device, inner] =
     /^(mcp__[\p{L}\p{N}_*.-]+|[\w*.-]+)(?:@([^\s()]+))?\s*(?:\((.*)\))?$/su.exec(text) ?? [];
   if (name === undefined) throw badRule(text, 'is not a tool name followed by a pattern in brackets.');
-  const tool = ALIASES.get(name.toLowerCase()) ?? name.toLowerCase();
+  // Rules can be pasted from Claude Code's settings.
+  const tool = EFFECT_OF.has(mossName(name)) ? mossName(name) : name.toLowerCase();
   let pattern = inner?.trim();
   if (pattern === '') throw badRule(text, 'has empty brackets.');
   // A mistyped deny rule would otherwise protect nothing, and say nothing.

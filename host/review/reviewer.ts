@@ -8,6 +8,7 @@ import { fileRestriction } from '../policy/files.ts';
 import { runChild, type Parent } from '../goal/child/child.ts';
 import type { GoalOptions } from '../goal/pursue.ts';
 import { nameSome } from '../goal/seals/describe.ts';
+import { toolsIn } from '../policy/tools.ts';
 import type { Diff } from './diff.ts';
 import { splitDiff } from './parts.ts';
 import { findingSchema, type KeptFinding, type ReviewFinding, SEVERITIES } from './record.ts';
@@ -15,8 +16,6 @@ import { findingSchema, type KeptFinding, type ReviewFinding, SEVERITIES } from 
 const LONGEST_PART = 200_000;
 const MOST_PARTS = 40;
 const MOST_LISTED_FILES = 100;
-
-export const READING_TOOLS = ['read_file', 'grep', 'glob', 'list_dir'];
 
 const PROMPT = `You review a change that somebody else made. Read the code around it as far as you need, then call submit_review once. A review that is not submitted counts for nothing.
 critical: wrong results, lost data, a security hole, a danger to hardware, or tests and checks weakened so that they pass. important: a bug in a likely case, or work that does not do what it claims. suggestion: anything else. Report only what you can point to. No findings is a good answer for a sound change.
@@ -92,7 +91,7 @@ async function reviewPart(
       name: request.parts.length > 1 ? `${request.name}-${index + 1}` : request.name,
       task: taskOf(request, index),
       prompt: PROMPT,
-      limits: { confinement: 'read-only', tools: [...READING_TOOLS, submit.name] },
+      limits: { confinement: 'read-only', tools: [...toolsIn('read'), submit.name] },
       tools: [submit],
     },
     options,

@@ -4,7 +4,8 @@ import { cmdWord, shellWord } from '../../shared/text.ts';
 import type { Effect } from '../policy/effect.ts';
 import { hostPlace } from '../policy/files.ts';
 import type { Policy } from '../policy/policy.ts';
-import { EFFECT_OF, parseRule } from '../policy/rule.ts';
+import { parseRule } from '../policy/rule.ts';
+import { EFFECT_OF } from '../policy/tools.ts';
 import { gatherScripts, readHostScript } from '../tools/shell/scripts.ts';
 import { resolvePath } from '../tools/files/path.ts';
 

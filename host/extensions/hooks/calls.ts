@@ -2,7 +2,7 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
 import type { Call } from '../../conversation/hooks.ts';
-import { claudeName } from '../tool-names.ts';
+import { claudeName } from '../../policy/tools.ts';
 import type { Fields } from './dispatcher.ts';
 import { type Hook, matches } from './hook.ts';
 
