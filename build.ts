@@ -127,14 +127,35 @@ async function buildBinary(): Promise<Metafile> {
   return metafile;
 }
 
+/** Rewrites files of a library. An upgrade that moves them, or makes the rewrite idle, fails the build. */
+function patch(
+  name: string,
+  filters: RegExp[],
+  rewrite: (source: string) => string | Promise<string>,
+): Plugin {
+  return {
+    name,
+    setup(bundler) {
+      const waiting = new Set(filters);
+      for (const filter of filters) {
+        bundler.onLoad({ filter }, async ({ path }) => {
+          const source = readFileSync(path, 'utf8');
+          const contents = await rewrite(source);
+          if (contents !== source) waiting.delete(filter);
+          return { contents };
+        });
+      }
+      bundler.onEnd(() => ({
+        errors: [...waiting].map((filter) => ({ text: `The patch changed no file that fits ${filter}.` })),
+      }));
+    },
+  };
+}
+
 /** zod keeps its settings on globalThis, where moss's copy and a program's own would change each other's. */
-const privateZod: Plugin = {
-  name: 'private-zod',
-  setup: (bundler) =>
-    bundler.onLoad({ filter: /zod.v4.core.(core|registries)\.js$/ }, ({ path }) => ({
-      contents: `const globalThis = {};\n${readFileSync(path, 'utf8')}`,
-    })),
-};
+const privateZod = patch('private-zod', [/zod.v4.core.core\.js$/, /zod.v4.core.registries\.js$/], (source) =>
+  source.includes('globalThis.__zod') ? `const globalThis = {};\n${source}` : source,
+);
 
 async function buildSdk(): Promise<Metafile> {
   const { metafile } = await build({
@@ -153,13 +174,11 @@ async function buildSdk(): Promise<Metafile> {
 }
 
 /** systeminformation is CommonJS that calls import() on itself, and a split chunk of it has no named exports. */
-const wholeInventory: Plugin = {
-  name: 'whole-inventory',
-  setup: (bundler) =>
-    bundler.onLoad({ filter: /systeminformation.dist.*\.js$/ }, async ({ path }) => ({
-      contents: (await transform(readFileSync(path), { supported: { 'dynamic-import': false } })).code,
-    })),
-};
+const wholeInventory = patch('whole-inventory', [/systeminformation.dist.*\.js$/], async (source) =>
+  /\bimport\(/.test(source)
+    ? (await transform(source, { supported: { 'dynamic-import': false } })).code
+    : source,
+);
 
 async function buildAgent(): Promise<Metafile> {
   const { chunks, main, metafile } = await buildScripts('board-agent/main.ts', {

@@ -1,12 +1,13 @@
 // `start` and `relay`: find the resident agent, or bring one up. They load neither gRPC nor the services.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, lstatSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { chmodSync, lstatSync, mkdirSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { isPrivate, socketPath } from '../shared/agent-folder.ts';
 import { shellWord } from '../shared/text.ts';
+import { USUAL_MODE, writeWhole } from '../shared/write.ts';
 import { takeLock } from './lock.ts';
 import { currentAccount, logoutPolicy } from './logind.ts';
 import { findProgram } from './programs.ts';
@@ -63,12 +64,8 @@ function serveCommand(folder: string): string[] {
 /** deploy/moss-agent.service runs this script, since it cannot know which Node and which version are in use. */
 export function writeServeScript(folder: string): void {
   const settings = Object.entries(ALLOCATOR).map((pair) => pair.join('='));
-  const path = join(folder, 'serve.sh');
-  writeFileSync(
-    `${path}.new`,
-    `${[...settings, 'exec', ...serveCommand(folder).map(shellWord)].join(' ')}\n`,
-  );
-  renameSync(`${path}.new`, path);
+  const line = [...settings, 'exec', ...serveCommand(folder).map(shellWord)].join(' ');
+  writeWhole(join(folder, 'serve.sh'), `${line}\n`, { mode: USUAL_MODE });
 }
 
 /** The agent closes its standard error once it listens. What it wrote there before is why it could not. */

@@ -2,9 +2,10 @@
 import { createHash } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
 import { realpath, rename, rm, stat } from 'node:fs/promises';
-import { isAbsolute, join, relative, resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { messageOf } from '../../shared/error.ts';
+import { isInside } from '../../shared/paths.ts';
 import { plural } from '../../shared/text.ts';
 import type { Recorder } from './recorder.ts';
 
@@ -16,11 +17,6 @@ export type Snapshot = Map<string, { size: number; stamp: string }>;
 
 export function capturePath(jobFolder: string, sha256: string): string {
   return join(jobFolder, `${sha256}.capture`);
-}
-
-function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== '..' && !way.startsWith('../') && !isAbsolute(way);
 }
 
 /** The files that match and really lie under `cwd`: a link cannot fetch a key from elsewhere. */
@@ -37,7 +33,7 @@ export async function snapshot(cwd: string, globs: string[]): Promise<Snapshot> 
   );
   for (const path of names.toSorted().map((name) => resolve(cwd, name))) {
     const file = await stat(path, { bigint: true }).catch(() => undefined);
-    if (!file || !isInside(cwd, path) || !isInside(root, await realpath(path))) continue;
+    if (!file || !isInside(path, cwd) || !isInside(root, await realpath(path))) continue;
     found.set(relative(cwd, path), { size: Number(file.size), stamp: `${file.ino} ${file.ctimeNs}` });
   }
   return found;

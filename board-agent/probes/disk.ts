@@ -1,5 +1,4 @@
 // Single files and folders, for the file probes and the model's tools.
-import { randomUUID } from 'node:crypto';
 import { constants, type Stats } from 'node:fs';
 import * as fs from 'node:fs/promises';
 import { homedir } from 'node:os';
@@ -9,6 +8,7 @@ import type { DiskContent } from '../../shared/generated/moss/board/v1/DiskConte
 import type { DiskEntry } from '../../shared/generated/moss/board/v1/DiskEntry.ts';
 import type { DiskListing } from '../../shared/generated/moss/board/v1/DiskListing.ts';
 import { MOST_FILE_BYTES } from '../../shared/probe-wire.ts';
+import { USUAL_MODE, writeWholeAsync } from '../../shared/write.ts';
 
 const MOST_LISTED = 5000;
 const MOST_LINKS = 40;
@@ -86,18 +86,12 @@ export async function listFolder(path: string): Promise<DiskListing> {
   return { path, entries, total: names.length };
 }
 
-async function replace(path: string, data: Buffer, old: Stats | undefined): Promise<void> {
-  const draft = join(dirname(path), `.moss-${randomUUID()}`);
-  const handle = await fs.open(draft, 'wx', old ? 0o600 : 0o666);
-  try {
-    await handle.writeFile(data);
-    if (old) await handle.chown(old.uid, old.gid).then(() => handle.chmod(old.mode));
-    await handle.sync();
-    await fs.rename(draft, path);
-  } finally {
-    await handle.close();
-    await fs.rm(draft, { force: true });
-  }
+function replace(path: string, data: Buffer, old: Stats | undefined): Promise<void> {
+  return writeWholeAsync(path, data, {
+    mode: old ? 0o600 : USUAL_MODE,
+    flush: true,
+    prepare: old && ((draft) => draft.chown(old.uid, old.gid).then(() => draft.chmod(old.mode))),
+  });
 }
 
 export async function writeFile(path: string, data: Buffer): Promise<void> {

@@ -1,7 +1,8 @@
 // The small JSON files that say what a folder or an app holds.
 import { readFileSync } from 'node:fs';
-import { open, rename } from 'node:fs/promises';
+import { open } from 'node:fs/promises';
 import { Exit, hasCode, MossError } from '../../shared/error.ts';
+import { USUAL_MODE, writeWholeAsync } from '../../shared/write.ts';
 
 const VERSION = 1;
 
@@ -33,12 +34,6 @@ export async function flush(path: string): Promise<void> {
 
 /** Whole or not at all. The caller holds the lock of the folder. */
 export async function writeStored(file: string, value: object): Promise<void> {
-  const handle = await open(`${file}.new`, 'w');
-  try {
-    await handle.writeFile(JSON.stringify({ version: VERSION, ...value }));
-    await handle.sync();
-  } finally {
-    await handle.close();
-  }
-  await rename(`${file}.new`, file);
+  const text = JSON.stringify({ version: VERSION, ...value });
+  await writeWholeAsync(file, text, { mode: USUAL_MODE, flush: true, draft: `${file}.new` });
 }

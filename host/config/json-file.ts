@@ -1,19 +1,10 @@
 // The JSON files that people keep: read strictly, written whole or not at all, and for their owner only.
-import { randomUUID } from 'node:crypto';
-import {
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type * as z from 'zod';
 import { Exit, hasCode, messageOf, MossError } from '../../shared/error.ts';
 import { decodeText } from '../../shared/text.ts';
+import { writeWhole } from '../../shared/write.ts';
 import { describeIssues, describeSyntaxError } from './complaints.ts';
 
 const LARGEST_BYTES = 16 * 1024 * 1024;
@@ -97,13 +88,10 @@ function unwritable(path: string, cause: unknown): MossError {
 /** Atomic, with mode 0600. A symbolic link, as dotfile managers make, is followed and kept. */
 export function writeJsonFile(path: string, value: unknown): void {
   const target = existsSync(path) ? realpathSync(path) : path;
-  const draft = `${target}.${randomUUID()}.tmp`;
   try {
     mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
-    writeFileSync(draft, `${JSON.stringify(value, null, 2)}\n`, { mode: 0o600, flush: true });
-    renameSync(draft, target);
+    writeWhole(target, `${JSON.stringify(value, null, 2)}\n`, { flush: true });
   } catch (error) {
-    if (existsSync(draft)) rmSync(draft);
     throw unwritable(path, error);
   }
 }

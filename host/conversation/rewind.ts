@@ -5,7 +5,7 @@ import type { Doubt } from '../ledger/events/conversation.ts';
 import type { Run } from '../ledger/run.ts';
 import { changesIn, Checkpoints } from './checkpoint/checkpoints.ts';
 import { isInReach, restore, type Restored } from './checkpoint/restore.ts';
-import { isSame, loadSnapshot, readStates, saveSnapshot, type Change } from './checkpoint/snapshot.ts';
+import { isSame, loadSnapshot, readStates, saveSnapshot, type Change } from '../workspace/snapshot.ts';
 import { promptsOf, standing } from './history.ts';
 
 /** What the conversation's work changed from this place in the log onward. */

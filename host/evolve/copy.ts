@@ -2,7 +2,7 @@
 // reaches nothing. moss never consults that one: it reads and writes the files through the user's.
 import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { makeIgnored, stateFolder } from '../ledger/state-folder.ts';
+import { makeIgnored, stateFolder } from '../workspace/state-folder.ts';
 import { Repository } from '../review/repository.ts';
 import { git } from '../workspace/git.ts';
 

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { loadSnapshot, takeSnapshot } from '../conversation/checkpoint/snapshot.ts';
+import { loadSnapshot, takeSnapshot } from '../workspace/snapshot.ts';
 import { lastEntry } from '../ledger/events.ts';
 import type { Run } from '../ledger/run.ts';
 

@@ -13,9 +13,10 @@ import {
 } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { hasCode } from '../../shared/error.ts';
+import { writeWhole } from '../../shared/write.ts';
 import { gitAnswer } from '../workspace/git.ts';
 import { ownerOf } from './owner.ts';
-import { stateFolder, writeWhole } from './state-folder.ts';
+import { stateFolder } from '../workspace/state-folder.ts';
 
 const FOLDERS = ['runs', 'checkpoints', 'worktrees', 'kept'];
 const IGNORED = ['.gitignore', ...FOLDERS].map((name) => `/${name}\n`).join('');

@@ -1,8 +1,9 @@
 // Listing many runs without folding each log again. The index is a cache: deleting it loses nothing.
-import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import type { MossError } from '../../shared/error.ts';
 import { VERSION } from '../../shared/version.ts';
+import { writeWhole } from '../../shared/write.ts';
 import { LOG_FILE } from './log.ts';
 import type { RunRecord } from './record.ts';
 import { loadRun, runIds, runsFolder, selectRuns, stampOf, type RunFilter } from './store.ts';
@@ -23,13 +24,10 @@ function readIndex(path: string): Index {
 
 function writeIndex(path: string, index: Index, ids: string[]): void {
   const runs = ids.flatMap((id) => (index.has(id) ? [[id, index.get(id)]] : []));
-  const draft = `${path}.${process.pid}`;
   try {
-    writeFileSync(draft, JSON.stringify({ version: VERSION, runs }), { mode: 0o600, flag: 'wx' });
-    renameSync(draft, path);
+    writeWhole(path, JSON.stringify({ version: VERSION, runs }));
   } catch {
     // A workspace that cannot be written is listed all the same.
-    rmSync(draft, { force: true });
   }
 }
 

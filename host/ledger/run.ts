@@ -11,6 +11,7 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { refuse } from '../../shared/error.ts';
+import { writeWhole } from '../../shared/write.ts';
 import type { Entry, LedgerEvent, Listener, LiveEvent } from './events.ts';
 import type { RunStart } from './events/run.ts';
 import { unrecordedFiles } from './files.ts';
@@ -19,7 +20,7 @@ import { lowerShield, raiseShield } from './git-shield.ts';
 import { encodeEntry, LOG_FILE, LOG_FORMAT, type Log } from './log.ts';
 import { claim, ownerOf } from './owner.ts';
 import type { Outcome, RunRecord } from './record.ts';
-import { makeIgnored, refuseLinksIn, writeWhole } from './state-folder.ts';
+import { makeIgnored, refuseLinksIn } from '../workspace/state-folder.ts';
 import { readLog, runsFolder, stampOf } from './store.ts';
 
 /** The model's commands and the acceptance run between events of these types. */

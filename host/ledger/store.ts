@@ -9,7 +9,7 @@ import { abandoned, foldRecord } from './fold.ts';
 import { decodeLog, LOG_FILE, LOG_FORMAT, type Log } from './log.ts';
 import { ownerOf } from './owner.ts';
 import type { RunKind, RunRecord, RunStatus } from './record.ts';
-import { stateFolder } from './state-folder.ts';
+import { stateFolder } from '../workspace/state-folder.ts';
 
 export interface StoredRun {
   id: string;

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
+import { isInside } from '../../shared/paths.ts';
 import { comparable } from './windows-paths.ts';
 
-/** Whether a path on this machine is the folder or lies below it. */
+/** As `isInside`, with all of Windows' spellings of one path taken as the same. */
 export function isWithin(path: string, folder: string): boolean {
-  const way = posix.relative(comparable(folder), comparable(path));
-  return way !== '..' && !way.startsWith('../');
+  return isInside(comparable(path), comparable(folder), posix);
 }
 
 /** Whether `text` fits a pattern in which `*` is any run of characters. Takes no backtracking. */

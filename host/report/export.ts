@@ -1,9 +1,8 @@
-import { createWriteStream } from 'node:fs';
-import { mkdir, rename, rm, stat } from 'node:fs/promises';
+import { mkdir, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { Exit, hasCode, messageOf, MossError } from '../../shared/error.ts';
 import { maskSecrets } from '../../shared/secrets.ts';
+import { USUAL_MODE, writeWholeAsync } from '../../shared/write.ts';
 import type { StoredRun } from '../ledger/store.ts';
 import { toCsv } from './csv.ts';
 import { toHtml } from './html.ts';
@@ -42,13 +41,11 @@ export async function saveReport(
 ): Promise<void> {
   const existing = await stat(path).catch(() => undefined);
   // A pipe or a device, such as /dev/stdout, must be written to, not replaced.
-  const draft = existing && !existing.isFile() ? path : `${path}.${process.pid}.part`;
+  const write = existing && !existing.isFile() ? writeFile : writeWholeAsync;
   try {
     await mkdir(dirname(path), { recursive: true });
-    await pipeline(exportRuns(runs, format), createWriteStream(draft));
-    if (draft !== path) await rename(draft, path);
+    await write(path, exportRuns(runs, format), { mode: USUAL_MODE });
   } catch (error) {
-    if (draft !== path) await rm(draft, { force: true }).catch(() => {});
     if (error instanceof MossError) throw error;
     const exitCode = hasCode(error, 'ENOSPC', 'EDQUOT', 'EIO', 'EPIPE') ? Exit.unproven : Exit.usage;
     throw new MossError(exitCode, `Cannot write ${path}: ${messageOf(error)}`, {

@@ -3,8 +3,8 @@
 import { basename, dirname, join } from 'node:path';
 import picomatch from 'picomatch';
 import { decodeText } from '../../../shared/text.ts';
-import { loadObject } from '../../conversation/checkpoint/objects.ts';
-import type { Change, FileState } from '../../conversation/checkpoint/snapshot.ts';
+import { loadObject } from '../../workspace/objects.ts';
+import type { Change, FileState } from '../../workspace/snapshot.ts';
 import {
   BY_PRODUCTS,
   PYTHON_SHADOWS,

@@ -3,7 +3,7 @@
 import { Exit } from '../../../shared/error.ts';
 import { plural } from '../../../shared/text.ts';
 import { changesIn } from '../../conversation/checkpoint/checkpoints.ts';
-import type { Change } from '../../conversation/checkpoint/snapshot.ts';
+import type { Change } from '../../workspace/snapshot.ts';
 import { standing } from '../../conversation/history.ts';
 import type { Stop } from '../../conversation/loop.ts';
 import { entriesOf, lastEntry, type Entry } from '../../ledger/events.ts';

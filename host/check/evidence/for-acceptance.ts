@@ -1,6 +1,6 @@
 // MOSS_EVIDENCE: what an acceptance command is told of this run's measurements.
 import { realpathSync } from 'node:fs';
-import { isAbsolute, join, relative, sep } from 'node:path';
+import { join } from 'node:path';
 import type { Check } from '../../../shared/check/check.ts';
 import { MossError } from '../../../shared/error.ts';
 import { scanBuild } from '../../device/deploy/build.ts';
@@ -14,6 +14,7 @@ import { figuresOf } from '../judge/statistics.ts';
 import { measuredInterval } from '../judge/judge.ts';
 import { type BoardResult, progressOf, resultOf } from '../round.ts';
 import { changedFiles } from './verify.ts';
+import { isInside } from '../../../shared/paths.ts';
 
 export interface Handover {
   /** The value for MOSS_EVIDENCE. The file is always there, if only to say why it holds no measurement. */
@@ -37,11 +38,6 @@ export async function currentDigest(
   }
 }
 
-function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, realpathSync(path));
-  return way.split(sep)[0] !== '..' && !isAbsolute(way);
-}
-
 /** A check without `deploy` has no digest to compare, so its result is fresh only until the work continues. */
 function isStillFresh(run: Run, round: EntryOf<'round_started'>): boolean {
   const later = run.entries.slice(run.entries.indexOf(round));
@@ -58,7 +54,11 @@ async function latestOfCurrentBuild(run: Run, signal?: AbortSignal): Promise<Rou
     }
     if (!digests.has(deploy)) digests.set(deploy, await currentDigest(round.check, run.workspace, signal));
     const digest = digests.get(deploy);
-    if (digest === undefined || (round.definedBy === 'model' && !isInside(run.workspace, deploy))) continue;
+    if (
+      digest === undefined ||
+      (round.definedBy === 'model' && !isInside(realpathSync(deploy), run.workspace))
+    )
+      continue;
     const prepared = round.devices.map((device) => progressOf(run.entries, round.round, device).prepared);
     if (prepared.some((entry) => entry?.digest === digest)) return round;
   }

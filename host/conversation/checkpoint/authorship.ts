@@ -4,7 +4,7 @@ import { lstatSync, readdirSync, type Dirent, type Stats } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { Entry } from '../../ledger/events.ts';
 import type { Doubt } from '../../ledger/events/conversation.ts';
-import type { Change, Snapshot } from './snapshot.ts';
+import type { Change, Snapshot } from '../../workspace/snapshot.ts';
 
 /** File times come from a clock that ticks only every few milliseconds, and so run behind. */
 const FILE_CLOCK_LAG_MS = 20;

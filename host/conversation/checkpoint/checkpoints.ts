@@ -15,7 +15,7 @@ import {
   takeSnapshot,
   type Change,
   type Snapshot,
-} from './snapshot.ts';
+} from '../../workspace/snapshot.ts';
 
 /** The device `local` is this machine. */
 function mayChangeFiles(effect: Effect): boolean {

@@ -1,9 +1,9 @@
 import { lstatSync, mkdirSync, chmodSync, chownSync, rmdirSync, symlinkSync, unlinkSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { messageOf } from '../../../shared/error.ts';
-import { writeWhole } from '../../ledger/state-folder.ts';
-import { loadObject } from './objects.ts';
-import { isSame, readStates, saveSnapshot, type FileState } from './snapshot.ts';
+import { writeWhole } from '../../../shared/write.ts';
+import { loadObject } from '../../workspace/objects.ts';
+import { isSame, readStates, saveSnapshot, type FileState } from '../../workspace/snapshot.ts';
 
 export interface Restored {
   /** Every path that was changed. */

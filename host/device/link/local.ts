@@ -1,8 +1,7 @@
 // `local`: the same agent and the same gRPC, on this machine and without SSH.
 import { execFile } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { connect, type Socket } from 'node:net';
 import { homedir } from 'node:os';
@@ -10,6 +9,7 @@ import { dirname, join } from 'node:path';
 import { AGENT_FOLDER, agentFile, isPrivate, shortHash, socketPath } from '../../../shared/agent-folder.ts';
 import { Exit, messageOf, MossError } from '../../../shared/error.ts';
 import { childEnvironment } from '../../../shared/secrets.ts';
+import { USUAL_MODE, writeWhole } from '../../../shared/write.ts';
 import { LinkError, type Transport } from './transport.ts';
 
 export interface AgentBundle {
@@ -33,10 +33,8 @@ export function agentBundle(): AgentBundle {
 function install(folder: string, { content, hash }: AgentBundle): string {
   const file = agentFile(folder, hash);
   if (existsSync(file) && readFileSync(file).equals(content)) return file;
-  const partial = `${file}.${randomUUID()}`;
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  writeFileSync(partial, content);
-  renameSync(partial, file);
+  writeWhole(file, content, { mode: USUAL_MODE });
   return file;
 }
 

@@ -1,9 +1,9 @@
 // Memories as Markdown files, one each, which people can read, edit and commit. The index is made from them.
-import { existsSync, lstatSync, mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { randomUUID } from 'node:crypto';
+import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { Exit, MossError, refuse } from '../../../shared/error.ts';
 import { maskSecrets } from '../../../shared/secrets.ts';
+import { USUAL_MODE, writeWhole } from '../../../shared/write.ts';
 import { configDir } from '../../config/folder.ts';
 import { sha256 } from '../../config/grants.ts';
 import { readTextFile } from '../../config/json-file.ts';
@@ -17,11 +17,7 @@ const INDEX = 'MEMORY.md';
 const MARK = /^<!-- moss memory, format (\d+)/;
 const LONGEST = 20_000;
 
-function writeWhole(path: string, text: string): void {
-  const draft = join(dirname(path), `.${randomUUID()}.tmp`);
-  writeFileSync(draft, text, { flush: true });
-  renameSync(draft, path);
-}
+const save = (path: string, text: string): void => writeWhole(path, text, { mode: USUAL_MODE, flush: true });
 
 function indexText(path: string): string {
   try {
@@ -72,7 +68,7 @@ function folderStore(folder: string, reading: Reading): MemoryStore {
     const lines = (await read()).map(
       ({ id, text, file }) => `- [${id}](<${relative(folder, file)}>) ${firstLine(text)}\n`,
     );
-    writeWhole(
+    save(
       indexPath,
       `<!-- moss memory, format ${FORMAT}. Made from the other files: edit those. -->\n${lines.join('')}`,
     );
@@ -101,7 +97,7 @@ function folderStore(folder: string, reading: Reading): MemoryStore {
       let id = sha256(text).slice(0, 8);
       while (existsSync(join(folder, `${id}.md`))) id = sha256(id).slice(0, 8);
       // An empty front matter keeps a text that starts with a rule from being read as one.
-      writeWhole(join(folder, `${id}.md`), `${text.startsWith('---') ? '---\n---\n' : ''}${text}\n`);
+      save(join(folder, `${id}.md`), `${text.startsWith('---') ? '---\n---\n' : ''}${text}\n`);
       await writeIndex();
       return { id, text };
     },

@@ -1,9 +1,9 @@
 // The three-way merge of a worktree into its folder. A file that cannot be merged stays as it is on both sides.
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { loadObject, storeObject } from '../../conversation/checkpoint/objects.ts';
+import { loadObject, storeObject } from '../../workspace/objects.ts';
 import { restore, type Restored } from '../../conversation/checkpoint/restore.ts';
-import { isSame, readStates, type Change, type FileState } from '../../conversation/checkpoint/snapshot.ts';
+import { isSame, readStates, type Change, type FileState } from '../../workspace/snapshot.ts';
 import { git, GitError } from '../../workspace/git.ts';
 
 export interface Merge {

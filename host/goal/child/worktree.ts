@@ -2,16 +2,17 @@
 import { constants, existsSync, lstatSync, readFileSync, rmSync } from 'node:fs';
 import { cp, mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { writeWhole } from '../../../shared/write.ts';
 import {
   changesBetween,
   loadSnapshot,
   saveSnapshot,
   takeSnapshot,
   type Change,
-} from '../../conversation/checkpoint/snapshot.ts';
+} from '../../workspace/snapshot.ts';
 import { entriesOf, type Entry } from '../../ledger/events.ts';
 import { raiseShield } from '../../ledger/git-shield.ts';
-import { makeIgnored, stateFolder, writeWhole } from '../../ledger/state-folder.ts';
+import { makeIgnored, stateFolder } from '../../workspace/state-folder.ts';
 import { git } from '../../workspace/git.ts';
 
 export const worktreeOf = (workspace: string, id: string): string =>

@@ -1,20 +1,15 @@
 // Copies of the sealed files as they were, named by digest.
-import { createHash } from 'node:crypto';
-import { createReadStream } from 'node:fs';
 import { chmod, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { Exit, hasCode, MossError } from '../../../shared/error.ts';
+import { hashFile } from '../../../shared/hashing.ts';
 import { configDir } from '../../config/folder.ts';
 import { copyContent, keepContent, type Holder } from '../../workspace/contents.ts';
 
 /** The hash of the file's content; null if `path` is not a file. */
 export async function digestOf(path: string): Promise<string | null> {
   try {
-    if (!(await stat(path)).isFile()) return null;
-    const hash = createHash('sha256');
-    await pipeline(createReadStream(path), hash);
-    return hash.digest('hex');
+    return (await stat(path)).isFile() ? (await hashFile(path)).sha256 : null;
   } catch (error) {
     if (hasCode(error, 'ENOENT', 'ENOTDIR', 'ELOOP', 'EACCES')) return null;
     throw error;

@@ -4,7 +4,7 @@ import { isAbsolute } from 'node:path';
 import type * as z from 'zod';
 import { messageOf } from '../../../shared/error.ts';
 import { maskSecrets, SECRET_MASK } from '../../../shared/secrets.ts';
-import { LARGEST_FILE } from '../../conversation/checkpoint/snapshot.ts';
+import { LARGEST_FILE } from '../../workspace/snapshot.ts';
 import type { Tool, ToolResult } from '../../conversation/tool.ts';
 import { isEditable, readBytes, replaceFile, type SeenFiles } from './disk.ts';
 import { linesOf, refuseLoss } from './losses.ts';

@@ -1,16 +1,8 @@
 import { isUtf8 } from 'node:buffer';
-import { createHash, randomBytes } from 'node:crypto';
-import {
-  chmodSync,
-  chownSync,
-  mkdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
-import { dirname, join } from 'node:path';
+import { createHash } from 'node:crypto';
+import { chmodSync, chownSync, mkdirSync, readFileSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { USUAL_MODE, writeWhole } from '../../../shared/write.ts';
 
 export const LARGEST_FILE_BYTES = 32 * 1024 * 1024;
 
@@ -34,16 +26,12 @@ export const isEditable = (bytes: Buffer): boolean => isUtf8(bytes) && !isBinary
 /** A reader sees the old file or the new one, never a part. The mode stays, and under root the owner too. */
 export function replaceFile(path: string, content: string | Buffer): void {
   const old = statSync(path, { throwIfNoEntry: false });
-  const draft = join(dirname(path), `.moss-${randomBytes(6).toString('hex')}`);
-  mkdirSync(dirname(path), { recursive: true });
-  try {
-    writeFileSync(draft, content, { mode: old?.mode, flush: true });
+  const prepare = (draft: string): void => {
     if (old && process.getuid?.() === 0) chownSync(draft, old.uid, old.gid);
     if (old) chmodSync(draft, old.mode);
-    renameSync(draft, path);
-  } finally {
-    rmSync(draft, { force: true });
-  }
+  };
+  mkdirSync(dirname(path), { recursive: true });
+  writeWhole(path, content, { mode: old?.mode ?? USUAL_MODE, flush: true, prepare });
 }
 
 const digest = (bytes: Buffer | string): string => createHash('sha256').update(bytes).digest('hex');

@@ -4,8 +4,9 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { Exit, MossError } from '../../../shared/error.ts';
-import { makeIgnored, stateFolder, writeWhole } from '../../ledger/state-folder.ts';
+import { Exit, MossError } from '../../shared/error.ts';
+import { writeWhole } from '../../shared/write.ts';
+import { makeIgnored, stateFolder } from './state-folder.ts';
 
 export function objectsFolder(workspace: string): string {
   return stateFolder(workspace, 'checkpoints', 'objects');

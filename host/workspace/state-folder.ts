@@ -1,8 +1,8 @@
 // The folders under .moss/ in which moss writes and deletes. A checkout could put symbolic links in their place.
-import { randomBytes } from 'node:crypto';
-import { lstatSync, mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { lstatSync, mkdirSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { refuse } from '../../shared/error.ts';
+import { writeWhole } from '../../shared/write.ts';
 
 const checked = new Set<string>();
 
@@ -30,13 +30,6 @@ export function refuseLinksIn(folder: string, copies: string[] = []): void {
     if (entry.isSymbolicLink() || (entry.isDirectory() && !copies.includes(entry.name)))
       refuseLinksIn(join(folder, entry.name));
   }
-}
-
-/** The file appears whole or not at all, and a link in its place is replaced. */
-export function writeWhole(path: string, content: Buffer | string): void {
-  const draft = join(dirname(path), `.moss-draft-${randomBytes(6).toString('hex')}`);
-  writeFileSync(draft, content, { mode: 0o600 });
-  renameSync(draft, path);
 }
 
 export function makeIgnored(folder: string): void {

@@ -1,11 +1,12 @@
-import { lstatSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
+// A workspace's files at one moment, kept so that they can be compared and put back.
+import { type Dirent, existsSync, lstatSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
 import { join, posix } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { hasCode, refuse } from '../../../shared/error.ts';
-import { holdsOwnSecret } from '../../../shared/secrets.ts';
-import { writeWhole } from '../../ledger/state-folder.ts';
+import { hasCode, refuse } from '../../shared/error.ts';
+import { holdsOwnSecret } from '../../shared/secrets.ts';
+import { writeWhole } from '../../shared/write.ts';
 import { loadObject, objectsFolder, prepareStore, storeObject } from './objects.ts';
-import { followedPaths } from './scope.ts';
+import { walk } from './walk.ts';
 
 const FORMAT = 1;
 export const LARGEST_FILE = 16 * 2 ** 20;
@@ -96,6 +97,29 @@ export function readStates(workspace: string, paths: Iterable<string>): Map<stri
       return [name, stateOf(workspace, path, statOf(path), new Map())];
     }),
   );
+}
+
+/** Left out even where git does not ignore them: history, moss's own state, and what tools make again. */
+const NEVER_WALKED = new Set('.git .hg .svn .moss node_modules __pycache__'.split(' '));
+
+const OUTPUT_MARKS = ['CACHEDIR.TAG', 'pyvenv.cfg'];
+
+/** Build tools mark their own folders, and a colcon workspace is seldom a repository that ignores them. */
+function isBuildOutput(root: string, folder: string): boolean {
+  const marks = /^(build|install|log)$/.test(folder) ? ['COLCON_IGNORE', ...OUTPUT_MARKS] : OUTPUT_MARKS;
+  return marks.some((mark) => existsSync(join(root, folder, mark)));
+}
+
+/**
+ * The files and links under `root`, and the topmost paths that were passed over. Without the latter, a file
+ * that stops being ignored looks new, and a rewind would delete it.
+ */
+function* followedPaths(root: string): Generator<{ path: string; skipped: boolean }> {
+  const choose = (path: string, entry: Dirent): 'leave' | undefined =>
+    NEVER_WALKED.has(entry.name) || (entry.isDirectory() && isBuildOutput(root, path)) ? 'leave' : undefined;
+  for (const { path, kind, isLeftOut } of walk(root, { choose })) {
+    if (isLeftOut || kind !== 'folder') yield { path, skipped: isLeftOut };
+  }
 }
 
 function survey(folder: string, named: Iterable<string>): [Map<string, Stats | undefined>, Set<string>] {
