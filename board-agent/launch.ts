@@ -33,7 +33,9 @@ export function forgetAllocatorSetting(): void {
   }
 }
 
-/** Makes the folders. The socket's is the only thing between other users and a shell as this one. */
+/**
+ * Makes the folders. The socket's folder must be private: whoever can reach the socket can run commands as this user.
+ */
 export function prepareHome(folder: string, hash: string): Home {
   const uid = process.getuid?.() ?? 0;
   const socket = socketPath(folder, hash, uid);

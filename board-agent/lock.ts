@@ -70,7 +70,7 @@ async function waitForHolder(path: string, options: LockOptions): Promise<void> 
   });
 }
 
-/** Waits for the lock with this name, and returns what frees it. */
+/** Waits for the lock with this name, and returns a function that releases it. */
 export async function takeLock(name: string, options: LockOptions = {}): Promise<() => void> {
   const path = addressOf(name);
   for (;;) {

@@ -40,7 +40,7 @@ export interface ProcessStat {
   parent: number;
   group: number;
   session: number;
-  /** Its own, and that of the children that it has waited for. */
+  /** The CPU time of the process, and of the children that it has waited for. */
   cpuTicks: number;
   startTicks: number;
   rssPages: number;

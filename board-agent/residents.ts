@@ -11,7 +11,7 @@ const KEPT_VERSIONS = 5;
 
 type Resident = ProcessMark & { hash: string };
 
-/** The name says it all, so that a full disk can still take the file. */
+/** The file is empty and its name holds the facts, so it can be made even on a full disk. */
 export function enrol(folder: string, hash: string): void {
   const { pid, startTicks, bootId } = markOf(process.pid);
   const path = join(folder, 'run', `agent.${hash}.${pid}.${startTicks}.${bootId}`);
@@ -20,7 +20,7 @@ export function enrol(folder: string, hash: string): void {
   process.once('exit', () => rmSync(path, { force: true }));
 }
 
-/** Those that have died are struck off on the way. */
+/** The running agents. The files of dead ones are deleted. */
 function residentsOf(folder: string): Resident[] {
   return namesIn(join(folder, 'run')).flatMap((name) => {
     const [kind, hash = '', pid, startTicks, bootId = ''] = name.split('.');
@@ -34,7 +34,7 @@ function residentsOf(folder: string): Resident[] {
 
 export async function stopOtherAgents(folder: string): Promise<void> {
   const others = residentsOf(folder).filter(({ pid }) => pid !== process.pid);
-  // To read who asked for the stop; to exit; and, if it is suspended, to wake up and do both.
+  // The signals tell an agent to read who asked for the stop, to exit, and to wake if it is suspended.
   for (const signal of ['SIGUSR2', 'SIGTERM', 'SIGCONT'] as const)
     for (const { pid } of others) sendSignal(pid, signal);
   const deadline = performance.now() + EXIT_WAIT_MS;

@@ -3,13 +3,17 @@ import { once } from 'node:events';
 import { closeSync, openSync, rmdirSync, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { parseDuration } from '../shared/duration.ts';
+import { agentRoutes } from './agent-service.ts';
 import { AGENT_TOLD_TO_EXIT } from './jobs/end.ts';
+import { jobRoutes } from './jobs/service.ts';
 import { JobTable } from './jobs/table.ts';
 import { writeServeScript, type Home } from './launch.ts';
 import { createListener } from './listener.ts';
 import { openLog } from './log.ts';
+import { probeRoutes } from './probes/service.ts';
+import { releaseRoutes } from './releases/service.ts';
 import { enrol, removeOldVersions } from './residents.ts';
-import { allRoutes } from './services.ts';
+import type { Context, Route } from './routes.ts';
 
 const IDLE_MS = parseDuration(process.env.MOSS_AGENT_IDLE ?? '') ?? 10 * 60_000;
 const IDLE_CHECK_MS = Math.max(100, Math.min(IDLE_MS / 4, 10_000));
@@ -44,7 +48,7 @@ function removeSocket({ socket, folder }: Home): void {
   try {
     if (!socket.startsWith(`${folder}/`)) rmdirSync(dirname(socket));
   } catch {
-    // The next agent has moved in.
+    // A new agent is already using the folder.
   }
 }
 
@@ -95,4 +99,9 @@ export async function serve(home: Home, isDetached: boolean): Promise<void> {
     log.warn({ err: error }, 'could not tidy the agent folder');
   }
   await jobs.tidy().finally(activity.stayAwake());
+}
+
+function allRoutes(context: Context): Route[] {
+  const routes = [...releaseRoutes(context), ...probeRoutes(context), ...jobRoutes(context)];
+  return [...agentRoutes(context, routes), ...routes];
 }

@@ -1,8 +1,7 @@
 // From sysfs alone. Opening a video device or scanning I2C could disturb a camera that is in use.
 import type { CameraInfo } from '../../shared/generated/moss/board/v1/CameraInfo.ts';
 import type { CamerasReport } from '../../shared/generated/moss/board/v1/CamerasReport.ts';
-import { readValue } from '../sensors/sysfs.ts';
-import { namesUnder } from './system-files.ts';
+import { namesUnder, readValue } from '../sensors/sysfs.ts';
 
 const V4L2 = '/sys/class/video4linux';
 const MIPI = '/sys/class/vps';

@@ -1,8 +1,7 @@
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import type { NetworkReport } from '../../shared/generated/moss/board/v1/NetworkReport.ts';
-import { readValue } from '../sensors/sysfs.ts';
-import { countIn, namesUnder } from './system-files.ts';
+import { countIn, namesUnder, readValue } from '../sensors/sysfs.ts';
 
 /** Of the default route with the lowest metric. The kernel writes it as little-endian hex. */
 function gatewayIn(table: string): string {

@@ -28,7 +28,7 @@ async function keepCopy(agentFolder: string, path: string, incoming: string): Pr
   }
 }
 
-/** Gives where the earlier content is kept, or nothing if none had to be. */
+/** Returns the path of the copy, or nothing if no copy was needed. */
 export async function writeKeepingCopy(agentFolder: string, path: string, data: Buffer): Promise<string> {
   const incoming = createHash('sha256').update(data).digest('hex');
   const copy = await keepCopy(agentFolder, path, incoming);

@@ -2,8 +2,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import type { RoboticsReport } from '../../shared/generated/moss/board/v1/RoboticsReport.ts';
 import type { RosDistribution } from '../../shared/generated/moss/board/v1/RosDistribution.ts';
-import { readValue } from '../sensors/sysfs.ts';
-import { namesUnder } from './system-files.ts';
+import { namesUnder, readValue } from '../sensors/sysfs.ts';
 
 const TOOLS = 'python3 gcc cmake colcon ros2 ffmpeg gst-launch-1.0 v4l2-ctl hrt_model_exec trtexec'.split(
   ' ',

@@ -26,7 +26,7 @@ export interface Release {
 export interface Started {
   command: string;
   jobId: string;
-  /** In the environment of all that it put in the background. */
+  /** A token in the environment of every process that the start command left in the background. */
   tokens: string[];
 }
 
@@ -81,7 +81,7 @@ function storedEntries(home: string, digest: string): Entry[] {
   return readStored<{ entries: Entry[] }>(manifestFile(home, digest))?.entries ?? [];
 }
 
-/** It names its manifest, which tells what was deployed from what was written there since. */
+/** A tree's name holds its manifest's digest, so that deployed files can be told from those written later. */
 export function newTreeName({ number, digest }: Release): string {
   return `${number}-${digest.slice(0, 16)}-${randomBytes(4).toString('hex')}`;
 }

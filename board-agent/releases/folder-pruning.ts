@@ -18,7 +18,7 @@ import { contentOf, look, remove } from './tree.ts';
 
 const KEPT_FOLDERS = 20;
 
-/** A list and no dates, because a board's clock may step by decades. */
+/** The order of use is stored as a list, not as dates, because a board's clock may jump by decades. */
 interface Order {
   newestFirst: string[];
 }
@@ -36,7 +36,7 @@ function madeIn(home: string): [deployed: Map<string, string>, Products] {
   try {
     return [new Map(readStored<FolderState>(stateFileIn(home))?.deployed), readProducts(home)];
   } catch {
-    // Without its records, all that the folder holds is kept.
+    // If its records cannot be read, nothing in the folder counts as ours to delete.
     return [new Map(), new Map()];
   }
 }

@@ -9,11 +9,11 @@ export interface FolderState {
   deployed: [path: string, content: string][];
   /** By the board's clock. */
   syncedAt: number;
-  /** Set until a clean has been seen through, since half of one can remove the reason for it. */
+  /** Stays set until a clean has finished: an interrupted one may have deleted what showed that it was needed. */
   needsClean?: boolean;
-  /** Stands for the build command that the folder was last made ready for. */
+  /** Identifies the build command that the folder was last prepared for. */
   build?: string;
-  /** Likewise for the deployed files together with the workload's command. */
+  /** Identifies the deployed files and the workload's command, taken together. */
   workload?: string;
   /** What earlier runs of that workload wrote, and the sync left in place. */
   leftovers?: string[];
@@ -26,7 +26,9 @@ export const treeIn = (home: string): string => join(home, 'files');
 export const stateFileIn = (home: string): string => join(home, 'folder.json');
 export const productsFileIn = (home: string): string => join(home, 'built.json');
 
-/** Nothing short of a stepped clock can put a ctime back. A folder's moves with whatever comes and goes in it. */
+/**
+ * A ctime cannot be set back, except by changing the clock. A folder's changes whenever an entry is added or removed.
+ */
 export const stampOf = (stats: Stats): string =>
   stats.isDirectory() ? 'folder' : `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
 

@@ -31,7 +31,7 @@ interface Sync {
   isClean: boolean;
 }
 
-/** `make` takes a product from the future as newer than any edit, and so would keep old code. */
+/** To `make`, a built file dated in the future is newer than any edit, so it would keep old code. */
 async function holdsFutureTime(tree: string): Promise<boolean> {
   for await (const [, stats] of under(tree)) {
     if (Math.max(stats.mtimeMs, stats.ctimeMs) > Date.now() + 1) return true;
@@ -170,7 +170,7 @@ export async function syncFolder(
   const ofPython = isClean ? -1 : measuredUntilMs;
   const ofWorkload = state?.workload === workload ? ofPython : -1;
   const { leftovers, notes } = await sweep(home, sync, products, { ofWorkload, ofPython });
-  // Said at once, since the upload may yet fail.
+  // Tell the user now, since the upload may still fail.
   for (const note of notes) caller.tell({ note });
   if (isClean) await remove(productsFileIn(home));
 

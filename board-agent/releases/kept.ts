@@ -9,7 +9,7 @@ import { canList, childrenOf, look, remove, under } from './tree.ts';
 
 const MOST_NAMED = 5;
 
-/** For a folder, anything but `stay` only allows it to go once all that it holds has gone. */
+/** A folder is deleted only once it is empty, and never if its answer is `stay`. */
 export type Fate = 'stay' | 'delete' | 'keep';
 type Judge = (path: string, stats: Stats) => Fate | Promise<Fate>;
 

@@ -53,7 +53,7 @@ export async function idleTrees(home: string, current: string): Promise<string[]
   return [...idle].toSorted((a, b) => Number.parseInt(b) - Number.parseInt(a));
 }
 
-/** A retired tree. Mending it is much quicker than copying, and spares the board's flash. */
+/** A tree that is no longer in use. Updating it is much quicker than copying, and spares the board's flash. */
 export interface Donor {
   path: string;
   intact: Map<string, Stats>;
@@ -70,7 +70,7 @@ function retire(home: string, name: string, intact: Donor['intact'] = new Map())
   });
 }
 
-/** Also gives what had to be kept out of it. */
+/** Also returns a note on the files that were moved out of it and kept. */
 export async function findDonor(
   home: string,
   [name]: string[],
@@ -161,7 +161,7 @@ export async function removeTree(home: string, name: string): Promise<string[]> 
   return notes;
 }
 
-/** Also gives a warning for each that would not go. */
+/** Also returns a warning for each tree that could not be removed. */
 export async function removeTrees(home: string, trees: string[]): Promise<string[]> {
   const notes: string[] = [];
   const warning = (error: unknown): string[] => [`An old release could not be removed: ${messageOf(error)}`];

@@ -130,7 +130,8 @@ export async function deploy(visit: Visit, target: ReleaseTarget__Output): Promi
   await store.needRoomFor([...wanted, ...copied]);
   await fetch(wanted, store);
 
-  // The same build again repairs or restarts the current release. A rollback should lead to another.
+  // Deploying the same build again repairs or restarts the current release. It is not added twice, so that a rollback
+  // reaches a different one.
   const current = before.releases.at(-1);
   const { start, health, healthTimeoutMs, workspace, keep } = target;
   const isRepeat = current?.digest === digest && current.start === start && current.health === health;
@@ -147,7 +148,7 @@ export async function deploy(visit: Visit, target: ReleaseTarget__Output): Promi
 
   const after = { ...before, workspace, releases, tree, lastNumber: Math.max(number, before.lastNumber) };
   const outcome = await activate(visit, { before, after, release, stopsOld: start !== '' }, idle);
-  // What failed is likely to come again, mended.
+  // Keep the failed release's content: a corrected version will probably reuse most of it.
   await pruneContent(home, store, readApp(home).releases, outcome.failure ? entries : []).catch(
     (error: unknown) => outcome.warnings?.push(`Old releases could not be pruned: ${messageOf(error)}`),
   );

@@ -42,7 +42,7 @@ async function recoverApps(context: Context): Promise<void> {
   }
 }
 
-/** One whose record cannot be read is listed too, so that naming it tells why. */
+/** An app with an unreadable record is still listed, so that the user can name it and get the error. */
 function listApps(context: Context): { name: string; workspace?: string }[] {
   return appNames(context).flatMap((name) => {
     try {

@@ -13,7 +13,7 @@ import { hasContent, remove } from './tree.ts';
 /** Up to this size a file is copied without leaving the main thread. */
 const SMALL_BYTES = 2 ** 20;
 
-/** A copy that shares nothing that a write could reach. Where the file system can, it takes no room. */
+/** Copies a file so that writing to one never changes the other. Uses copy-on-write where the file system has it. */
 export async function copy(from: string, to: string, size: number): Promise<void> {
   if (size > SMALL_BYTES) return copyFile(from, to, constants.COPYFILE_FICLONE);
   copyFileSync(from, to);
@@ -60,7 +60,7 @@ export class Store {
     return this.#names.has(entry.content);
   }
 
-  /** Reads it through, for a power cut or a worn card may have spoilt it. */
+  /** Hashes the stored file again, since a power cut or a worn card may have damaged it. */
   async holds(entry: Entry, signal?: AbortSignal): Promise<boolean> {
     return this.lists(entry) && hasContent(this.pathOf(entry), entry, signal);
   }

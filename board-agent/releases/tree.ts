@@ -101,7 +101,7 @@ export async function intactFiles(
     const path = `${tree}/${entry.path}`;
     const stats = look(path);
     if (entry.kind === 'folder' && stats?.isDirectory()) folders.add(entry.path);
-    // A file with a second name can be changed through that.
+    // A file with another hard link could be changed through that link.
     if (entry.kind !== 'file' || !stats?.isFile() || stats.nlink > 1 || stats.size !== entry.size) continue;
     if (await hasContent(path, entry, signal)) intact.set(entry.path, stats);
   }

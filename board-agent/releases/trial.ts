@@ -62,7 +62,7 @@ export class Runner {
   async stop(started: Started): Promise<void> {
     if (await this.isRunning(started)) await this.#jobs.stop(started.jobId);
     if (!HAS_PROC) return;
-    // By the token alone: weeks later, its process id may be anybody's.
+    // Find its processes by their token only: weeks later, the process id may belong to another program.
     for (const token of this.withTokens(started).tokens) {
       await new Family({ pid: NaN, startTicks: 0, token, pipes: [] }).stop(DEFAULT_GRACE_MS);
     }
@@ -75,7 +75,7 @@ export class Runner {
       await this.stop({ command: last.command, jobId: last.id, tokens: [] });
   }
 
-  /** Why the release cannot stay, if there is a reason. */
+  /** Why the release must be rolled back, or nothing if it is healthy. */
   async prove(release: Release, cwd: string, started: Started | undefined): Promise<Failure | undefined> {
     const { health, healthTimeoutMs } = release;
     if (started) await this.#outwait(started, health ? SETTLE_MS.withHealth : SETTLE_MS.alone);

@@ -12,7 +12,7 @@ import type { Store } from './store.ts';
 
 const UUID_LENGTH = 36;
 
-/** The host, as the work on a folder or an app sees it. */
+/** What a sync or a deploy can ask of the host while it runs. */
 export interface Caller {
   /** Aborts when the host has left. */
   signal: AbortSignal;
@@ -98,7 +98,7 @@ export async function beginUpload({ signal, tell }: Caller): Promise<Upload> {
   return { entries, digest, fetch };
 }
 
-/** One entry for each content that `isAtHand` denies, in the manifest's order. */
+/** The entries whose content the board lacks, each content once, in the manifest's order. */
 export async function lacking(
   files: Entry[],
   isAtHand: (entry: Entry) => Promise<boolean>,

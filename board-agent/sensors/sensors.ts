@@ -67,7 +67,7 @@ function accelerator(root: string, open: Open, { load }: Profile): Sensor {
   const gauges = load.files.flatMap((pattern) => expand(root, pattern)).map(open);
   return () => {
     const percents = gauges.flatMap((gauge) => load.percents(gauge.read()));
-    // A mean could bring an impossible figure into range, where the judge would believe it.
+    // Averaging could hide an impossible reading, and the judge would then trust a broken sensor.
     const impossible = percents.find((percent) => percent < 0 || percent > 100);
     return { [load.metric]: impossible ?? sum(percents) / percents.length };
   };

@@ -1,5 +1,5 @@
 import { closeSync, openSync, readSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { namesIn, readText } from '../proc.ts';
 
 /** A read that takes longer goes to a slow bus or to firmware, and holds up the stamping of output. */
@@ -63,4 +63,15 @@ export class Gauge {
     if (this.#fd !== undefined) closeSync(this.#fd);
     this.#fd = undefined;
   }
+}
+
+/** The kernel writes -1 for a figure that it does not know. */
+export function countIn(...path: string[]): number | undefined {
+  const text = readValue(...path);
+  return /^\d+$/.test(text) ? Number(text) : undefined;
+}
+
+/** Shortest first, so video2 comes before video10. */
+export function namesUnder(...path: string[]): string[] {
+  return expand(join(...path), '*').map((found) => basename(found));
 }

@@ -124,7 +124,7 @@ function readManifests(workspace: string, plugins: Entry[], warnings: string[]):
 /** `user` is the user's own config, whose `apiKeyEnv` variables a .env may supply. */
 export function readCheckout(workspace: string, user: Config): Checkout {
   const warnings: string[] = [];
-  // Only config.json can hold deny rules. Without any other file moss is merely stricter, so it goes on.
+  // Only config.json can hold deny rules. Skipping any other broken file only makes moss stricter, so it goes on.
   function orSkip<T>(read: () => T): T | undefined {
     try {
       return read();

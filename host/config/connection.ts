@@ -1,4 +1,4 @@
-// From all that was said about models to one endpoint, one model and the key that belongs there.
+// Combines the flags, variables and files into one endpoint, one model, and the key for that endpoint.
 import { Exit, MossError } from '../../shared/error.ts';
 import { keepSecret } from '../../shared/secrets.ts';
 import { type Key, keysOf, usualKeys } from './keys.ts';
@@ -35,7 +35,7 @@ export interface Connection extends Pick<
   from: Partial<Record<'provider' | 'baseUrl' | 'model' | 'apiKey' | 'thinking', string>>;
 }
 
-/** All else is in order. `moss setup` can save such a model, for a key that comes later. */
+/** Only the key is missing. `moss setup` can still save such a model, and the key can be added later. */
 export class MissingKeyError extends MossError {}
 
 /** With nothing else to go by, a vendor's key in the environment says which vendor is meant. */

@@ -131,7 +131,7 @@ export async function saveDefault(profile: Profile): Promise<string | undefined>
     );
     if (!recipientOf(old) || recipientOf(old) === recipientOf(profile))
       return { ...replacing(old, profile), ...rest };
-    // Profiles that leaned on the old default's endpoint take it with them.
+    // Profiles that inherited the old default's endpoint get a copy of it.
     const endpoint = { provider: old.provider, baseUrl: old.baseUrl };
     const profiles = Object.entries(config.profiles ?? {}).map(([name, own]) => [
       name,
@@ -143,7 +143,7 @@ export async function saveDefault(profile: Profile): Promise<string | undefined>
   return keptAs;
 }
 
-/** At the same endpoint what is not said again stays, the key above all. */
+/** If the endpoint is unchanged, settings that were not given again are kept, above all the key. */
 export function replacing(old: Profile, profile: Profile): Profile {
   if (recipientOf(old) !== recipientOf(profile)) return profile;
   const { apiKey, apiKeyEnv, ...others } = old;

@@ -17,9 +17,9 @@ export interface Grant {
     | 'device';
   /** Relative to the workspace. */
   file: string;
-  /** All that it says, less its secrets. */
+  /** Its full text, with secrets masked. */
   summary: string;
-  /** Of all that it says, secrets included. */
+  /** A hash of its full text, secrets included. */
   digest: string;
 }
 

@@ -1,4 +1,4 @@
-// Every key has one recipient, settled by where the key was written. Nothing said elsewhere moves it.
+// An API key is sent to one endpoint only, decided by where the key was written. No other setting can redirect it.
 import { Exit } from '../../shared/error.ts';
 import { PROVIDER_NAMES, type ProviderName, PROVIDERS, recipientOf } from './providers.ts';
 import {
@@ -67,7 +67,7 @@ function writtenKey({ name, kind, values }: Source, inputs: Inputs): Omit<Key, '
   };
 }
 
-/** What a source that names no endpoint for its key leans on. A workspace has no say in the user's. */
+/** Where a key goes if its source names no endpoint. A workspace cannot affect this for the user's keys. */
 function beneath(source: Source, sources: Source[], inputs: Inputs): Source[] {
   const lower = sources.slice(sources.indexOf(source) + 1);
   switch (source.kind) {

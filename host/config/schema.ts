@@ -48,10 +48,7 @@ const duration = z.string().transform((value, context) => {
   return z.NEVER;
 });
 
-export const apiKeySchema = text.regex(
-  /^[!-~]*$/,
-  'it holds a space or a character that no key has; copy it again',
-);
+const apiKeySchema = text.regex(/^[!-~]*$/, 'it holds a space or a character that no key has; copy it again');
 
 /** A model and how to reach it: the top of config.json, a profile, the MOSS_ variables or the flags. */
 export const profileSchema = z.strictObject({
@@ -123,4 +120,3 @@ export type DeclaredHooks = z.output<typeof hooksSchema>;
 export type Profile = z.output<typeof profileSchema>;
 export type Price = z.output<typeof priceSchema>;
 export type Mode = (typeof MODES)[number];
-export type ThinkingLevel = (typeof THINKING_LEVELS)[number];

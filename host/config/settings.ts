@@ -18,7 +18,7 @@ export interface RetrySettings {
   idleTimeoutMs: number;
 }
 
-/** All that is in force in one workspace. What it may not yet do is in `trust.heldBack`, and nowhere else. */
+/** The settings in force in one workspace. Those that still wait for the user's trust are only in `trust.heldBack`. */
 export interface Settings {
   workspace: string;
   /** Which model to use is settled by `createModel`, so that a command that needs none never fails for it. */
@@ -55,7 +55,10 @@ function closeToOthers(user: Config): string[] {
   }
 }
 
-/** A workspace can always tighten. `granted` is its config once it is trusted. */
+/**
+ * A workspace may always make the rules stricter. `granted` is its config, which counts in full only once it is
+ * trusted.
+ */
 function permissionsOf(user: Config, checkout: Checkout, granted: Config): Settings['permissions'] {
   const { mode = 'full', allow = [], ask = [], deny = [] } = user.permissions ?? {};
   const asked = checkout.config.permissions ?? {};

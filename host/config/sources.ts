@@ -25,7 +25,7 @@ export interface Source {
   values: Profile;
 }
 
-/** Everything that has a say. The workspace's parts are empty until it is trusted. */
+/** Every source of model settings. The workspace's are empty until it is trusted. */
 export interface Inputs {
   flags: ModelFlags;
   environment: Variables;

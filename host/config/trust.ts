@@ -50,7 +50,7 @@ async function updateAnswers(change: (answers: Answers) => Answers): Promise<voi
   );
 }
 
-/** Accepts the list that was shown, even if the files have changed since: then it matches nothing. */
+/** Records trust in the list that the user saw. If the files have changed since, they stay untrusted. */
 export function grantTrust({ workspace, digest }: Trust): Promise<void> {
   return updateAnswers((answers) => ({ ...answers, [workspace]: { digest, trustedAt: Date.now() } }));
 }

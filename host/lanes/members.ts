@@ -4,7 +4,7 @@ import { didYouMean } from '../../shared/spelling.ts';
 import { validateGoal, type Budget } from '../goal/goal.ts';
 import { hasEndedWell, laneNamed, type Lane } from './roster.ts';
 
-export const MOST_MEMBERS = 16;
+const MOST_MEMBERS = 16;
 const MOST_LANES = 200;
 const NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.-]{0,63}$/u;
 const TAKEN = ['parent', 'observer'];

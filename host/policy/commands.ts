@@ -54,7 +54,7 @@ export function stepRestriction(policy: Policy, runner: Runner, step: Step): Dec
 }
 
 /** The pattern for an "always" answer: one subcommand with any arguments, or else this very command. */
-export function patternFor(step: Step): string {
+function patternFor(step: Step): string {
   const { program, words, prefix } = step;
   const length = PROJECT_TOOLS.test(program) ? 1 : TWO_LEVELS.test(words.join(' ')) ? 3 : 2;
   const head = words.slice(0, length);

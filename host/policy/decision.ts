@@ -17,7 +17,7 @@ export function allow(reason: string): Decision {
   return { action: 'allow', reason, always: [] };
 }
 
-/** The least that can be said for a call, so any other reason to allow it is given first. */
+/** The weakest reason to allow a call. Any other reason is shown in its place. */
 export const LOOKS = allow('It changes nothing.');
 
 export function ask(reason: string, ...always: string[]): Decision {
@@ -42,7 +42,7 @@ export function strictest(decisions: (Decision | undefined)[]): Decision {
   const questions = made.filter(({ action }) => action === 'ask');
   const hazardous = (questions.length > 0 ? questions : made)
     .filter(({ hazard }) => hazard)
-    // A danger that is known says more than one that could not be read.
+    // Report a known danger before a command that merely could not be read.
     .toSorted((a, b) => Number(a.hazard === 'unreadable') - Number(b.hazard === 'unreadable'));
   if (questions.length === 0) return hazardous[0] ?? made.find((decision) => decision !== LOOKS) ?? LOOKS;
   const reasons = [...new Set([...hazardous, ...questions].map(({ reason }) => reason))];

@@ -104,11 +104,13 @@ export function guardBoardStep(
   ];
 }
 
-export function boardPlace({ home = BOARD_HOME, cwd = '.' }: Exec): Place {
+function boardPlace({ home = BOARD_HOME, cwd = '.' }: Exec): Place {
   return { cwd: boardPath(cwd, home), home };
 }
 
-/** The steps that the model answers for. In a command of the user's, those that its edits have added. */
+/**
+ * The steps that the model is responsible for. If the user wrote the command, only those added by the model's edits.
+ */
 export function modelsSteps(effect: Exec): Step[] {
   const stepsWith = (scripts: Scripts | undefined): Step[] =>
     analyzeShell(effect.command, { ...boardPlace(effect), scripts }).steps;

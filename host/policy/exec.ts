@@ -154,7 +154,7 @@ export function decideExec(policy: Policy, tool: string, { command, scripts }: E
   const guard = guardHost(policy, tool, analyzeShell(command, { ...place, scripts }).steps, scripts);
   // cmd runs a git.cmd in the workspace in place of git.
   const standIns = isOnWindows(place.cwd) && { scripts };
-  // A variable's value is a guess. It may count against a command, but never for it.
+  // A variable's value is only a guess, so it may be a reason to refuse a command, but never to allow it.
   const parts = analyzeShell(command, { ...place, keepsVariables: true, ...standIns })
     .steps.filter((step) => step.foundIn === undefined && step.remote === undefined)
     .flatMap((step) => decidePart(policy, tool, step));

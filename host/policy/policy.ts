@@ -16,7 +16,7 @@ export function stricterMode(a: Mode, b: Mode): Mode {
 const CONFINEMENTS = ['none', 'workspace-write', 'offline', 'read-only'] as const;
 export type Confinement = (typeof CONFINEMENTS)[number];
 
-/** In the order that they count. */
+/** In order of precedence. */
 export const ACTIONS = ['deny', 'ask', 'allow'] as const;
 export type Action = (typeof ACTIONS)[number];
 

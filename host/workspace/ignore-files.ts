@@ -30,7 +30,7 @@ export function linesOf(file: string): string[] {
 
 const isEndless = (line: string): boolean => !line.startsWith('#') && line.split('**/').length > 5;
 
-/** None where the lines hold no pattern, since each file costs time for every path. */
+/** Returns nothing if the lines hold no pattern, since every ignore file is tested against every path. */
 export function ignoreFile(lines: (string | Ignore)[], locate: Locate, ignoresCase = false): IgnoreFile[] {
   if (lines.every((line) => typeof line === 'string' && /^(#|$)/.test(line))) return [];
   const endless = lines.find((line) => typeof line === 'string' && isEndless(line));
@@ -53,7 +53,9 @@ export function ignoredBy(files: readonly IgnoreFile[], path: string): boolean |
   return undefined;
 }
 
-/** A file takes all that is inside a folder that it ignores as ignored, so it must learn that one was let in. */
+/**
+ * An ignore file also ignores everything inside an ignored folder, so it must be told when such a folder was let in.
+ */
 export function admitting(files: readonly IgnoreFile[], folder: string): IgnoreFile[] {
   return files.flatMap((file) => {
     const path = file.locate(folder);

@@ -7,7 +7,10 @@ export const FPS = 'fps';
 /** On a frame's line, the time in seconds by the workload's own monotonic clock. */
 export const OWN_TIME = 'monotonic';
 
-/** Samples that measure nothing, but tell the judge what a log let slip. No metric's name begins with `!`. */
+/**
+ * Marks: samples that are no measurement, but tell the judge of something odd in the log. Their names begin with `!`,
+ * as no metric's can.
+ */
 export const Mark = {
   /** A node of a launch died. The series is its process. */
   died: '!died',
@@ -104,7 +107,7 @@ export function numberIn(line: string, pattern: RegExp): number {
   return decimal(textIn(line, pattern));
 }
 
-/** For reading that a user wrote. Its first failure is marked, since the lines from there on go unread. */
+/** Wraps a user's own pattern or parser. Its first failure is marked, since no later line is read. */
 export function untilFailure(emit: Emit, read: (line: string) => void): (line: string) => void {
   let hasFailed = false;
   return (line) => {

@@ -50,7 +50,7 @@ function read(line: string, emit: Emit): void {
   if (!match || (match.index > 0 && ECHOED_SOURCE.test(line.slice(0, match.index + 1)))) return;
   const rest = line.slice(match.index + match[0].length);
   if (whole) return readPairs(rest, emit, whole[1] === 'frame');
-  // Such a line can prove nothing, but its values must not go unnoticed.
+  // Such a line cannot count towards a PASS, but a bad value in it must still reach the judge.
   for (const { name, value } of pairsIn(rest)) {
     if (METRIC_NAME.test(name) && name !== FRAME) emit(name, `${match[0]} ${name}=${value}`);
   }

@@ -1,4 +1,4 @@
-// The one door between a parser and the judge. What cannot be a sample leaves it as a mark: nothing is dropped.
+// Every value passes through here from a parser to the judge. An unusable one becomes a mark, so nothing is dropped.
 import { createHash } from 'node:crypto';
 import type { Sample } from '../sample.ts';
 import { isMeasurement, Mark, packRemark, type Remark } from './format.ts';
@@ -19,7 +19,7 @@ function shortName(series: string): string {
 }
 
 /** Cut between words: the host can mask a whole secret, but not half of one. */
-export function quoteOf(text: string): string {
+function quoteOf(text: string): string {
   return text.length <= LONGEST_QUOTE ? text : `${text.slice(0, text.lastIndexOf(' ', LONGEST_QUOTE) + 1)}…`;
 }
 
@@ -27,7 +27,7 @@ export class Readings {
   #taken: Reading[] = [];
   readonly #quotes = new Set<string>();
 
-  /** Of the current line. */
+  /** The readings of the current line. */
   get taken(): readonly Reading[] {
     return this.#taken;
   }
@@ -51,7 +51,7 @@ export class Readings {
     this.#taken.push({ metric: mark, series, value });
   }
 
-  /** Hands over the current line's, and begins the next line. */
+  /** Returns the current line's readings, and starts the next line. */
   finishLine(): Reading[] {
     const taken = this.#taken;
     this.#taken = [];

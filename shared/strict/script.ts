@@ -31,7 +31,10 @@ import { definitionsFor } from './runtime.ts';
 export type Role = 'task' | 'stream' | 'service' | 'hook';
 
 interface Place {
-  /** What a failed line does: tell moss, end the subshell or function around it, or nothing, as in a condition. */
+  /**
+   * What happens when a line fails: moss is told, the subshell or function around it ends, or, in a condition,
+   * nothing.
+   */
   onFailure: 'tell' | 'exit' | 'return' | 'ignore';
   isInLoop: boolean;
   /** In a block whose status is asked for, as in `{ a; b; } || exit 1`: the variable that remembers a failed line. */
@@ -236,7 +239,7 @@ class Rewriter {
       if (at <= lastOr || (isIf && !isLast)) {
         this.#condition(member, { ...asCondition(place), trustsSearch: list.operators[at] === '&&' });
       } else if (isIf && !counts(member)) {
-        // The question may say no, but the action may not fail.
+        // In a short `if`, the test may fail, but the command that it guards may not.
         this.#insert(member.pos, '{ ');
         this.visit(member, place);
         this.#insert(member.end, `${this.#check(member, place)}; }`);

@@ -151,7 +151,7 @@ export async function addDevice(device: Device, { replace = false } = {}): Promi
   await changeDevices((devices) => {
     const old = devices.find(({ id }) => isSameId(id, device.id));
     if (!old) return [...devices, device];
-    // A key that moss installed after the first time is no difference of the user's making.
+    // A key that moss itself installed since does not make this a different device.
     const asked =
       replace || old.installedKey === undefined ? device : { ...device, key: device.key ?? old.key };
     if (!replace && chosenPart(deviceSchema.parse(asked)) !== chosenPart(old)) {

@@ -41,7 +41,7 @@ function runningIn(headers: string[], bootId: string): Running[] {
   });
 }
 
-/** Returns only if the jobs are all this person's own, or if they say yes. A service is nobody's own. */
+/** Throws unless all the jobs are this person's, or they confirm. A service always needs confirming. */
 export async function confirmStopping(
   id: string,
   jobs: Running[],
@@ -86,7 +86,7 @@ async function stopLocally(options: StopOptions): Promise<string[]> {
   try {
     for (const { id } of jobs) writeFileSync(join(root, id, 'stop'), JSON.stringify(thisPerson()));
   } catch {
-    // On a full disk the jobs stop all the same, without the name.
+    // If the disk is full, the jobs are still stopped, without a record of who did it.
   }
   if (existsSync(folder)) await runLocalAgent('stop', folder);
   return jobs.map(({ id }) => id);

@@ -19,7 +19,7 @@ export interface TrustedKey {
   now: string;
 }
 
-/** Nobody looked at a key that a script takes blindly, so with no person there the key must be named. */
+/** A script must name the key that it expects, since nobody is there to check the fingerprint. */
 async function confirmChange(
   id: string,
   { host, before, now }: TrustedKey,

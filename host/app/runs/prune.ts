@@ -4,7 +4,7 @@ import { pruneCheckpoints } from '../../conversation/checkpoint/prune.ts';
 import { listRecords } from '../../ledger/listing.ts';
 import { claim } from '../../ledger/owner.ts';
 import { RUN_KINDS, RUN_STATUSES, type RunRecord } from '../../ledger/record.ts';
-import { makeIgnored, stateFolder } from '../../ledger/state-folder.ts';
+import { makeIgnored, stateFolder } from '../../workspace/state-folder.ts';
 import { runsFolder, type RunFilter } from '../../ledger/store.ts';
 import { deleteWorktree, worktreeOf } from '../../goal/child/worktree.ts';
 import { discardOrphanedTerms, discardTerms } from '../../goal/terms.ts';

@@ -129,7 +129,7 @@ function figureOfFrames(series: Series, scope: Scope): Figure | NoFigure {
 }
 
 /** A slow stretch prints fewer reports, so each printed rate weighs as much as the time that it covers. */
-export function meanOf({ metric, times, values }: Series, { periodMs }: Supply): number {
+function meanOf({ metric, times, values }: Series, { periodMs }: Supply): number {
   if (metric !== FPS || periodMs === 'end') return sumOf(values) / values.length;
   const weights = times.map((time, index) => Math.max(periodMs || 1000, time - (times[index - 1] ?? time)));
   return sumOf(values.map((value, index) => value * (weights[index] ?? 0))) / sumOf(weights);

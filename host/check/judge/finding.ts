@@ -43,7 +43,7 @@ export function findingOf(figure: Figure, series: Series, scope: Scope): Finding
 }
 
 /** The longest stretch of the interval without a sample, its two ends included. */
-export function longestGap(series: Series, interval: Interval): Interval {
+function longestGap(series: Series, interval: Interval): Interval {
   const [from, to] = rangeOf(series, interval);
   let longest = { startMs: interval.startMs, endMs: interval.startMs };
   let startMs = interval.startMs;

@@ -5,7 +5,7 @@ import { Exit, hasCode, messageOf, MossError, refuse } from '../../../shared/err
 import { hashFile } from '../../../shared/hashing.ts';
 import { digestOf, MAX_ENTRIES, parentOf, type Entry } from '../../../shared/manifest.ts';
 import { walk } from '../../workspace/walk.ts';
-import { chooser, type IgnoreReason } from './staying-home.ts';
+import { chooser, type IgnoreReason } from './exclusions.ts';
 
 export interface LeftOut {
   /** Closes with `/` if it is a folder. */

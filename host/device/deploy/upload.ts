@@ -10,7 +10,7 @@ import { CONTENT_CHANNEL, Releases } from '../../../shared/release-wire.ts';
 import type { Board, Method } from '../link/board.ts';
 import { LinkError } from '../link/transport.ts';
 import type { Build } from './build.ts';
-import { pour } from './pour.ts';
+import { sendPaced } from './pacing.ts';
 
 /** A path and a link's target take up to 4 KiB each, so a batch stays under gRPC's 4 MiB. */
 const BATCH_ENTRIES = 400;
@@ -91,7 +91,7 @@ async function sendContent(
   }
   const channel = addAbortSignal(signal, await board.raw(CONTENT_CHANNEL, { signal }));
   channel.write(upload);
-  await pour(channel, chunks, onSent, signal);
+  await sendPaced(channel, chunks, onSent, signal);
 }
 
 /** Follows one of the board's long calls to its last event, and sends it the build where it asks for one. */

@@ -31,7 +31,7 @@ interface Upload {
   sizeBytes: number;
   sha256: string;
   input: () => Readable;
-  /** The board's Node. Without it the upload is one. */
+  /** The path of the board's Node. Absent when the file being uploaded is Node itself. */
   node?: string;
 }
 
@@ -75,7 +75,7 @@ function upload(site: Site, { what, target, sizeBytes, sha256, input, node = '' 
   });
 }
 
-/** The board's path to it, or why it will not do. */
+/** Returns its path on the board, or the reason why it cannot run there. */
 async function tryBinary(site: Site, binary: Binary): Promise<{ path: string; version: string } | string> {
   const path = posix.join(site.survey.text('folder'), 'runtimes', `node-${binary.sha256.slice(0, 16)}`);
   const what = `Sending Node to ${site.device.id}`;

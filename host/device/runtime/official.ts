@@ -9,7 +9,7 @@ import { type LinkOptions, patienceMs } from '../link/link.ts';
 import type { Binary } from './binary.ts';
 import { cachedBinary } from './cache.ts';
 
-/** The last line with builds for 32-bit Arm. */
+/** The last major version of Node with builds for 32-bit Arm. */
 const LINE = 'v22';
 const DEFAULT_MIRROR = 'https://nodejs.org/dist';
 const DOWNLOAD_PATIENCE = 3;

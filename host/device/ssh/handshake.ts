@@ -123,7 +123,7 @@ class Attempt {
     const { hop, keyTypes, login } = this.#plan;
     const client = this.#client;
     const attempts = login?.attempts(this.#exchange);
-    // A key that could not sign is passed over; Login knows why.
+    // A key that could not sign is skipped. Login has recorded the reason.
     client.on('error', (error) => error.level === 'agent' || this.#lose(error));
     client.on('close', () => this.#lose(new Error('it closed the connection')));
     client.on('ready', () => onReady({ client, socket }));
@@ -166,7 +166,7 @@ class Attempt {
     return attempt.value;
   }
 
-  /** The time that a person takes is not the board's. */
+  /** Time spent waiting for the user's answer does not count towards the board's time-out. */
   async #ask(question: string, isSecret: boolean): Promise<string> {
     this.#deadline.stop();
     try {

@@ -45,7 +45,7 @@ export function refuseRevoked(device: Device, hop: Hop, shown: HostKey): void {
   );
 }
 
-/** The pin outranks known_hosts, which goes by address and so may speak of another board. */
+/** A pinned key wins over known_hosts, whose entry for this address may belong to another board. */
 export function expectedKeys(device: Device, hop: Hop): (Pin & { where: string })[] {
   const pin = pinOf(device, hop);
   if (pin) return [{ ...pin, where: 'pinned' }];

@@ -97,7 +97,7 @@ export class Session {
   #end(reason: unknown): void {
     if (this.ended.aborted) return;
     this.#ended.abort(reason);
-    // The goodbye keeps the board's log quiet. A stalled link would never answer it.
+    // Disconnect properly, so that the board logs no error, but do not wait: a stalled link would never answer.
     for (const { client, socket } of this.#connections) {
       client.end();
       socket.uncork();

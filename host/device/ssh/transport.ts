@@ -158,6 +158,6 @@ async function turnOffNagle(session: Session, asked: Promise<unknown>): Promise<
     channel.stderr.resume();
     await once(channel.resume(), 'close', { signal: AbortSignal.timeout(patienceMs()) });
   } catch {
-    // Whatever went wrong, the stage that follows meets it too, and reports it.
+    // Ignore the error: the next stage runs into it too, and reports it.
   }
 }

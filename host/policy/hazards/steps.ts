@@ -44,7 +44,7 @@ export function hazardsOf(step: Step): Hazard[] {
   return (
     found
       .filter((hazard) => hazard !== undefined)
-      // Ordinary scripts are full of "$CC" and eval. Asking about each would teach people to say yes.
+      // Ordinary scripts are full of "$CC" and eval. Asking about each would train people to approve without reading.
       .filter(
         (hazard) => hazard.kind !== 'unreadable' || step.foundIn === undefined || step.unreadable === UNREAD,
       )

@@ -122,7 +122,7 @@ function knownUse(program: string, args: string[]): Partial<FileUse> {
     case 'tar':
       return tar(args);
     case 'git': {
-      // The runs are ignored files, which is what -x removes. Git passes over them unless it is forced twice.
+      // `git clean -x` removes ignored files, which moss's runs are. Git spares them unless it is forced twice.
       if (!operands.includes('clean') || !hasOption(parsed, '-x -X') || hasOption(parsed, '-n --dry-run'))
         return {};
       const forces = args.join(' ').match(/(?<=(^| )-[a-zA-Z]*)f|--force/g) ?? [];

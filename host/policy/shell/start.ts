@@ -1,8 +1,7 @@
 // Follows one simple command through its wrappers, to the programs that it starts in the end.
 import { posix } from 'node:path';
-import { commandsInCode } from './code.ts';
 import { filesOf } from './files.ts';
-import { isTransparent, launchesOf, onlyLaunches, type Launch } from './launchers.ts';
+import { commandsInCode, isTransparent, type Launch, launchesOf, onlyLaunches } from './launchers.ts';
 import { makeCall, recipeLines } from './make.ts';
 import { BOARD_HOME, CONTAINER, CUT_SHORT, UNREAD, type Shell, type Step } from './step.ts';
 import { filesNamed, launchesOnWindows, programOnWindows, shellOfScript } from './windows-programs.ts';

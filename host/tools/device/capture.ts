@@ -28,7 +28,7 @@ const captureInput = z.object({
 
 type Input = z.infer<typeof captureInput>;
 
-/** One call's files. The board names them, so only a tamed last part of each name is used. */
+/** The files of one call. Their names come from the board, so only the last part of each is used, made safe. */
 class Haul {
   readonly paths: string[] = [];
   readonly #context: ToolContext;
@@ -39,7 +39,7 @@ class Haul {
     this.#context = context;
   }
 
-  /** Returns what takes the file's bytes. */
+  /** Returns a function that receives the file's bytes. */
   begin(name: string): (data: Buffer) => void {
     const { run, workspace } = this.#context;
     mkdirSync(join(run.dir, 'captures'), { recursive: true });

@@ -64,7 +64,7 @@ async function planFor(
     const isMeant = goal.devices?.some((id) => isSameId(id, device)) ?? !isSameId(device, LOCAL);
     return { check, devices: [device], definedBy: isMeant ? 'user' : 'model' };
   }
-  // A complaint about a file quotes it.
+  // An error about a check file quotes its text, so the model needs permission to read it.
   if (file) await context.authorize({ kind: 'read', path: resolvePath(workspace, file) });
   const check = file
     ? loadCheck(resolve(workspace, file))
@@ -122,7 +122,7 @@ export function deviceMeasureTool(boards: Boards, goal: GoalCheck | undefined): 
       const ids = await Promise.all(
         devices.map(async (device) => (await boards.open(device, context)).board.id),
       );
-      // One of the model's own is taken whole, since it may be handed to an acceptance command as evidence.
+      // The model's own check never stops early, since it may be handed to an acceptance command as evidence.
       const result = await measure(run, check, ids, { signal, definedBy, failFast: check === goal?.check });
       const captured = result.boards
         .flatMap(({ evidence }) => evidence?.files ?? [])

@@ -14,7 +14,7 @@ import { displayPath, resolvePath } from './path.ts';
 export interface FileEdit {
   path: string;
   apply: (before: string | undefined) => string | undefined;
-  /** Set where the edit does not name the text that it takes away. */
+  /** Set when the edit replaces text without quoting it, as a write of the whole file does. */
   replacesAll?: boolean;
 }
 

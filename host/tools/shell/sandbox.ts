@@ -82,7 +82,7 @@ export function hasSandbox(): boolean {
   return works;
 }
 
-/** How to run a command within these walls. Without a sandbox, policy has already asked or refused. */
+/** How to run a command under this confinement. If there is no sandbox, policy has already asked or refused. */
 export function sandboxed(walls: Walls): { wrapper: string[] | undefined; env: Record<string, string> } {
   const { scratch } = walls;
   return {

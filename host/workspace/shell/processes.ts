@@ -35,7 +35,10 @@ function send(pid: number, name: NodeJS.Signals): void {
   }
 }
 
-/** Reading every process takes longer than a short command. Ids rise, and do not go full circle within a second. */
+/**
+ * Reading every process takes longer than a short command. Process ids rise, and do not wrap within a second, so
+ * older ones can be skipped.
+ */
 function pidsSince(first: number, ageMs: number): number[] {
   if (process.platform !== 'linux') return [];
   const pids = readdirSync('/proc').map(Number).filter(Boolean);

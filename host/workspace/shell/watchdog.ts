@@ -16,7 +16,10 @@ kill -s KILL -- "-$0"
 done
 `;
 
-/** Close its input to set it off, or kill it to call it off. `mark` finds the processes that left the group. */
+/**
+ * Closing its input makes it end the group, and killing it cancels that. `mark` finds the processes that left the
+ * group.
+ */
 export function startWatchdog(group: number, mark = ''): ChildProcess {
   return spawn('/bin/sh', ['-c', WATCHDOG, String(group), mark], {
     detached: true,

@@ -1,4 +1,4 @@
-// What a deploy adds to git's rules: private names stay home, and .mossignore and --include overrule git.
+// Which files a deploy leaves out: what git ignores, and private names. .mossignore and --include overrule git.
 import type { Dirent } from 'node:fs';
 import { join } from 'node:path';
 import { parentOf } from '../../../shared/manifest.ts';
@@ -38,7 +38,7 @@ interface Inside {
   wishes: { wish: string; locate: Locate }[];
   /** Those that spell out a private name. A wide pattern such as `!*` releases no secret. */
   wishedPrivate: IgnoreFile[];
-  /** Set where the folder stays home, and is entered only to reach something that was named. */
+  /** Set when the folder is left out, and is entered only to reach a path that the user included. */
   reason?: IgnoreReason;
 }
 
@@ -75,7 +75,7 @@ export function chooser(
     PRIVATE_PATH.test(path) ||
     (/(^|\/)\.npmrc$/.test(path) && linesOf(join(root, path)).some((line) => NPM_LOGIN.test(line)));
 
-  /** Undefined leaves it to git. */
+  /** Undefined means that git's rules decide. */
   function fateOf(path: string, tested: string, inside: Inside): IgnoreReason | 'sent' | undefined {
     const named = include.filter((included) => `${path}/`.startsWith(`${included}/`));
     if (named.some((included) => included === path || isPrivate(included))) return 'sent';

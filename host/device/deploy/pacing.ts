@@ -9,7 +9,7 @@ const LATELY_MS = 2000;
 const LEAST_UNDER_WAY = 2;
 
 /** A channel that breaks is not reported from here: the board's call says why. */
-export async function pour(
+export async function sendPaced(
   channel: Duplex,
   chunks: Iterable<Buffer>,
   onSent: (bytes: number) => void,

@@ -1,7 +1,7 @@
 import { Duplex } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import { expect } from 'chai';
-import { pour } from '../../../host/device/deploy/pour.ts';
+import { sendPaced } from '../../../host/device/deploy/pacing.ts';
 import { ACKNOWLEDGED_BYTES } from '../../../shared/release-wire.ts';
 
 describe('bulk content', () => {
@@ -14,7 +14,7 @@ describe('bulk content', () => {
         done();
       },
     });
-    const pouring = pour(
+    const pouring = sendPaced(
       link,
       [Buffer.alloc(100 * ACKNOWLEDGED_BYTES)],
       () => {},
