@@ -64,7 +64,7 @@ describe("a writing lane's worktree", () => {
     expect(['a', 'gone', '新 文件'].map(crew.read)).to.eql([LINES.replace('one', 'ONE'), 'x', undefined]);
   });
 
-  it('loses neither side of a conflict, until the run is pruned', async () => {
+  it('loses neither side of a conflict, also when the run is pruned', async () => {
     const parentEdit = () => (writeFileSync(join(crew.workspace, 'a'), 'ours\n'), 'Done.');
     const crew = ledCrew(
       { Lead: [writer()], Work: [shell('echo theirs > a; echo b > b'), parentEdit] },
@@ -75,7 +75,9 @@ describe("a writing lane's worktree", () => {
     const [, marked, copy] = /lines; (.*) shows.* is in (.*)\.$/.exec(crew.reasonOf('w')!)!;
     expect([crew.read('a'), crew.read('b'), textAt(copy, 'a')]).to.eql(['ours\n', 'b\n', 'theirs\n']);
     expect(textAt('/', marked)).to.equal('<<<<<<< workspace\nours\n=======\ntheirs\n>>>>>>> lane\n');
-    pruneRuns(crew.workspace, { kind: ['chat'] });
+    const kept: string[] = [];
+    pruneRuns(crew.workspace, { kind: ['chat'], onKept: (folder) => kept.push(folder) });
+    expect(kept.map((folder) => textAt(folder, 'worktree/a'))).to.eql(['theirs\n']);
     expect(readdirSync(join(crew.workspace, '.moss/worktrees'))).to.eql(['.gitignore']);
   });
 

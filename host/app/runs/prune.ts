@@ -8,6 +8,7 @@ import { makeIgnored, stateFolder } from '../../workspace/state-folder.ts';
 import { runsFolder, type RunFilter } from '../../ledger/store.ts';
 import { deleteWorktree, worktreeOf } from '../../goal/child/worktree.ts';
 import { discardOrphanedTerms, discardTerms } from '../../goal/terms.ts';
+import { hasWorktree } from './child/worktree.ts';
 
 export interface PruneOptions extends Pick<RunFilter, 'kind' | 'status'> {
   /** How many of the newest runs to keep. */
@@ -19,15 +20,21 @@ export interface PruneOptions extends Pick<RunFilter, 'kind' | 'status'> {
   onKept?: (folder: string) => void;
 }
 
-/** A file that moss replaced to restore a seal may be the only copy of an edit by the user, so it is kept. */
+/**
+ * A file that moss replaced to restore a seal may be the only copy of an edit by the user, so it is kept.
+ * So is a lane's worktree, which outlives the lane only if it holds work that was not merged.
+ */
 function keepDisplaced(workspace: string, runId: string, { onKept }: PruneOptions): void {
   const dir = join(runsFolder(workspace), runId);
-  const names = ['tampered', 'outputs'].filter((name) => existsSync(join(dir, name)));
-  if (names.length === 0) return;
+  const worktree = worktreeOf(workspace, runId);
+  const folders = ['tampered', 'outputs'].map((name) => ({ name, path: join(dir, name) }));
+  if (hasWorktree(worktree)) folders.push({ name: 'worktree', path: worktree });
+  const found = folders.filter(({ path }) => existsSync(path));
+  if (found.length === 0) return;
   makeIgnored(stateFolder(workspace, 'kept'));
   const kept = stateFolder(workspace, 'kept', runId);
   mkdirSync(kept, { recursive: true });
-  for (const name of names) renameSync(join(dir, name), join(kept, name));
+  for (const { name, path } of found) renameSync(path, join(kept, name));
   onKept?.(kept);
 }
 

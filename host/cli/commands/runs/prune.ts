@@ -24,8 +24,7 @@ function prune({ olderThan, json, ...options }: PruneOptions & { olderThan?: num
   if (json) return printJson({ version: 1, dryRun: options.dryRun === true, runs, kept });
   if (options.dryRun && runs.length > 0) print(formatRuns(runs));
   print(`${options.dryRun ? 'Would delete' : 'Deleted'} ${plural(runs.length, 'run')}.`);
-  for (const folder of kept)
-    print(`Changed copies of sealed files may be your work, and are kept in ${folder}.`);
+  for (const folder of kept) print(`Unmerged work and changed copies of sealed files are kept in ${folder}.`);
 }
 
 export function define(command: Command): void {
