@@ -14,6 +14,7 @@ const USAGE = `Usage: node agent.cjs COMMAND [--dir FOLDER]
   stop                    stop every job and every agent of the folder
   purge                   delete the folder's apps and checks, keep what others wrote in them, and say where
   recover                 stop what the jobs of dead agents left running
+  overdue JOB             stop a job whose agent has let its time limit pass
   inventory               print the board's inventory as JSON`;
 
 async function recover(folder: string): Promise<void> {
@@ -26,7 +27,7 @@ async function main(): Promise<void> {
     allowPositionals: true,
     options: { dir: { type: 'string' }, marker: { type: 'string' }, detached: { type: 'boolean' } },
   });
-  const [command] = positionals;
+  const [command, job = ''] = positionals;
   const folder = resolve(homedir(), values.dir ?? AGENT_FOLDER);
   const hash = shortHash(readFileSync(__filename));
   switch (command) {
@@ -48,6 +49,10 @@ async function main(): Promise<void> {
       return console.log((await (await import('./releases/purge.ts')).purge(folder)).join('\n'));
     case 'recover':
       return recover(folder);
+    case 'overdue': {
+      const { JobStore } = await import('./jobs/store.ts');
+      return (await import('./jobs/backstop.ts')).stopOverdue(new JobStore(folder), job);
+    }
     case 'inventory':
       return console.log(JSON.stringify(await (await import('./gather-inventory.ts')).gatherInventory()));
     default:

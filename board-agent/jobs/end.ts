@@ -16,6 +16,10 @@ export const AGENT_TOLD_TO_EXIT: Outcome = {
   kind: 'AGENT_DIED',
   reason: 'The agent was told to exit while the job ran, as happens at a reboot or a logout.',
 };
+export const AGENT_FROZE: Outcome = {
+  kind: 'AGENT_DIED',
+  reason: "The agent was frozen when the job's time was up, so the job was stopped without it.",
+};
 export const DAMAGED: Outcome = {
   kind: 'DAMAGED',
   reason: "Some of the job's records are missing from the board's disk, as happens after a power cut.",

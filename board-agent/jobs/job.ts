@@ -5,9 +5,19 @@ import { messageOf } from '../../shared/error.ts';
 import { noteProducts } from '../releases/folder-record.ts';
 import { readGovernor } from '../sensors/sensors.ts';
 import { Alarm } from './alarm.ts';
+import { postBackstop } from './backstop.ts';
 import { capture, snapshot, type Snapshot } from './capture.ts';
 import { startChild, type Child, type ExitStatus } from './child.ts';
-import { buildFailed, diskFilled, endOf, exited, isDiskFull, notRecorded, timedOut } from './end.ts';
+import {
+  AGENT_FROZE,
+  buildFailed,
+  diskFilled,
+  endOf,
+  exited,
+  isDiskFull,
+  notRecorded,
+  timedOut,
+} from './end.ts';
 import type { End, Outcome } from './end.ts';
 import { DEFAULT_GRACE_MS, mergeSweeps, type Sweep } from './family.ts';
 import { Input } from './input.ts';
@@ -173,9 +183,18 @@ export class RunningJob {
     if (limitMs > 0 && !this.#outcome) {
       this.#deadline.set(this.#recorder.now() + limitMs, () => this.conclude(timedOut(what, limitMs)));
     }
+    const longestMs = Math.min(limitMs || Infinity, what === 'command' ? this.#latestEndMs() : Infinity);
+    const callOff = longestMs < Infinity ? postBackstop(this.#store, this.#spec.id, longestMs) : undefined;
     const status = await Promise.race([this.#concluded, child.exited]);
+    if (callOff?.()) this.#failure ??= AGENT_FROZE;
     this.#deadline.clear();
     return status;
+  }
+
+  /** How long after the workload's start a timed interval can end. */
+  #latestEndMs(): number {
+    const plan = this.#spec.measurement;
+    return plan?.durationMs ? (plan.startupMs || Infinity) + plan.warmupMs + plan.durationMs : Infinity;
   }
 
   #concludeFromExit(status: ExitStatus, outcome: Outcome): void {

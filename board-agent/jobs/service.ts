@@ -36,7 +36,7 @@ async function* reserve(jobs: JobTable, holder: string, signal: AbortSignal): As
 
 async function* watch(
   jobs: JobTable,
-  { id, after, start, snapshot, paces }: WatchRequest__Output,
+  { id, after, start, snapshot, paces, collects }: WatchRequest__Output,
   signal: AbortSignal,
 ): AsyncGenerator<SpooledReply> {
   const isNew = start !== null && jobs.ensure({ ...start, id });
@@ -60,7 +60,9 @@ async function* watch(
         if (snapshot && !end && records.slice(-1).some((last) => RECORD.decode(last).timeMs > askedMs))
           return;
       } else if (end) {
-        return yield { end: reader.sequence < end.lastSequence ? { ...end, ...DAMAGED } : end };
+        yield { end: reader.sequence < end.lastSequence ? { ...end, ...DAMAGED } : end };
+        if (collects) jobs.store.markCollected(id);
+        return;
       } else if (snapshot) return;
       else await jobs.changed(id, signal);
     }

@@ -11,8 +11,12 @@ const ID = /^\w[\w.-]{0,99}$/;
 /** Taken while the disk has room, so that a job can still say that it filled up. */
 const END_RESERVE = ' '.repeat(4000);
 
-/** Measurements are counted apart, so that no number of commands pushes out one that awaits collection. */
-const KEPT = { plain: { count: 50, bytes: 64 * 2 ** 20 }, measured: { count: 50, bytes: 1024 * 2 ** 20 } };
+/** Each kind is counted apart, so that no number of commands or checks pushes out a result that nobody has yet. */
+const KEPT = {
+  plain: { count: 50, bytes: 64 * 2 ** 20 },
+  measured: { count: 50, bytes: 2 ** 30 },
+  uncollected: { count: 1000, bytes: 4 * 2 ** 30 },
+};
 const KEPT_AT_LEAST_MS = 60_000;
 
 export interface Header {
@@ -67,6 +71,7 @@ export class JobStore {
     const header = { version: FORMAT, number: ++this.#number, uptimeMs: uptimeMs(), ...fields };
     try {
       writeFileSync(join(folder, 'end.reserve'), END_RESERVE);
+      if (fields.isMeasurement) writeFileSync(join(folder, 'uncollected'), '');
       writeFileSync(join(folder, 'job.json'), JSON.stringify(header), { flush: fields.isMeasurement });
     } catch (error) {
       rmSync(folder, { recursive: true, force: true });
@@ -128,14 +133,25 @@ export class JobStore {
     return existsSync(path) ? stopped(parsed(readText(path)), header.startedBy) : undefined;
   }
 
+  /** A host has been sent the whole of this measurement. */
+  markCollected(id: string): void {
+    rmSync(join(this.folderOf(id), 'uncollected'), { force: true });
+  }
+
   /** Removes the oldest ended jobs. The newest of each kind stays, whatever its size. */
   prune(isInUse: (id: string) => boolean): void {
-    const used = { plain: { count: 0, bytes: 0 }, measured: { count: 0, bytes: 0 } };
+    const used = {
+      plain: { count: 0, bytes: 0 },
+      measured: { count: 0, bytes: 0 },
+      uncollected: { count: 0, bytes: 0 },
+    };
     for (const header of this.headers().toReversed()) {
       const end = this.end(header.id);
       if (!end) continue;
       const folder = this.folderOf(header.id);
-      const kind = header.isMeasurement ? 'measured' : 'plain';
+      const isAwaited = end.kind !== 'STOPPED' && existsSync(join(folder, 'uncollected'));
+      const collectedKind = header.isMeasurement ? 'measured' : 'plain';
+      const kind = isAwaited ? 'uncollected' : collectedKind;
       const total = used[kind];
       total.count++;
       for (const name of namesIn(folder)) {

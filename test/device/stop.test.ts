@@ -12,6 +12,7 @@ import { newUser, ROOT } from '../support/moss.ts';
 import { isAlive, kill } from '../support/processes.ts';
 import { writeFiles } from '../support/scratch.ts';
 import { startSshd } from '../support/sshd.ts';
+import { waitFor } from '../support/wait.ts';
 import { failureOf, person, useBoards } from './ssh/boards.ts';
 
 const SLEEPER = 'echo $$ > ~/pid; exec sleep 600';
@@ -81,6 +82,24 @@ describe('an agent that is frozen', () => {
     expect(error.message).to.include('does not answer').and.include('moss device stop local');
     expect((await user.moss(['device', 'stop', 'local'])).stdout).to.include(id);
     expect([agent, job].filter(isAlive)).to.deep.equal([]);
+  });
+
+  it("lets no job outlive its time-out, and does not take that stop for the job's own end", async () => {
+    const user = newUser();
+    const command = 'trap "exit 0" INT; echo $$ > ~/pid; sleep 600';
+    const board = localBoard({ home: user.home });
+    const agent = await agentPid(board);
+    const { id } = await board.call(Jobs.Start, { id: 'late', command, timeoutMs: 3000 });
+    const job = await pidIn(board, 'pid');
+    await board.call(Jobs.List, {});
+    kill(agent, 'SIGSTOP');
+    try {
+      await waitFor('the job to be stopped', () => !isAlive(job));
+    } finally {
+      kill(agent, 'SIGCONT');
+    }
+    expect((await watchJob(board, id)).reason).to.include('frozen');
+    await board.close();
   });
 
   it('keeps nobody waiting for its lock', async () => {

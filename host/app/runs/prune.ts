@@ -8,7 +8,7 @@ import { makeIgnored, stateFolder } from '../../workspace/state-folder.ts';
 import { runsFolder, type RunFilter } from '../../ledger/store.ts';
 import { deleteWorktree, worktreeOf } from '../../goal/child/worktree.ts';
 import { discardOrphanedTerms, discardTerms } from '../../goal/terms.ts';
-import { hasWorktree } from './child/worktree.ts';
+import { hasWorktree } from '../../goal/child/worktree.ts';
 
 export interface PruneOptions extends Pick<RunFilter, 'kind' | 'status'> {
   /** How many of the newest runs to keep. */

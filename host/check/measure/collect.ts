@@ -36,6 +36,7 @@ async function record(visit: Visit, job: string, recording: Recording): Promise<
   let stopping: Promise<unknown> | undefined;
   return watchJob(board, job, {
     ...redial,
+    collects: true,
     onEvents(events) {
       recording.add(events);
       hintAtFormat();

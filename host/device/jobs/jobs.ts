@@ -47,7 +47,7 @@ export function startJob(board: Board, spec: JobSpec, options: RedialOptions = {
 /** With `start`, the job is started too, and waits for this reader rather than lose output. */
 function readRecords(
   board: Board,
-  request: { id: string; start?: JobSpec; snapshot?: boolean },
+  request: { id: string; start?: JobSpec; snapshot?: boolean; collects?: boolean },
   options: WatchOptions,
 ): Promise<JobEnd | undefined> {
   let { after = 0 } = options;
@@ -71,9 +71,9 @@ function readRecords(
 export async function watchJob(
   board: Board,
   id: string,
-  options: WatchOptions & { start?: JobSpec } = {},
+  options: WatchOptions & { start?: JobSpec; collects?: boolean } = {},
 ): Promise<JobEnd> {
-  const end = await readRecords(board, { id, start: options.start }, options);
+  const end = await readRecords(board, { id, start: options.start, collects: options.collects }, options);
   if (end) return end;
   throw new MossError(Exit.device, `The agent on ${board.id} did not say how job ${id} ended.`);
 }

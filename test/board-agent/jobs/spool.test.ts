@@ -105,6 +105,30 @@ describe('the jobs on disk', () => {
     expect(ids).to.have.length(53);
   });
 
+  it('keep a measurement that nobody has collected, however many are collected after it', () => {
+    const store = new JobStore(scratch());
+    const owner = { ...markOf(process.pid), bootId: 'an earlier boot' };
+    for (let at = 0; at < 53; at++) {
+      const header = store.create({
+        id: `m${at}`,
+        command: '',
+        label: '',
+        cwd: '',
+        isMeasurement: true,
+        owner,
+      });
+      store.writeEnd(header!, endOf({ kind: 'COMPLETED', reason: '' }));
+      if (at > 0) store.markCollected(`m${at}`);
+    }
+    store.prune(() => false);
+    expect(
+      store
+        .headers()
+        .map(({ id }) => id)
+        .slice(0, 2),
+    ).to.deep.equal(['m0', 'm3']);
+  });
+
   it('are refused clearly if a newer moss wrote them, and cannot be named outside their folder', () => {
     const folder = scratch();
     writeFiles(folder, { 'jobs/new/job.json': '{"version": 2}' });
