@@ -24,7 +24,14 @@ export interface AssistantMessage {
   reasoning?: string;
   toolCalls: ToolCall[];
   /** What the provider demands back unchanged (signatures, encrypted reasoning), and whose it is. */
-  replay?: { origin: string; data: unknown };
+  replay?: {
+    origin: string;
+    data: unknown;
+    /** A digest of all that was sent before it, for a model whose signatures cover that. */
+    prefix?: string;
+    /** The provider refused the earlier replays, and this reply was made without them. */
+    afresh?: boolean;
+  };
 }
 
 export interface ToolMessage {

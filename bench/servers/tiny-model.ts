@@ -22,7 +22,8 @@ const list = (type: number, items: Buffer[]): Buffer =>
 /** Pieces of up to three letters, so that a prompt has about as many tokens as with a real model. */
 function vocabulary(says: string): { text: string; kind: number }[] {
   const letters = Array.from('abcdefghijklmnopqrstuvwxyz');
-  const longer = (pieces: string[]): string[] => pieces.flatMap((piece) => letters.map((last) => piece + last));
+  const longer = (pieces: string[]): string[] =>
+    pieces.flatMap((piece) => letters.map((last) => piece + last));
   const starts = ['▁', ...letters];
   const pieces = [...starts, ...longer(starts), ...longer(longer(starts)), says.replaceAll(' ', '▁')];
   const bytes = Array.from({ length: 256 }, (_, byte) => byte.toString(16).toUpperCase().padStart(2, '0'));
@@ -47,7 +48,11 @@ function tensors(tokens: number, end: number): [name: string, shape: number[], v
   return [
     ['token_embd', [WIDTH, tokens], embedding],
     ['output', [WIDTH, tokens], output],
-    ...norms.map((name): [string, number[], Float32Array] => [name, [WIDTH], new Float32Array(WIDTH).fill(1)]),
+    ...norms.map((name): [string, number[], Float32Array] => [
+      name,
+      [WIDTH],
+      new Float32Array(WIDTH).fill(1),
+    ]),
     ...squares.map((name): [string, number[], Float32Array] => [
       `blk.0.${name}`,
       [WIDTH, WIDTH],
@@ -70,9 +75,18 @@ export function tinyModel(says: string): Buffer {
     'llama.attention.layer_norm_rms_epsilon': typed(TYPE.f32, f32(1e-5)),
     'llama.rope.dimension_count': whole(WIDTH / HEADS),
     'tokenizer.ggml.model': words('llama'),
-    'tokenizer.ggml.tokens': list(TYPE.string, tokens.map(({ text }) => string(text))),
-    'tokenizer.ggml.scores': list(TYPE.f32, tokens.map(({ text }) => f32(text.length))),
-    'tokenizer.ggml.token_type': list(TYPE.i32, tokens.map(({ kind }) => u32(kind))),
+    'tokenizer.ggml.tokens': list(
+      TYPE.string,
+      tokens.map(({ text }) => string(text)),
+    ),
+    'tokenizer.ggml.scores': list(
+      TYPE.f32,
+      tokens.map(({ text }) => f32(text.length)),
+    ),
+    'tokenizer.ggml.token_type': list(
+      TYPE.i32,
+      tokens.map(({ kind }) => u32(kind)),
+    ),
     'tokenizer.ggml.unknown_token_id': whole(0),
     'tokenizer.ggml.bos_token_id': whole(1),
     'tokenizer.ggml.eos_token_id': whole(end),

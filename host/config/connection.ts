@@ -6,6 +6,7 @@ import {
   KEY_VARIABLES,
   type ProviderName,
   PROVIDERS,
+  type Quirks,
   recipientOf,
   vendorAt,
   type Wire,
@@ -31,6 +32,8 @@ export interface Connection extends Pick<
   model: string;
   /** A server of one's own may need none. */
   apiKey: string | undefined;
+  /** What its refusals have shown, beyond the provider's row. */
+  learned?: Quirks;
   /** Where each value came from. One that is absent is a default. */
   from: Partial<Record<'provider' | 'baseUrl' | 'model' | 'apiKey' | 'thinking', string>>;
 }

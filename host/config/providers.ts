@@ -2,7 +2,28 @@
 
 export type Wire = 'chat' | 'responses' | 'messages';
 
-export interface Provider {
+/** What a server wants of a request. A refusal can teach more of these: see host/model/cures.ts. */
+export interface Quirks {
+  /** Which Chat Completions fields carry the thinking level, if not `reasoning_effort` alone. */
+  thinkingFields?: 'thinking' | 'thinking_or_effort' | 'enable_thinking' | 'reasoning';
+  /** It refuses an earlier reply without `reasoning_content`. One that had none is sent with this. */
+  standInReasoning?: string;
+  /** It refuses an earlier reply with the text of its reasoning. */
+  refusesReasoning?: boolean;
+  /** It refuses an earlier call without a `thought_signature`. */
+  demandsSignature?: boolean;
+  /** It forgets the reasoning that it is sent, unless `clear_thinking` is false. */
+  clearsThinking?: boolean;
+  /** The least that it can think is `between_tools`. */
+  thinksBetweenTools?: boolean;
+  /** Without `tool_stream` it is silent while it writes a call, and a long silence ends the connection. */
+  streamsToolsOnRequest?: boolean;
+  /** It refuses `stream_options`. */
+  refusesUsage?: boolean;
+  outputField?: 'max_completion_tokens';
+}
+
+export interface Provider extends Quirks {
   wire: Wire;
   /** `{region}` stands for the AWS region. */
   baseUrl?: string;
@@ -19,12 +40,6 @@ export interface Provider {
   models?: RegExp;
   /** Models that are served in another format, at another address. */
   except?: { models: RegExp; wire: Wire; baseUrl: string };
-  /** Which Chat Completions fields carry the thinking level, if not `reasoning_effort` alone. */
-  thinkingFields?: 'thinking' | 'enable_thinking';
-  /** It refuses a conversation in which an earlier reply has no `reasoning_content`. */
-  demandsReasoning?: boolean;
-  /** It forgets the reasoning that it is sent, unless `clear_thinking` is false. */
-  clearsThinking?: boolean;
 }
 
 export const PROVIDER_NAMES = [
@@ -34,6 +49,10 @@ export const PROVIDER_NAMES = [
   'openai',
   'anthropic',
   'bedrock',
+  'kimi',
+  'gemini',
+  'openrouter',
+  'ollama',
   'openai-compatible',
 ] as const;
 
@@ -48,7 +67,7 @@ export const PROVIDERS: Record<ProviderName, Provider> = {
     defaultModel: 'deepseek-flash',
     models: /^deepseek/,
     thinkingFields: 'thinking',
-    demandsReasoning: true,
+    standInReasoning: '',
   },
   qwen: {
     wire: 'chat',
@@ -68,6 +87,7 @@ export const PROVIDERS: Record<ProviderName, Provider> = {
     models: /^glm/,
     thinkingFields: 'thinking',
     clearsThinking: true,
+    streamsToolsOnRequest: true,
   },
   openai: {
     wire: 'responses',
@@ -101,8 +121,41 @@ export const PROVIDERS: Record<ProviderName, Provider> = {
       baseUrl: 'https://bedrock-runtime.{region}.amazonaws.com/anthropic',
     },
   },
+  kimi: {
+    wire: 'chat',
+    baseUrl: 'https://api.moonshot.ai/v1',
+    hosts: /^api\.moonshot\.(ai|cn)$/,
+    keyVariables: ['MOONSHOT_API_KEY'],
+    defaultModel: 'kimi-k3',
+    models: /^(kimi|moonshot)/,
+    thinkingFields: 'thinking_or_effort',
+    standInReasoning: ' ',
+    outputField: 'max_completion_tokens',
+  },
+  gemini: {
+    wire: 'chat',
+    baseUrl: 'https://generativelanguage.googleapis.com/v1beta/openai',
+    hosts: /^generativelanguage\.googleapis\.com$/,
+    keyVariables: ['GEMINI_API_KEY'],
+    defaultModel: 'gemini-flash-latest',
+    models: /^gemini/,
+    demandsSignature: true,
+  },
+  openrouter: {
+    wire: 'chat',
+    baseUrl: 'https://openrouter.ai/api/v1',
+    hosts: /^openrouter\.ai$/,
+    keyVariables: ['OPENROUTER_API_KEY'],
+    models: /\//,
+    thinkingFields: 'reasoning',
+  },
+  ollama: { wire: 'chat', baseUrl: 'http://127.0.0.1:11434/v1', keyVariables: [] },
   'openai-compatible': { wire: 'chat', keyVariables: [] },
 };
+
+export function quirksOf({ provider, learned }: { provider: ProviderName; learned?: Quirks }): Quirks {
+  return { ...PROVIDERS[provider], ...learned };
+}
 
 export const KEY_VARIABLES = [
   'MOSS_API_KEY',
@@ -119,5 +172,6 @@ export function vendorAt(baseUrl: string): ProviderName | undefined {
 export function recipientOf(endpoint: { provider?: ProviderName; baseUrl?: string }): string | undefined {
   const { provider, baseUrl } = endpoint;
   if (baseUrl !== undefined) return vendorAt(baseUrl) ?? new URL(baseUrl).origin;
-  return provider && PROVIDERS[provider].baseUrl ? provider : undefined;
+  const usual = provider && PROVIDERS[provider];
+  return usual?.hosts ? provider : usual?.baseUrl && new URL(usual.baseUrl).origin;
 }

@@ -3,14 +3,13 @@ import type { Message } from '../../shared/message.ts';
 import type { Entry } from '../ledger/events.ts';
 import type { Run } from '../ledger/run.ts';
 import { isContextOverflow } from '../model/failure.ts';
+import { tokensIn } from '../model/limits.ts';
 import type { Model } from '../model/model.ts';
 import { historyOf, promptsOf, standing, todosOf } from './history.ts';
 import type { Hooks } from './hooks.ts';
 import { shorten } from './output.ts';
 import { noteRetry } from './retries.ts';
 
-/** Near enough for code and for Chinese alike, and on the safe side for English. */
-const BYTES_PER_TOKEN = 3.5;
 const IMAGE_TOKENS = 1500;
 const LONGEST_IN_TRANSCRIPT = 6000;
 /** The last may be no more than "go on". */
@@ -24,8 +23,6 @@ const SUMMARISED = 0.6;
 
 const SUMMARISER =
   'You write the hand-over note for a coding agent whose context is full. From the transcript, summarise: what the user wants and has ruled out; what was found and decided; the files changed; what was run and what it showed, with exact names, errors and figures; what failed; and what is left to do. Never call something verified unless a command showed it. Write only the note, in under 800 words.';
-
-export const tokensIn = (text: string): number => Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
 
 function tokensOf(messages: Message[]): number {
   return messages.reduce((sum, message) => {
@@ -87,6 +84,11 @@ export interface Compaction {
   isManual?: boolean;
 }
 
+/** A share of the window, and enough to be of use, unless the model itself is too small for that. */
+function roomFor(share: number, window: number, model: Model): number {
+  return Math.max(window * share, Math.min(SMALLEST_WINDOW, model.contextWindow * share));
+}
+
 async function summarise(compaction: Compaction, messages: Message[], window: number): Promise<string> {
   const { run, model, signal, focus } = compaction;
   const transcript = fit(messages.map(transcribe).join('\n\n'), window * SUMMARISED);
@@ -97,17 +99,17 @@ async function summarise(compaction: Compaction, messages: Message[], window: nu
       { signal, onEvent: (event) => noteRetry(run, event) },
     );
     run.append({ type: 'spent', usage: reply.usage });
-    return fit(reply.message.text.trim() || transcript, Math.max(window * KEPT, SMALLEST_WINDOW));
+    return fit(reply.message.text.trim() || transcript, roomFor(KEPT, window, model));
   } catch (error) {
     if (!isContextOverflow(error) || window / 2 < SMALLEST_WINDOW) throw error;
-    return summarise(compaction, messages, window / 2);
+    return summarise(compaction, messages, Math.min(window / 2, model.contextWindow));
   }
 }
 
 /** What must survive comes from the log, word for word: a summary cannot be trusted to keep it. */
-function handOver({ run, window, pinned }: Compaction, summary: string): string {
+function handOver({ run, model, window, pinned }: Compaction, summary: string): string {
   const [first = '', ...later] = promptsOf(run.entries).map(({ text }) => text);
-  const quote = (text: string): string => fit(text, Math.max(window * QUOTED, SMALLEST_WINDOW));
+  const quote = (text: string): string => fit(text, roomFor(QUOTED, window, model));
   const todos = todosOf(run.entries);
   const sections = {
     "The user's first request": quote(first),

@@ -39,11 +39,7 @@ export function historyOf(entries: readonly Entry[]): Message[] {
     } else if (entry.type === 'turn') {
       messages.push(entry.message, ...resultsOf(entry.message.toolCalls, log, index + 1));
     } else if (entry.type === 'compacted') {
-      // A provider's signatures are bound to the messages that went before.
-      const kept = messages
-        .slice(messages.length - entry.kept)
-        .map((message) => (message.role === 'assistant' ? { ...message, replay: undefined } : message));
-      messages = [{ role: 'user', text: entry.text }, ...kept];
+      messages = [{ role: 'user', text: entry.text }, ...messages.slice(messages.length - entry.kept)];
     }
   }
   return messages;

@@ -1,8 +1,9 @@
 // One request to the model: the history made to fit, the reply streamed, and the turn stored.
 import type { Run } from '../ledger/run.ts';
 import { isContextOverflow } from '../model/failure.ts';
+import { tokensIn } from '../model/limits.ts';
 import type { ModelEvent, ModelRequest } from '../model/model.ts';
-import { compact, contextTokens, tokensIn, type Compaction } from './compaction.ts';
+import { compact, contextTokens, type Compaction } from './compaction.ts';
 import { historyOf } from './history.ts';
 import { noteRetry } from './retries.ts';
 
@@ -22,7 +23,7 @@ function report(run: Run, event: ModelEvent): void {
 
 export async function requestTurn(preamble: Preamble, compaction: Compaction): Promise<void> {
   const { run, model, signal } = compaction;
-  let { window } = compaction;
+  let window = Math.min(compaction.window, model.contextWindow);
   let messages = historyOf(run.entries);
   const size = (): number => contextTokens(run.entries, messages, preambleTokens(preamble));
   // A single message cannot be made smaller without answering something else than was asked.
@@ -41,7 +42,11 @@ export async function requestTurn(preamble: Preamble, compaction: Compaction): P
       if (!isContextOverflow(error) || overflows === MOST_OVERFLOWS || (messages.length === 1 && !needsRoom))
         throw error;
       // The real window is smaller than what was just sent, whatever moss took it to be.
-      window = Math.min(overflows === 0 ? window : window / 2, Math.max(size(), window / 16));
+      window = Math.min(
+        overflows === 0 ? window : window / 2,
+        Math.max(size(), window / 16),
+        model.contextWindow,
+      );
       needsRoom = true;
       run.announce({ type: 'reply_restarted' });
     }

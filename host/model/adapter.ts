@@ -5,13 +5,14 @@ import { type AssistantMessage, type Image, type Message, type ToolCall } from '
 import { maskSecrets } from '../../shared/secrets.ts';
 import type { Connection } from '../config/connection.ts';
 import { parseJson } from '../config/json-file.ts';
-import { recipientOf } from '../config/providers.ts';
 import type { Exchange } from './exchange.ts';
 import type { ModelEvent, ModelRequest, Reply } from './model.ts';
 import type { Tokens } from './price.ts';
+import type { Seal } from './replay.ts';
 
 export interface Attempt {
   connection: Connection;
+  /** It holds only the replays that are valid for this connection. */
   request: ModelRequest;
   exchange: Exchange;
   emit: (event: ModelEvent) => void;
@@ -25,25 +26,15 @@ export interface WireReply {
   replay: unknown;
   tokens: Tokens | undefined;
   stop: Exclude<Reply['stop'], 'tools'>;
+  isOllama?: boolean;
 }
 
 export interface Adapter {
   send(attempt: Attempt): Promise<WireReply>;
 }
 
-/** Signatures and encrypted reasoning mean something only to the model that made them. */
-function originOf(connection: Connection): string {
-  return `${connection.wire} ${recipientOf(connection)} ${connection.model}`;
-}
-
-export function replayOf<T>(
-  message: AssistantMessage,
-  connection: Connection,
-  schema: z.ZodType<T>,
-): T | undefined {
-  return message.replay?.origin === originOf(connection)
-    ? schema.safeParse(message.replay.data).data
-    : undefined;
+export function replayOf<T>(message: AssistantMessage, schema: z.ZodType<T>): T | undefined {
+  return schema.safeParse(message.replay?.data).data;
 }
 
 export function dataUrl(image: Image): string {
@@ -85,11 +76,11 @@ function withUniqueIds(calls: ToolCall[], history: Message[]): ToolCall[] {
   });
 }
 
-export function finish(wire: WireReply, { connection, request }: Attempt): Pick<Reply, 'message' | 'stop'> {
+export function finish(wire: WireReply, request: ModelRequest, seal: Seal): Pick<Reply, 'message' | 'stop'> {
   const toolCalls = wire.stop === 'end' ? withUniqueIds(wire.toolCalls, request.messages) : [];
   const message: AssistantMessage = { role: 'assistant', text: wire.text, toolCalls };
   if (wire.reasoning) message.reasoning = wire.reasoning;
-  if (wire.replay !== undefined && wire.stop === 'end')
-    message.replay = { origin: originOf(connection), data: wire.replay };
+  const data = wire.stop === 'end' ? wire.replay : undefined;
+  if (data !== undefined || seal.afresh) message.replay = { ...seal, data: data ?? null };
   return { message, stop: toolCalls.length > 0 ? 'tools' : wire.stop };
 }

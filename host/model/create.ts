@@ -1,14 +1,18 @@
+import { messageOf } from '../../shared/error.ts';
 import { type Connection, connectionOf, fallbackOf } from '../config/connection.ts';
 import type { Wire } from '../config/providers.ts';
 import type { Settings } from '../config/settings.ts';
 import { type Adapter, finish, prepare } from './adapter.ts';
+import { cureFor, type Manner } from './cures.ts';
 import { Exchange, type Post } from './exchange.ts';
 import { type FailureKind, ModelError } from './failure.ts';
-import { ASSUMED_WINDOW, knownWindow, takesImages } from './limits.ts';
+import { takesImages } from './limits.ts';
 import type { Model, ModelRequest, Reply, ReplyOptions } from './model.ts';
 import { priceOf, usageOf } from './price.ts';
 import { postFor } from './proxy.ts';
+import { withValidReplays } from './replay.ts';
 import { withRetries } from './retry.ts';
+import { ContextWindow } from './window.ts';
 
 /** Each brings its SDK, which takes longer to load than the rest of moss. */
 const ADAPTERS: Record<Wire, () => Promise<Adapter>> = {
@@ -20,6 +24,8 @@ const ADAPTERS: Record<Wire, () => Promise<Adapter>> = {
 /** A refused key or request is the user's to mend, and another model would only hide it. */
 const FALLS_BACK = new Set<FailureKind>(['rate_limit', 'unavailable', 'unreachable', 'balance']);
 
+const MOST_CURES = 6;
+
 /** One model at one endpoint, with retries. */
 export function connectModel(
   connection: Connection,
@@ -28,18 +34,29 @@ export function connectModel(
   const price = priceOf(connection, prices);
   let post: Promise<Post> | undefined;
   let hasAnswered = false;
+  const window = new ContextWindow(connection);
+  /** The connection, with the changes that got a refused request through. */
+  let proven = connection;
 
-  async function send(request: ModelRequest, { signal, onEvent }: ReplyOptions): Promise<Reply> {
+  async function send(
+    given: ModelRequest,
+    manner: Manner,
+    { signal, onEvent }: ReplyOptions,
+  ): Promise<Reply> {
     post ??= postFor(connection.baseUrl);
     const [adapter, poster] = await Promise.all([ADAPTERS[connection.wire](), post]);
     signal?.throwIfAborted();
+    const prepared = prepare(given, takesImages(manner.connection));
+    const { request, seal } = withValidReplays(prepared, connection, manner.afresh);
     const exchange = new Exchange(connection, poster, retry.idleTimeoutMs, signal);
-    const attempt = { connection, request, exchange, emit: onEvent ?? (() => {}) };
     try {
-      const wire = await adapter.send(attempt);
+      const emit = onEvent ?? (() => {});
+      const wire = await adapter.send({ connection: manner.connection, request, exchange, emit });
       signal?.throwIfAborted();
       hasAnswered = true;
-      return { model: connection.model, ...finish(wire, attempt), usage: usageOf(wire.tokens, price) };
+      proven = manner.connection;
+      await window.checkWhole(request, wire, signal);
+      return { model: connection.model, ...finish(wire, request, seal), usage: usageOf(wire.tokens, price) };
     } catch (error) {
       throw exchange.explain(error);
     } finally {
@@ -49,11 +66,27 @@ export function connectModel(
 
   return {
     id: connection.model,
-    contextWindow: knownWindow(connection) ?? ASSUMED_WINDOW,
-    takesImages: takesImages(connection),
+    get contextWindow() {
+      return window.tokens;
+    },
+    get takesImages() {
+      return takesImages(proven);
+    },
     reply(request, options = {}) {
-      const prepared = prepare(request, takesImages(connection));
-      return withRetries(() => send(prepared, options), { ...retry, hasAnswered }, options);
+      let manner: Manner = { connection: proven, afresh: false };
+      async function sendCured(curesLeft: number): Promise<Reply> {
+        try {
+          return await send(request, manner, options);
+        } catch (error) {
+          window.learnFrom(error);
+          const cure = curesLeft > 0 ? cureFor(error, manner) : undefined;
+          if (!cure) throw error;
+          manner = cure.manner;
+          options.onEvent?.({ type: 'cure', reason: messageOf(error), how: cure.how });
+          return sendCured(curesLeft - 1);
+        }
+      }
+      return withRetries(() => sendCured(MOST_CURES), { ...retry, hasAnswered }, options);
     },
   };
 }

@@ -9,10 +9,10 @@ import { failure, httpFailure, ModelError, networkFailure, notAStream, streamFai
 export type Post = (
   url: string,
   init: {
-    method: 'POST';
+    method: 'POST' | 'GET';
     redirect: 'manual';
     headers: Record<string, string>;
-    body: string;
+    body?: string;
     signal: AbortSignal;
   },
 ) => Promise<Response>;

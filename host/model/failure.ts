@@ -41,31 +41,49 @@ export function isContextOverflow(error: unknown): boolean {
 
 // A bare "too many tokens" is left out: rate limits say it too.
 const OVERFLOW =
-  /prompt is too long|context_length_exceeded|exceeds? (the )?(available )?context (window|size|limit)|maximum context length|input is too long|range of input length should be|context_window_exceeded|prompt exceeds max length|request_too_large/i;
+  /prompt is too long|context_length_exceeded|exceeds? (the )?(available )?context (window|size|limit)|maximum context length|input is too long|range of input length should be|context_window_exceeded|prompt exceeds max length|request_too_large|context length is only|(longer|greater) than the (model.s )?context length|exceeded model token limit|input token count.{0,40}exceeds the maximum/i;
 const NO_BALANCE =
-  /insufficient[ _](balance|quota|credits)|credit balance is too low|arrearage|余额不足|"code":\s*"?1113\b/i;
+  /insufficient[ _](balance|quota|credits)|credit balance is too low|arrearage|exceeded_current_quota_error|FreeTierOnly|余额不足|"code":\s*"?1113\b/i;
+/** Qwen gives its limit of tokens a minute the code that OpenAI gives an empty account. */
+const THROTTLE = /error-code#token-limit|allocated quota exceeded|Throttling\.|per ?min/i;
+const FREE_QUOTA_SPENT = /free allocated quota exceeded/i;
 const BAD_KEY = /authentication_error|invalid_api_key|permission_error/;
+/** Gemini says so with a 400. */
+const BAD_GEMINI_KEY = /API_KEY_INVALID|pass a valid API key/;
 const BAD_REQUEST =
-  /invalid_request|invalid_prompt|invalid_parameter|not_found_error|data_inspection_failed/i;
+  /"code":\s*400\b|invalid_request|invalid_prompt|invalid_parameter|not_found_error|data_inspection_failed/i;
 
 const told = z.object({ message: z.string() }).transform(({ message }) => message);
+/** OpenRouter's own message is only "Provider returned error". */
+const relayed = z
+  .object({ message: z.string(), metadata: z.object({ raw: z.string() }) })
+  .transform(({ message, metadata }): string => `${message}: ${wordsOf(metadata.raw)}`);
 const errorBody = z.union([
-  z.object({ error: z.union([z.string(), told]) }).transform(({ error }) => error),
+  z.object({ error: z.union([z.string(), relayed, told]) }).transform(({ error }) => error),
+  relayed,
   told,
   z.object({ detail: z.string() }).transform(({ detail }) => detail),
 ]);
 
+/** Gemini wraps its error in an array. */
+function wordsOf(body: string): string {
+  const [parsed] = [parseJson(body)].flat();
+  return errorBody.safeParse(parsed).data ?? /<title>(.*?)<\/title>/is.exec(body)?.[1] ?? body;
+}
+
 /** The provider's own words, on one short line. Some repeat the key that they were sent. */
 function quote(body: string): string {
-  const words =
-    errorBody.safeParse(parseJson(body)).data ?? /<title>(.*?)<\/title>/is.exec(body)?.[1] ?? body;
-  const line = harmless(maskSecrets(words)).replaceAll(/\s+/g, ' ').trim();
+  const line = harmless(maskSecrets(wordsOf(body)))
+    .replaceAll(/\s+/g, ' ')
+    .trim();
   return line.length > 400 ? `${line.slice(0, 400)}…` : line;
 }
 
 function kindOf(status: number | undefined, body: string): FailureKind {
-  if (status === 402 || NO_BALANCE.test(body)) return 'balance';
-  if (status === 401 || status === 403) return 'auth';
+  if (status === 402 || FREE_QUOTA_SPENT.test(body)) return 'balance';
+  if ((status ?? 429) === 429 && THROTTLE.test(body)) return 'rate_limit';
+  if (NO_BALANCE.test(body)) return 'balance';
+  if (status === 401 || status === 403 || BAD_GEMINI_KEY.test(body)) return 'auth';
   if (status === 429) return 'rate_limit';
   if (status === 413 || OVERFLOW.test(body)) return 'overflow';
   if (status !== undefined)
@@ -75,10 +93,10 @@ function kindOf(status: number | undefined, body: string): FailureKind {
   return BAD_REQUEST.test(body) ? 'rejected' : 'unavailable';
 }
 
-function retryAfterOf(headers: Headers): number | undefined {
+function retryAfterOf(headers: Headers, body: string): number | undefined {
   const exact = Number.parseFloat(headers.get('retry-after-ms') ?? '');
   if (exact >= 0) return exact;
-  const value = headers.get('retry-after') ?? '';
+  const value = headers.get('retry-after') ?? /"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1] ?? '';
   const ms = /^\d+(\.\d+)?$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
   return Number.isNaN(ms) ? undefined : Math.max(0, ms);
 }
@@ -140,7 +158,12 @@ export function httpFailure(connection: Connection, { status, headers }: Respons
   const words = location
     ? `It redirects to ${quote(location)}, and moss follows no redirect with a key.`
     : quote(body);
-  return failure(kindOf(status, body), connection, `HTTP ${status}. ${words}`.trim(), retryAfterOf(headers));
+  return failure(
+    kindOf(status, body),
+    connection,
+    `HTTP ${status}. ${words}`.trim(),
+    retryAfterOf(headers, body),
+  );
 }
 
 /** An error that came inside a stream, after a status of 200. */

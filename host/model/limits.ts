@@ -9,6 +9,9 @@ const CONTEXT_WINDOWS: [RegExp, number][] = [
   [/^qwen3[\d.]*-max/, 256_000],
   [/^glm-5\.3/, 1_000_000],
   [/^glm-(5|4\.[67]$)/, 200_000],
+  [/^kimi-k3/, 1_000_000],
+  [/^kimi-k2/, 256_000],
+  [/^gemini-(?!.*(image|tts|live))/, 1_000_000],
   [/^gpt-5(?!.*chat)/, 272_000],
   [/^gpt-4\.1/, 1_000_000],
   [/^claude-((opus|sonnet)-(5|4-[6-8])|fable)/, 1_000_000],
@@ -17,7 +20,13 @@ const CONTEXT_WINDOWS: [RegExp, number][] = [
 
 export const ASSUMED_WINDOW = 128_000;
 
-const TAKES_IMAGES = /claude-|gpt-(4o|4\.1|5)|gemini|-vl\b|\dvl\b|vision|llava|glm-[\d.]+v/;
+const TAKES_IMAGES =
+  /claude-|gpt-(4o|4\.1|5)|gemini|deepseek-(v4-)?flash$|kimi-k(3|2\.[5-9])|-vl\b|\dvl\b|vision|llava|glm-[\d.]+v/;
+
+/** Near enough for code and for Chinese alike, and on the safe side for English. */
+const BYTES_PER_TOKEN = 3.5;
+
+export const tokensIn = (text: string): number => Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
 
 /** A server of one's own is started with any limit, whatever its model could take. */
 export function knownWindow({ contextWindow, baseUrl, model }: Connection): number | undefined {

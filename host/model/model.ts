@@ -25,11 +25,12 @@ export interface Reply {
   stop: 'end' | 'tools' | 'length' | 'refusal';
 }
 
-/** After `retry` or `fallback` the reply starts again, and the deltas so far are void. */
+/** After `retry`, `cure` or `fallback` the reply starts again, and the deltas so far are void. */
 export type ModelEvent =
   | { type: 'text_delta'; text: string }
   | { type: 'reasoning_delta'; text: string }
   | { type: 'retry'; attempt: number; maxAttempts: number; delayMs: number; reason: string }
+  | { type: 'cure'; reason: string; how: string }
   | { type: 'fallback'; from: string; to: string; reason: string };
 
 export interface ReplyOptions {
@@ -38,7 +39,7 @@ export interface ReplyOptions {
 }
 
 export interface Model {
-  /** These three change when the fallback takes over. */
+  /** These three change when the fallback takes over, and the last two also when a server shows its limits. */
   readonly id: string;
   /** In tokens. */
   readonly contextWindow: number;

@@ -25,7 +25,9 @@ function delayAfter(error: ModelError, attempt: number, policy: RetryPolicy): nu
       retryAfterMs,
     });
   }
-  const backoff = Math.min(policy.firstDelayMs * 2 ** (attempt - 1), LONGEST_BACKOFF_MS);
+  // Most limits count by the minute, so the waits for one must add up to more than that.
+  const first = policy.firstDelayMs * (kind === 'rate_limit' ? 4 : 1);
+  const backoff = Math.min(first * 2 ** (attempt - 1), LONGEST_BACKOFF_MS);
   // The spread keeps runs that failed together from coming back together.
   return Math.round(retryAfterMs ?? backoff * (0.75 + Math.random() / 4));
 }

@@ -36,7 +36,7 @@ describe('compaction', () => {
     ]) {
       expect(handOver.text).to.include(kept);
     }
-    expect(reply.replay).to.equal(undefined);
+    expect(reply.replay).to.deep.equal({ origin: 'x', data: 'signature' });
     expect(result.text).to.match(/^last/);
     expect(logged('spent')).to.have.length(1);
   });

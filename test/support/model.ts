@@ -69,7 +69,14 @@ export async function startModel(steps: Step[] = [], options: { otherwise?: Step
   /** The body of each request, and beside it the path and headers. */
   const requests: any[] = [];
   const received: { path: string; headers: any }[] = [];
+  /** What a GET of each path answers, such as `/v1/models`. */
+  const pages: Record<string, unknown> = {};
   async function serve(request: IncomingMessage, response: ServerResponse) {
+    if (request.method === 'GET') {
+      const page = pages[request.url!];
+      response.writeHead(page ? 200 : 404).end(JSON.stringify(page ?? {}));
+      return;
+    }
     try {
       const body = JSON.parse(Buffer.concat(await request.toArray()).toString());
       const turn = requests.push(body);
@@ -92,6 +99,7 @@ export async function startModel(steps: Step[] = [], options: { otherwise?: Step
     env: { MOSS_BASE_URL: url, MOSS_MODEL: 'scripted', MOSS_API_KEY: 'sk-scripted-0123456789' },
     requests,
     received,
+    pages,
     /** The steps not yet taken: push to add more. */
     script,
     close() {

@@ -30,7 +30,14 @@ const messageSchema = z.discriminatedUnion('role', [
     text: z.string(),
     reasoning: z.string().optional(),
     toolCalls: z.array(z.object({ id: z.string(), name: z.string(), arguments: z.string() })),
-    replay: z.object({ origin: z.string(), data: z.unknown() }).optional(),
+    replay: z
+      .object({
+        origin: z.string(),
+        data: z.unknown(),
+        prefix: z.string().optional(),
+        afresh: z.boolean().optional(),
+      })
+      .optional(),
   }),
   z.object({
     role: z.literal('tool'),

@@ -3,7 +3,7 @@ import type OpenAI from 'openai';
 import * as z from 'zod';
 import type { AssistantMessage, Image, Message } from '../../../shared/message.ts';
 import type { Connection } from '../../config/connection.ts';
-import { PROVIDERS } from '../../config/providers.ts';
+import { quirksOf, vendorAt } from '../../config/providers.ts';
 import { dataUrl, replayOf } from '../adapter.ts';
 import type { ModelRequest } from '../model.ts';
 
@@ -15,11 +15,29 @@ const replaySchema = z.object({
   /** The `extra_content` of the message, and of each call in turn. */
   extra: z.unknown().optional(),
   callExtras: z.array(z.unknown()),
+  /** OpenRouter's `reasoning_details`. */
+  details: z.array(z.unknown()).optional(),
 });
 
 export type ChatReplay = z.output<typeof replaySchema>;
 
 const QWEN_BUDGETS = { low: 2048, medium: 8192, high: undefined, max: undefined };
+const COARSE_EFFORTS = { low: 'low', medium: 'high', high: 'high', max: 'max' };
+const EFFORTS = { off: 'none', low: 'low', medium: 'medium', high: 'high', max: 'high' };
+/** What Google documents for a call that Gemini did not make. */
+const STAND_IN_SIGNATURE = { google: { thought_signature: 'skip_thought_signature_validator' } };
+const REPEAT_BOUNDS = new Set(['minLength', 'maxLength', 'minItems', 'maxItems']);
+const MOST_REPEATS = 100;
+
+/**
+ * llama.cpp spells a bound out as that many rules, and drops the whole grammar when they are too many.
+ * Nothing is lost without the bound: each call is checked against the full schema before it runs.
+ */
+function withoutLargeBounds(schema: Record<string, unknown>): Record<string, unknown> {
+  return JSON.parse(JSON.stringify(schema), (key, value: unknown) =>
+    REPEAT_BOUNDS.has(key) && typeof value === 'number' && value > MOST_REPEATS ? undefined : value,
+  );
+}
 
 function userMessage(text: string, images: Image[] = []): WireMessage {
   if (images.length === 0) return { role: 'user', content: text };
@@ -28,15 +46,22 @@ function userMessage(text: string, images: Image[] = []): WireMessage {
 }
 
 function assistantMessage(message: AssistantMessage, connection: Connection): WireMessage {
-  const replay = replayOf(message, connection, replaySchema);
-  const field = PROVIDERS[connection.provider].demandsReasoning ? 'reasoning_content' : replay?.field;
+  const replay = replayOf(message, replaySchema);
+  const { standInReasoning, refusesReasoning, demandsSignature } = quirksOf(connection);
+  const field = standInReasoning === undefined ? replay?.field : 'reasoning_content';
   const calls = message.toolCalls.map((call, index) => ({
     id: call.id,
     type: 'function' as const,
     function: { name: call.name, arguments: call.arguments },
-    extra_content: replay?.callExtras[index] ?? undefined,
+    // Of calls made together, only the first is signed.
+    extra_content:
+      replay?.callExtras[index] ?? (demandsSignature && index === 0 ? STAND_IN_SIGNATURE : undefined),
   }));
-  const extras = { extra_content: replay?.extra, ...(field && { [field]: message.reasoning ?? '' }) };
+  const extras = {
+    extra_content: replay?.extra,
+    reasoning_details: replay?.details,
+    ...(field && !refusesReasoning && { [field]: message.reasoning ?? standInReasoning ?? '' }),
+  };
   return {
     role: 'assistant',
     content: message.text,
@@ -60,8 +85,9 @@ function wireMessages(messages: Message[], connection: Connection): WireMessage[
 }
 
 /** With no level set, the provider's own default stands. */
-function thinkingFields({ provider, thinking: level }: Connection): object {
-  const { thinkingFields: style, clearsThinking } = PROVIDERS[provider];
+function thinkingFields(connection: Connection): object {
+  const level = connection.thinking;
+  const { thinkingFields: style, clearsThinking } = quirksOf(connection);
   const keep = clearsThinking && { clear_thinking: false };
   if (level === undefined) return keep ? { thinking: { type: 'enabled', ...keep } } : {};
   if (style === 'enable_thinking') {
@@ -69,12 +95,12 @@ function thinkingFields({ provider, thinking: level }: Connection): object {
       ? { enable_thinking: false }
       : { enable_thinking: true, thinking_budget: QWEN_BUDGETS[level] };
   }
-  if (style === 'thinking') {
-    if (level === 'off') return { thinking: { type: 'disabled' } };
-    return { thinking: { type: 'enabled', ...keep }, reasoning_effort: level === 'medium' ? 'high' : level };
-  }
+  if (style === 'reasoning') return { reasoning: { effort: EFFORTS[level] } };
+  if (style === undefined) return { reasoning_effort: EFFORTS[level] };
+  if (level === 'off') return { thinking: { type: 'disabled' } };
   return {
-    reasoning_effort: { off: 'none', low: 'low', medium: 'medium', high: 'high', max: 'high' }[level],
+    ...(style === 'thinking' && { thinking: { type: 'enabled', ...keep } }),
+    reasoning_effort: COARSE_EFFORTS[level],
   };
 }
 
@@ -82,6 +108,8 @@ export function chatRequest(
   { system, messages, tools }: ModelRequest,
   connection: Connection,
 ): OpenAI.ChatCompletionCreateParamsStreaming {
+  const { streamsToolsOnRequest, refusesUsage, outputField = 'max_tokens' } = quirksOf(connection);
+  const isHosted = vendorAt(connection.baseUrl) !== undefined;
   return {
     model: connection.model,
     messages: [
@@ -91,12 +119,13 @@ export function chatRequest(
     ...(tools.length > 0 && {
       tools: tools.map(({ name, description, parameters }) => ({
         type: 'function',
-        function: { name, description, parameters },
+        function: { name, description, parameters: isHosted ? parameters : withoutLargeBounds(parameters) },
       })),
+      ...(streamsToolsOnRequest && { tool_stream: true }),
     }),
     stream: true,
-    stream_options: { include_usage: true },
-    max_tokens: connection.maxOutputTokens,
+    ...(!refusesUsage && { stream_options: { include_usage: true } }),
+    [outputField]: connection.maxOutputTokens,
     ...thinkingFields(connection),
   };
 }

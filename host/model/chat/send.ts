@@ -15,6 +15,7 @@ const usageSchema = z.object({
   prompt_tokens: count,
   completion_tokens: count,
   prompt_cache_hit_tokens: count,
+  cached_tokens: count,
   prompt_tokens_details: z.object({ cached_tokens: count }).nullish(),
 });
 
@@ -22,17 +23,31 @@ const parts = z
   .array(z.object({ text: words }))
   .transform((list) => list.map((part) => part.text ?? '').join(''));
 
+const detailSchema = z.looseObject({
+  type: words,
+  index: count,
+  text: words,
+  summary: words,
+  signature: words,
+});
+
+type Detail = z.output<typeof detailSchema>;
+
 const deltaSchema = z.object({
   content: z.union([words, parts]).optional(),
   refusal: words,
   reasoning_content: words,
   reasoning: words,
+  reasoning_details: z.array(detailSchema).nullish().catch(null),
   tool_calls: z.array(fragmentSchema).nullish(),
   extra_content: z.unknown().optional(),
 });
 
 const chunkSchema = z.object({
-  choices: z.array(z.object({ delta: deltaSchema.nullish(), finish_reason: words })).nullish(),
+  choices: z
+    .array(z.object({ delta: deltaSchema.nullish(), finish_reason: words, usage: usageSchema.nullish() }))
+    .nullish(),
+  system_fingerprint: z.unknown().optional(),
   usage: usageSchema.nullish(),
 });
 
@@ -40,13 +55,31 @@ interface Draft extends Omit<ChatReplay, 'callExtras'> {
   text: string;
   reasoning: string;
   calls: PartialCall[];
+  details: Detail[];
 }
 
 /** No prompt is 0 tokens long: a server that says so does not count. */
 function tokensOf(usage: z.output<typeof usageSchema> | null | undefined): Tokens | undefined {
   if (!usage?.prompt_tokens) return undefined;
-  const cacheRead = usage.prompt_cache_hit_tokens ?? usage.prompt_tokens_details?.cached_tokens ?? null;
+  const cacheRead =
+    usage.prompt_cache_hit_tokens ??
+    usage.prompt_tokens_details?.cached_tokens ??
+    usage.cached_tokens ??
+    null;
   return { input: usage.prompt_tokens, output: usage.completion_tokens ?? null, cacheRead };
+}
+
+/** A block of text comes in pieces, and its signature last. It must go back as the one block that was signed. */
+function addDetail(details: Detail[], next: Detail): void {
+  const last = details.at(-1);
+  const field = next.type === 'reasoning.summary' ? 'summary' : 'text';
+  const isText = next.type === 'reasoning.summary' || next.type === 'reasoning.text';
+  if (!last || !isText || last.type !== next.type || last.index !== next.index || last.signature) {
+    details.push(next);
+    return;
+  }
+  const given = Object.fromEntries(Object.entries(next).filter(([, value]) => value));
+  Object.assign(last, given, { [field]: (last[field] ?? '') + (next[field] ?? '') });
 }
 
 function addDelta(draft: Draft, delta: z.output<typeof deltaSchema>, emit: Attempt['emit']): void {
@@ -63,6 +96,7 @@ function addDelta(draft: Draft, delta: z.output<typeof deltaSchema>, emit: Attem
     emit({ type: 'text_delta', text });
   }
   for (const fragment of delta.tool_calls ?? []) addFragment(draft.calls, fragment);
+  for (const detail of delta.reasoning_details ?? []) addDetail(draft.details, detail);
   draft.extra = delta.extra_content ?? draft.extra;
 }
 
@@ -84,29 +118,33 @@ export async function send(attempt: Attempt): Promise<WireReply> {
   const stream = await new OpenAI(exchange.clientOptions).chat.completions.create(
     chatRequest(request, connection),
   );
-  const draft: Draft = { text: '', reasoning: '', calls: [] };
+  const draft: Draft = { text: '', reasoning: '', calls: [], details: [] };
+  let isOllama = false;
   let tokens: Tokens | undefined;
   let reason = '';
   for await (const event of stream) {
-    const { choices, usage } = chunkSchema.parse(event);
+    const { choices, usage, system_fingerprint } = chunkSchema.parse(event);
+    isOllama ||= system_fingerprint === 'fp_ollama';
     const [choice] = choices ?? [];
     if (choice?.delta) addDelta(draft, choice.delta, emit);
     // Some gateways add a last `stop` of their own, which must not hide a `length`.
     if (choice?.finish_reason && stopFor(reason, attempt) === 'end')
       reason = choice.finish_reason.toLowerCase();
-    tokens = tokensOf(usage) ?? tokens;
+    tokens = tokensOf(usage ?? choice?.usage) ?? tokens;
   }
   if (reason === '' && !(exchange.sawDone && looksWhole(draft))) throw exchange.cutOff();
   const { text, reasoning, field, extra } = draft;
   const calls = draft.calls.filter((call) => call.name !== '');
-  const replay: ChatReplay = { field, extra, callExtras: calls.map((call) => call.extra ?? null) };
-  const isNeeded = field ?? extra ?? calls.find((call) => call.extra);
+  const details = draft.details.length > 0 ? draft.details : undefined;
+  const replay: ChatReplay = { field, extra, details, callExtras: calls.map((call) => call.extra ?? null) };
+  const isNeeded = field ?? extra ?? details ?? calls.find((call) => call.extra);
   return {
     text,
     reasoning,
     toolCalls: calls,
     replay: isNeeded ? replay : undefined,
     tokens,
+    isOllama,
     stop: stopFor(reason, attempt),
   };
 }

@@ -31,6 +31,7 @@ const mediaTypeSchema = z.enum(['image/jpeg', 'image/png', 'image/gif', 'image/w
 const CACHED = { type: 'ephemeral' } as const;
 /** Models up to 4.5 take a budget of tokens. Later ones take an effort, and refuse a budget. */
 const TAKES_BUDGET = /claude-(3|\w+-4(-[015])?(-\d{8}|-v\d|$))/;
+const THINKS_BETWEEN_TOOLS = /claude-sonnet-5-5/;
 const BUDGETS = { low: 2048, medium: 8192, high: 16_384, max: 24_576 };
 const LEAST_BUDGET = 1024;
 
@@ -51,7 +52,7 @@ function wireId(id: string): string {
   return id.replaceAll(/[^\w-]/g, (sign) => `_${sign.charCodeAt(0)}`);
 }
 
-function assistantBlocks(message: AssistantMessage, connection: Connection): Block[] {
+function assistantBlocks(message: AssistantMessage): Block[] {
   const calls = message.toolCalls.map((call): Block => ({
     type: 'tool_use',
     id: wireId(call.id),
@@ -59,7 +60,7 @@ function assistantBlocks(message: AssistantMessage, connection: Connection): Blo
     input: JSON.parse(call.arguments),
   }));
   const plain = [...textBlocks(message.text), ...calls];
-  const replay = replayOf(message, connection, replaySchema);
+  const replay = replayOf(message, replaySchema);
   if (!replay || plain.length === 0) return plain;
   return replay.flatMap((block): Block[] => {
     if (block.type === 'tool_use') return calls.splice(0, 1);
@@ -67,9 +68,8 @@ function assistantBlocks(message: AssistantMessage, connection: Connection): Blo
   });
 }
 
-function turnOf(message: Message, connection: Connection): Turn {
-  if (message.role === 'assistant')
-    return { role: 'assistant', content: assistantBlocks(message, connection) };
+function turnOf(message: Message): Turn {
+  if (message.role === 'assistant') return { role: 'assistant', content: assistantBlocks(message) };
   const said = [...textBlocks(message.text), ...(message.images ?? []).map(imageBlock)];
   const content = said.length > 0 ? said : textBlocks('(empty)');
   if (message.role === 'user') return { role: 'user', content };
@@ -81,9 +81,9 @@ function turnOf(message: Message, connection: Connection): Turn {
   };
 }
 
-function turnsOf(messages: Message[], connection: Connection): Turn[] {
+function turnsOf(messages: Message[]): Turn[] {
   const turns: Turn[] = [];
-  for (const turn of messages.map((message) => turnOf(message, connection))) {
+  for (const turn of messages.map(turnOf)) {
     const last = turns.at(-1);
     if (last?.role === turn.role) last.content.push(...turn.content);
     else if (turn.content.length > 0) turns.push(turn);
@@ -96,11 +96,14 @@ function turnsOf(messages: Message[], connection: Connection): Turn[] {
 }
 
 function thinkingFields(
-  { model, thinking: level }: Connection,
+  { model, thinking: level, learned }: Connection,
   maxTokens: number,
 ): Pick<Anthropic.MessageCreateParams, 'thinking' | 'output_config'> {
   if (level === undefined) return {};
-  if (level === 'off') return { thinking: { type: 'disabled' } };
+  if (level === 'off') {
+    const isNeverOff = learned?.thinksBetweenTools ?? THINKS_BETWEEN_TOOLS.test(model);
+    return { thinking: { type: isNeverOff ? 'between_tools' : 'disabled' } };
+  }
   if (!TAKES_BUDGET.test(model))
     return { thinking: { type: 'adaptive', display: 'summarized' }, output_config: { effort: level } };
   const budget = Math.min(BUDGETS[level], maxTokens - LEAST_BUDGET);
@@ -116,7 +119,7 @@ export function messagesRequest(
     model,
     max_tokens: maxOutputTokens,
     ...(system.trim() && { system: [{ type: 'text', text: system, cache_control: CACHED }] }),
-    messages: turnsOf(messages, connection),
+    messages: turnsOf(messages),
     ...(tools.length > 0 && {
       tools: tools.map(({ name, description, parameters }) => ({
         name,

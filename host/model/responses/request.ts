@@ -37,8 +37,8 @@ function content(
   return [{ type: 'input_text', text }, ...parts];
 }
 
-function assistantItems(message: AssistantMessage, connection: Connection): Item[] {
-  const { reasoning = [], phase } = replayOf(message, connection, replaySchema) ?? {};
+function assistantItems(message: AssistantMessage): Item[] {
+  const { reasoning = [], phase } = replayOf(message, replaySchema) ?? {};
   const said: Item[] = [
     ...(message.text ? [{ role: 'assistant' as const, content: message.text, phase }] : []),
     ...message.toolCalls.map(({ id, name, arguments: json }): Item => ({
@@ -52,8 +52,8 @@ function assistantItems(message: AssistantMessage, connection: Connection): Item
   return said.length > 0 ? [...reasoning, ...said] : [];
 }
 
-function itemsOf(message: Message, connection: Connection): Item[] {
-  if (message.role === 'assistant') return assistantItems(message, connection);
+function itemsOf(message: Message): Item[] {
+  if (message.role === 'assistant') return assistantItems(message);
   const body = content(message.text, message.images);
   return [
     message.role === 'user'
@@ -71,7 +71,7 @@ export function responsesRequest(
   return {
     model,
     instructions: system || undefined,
-    input: messages.flatMap((message) => itemsOf(message, connection)),
+    input: messages.flatMap(itemsOf),
     ...(tools.length > 0 && {
       // Strict schemas cannot have optional arguments.
       tools: tools.map(({ name, description, parameters }) => ({
