@@ -31,7 +31,21 @@ function usageOf({ inputTokens, outputTokens, cacheReadTokens }: Usage): object 
   };
 }
 
-function resultOf(record: RunRecord, answer: string): object {
+/** Adds up the time from each request to its reply, with the waits between retries. */
+function modelClock(): { see: Listener; elapsedMs: () => number } {
+  let since: number | undefined;
+  let elapsedMs = 0;
+  return {
+    see(event) {
+      if (!('at' in event) || event.type === 'notice') return;
+      if (event.type === 'turn' || event.type === 'spent') elapsedMs += event.at - (since ?? event.at);
+      since = event.at;
+    },
+    elapsedMs: () => elapsedMs,
+  };
+}
+
+function resultOf(record: RunRecord, answer: string, apiMs: number): object {
   const isError = record.exitCode !== 0;
   return {
     type: 'result',
@@ -41,6 +55,7 @@ function resultOf(record: RunRecord, answer: string): object {
     session_id: record.runId,
     num_turns: record.turns,
     duration_ms: record.durationMs,
+    duration_api_ms: apiMs,
     total_cost_usd: record.usage.costUsd,
     ...record,
     usage: { ...record.usage, ...usageOf(record.usage) },
@@ -58,7 +73,8 @@ function inputOf(text: string): unknown {
 
 function blocksOf({ reasoning, text, toolCalls }: AssistantMessage): object[] {
   return [
-    ...(reasoning ? [{ type: 'thinking', thinking: reasoning }] : []),
+    // Readers demand the field. The real signature is of use to moss's own requests only.
+    ...(reasoning ? [{ type: 'thinking', thinking: reasoning, signature: '' }] : []),
     ...(text ? [{ type: 'text', text }] : []),
     ...toolCalls.map(({ id, name, arguments: given }) => ({
       type: 'tool_use',
@@ -103,6 +119,7 @@ function lineFor(entry: Entry): object | undefined {
 }
 
 function streamOutput({ workspace, model, policy }: Agent): Output {
+  const clock = modelClock();
   let hasBegun = false;
   function write(line: object | undefined, runId: string, tools: string[] = []): void {
     const init = {
@@ -119,11 +136,12 @@ function streamOutput({ workspace, model, policy }: Agent): Output {
   }
   return {
     listener(event, runId) {
+      clock.see(event, runId);
       if (event.type === 'conversation_opened') return write(undefined, runId, event.tools);
       const line = 'at' in event ? lineFor(event) : undefined;
       if (line) write(line, runId);
     },
-    finish: (record, answer) => write(resultOf(record, answer), record.runId),
+    finish: (record, answer) => write(resultOf(record, answer, clock.elapsedMs()), record.runId),
   };
 }
 
@@ -145,8 +163,12 @@ function textOutput(): Output {
 export function outputFor(format: OutputFormat, agent: Agent): Output {
   if (format === 'text') return textOutput();
   if (format === 'stream-json') return streamOutput(agent);
+  const [clock, view] = [modelClock(), conversationView({ withAnswer: false })];
   return {
-    listener: conversationView({ withAnswer: false }),
-    finish: (record, answer) => printJson(resultOf(record, answer)),
+    listener(event, runId) {
+      clock.see(event, runId);
+      view(event, runId);
+    },
+    finish: (record, answer) => printJson(resultOf(record, answer, clock.elapsedMs())),
   };
 }

@@ -1,10 +1,14 @@
 // `moss setup` at a terminal: it asks for whatever the flags left open.
 import { Exit, MossError } from '../../shared/error.ts';
+import { describeModel, modelsAt } from '../app/models.ts';
+import type { Connection } from '../config/connection.ts';
 import { PROVIDER_NAMES, PROVIDERS } from '../config/providers.ts';
 import type { Profile } from '../config/schema.ts';
 import { parseProfile, providerOf } from '../config/sources.ts';
 import { askLine, askSecret } from './ask.ts';
 import { note } from './print.ts';
+
+const MOST_LISTED = 30;
 
 /** Asks until the answer is valid. An empty one is taken only where it is optional. */
 async function askFor(key: keyof Profile, ask: () => Promise<string>, isOptional = false): Promise<Profile> {
@@ -25,12 +29,12 @@ async function askProvider(fallback: string): Promise<string> {
   return PROVIDER_NAMES[Number(answer) - 1] ?? answer;
 }
 
-export async function askForModel(given: Profile, current: Profile): Promise<Profile> {
+export async function askForEndpoint(given: Profile, current: Profile): Promise<Profile> {
   const profile = { ...given };
   if (!providerOf(profile)) {
     for (const [index, name] of PROVIDER_NAMES.entries()) {
       note(
-        `  ${index + 1}  ${name}${PROVIDERS[name].baseUrl ? '' : '  (Ollama, llama.cpp, vLLM, OpenRouter, …)'}`,
+        `  ${String(index + 1).padStart(2)}  ${name}${PROVIDERS[name].baseUrl ? '' : '  (llama.cpp, vLLM, LM Studio, …)'}`,
       );
     }
     Object.assign(
@@ -39,23 +43,37 @@ export async function askForModel(given: Profile, current: Profile): Promise<Pro
     );
   }
   const provider = providerOf(profile) ?? 'openai-compatible';
-  const { baseUrl, defaultModel } = PROVIDERS[provider];
+  const { baseUrl, hosts } = PROVIDERS[provider];
   const earlier = providerOf(current) === provider ? current : {};
   const questions: [keyof Profile, boolean, string, string | undefined][] = [
-    ['baseUrl', !baseUrl, 'Address, usually ending in /v1', earlier.baseUrl],
+    ['baseUrl', !hosts, 'Address, usually ending in /v1', earlier.baseUrl ?? baseUrl],
     [
       'region',
       !profile.baseUrl && !!baseUrl?.includes('{region}'),
       'AWS region',
       earlier.region ?? 'us-east-1',
     ],
-    ['model', true, 'Model', earlier.model ?? defaultModel],
   ];
   for (const [key, isNeeded, question, fallback] of questions) {
     if (isNeeded && !(key in profile))
       Object.assign(profile, await askFor(key, () => askLine(question, { fallback })));
   }
   return profile;
+}
+
+/** Offers the server's own list, by number. Any other name is taken too, since a list may be incomplete. */
+export async function askForModel(at: Connection | undefined, usual: string | undefined): Promise<Profile> {
+  const offered = at ? await modelsAt(at) : [];
+  const listed = offered.slice(0, MOST_LISTED);
+  for (const [index, model] of listed.entries())
+    note(`  ${String(index + 1).padStart(2)}  ${describeModel(model)}`);
+  if (offered.length > listed.length) note(`      and ${offered.length - listed.length} more: type the name`);
+  return askFor('model', async () => {
+    const answer = await askLine('Model', {
+      fallback: usual ?? (offered.length === 1 ? offered[0]?.id : undefined),
+    });
+    return listed[Number(answer) - 1]?.id ?? answer;
+  });
 }
 
 /** `otherwise` is what an empty answer means, if one will do. */

@@ -50,7 +50,7 @@ describe('moss setup', () => {
       user,
       ['setup'],
       [
-        ['Provider [deepseek]', '7\r'],
+        ['Provider [deepseek]', '11\r'],
         ['Address', 'nonsense\r'],
         ['it must start with http', `${model.url}\r`],
         ['Model', 'm\r'],
@@ -61,6 +61,34 @@ describe('moss setup', () => {
     expect(code, screen).to.equal(0);
     expect(screen).to.include('calls tools').and.not.include(KEY.slice(0, 8));
     expect(stored(user)).to.include({ baseUrl: model.url, model: 'm', apiKey: KEY });
+  });
+
+  it("offers the server's models, and stores the context size that it tells", async function () {
+    needs(this, 'script');
+    const [user, model] = [newUser(), await startModel()];
+    model.pages['/v1/models'] = { data: [{ id: 'small' }, { id: 'large', max_model_len: 32_768 }] };
+    const { code, screen } = await atTerminal(
+      user,
+      ['setup', '--base-url', model.url, '--no-test'],
+      [
+        ['Model', '2\r'],
+        ['API key', '\r'],
+      ],
+    );
+    expect(code, screen).to.equal(0);
+    expect(screen).to.include('large  (32,768 tokens)');
+    expect(stored(user)).to.include({ model: 'large', contextWindow: 32_768 });
+  });
+
+  it("asks for a vendor's key first, since its list needs one", async function () {
+    needs(this, 'script');
+    const { code, screen } = await atTerminal(
+      newUser(),
+      ['setup', '--provider', 'kimi'],
+      [['API key', '\x03']],
+    );
+    expect(code).to.equal(130);
+    expect(screen).not.to.include('Model');
   });
 
   it('leaves on Ctrl+C with exit 130, having saved nothing', async function () {

@@ -135,7 +135,8 @@ describe('a failing provider', () => {
 
   it('announces each retry, and waits longer each time', async () => {
     const { ask, events } = await scriptedModel([limited({}), limited({}), limited({}), 'Hi'], {
-      retry: { firstDelay: '8ms' },
+      // A rate limit starts at four times this.
+      retry: { firstDelay: '2ms' },
     });
     await ask();
     const retries = events.filter((event) => event.type === 'retry');

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { rejection, scriptedModel } from '../support/in-process-model.ts';
 import { chunk, DONE } from '../support/model-events.ts';
@@ -135,5 +136,19 @@ describe('a prompt that the server cut', () => {
     const error = await rejection(ask(saying('word '.repeat(3000))));
     expect(error.kind).to.equal('overflow');
     expect(error.next).to.include('OLLAMA_CONTEXT_LENGTH');
+  });
+});
+
+describe("Claude Code's readers", () => {
+  it('may pass --verbose, and find the fields that they demand', async () => {
+    const model = await startModel([() => sleep(50, { text: 'Done', reasoning: 'Why' })]);
+    const flags = ['-p', 'hi', '--output-format', 'stream-json', '--verbose'];
+    const { stdout } = await newUser({}, model.env).moss(flags);
+    const [, reply, result] = stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    expect(reply.message.content[0]).to.deep.equal({ type: 'thinking', thinking: 'Why', signature: '' });
+    expect(result.duration_api_ms).to.be.within(45, result.duration_ms);
   });
 });

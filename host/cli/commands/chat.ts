@@ -42,6 +42,8 @@ export function define(command: Command): void {
     .option('-p, --print', 'headless: answer once, and never ask anything')
     .option('--accept <command>', 'keep working until this command exits 0', once)
     .option('--output-format <format>', `${OUTPUT_FORMATS.join(', ')} (default: text)`, oneOf(OUTPUT_FORMATS))
+    // Claude Code demands it with stream-json, so scripts pass it. moss always writes every line.
+    .addOption(new Option('--verbose').hideHelp())
     .addOption(new Option('--json', 'the same as --output-format json').conflicts('outputFormat'))
     .addOption(
       new Option('-c, --continue', 'go on with the last conversation').conflicts(['resume', 'accept']),

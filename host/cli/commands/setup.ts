@@ -2,10 +2,11 @@ import { text } from 'node:stream/consumers';
 import { type Command, Option } from 'commander';
 import { Exit, MossError } from '../../../shared/error.ts';
 import { shellWord } from '../../../shared/text.ts';
+import { toldWindow } from '../../app/models.ts';
 import { type Connection, connectionOf, MissingKeyError } from '../../config/connection.ts';
 import { replacing, saveDefault, saveProfile } from '../../config/edit.ts';
 import { configPath } from '../../config/folder.ts';
-import { PROVIDER_NAMES } from '../../config/providers.ts';
+import { PROVIDER_NAMES, PROVIDERS } from '../../config/providers.ts';
 import { type Config, type Profile, THINKING_LEVELS } from '../../config/schema.ts';
 import { readUserConfig } from '../../config/settings.ts';
 import { flagName, parseProfile, PROFILE_VARIABLES, providerOf } from '../../config/sources.ts';
@@ -13,7 +14,7 @@ import { tryModel } from '../../model/trial.ts';
 import { askYesNo, canAsk } from '../ask.ts';
 import { wholeNumber } from '../../app/commands/flags.ts';
 import { note, print } from '../print.ts';
-import { askForKey, askForModel } from '../setup-questions.ts';
+import { askForEndpoint, askForKey, askForModel } from '../setup-questions.ts';
 
 interface Options {
   profile?: string;
@@ -28,7 +29,7 @@ Examples:
   moss setup
   moss setup --provider deepseek --api-key-stdin --test < key.txt
   moss setup --provider anthropic --api-key-env WORK_KEY --profile work
-  moss setup --base-url http://localhost:11434/v1 --model qwen3 --context-window 32768`;
+  moss setup --base-url http://localhost:8080/v1 --model qwen3 --context-window 32768`;
 
 /** How this profile would connect once saved, with no MOSS_ variable in its way. Or the key that it lacks. */
 function preview(profile: Profile, user: Config, name: string | undefined): Connection | MissingKeyError {
@@ -64,12 +65,32 @@ async function fromFlags(values: object, readsKey: boolean): Promise<Profile> {
 }
 
 async function ask(given: Profile, user: Config, name: string | undefined): Promise<Profile> {
-  const profile = await askForModel(given, (name === undefined ? user : user.profiles?.[name]) ?? {});
-  if (profile.apiKey ?? profile.apiKeyEnv) return profile;
-  const found = preview(profile, user, name);
-  const otherwise =
-    found instanceof Error ? undefined : found.apiKey ? `the one in ${found.from.apiKey}` : 'none';
-  return { ...profile, ...(await askForKey(otherwise)) };
+  const current = (name === undefined ? user : user.profiles?.[name]) ?? {};
+  const profile = await askForEndpoint(given, current);
+  const provider = providerOf(profile) ?? 'openai-compatible';
+  const usual =
+    (providerOf(current) === provider ? current.model : undefined) ?? PROVIDERS[provider].defaultModel;
+  // The endpoint and its key do not depend on the model, which is not chosen yet.
+  const endpoint = (): Connection | MissingKeyError =>
+    preview({ model: usual ?? 'any', ...profile }, user, name);
+  const hasKey = (): boolean => (profile.apiKey ?? profile.apiKeyEnv) !== undefined;
+  // A vendor shows its list only to a key.
+  if (!hasKey() && endpoint() instanceof Error) Object.assign(profile, await askForKey(undefined));
+  const found = endpoint();
+  const reachable = found instanceof Error ? undefined : found;
+  if (!profile.model) Object.assign(profile, await askForModel(reachable, usual));
+  if (hasKey()) return profile;
+  return {
+    ...profile,
+    ...(await askForKey(reachable?.apiKey ? `the one in ${reachable.from.apiKey}` : 'none')),
+  };
+}
+
+async function withToldWindow(profile: Profile, found: Connection | MissingKeyError): Promise<Profile> {
+  const contextWindow = found instanceof Error || profile.contextWindow ? undefined : await toldWindow(found);
+  if (contextWindow === undefined) return profile;
+  note(`The server gives it ${contextWindow.toLocaleString('en')} tokens of context.`);
+  return { ...profile, contextWindow };
 }
 
 async function test(found: Connection | MissingKeyError): Promise<void> {
@@ -117,7 +138,8 @@ async function setup({
         throw new MossError(error.exitCode, 'Nothing was saved.', { next: error.next });
     });
   }
-  await save(profile, name);
+  // A script that asks for no test reaches no server.
+  await save(asks || wantsTest ? await withToldWindow(profile, found) : profile, name);
   if (found instanceof Error) note(`${found.message} ${found.next}`, 'yellow');
   else note(`Next: moss${name === undefined ? '' : ` -m ${shellWord(name)}`} "what is in this folder?"`);
 }

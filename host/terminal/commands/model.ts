@@ -1,6 +1,8 @@
 // How the model answers. A choice holds until moss exits.
 import { oneOf } from '../../app/commands/flags.ts';
+import { changeTo, modelChoices } from '../../app/models.ts';
 import { THINKING_LEVELS } from '../../config/schema.ts';
+import type { ModelFlags } from '../../config/sources.ts';
 import type { SlashCommand } from '../command.ts';
 import type { Session } from '../session.ts';
 
@@ -28,13 +30,16 @@ async function wordOf<Word extends string>(
     : oneOf(words)(text);
 }
 
-async function askForModel(session: Session, signal: AbortSignal): Promise<string | undefined> {
-  const { user, workspace } = session.settings.inputs;
-  const names = Object.keys({ ...user.profiles, ...workspace.profiles });
+async function askForModel(session: Session, signal: AbortSignal): Promise<ModelFlags | undefined> {
+  const { inputs } = session.settings;
+  const offered = await modelChoices(inputs, signal);
   const title = `The model is ${session.modelId ?? 'not set up'}. Change it to`;
-  const question = { title, choices: names.map((label) => ({ label })), ownWords: 'Another model' };
+  const question = { title, choices: offered.map(({ label }) => ({ label })), ownWords: 'Another model' };
   const answer = await session.questions.ask(question, signal);
-  return typeof answer === 'number' ? names[answer] : answer;
+  if (typeof answer === 'number') return offered[answer]?.change;
+  return answer
+    ? (offered.find(({ name }) => name === answer)?.change ?? changeTo(answer, inputs))
+    : undefined;
 }
 
 export const model: SlashCommand = {
@@ -42,9 +47,9 @@ export const model: SlashCommand = {
   usage: '[MODEL | PROFILE]',
   summary: 'Change the model',
   async run(session, text, signal) {
-    const name = text || (await askForModel(session, signal));
-    if (!name) return;
-    session.useModel({ model: name });
+    const change = text ? changeTo(text, session.settings.inputs) : await askForModel(session, signal);
+    if (!change) return;
+    session.useModel(change);
     session.say(`The model is now ${session.modelId}.`);
   },
 };
