@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
+import { after, before, describe, it } from 'mocha';
 import { connectionOf } from '../../host/config/connection.ts';
 import { listModels } from '../../host/model/catalog.ts';
 import { connectModel } from '../../host/model/create.ts';

@@ -13,6 +13,7 @@ export interface ModelFlags {
   baseUrl?: string;
   model?: string;
   thinking?: string;
+  contextWindow?: number;
   profile?: string;
   fallback?: string;
   apiKey?: string;

@@ -27,7 +27,8 @@ export async function requestTurn(preamble: Preamble, compaction: Compaction): P
   let messages = historyOf(run.entries);
   const size = (): number => contextTokens(run.entries, messages, preambleTokens(preamble));
   // A single message cannot be made smaller without answering something else than was asked.
-  let needsRoom = messages.length > 1 && size() > window * NEARLY_FULL;
+  const isFull = (tokens: number): boolean => messages.length > 1 && size() > tokens * NEARLY_FULL;
+  let needsRoom = isFull(window);
   for (let overflows = 0; ; overflows++) {
     if (needsRoom) {
       await compact({ ...compaction, window });
@@ -35,11 +36,16 @@ export async function requestTurn(preamble: Preamble, compaction: Compaction): P
     }
     try {
       const onEvent = (event: ModelEvent): void => report(run, event);
+      const { id, contextWindow } = model;
       const { stop, ...reply } = await model.reply({ ...preamble, messages }, { signal, onEvent });
       const brokeOff = stop === 'length' || stop === 'refusal' ? stop : undefined;
-      return run.append({ type: 'turn', ...reply, brokeOff });
+      // Ollama tells its window only after a reply, for which it has left out whatever did not fit.
+      const hasShrunk = model.id === id && model.contextWindow < contextWindow;
+      if (!hasShrunk || !isFull(model.contextWindow)) return run.append({ type: 'turn', ...reply, brokeOff });
+      run.append({ type: 'spent', usage: reply.usage });
+      window = Math.min(window, model.contextWindow);
     } catch (error) {
-      if (!isContextOverflow(error) || overflows === MOST_OVERFLOWS || (messages.length === 1 && !needsRoom))
+      if (!isContextOverflow(error) || overflows >= MOST_OVERFLOWS || (messages.length === 1 && !needsRoom))
         throw error;
       // The real window is smaller than what was just sent, whatever moss took it to be.
       window = Math.min(
@@ -47,8 +53,8 @@ export async function requestTurn(preamble: Preamble, compaction: Compaction): P
         Math.max(size(), window / 16),
         model.contextWindow,
       );
-      needsRoom = true;
-      run.announce({ type: 'reply_restarted' });
     }
+    needsRoom = true;
+    run.announce({ type: 'reply_restarted' });
   }
 }

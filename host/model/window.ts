@@ -10,6 +10,10 @@ import type { ModelRequest } from './model.ts';
 const TOLD_SIZE =
   /(?:context (?:size|length)(?: is(?: only)?| of only)? \(?|token limit: |tokens > |tokens allowed \()(\d{4,})/i;
 
+const MORE_FOR_OLLAMA = 'Give Ollama more room: OLLAMA_CONTEXT_LENGTH=32768 ollama serve';
+/** Digits and signs can take a token each. */
+const WORST_UNDERESTIMATE = 4;
+
 /** Without the reasoning, which many templates leave out. */
 function textOf({ system, tools, messages }: ModelRequest): string {
   const said = messages.flatMap((message) => [
@@ -20,8 +24,8 @@ function textOf({ system, tools, messages }: ModelRequest): string {
 }
 
 /** A word is at least one token. Bytes would mislead: a token can hold a long row of spaces or dashes. */
-function fewestTokens(request: ModelRequest): number {
-  return textOf(request).match(/[\p{L}\p{N}]+/gu)?.length ?? 0;
+function fewestTokens(text: string): number {
+  return text.match(/[\p{L}\p{N}]+/gu)?.length ?? 0;
 }
 
 /** Windows come in steps of 1,024, and a server keeps a few tokens for itself. */
@@ -32,6 +36,7 @@ function looksLikeAWindow(tokens: number): boolean {
 export class ContextWindow {
   readonly #connection: Connection;
   #shown: number | undefined;
+  #last: { text: string; read: number } | undefined;
 
   constructor(connection: Connection) {
     this.#connection = connection;
@@ -52,27 +57,27 @@ export class ContextWindow {
   async checkWhole(request: ModelRequest, reply: WireReply, signal?: AbortSignal): Promise<void> {
     const read = reply.tokens?.input;
     if (!read || vendorAt(this.#connection.baseUrl)) return;
-    if (reply.isOllama) return this.#checkOllama(request, read, signal);
-    if (!looksLikeAWindow(read) || read >= fewestTokens(request)) return;
-    this.#shown = read;
-    throw failure(
-      'overflow',
-      this.#connection,
-      `it read only ${read} tokens of the prompt, and cut the rest.`,
-    );
+    if (reply.isOllama) this.#shown = (await ollamaWindow(this.#connection, signal)) ?? this.#shown;
+    const text = textOf(request);
+    const isCut =
+      reply.isOllama && this.#shown
+        ? read >= this.#shown || this.#lostMessages(request, text, read)
+        : looksLikeAWindow(read) && read < fewestTokens(text);
+    this.#last = isCut ? undefined : { text, read };
+    if (!isCut) return;
+    this.#shown ??= read;
+    const detail = `it read only ${read} tokens of the prompt, and cut the rest.`;
+    const { message, next } = failure('overflow', this.#connection, detail);
+    throw new ModelError('overflow', message, { next: reply.isOllama ? MORE_FOR_OLLAMA : next });
   }
 
   /** Ollama first leaves out whole messages, oldest first, so its count can be well below its window. */
-  async #checkOllama(request: ModelRequest, read: number, signal?: AbortSignal): Promise<void> {
-    const planned = this.tokens;
-    this.#shown = (await ollamaWindow(this.#connection, signal)) ?? this.#shown;
-    const window = this.#shown ?? Infinity;
-    const wasOverfilled =
-      window < planned && request.messages.length > 1 && tokensIn(textOf(request)) > window;
-    if (read < window && read >= fewestTokens(request) && !wasOverfilled) return;
-    const detail = `it read only ${read} tokens of the prompt, and cut the rest.`;
-    throw new ModelError('overflow', failure('overflow', this.#connection, detail).message, {
-      next: 'Give Ollama more room: OLLAMA_CONTEXT_LENGTH=32768 ollama serve',
-    });
+  #lostMessages({ messages }: ModelRequest, text: string, read: number): boolean {
+    if (tokensIn(text) * WORST_UNDERESTIMATE < this.tokens) return false;
+    // A prompt that has only grown cannot count less, unless the template has shed earlier reasoning.
+    const mayShed = messages.at(-1)?.role === 'user' && messages.some((message) => 'reasoning' in message);
+    const known =
+      this.#last && !mayShed && text.startsWith(this.#last.text) ? this.#last : { text: '', read: 0 };
+    return read < known.read + fewestTokens(text.slice(known.text.length));
   }
 }

@@ -107,6 +107,13 @@ describe('servers as they answer', () => {
 
 describe('a prompt that the server cut', () => {
   const read = (input) => ({ text: 'Done', usage: { input, output: 1 } });
+  const LOADED = { models: [{ name: 'scripted:latest', context_length: 4096 }] };
+  const ollamaRead = (prompt_tokens, content = 'Done') => ({
+    events: [
+      { ...chunk({ content }, 'stop'), system_fingerprint: 'fp_ollama', usage: { prompt_tokens } },
+      DONE,
+    ],
+  });
 
   it('does not end as Completed', async () => {
     const model = await startModel([], { otherwise: read(4096) });
@@ -136,6 +143,28 @@ describe('a prompt that the server cut', () => {
     const error = await rejection(ask(saying('word '.repeat(3000))));
     expect(error.kind).to.equal('overflow');
     expect(error.next).to.include('OLLAMA_CONTEXT_LENGTH');
+  });
+
+  it('is seen where a conversation has grown and the count has not', async () => {
+    const { ask, server } = await scriptedModel([ollamaRead(3000), ollamaRead(3100)]);
+    server.pages['/api/ps'] = LOADED;
+    const { messages } = saying('word '.repeat(1000));
+    const { message } = await ask({ messages });
+    const grown = [...messages, message, ...saying('1234567 '.repeat(300)).messages];
+    expect((await rejection(ask({ messages: grown }))).kind).to.equal('overflow');
+  });
+
+  it('is asked again after a compaction, where a resumed conversation turns out too long for Ollama', async () => {
+    const model = await startModel([
+      ollamaRead(3900),
+      ollamaRead(3900, 'From a part'),
+      'A summary',
+      'From all',
+    ]);
+    model.pages['/api/ps'] = LOADED;
+    const user = newUser({}, model.env);
+    await user.moss(['-p', 'first']);
+    expect((await user.json(['-c', '-p', 'second'])).value.result).to.equal('From all');
   });
 });
 
