@@ -128,16 +128,10 @@ describe('a prompt that the server cut', () => {
   });
 
   it("is seen in Ollama's count, whatever size was set, and its own size is taken", async () => {
-    const events = [
-      {
-        ...chunk({ content: 'Done' }, 'stop'),
-        system_fingerprint: 'fp_ollama',
-        usage: { prompt_tokens: 1300 },
-      },
-      DONE,
-    ];
-    const { ask, model, server } = await scriptedModel([{ events }, { events }], { contextWindow: 32_768 });
-    server.pages['/api/ps'] = { models: [{ name: 'scripted:latest', context_length: 4096 }] };
+    const { ask, model, server } = await scriptedModel([ollamaRead(1300), ollamaRead(1300)], {
+      contextWindow: 32_768,
+    });
+    server.pages['/api/ps'] = LOADED;
     expect((await ask(saying('word '.repeat(1000)))).stop).to.equal('end');
     expect(model.contextWindow).to.equal(4096);
     const error = await rejection(ask(saying('word '.repeat(3000))));

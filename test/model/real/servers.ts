@@ -4,8 +4,8 @@ import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { scratch } from '../../test/support/scratch.ts';
-import { waitFor } from '../../test/support/wait.ts';
+import { scratch } from '../../support/scratch.ts';
+import { waitFor } from '../../support/wait.ts';
 import { tinyModel } from './tiny-model.ts';
 
 export interface Server {

@@ -1,12 +1,11 @@
-// The last build of moss against real model servers: `npm run bench:servers`.
+// The last build of moss against real model servers: `npm run test:servers`.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
-import { after, before, describe, it } from 'mocha';
-import { connectionOf } from '../../host/config/connection.ts';
-import { listModels } from '../../host/model/catalog.ts';
-import { connectModel } from '../../host/model/create.ts';
-import { newUser } from '../../test/support/moss.ts';
+import { connectionOf } from '../../../host/config/connection.ts';
+import { listModels } from '../../../host/model/catalog.ts';
+import { connectModel } from '../../../host/model/create.ts';
+import { newUser } from '../../support/moss.ts';
 import { type Server, startLlama, startOllama } from './servers.ts';
 
 const WINDOW = 4096;
