@@ -106,7 +106,7 @@ async function buildScripts(entry: string, options: BuildOptions): Promise<Scrip
 
 async function buildBinary(): Promise<Metafile> {
   const commands = filesIn('host/cli/commands', '.ts').map((name) => name.slice(0, -'.ts'.length));
-  const { chunks, main, metafile } = await buildScripts('host/cli/main.ts', {
+  const { chunks, main, metafile } = await buildScripts('host/main.ts', {
     define: { COMMAND_FILES: JSON.stringify(commands.join('\n')), __dirname: '"."' },
   });
   mkdirSync('dist/cli', { recursive: true });

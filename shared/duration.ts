@@ -29,3 +29,6 @@ export function formatDuration(ms: number): string {
 
 /** A timer that is set for longer fires at once. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** Keys that follow one another more closely than this were pasted. */
+export const PASTE_GAP_MS = 25;

@@ -35,10 +35,12 @@ export async function boardsFor(
   return selectDevices(choice, { preferred, choose, onLocalFallback, fallback: onLocalFallback && 'local' });
 }
 
-/** The registered spelling of a board's id. Throws if there is no such board. */
-export async function namedDevice(device: string | undefined): Promise<string | undefined> {
-  return device === undefined ? undefined : (await selectDevices({ device }))[0];
-}
+/** The registered spelling of an id, or without one the only board. Throws if there is no such board. */
+export const chooseDevice = async (device?: string): Promise<string | undefined> =>
+  (await selectDevices({ device }))[0];
+
+export const namedDevice = async (device?: string): Promise<string | undefined> =>
+  device === undefined ? undefined : chooseDevice(device);
 
 /** The board that is meant where none is named: the only one, if there is just one. */
 export const soleDevice = (): string | undefined => onlyDevice()[0];

@@ -4,16 +4,15 @@ import { Writable } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
 import { harmless } from '../../shared/text.ts';
 import { clearLiveLine, note } from './print.ts';
+import { PASTE_GAP_MS } from '../../shared/duration.ts';
+
+/** The terminal hands over what was typed ahead at once, and a person who is typing goes on within this. */
+const TYPING_GAP_MS = 200;
 
 /** Whether somebody is there to answer. Check it first: a headless run never waits. */
 export function canAsk(): boolean {
   return process.stdin.isTTY && process.stderr.isTTY;
 }
-
-/** Keys that follow one another more closely than this were pasted. */
-export const PASTE_GAP_MS = 25;
-/** The terminal hands over what was typed ahead at once, and a person who is typing goes on within this. */
-const TYPING_GAP_MS = 200;
 
 /** Reads until the keyboard has been still for `ms`. Ctrl+C rejects, as at a question. */
 async function typedUntilPause(ms: number): Promise<string> {

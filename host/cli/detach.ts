@@ -2,9 +2,9 @@
 import { spawn } from 'node:child_process';
 import { Exit } from '../../shared/error.ts';
 import type { Listener } from '../ledger/events.ts';
-import { findRun } from '../ledger/store.ts';
 import { registerDetached } from '../app/runs/live.ts';
 import { note, print, printJson } from './print.ts';
+import { readRun } from '../app/runs/read.ts';
 
 const MARK = 'MOSS_DETACHED';
 
@@ -51,7 +51,7 @@ export async function detach(workspace: string, { json }: { json?: boolean }): P
   for (const stream of [child.stdout, child.stderr]) stream?.destroy();
   if (child.connected) child.disconnect();
   child.unref();
-  if (json) return printJson(findRun(workspace, result).record);
+  if (json) return printJson(readRun({ workspace, id: result }).record);
   print(result);
   note(`It runs on in the background, and has no verdict yet.\nNext: moss attach ${result}`);
 }

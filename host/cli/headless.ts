@@ -1,15 +1,15 @@
 // One answer, and its last line.
 import { Exit, MossError } from '../../shared/error.ts';
-import type { RunRecord } from '../ledger/record.ts';
 import { type ChatInput, runChat } from '../app/chat/answer.ts';
 import type { AgentFlags } from '../app/commands/agent-flags.ts';
 import type { Context } from '../app/context.ts';
 import type { Agent } from '../conversation/agent.ts';
 import type { Listener } from '../ledger/events.ts';
-import { openAgent } from './open-agent.ts';
+import type { RunRecord } from '../ledger/record.ts';
 import { readPrompt } from './headless-input.ts';
 import { outputFor, type OutputFormat } from './headless-output.ts';
 import { interruptSignal } from './interrupt.ts';
+import { openAgent } from './open-agent.ts';
 import { markTime } from './timing.ts';
 
 export interface ChatFlags extends AgentFlags {
@@ -22,6 +22,9 @@ export interface ChatFlags extends AgentFlags {
   maxTurns?: number;
   device?: string;
 }
+
+export const resumedBy = (flags: ChatFlags): string | undefined =>
+  flags.resume === true || flags.continue ? 'latest' : flags.resume;
 
 /** The output format shows the conversation; a goal's own view adds these. */
 const GOAL_EVENTS = new Set(['sealed', 'phase', 'attempt_judged']);
@@ -45,7 +48,7 @@ async function work(
 }
 
 export async function answerOnce(words: string[], flags: ChatFlags): Promise<void> {
-  const resume = flags.resume === true || flags.continue ? 'latest' : flags.resume;
+  const resume = resumedBy(flags);
   const prompt = await readPrompt(words, resume !== undefined);
   if (prompt === undefined && resume === undefined) {
     throw new MossError(Exit.usage, 'There is no prompt, in the arguments or on stdin.', {

@@ -4,10 +4,19 @@ import { Command } from 'commander';
 import { Exit, MossError } from '../../shared/error.ts';
 import { nearest } from '../../shared/spelling.ts';
 import { VERSION } from '../../shared/version.ts';
+import type { SessionFlags } from '../app/chat/session.ts';
+import type { ClientCalls } from '../app/mcp-client/calls.ts';
+import type { Settings } from '../config/settings.ts';
 import { refuseRepeats } from '../app/commands/flags.ts';
 
+/** Two commands hand over to another front end. host/main.ts passes them in, so that none imports another. */
+export interface OtherFrontEnds {
+  startTerminal(settings: Settings, flags: SessionFlags, warn: (text: string) => void): Promise<void>;
+  serveMcp(calls: ClientCalls, signal: AbortSignal): Promise<void>;
+}
+
 export interface CommandFile {
-  define(command: Command): void;
+  define(command: Command, others: OtherFrontEnds): void;
   /** The subcommand that runs when none is named. */
   defaultCommand?: string;
 }
@@ -62,27 +71,33 @@ function refuseMistyped(parent: Command, prefix: string, [word = '']: string[]):
   });
 }
 
-async function attach(parent: Command, prefix: string, args: string[], fallback?: string): Promise<void> {
+async function attach(
+  parent: Command,
+  others: OtherFrontEnds,
+  prefix: string,
+  args: string[],
+  fallback?: string,
+): Promise<void> {
   const needed = neededChildren(childrenOf(prefix), args, fallback !== undefined);
   const names = needed.length === 0 && prefix !== '' && fallback !== undefined ? [fallback] : needed;
   for (const name of names) {
     const file = await importCommand(prefix + name);
     const command = parent.command(name, { isDefault: name === fallback });
-    file.define(command);
+    file.define(command, others);
     refuseRepeats(command);
     const rest = args[0] === name ? args.slice(1) : ['--help'];
-    await attach(command, `${prefix}${name}/`, rest, file.defaultCommand);
+    await attach(command, others, `${prefix}${name}/`, rest, file.defaultCommand);
   }
   if (prefix !== '' && fallback !== undefined) refuseMistyped(parent, prefix, args);
 }
 
 /** The command tree, as much of it as these arguments need. `['--help']` gives all of it. */
-export async function loadProgram(args: string[]): Promise<Command> {
+export async function loadProgram(args: string[], others: OtherFrontEnds): Promise<Command> {
   const program = new Command('moss').version(VERSION).exitOverride().enablePositionalOptions();
   program.showHelpAfterError('Add --help for usage.');
   if (args[0] === '--version' || args[0] === '-V') return program;
-  await attach(program, '', args, ROOT);
+  await attach(program, others, '', args, ROOT);
   const namesCommand = program.commands.some((command) => command.name() === args[0]);
-  if (!namesCommand) (await importCommand(ROOT)).define(program);
+  if (!namesCommand) (await importCommand(ROOT)).define(program, others);
   return refuseRepeats(program);
 }

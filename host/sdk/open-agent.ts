@@ -1,9 +1,7 @@
 import * as z from 'zod';
-import { loadSettings } from '../config/settings.ts';
-import { describeHeldBack } from '../config/trust.ts';
-import { MODES } from '../policy/policy.ts';
+import { MODES } from '../app/agent/policy.ts';
 import type { Agent, AgentOptions } from './agent-types.ts';
-import { callback, texts, validateOptions, workspaceAt } from './options.ts';
+import { callback, texts, validateOptions, workspaceAt, count, validate } from './options.ts';
 
 function validateAgentOptions(options: AgentOptions): void {
   const [text, flag] = [z.string(), z.boolean()];
@@ -36,25 +34,25 @@ function validateAgentOptions(options: AgentOptions): void {
  */
 export async function openAgent(options: AgentOptions = {}): Promise<Agent> {
   validateAgentOptions(options);
-  const { model, plugins = [], onWarning } = options;
-  const name = typeof model === 'string' ? model : undefined;
-  const settings = loadSettings(workspaceAt(options.workspace), { ...options, model: name });
+  const { model, plugins = [] } = options;
+  if (typeof model === 'object')
+    validate(
+      'model',
+      z.object({ id: z.string().min(1), contextWindow: count.optional(), reply: callback }),
+      model,
+    );
+  const workspace = workspaceAt(options.workspace);
   // A program that only measures loads none of this.
-  const [{ createAgent }, { publicAgent }, { modelFrom }] = await Promise.all([
+  const [{ loadAgent }, { modelFrom }, { publicAgent }, { pluginFrom }] = await Promise.all([
     import('../app/agent/create.ts'),
-    import('./handle.ts'),
-    import('./supplied-model.ts'),
+    import('../app/agent/supplied-model.ts'),
+    import('./agent.ts'),
+    import('./supplied-plugin.ts'),
   ]);
-  const configured = createAgent(settings, {
-    ...options,
-    plugins: [],
+  const flags = { ...options, model: typeof model === 'string' ? model : undefined };
+  const own = {
+    plugins: plugins.map(pluginFrom),
     model: typeof model === 'object' ? modelFrom(model) : undefined,
-  });
-  const agent = publicAgent(configured);
-  for (const plugin of plugins) agent.use(plugin);
-  const { problems } = await configured.extensions();
-  for (const text of [...settings.warnings, describeHeldBack(settings.trust), ...problems]) {
-    if (text) onWarning?.(text);
-  }
-  return agent;
+  };
+  return publicAgent(await loadAgent(workspace, flags, { ...options, ...own }));
 }

@@ -2,8 +2,8 @@
 import * as z from 'zod';
 import { untilAborted } from '../../shared/abort.ts';
 import { messageOf, refuse } from '../../shared/error.ts';
+import { HOOK_EVENTS, tryMatcher } from '../app/agent/extensions.ts';
 import type { Tool as OwnTool } from '../conversation/tool.ts';
-import { HOOK_EVENTS, matches } from '../extensions/hooks/hook.ts';
 import type { Plugin as OwnPlugin } from '../extensions/plugin.ts';
 import { amount, callback, label, texts, validate } from './options.ts';
 import type { Plugin, Tool } from './plugin-types.ts';
@@ -65,7 +65,7 @@ export function pluginFrom(plugin: Plugin): OwnPlugin {
   validate('plugin', pluginSchema(), plugin);
   const { tools, hooks, rules } = plugin;
   try {
-    for (const { matcher } of hooks ?? []) matches(matcher, '');
+    for (const { matcher } of hooks ?? []) tryMatcher(matcher);
     return {
       ...plugin,
       tools: tools?.map(toolFrom),

@@ -4,9 +4,8 @@ import { type CallToolResult, McpServer, type ServerContext } from '@modelcontex
 import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import { maskedCopy, maskSecrets } from '../../shared/secrets.ts';
 import { VERSION } from '../../shared/version.ts';
-import { specOf } from '../conversation/toolbox.ts';
+import type { ClientCalls } from '../app/mcp-client/calls.ts';
 import type { Listener } from '../ledger/events.ts';
-import { Visit, type VisitOptions } from '../app/mcp-client/calls.ts';
 
 const INSTRUCTIONS = `moss deploys code to robots and edge boards, runs it there, and judges figures taken on the board.
 Use device_measure to learn whether code meets its targets. Only its PASS shows that it does: INCONCLUSIVE is not a pass, and a verdict is of the files as they were when it ran.
@@ -18,7 +17,7 @@ const READERS = /^(device_(list|probe|file_read|file_list|job_logs|job_wait)|run
 const HEARTBEAT_MS = 2000;
 
 async function answer(
-  visit: Visit,
+  calls: ClientCalls,
   { name, arguments: input = {} }: { name: string; arguments?: Record<string, unknown> },
   { mcpReq }: ServerContext,
 ): Promise<CallToolResult> {
@@ -37,27 +36,27 @@ async function answer(
   beat();
   const timer = setInterval(beat, HEARTBEAT_MS);
   try {
-    const { text, isError, record } = maskedCopy(await visit.call(name, input, mcpReq.signal, listener));
+    const { text, isError, record } = maskedCopy(await calls.call(name, input, mcpReq.signal, listener));
     return { content: [{ type: 'text', text }], isError, structuredContent: record && { ...record, text } };
   } finally {
     clearInterval(timer);
   }
 }
 
-function createServer(visit: Visit): McpServer {
+function createServer(calls: ClientCalls): McpServer {
   const mcp = new McpServer({ name: 'moss', version: VERSION }, { instructions: INSTRUCTIONS });
   // The SDK's own registry would turn bad input away before the ledger hears of the call.
   const { server } = mcp;
   server.registerCapabilities({ tools: {} });
   server.setRequestHandler('tools/list', () => ({
-    tools: visit.offered.map(specOf).map(({ name, description, parameters }) => ({
+    tools: calls.offered.map(({ name, description, parameters }) => ({
       name,
       description,
       inputSchema: { ...parameters, type: 'object' as const },
       annotations: { readOnlyHint: READERS.test(name) },
     })),
   }));
-  server.setRequestHandler('tools/call', ({ params }, context) => answer(visit, params, context));
+  server.setRequestHandler('tools/call', ({ params }, context) => answer(calls, params, context));
   return mcp;
 }
 
@@ -72,13 +71,12 @@ class Pipes extends StdioServerTransport {
 }
 
 /** Resolves when the client has left or `signal` aborts, and what it left running has been stopped. */
-export async function serveMcp(options: VisitOptions & { signal: AbortSignal }): Promise<void> {
-  options.signal.throwIfAborted();
-  const visit = new Visit(options);
+export async function serveMcp(calls: ClientCalls, signal: AbortSignal): Promise<void> {
+  signal.throwIfAborted();
   const transport = new Pipes();
-  const handle = serveStdio(() => createServer(visit), { transport });
-  await Promise.race([transport.closed.signal, options.signal].map((signal) => once(signal, 'abort')));
-  await visit.close();
+  const handle = serveStdio(() => createServer(calls), { transport });
+  await Promise.race([transport.closed.signal, signal].map((either) => once(either, 'abort')));
+  await calls.close();
   await handle.close();
   process.stdin.destroy();
 }

@@ -1,6 +1,5 @@
 // Every slash command, in the order that /help lists them.
-import type { Extensions } from '../extensions/plugin.ts';
-import type { SlashCommand } from './command.ts';
+import type { CommandFile } from '../app/chat/session.ts';
 import { agents, stop } from './commands/agents.ts';
 import { compact, context, todos } from './commands/context.ts';
 import { devices } from './commands/devices.ts';
@@ -17,6 +16,7 @@ import { rewind } from './commands/rewind.ts';
 import { runs } from './commands/runs.ts';
 import { setup } from './commands/setup.ts';
 import { doctor, init, permissions, trust } from './commands/workspace.ts';
+import type { SlashCommand } from './session.ts';
 
 const BUILT_IN: SlashCommand[][] = [
   [goal, check, devices, runs],
@@ -30,8 +30,8 @@ const BUILT_IN: SlashCommand[][] = [
 ];
 
 /** A file cannot take the name of a built-in command: a checkout's /check must not stand in for the real one. */
-export function commandsFor(extensions: Extensions): SlashCommand[] {
+export function commandsFor(files: CommandFile[]): SlashCommand[] {
   const builtIn = BUILT_IN.flat();
   const taken = new Set(builtIn.flatMap(({ name, aliases = [] }) => [name, ...aliases]));
-  return [...builtIn, ...markdownCommands(extensions).filter(({ name }) => !taken.has(name))];
+  return [...builtIn, ...markdownCommands(files).filter(({ name }) => !taken.has(name))];
 }

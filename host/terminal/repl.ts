@@ -1,12 +1,12 @@
 // The session in plain lines, for a pipe, a screen reader or a terminal that cannot do more.
 import { createInterface, type Interface } from 'node:readline';
 import { Writable } from 'node:stream';
-import { PASTE_GAP_MS } from '../cli/ask.ts';
+import { PASTE_GAP_MS } from '../../shared/duration.ts';
+import { History } from '../app/typed-history.ts';
+import { bold } from '../view/colour.ts';
 import { describeMeasuring } from '../view/measuring.ts';
-import { History } from './history.ts';
 import { choiceFor, type Answer, type Block, type Question, type Screen } from './screen.ts';
 import type { Session } from './session.ts';
-import { bold } from '../view/colour.ts';
 import { clean, flat, paragraph } from './views/layout.ts';
 import { callTitle, errorView } from './views/messages.ts';
 

@@ -1,15 +1,13 @@
 // `moss` with no prompt.
 import { Exit, MossError } from '../../shared/error.ts';
-import type { ChatFlags } from '../cli/headless.ts';
-import { note } from '../cli/print.ts';
-import { openSettings } from '../cli/settings.ts';
-import { findSession } from '../conversation/sessions/store.ts';
-import { selectDevices } from '../device/registry/select.ts';
-import { storedRuns } from '../ledger/store.ts';
-import { onlyDevice } from './commands/devices.ts';
+import { namedDevice, soleDevice } from '../app/boards.ts';
+import { latestRun, savedChatId } from '../app/chat/saved.ts';
+import type { SessionFlags } from '../app/chat/session.ts';
+import { noteRun } from '../app/chat/turn.ts';
+import type { Settings } from '../config/settings.ts';
 import { resumeChat } from './commands/resume.ts';
 import { setup } from './commands/setup.ts';
-import { firstNext, noteRun } from './last-run.ts';
+import { firstNext } from './last-run.ts';
 import { commandsFor } from './registry.ts';
 import { Repl } from './repl.ts';
 import type { Screen } from './screen.ts';
@@ -17,9 +15,10 @@ import { Session } from './session.ts';
 import { runTyped } from './shell.ts';
 import { talk } from './talk.ts';
 import { Tui } from './tui/tui.ts';
+import { kindOf } from './views/verdict.ts';
 import { welcomeView } from './views/welcome.ts';
 
-const REPERTOIRE = { commands: commandsFor, prompt: talk, shell: runTyped };
+const HANDLERS = { commands: commandsFor, prompt: talk, shell: runTyped };
 
 function wantsTui(): boolean {
   const isDeclined = !/^(0|false|)$/i.test(process.env.MOSS_NO_TUI?.trim() ?? '');
@@ -54,15 +53,15 @@ function greet(
   session: Session,
   trouble: MossError | undefined,
   resumed: string | undefined,
-  flags: ChatFlags,
+  flags: SessionFlags,
 ): Promise<void> {
   return session.start(async (signal) => {
-    const [last] = storedRuns(session.workspace, { limit: 1 });
+    const last = latestRun(session.workspace);
     session.show(welcomeView(session.workspace, last?.record));
     session.next = firstNext(session.workspace, last, !trouble);
     // Had a conversation heard of it, that one would be the last run.
     if (last && last.record.kind !== 'chat' && last.record.status !== 'running')
-      noteRun(session.notes, last.record);
+      noteRun(session.notes, last.record, kindOf(last.record));
     if (trouble) await offerSetup(session, trouble, signal);
     if (resumed !== undefined) await resumeChat(session, resumed, flags.permissionMode !== undefined);
   });
@@ -83,19 +82,20 @@ function stopOnSignals(session: Session): void {
   process.on('SIGINT', () => (process.stdin.isTTY && session.work ? session.interrupt() : leave()));
 }
 
-export async function startTerminal(flags: ChatFlags): Promise<void> {
-  const settings = await openSettings(flags, { mayAsk: true });
-  const reference = flags.resume === true || flags.continue ? 'latest' : flags.resume;
-  const resumed = reference === undefined ? undefined : findSession(settings.workspace, reference).id;
-  const [device] =
-    flags.device === undefined ? [onlyDevice()] : await selectDevices({ device: flags.device });
-  const createSession = (screen: Screen): Session => new Session(screen, settings, flags, REPERTOIRE);
+export async function startTerminal(
+  settings: Settings,
+  flags: SessionFlags,
+  warn: (text: string) => void,
+): Promise<void> {
+  const resumed = flags.resume === undefined ? undefined : savedChatId(settings.workspace, flags.resume);
+  const device = (await namedDevice(flags.device)) ?? soleDevice();
+  const createSession = (screen: Screen): Session => new Session(screen, settings, flags, HANDLERS);
   const screen = wantsTui() ? new Tui(createSession) : new Repl(createSession);
   const { session } = screen;
   session.device = device;
   session.maxTurns = flags.maxTurns;
   const trouble = modelTrouble(session);
-  for (const problem of await session.loadCommands()) note(problem, 'yellow');
+  for (const problem of await session.loadCommands()) warn(problem);
   stopOnSignals(session);
   await screen.run(() => greet(session, trouble, resumed, flags));
 }

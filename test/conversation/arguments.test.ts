@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { unknownArguments } from '../../host/conversation/arguments.ts';
 import { openAgent } from '../../host/index.ts';
 import { createPolicy } from '../../host/policy/policy.ts';
-import { Visit } from '../../host/app/mcp-client/calls.ts';
+import { ClientCalls } from '../../host/app/mcp-client/calls.ts';
 import { chatUser, NEVER } from '../support/chat.ts';
 import { referenceEntry } from '../support/mcp.ts';
 import { call, startModel } from '../support/model.ts';
@@ -52,7 +52,7 @@ describe('an argument that a tool does not take', () => {
     const { inputs, result } = await callOwnTool('drive', { sped: 1 });
     expect(result).to.include('no argument "sped". Did you mean "speed"?');
     expect(inputs).to.deep.equal([]);
-    const visit = new Visit({ policy: createPolicy({ workspace: scratch() }) });
+    const visit = new ClientCalls({ policy: createPolicy({ workspace: scratch() }) });
     const { text } = await visit.call('run_list', { kind: 'check' }, NEVER.signal, () => {});
     await visit.close();
     expect(text).to.include('no argument "kind"');

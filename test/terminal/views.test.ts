@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import stringWidth from 'string-width';
-import { parseTyped } from '../../host/terminal/command.ts';
+import { parseTyped } from '../../host/terminal/typed.ts';
 import { parseGoal } from '../../host/terminal/commands/goal.ts';
 import { settledLength } from '../../host/terminal/paragraphs.ts';
 import { NO_PROGRESS } from '../../host/terminal/progress.ts';

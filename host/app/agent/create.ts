@@ -1,5 +1,7 @@
-// The one place where settings, model, policy and tools are wired together.
-import type { Settings } from '../../config/settings.ts';
+// The one place where settings, model, policy and tools are put together as an agent.
+import { type Settings, loadSettings } from '../../config/settings.ts';
+import type { ModelFlags } from '../../config/sources.ts';
+import { describeHeldBack } from '../../config/trust.ts';
 import type { Agent, ConversationSpec } from '../../conversation/agent.ts';
 import { closeOpenCalls, NOT_RUN } from '../../conversation/calls.ts';
 import { Conversation } from '../../conversation/conversation.ts';
@@ -8,15 +10,15 @@ import { joinHooks } from '../../conversation/join-hooks.ts';
 import { systemPrompt } from '../../conversation/prompt.ts';
 import type { Tool } from '../../conversation/tool.ts';
 import { keepDeviceSecrets, listDevices } from '../../device/registry/registry.ts';
-import type { Extensions, Plugin } from '../../extensions/plugin.ts';
 import { mcpTools } from '../../extensions/mcp/tools.ts';
+import type { Extensions, Plugin } from '../../extensions/plugin.ts';
 import { prepareLanes } from '../../lanes/lanes.ts';
 import { createModel } from '../../model/create.ts';
 import type { Model } from '../../model/model.ts';
 import { confinementOf, type Policy } from '../../policy/policy.ts';
 import { askTool } from '../../tools/ask.ts';
-import { shellTools } from '../../tools/shell/tools.ts';
 import { fileTools } from '../../tools/files/tools.ts';
+import { shellTools } from '../../tools/shell/tools.ts';
 import { todoTool } from '../../tools/todo.ts';
 import { webTools } from '../../tools/web/tools.ts';
 import { checkFor, checksOf } from '../chat/project-checks.ts';
@@ -126,5 +128,20 @@ export function createAgent(settings: Settings, options: AgentOptions = {}): Con
     extensions: () => extender.extensions(),
     use: (plugin) => extender.use(plugin),
   };
+  return agent;
+}
+
+/** Reads the settings and the extensions, asks nothing, and warns of what it skipped or holds back. */
+export async function loadAgent(
+  workspace: string,
+  flags: ModelFlags,
+  options: AgentOptions,
+): Promise<ConfiguredAgent> {
+  const settings = loadSettings(workspace, flags);
+  const agent = createAgent(settings, options);
+  const { problems } = await agent.extensions();
+  for (const text of [...settings.warnings, describeHeldBack(settings.trust), ...problems]) {
+    if (text) options.onWarning?.(text);
+  }
   return agent;
 }

@@ -1,6 +1,7 @@
 // An agent's extensions: read once, so that nothing the model does to the folders changes them.
 import type { Settings } from '../../config/settings.ts';
 import { type Additions, extend, type Setting } from '../../extensions/extend.ts';
+import { HOOK_EVENTS, matches } from '../../extensions/hooks/hook.ts';
 import { Session } from '../../extensions/hooks/session.ts';
 import { loadExtensions, loadHooks } from '../../extensions/load.ts';
 import { embedderFor } from '../../extensions/memory/embeddings.ts';
@@ -10,6 +11,11 @@ import type { MemoryStore } from '../../extensions/memory/store.ts';
 import type { Extensions, Plugin } from '../../extensions/plugin.ts';
 import type { Run } from '../../ledger/run.ts';
 import { hookHost } from './hook-shell.ts';
+
+export { HOOK_EVENTS };
+
+/** Throws if a hook's matcher is not a valid pattern. */
+export const tryMatcher = (matcher: string | undefined): void => void matches(matcher, '');
 
 export interface ExtensionOptions {
   plugins?: Plugin[];

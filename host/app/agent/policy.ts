@@ -2,8 +2,10 @@ import { configDir } from '../../config/folder.ts';
 import type { Settings } from '../../config/settings.ts';
 import { limitsIn } from '../../conversation/limits.ts';
 import type { Entry } from '../../ledger/events.ts';
-import { createPolicy, stricterMode, type Mode, type Policy } from '../../policy/policy.ts';
+import { createPolicy, stricterMode, type Mode, type Policy, MODES } from '../../policy/policy.ts';
 import { hasSandbox } from '../../tools/shell/sandbox.ts';
+
+export { MODES };
 
 /** What a caller permits for one process, on top of the settings. */
 export interface PermissionOptions {

@@ -4,16 +4,14 @@ import type { Agent } from '../../conversation/agent.ts';
 import { promptsOf } from '../../conversation/history.ts';
 import { keepLimits } from '../../conversation/limits.ts';
 import type { Stop } from '../../conversation/loop.ts';
-import { shorten } from '../../conversation/output.ts';
 import { findSession } from '../../conversation/sessions/store.ts';
 import { cutShort } from '../../ledger/outcome.ts';
 import type { RunRecord } from '../../ledger/record.ts';
 import { Run } from '../../ledger/run.ts';
 import { namedDevice } from '../boards.ts';
 import type { Context } from '../context.ts';
+import { startChatRun } from './chat.ts';
 import { chatOutcome } from './outcome.ts';
-
-const LONGEST_TITLE = 400;
 
 export interface ChatInput {
   /** Without one, a saved conversation goes on with the work that was interrupted. */
@@ -27,15 +25,10 @@ export interface ChatInput {
 
 export type ChatOptions = ChatInput & Pick<Context, 'signal' | 'listener'>;
 
-function openRun({ workspace, model }: Agent, { prompt, resume, listener }: ChatOptions): Run {
+function openRun(agent: Agent, { prompt, resume, listener }: ChatOptions): Run {
+  const { workspace } = agent;
   const saved = resume === undefined ? undefined : findSession(workspace, resume);
-  if (prompt !== undefined && !saved) {
-    return Run.start(
-      workspace,
-      { kind: 'chat', goal: shorten(prompt, LONGEST_TITLE), model: model.id },
-      listener,
-    );
-  }
+  if (prompt !== undefined && !saved) return startChatRun(agent, prompt, listener);
   if (saved && (prompt !== undefined || promptsOf(saved.entries).length > 0))
     return Run.resume(workspace, saved.id, listener);
   throw new MossError(Exit.usage, 'There is no prompt to answer.', { next: 'moss -p "your question"' });

@@ -1,13 +1,26 @@
 // One conversation, kept open from prompt to prompt, with its jobs and links alive.
+import { refuse } from '../../../shared/error.ts';
 import type { Agent, ConversationSpec } from '../../conversation/agent.ts';
 import type { Conversation, SendOptions } from '../../conversation/conversation.ts';
+import { historyOf, promptsOf, transcriptOf } from '../../conversation/history.ts';
 import { keepLimits, newLimits } from '../../conversation/limits.ts';
-import { lastEntry } from '../../ledger/events.ts';
+import { shorten } from '../../conversation/output.ts';
+import { lastEntry, type Listener } from '../../ledger/events.ts';
 import { cutShort } from '../../ledger/outcome.ts';
 import type { Outcome } from '../../ledger/record.ts';
-import type { Run } from '../../ledger/run.ts';
+import { Run } from '../../ledger/run.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { chatOutcome, workOutcome } from './outcome.ts';
+
+const LONGEST_TITLE = 400;
+
+export function startChatRun({ workspace, model }: Agent, title: string, listener?: Listener): Run {
+  return Run.start(
+    workspace,
+    { kind: 'chat', goal: shorten(title, LONGEST_TITLE), model: model.id },
+    listener,
+  );
+}
 
 /**
  * Between prompts the run has an end in its log and is still held. So its record is true at any time, a crash
@@ -47,6 +60,24 @@ export class Chat {
       run.close();
       throw error;
     }
+  }
+
+  get prompts(): ReturnType<typeof promptsOf> {
+    return promptsOf(this.run.entries);
+  }
+
+  get lastAnswer(): string | undefined {
+    return transcriptOf(this.run.entries).findLast(({ role, text }) => role === 'assistant' && text !== '')
+      ?.text;
+  }
+
+  get isUnfinished(): boolean {
+    return ['interrupted', 'incomplete'].includes(this.run.record.status);
+  }
+
+  async compact(signal: AbortSignal, focus?: string): Promise<void> {
+    if (historyOf(this.run.entries).length === 0) refuse('There is no conversation to summarise yet.');
+    await this.amend(() => this.conversation.compact(signal, focus));
   }
 
   /** Takes `notes` out of their list once the model has them. Without a prompt, interrupted work goes on. */

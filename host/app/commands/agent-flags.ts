@@ -9,6 +9,8 @@ import { parseRule } from '../../policy/rule.ts';
 import type { PermissionOptions } from '../agent/policy.ts';
 import { oneOf, repeated } from './flags.ts';
 
+export { THINKING_LEVELS };
+
 export type AgentFlags = ModelFlags & PermissionOptions & { observe?: boolean };
 
 /** Their values are a `ModelFlags`. */

@@ -2,23 +2,28 @@
 import { describeError, Exit } from '../../../shared/error.ts';
 import { didYouMean } from '../../../shared/spelling.ts';
 import { plural } from '../../../shared/text.ts';
+import { loadCheck } from '../../check/definition/file.ts';
+import type { Settings } from '../../config/settings.ts';
 import { clipOutput } from '../../conversation/output.ts';
 import { describeEffect, Permissions } from '../../conversation/permissions.ts';
 import type { ToolContext } from '../../conversation/tool.ts';
-import { validate } from '../../conversation/toolbox.ts';
+import { validate, specOf } from '../../conversation/toolbox.ts';
+import { keepDeviceSecrets } from '../../device/registry/registry.ts';
 import type { Listener } from '../../ledger/events.ts';
 import { Run } from '../../ledger/run.ts';
 import { decide } from '../../policy/decide.ts';
 import { confinementOf, type Policy } from '../../policy/policy.ts';
+import { type PermissionOptions, policyFor } from '../agent/policy.ts';
+import { namedDevice } from '../boards.ts';
 import { type Answer, servedTools, type ServedTool, type ServedOptions } from './tools.ts';
 
 const LONGEST_OUTPUT = 30_000;
 
-export interface VisitOptions extends ServedOptions {
+export interface ClientOptions extends ServedOptions {
   policy: Policy;
 }
 
-export class Visit {
+export class ClientCalls {
   readonly #policy: Policy;
   readonly #tools: ServedTool[];
   readonly #left = new AbortController();
@@ -27,13 +32,13 @@ export class Visit {
   #run: Run | undefined;
   #count = 0;
 
-  constructor(options: VisitOptions) {
+  constructor(options: ClientOptions) {
     this.#policy = options.policy;
     this.#tools = servedTools(options);
   }
 
-  get offered(): ServedTool[] {
-    return this.#tools.filter(({ name }) => decide(this.#policy, name, []).action !== 'deny');
+  get offered(): ReturnType<typeof specOf>[] {
+    return this.#tools.filter(({ name }) => decide(this.#policy, name, []).action !== 'deny').map(specOf);
   }
 
   /** Whatever goes wrong with a call is its answer. */
@@ -106,4 +111,19 @@ export class Visit {
     run.append({ type: 'tool_started', callId, name, input, actions: effects.map(describeEffect) });
     return tool.run(input, context);
   }
+}
+
+/** Throws if a rule, the board or the check file is wrong. */
+export async function openClientCalls(
+  settings: Settings,
+  input: PermissionOptions & { device?: string; check?: string },
+): Promise<ClientCalls> {
+  const policy = policyFor(settings, input);
+  keepDeviceSecrets();
+  const device = await namedDevice(input.device);
+  return new ClientCalls({
+    policy,
+    device,
+    check: input.check === undefined ? undefined : loadCheck(input.check),
+  });
 }

@@ -13,6 +13,7 @@ import { Run } from '../../ledger/run.ts';
 import { findRun } from '../../ledger/store.ts';
 import { OWN_CHECK } from '../../tools/device/measure.ts';
 import { deviceTools } from '../../tools/device/tools.ts';
+import { runVerdictHooks } from '../verdict-hooks.ts';
 
 const LISTED_RUNS = 20;
 const JUDGED = { kind: RUN_KINDS.filter((kind) => kind !== 'mcp' && kind !== 'chat') };
@@ -46,6 +47,9 @@ function asOwnRun(measurer: Tool, check: Check | undefined): ServedTool {
       const round = lastEntry(run.entries, 'round_started');
       if (!round) throw new Error(result.text);
       const record = conclude(run, resultOf(run.entries, round));
+      await runVerdictHooks(context.workspace, record, (text) =>
+        context.run.append({ type: 'notice', text }),
+      );
       return { ...result, record, text: `${result.text}\nRun ${run.id}, authority: ${record.authority}.` };
     } catch (error) {
       run.end(cutShort(run.record, error, context.signal));

@@ -3,14 +3,14 @@ import { CAPABILITY_KINDS, listCapabilities, type Capability } from '../../sdk/c
 import { oneLine } from '../../view/line.ts';
 import { oneOf } from '../../app/commands/flags.ts';
 import { note, print, printJson } from '../print.ts';
-import { loadProgram } from '../program.ts';
+import { loadProgram, type OtherFrontEnds } from '../program.ts';
 import { openSettings } from '../settings.ts';
 import { formatTable } from '../../view/table.ts';
 
 const KINDS = ['command', ...CAPABILITY_KINDS];
 
-async function listCommands(): Promise<Capability[]> {
-  const { commands } = await loadProgram(['--help']);
+async function listCommands(others: OtherFrontEnds): Promise<Capability[]> {
+  const { commands } = await loadProgram(['--help'], others);
   return commands.map((command) => ({
     kind: 'command',
     name: command.name(),
@@ -18,7 +18,7 @@ async function listCommands(): Promise<Capability[]> {
   }));
 }
 
-export function define(command: Command): void {
+export function define(command: Command, others: OtherFrontEnds): void {
   command
     .description('List what moss can do in this workspace: its commands, tools, devices and more.')
     .option('--kind <kind>', KINDS.join(', '), oneOf(KINDS))
@@ -26,7 +26,7 @@ export function define(command: Command): void {
     .action(async ({ kind, json }: { kind?: string; json?: boolean }) => {
       const isWanted = (candidate: string): boolean => kind === undefined || kind === candidate;
       const capabilities = [
-        ...(isWanted('command') ? await listCommands() : []),
+        ...(isWanted('command') ? await listCommands(others) : []),
         ...(await listCapabilities(await openSettings(), CAPABILITY_KINDS.filter(isWanted), (text) =>
           note(text, 'yellow'),
         )),

@@ -1,9 +1,12 @@
 import { Option, type Command } from 'commander';
 import { addAgentFlags } from '../../app/commands/agent-flags.ts';
-import { refuseCommandWords } from '../command-words.ts';
 import { once, oneOf, wholeNumber } from '../../app/commands/flags.ts';
+import { refuseCommandWords } from '../command-words.ts';
 import { OUTPUT_FORMATS } from '../headless-output.ts';
-import { answerOnce, type ChatFlags } from '../headless.ts';
+import { answerOnce, type ChatFlags, resumedBy } from '../headless.ts';
+import { note } from '../print.ts';
+import type { OtherFrontEnds } from '../program.ts';
+import { openSettings } from '../settings.ts';
 
 const EXAMPLES = `
 Examples:
@@ -29,13 +32,18 @@ function isInteractive(words: string[], flags: ChatFlags): boolean {
   return process.stdin.isTTY || !(flags.continue ?? flags.resume);
 }
 
-export async function chat(words: string[], flags: ChatFlags): Promise<void> {
-  if (isInteractive(words, flags)) return (await import('../../terminal/start.ts')).startTerminal(flags);
+export async function chat(words: string[], flags: ChatFlags, others: OtherFrontEnds): Promise<void> {
+  if (isInteractive(words, flags)) {
+    const settings = await openSettings(flags, { mayAsk: true });
+    return others.startTerminal(settings, { ...flags, resume: resumedBy(flags) }, (text) =>
+      note(text, 'yellow'),
+    );
+  }
   if (!flags.print && !flags.continue && !flags.resume) refuseCommandWords(words);
   await answerOnce(words, flags);
 }
 
-export function define(command: Command): void {
+export function define(command: Command, others: OtherFrontEnds): void {
   command
     .description('A terminal agent that is done when a command, or the board, says so.')
     .argument('[prompt...]', 'what to ask or have done')
@@ -51,5 +59,8 @@ export function define(command: Command): void {
     .addOption(new Option('-r, --resume [id]', 'go on with a saved conversation').conflicts('accept'))
     .option('--max-turns <n>', 'stop after this many replies of the model', wholeNumber(1))
     .option('--device <id>', 'the board that the model works on');
-  addAgentFlags(command).helpCommand(true).addHelpText('after', EXAMPLES).action(chat);
+  addAgentFlags(command)
+    .helpCommand(true)
+    .addHelpText('after', EXAMPLES)
+    .action((words: string[], flags: ChatFlags) => chat(words, flags, others));
 }

@@ -1,9 +1,11 @@
 import type { Command } from 'commander';
+import { Exit } from '../../../shared/error.ts';
 import { tryParser } from '../../app/check.ts';
 import { addCheckFlags, checkCommand, type CheckFlags } from '../../app/commands/check.ts';
 import { refuseFlags } from '../../app/commands/flags.ts';
-import { showLog } from '../measurement-log.ts';
-import { checkFrontEnd } from '../verdict-check.ts';
+import { formatLog } from '../../view/saved-log.ts';
+import { checkFrontEnd } from '../check-front-end.ts';
+import { print, printJson } from '../print.ts';
 
 const EXAMPLES = `
 Examples:
@@ -18,7 +20,10 @@ async function check(file: string | undefined, flags: CheckFlags): Promise<void>
   if (flags.log === undefined) return checkCommand(file, flags, checkFrontEnd(flags));
   const isUseless = (name: string): boolean => !['log', 'parser', 'frame', 'json'].includes(name);
   refuseFlags(flags, isUseless, '--log only shows what a parser reads, and judges nothing');
-  showLog(await tryParser(flags.log, file, { name: flags.parser, frame: flags.frame }), flags);
+  const summary = await tryParser(flags.log, file, { name: flags.parser, frame: flags.frame });
+  if (flags.json) printJson({ version: 1, ...summary });
+  else print(formatLog(summary, summary.parser));
+  if (summary.matched === 0) process.exitCode = Exit.unproven;
 }
 
 export function define(command: Command): void {

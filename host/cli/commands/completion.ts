@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { Exit, MossError } from '../../../shared/error.ts';
 import { complete, SCRIPTS } from '../completion.ts';
 import { print } from '../print.ts';
-import { loadProgram } from '../program.ts';
+import { loadProgram, type OtherFrontEnds } from '../program.ts';
 
 const EXAMPLES = `
 Examples:
@@ -10,9 +10,9 @@ Examples:
   echo 'eval "$(moss completion zsh)"' >> ~/.zshrc      (after compinit)
   moss completion fish > ~/.config/fish/completions/moss.fish`;
 
-async function printCandidates(words: string[]): Promise<void> {
+async function printCandidates(words: string[], others: OtherFrontEnds): Promise<void> {
   // Once the first word is whole, only its branch of the tree is needed.
-  const program = await loadProgram([...words.slice(0, -1).slice(0, 1), '--help']);
+  const program = await loadProgram([...words.slice(0, -1).slice(0, 1), '--help'], others);
   for (const { word, description } of complete(program, words)) {
     print(description ? `${word}\t${description.split(/\.\s|\.$|\n/)[0]}` : word);
   }
@@ -25,7 +25,7 @@ function printScript(shell = ''): void {
   print(script);
 }
 
-export function define(command: Command): void {
+export function define(command: Command, others: OtherFrontEnds): void {
   command
     .description('Print the script that completes commands, flags and device names in your shell.')
     .argument('[shell]', 'bash, zsh or fish')
@@ -33,6 +33,6 @@ export function define(command: Command): void {
     .allowExcessArguments()
     .addHelpText('after', EXAMPLES)
     .action((name: string | undefined, options: { words?: boolean }) =>
-      options.words ? printCandidates(command.args) : printScript(name),
+      options.words ? printCandidates(command.args, others) : printScript(name),
     );
 }

@@ -5,23 +5,30 @@ import { addResumeFlags } from '../../app/commands/budget-flags.ts';
 import { refuseFlags } from '../../app/commands/flags.ts';
 import { resumeCommand, type ResumeFlags } from '../../app/commands/goal.ts';
 import { runToResume } from '../../app/resume.ts';
-import { goalFrontEnd } from '../goal-run.ts';
+import { goalFrontEnd } from '../goal-front-end.ts';
+import type { OtherFrontEnds } from '../program.ts';
 import { chat } from './chat.ts';
 
 const FOR_TASKS = ['reseal', 'detach', 'max', 'maxRepairs', 'maxTokens', 'maxCost', 'maxDuration'];
 
-async function resume(reference: string | undefined, flags: ResumeFlags): Promise<void> {
+async function resume(
+  reference: string | undefined,
+  flags: ResumeFlags,
+  others: OtherFrontEnds,
+): Promise<void> {
   const isLast = reference === undefined || reference.toLowerCase() === 'latest';
   const { runId, kind, status } = runToResume(currentWorkspace(), isLast ? undefined : reference);
   if (kind !== 'chat')
     return resumeCommand(isLast && status === 'completed' ? undefined : runId, flags, goalFrontEnd(flags));
   refuseFlags(flags, (name) => FOR_TASKS.includes(name), `Run ${runId} is a conversation`);
-  return chat([], { ...flags, resume: runId });
+  return chat([], { ...flags, resume: runId }, others);
 }
 
-export function define(command: Command): void {
+export function define(command: Command, others: OtherFrontEnds): void {
   command
     .description('Go on with a conversation, goal, check or workflow.')
     .argument('[id]', 'default: whichever was used last');
-  addAgentFlags(addResumeFlags(command).optionsGroup('Model and permissions:')).action(resume);
+  addAgentFlags(addResumeFlags(command).optionsGroup('Model and permissions:')).action(
+    (id: string | undefined, flags: ResumeFlags) => resume(id, flags, others),
+  );
 }

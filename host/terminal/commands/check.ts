@@ -2,9 +2,9 @@ import { Command } from 'commander';
 import { refuse } from '../../../shared/error.ts';
 import { addCheckFlags, checkCommand, type CheckFlags } from '../../app/commands/check.ts';
 import { showCommand } from '../cli.ts';
-import { splitWords } from '../command.ts';
-import { parseFlags, runShared } from '../judged-run.ts';
 import type { Session } from '../session.ts';
+import { parseFlags, runShared } from '../shared-commands.ts';
+import { splitWords } from '../typed.ts';
 
 const EXAMPLE = '/check camera.yaml --device local';
 

@@ -1,7 +1,7 @@
 // What the model has in view.
 import { refuse } from '../../../shared/error.ts';
-import { historyOf, todosOf } from '../../conversation/history.ts';
-import { type SlashCommand } from '../command.ts';
+import { todoList } from '../../app/chat/saved.ts';
+import type { SlashCommand } from '../session.ts';
 import { definitions, meter } from '../views/layout.ts';
 import { todosView } from '../views/messages.ts';
 
@@ -45,10 +45,9 @@ export const compact: SlashCommand = {
   usage: '[WHAT TO KEEP]',
   summary: 'Summarise the conversation to make room',
   async run({ chat, feed }, text, signal) {
-    if (!chat || historyOf(chat.run.entries).length === 0)
-      refuse('There is no conversation to summarise yet.');
+    if (!chat) refuse('There is no conversation to summarise yet.');
     feed.doing = 'Summarising';
-    await chat.amend(() => chat.conversation.compact(signal, text || undefined));
+    await chat.compact(signal, text || undefined);
   },
 };
 
@@ -57,7 +56,7 @@ export const todos: SlashCommand = {
   summary: "Show the model's todo list",
   isInstant: true,
   run(session) {
-    const list = todosOf((session.steering.conversation ?? session.chat)?.run.entries ?? []);
+    const list = todoList(session);
     if (list === undefined) session.say('The model keeps no todo list.');
     else session.show(todosView(list));
   },

@@ -2,9 +2,9 @@ import { Command } from 'commander';
 import { refuse } from '../../../shared/error.ts';
 import { addEvolveFlags, evolveCommand, type EvolveFlags } from '../../app/commands/evolve.ts';
 import { showCommand } from '../cli.ts';
-import { splitWords } from '../command.ts';
-import { parseFlags, runShared } from '../judged-run.ts';
 import type { Session } from '../session.ts';
+import { parseFlags, runShared } from '../shared-commands.ts';
+import { splitWords } from '../typed.ts';
 
 const EXAMPLE = '/developer add "Retry a dropped frame", then /developer --accept "npm test"';
 const BACKLOG_WORDS = new Set(['list', 'show', 'add', 'drop', 'remove', 'retry']);

@@ -1,14 +1,11 @@
 // Taking the conversation elsewhere.
 import { spawnSync } from 'node:child_process';
-import { existsSync, writeFileSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { refuse } from '../../../shared/error.ts';
-import { childEnvironment, maskedCopy } from '../../../shared/secrets.ts';
+import { childEnvironment } from '../../../shared/secrets.ts';
 import { harmless } from '../../../shared/text.ts';
-import { transcriptOf } from '../../conversation/history.ts';
-import { exportSession, toMarkdown } from '../../conversation/sessions/exchange.ts';
-import { findSession } from '../../conversation/sessions/store.ts';
-import { splitWords, type SlashCommand } from '../command.ts';
+import { writeChat } from '../../app/chat/saved.ts';
+import type { SlashCommand } from '../session.ts';
+import { splitWords } from '../typed.ts';
 
 const CLIPBOARD_PATIENCE_MS = 2000;
 
@@ -19,13 +16,7 @@ export const exportChat: SlashCommand = {
   run(session, text) {
     const { id } = session.chat?.run ?? refuse('There is no conversation to export yet.');
     const name = splitWords(text).join(' ') || `moss-${id}.md`;
-    const path = resolve(session.workspace, name);
-    if (existsSync(path))
-      refuse(`${name} is there already, and is left as it is.`, '/export ANOTHER-NAME.md');
-    const file = maskedCopy(exportSession(findSession(session.workspace, id)));
-    writeFileSync(path, /\.json$/i.test(name) ? `${JSON.stringify(file, null, 2)}\n` : toMarkdown(file), {
-      flag: 'wx',
-    });
+    writeChat(session.workspace, id, name);
     session.say(`Wrote ${name}.`);
   },
 };
@@ -50,10 +41,7 @@ export const copy: SlashCommand = {
   summary: "Copy the model's last answer",
   isInstant: true,
   run(session) {
-    const answer = transcriptOf(session.chat?.run.entries ?? []).findLast(
-      ({ role, text }) => role === 'assistant' && text !== '',
-    );
-    const text = harmless(answer?.text ?? refuse('The model has not answered yet.'));
+    const text = harmless(session.chat?.lastAnswer ?? refuse('The model has not answered yet.'));
     if (copyByProgram(text)) return session.say('Copied.');
     if (!process.stdout.isTTY) refuse('There is no clipboard without a terminal.', '/export');
     process.stdout.write(`\x1b]52;c;${Buffer.from(text).toString('base64')}\x07`);

@@ -1,13 +1,11 @@
 // What extends moss here: skills, rules, hooks, memory, and the user's own Markdown commands.
 import { refuse } from '../../../shared/error.ts';
-import { oneLine } from '../../view/line.ts';
+import type { CommandFile } from '../../app/chat/session.ts';
 import { oneOf } from '../../app/commands/flags.ts';
-import { slashCommands } from '../../extensions/commands.ts';
 import { workspaceMemory } from '../../extensions/memory/folder.ts';
-import type { Extensions } from '../../extensions/plugin.ts';
 import { CAPABILITY_KINDS, listCapabilities, type CapabilityKind } from '../../sdk/capabilities.ts';
-import { type SlashCommand } from '../command.ts';
-import type { Session } from '../session.ts';
+import { oneLine } from '../../view/line.ts';
+import type { Session, SlashCommand } from '../session.ts';
 import { talk } from '../talk.ts';
 import { definitions, paragraph, stack } from '../views/layout.ts';
 
@@ -78,8 +76,8 @@ export const remember: SlashCommand = {
 };
 
 /** The conversation's own prompt hook puts the file's text in the command's place. */
-export function markdownCommands(extensions: Extensions): SlashCommand[] {
-  return slashCommands(extensions).map(({ name, description, argumentHint }) => ({
+export function markdownCommands(files: CommandFile[]): SlashCommand[] {
+  return files.map(({ name, description, argumentHint }) => ({
     name: name.toLowerCase(),
     usage: argumentHint ?? '',
     summary: oneLine(description, LONGEST_SUMMARY),

@@ -3,9 +3,9 @@ import { refuse } from '../../../shared/error.ts';
 import { namesBoards } from '../../app/boards.ts';
 import { boardChoice } from '../../app/commands/board-flags.ts';
 import { addGoalFlags, goalCommand, type GoalFlags } from '../../app/commands/goal.ts';
-import { splitWords } from '../command.ts';
-import { parseFlags, runShared } from '../judged-run.ts';
 import type { Session } from '../session.ts';
+import { parseFlags, runShared } from '../shared-commands.ts';
+import { splitWords } from '../typed.ts';
 
 const EXAMPLE = '/goal hold 30 FPS --check camera.yaml, or /goal mend the parser --accept "npm test"';
 

@@ -1,7 +1,7 @@
 import { refuse } from '../../../shared/error.ts';
 import { oneOf } from '../../app/commands/flags.ts';
 import { setSetting } from '../../config/edit.ts';
-import { type SlashCommand } from '../command.ts';
+import type { SlashCommand } from '../session.ts';
 import { definitions, paragraph, stack } from '../views/layout.ts';
 
 const KEYS: [string, string][] = [

@@ -1,5 +1,5 @@
 // Their code brings SSH and gRPC with it, so it loads when one of them is typed.
-import type { SlashCommand } from '../command.ts';
+import type { SlashCommand } from '../session.ts';
 
 export const goal: SlashCommand = {
   name: 'goal',
@@ -10,7 +10,7 @@ export const goal: SlashCommand = {
 
 export const check: SlashCommand = {
   name: 'check',
-  usage: 'FILE [--device ID | --devices a,b | --label k=v | --all] [--fail-fast] [--clean]',
+  usage: 'FILE [--device ID | --devices a,b | --label k=v | --all] [any flag of moss check]',
   summary: 'Deploy, measure on a board, and judge',
   run: async (...typed) => (await import('./check.ts')).runCheck(...typed),
 };

@@ -1,10 +1,9 @@
 import { refuse } from '../../../shared/error.ts';
-import { describeState, NO_SERVERS } from '../../view/mcp.ts';
 import { mcpStatus } from '../../extensions/mcp/pool.ts';
+import { describeState, NO_SERVERS } from '../../view/mcp.ts';
 import { attendCommand, showCommand } from '../cli.ts';
-import { splitWords, type SlashCommand } from '../command.ts';
-import type { Session } from '../session.ts';
-import { renewChats } from '../talk.ts';
+import type { Session, SlashCommand } from '../session.ts';
+import { splitWords } from '../typed.ts';
 import { definitions } from '../views/layout.ts';
 import { inSession } from '../views/next.ts';
 
@@ -33,6 +32,6 @@ export const mcp: SlashCommand = {
     await (action === 'login' ? attendCommand : showCommand)(session, ['mcp', ...words], signal);
     if (action !== 'add' && action !== 'remove') return;
     await session.reload();
-    await renewChats(session);
+    await session.renewChats();
   },
 };

@@ -1,6 +1,7 @@
+import { MODES } from '../../app/agent/policy.ts';
 import { oneOf } from '../../app/commands/flags.ts';
-import { MODES, type Mode } from '../../policy/policy.ts';
-import type { SlashCommand } from '../command.ts';
+import type { Mode } from '../../policy/policy.ts';
+import type { SlashCommand } from '../session.ts';
 import { talk } from '../talk.ts';
 import { definitions } from '../views/layout.ts';
 

@@ -1,10 +1,9 @@
 // How the model answers. A choice holds until moss exits.
 import { oneOf } from '../../app/commands/flags.ts';
 import { changeTo, modelChoices } from '../../app/models.ts';
-import { THINKING_LEVELS } from '../../config/schema.ts';
+import { THINKING_LEVELS } from '../../app/commands/agent-flags.ts';
 import type { ModelFlags } from '../../config/sources.ts';
-import type { SlashCommand } from '../command.ts';
-import type { Session } from '../session.ts';
+import type { SlashCommand, Session } from '../session.ts';
 
 const STYLE_NAMES = ['default', 'concise', 'explanatory', 'learning'] as const;
 const STYLES: Record<(typeof STYLE_NAMES)[number], string> = {

@@ -1,36 +1,23 @@
 // Moving between conversations.
 import { refuse } from '../../../shared/error.ts';
-import { oneLine } from '../../view/line.ts';
-import { promptsOf } from '../../conversation/history.ts';
-import { findSession, forkSession, listSessions } from '../../conversation/sessions/store.ts';
 import { plural } from '../../../shared/text.ts';
-import { type SlashCommand } from '../command.ts';
-import type { Session } from '../session.ts';
-import { reopenChat, talk } from '../talk.ts';
+import { otherChats } from '../../app/chat/saved.ts';
+import { oneLine } from '../../view/line.ts';
+import type { Session, SlashCommand } from '../session.ts';
+import { talk } from '../talk.ts';
 import { ago } from '../views/verdict.ts';
 import { welcomeView } from '../views/welcome.ts';
 
 const MOST_OFFERED = 50;
 
 export async function resumeChat(session: Session, reference: string, isModeNamed = false): Promise<void> {
-  const { id, record, entries } = findSession(session.workspace, reference);
-  if (id === session.chat?.run.id) refuse('That is this conversation.');
-  if (id === session.mainChat?.run.id) refuse('That conversation waits behind this tangent.', '/tangent');
-  if (!isModeNamed) session.restoreLimits(entries);
-  const chat = await reopenChat(session, id);
-  await session.closeChats();
-  session.chat = chat;
+  const chat = await session.resumeChat(reference, isModeNamed);
   session.feed.replay(chat.run.entries);
-  const isUnfinished = record.status === 'interrupted' || record.status === 'incomplete';
-  session.next = isUnfinished ? '/retry goes on where it stopped' : '';
+  session.next = chat.isUnfinished ? '/retry goes on where it stopped' : '';
 }
 
 function choose(session: Session, signal: AbortSignal): Promise<string | undefined> {
-  const saved = listSessions(session.workspace, (error) => session.say(error.message, 'yellow'))
-    .filter(
-      ({ id, prompts }) => prompts > 0 && id !== session.chat?.run.id && id !== session.mainChat?.run.id,
-    )
-    .slice(0, MOST_OFFERED);
+  const saved = otherChats(session, (text) => session.say(text, 'yellow')).slice(0, MOST_OFFERED);
   if (saved.length === 0) refuse('This workspace has no other conversation.');
   const options = saved.map(({ id, title, prompts, updatedAt }): [string, string] => [
     `${oneLine(title, 44)} (${plural(prompts, 'prompt')}, ${ago(updatedAt)})`,
@@ -53,9 +40,7 @@ export const retry: SlashCommand = {
   name: 'retry',
   summary: 'Go on after an interrupt or a failed request',
   run(session, _text, signal) {
-    const run = session.chat?.run;
-    const isUnfinished = run && ['interrupted', 'incomplete'].includes(run.record.status);
-    if (!isUnfinished || promptsOf(run.entries).length === 0)
+    if (!session.chat?.isUnfinished || session.chat.prompts.length === 0)
       refuse('Nothing was cut short in this conversation.');
     return talk(session, undefined, signal);
   },
@@ -79,7 +64,7 @@ export const tangent: SlashCommand = {
   usage: '[PROMPT]',
   summary: 'Step aside in a copy of the conversation, or come back',
   async run(session, text, signal) {
-    const { workspace, chat, mainChat } = session;
+    const { chat, mainChat } = session;
     if (mainChat && text === '') {
       [session.chat, session.mainChat] = [mainChat, undefined];
       await chat?.close();
@@ -89,9 +74,7 @@ export const tangent: SlashCommand = {
       );
     }
     if (!mainChat) {
-      if (!chat) refuse('There is no conversation to step aside from yet.');
-      const copy = await reopenChat(session, forkSession(workspace, findSession(workspace, chat.run.id)));
-      [session.chat, session.mainChat] = [copy, chat];
+      await session.stepAside();
       session.say('In a tangent. /tangent goes back.', 'dim');
     }
     if (text !== '') await talk(session, text, signal);

@@ -1,14 +1,13 @@
 import { Command } from 'commander';
-import { formatReview } from '../../view/review.ts';
-import { describeFinding } from '../../review/reviewer.ts';
-import { quote } from '../../goal/mailbox.ts';
-import { showCommand } from '../cli.ts';
-import { splitWords } from '../command.ts';
-import { parseFlags, runShared } from '../judged-run.ts';
-import type { Session } from '../session.ts';
-import { hang } from '../views/layout.ts';
-import { addReviewFlags, reviewDiff, type ReviewFlags } from '../../app/commands/review.ts';
+import { noteFindings } from '../../app/chat/turn.ts';
 import type { GoalFrontEnd } from '../../app/commands/front-end.ts';
+import { addReviewFlags, reviewDiff, type ReviewFlags } from '../../app/commands/review.ts';
+import { formatReview } from '../../view/review.ts';
+import { showCommand } from '../cli.ts';
+import type { Session } from '../session.ts';
+import { parseFlags, runShared } from '../shared-commands.ts';
+import { splitWords } from '../typed.ts';
+import { hang } from '../views/layout.ts';
 
 const EXAMPLE = '/review, /review the locking --base main, or /review check';
 
@@ -33,8 +32,5 @@ async function showReview(session: Session, flags: ReviewFlags, front: GoalFront
     );
   }
   front.conclude(record);
-  if (review.findings.length > 0)
-    session.notes.push(
-      `A review of the diff found:\n${quote(review.findings.map(describeFinding).join('\n'))}`,
-    );
+  noteFindings(session.notes, review);
 }

@@ -1,13 +1,11 @@
 import { refuse } from '../../../shared/error.ts';
-import { oneLine } from '../../view/line.ts';
-import { changesIn } from '../../conversation/checkpoint/checkpoints.ts';
+import { lastGoal, rewindGoal, rewindRun } from '../../app/chat/rewind.ts';
 import type { Restored } from '../../conversation/checkpoint/restore.ts';
-import { promptsOf, standing } from '../../conversation/history.ts';
-import { goBack, rewind as rewindTo, undoRewind, type GoBackOptions } from '../../conversation/rewind.ts';
-import { findRun, type StoredRun } from '../../ledger/store.ts';
-import { splitWords, type SlashCommand } from '../command.ts';
-import type { Session } from '../session.ts';
-import { openChat } from '../talk.ts';
+import type { GoBackOptions } from '../../conversation/rewind.ts';
+import type { StoredRun } from '../../ledger/store.ts';
+import { oneLine } from '../../view/line.ts';
+import type { Session, SlashCommand } from '../session.ts';
+import { splitWords } from '../typed.ts';
 
 const USAGE = '[N] [--keep-files] | undo';
 
@@ -29,33 +27,10 @@ function asking(session: Session, signal: AbortSignal): GoBackOptions {
   };
 }
 
-/** This session's latest goal that changed files. */
-function lastGoal({ workspace, runIds }: Session): StoredRun | undefined {
-  return [...runIds]
-    .map((id) => findRun(workspace, id))
-    .findLast(
-      ({ record, entries }) => record.kind === 'task' && entries.some(({ type }) => type === 'checkpoint'),
-    );
-}
-
-/** The goal's own log stays as it was judged. The conversation's log keeps what is needed to undo this. */
-async function rewindGoal(
-  session: Session,
-  { record, entries }: StoredRun,
-  options: GoBackOptions,
-): Promise<void> {
-  const { workspace } = session;
-  const changes = changesIn(workspace, standing(entries)) ?? refuse('A checkpoint of that goal is missing.');
-  const chat = await openChat(session, `Rewind of the goal "${record.goal}"`);
-  const result = await chat.amend((run) => goBack(run, run.entries.length, changes, options));
-  session.notes.push(`The user put the files back as they were before the goal "${record.goal}".`);
-  report(session, `The files are as they were before the goal "${oneLine(record.goal, 60)}".`, result);
-}
-
 function choose(session: Session, signal: AbortSignal): Promise<number | StoredRun | undefined> {
   const goal = lastGoal(session);
   const points: { at: number; label: string; target: number | StoredRun }[] = [
-    ...promptsOf(session.chat?.run.entries ?? []).map(({ at, text }, index) => ({
+    ...(session.chat?.prompts ?? []).map(({ at, text }, index) => ({
       at,
       label: oneLine(text, 60),
       target: index + 1,
@@ -87,14 +62,15 @@ export const rewind: SlashCommand = {
     const target = given === '' ? await choose(session, signal) : given;
     if (target === undefined) return;
     const options = asking(session, signal);
-    if (typeof target === 'object')
-      return keepFiles
-        ? refuse('Of a goal, only the files can be rewound.')
-        : rewindGoal(session, target, options);
+    if (typeof target === 'object') {
+      if (keepFiles) refuse('Of a goal, only the files can be rewound.');
+      const headline = `The files are as they were before the goal "${oneLine(target.record.goal, 60)}".`;
+      return report(session, headline, await rewindGoal(session, target, options));
+    }
     const chat = session.chat ?? refuse('There is nothing to rewind yet.');
-    if (target === 'undo')
-      return report(session, 'Undid the last rewind.', await chat.amend((run) => undoRewind(run, options)));
-    const result = await chat.amend((run) => rewindTo(run, { ...options, to: Number(target), keepFiles }));
+    const wanted = target === 'undo' ? { undo: true } : { to: Number(target), keepFiles };
+    const result = await chat.amend((run) => rewindRun(run, { ...options, ...wanted }));
+    if (result.prompt === undefined) return report(session, 'Undid the last rewind.', result);
     report(session, `Rewound to before "${oneLine(result.prompt, 60)}".`, result);
     session.screen.offer(result.prompt);
   },

@@ -1,6 +1,7 @@
-import { listRecords } from '../../ledger/listing.ts';
+import { listRuns } from '../../app/runs/read.ts';
 import { attendCommand, showCommand } from '../cli.ts';
-import { splitWords, type SlashCommand } from '../command.ts';
+import type { SlashCommand } from '../session.ts';
+import { splitWords } from '../typed.ts';
 import { paragraph, stack } from '../views/layout.ts';
 import { runsView } from '../views/verdict.ts';
 
@@ -14,8 +15,9 @@ export const runs: SlashCommand = {
     const words = splitWords(text);
     if (words.length > 0)
       return (words[0] === 'prune' ? attendCommand : showCommand)(session, ['runs', ...words], signal);
-    const records = listRecords(session.workspace, { limit: SHOWN }, (error) =>
-      session.say(error.message, 'yellow'),
+    const records = listRuns(
+      { workspace: session.workspace, limit: SHOWN },
+      { warn: (text) => session.say(text, 'yellow') },
     );
     if (records.length === 0) return session.say('No run in this workspace yet.');
     session.show(stack(runsView(records), paragraph('/runs show ID looks into one.', 'dim')));

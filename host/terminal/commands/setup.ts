@@ -1,6 +1,7 @@
 import { attendCommand } from '../cli.ts';
-import { splitWords, type SlashCommand } from '../command.ts';
 import { firstNext } from '../last-run.ts';
+import type { SlashCommand } from '../session.ts';
+import { splitWords } from '../typed.ts';
 
 export const setup: SlashCommand = {
   name: 'setup',

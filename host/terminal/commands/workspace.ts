@@ -1,8 +1,7 @@
 // Commands that are a `moss` command under another name.
 import { attendCommand, showCommand } from '../cli.ts';
-import { splitWords, type SlashCommand } from '../command.ts';
-import type { Session } from '../session.ts';
-import { renewChats } from '../talk.ts';
+import type { Session, SlashCommand } from '../session.ts';
+import { splitWords } from '../typed.ts';
 import { definitions, paragraph, stack } from '../views/layout.ts';
 
 /** What the command changed in the settings is in force afterwards. */
@@ -29,7 +28,7 @@ export const trust: SlashCommand = {
   async run(session, text, signal) {
     const { state } = session.settings.trust;
     await askForTrust.run(session, text, signal);
-    if (session.settings.trust.state !== state) await renewChats(session);
+    if (session.settings.trust.state !== state) await session.renewChats();
   },
 };
 

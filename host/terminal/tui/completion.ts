@@ -1,9 +1,8 @@
 // `/` completes a command, and `@` or Tab a file of the workspace.
-import { relative } from 'node:path';
 import { harmless } from '../../../shared/text.ts';
-import { filesUnder } from '../../workspace/walk.ts';
-import type { SlashCommand } from '../command.ts';
+import { listFiles } from '../../app/workspace.ts';
 import { fuzzyFilter, type AutocompleteItem, type AutocompleteProvider } from '../pi.ts';
+import type { SlashCommand } from '../session.ts';
 import { flat } from '../views/layout.ts';
 
 const MOST_FILES = 50;
@@ -22,8 +21,8 @@ export function completion(workspace: string, commands: () => SlashCommand[]): A
 
   async function filesFor(typed: string, sign: string): Promise<AutocompleteItem[]> {
     if (!listing || performance.now() - listing.at > FRESH_MS) {
-      const names = filesUnder(workspace, workspace).then(
-        (paths) => paths.map((path) => relative(workspace, path)).filter((name) => harmless(name) === name),
+      const names = listFiles(workspace).then(
+        (paths) => paths.filter((name) => harmless(name) === name),
         () => [],
       );
       listing = { at: performance.now(), names };

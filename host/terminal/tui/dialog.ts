@@ -1,9 +1,9 @@
 // A question in the editor's place. No key but Enter answers it, so a sentence that is typed here, on purpose or
 // not, never picks a choice by one of its letters.
-import { PASTE_GAP_MS } from '../../cli/ask.ts';
+import { PASTE_GAP_MS } from '../../../shared/duration.ts';
+import { bold, dim, tint } from '../../view/colour.ts';
 import { Input, matchesKey } from '../pi.ts';
 import { choiceFor, type Answer, type Question } from '../screen.ts';
-import { bold, dim, tint } from '../../view/colour.ts';
 import { clean, fitting, flat, hang } from '../views/layout.ts';
 
 const MOST_VISIBLE = 9;

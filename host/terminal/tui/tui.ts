@@ -1,10 +1,10 @@
 // The full screen: a transcript that scrolls as a shell's does, and below it all that still changes.
 import { Exit } from '../../../shared/error.ts';
-import { History } from '../history.ts';
+import { History } from '../../app/typed-history.ts';
+import { dim, tint } from '../../view/colour.ts';
 import { Display, matchesKey, type Editor } from '../pi.ts';
 import type { Answer, Block, Question, Screen } from '../screen.ts';
 import type { Session } from '../session.ts';
-import { dim, tint } from '../../view/colour.ts';
 import { clean, cut } from '../views/layout.ts';
 import { errorView, typedView } from '../views/messages.ts';
 import { completion } from './completion.ts';

@@ -1,21 +1,20 @@
 import type { Command } from 'commander';
-import { harmless } from '../../../../shared/text.ts';
-import { addItem, titleOf } from '../../../evolve/backlog.ts';
-import { rootForEditing } from '../../backlog.ts';
+import { addToBacklog } from '../../../app/backlog.ts';
 import { once, repeated } from '../../../app/commands/flags.ts';
+import { formatTitle } from '../../../view/backlog.ts';
 import { print, printJson } from '../../print.ts';
 
 async function add(
   task: string,
   flags: { accept?: string; unprotect?: string[]; json?: boolean },
 ): Promise<void> {
-  const item = await addItem(await rootForEditing(), {
+  const item = await addToBacklog({
     task,
     accept: flags.accept,
     unprotect: flags.unprotect,
   });
   if (flags.json) return printJson({ version: 1, ...item });
-  print(`Added item ${item.id}: ${harmless(titleOf(item))}`);
+  print(`Added item ${item.id}: ${formatTitle(item)}`);
 }
 
 export function define(command: Command): void {

@@ -1,12 +1,10 @@
 import type { Command } from 'commander';
-import { harmless } from '../../../../shared/text.ts';
-import { dropItems, titleOf } from '../../../evolve/backlog.ts';
-import { itemNumber, rootForEditing } from '../../backlog.ts';
+import { itemNumber, dropFromBacklog } from '../../../app/backlog.ts';
+import { formatTitle } from '../../../view/backlog.ts';
 import { print } from '../../print.ts';
 
 async function drop(ids: number[]): Promise<void> {
-  for (const item of await dropItems(await rootForEditing(), ids))
-    print(`Dropped item ${item.id}: ${harmless(titleOf(item))}`);
+  for (const item of await dropFromBacklog(ids)) print(`Dropped item ${item.id}: ${formatTitle(item)}`);
 }
 
 export function define(command: Command): void {

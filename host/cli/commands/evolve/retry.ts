@@ -1,13 +1,12 @@
 import type { Command } from 'commander';
-import { harmless } from '../../../../shared/text.ts';
-import { retryItem, titleOf } from '../../../evolve/backlog.ts';
-import { itemNumber, rootForEditing } from '../../backlog.ts';
+import { itemNumber, reopenItem } from '../../../app/backlog.ts';
 import { repeated } from '../../../app/commands/flags.ts';
+import { formatTitle } from '../../../view/backlog.ts';
 import { print } from '../../print.ts';
 
 async function retry(id: number, answer: string[], { unprotect }: { unprotect?: string[] }): Promise<void> {
-  const item = await retryItem(await rootForEditing(), id, answer.join(' '), unprotect);
-  print(`Item ${item.id} is open: ${harmless(titleOf(item))}`);
+  const item = await reopenItem(id, answer.join(' '), unprotect);
+  print(`Item ${item.id} is open: ${formatTitle(item)}`);
 }
 
 export function define(command: Command): void {

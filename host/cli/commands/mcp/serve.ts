@@ -1,12 +1,11 @@
 import { realpathSync, statSync } from 'node:fs';
 import type { Command } from 'commander';
 import { Exit, MossError } from '../../../../shared/error.ts';
-import { keepDeviceSecrets } from '../../../device/registry/registry.ts';
-import { selectDevices } from '../../../device/registry/select.ts';
-import { type PermissionOptions, policyFor } from '../../../app/agent/policy.ts';
+import type { PermissionOptions } from '../../../app/agent/policy.ts';
 import { addPermissionFlags } from '../../../app/commands/agent-flags.ts';
 import { interruptSignal } from '../../interrupt.ts';
 import { note } from '../../print.ts';
+import type { OtherFrontEnds } from '../../program.ts';
 import { openSettings } from '../../settings.ts';
 
 const HELP = `
@@ -26,24 +25,22 @@ function enter(folder: string): void {
   process.chdir(realpathSync(folder));
 }
 
-async function serve(flags: Flags): Promise<void> {
+async function serve(flags: Flags, others: OtherFrontEnds): Promise<void> {
   if (flags.workspace !== undefined) enter(flags.workspace);
-  const policy = policyFor(await openSettings(), flags);
-  keepDeviceSecrets();
-  const [device] = flags.device === undefined ? [] : await selectDevices({ device: flags.device });
-  const { loadCheck } = await import('../../../check/definition/file.ts');
-  const check = flags.check === undefined ? undefined : loadCheck(flags.check);
-  const { serveMcp } = await import('../../../serve/mcp.ts');
+  const { openClientCalls } = await import('../../../app/mcp-client/calls.ts');
+  const calls = await openClientCalls(await openSettings(), flags);
   if (process.stdin.isTTY)
     note('Serving MCP on standard input and output. An agent starts this, not a person.');
-  await serveMcp({ policy, device, check, signal: interruptSignal() });
+  await others.serveMcp(calls, interruptSignal());
 }
 
-export function define(command: Command): void {
+export function define(command: Command, others: OtherFrontEnds): void {
   command
     .description("Serve moss's devices, checks and verdicts to another agent, over stdio.")
     .option('--check <file>', "your own check, read once; any other is recorded as the model's")
     .option('--device <id>', 'the board that a call means when it names none')
     .option('--workspace <folder>', 'for a client that starts its servers elsewhere');
-  addPermissionFlags(command).addHelpText('after', HELP).action(serve);
+  addPermissionFlags(command)
+    .addHelpText('after', HELP)
+    .action((flags: Flags) => serve(flags, others));
 }

@@ -1,19 +1,18 @@
 import type { Command } from 'commander';
-import { addScopeFlags } from '../../../app/commands/review.ts';
 import { Exit } from '../../../../shared/error.ts';
 import { currentWorkspace } from '../../../../shared/paths.ts';
 import { harmless, plural } from '../../../../shared/text.ts';
+import { addScopeFlags } from '../../../app/commands/review.ts';
+import { reviewStatus } from '../../../app/review.ts';
 import type { Scope } from '../../../review/diff.ts';
-import { countFindings, findReview, statusOf } from '../../../review/record.ts';
-import { print, printError, printJson } from '../../print.ts';
 import { paint } from '../../../view/colour.ts';
 import { formatReview, reviewCommand } from '../../../view/review.ts';
+import { print, printError, printJson } from '../../print.ts';
 
 const EXITS = { passed: Exit.ok, unresolved: Exit.failed, unreviewed: Exit.usage };
 
 async function check(flags: Scope & { json?: boolean }): Promise<void> {
-  const { change, review } = await findReview(currentWorkspace(), flags);
-  const status = statusOf(review);
+  const { change, review, status, counted } = await reviewStatus(currentWorkspace(), flags);
   process.exitCode = EXITS[status];
   if (flags.json) return printJson({ version: 1, status, hash: change.hash, review: review ?? null });
   if (change.files.length === 0)
@@ -27,7 +26,7 @@ async function check(flags: Scope & { json?: boolean }): Promise<void> {
   }
   const word = status === 'passed' ? paint(['bold', 'green'], 'PASS') : paint(['bold', 'red'], 'FAIL');
   const unread = review.unread.length > 0 ? ` Not text, so not read: ${review.unread.join(', ')}.` : '';
-  const verdict = `${what}: ${countFindings(review.findings)}. Reviewed by ${review.model} in run ${review.runId}.${unread}`;
+  const verdict = `${what}: ${counted}. Reviewed by ${review.model} in run ${review.runId}.${unread}`;
   print(
     [
       ...(status === 'passed' ? [] : formatReview(review)),

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { addScopeFlags } from '../../../app/commands/review.ts';
-import { harmless } from '../../../../shared/text.ts';
-import type { Scope } from '../../../review/diff.ts';
-import { countFindings, dismissFinding } from '../../../review/record.ts';
-import { print } from '../../print.ts';
 import { currentWorkspace } from '../../../../shared/paths.ts';
+import { harmless } from '../../../../shared/text.ts';
+import { addScopeFlags } from '../../../app/commands/review.ts';
+import { dismiss } from '../../../app/review.ts';
+import type { Scope } from '../../../review/diff.ts';
+import { print } from '../../print.ts';
 
 export function define(command: Command): void {
   addScopeFlags(
@@ -13,7 +13,7 @@ export function define(command: Command): void {
     .argument('<number>', 'as "moss review check" lists it')
     .requiredOption('--reason <text>', 'why it is wrong')
     .action(async (number: string, flags: Scope & { reason: string }) => {
-      const { findings } = await dismissFinding(currentWorkspace(), flags, number, flags.reason);
-      print(harmless(`Dismissed finding ${number}. The review now has ${countFindings(findings)}.`));
+      const left = await dismiss(currentWorkspace(), flags, number, flags.reason);
+      print(harmless(`Dismissed finding ${number}. The review now has ${left}.`));
     });
 }

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { Exit } from '../../../../shared/error.ts';
-import { note, print, printJson } from '../../print.ts';
+import { addReviewFlags, reviewDiff, type ReviewFlags } from '../../../app/commands/review.ts';
 import { formatReview, reviewCommand } from '../../../view/review.ts';
 import { formatClosing } from '../../../view/run.ts';
-import { addReviewFlags, reviewDiff, type ReviewFlags } from '../../../app/commands/review.ts';
-import { goalFrontEnd } from '../../goal-run.ts';
+import { goalFrontEnd } from '../../goal-front-end.ts';
+import { note, print, printJson } from '../../print.ts';
 
 async function review(flags: ReviewFlags): Promise<void> {
   const result = await reviewDiff(flags, goalFrontEnd(flags));

@@ -1,10 +1,11 @@
+// The program's entry point: the command line, which may hand over to the terminal or the MCP server.
 import { inspect } from 'node:util';
 import { CommanderError } from 'commander';
-import { Exit, hasCode, messageOf, MossError } from '../../shared/error.ts';
-import { keepKeysSecret } from '../config/secrets.ts';
-import { note, printError } from './print.ts';
-import { loadProgram } from './program.ts';
-import { markTime } from './timing.ts';
+import { Exit, hasCode, messageOf, MossError } from '../shared/error.ts';
+import { keepKeysSecret } from './config/secrets.ts';
+import { note, printError } from './cli/print.ts';
+import { loadProgram } from './cli/program.ts';
+import { markTime } from './cli/timing.ts';
 
 let lostOutput: Error | undefined;
 
@@ -42,7 +43,10 @@ async function main(): Promise<void> {
   markTime('node started');
   keepKeysSecret();
   const args = process.argv.slice(2);
-  const program = await loadProgram(args);
+  const program = await loadProgram(args, {
+    startTerminal: async (...given) => (await import('./terminal/start.ts')).startTerminal(...given),
+    serveMcp: async (...given) => (await import('./serve/mcp.ts')).serveMcp(...given),
+  });
   markTime('command loaded');
   await program.parseAsync(args, { from: 'user' });
   markTime('done');

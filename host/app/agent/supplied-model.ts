@@ -1,15 +1,13 @@
 // A program's model, behind the same border as a provider: secrets are masked, and the reply is checked.
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
-import { untilAborted } from '../../shared/abort.ts';
-import { messageOf } from '../../shared/error.ts';
-import type { ToolCall } from '../../shared/message.ts';
-import { prepare } from '../model/adapter.ts';
-import { ModelError } from '../model/failure.ts';
-import { ASSUMED_WINDOW } from '../model/limits.ts';
-import type { ModelRequest, Model as OwnModel, Reply } from '../model/model.ts';
-import { callback, count, validate } from './options.ts';
-import type { Model } from './plugin-types.ts';
+import { untilAborted } from '../../../shared/abort.ts';
+import { messageOf } from '../../../shared/error.ts';
+import type { ToolCall } from '../../../shared/message.ts';
+import { prepare } from '../../model/adapter.ts';
+import { ModelError } from '../../model/failure.ts';
+import { ASSUMED_WINDOW } from '../../model/limits.ts';
+import type { ModelRequest, Model as OwnModel, Reply } from '../../model/model.ts';
 
 function replyFrom(model: string, answer: unknown, { messages }: ModelRequest): Reply {
   const known = z.number().min(0).nullable().default(null);
@@ -37,12 +35,15 @@ function replyFrom(model: string, answer: unknown, { messages }: ModelRequest): 
   return { model, message: { role: 'assistant', text, toolCalls }, usage: data.usage, stop };
 }
 
-export function modelFrom(model: Model): OwnModel {
-  validate(
-    'model',
-    z.object({ id: z.string().min(1), contextWindow: count.optional(), reply: callback }),
-    model,
-  );
+interface SuppliedModel
+  extends Pick<OwnModel, 'id'>, Partial<Pick<OwnModel, 'contextWindow' | 'takesImages'>> {
+  reply(
+    request: ReturnType<typeof prepare>,
+    options: { signal: AbortSignal; onText(text: string): void },
+  ): unknown;
+}
+
+export function modelFrom(model: SuppliedModel): OwnModel {
   const { id, contextWindow = ASSUMED_WINDOW, takesImages = false } = model;
   return {
     id,

@@ -1,17 +1,4 @@
-import type { Session } from './session.ts';
-
-/** A slash command is a file in commands/, listed in registry.ts. It may throw: the session shows the error. */
-export interface SlashCommand {
-  name: string;
-  aliases?: string[];
-  /** What may follow the name. Without it, anything that does is refused. */
-  usage?: string;
-  summary: string;
-  /** Runs at once, also while the model works. Any other waits for its turn. */
-  isInstant?: boolean;
-  /** `text` is what follows the name. Esc aborts `signal`. */
-  run(session: Session, text: string, signal: AbortSignal): void | Promise<void>;
-}
+// How a typed line is read.
 
 export type Typed =
   | { kind: 'prompt' | 'shell'; text: string }

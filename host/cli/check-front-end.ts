@@ -1,34 +1,19 @@
 // How a check run is watched and how it ends on a terminal, for `moss check` and for `moss task resume`.
 import { Exit } from '../../shared/error.ts';
 import { currentWorkspace } from '../../shared/paths.ts';
-import { harmless } from '../../shared/text.ts';
-import { resultOf } from '../check/round.ts';
-import { lastEntry } from '../ledger/events.ts';
-import type { RunRecord } from '../ledger/record.ts';
-import { findRun } from '../ledger/store.ts';
 import type { CheckFrontEnd } from '../app/commands/front-end.ts';
+import { readRun } from '../app/runs/read.ts';
+import type { RunRecord } from '../ledger/record.ts';
+import { formatCheck } from '../view/check.ts';
 import { interruptSignal } from './interrupt.ts';
 import { linkOptions } from './link.ts';
 import { measurementView } from './measurement-view.ts';
 import { note, print, printError, printJson } from './print.ts';
-import { paint } from '../view/colour.ts';
-import { formatRound, formatVerdict } from '../view/verdict.ts';
 
-function printText(workspace: string, { runId, status, verdict, reason, next }: RunRecord): void {
+function printText(workspace: string, { runId, status, reason, next }: RunRecord): void {
   if (status === 'running') return print(`Run ${runId} has started: ${reason}\nNext: ${next}`);
-  const { dir, entries } = findRun(workspace, runId);
-  const round = lastEntry(entries, 'round_started');
-  if (verdict === null || !round) return printError(reason, next ?? undefined);
-  const result = resultOf(entries, round);
-  const details = formatRound(dir, result);
-  if (details !== '') print(`${details}\n`);
-  print(`${formatVerdict(verdict)}  ${harmless(reason)}`);
-  const where = round.devices.length > 1 ? `${round.devices.length} boards` : round.devices.join();
-  const build = result.digest === null ? [] : [`build ${result.digest.slice(0, 12)}`];
-  print(
-    paint('dim', [`${round.check.name.split('\n')[0]} on ${where}`, ...build, `run ${runId}`].join(', ')),
-  );
-  if (next !== null) print(`Next: ${harmless(next)}`);
+  const text = formatCheck(readRun({ workspace, id: runId }));
+  return text === undefined ? printError(reason, next ?? undefined) : print(text);
 }
 
 export function checkFrontEnd({ json }: { json?: boolean }): CheckFrontEnd {

@@ -1,21 +1,22 @@
 // The terminal's side of the commands that it shares with the command line: see app/commands/.
 import { Command, CommanderError } from 'commander';
 import { Exit, refuse } from '../../shared/error.ts';
-import { shortfallsOf } from '../check/round.ts';
+import { maskingReplacer } from '../../shared/secrets.ts';
+import { noteRun } from '../app/chat/turn.ts';
+import { addAgentFlags, type AgentFlags } from '../app/commands/agent-flags.ts';
 import { refuseRepeats } from '../app/commands/flags.ts';
-import { formatClosing } from '../view/run.ts';
-import { entriesOf } from '../ledger/events.ts';
+import type { GoalFrontEnd } from '../app/commands/front-end.ts';
+import { readRun } from '../app/runs/read.ts';
 import type { RunRecord } from '../ledger/record.ts';
-import { findRun, type StoredRun } from '../ledger/store.ts';
-import { nextAfter, noteRun } from './last-run.ts';
+import type { StoredRun } from '../ledger/store.ts';
+import { furtherReasons } from '../view/check.ts';
+import { formatClosing } from '../view/run.ts';
+import { printedView, showCommand } from './cli.ts';
+import { nextAfter } from './last-run.ts';
 import type { Block } from './screen.ts';
 import type { Session } from './session.ts';
 import { fold, hang, paragraph, stack } from './views/layout.ts';
-import { criteriaView } from './views/verdict.ts';
-import { maskingReplacer } from '../../shared/secrets.ts';
-import { addAgentFlags, type AgentFlags } from '../app/commands/agent-flags.ts';
-import type { GoalFrontEnd } from '../app/commands/front-end.ts';
-import { printedView, showCommand } from './cli.ts';
+import { criteriaView, kindOf } from './views/verdict.ts';
 
 const EXPLAINED_LINES = 8;
 
@@ -35,25 +36,23 @@ export function parseFlags(command: Command, words: string[], usage: string): Co
 }
 
 /** A goal's attempts are in the transcript by now, and a check's figures are not. */
-function groundsView({ record, entries }: StoredRun): Block {
-  const round = entries.findLastIndex(({ type }) => type === 'round_started');
-  const boards = record.verdict === 'pass' ? [] : entriesOf(entries.slice(round), 'measurement_judged');
-  const reasons = boards.flatMap(shortfallsOf).filter((text) => !record.reason.includes(text));
-  const why = stack(...reasons.map((text) => paragraph(text, 'dim')));
+function groundsView(run: StoredRun): Block {
+  const { record } = run;
+  const why = stack(...furtherReasons(run).map((text) => paragraph(text, 'dim')));
   return (width, isOpen) => [
     ...(record.kind === 'check' ? criteriaView(record.criteria)(width, isOpen) : []),
     ...fold(why(width, isOpen), isOpen ? Infinity : EXPLAINED_LINES),
   ];
 }
 
-export function conclude(session: Session, record: RunRecord): void {
-  const run = findRun(session.workspace, record.runId);
+function conclude(session: Session, record: RunRecord): void {
+  const run = readRun({ workspace: session.workspace, id: record.runId });
   session.feed.rest();
   if (record.status === 'running') {
     session.next = `/goal resume ${record.runId}`;
     return session.say(`Run ${record.runId} has started: ${record.reason}`);
   }
-  noteRun(session.notes, record);
+  noteRun(session.notes, record, kindOf(record));
   session.next = nextAfter(run) ?? `/runs show ${record.runId}`;
   if (record.exitCode !== Exit.ok) session.exitCode = record.exitCode ?? Exit.unproven;
   if (record.status === 'interrupted') return session.say('Paused. Finished work is kept.', 'yellow');

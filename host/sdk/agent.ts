@@ -1,10 +1,10 @@
 // The `Agent` of the SDK: each method validates a program's options, and calls an operation.
 import * as z from 'zod';
+import type { ConfiguredAgent } from '../app/agent/create.ts';
+import { runChat } from '../app/chat/answer.ts';
 import type { Context } from '../app/context.ts';
 import type { Listener } from '../ledger/events.ts';
 import type { Agent, ChatOptions, ChatResult } from './agent-types.ts';
-import type { ConfiguredAgent } from '../app/agent/create.ts';
-import { runChat } from '../app/chat/answer.ts';
 import { count, RUN_OPTIONS, validate, validateOptions } from './options.ts';
 import { running, type RunOptions } from './running.ts';
 import { pluginFrom } from './supplied-plugin.ts';

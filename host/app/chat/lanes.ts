@@ -1,0 +1,34 @@
+// The lanes of a session's conversation, or of the goal that is under way.
+import { teamOf } from '../../lanes/lanes.ts';
+import { describeCost, rowsOf, treeOf } from '../../lanes/status.ts';
+import { findRun } from '../../ledger/store.ts';
+import type { ChatSession } from './session.ts';
+
+export function latestLanes({
+  workspace,
+  runIds,
+  conversations,
+}: ChatSession): { goal: string; cost: string; rows: ReturnType<typeof rowsOf> } | undefined {
+  const run = [...new Set([...conversations.map((open) => open.run.id), ...[...runIds].reverse()])]
+    .map((id) => findRun(workspace, id))
+    .find(({ entries }) => entries.some(({ type }) => type === 'child_enrolled'));
+  return (
+    run && {
+      goal: run.record.goal,
+      cost: describeCost(run.record.usage),
+      rows: rowsOf(treeOf(workspace, run.entries)),
+    }
+  );
+}
+
+/** Without names, all of them. `interrupt` is called once they are cancelled, since it alone would only pause them. */
+export async function stopLanes(
+  { conversations }: ChatSession,
+  names: string[] | undefined,
+  interrupt: () => void,
+): Promise<unknown[]> {
+  const teams = await Promise.all(conversations.slice(0, names && 1).map(teamOf));
+  const cancelling = Promise.all(teams.map((team) => team.cancel(names)));
+  interrupt();
+  return (await cancelling).flat();
+}

@@ -1,0 +1,146 @@
+// The command line, the terminal, the SDK and the MCP server call the same operations. The board is `local`.
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
+import { Client } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { expect } from 'chai';
+import { findRun } from '../../host/ledger/store.ts';
+import { chatUser } from '../support/chat.ts';
+import { RECORD, recorded, write } from '../support/extensions.ts';
+import { MOSS, newUser, ROOT } from '../support/moss.ts';
+import { writeFiles } from '../support/scratch.ts';
+import { waitFor } from '../support/wait.ts';
+
+const CHECK = { 'c.yaml': 'run: echo MOSS metric depth=3\nexpect: [depth < 2]\n' };
+const typed = (user, line) => user.moss([], { input: `${line}\n` });
+const latest = (user, kind) => findRun(user.workspace, 'latest', { kind: [kind] }).record;
+
+function program(user, code) {
+  const source = `import * as moss from '${pathToFileURL(join(ROOT, 'dist/index.js')).href}'; ${code}`;
+  return promisify(execFile)(process.execPath, ['--input-type=module', '-e', source], {
+    cwd: user.workspace,
+    env: user.env,
+  });
+}
+
+async function served(user, flags, name) {
+  const client = new Client({ name: 'test', version: '1' });
+  const args = [MOSS, 'mcp', 'serve', '--device', 'local', ...flags];
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, args, env: user.env, cwd: user.workspace }),
+  );
+  return client.callTool({ name, arguments: {} }).finally(() => client.close());
+}
+
+function hookedUser() {
+  const user = newUser(CHECK);
+  const hooks = { Verdict: [{ command: RECORD }] };
+  writeFiles(user.env.MOSS_CONFIG_DIR, { 'config.json': JSON.stringify({ hooks }) });
+  return user;
+}
+
+function expectOneVerdictHook(user) {
+  const heard = recorded(user.workspace).map(({ verdict, record }) => ({ verdict, runId: record.runId }));
+  expect(heard).to.deep.equal([{ verdict: 'fail', runId: latest(user, 'check').runId }]);
+}
+
+describe('every front end', function () {
+  this.timeout(60_000);
+
+  for (const [name, check] of Object.entries({
+    'command line': (user) => user.moss(['check', 'c.yaml', '--device', 'local']),
+    terminal: (user) => typed(user, '/check c.yaml --device local'),
+    SDK: (user) => program(user, "await moss.check('c.yaml', { device: 'local' })"),
+    'MCP server': (user) => served(user, ['--check', 'c.yaml'], 'device_measure'),
+  })) {
+    it(`fires the Verdict hook for a check: ${name}`, async () => {
+      const user = hookedUser();
+      await check(user);
+      expectOneVerdictHook(user);
+    });
+  }
+
+  // An MCP client has no way to detach or resume.
+  for (const [name, [detach, resume]] of Object.entries({
+    'command line': [
+      (user) => user.moss(['check', 'c.yaml', '--device', 'local', '--detach']),
+      (user) => user.moss(['task', 'resume']),
+    ],
+    terminal: [
+      (user) => typed(user, '/check c.yaml --device local --detach'),
+      (user) => typed(user, '/goal resume'),
+    ],
+    SDK: [
+      (user) => program(user, "await moss.check('c.yaml', { device: 'local', detach: true })"),
+      (user) => program(user, "await moss.resumeCheck('latest')"),
+    ],
+  })) {
+    it(`detaches a check, and fires the Verdict hook when it is collected: ${name}`, async () => {
+      const user = hookedUser();
+      await detach(user);
+      expect(recorded(user.workspace)).to.deep.equal([]);
+      await resume(user);
+      expectOneVerdictHook(user);
+    });
+  }
+
+  const flags = ['--accept', 'true', '--holdout', 'false', '--deny', 'write_file'];
+  const options = "{ accept: 'true', holdout: 'false' }";
+  for (const [name, goal] of Object.entries({
+    'command line': (user) => user.moss(['goal', 'x', ...flags]),
+    terminal: (user) => typed(user, `/goal x ${flags.join(' ')}`),
+    SDK: (user) =>
+      program(user, `await (await moss.openAgent({ deny: ['write_file'] })).goal('x', ${options})`),
+  })) {
+    it(`holds a goal to a deny rule and to the holdout gate: ${name}`, async () => {
+      const user = await chatUser([write('made.txt'), 'Done.']);
+      await goal(user);
+      const { verdict, gates } = latest(user, 'task');
+      expect(verdict).to.equal('fail');
+      expect(gates.map(({ gate }) => gate)).to.include('holdout');
+      expect(user.results()).to.have.length(1);
+      expect(user.read('made.txt')).to.equal(undefined);
+    });
+  }
+
+  it('holds a measurement to a deny rule: MCP server', async () => {
+    const user = hookedUser();
+    const { isError } = await served(
+      user,
+      ['--check', 'c.yaml', '--deny', 'device_measure'],
+      'device_measure',
+    );
+    expect({ isError, heard: recorded(user.workspace) }).to.deep.equal({ isError: true, heard: [] });
+  });
+});
+
+describe('a slash command', () => {
+  it('takes an inline check and a report, as `moss check` does', async () => {
+    const user = newUser();
+    const { code } = await typed(
+      user,
+      '/check --run "echo MOSS metric n=1" --expect "n < 2" --junit out.xml',
+    );
+    expect({ code, hasReport: existsSync(join(user.workspace, 'out.xml')) }).to.deep.equal({
+      code: 0,
+      hasReport: true,
+    });
+  });
+
+  it('keeps its permission flags to itself', async () => {
+    const user = await chatUser(['Done.', write('later.txt'), 'Written.']);
+    await typed(user, '/goal x --accept true --deny write_file\nwrite it');
+    expect(user.read('later.txt')).to.be.a('string');
+  });
+
+  it("holds a goal in the background to the session's rules", async () => {
+    const user = await chatUser([write('made.txt'), 'Done.']);
+    await user.moss(['--deny', 'write_file'], { input: '/goal x --accept true --detach\n' });
+    await waitFor(() => latest(user, 'task').status !== 'running');
+    expect(user.results()).to.have.length(1);
+    expect(user.read('made.txt')).to.equal(undefined);
+  });
+});
