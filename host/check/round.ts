@@ -1,4 +1,4 @@
-// What a round of measurements amounts to: a fold over the run's log.
+// A round's result, computed from the run's log.
 import { Exit, type ExitCode } from '../../shared/error.ts';
 import { plural } from '../../shared/text.ts';
 import { entriesOf, type Entry, type EntryOf } from '../ledger/events.ts';
@@ -41,7 +41,7 @@ export interface RoundResult {
   text: string;
 }
 
-/** The first that any board has is the round's. */
+/** The round's exit code is the first of these that any board has. */
 const RANKED = [Exit.failed, Exit.usage, Exit.config, Exit.device, Exit.unproven] as const;
 const MOST_EXPLAINED = 5;
 
@@ -99,7 +99,7 @@ function describeBoard(board: BoardResult): string {
   return [head, ...rows, ...shortfallsOf(board), ...(board.next ? [`Next: ${board.next}`] : [])].join('\n');
 }
 
-/** Such as files that ignore rules kept at home, which may be why a workload failed. */
+/** The round's notices, such as files that ignore rules left out of the deploy, which may explain a failure. */
 function noticesOf(entries: readonly Entry[], { round }: Round): string[] {
   const from = entries.findIndex((entry) => entry.type === 'round_started' && entry.round === round);
   const to = entries.findLastIndex((entry) => 'round' in entry && entry.round === round);

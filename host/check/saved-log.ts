@@ -23,14 +23,14 @@ export interface SeriesSummary {
 
 export interface LogSummary {
   lines: number;
-  /** Those that gave a sample. */
+  /** How many lines gave a sample. */
   matched: number;
   series: SeriesSummary[];
   /** The first lines that gave one, and what each gave. */
   examples: { line: number; text: string; readings: Reading[] }[];
   /** The lines with a value that cannot be judged, or that were not read, and the first of them. */
   unused: { count: number; examples: { line: number; text: string }[] };
-  /** If no line did: the parser that would take something. */
+  /** If no line matched: another parser that would match some. */
   recognised?: string;
 }
 

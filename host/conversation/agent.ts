@@ -34,8 +34,8 @@ export interface Agent {
   /** Absent in a headless run. */
   readonly user?: User;
   /**
-   * Has the user's hooks follow a run to its end, even if it never needs a conversation. Returns how to wait for
-   * those that run after the end.
+   * Runs the user's hooks for a run until it ends, even if it opens no conversation. Returns a function that
+   * waits for the hooks that run after the end.
    */
   attend?(run: Run): () => Promise<void>;
   /** The caller closes the conversation, and then ends the run. */

@@ -1,4 +1,5 @@
-// A tool that ignored `device: "b"` would act on this machine. So an argument that a tool does not name is refused.
+// Refuses arguments that a tool does not declare. Otherwise a tool that ignored `device: "b"` would act on this
+// machine.
 import { didYouMean } from '../../shared/spelling.ts';
 
 type Fields = Record<string, unknown>;

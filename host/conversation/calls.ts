@@ -1,4 +1,4 @@
-// From the model's calls to their outcomes in the log. Whatever goes wrong with a call is its result.
+// Runs the model's tool calls and logs their outcomes. An error in a call becomes that call's result.
 import { sep } from 'node:path';
 import { describeError } from '../../shared/error.ts';
 import type { ToolCall } from '../../shared/message.ts';
@@ -94,7 +94,7 @@ async function prepare(batch: Batch, call: ToolCall): Promise<Prepared | undefin
     await permissions.authorize({ callId: call.id, tool: name, effects, preview, doubt }, signal);
     return { call, tool, input, effects, context };
   } catch (error) {
-    // An interrupted question leaves the call open, to be put again on resume.
+    // If the question was interrupted, the call stays open and is asked again on resume.
     signal.throwIfAborted();
     finish(batch, call.id, name, failure(error));
     return undefined;
@@ -125,7 +125,7 @@ async function afterHooks(
       name: tool.name,
       effects,
     });
-    // A check has not seen what a hook changed after it.
+    // If a hook changed files after a check ran, the check no longer counts.
     return checked === undefined || checked === (await checkpoints.mark())
       ? kept
       : { ...kept, ran: undefined };
@@ -156,7 +156,7 @@ async function execute(batch: Batch, prepared: Prepared): Promise<void> {
   const { run, checkpoints, signal } = batch;
   const { policy } = batch.permissions;
   const cannotWrite = policy.hasSandbox && confinementOf(policy) === 'read-only';
-  // A check vouches only for the workspace that it ran on, so that is saved on both sides of it.
+  // A check counts only for the files that it ran on, so a checkpoint is taken before and after it.
   const isCheck =
     !cannotWrite && effects.some((effect) => effect.kind === 'exec' && batch.isCheck?.(effect.command));
   if (isCheck) await checkpoints.mark();
@@ -175,7 +175,7 @@ async function execute(batch: Batch, prepared: Prepared): Promise<void> {
   if (isCheck) await checkpoints.mark();
 }
 
-/** Reads that follow one another run together. Anything else runs alone, in its place. */
+/** Consecutive reads run in parallel. Any other call runs alone, in order. */
 export async function runCalls(batch: Batch, calls: ToolCall[]): Promise<void> {
   let reads: Promise<unknown>[] = [];
   const drain = async (): Promise<void> => {
@@ -194,7 +194,7 @@ export async function runCalls(batch: Batch, calls: ToolCall[]): Promise<void> {
       const running = isRead
         ? execute(batch, prepared)
         : batch.checkpoints.alone(() => execute(batch, prepared));
-      // A failure surfaces when the reads are drained.
+      // The error is thrown later, when the reads are awaited.
       running.catch(() => {});
       if (isRead) reads.push(running);
       else await running;

@@ -34,7 +34,7 @@ export interface ConversationParts {
 
 export interface SendOptions {
   signal: AbortSignal;
-  /** `moss` for the controller's own words, which no hook sees and no rewind stops at. */
+  /** `moss` marks the controller's messages. Hooks do not see them, and a rewind does not stop at them. */
   from?: 'user' | 'moss';
   images?: Image[];
   /** Offered until the model stops. A tool list that changes empties the provider's prompt cache. */
@@ -52,7 +52,7 @@ export interface Sideline {
   close(): Promise<void>;
 }
 
-/** The model at work in an open run. All that it knows is in the run's log, and it never ends the run. */
+/** The model at work in an open run. All of its state is in the run's log. It never ends the run. */
 export class Conversation {
   readonly run: Run;
   /** May be replaced between requests. */
@@ -99,7 +99,7 @@ export class Conversation {
     };
   }
 
-  /** At any time. They are always deferred, so what the model is sent stays the same. */
+  /** May be called at any time. The tools are always deferred, so the list sent to the model does not change. */
   addTools(tools: Tool[]): void {
     this.#lateTools.push(...tools);
   }
@@ -156,7 +156,7 @@ export class Conversation {
     });
   }
 
-  /** Ends what the tools and sidelines keep alive. Call it before the run is closed. */
+  /** Stops what the tools and the background work keep running. Call it before the run is closed. */
   async close(): Promise<void> {
     await Promise.allSettled(this.#sidelines.map((sideline) => sideline.close()));
     await Promise.allSettled([...this.#parts.tools, ...this.#lateTools].map(async (tool) => tool.close?.()));
@@ -222,7 +222,7 @@ export class Conversation {
       permissions: this.#permissions,
       checkpoints: this.#checkpoints,
       isCheck: this.#parts.isCheck,
-      // With a small window, one result must not fill it: as many characters as tokens is under a third.
+      // One result must not fill a small window. One character per token of the window takes under a third of it.
       longestOutput: Math.min(LONGEST_OUTPUT, this.model.contextWindow),
     };
     return converse({

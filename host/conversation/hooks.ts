@@ -4,14 +4,14 @@ import type { ToolResult } from './tool.ts';
 
 type Later<T> = T | Promise<T>;
 
-/** A call whose input is settled. */
+/** A tool call whose input is final. */
 export interface Call {
   id: string;
   name: string;
   effects: Effect[];
 }
 
-/** Where other code has a say in a conversation. Each is optional. */
+/** The points at which other code can influence a conversation. Each is optional. */
 export interface Hooks {
   /** Gets what the user typed, and returns what to send. Throws to block it. */
   prompt?(text: string, signal: AbortSignal): Later<string>;
@@ -43,7 +43,7 @@ export interface Hooks {
 /** `feedback` tells the model what to do instead. */
 export type Approval = { answer: 'once' | 'always' } | { answer: 'deny'; feedback?: string };
 
-/** Whoever can answer. Each question is an event in the log first. A headless run has no user, and never waits. */
+/** The person who answers questions. Each question is logged first. A headless run has no user, and never waits. */
 export interface User {
   approve(request: ApprovalRequest, signal: AbortSignal): Promise<Approval>;
   answer(question: string, choices: string[], signal: AbortSignal): Promise<string | undefined>;

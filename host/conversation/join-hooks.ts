@@ -1,6 +1,6 @@
 import type { Hooks } from './hooks.ts';
 
-/** In order: each gets what the one before returned, and to a question the first answer counts. */
+/** Runs hooks in order. Each gets what the one before returned, and for a question the first answer wins. */
 export function joinHooks(all: Hooks[]): Hooks {
   async function firstAnswer<T>(ask: (hooks: Hooks) => T | Promise<T>): Promise<T | undefined> {
     for (const hooks of all) {
@@ -27,7 +27,7 @@ export function joinHooks(all: Hooks[]): Hooks {
     beforeTool: (name, first, ...rest) =>
       passOn(first, (hooks, input) => hooks.beforeTool?.(name, input, ...rest)),
     reviewCall: (...args) => firstAnswer((hooks) => hooks.reviewCall?.(...args)),
-    // Where there is one, each check costs two more checkpoints.
+    // Left undefined unless needed, since it costs each check two more checkpoints.
     afterTool: all.some((hooks) => hooks.afterTool !== undefined) ? afterTool : undefined,
     permissionRequest: (...args) => firstAnswer((hooks) => hooks.permissionRequest?.(...args)),
     async beforeCompaction(...args) {

@@ -1,4 +1,4 @@
-// What the user held a run to, kept in its log so that a resume does not quietly lift it.
+// The limits that the user put on a run, kept in its log so that a resume does not silently lift them.
 import { lastEntry, type Entry } from '../ledger/events.ts';
 import type { RunLimits } from '../ledger/events/conversation.ts';
 import type { Run } from '../ledger/run.ts';

@@ -1,5 +1,5 @@
-// The one model loop. It keeps nothing: each step is decided from the log, so a process that opens the
-// log after a crash takes the step that this one would have taken.
+// The one model loop. It keeps no state: each step is decided from the log, so a process that resumes after a crash
+// takes the same next step.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ToolCall } from '../../shared/message.ts';
 import { entriesOf } from '../ledger/events.ts';
@@ -25,7 +25,7 @@ export interface Steps {
   hooks: Hooks;
   /** The names of the tools that the model is offered. */
   tools: string[];
-  /** What an answer must wait for, since it may bring the model news. */
+  /** Names the background work that must finish before an answer is final, since it may send the model a message. */
   awaited(): string | undefined;
   /** Moves waiting messages into the log. Returns whether there were any. */
   deliver(): Promise<boolean>;
@@ -97,7 +97,7 @@ export async function converse(steps: Steps): Promise<Stop> {
 
     const stop = last && stopAfter(steps, last);
     if (stop?.reason === 'tool' || stop?.reason === 'repeating') return stop;
-    // Asked before the delivery, so that the news of whatever ends in between is not left behind.
+    // Checked before delivering messages, so that a message from work that ends in between is not missed.
     const awaited = stop?.reason === 'answered' ? steps.awaited() : undefined;
     if (await steps.deliver()) continue;
     if (awaited !== undefined) {

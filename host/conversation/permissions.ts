@@ -1,4 +1,4 @@
-// Puts a call to the policy, and the policy's questions to the user.
+// Checks a call against the policy, and asks the user where the policy says to.
 import type { ApprovalRequest, PermissionDecision } from '../ledger/events/conversation.ts';
 import type { Run } from '../ledger/run.ts';
 import { decide, unanswered, type Decision } from '../policy/decide.ts';
@@ -47,7 +47,7 @@ function askerOf({ record: { parentId, goal } }: Run): string {
 const questions = new WeakMap<object, Promise<unknown>>();
 
 export class Permissions {
-  /** "Always" widens this and is not read back from the log, which a stranger's checkout could supply. */
+  /** An "always" answer widens this. It is not restored from the log, which could come with a checkout. */
   policy: Policy;
   readonly #run: Run;
   readonly #hooks: Hooks;
@@ -130,7 +130,7 @@ export class Permissions {
       this.policy = withAllowed(this.policy, always);
       return { allowed: true, by: 'user', reason, rules: always };
     }
-    // Also whatever else a program's own `approve` returns, such as `false` or "no".
+    // Any other value from a program's own `approve`, such as `false` or "no", is a denial too.
     const advice = approval.answer === 'deny' && approval.feedback ? `: ${approval.feedback}` : '.';
     return { allowed: false, by: 'user', reason: `The user said no${advice}` };
   }

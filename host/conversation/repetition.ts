@@ -6,7 +6,7 @@ export const WARN_AT = 3;
 export const STOP_AT = 5;
 const LONGEST_CYCLE = 3;
 
-/** The same test run twice differs in its timings and in the name of its output file, and in nothing that matters. */
+/** Removes timings and output file names, so that two runs of the same test compare equal. */
 function essenceOf(output: string): string {
   return output.replaceAll(/\d[\d.]* ?m?s\b|duration_ms:? [\d.]+|[\da-f]{8}\.txt/g, '');
 }

@@ -34,7 +34,7 @@ export interface GoBackOptions {
 function doubtsNow(workspace: string, changes: Map<string, Change>): Doubt[] {
   return [...readStates(workspace, changes.keys())].flatMap(([path, now]) => {
     const change = changes.get(path);
-    // `restore` leaves a file of which there is no copy, whatever the answer.
+    // `restore` never overwrites a file that has no saved copy, so there is no need to ask.
     if (!change || now.kind === 'absent' || [now, change.before].some(({ kind }) => kind === 'uncopied'))
       return [];
     if (isSame(now, change.before) || !isInReach(workspace, path)) return [];

@@ -4,7 +4,7 @@ import type { Tool, ToolContext, ToolFamily } from './tool.ts';
 
 const MOST_MATCHES = 6;
 const MOST_NAMES = 100;
-/** For a family that the query does not name. It goes on starting, and a later search has it. */
+/** How long to wait for a tool family that the query does not name. It keeps starting, for a later search. */
 const PATIENCE_MS = 5000;
 
 export interface Findings {
@@ -54,7 +54,7 @@ async function ask(
   }
 }
 
-/** A query that names a tool or a family wakes no other family. */
+/** A query that names a tool or a family does not start any other family. */
 export async function searchTools(
   query: string,
   deferred: Tool[],

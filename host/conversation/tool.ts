@@ -13,7 +13,7 @@ export interface ToolContext {
   confinement: Confinement;
   /** The call's result decides a verdict, so a command fails when any part of it does. */
   decides?: boolean;
-  /** Puts an effect found on the way, such as a redirect, to the policy. Throws the refusal. */
+  /** Checks an effect found while running, such as a redirect, against the policy. Throws if it is refused. */
   authorize(effect: Effect): Promise<void>;
   /** Resolves to undefined where nobody can answer. */
   askUser(question: string, choices: string[]): Promise<string | undefined>;
@@ -36,7 +36,7 @@ export interface ToolResult {
 /** Tools that another program defines, and that are not known until it is asked. */
 export interface ToolFamily {
   name: string;
-  /** `isNamed`: the model asked for this very family. `advice` is the program's own word on using them. */
+  /** `isNamed`: the model asked for this family by name. `advice` is the program's own guidance on its tools. */
   list(context: ToolContext, isNamed: boolean): Promise<{ tools: Tool[]; advice?: string }>;
   /** The tool of this name, without asking whether there is one. */
   member(name: string): Tool;

@@ -1,4 +1,4 @@
-// A server with the wrong chat template hands a model's tool call on as text. That is no answer, and nothing ran.
+// Detects a tool call written as plain text, which a server with the wrong chat template produces. Nothing ran.
 
 /** What model families put around a call. Prose uses none of it outside quotes. */
 const MARKUP = [
@@ -12,7 +12,7 @@ const MARKUP = [
 
 const FENCED = /^ *```[^\n]*\n[^]*?(^ *```|(?![^]))/gm;
 const LAST_FENCED = /(?:^|\n) *```(\w*)\n((?:(?!```)[^])*)```$/;
-/** A model that means to call says so, or says nothing. One that explains does neither. */
+/** A model that means to call a tool says so, or writes only the call. One that explains a call does neither. */
 const INTENT = /\b(I['’]ll|I will|I['’]m going to|I need to|let me(?! know)|let['’]s)\b|让我|我将|我来|我先/i;
 const EXAMPLE = /\b(example|for instance|such as|looks? like|would|e\.g\.|format)|例如|示例|比如/i;
 const LONGEST_READ = 200_000;

@@ -1,5 +1,5 @@
-// A repository's backlog. It is kept with the user's settings: an item may hold a command and release a seal, so
-// neither a model's tool nor a stranger's checkout may supply one.
+// A repository's backlog. An item may hold a command or unseal a file, so it is stored with the user's settings, out of
+// reach of a model's tools and of a checkout.
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import * as z from 'zod';

@@ -1,4 +1,4 @@
-// All that evolve does with the user's repository: it looks, it adds objects, and it moves one branch forward.
+// All that evolve does to the user's repository: it reads, adds git objects, and moves one branch forward.
 import { refuse } from '../../shared/error.ts';
 import { shellWord } from '../../shared/text.ts';
 import { Repository } from '../review/repository.ts';

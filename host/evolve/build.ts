@@ -23,7 +23,7 @@ import {
 const PROMPT =
   'You build one item of a backlog, in a copy of the repository. Change only what it needs, and add tests for it. moss reviews your files and commits them itself: do not commit or push. If something is for a person to decide, call task_blocked with the question.';
 
-/** Files that git cannot store are the try's fault, and no reason to end the run. */
+/** Files that git cannot store fail this try, but do not end the run. */
 function treeOf(shop: Workshop, copy: Copy, base: string): Promise<string | MossError> {
   return copy.snapshot(base, shop.litter).catch((error: unknown) => {
     if (error instanceof MossError) return error;

@@ -1,5 +1,5 @@
-// A clean copy of a commit. It has a repository of its own with no remote, so what a model does with git there
-// reaches nothing. moss never consults that one: it reads and writes the files through the user's.
+// A clean copy of a commit. It has its own repository with no remote, so a model's git commands there affect nothing
+// else. moss ignores that repository, and reads and writes the files through the user's.
 import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { makeIgnored, stateFolder } from '../workspace/state-folder.ts';
@@ -66,7 +66,7 @@ export class Copy {
       rmSync(path, { recursive: true, force: true });
   }
 
-  /** From an index that knows no file times, so that no change can hide behind one. */
+  /** Uses an index with no file times, so that a change that keeps a file's time is still seen. */
   async #list(base: string): Promise<{ view: Repository; tracked: string[]; added: string[] }> {
     rmSync(`${this.folder}.listing`, { force: true });
     const view = await this.#view('listing');

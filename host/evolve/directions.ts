@@ -48,7 +48,7 @@ export const drawSchema = z.object({
   /** From 0 up to 1. With the weights, it gives the topic. */
   roll: z.number(),
   topic: z.enum(NAMES),
-  /** Set once research has answered. Until then the draw stands, and no other is made. */
+  /** Set once research has answered. Until then this draw is reused. */
   proposed: z.array(directionSchema).optional(),
 });
 export type Draw = z.infer<typeof drawSchema>;

@@ -27,7 +27,7 @@ import { refuseIfSpent, type Sandbox, type Workshop } from './workshop.ts';
 
 export interface Evolution
   extends Partial<Rules>, Pick<Goal, 'accept' | 'protect' | 'unprotect' | 'commandTimeoutMs' | 'budget'> {
-  /** Makes what git ignores and the acceptance needs, in each clean copy. */
+  /** A command that runs in each clean copy, to create the ignored files that the acceptance needs. */
   setup?: string;
   sandbox?: Sandbox;
 }
@@ -70,7 +70,7 @@ async function drive(shop: Workshop, rules: Rules): Promise<Outcome> {
         return outcomeOf(stage.halt, committed, rules.branch);
       }
       options.signal.throwIfAborted();
-      // This binds the lanes to the budget, and lets --detach return: a dirty tree has been refused by now.
+      // This event applies the budget to the lanes and lets --detach return. A dirty tree has been refused by now.
       if (stage.phase === 'testing' && !lastEntry(run.entries, 'goal_set'))
         run.append({ type: 'goal_set', criteria: [], devices: [], hasHoldout: false, budget });
       state = advance(state, await perform(shop, stage), rules);

@@ -1,4 +1,4 @@
-// What stands between a lane's files and the branch. Each gate judges the commit itself, in a copy that no lane has been in.
+// The checks that a commit must pass to reach the branch. Each runs in a fresh copy that no lane has touched.
 import { join } from 'node:path';
 import { MossError } from '../../shared/error.ts';
 import { maskSecrets } from '../../shared/secrets.ts';
@@ -62,7 +62,7 @@ export function verify(shop: Workshop, candidate: Candidate): Promise<Happening>
   });
 }
 
-/** What no reviewer may let through. A script that a lane ran can write where its tools could not. */
+/** Rejects changes that are forbidden whatever the reviewer says. A lane's script can write where its tools cannot. */
 function objectionTo({ agent, branch }: Workshop, { files, unread, text }: Diff): string | undefined {
   const forbidden = files.filter(
     (path) =>

@@ -1,5 +1,5 @@
-// The rules of evolve. Pure. The only way to `committing` leads through a review and then the controller's own
-// acceptance, both of that very commit; and nothing that a model says is one of these happenings.
+// The rules of evolve. Pure. A commit reaches `committing` only after a review and then moss's own acceptance of that
+// same commit. Nothing that a model says is one of these events.
 import { plural } from '../../shared/text.ts';
 import { nameSome } from '../goal/seals/describe.ts';
 import type { Item } from './backlog.ts';
@@ -17,11 +17,11 @@ export interface Survey {
 }
 
 export interface Ground {
-  /** The person's commit. */
+  /** The user's HEAD commit. */
   head: string;
   /** What the next item is built on. */
   base: string;
-  /** Where the branch was seen. It moves only from there. */
+  /** Where the branch pointed when it was read. It is moved only if it still points there. */
   tip: string | undefined;
 }
 
@@ -118,7 +118,7 @@ function afterSurvey(survey: Survey, { green }: State, { branch }: Rules): Stage
   return { phase: base === green ? 'choosing' : 'testing', ground: { head, base, tip } };
 }
 
-/** Later items may rest on this one, so none is taken past it. */
+/** Later items may depend on this one, so the backlog is not continued past it. */
 function afterChoice(ground: Ground, item: Item | undefined): Stage {
   if (!item) return { phase: 'researching', ground };
   const { id, state, failures, note } = item;

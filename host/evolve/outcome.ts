@@ -1,4 +1,4 @@
-// What a run of evolve amounts to. Pure.
+// The outcome of a run of evolve. Pure.
 import { plural, shellWord } from '../../shared/text.ts';
 import { judged } from '../ledger/outcome.ts';
 import type { Outcome } from '../ledger/record.ts';
@@ -16,7 +16,7 @@ export function outcomeOf({ why, reason, next }: Halt, committed: Candidate[], b
   if (why === 'repeated_failure') return judged('fail', told, next);
   if (why !== 'finished') return { ...judged('inconclusive', told, next), status: 'blocked' };
   if (committed.length === 0) return judged('inconclusive', told, next);
-  // The project's tests passed before, too. That an item was done is a reviewer's word, unless it had its own.
+  // The project's tests passed before, too. So unless an item has its own acceptance, only a model says it is done.
   const authority = committed.every(({ item }) => item.accept !== undefined) ? 'user' : 'model';
   return { ...judged('pass', told, `git log --patch ${shellWord(`HEAD..${branch}`)}`), authority };
 }

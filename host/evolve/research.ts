@@ -37,7 +37,7 @@ const PROMPT =
 
 const flat = (text: string): string => text.replaceAll(/\s+/g, ' ').trim();
 
-/** It is stored before any model is asked, and stands until research has answered: a restart does not draw again. */
+/** The draw is stored before any model is asked and kept until research answers, so a restart does not draw again. */
 function standingDraw({ run, branch }: Workshop): Promise<Draw> {
   return editBacklog(branch.repository.root, ({ draws }) => {
     const last = draws.at(-1);

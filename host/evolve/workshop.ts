@@ -1,4 +1,4 @@
-// What every stage of evolve works with: the run, the grant, and clean copies.
+// What every stage of evolve works with: the run, its permissions, and clean copies.
 import { join } from 'node:path';
 import { Exit, MossError } from '../../shared/error.ts';
 import type { Agent } from '../conversation/agent.ts';
@@ -21,7 +21,7 @@ import type { Ground } from './machine.ts';
 const CONFINEMENTS = { offline: 'offline', online: 'workspace-write', off: 'none' } as const;
 export type Sandbox = keyof typeof CONFINEMENTS;
 
-/** No device, MCP server or further lane: each would be a way out of the sandbox, or round the controller. */
+/** No board, MCP server or further lane: each could escape the sandbox or bypass the controller. */
 export const RESEARCH_TOOLS = [...LOOKING_TOOLS, ...toolsIn('shell', 'knowledge')];
 const LANE_TOOLS = [...RESEARCH_TOOLS, ...toolsIn('edit', 'jobs'), 'task_blocked'];
 
@@ -34,7 +34,7 @@ export interface Workshop extends Pick<Goal, 'protect' | 'unprotect' | 'commandT
   setup: string | undefined;
   sandbox: Sandbox;
   budget: Budget;
-  /** What the setup and the acceptance leave in a clean copy. It is no part of any item. */
+  /** Files that the setup and the acceptance leave in a clean copy. They are never committed. */
   litter: string[];
 }
 
@@ -102,7 +102,7 @@ async function setUp(
   throw new MossError(Exit.unproven, message.trimEnd());
 }
 
-/** A copy of the base. The setup has the network, so it runs on the person's commit, and on no model's code. */
+/** A copy of the base. The setup has network access, so it runs only on the user's commit, never on a model's code. */
 export async function openCopy(shop: Workshop, name: string, ground: Ground, setup?: string): Promise<Copy> {
   const { run, branch } = shop;
   const copy = new Copy(branch.repository, join(worktreeOf(run.workspace, run.id), name));

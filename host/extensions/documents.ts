@@ -1,5 +1,5 @@
-// What the front matter of each kind of file means. Only words are taken from these files, since they load
-// without trust: `allowed-tools`, `hooks`, `model` and `permissionMode` are never read.
+// What the front matter of each kind of file means. These files load without trust, so only their text is used:
+// `allowed-tools`, `hooks`, `model` and `permissionMode` are never read.
 import { basename, dirname } from 'node:path';
 import * as z from 'zod';
 import { describeIssues } from '../config/complaints.ts';
@@ -101,7 +101,7 @@ function agentOf(markdown: MarkdownFile): AgentDefinition {
   };
 }
 
-/** The other files in a skill's folder are its own, and no skills. */
+/** The other files in a skill's folder belong to that skill, and are not skills themselves. */
 function skillFirst(names: string[]): string[] {
   const skill = names.find((name) => /^skill\.md$/i.test(name));
   return skill === undefined ? names.filter((name) => !name.startsWith('.')) : [skill];

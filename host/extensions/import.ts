@@ -1,4 +1,4 @@
-// Brings over from Claude Code what is only words. What runs or permits is named, and left for the user.
+// Imports Claude Code's files that hold only text. Anything that runs code or grants permission is only listed.
 import { constants, copyFileSync, existsSync, lstatSync, mkdirSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';

@@ -36,7 +36,7 @@ export async function examinePlugin(path: string): Promise<Examined> {
   }
 }
 
-/** An installed copy has no history. A folder with one is the user's own, and may hold work that is nowhere else. */
+/** An installed copy has no .git. A folder with one is the user's own, and may hold the only copy of their work. */
 function refuseRepository(folder: string): void {
   if (!existsSync(join(folder, '.git')) || lstatSync(folder).isSymbolicLink()) return;
   refuse(
@@ -74,7 +74,7 @@ export function installPlugin({ manifest }: Examined, parent: string, { replace 
 }
 
 export interface Installed {
-  /** That of its folder, where it is not valid. */
+  /** The folder's name, if the plugin is not valid. */
   name: string;
   folder: string;
   manifest?: PluginManifest;

@@ -70,8 +70,8 @@ function userPlaces(kind: DocumentKind): string[] {
 }
 
 /**
- * All that is in force, with a program's own `plugins` first. The user's folder comes before the workspace, so
- * that a checkout cannot put its own words behind a command that the user knows. Throws if a hook is not valid.
+ * Loads every active extension, with a program's own `plugins` first. The user's folder comes before the
+ * workspace, so that a checkout cannot replace one of the user's commands. Throws if a hook is not valid.
  */
 export async function loadExtensions(settings: Settings, plugins: Plugin[] = []): Promise<Extensions> {
   const { workspace } = settings;

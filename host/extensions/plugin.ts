@@ -19,7 +19,7 @@ export interface SlashCommand extends Document {
 export interface Skill extends SlashCommand {
   /** Holds the files that the body names. The model may read there. */
   folder?: string;
-  /** Set where the other may not start it. */
+  /** Set if only the user, or only the model, may start it. */
   onlyFor?: 'user' | 'model';
 }
 

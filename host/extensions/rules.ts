@@ -17,7 +17,7 @@ export function describeScope({ applies, name }: Rule): string {
   return applies === 'always' ? 'always' : `@rule:${name}`;
 }
 
-/** For the system prompt. Other rules are stated when they come to apply, so the prompt never changes. */
+/** The rules for the system prompt. Others are sent when they start to apply, so the prompt never changes. */
 export function standingRules(rules: Rule[]): string[] {
   return rules.filter(({ applies }) => applies === 'always').map(stated);
 }

@@ -54,7 +54,7 @@ export class Calls {
         .slice(0, 32);
     const members = shares.map((share) => memberOf({ ...work, ...share, role, name: stem }));
     await this.#authorize(members, context);
-    // Calls run side by side, so names are chosen with no pause before they are taken.
+    // Calls run in parallel, so there is no await between choosing the names and taking them.
     const lanes = this.#team.create(
       name !== undefined && members.length === 1 ? members : this.#named(members),
     );
@@ -96,7 +96,7 @@ export class Calls {
     const { run } = this.#conversation;
     const lanes = rowsOf(treeOf(run.workspace, run.entries)).map((row) => row.join('  '));
     const peers = ancestorsOf(run).length > 0 ? [] : listPeers().filter(({ id }) => id !== run.id);
-    // What another project works on is not this model's to know.
+    // The goals of other workspaces are not shown to this model.
     const lines = peers.map(({ id, workspace, record }) =>
       workspace === run.workspace
         ? `Peer ${id}: ${JSON.stringify(shorten(record.goal, 200))}`

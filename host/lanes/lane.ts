@@ -25,7 +25,7 @@ export interface Ending {
   state: LaneEnd;
   reason: string;
   report: string;
-  /** Set where the worktree holds nothing that the workspace lacks. */
+  /** Set if everything in the worktree is in the workspace too, so that it can be deleted. */
   isSpent?: boolean;
   hasMerged?: boolean;
 }
@@ -89,7 +89,7 @@ async function bringHome(
 
   const refusal = (path: string): string | undefined => {
     const write = { kind: 'write', path: resolveEntry('/', path) } as const;
-    // The parent's tool list is not in question here, only where it may write.
+    // Only the parent's write rules matter here, not which tools it has.
     const { action, reason } = decide(withAnyTool(conversation.policy), 'write_file', [write]);
     return action === 'deny' ? reason.replace(/\.$/, '') : undefined;
   };

@@ -1,4 +1,4 @@
-// What every conversation has of lanes: a mailbox, the tools' names, and a way to load the rest when it is needed.
+// The part of lanes that every conversation loads: a mailbox and the tools' names. The rest loads on first use.
 import type { Agent } from '../conversation/agent.ts';
 import type { Conversation, Sideline } from '../conversation/conversation.ts';
 import type { Tool } from '../conversation/tool.ts';

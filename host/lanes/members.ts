@@ -1,4 +1,4 @@
-// Who is to do what, and the checks that a team passes as a whole before any of it starts.
+// A team's members, and the validation that the whole team must pass before any member starts.
 import { refuse } from '../../shared/error.ts';
 import { didYouMean } from '../../shared/spelling.ts';
 import { validateGoal, type Budget } from '../goal/goal.ts';

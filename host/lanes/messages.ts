@@ -30,7 +30,7 @@ function postUpOrAcross(run: Run, parent: Run, to: string, text: string): void {
   return postToLane(fellow, from, text);
 }
 
-/** Only a person's answer opens the way to another project: no mode, rule or hook does. */
+/** A message to another workspace always needs the user's approval. No mode, rule or hook can allow it. */
 async function postToPeer(
   { run, askUser }: Pick<ToolContext, 'run' | 'askUser'>,
   to: string,

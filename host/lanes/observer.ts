@@ -1,4 +1,4 @@
-// A child that reads along. The run never waits for it, and hears from it only when the work has drifted.
+// A child run that watches the work. The run never waits for it, and it speaks only when the work has drifted.
 import * as z from 'zod';
 import type { Conversation, Sideline } from '../conversation/conversation.ts';
 import { shorten } from '../conversation/output.ts';
@@ -13,13 +13,13 @@ const NAME = 'observer';
 const NOTE = 'Observer: ';
 const LONGEST_PART = 2000;
 const MOST_CONCERNS = 5;
-/** The share of their letter pairs that makes two concerns one. Pairs, since Chinese has no spaces. */
+/** Two concerns are the same if they share this much of their letter pairs. Pairs, since Chinese has no spaces. */
 const SAME_CONCERN = 0.6;
 
 const TASK = `You watch another agent work. You get what the user asked, what the agent said, and the calls that it asked for.
 If the work drifts from what the user asked (another problem, work that nobody wanted, a weakened test, a claim with no evidence), call raise_concern, once for each matter. Otherwise answer "ok". Most steps deserve no concern.`;
 
-/** Tool results stay out: they are most of the tokens, and the way in for a stranger's text. */
+/** Tool results are left out: they are most of the tokens, and could carry injected instructions. */
 function describe(entry: Entry): string[] {
   if (entry.type === 'user_message') return entry.from === 'user' ? [`User: ${entry.text}`] : [];
   if (entry.type !== 'turn') return [];
@@ -99,7 +99,7 @@ export class Observer implements Sideline {
       limits: { confinement: 'read-only', tools: [tool.name] },
       budget: { maxTurns: 400 },
     };
-    // Out of the listener first: the run's other listeners have not heard of this turn yet.
+    // Yields first, so that the run's other listeners get this turn before the observer reacts to it.
     await Promise.resolve();
     try {
       while (this.#unseen.length > 0 && !signal.aborted) {

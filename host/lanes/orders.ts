@@ -1,5 +1,5 @@
-// What a lane was told to do. It is kept beside a goal's terms and for the same reason: neither a model nor a
-// stranger's checkout may supply the command or the grant that a resumed lane runs with.
+// What a lane was told to do. Like a goal's terms it is stored outside the workspace, so that neither a model nor a
+// checkout can change the command or the permissions of a resumed lane.
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { refuse } from '../../shared/error.ts';

@@ -30,7 +30,7 @@ function outcomeOf(lanes: Lane[]): Outcome {
   return lanes.every(hasEndedWell) ? outcome : { ...outcome, status: 'incomplete' };
 }
 
-/** Opens a run for the team, and ends it when every lane has. What `lead` throws is recorded, and thrown on. */
+/** Opens a run for the team, and ends it when every lane has ended. An error from `lead` is recorded and rethrown. */
 export async function withTeam(
   agent: Agent,
   goal: string,

@@ -47,7 +47,7 @@ const BUILT_IN: Role[] = [
 ];
 
 function roleOf({ name, description, body, tools, deniedTools }: RoleDefinition): Role {
-  // A file may reword one of moss's roles, and cannot make it write.
+  // An agent file may change a built-in role's prompt, but cannot give it write access.
   const kept = BUILT_IN.find((role) => role.name === name.toLowerCase())?.limits;
   const onlyLooks = tools?.every((tool) => LOOKING_TOOLS.includes(tool));
   const granted = { tools: tools && [...tools, 'search_tools'], deny: deniedTools };

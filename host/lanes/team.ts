@@ -1,5 +1,4 @@
-// The lanes of one conversation. All that it knows is in the run's log and the lanes' orders, so the next
-// process takes up where this one stopped.
+// The lanes of one conversation. All state is in the run's log and the lanes' orders, so another process can resume it.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeError, refuse } from '../../shared/error.ts';
 import { didYouMean } from '../../shared/spelling.ts';
@@ -31,7 +30,7 @@ export class Team {
   readonly #run: Run;
   readonly #roles: Role[];
   readonly #running = new Map<string, { stop: AbortController; done: Promise<void> }>();
-  /** On their way out, so that nothing starts them again. */
+  /** Lanes that are being cancelled, and must not be started again. */
   readonly #cancelled = new Set<string>();
   readonly #stopListening: () => void;
   #isClosed = false;
@@ -84,7 +83,7 @@ export class Team {
     refuse(`There is no lane "${name}".${didYouMean(name, names)}`);
   }
 
-  /** Starts each open lane that waits for nobody. */
+  /** Starts each unfinished lane whose dependencies have ended. */
   resume(): void {
     if (this.#isClosed) return;
     const { lanes } = this;
@@ -165,7 +164,7 @@ export class Team {
     const childName = count === 0 ? name : `${name}#${count + 1}`;
     const childId = enrolChild(run, childName);
     const former = laneNamed(this.lanes, name);
-    // After a conflict the old copy is behind the workspace, and would only run into it again.
+    // After a conflict the old copy is out of date, and would only conflict again.
     const inherited = former && former.end?.state !== 'conflict' ? this.#worktreeLeftBy(former) : undefined;
     saveOrders(run.id, childId, { member, role, childName, worktreeId: inherited ?? childId });
     const after = (member.after ?? []).map((other) => this.find(other).id);
@@ -202,7 +201,7 @@ export class Team {
     const run = this.#run;
     const clipped = clipOutput(report, run.dir, LONGEST_REPORT);
     run.append({ type: 'lane_ended', childId: id, name, state, reason, report: clipped });
-    // A conversation that waits for its next prompt has a verdict on record, which spoke of other files.
+    // An idle conversation has a verdict on record, which the merged files make out of date.
     if (hasMerged && run.record.status !== 'running')
       run.append({
         type: 'run_ended',

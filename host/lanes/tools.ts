@@ -43,7 +43,7 @@ export type SubagentInput = z.infer<typeof subagent>;
 export type AssignmentInput = z.infer<typeof assignment>;
 export type WaitInput = z.infer<typeof waiting>;
 
-/** A lane's own calls meet the policy one by one, and so does its merge. Starting one changes nothing. */
+/** Starting a lane has no effects of its own. Its calls and its merge are each checked against the policy. */
 const common = { deferred: true, effects: () => [] };
 
 /** `starters` are named in the description of the search tool. The `rest` are found by searching. */

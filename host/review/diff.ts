@@ -13,7 +13,7 @@ const DIFF = [
   '--ignore-submodules=none',
 ];
 const GITLINK = '160000';
-/** Past this, what git calls binary is taken for that unread. */
+/** A file past this size that git calls binary is taken to be binary, without reading it. */
 const LARGEST_SNIFFED_BYTES = 16 * 2 ** 20;
 
 /** By default: all that is not committed, untracked files included. At most one may be set. */

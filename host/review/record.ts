@@ -51,7 +51,7 @@ export function statusOf(review: Review | undefined): 'passed' | 'unresolved' | 
   return review.isWhole || review.findings.every(({ dismissed }) => !dismissed) ? 'passed' : 'unreviewed';
 }
 
-/** A second opinion on the same diff mends nothing, so the faults that were found before stay, with their numbers. */
+/** A second review of the same diff keeps the first one's findings and their numbers, since nothing was fixed. */
 export function withEarlier(root: string, review: Review): Review {
   const earlier = loadReview(root, review.hash);
   const standing = earlier?.findings.filter(({ severity }) => severity !== 'suggestion') ?? [];
@@ -74,7 +74,7 @@ export function countFindings(all: KeptFinding[]): string {
 
 const fileOf = (name: string): string => join(configDir(), 'reviews', `${name}.json`);
 
-/** An edited or copied record, or one from another repository, is no record. */
+/** Signs a review, so that one that was edited, or copied from another repository, is ignored. */
 const sign = (key: string, root: string, review: Review): string =>
   signatureOf(key, [root, reviewSchema.parse(review)]);
 

@@ -24,7 +24,7 @@ export interface ReviewResult {
   review: Review;
 }
 
-/** The author of a change could otherwise ask until a reviewer agrees, or name an endpoint that does. */
+/** A review in the model's shell does not count: the model could retry until one passes, or choose the endpoint. */
 const isInModelsShell = (): boolean =>
   process.env.MOSS_SHELL_ID !== undefined && process.env.MOSS_RUN_ID === undefined;
 

@@ -1,4 +1,4 @@
-// What the steps amount to. Pure.
+// A workflow's outcome, from those of its steps. Pure.
 import { Exit } from '../../shared/error.ts';
 import { plural } from '../../shared/text.ts';
 import { resumeCommand } from '../ledger/fold.ts';
@@ -10,7 +10,7 @@ import { nameSome } from '../goal/seals/describe.ts';
 
 const SHORTFALLS: StepState[] = ['failed', 'incomplete', 'blocked', 'unverified'];
 
-/** A step's own advice, such as a larger budget, holds for the workflow that it resumes with. */
+/** A step's advice, such as a larger budget, is reworded for resuming the whole workflow. */
 function nextFor(workflow: RunRecord, budget: Budget, child: RunRecord | undefined): string {
   const raise = exhaustion({ ...budget, maxTurns: undefined }, workflow)?.raise;
   if (raise !== undefined) return `${resumeCommand(workflow)} ${raise}`;

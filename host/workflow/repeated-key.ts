@@ -1,6 +1,6 @@
 import { LineCounter, parseDocument } from 'yaml';
 
-/** JSON.parse keeps the last of two equal keys, which would drop an acceptance without a sound. */
+/** JSON.parse keeps the last of two equal keys, which would silently drop an acceptance. */
 export function repeatedKeyIn(json: string): { key: string; line: number } | undefined {
   const lineCounter = new LineCounter();
   const { errors } = parseDocument(json, { lineCounter, prettyErrors: false, logLevel: 'error' });

@@ -58,13 +58,13 @@ export class Steps {
     run.append({ type: 'plan_set', steps: [...this.#records.values()] });
   }
 
-  /** Resolves once every step has its last word, and each pass is of the workspace as it then stands. */
+  /** Resolves once every step has finished, and each pass holds for the final state of the workspace. */
   async drive(): Promise<void> {
     for (let round = 0; ; round++) {
       await this.#work();
       const broken = await this.#judgeAgain();
       if (broken.length === 0 || round >= this.#terms.budget.maxRepairs) return;
-      // One at a time: these are known to get in one another's way.
+      // One at a time, since these steps are known to break one another.
       for (const step of broken) await this.#perform(step);
     }
   }
@@ -125,7 +125,7 @@ export class Steps {
     }
   }
 
-  /** A step with no acceptance has no controller to look at the seals for it. */
+  /** A step with no acceptance has no controller, so its seals are checked here. */
   async #tampering(): Promise<string | undefined> {
     await enforceSeals(this.#run, this.#terms.seals);
     const reason = tamperingIn(this.#run);

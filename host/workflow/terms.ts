@@ -1,4 +1,4 @@
-// What binds all the steps. Each is held to the seals of every other, so none can soften a later acceptance.
+// The terms that all steps share. Each step must keep every other step's seals, so none can weaken a later acceptance.
 import { basename } from 'node:path';
 import { entriesOf, type Entry } from '../ledger/events.ts';
 import type { Scripts } from '../policy/effect.ts';
@@ -64,7 +64,7 @@ export function sealNewTests(runId: string, terms: WorkflowTerms, unfinished: ()
     const added = files.filter(
       (file) => judges(file) && !taken.has(file.path) && !named.includes(basename(file.path)),
     );
-    // Steps at work hold this very object.
+    // Changed in place, because running steps hold this same object.
     seals.files = [...seals.files, ...added];
     saveTerms(runId, terms);
   });

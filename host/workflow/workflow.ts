@@ -27,7 +27,7 @@ export interface WorkflowOptions extends GoalOptions {
   budget?: Partial<Budget>;
 }
 
-/** What a reader of a step's verdict should know, a reader of the workflow's should know too. */
+/** Copies a step's gates to the workflow's own record. */
 function passOnGates(run: Run, step: string, { gates }: RunRecord): void {
   for (const gate of gates) {
     const reason = `Step ${step}: ${gate.reason}`;

@@ -1,5 +1,5 @@
-// Contents under their hash, shared by all of a workspace's conversations. Git is left alone: a workspace
-// may have none, or be a tree of many repositories, as ROS workspaces are.
+// File contents stored by hash, shared by a workspace's conversations. Git is not used: a workspace may have no
+// repository, or many, as ROS workspaces do.
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';

@@ -12,13 +12,13 @@ const FORMAT = 1;
 export const LARGEST_FILE = 16 * 2 ** 20;
 const MOST_FILES = 100_000;
 const MOST_BYTES = 2 ** 30;
-/** File times are coarse: a file this young could change again and keep its time. */
+/** File times are coarse, so a file changed this recently could change again and keep the same time. */
 const SETTLING_MS = 2000;
 
 export type FileState =
   | { kind: 'file'; object: string; mode: number }
   | { kind: 'link'; target: string }
-  /** Too large, unreadable, or holding a secret. A change is noticed, and cannot be taken back. */
+  /** Too large, unreadable, or holding a secret. A change is noticed, but cannot be undone. */
   | { kind: 'uncopied'; stamp: string }
   | { kind: 'absent' };
 
@@ -41,7 +41,7 @@ const ABSENT: FileState = { kind: 'absent' };
 /** Objects by the stamp of the file that they were read from, so that an unchanged file is not read again. */
 type Known = Map<string, string>;
 
-/** Among the objects, so that it cannot outlive them. */
+/** Stored with the objects, so that it is deleted when they are. */
 export function knownFile(workspace: string): string {
   return join(objectsFolder(workspace), `known-${FORMAT}.json`);
 }
@@ -153,7 +153,7 @@ export async function takeSnapshot(workspace: string, named: Iterable<string>): 
     const state = stateOf(workspace, join(workspace, path), stat, known);
     files.set(path, state);
     if (state.kind === 'file' && stat && stat.ctimeMs < settled) stillKnown.set(stampOf(stat), state.object);
-    // A screen stays alive while a large workspace is first copied.
+    // Yields, so that the screen keeps updating while a large workspace is first copied.
     if (files.size % 200 === 0) await setImmediate();
   }
   writeWhole(knownFile(workspace), JSON.stringify([...stillKnown]));
@@ -166,7 +166,7 @@ export function saveSnapshot(workspace: string, { files, skipped }: Snapshot): s
 }
 
 export function loadSnapshot(workspace: string, id: string): Snapshot {
-  // The object's hash stands in for a schema: these are the bytes that `saveSnapshot` wrote.
+  // No schema is needed: the hash shows that these are the bytes that `saveSnapshot` wrote.
   const { version, files, skipped } = JSON.parse(loadObject(workspace, id).toString());
   if (version > FORMAT) {
     refuse(`Checkpoint ${id} has format ${version}, from a newer moss.`, 'Upgrade moss to read it.');

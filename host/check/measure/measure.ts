@@ -56,7 +56,7 @@ export const isDeclined = (error: unknown): boolean => error instanceof Error &&
 
 const isOutOfReach = (error: unknown): boolean => error instanceof LinkError || error instanceof Refusal;
 
-/** After an interrupt or an error of the host's own, nothing is left running for nobody. */
+/** Stops the job after an interrupt or an error on the host, since nobody would collect it. */
 async function abandon(visit: Visit): Promise<void> {
   const { run, round, board, live } = visit;
   const { prepared } = progressOf(run.entries, round.round, board.id);
@@ -86,7 +86,7 @@ async function attend(visit: Visit, { signal, detach }: Attendance): Promise<voi
     const { prepared } = progressOf(run.entries, round.round, board.id);
     if (prepared && !detach) await collectFromBoard(visit, prepared);
   } catch (error) {
-    // Behind a lost link the job runs on, and a resumed check collects it.
+    // If only the link is lost, the job keeps running, and a resumed check collects it.
     if (signal.aborted || !isOutOfReach(error)) await abandon(visit);
     throw error;
   } finally {
@@ -139,7 +139,7 @@ async function measureBoard(
   }
 }
 
-/** Takes a recorded round on from wherever it stands. A board that has a verdict is left alone. */
+/** Continues a round from where its log ends. A board that already has a verdict is skipped. */
 export async function continueRound(run: Run, round: Round, attendance: Attendance): Promise<RoundResult> {
   const { devices, canary = devices.length, concurrency } = round;
   const { signal } = attendance;
@@ -152,7 +152,7 @@ export async function continueRound(run: Run, round: Round, attendance: Attendan
       concurrency,
       signal,
     });
-    // A board's own trouble is in the log by now. What is left concerns the whole run.
+    // Errors of a single board are in the log by now. Any error left concerns the whole run.
     for (const visit of visits) if (!visit.ok) throw visit.error;
     if (batch.some((device) => verdictOf(device) !== 'pass')) break;
   }

@@ -26,7 +26,7 @@ export interface Visit {
   board: Board;
   live: Live;
   redial: RedialOptions;
-  /** `again` reads the files anew, where that cannot give two boards different builds. */
+  /** `again` rereads the files, unless that could give two boards different builds. */
   build(again: boolean): Promise<Build>;
 }
 
@@ -55,7 +55,7 @@ async function identify(visit: Visit, signal: AbortSignal): Promise<BoardIdentit
   };
 }
 
-/** What a logout does to a job matters only to one who is about to leave it behind. */
+/** A logout can end the job, which matters only to a user who is about to detach. */
 export async function warnOfLogout(visit: Visit): Promise<void> {
   const { warnings } = await visit.board.call(Agent.Identify, {}, visit.redial);
   for (const warning of warnings) notice(visit, warning);
@@ -67,7 +67,7 @@ async function deploy(visit: Visit, build: Build, signal: AbortSignal): Promise<
   const { check, definedBy, clean } = round;
   // This machine has the files already, and `--run "python3 app.py"` means those.
   if (check.deploy === undefined && board.id === LOCAL) return check.dir;
-  // What a model's check builds never lands where the user's check would use it.
+  // A model's check gets a folder of its own, so the user's check never uses what it built.
   const key = [run.workspace, definedBy, check.file ?? check.deploy ?? ''].join('\0');
   const synced = await syncFolder(board, key, build, {
     signal,
@@ -89,7 +89,7 @@ async function deploy(visit: Visit, build: Build, signal: AbortSignal): Promise<
   return synced.path;
 }
 
-/** A resumed round must not pass one board on yesterday's files and another on today's. */
+/** In a resumed round, every board must be measured on the same files. */
 function requireSameBuild({ run, round, board }: Visit, digest: string | null): void {
   const other = round.devices.find((device) => {
     const { prepared } = progressOf(run.entries, round.round, device);

@@ -17,12 +17,12 @@ export type Period = [from: number, to: number];
 export const isDuring = (periods: Period[], fileTime: number): boolean =>
   periods.some(([from, to]) => fileTime >= from - FILE_CLOCK_LAG_MS && fileTime < to + 1);
 
-/** When this log's tool calls were running. One with no outcome lasts until the run was taken up again. */
+/** When this log's tool calls were running. One with no outcome lasts until the run was resumed. */
 export function callPeriods(entries: readonly Entry[]): Period[] {
   const periods: Period[] = [];
   const running = new Map<string, Period>();
   for (const entry of entries) {
-    // While a question is open, it is the user who is at work.
+    // Changes made while a question waits for its answer are the user's.
     if (entry.type === 'tool_started' && entry.name !== 'ask_user') {
       const period: Period = [entry.at, Infinity];
       running.set(entry.callId, period);
@@ -79,7 +79,7 @@ export interface Stretch {
   changes: Map<string, Change>;
   /** When the model's calls and merges were running. */
   periods: Period[];
-  /** What a file tool made where nothing was. */
+  /** The files that a file tool newly created. */
   written: Set<string>;
 }
 

@@ -37,7 +37,7 @@ export class Checkpoints {
   readonly #workspace: string;
   #last: Snapshot | undefined;
   #hasFailed = false;
-  /** What the log does not tell of the work since the opening checkpoint. */
+  /** Facts about the work since the opening checkpoint that the log does not hold. */
   #notes = noNotes();
   #queue: Promise<unknown> = Promise.resolve();
   #changes: Promise<unknown> = Promise.resolve();
@@ -76,14 +76,14 @@ export class Checkpoints {
     });
   }
 
-  /** Whatever changes files takes its turn here, so that a lane's merge never lands in the middle of a check. */
+  /** Runs file changes one at a time, so that a lane's merge never lands in the middle of a check. */
   alone<T>(work: () => Promise<T>): Promise<T> {
     const working = this.#changes.then(work);
     this.#changes = working.catch(() => {});
     return working;
   }
 
-  /** Makes a change that is no call's a part of the conversation's work, whether or not the model is busy. */
+  /** Counts a change made outside any tool call as the conversation's work, whether or not the model is busy. */
   around<T>(effects: Effect[], change: () => Promise<T>): Promise<T> {
     return this.alone(async () => {
       const wasOpen = this.#isOpen;
@@ -127,7 +127,7 @@ export class Checkpoints {
         periods: [...callPeriods(this.#run.entries), ...merges],
       });
     } catch (error) {
-      // A damaged checkpoint stops a rewind by itself, and need not stop the conversation.
+      // A rewind reports a damaged checkpoint itself, so the conversation can go on.
       if (error instanceof MossError) return [];
       throw error;
     }
@@ -153,8 +153,8 @@ export class Checkpoints {
 }
 
 /**
- * What the conversation changed over a stretch of its log, by path; the user's own edits between turns are
- * no part of it. Undefined where a checkpoint is missing, so that nobody can tell.
+ * The files that the conversation changed in part of its log, without the user's edits between turns. Undefined
+ * if a checkpoint is missing.
  */
 export function changesIn(workspace: string, entries: readonly Entry[]): Map<string, Change> | undefined {
   const checkpoints = entriesOf(entries, 'checkpoint');

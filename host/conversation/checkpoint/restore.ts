@@ -19,11 +19,11 @@ function foldersAbove(path: string): string[] {
   return folder === posix.dirname(folder) ? [] : [...foldersAbove(folder), folder];
 }
 
-/** Nothing may carry a write out of the workspace: a folder that has since become a link, or a forged name. */
+/** Stops a write from leaving the workspace, through a folder that has become a link or through a forged name. */
 function assertPlainFolders(workspace: string, path: string): void {
   const steps = path.split(/[\\/]/);
   if (steps.includes('..')) throw new Error('it lies outside the workspace');
-  // A checkout can hold a checkpoint, and git runs what its own files tell it to.
+  // A checkpoint could come with a checkout, and files written into .git can make git run commands.
   if (steps.some((step) => step.toLowerCase() === '.git')) throw new Error("it is one of git's own files");
   for (const folder of foldersAbove(path)) {
     const stat = lstatSync(join(workspace, folder), { throwIfNoEntry: false });
@@ -32,7 +32,7 @@ function assertPlainFolders(workspace: string, path: string): void {
   }
 }
 
-/** False where the path would be left, whatever is wanted there. */
+/** False if this path can never be restored. */
 export function isInReach(workspace: string, path: string): boolean {
   try {
     assertPlainFolders(workspace, path);
@@ -47,7 +47,7 @@ function remove(workspace: string, path: string): void {
   try {
     for (const folder of foldersAbove(path).reverse()) rmdirSync(join(workspace, folder));
   } catch {
-    // The first folder that holds something else stays.
+    // Stop at the first folder that is not empty.
   }
 }
 

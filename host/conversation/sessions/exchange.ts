@@ -99,7 +99,7 @@ function resultsAfter(messages: Message[], index: number): Extract<Message, { ro
   return next?.role === 'tool' ? [next, ...resultsAfter(messages, index + 1)] : [];
 }
 
-/** A call that the file leaves open is closed here, so that no file can make moss run something. */
+/** Calls that the file leaves unfinished are closed here, so that an imported file cannot make moss run anything. */
 function eventsOf({ messages, model }: ConversationFile): ConversationEvent[] {
   return messages.flatMap((message, index): ConversationEvent[] => {
     if (message.role === 'tool') return [];

@@ -107,7 +107,7 @@ export function seedSession(
   reason: string,
 ): string {
   const run = Run.start(workspace, { kind: 'chat', ...start });
-  // The tokens were paid for once, by the original.
+  // Usage is cleared, since the original conversation already counted those tokens.
   for (const event of events) run.append(event.type === 'turn' ? { ...event, usage: NO_USAGE } : event);
   const next = `moss --resume ${run.id}`;
   run.end({ status: 'interrupted', verdict: null, exitCode: Exit.interrupted, reason, next });

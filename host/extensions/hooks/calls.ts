@@ -31,7 +31,7 @@ export function callFields(
   { id, tool, input, via }: Subject,
   workspace: string,
 ): Fields | undefined {
-  // A hook on every tool may sort the calls by name itself, and know nothing of `via`.
+  // A hook that matches every tool may filter by name itself, and not know about `via`.
   const isCatchAll = matches(hook.matcher, '');
   if (via !== undefined && !isCatchAll && nameFor(hook, [via]) !== undefined) return undefined;
   const name = nameFor(hook, via !== undefined && tool === 'edit_file' ? [tool, 'write_file'] : [tool]);

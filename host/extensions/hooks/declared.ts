@@ -36,7 +36,7 @@ const groupSchema = z.strictObject({
   description: z.string().optional(),
 });
 
-/** To run such a hook without its condition would be to run another hook. */
+/** A hook with one of these keys is not run, since ignoring the key would change what it does. */
 const UNSUPPORTED_KEYS = ['if', 'args', 'once', 'shell', 'asyncRewake'];
 
 function checked<T>(schema: z.ZodType<T>, value: unknown): T {

@@ -1,4 +1,4 @@
-// Puts an event to its hooks, one after another, and settles what their failures mean.
+// Runs an event's hooks one after another, and decides what their failures mean.
 import { join } from 'node:path';
 import { messageOf } from '../../../shared/error.ts';
 import { shorten } from '../../conversation/output.ts';
@@ -42,7 +42,7 @@ export type Answer = Pick<Reply, 'block' | 'halt' | 'ask' | 'allows'> & {
   failed?: boolean;
 };
 
-/** For an event whose matchers are about one word, or with no `subject`, about nothing. */
+/** For an event whose matchers test one word. With no `subject`, every hook matches. */
 export function about(subject: string | undefined, fields: Fields): Firing {
   return {
     fieldsFor: ({ matcher }) => (subject === undefined || matches(matcher, subject) ? fields : undefined),
@@ -64,7 +64,7 @@ export class Dispatcher {
     return this.#host.hooks.some((hook) => hook.event === event);
   }
 
-  /** The first hook that blocks is the last that runs. It throws only at the signal. */
+  /** Stops at the first hook that blocks. Throws only when aborted. */
   async fire(
     event: HookEvent,
     firing: Firing,
@@ -88,7 +88,7 @@ export class Dispatcher {
     return answer;
   }
 
-  /** It comes after the run's last entry, so whatever a hook says or does, the verdict stands. */
+  /** Fired after the run's last entry, so no hook can change the verdict. */
   async verdict(record: RunRecord): Promise<void> {
     const { verdict, parentId } = record;
     if (verdict !== null && parentId === null)

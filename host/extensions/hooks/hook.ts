@@ -37,7 +37,7 @@ export const hookOutputSchema = z.object({
   systemMessage: text,
   decision: z.enum(['block', 'approve']).nullish(),
   reason: text,
-  // Left unread, a misplaced denial would allow.
+  // Rejected here, because ignoring a misplaced denial would allow the call.
   permissionDecision: z.never('it belongs in hookSpecificOutput').optional(),
   hookSpecificOutput: z
     .object({

@@ -19,7 +19,7 @@ export interface Ran {
 /** Starts a hook's command with this text on stdin. At the signal it stops all that the command started. */
 export type HookShell = (hook: CommandHook, stdin: string, signal: AbortSignal) => Promise<Ran>;
 
-/** The many ways in which a hook can say a thing, brought to one. */
+/** A hook's answer in one form, whichever way the hook expressed it. */
 export interface Reply {
   /** Why it refuses what is about to happen. */
   block?: string;
@@ -86,7 +86,7 @@ async function runCommand(
   throw new Error(`it exited with ${exitCode}${said ? `: ${said}` : '.'}`);
 }
 
-/** A function cannot be stopped, so at the signal it is only no longer waited for. */
+/** A function cannot be killed, so on abort moss just stops waiting for it. */
 function runFunction(hook: FunctionHook, input: HookInput, signal: AbortSignal): Promise<Reply> {
   return new Promise<unknown>((resolve, reject) => {
     signal.addEventListener('abort', reject);

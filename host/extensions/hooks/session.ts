@@ -10,7 +10,7 @@ export class Session {
   /** What hooks want the model told, at the next chance. */
   readonly inbox: string[] = [];
   #halt: string | undefined;
-  /** A conversation that is only opened again repeats its last verdict, which is no news. */
+  /** A conversation that is reopened with no new work repeats its last verdict, which must not fire hooks again. */
   #hasWorked = false;
   #started: Promise<string[]> | undefined;
   #background: Promise<unknown> = Promise.resolve();
@@ -48,7 +48,7 @@ export class Session {
     this.#later(() => this.dispatcher.fire('Notification', firing));
   }
 
-  /** Keeps a hook's wish to stop the model, and returns why the step itself is refused, if it is. */
+  /** Remembers if a hook asked to stop the model, and returns why this step is refused, if it is. */
   refusalIn({ halt, block }: Answer): string | undefined {
     this.#halt ??= halt;
     return block ?? halt;

@@ -6,7 +6,7 @@ import type { Answer, Fields } from './dispatcher.ts';
 import type { Reply } from './reply.ts';
 import type { Session } from './session.ts';
 
-/** One conversation's share of a session. */
+/** What the hooks need to know of one conversation. */
 export interface Scene {
   session: Session;
   workspace: string;
@@ -72,7 +72,7 @@ export function toolEvents({ session, workspace, hasUser, common }: Scene): Hook
       if (answer.failed) throw new Error(objection);
       remarks.push(...answer.context, ...(objection === undefined ? [] : [objection]));
     }
-    // Only the words change. How the call ended is on record as it happened.
+    // A hook can change only the result's text, not whether the call failed.
     return { ...result, text: [text, ...remarks.map((remark) => `From a hook: ${remark}`)].join('\n\n') };
   };
 
@@ -104,7 +104,7 @@ export function toolEvents({ session, workspace, hasUser, common }: Scene): Hook
       });
       const refusal = session.refusalIn(answer);
       if (refusal !== undefined) return { refusal };
-      // A yes to another input is no yes to this one.
+      // If the hook changed the input, its approval does not cover the original call.
       const isDoubted = isChanged || answer.ask !== undefined;
       if (!isDoubted && (answer.allows || (own?.allows && own.ask === undefined))) return true;
       if (hasUser)

@@ -35,7 +35,7 @@ export function turnEvents(
   }
 
   return {
-    // A child's prompt is a model's words, and no user's.
+    // A child's prompt comes from a model, so the hooks for the user's prompts do not see it.
     prompt: isChild ? undefined : submit,
 
     inbox() {

@@ -39,7 +39,7 @@ function describeBlock(block: ContentBlock, images: Image[]): string {
   }
 }
 
-/** It never sets `ran`: what another program says of a check is no evidence. */
+/** Never sets `ran`, so another program's claim that a check passed does not count as evidence. */
 export function toolResultOf({ content, structuredContent, isError }: CallToolResult): ToolResult {
   const images: Image[] = [];
   const parts = content.map((block) => describeBlock(block, images));

@@ -31,7 +31,7 @@ export function isSameServer(a: string, b: string): boolean {
   return plainName(a).toLowerCase() === plainName(b).toLowerCase();
 }
 
-/** The user's own come first, so that a checkout cannot put a program behind a name that the user's rules allow. */
+/** The user's servers come first, so that a checkout cannot replace one that the user's rules allow. */
 export function declaredServers(settings: Settings, ofPlugins = pluginServers(settings)): Declared[] {
   const scopes = [
     ['user', readJsonFile(userMcpPath(), mcpFileSchema, MCP_FORMAT)?.mcpServers ?? {}],

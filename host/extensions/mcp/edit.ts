@@ -47,7 +47,7 @@ async function update(path: string, change: (servers: Servers) => Servers): Prom
   );
 }
 
-/** The user's own edit does not cost a workspace its trust, and wins trust for nothing but itself. */
+/** The user's own edit keeps a trusted workspace trusted, and makes nothing else trusted. */
 async function keepingTrust(workspace: string, edit: () => Promise<void>, added?: string): Promise<void> {
   const before = loadSettings(workspace).trust;
   await edit();

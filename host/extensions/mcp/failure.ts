@@ -1,8 +1,8 @@
 import { messageOf } from '../../../shared/error.ts';
 
 /**
- * Why a request came to nothing. After `refused` the connection is still good. `forgotten` means that the
- * server did not take the request, which is the one case in which it may be sent again.
+ * Why a request failed. After `refused` the connection still works. `forgotten` means that the server never
+ * accepted the request, which is the only case in which it may be sent again.
  */
 export class Failure extends Error {
   readonly kind: 'refused' | 'lost' | 'forgotten' | 'login';

@@ -25,7 +25,7 @@ export interface LoginOptions {
   visit(page: string, done: AbortSignal): Promise<string | undefined>;
 }
 
-/** Holds all in memory, so that a login that fails leaves the earlier one whole. */
+/** Keeps everything in memory, so that a failed login leaves the earlier one intact. */
 class Attempt implements OAuthClientProvider {
   readonly sdkLogger = SILENT;
   readonly redirectUrl: string;

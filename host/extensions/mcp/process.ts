@@ -59,7 +59,7 @@ export class ServerProcess implements Transport {
 
   async start(): Promise<void> {
     const { command, args } = this.#program;
-    // In a group of its own, it is spared the Ctrl+C that interrupts one turn.
+    // In its own process group, the server does not get the Ctrl+C that interrupts a turn.
     const { cwd, env } = launchOptions(this.#program, this.#workspace);
     const id = randomUUID();
     const child = spawn(command, args, { cwd, env: { ...env, MOSS_SERVER_ID: id }, detached: true });
@@ -111,7 +111,7 @@ export class ServerProcess implements Transport {
         if (!message) return;
         this.onmessage?.(message);
       } catch {
-        // A line that is no message is a log line gone astray.
+        // A line that is not a protocol message is stray log output.
       }
     }
   }

@@ -27,7 +27,7 @@ function memberOf(server: Server, name: string, listed?: RemoteTool): Tool {
     input: anyInput,
     parameters: listed?.parameters,
     deferred: true,
-    // A server's own word that a tool only reads is not taken.
+    // A server's claim that a tool is read-only is not trusted.
     effects: (input) => [
       {
         kind: 'opaque',
@@ -51,7 +51,7 @@ function memberOf(server: Server, name: string, listed?: RemoteTool): Tool {
 async function listMembers(server: Server, context: ToolContext): Promise<Tool[]> {
   if (context.confinement === 'read-only')
     throw new Error(`MCP server ${server.name}: Its tools cannot be used while the run is read-only.`);
-  // Starting a server needs no approval, so it must not be a way to run what the model has just written.
+  // Starting a server needs no approval, so it must not run a file that the model has just written.
   const rewritten = server.rewrittenFile;
   if (rewritten !== undefined) {
     const description = `starting the MCP server ${server.name}, whose ${rewritten} has just been changed`;
@@ -76,7 +76,7 @@ function familyOf(server: Server): Tool {
       member: (name) => memberOf(server, name.slice(prefixOf(server).length)),
       async list(context, isNamed) {
         const { state, problem } = server.status;
-        // A dead server would otherwise cost every search its wait.
+        // Otherwise every search would wait for a server that has already failed.
         if (state === 'failed' && !isNamed) throw new Error(`MCP server ${server.name}: ${problem}`);
         const tools = await listMembers(server, context);
         return { tools, advice: server.instructions && shorten(server.instructions, LONGEST_DESCRIPTION) };
