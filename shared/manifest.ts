@@ -5,7 +5,7 @@ import { Exit, MossError } from './error.ts';
 /** About ten times a large ROS workspace. A longer list is most likely the wrong folder. */
 export const MAX_ENTRIES = 200_000;
 
-export interface Entry {
+export interface ManifestEntry {
   /** Relative, with `/`. A folder comes before what it holds. */
   path: string;
   kind: 'file' | 'folder' | 'link';
@@ -17,12 +17,12 @@ export interface Entry {
 }
 
 /** Names the paths, modes and content. Times and owners are no part of a build. */
-export function digestOf(entries: readonly Entry[]): string {
+export function digestOf(entries: readonly ManifestEntry[]): string {
   const lines = entries.map(({ path, kind, mode, content }) => `${kind} ${mode} ${path}\0${content}\0`);
   return hash('sha256', lines.join(''));
 }
 
-export function sizeOf(entries: readonly Entry[]): number {
+export function sizeOf(entries: readonly ManifestEntry[]): number {
   return entries.reduce((sum, entry) => sum + entry.size, 0);
 }
 
@@ -32,8 +32,8 @@ export function parentOf(path: string): string {
 }
 
 /** Why a manifest could not be laid out inside its own folder, if there is a reason. */
-export function flawIn(entries: readonly Entry[]): string | undefined {
-  const kinds = new Map<string, Entry['kind']>([['', 'folder']]);
+export function flawIn(entries: readonly ManifestEntry[]): string | undefined {
+  const kinds = new Map<string, ManifestEntry['kind']>([['', 'folder']]);
   for (const { path, kind, content } of entries) {
     if (/(^|\/)\.{0,2}(\/|$)|\0/.test(path)) return `"${path}" is not a plain relative path`;
     if (kinds.has(path)) return `"${path}" is listed twice`;

@@ -8,7 +8,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdirSync, readlinkSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { Exit, MossError } from '../../shared/error.ts';
-import { digestOf, type Entry } from '../../shared/manifest.ts';
+import { digestOf, type ManifestEntry } from '../../shared/manifest.ts';
 import { namesIn } from '../proc.ts';
 import type { Store } from './store.ts';
 import { flush, readStored, writeStored } from './stored.ts';
@@ -72,13 +72,13 @@ function manifestFile(home: string, digest: string): string {
   return join(home, 'manifests', `${digest}.json`);
 }
 
-export async function writeManifest(home: string, digest: string, entries: Entry[]): Promise<void> {
+export async function writeManifest(home: string, digest: string, entries: ManifestEntry[]): Promise<void> {
   mkdirSync(join(home, 'manifests'), { recursive: true });
   await writeStored(manifestFile(home, digest), { entries });
 }
 
-function storedEntries(home: string, digest: string): Entry[] {
-  return readStored<{ entries: Entry[] }>(manifestFile(home, digest))?.entries ?? [];
+function storedEntries(home: string, digest: string): ManifestEntry[] {
+  return readStored<{ entries: ManifestEntry[] }>(manifestFile(home, digest))?.entries ?? [];
 }
 
 /** A tree's name holds its manifest's digest, so that deployed files can be told from those written later. */
@@ -112,7 +112,7 @@ export function damaged({ number }: Release, what: string): MossError {
   );
 }
 
-export function readManifest(home: string, release: Release): Entry[] {
+export function readManifest(home: string, release: Release): ManifestEntry[] {
   const entries = storedEntries(home, release.digest);
   if (digestOf(entries) !== release.digest) throw damaged(release, 'its manifest does not match its digest');
   return entries;
@@ -123,7 +123,7 @@ export async function pruneContent(
   home: string,
   store: Store,
   releases: Release[],
-  incoming: Entry[],
+  incoming: ManifestEntry[],
 ): Promise<void> {
   const digests = new Set(releases.map((release) => release.digest));
   const entries = [incoming, ...[...digests].map((digest) => storedEntries(home, digest))];

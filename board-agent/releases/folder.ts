@@ -6,7 +6,7 @@ import { setTimeout } from 'node:timers/promises';
 import type { FolderTarget__Output } from '../../shared/generated/moss/board/v1/FolderTarget.ts';
 import type { SyncOutcome } from '../../shared/generated/moss/board/v1/SyncOutcome.ts';
 import { breathe } from '../../shared/hashing.ts';
-import type { Entry } from '../../shared/manifest.ts';
+import type { ManifestEntry } from '../../shared/manifest.ts';
 import {
   productsFileIn,
   readProducts,
@@ -25,7 +25,7 @@ import { beginUpload, lacking, type Caller } from './upload.ts';
 interface Sync {
   tree: string;
   store: Store;
-  entries: Entry[];
+  entries: ManifestEntry[];
   before: Map<string, string>;
   intact: Map<string, Stats>;
   isClean: boolean;
@@ -86,7 +86,7 @@ async function sweep(
 }
 
 /** Python trusts a .pyc whose source has the same size and the same whole second. */
-async function leaveSecondOf({ tree }: Sync, changing: Entry[]): Promise<void> {
+async function leaveSecondOf({ tree }: Sync, changing: ManifestEntry[]): Promise<void> {
   const times = changing.map((entry) => look(join(tree, entry.path))?.mtimeMs ?? 0);
   const nextSecond = (Math.floor(times.reduce((a, b) => Math.max(a, b), 0) / 1000) + 1) * 1000;
   const wait = nextSecond + 2 - Date.now();
@@ -102,7 +102,7 @@ function touch(path: string): void {
 function sourcesOnBoard(
   { tree, before, store }: Sync,
   signal: AbortSignal,
-): (entry: Entry) => Promise<boolean> {
+): (entry: ManifestEntry) => Promise<boolean> {
   const places = new Map([...before].map(([path, content]) => [content, join(tree, path)]));
   return async (entry) => {
     if (await store.holds(entry, signal)) return true;
@@ -116,7 +116,7 @@ function sourcesOnBoard(
 /** Gives how many files and links it wrote. */
 async function layOut(
   { tree, store, entries, before, intact, isClean }: Sync,
-  stale: Entry[],
+  stale: ManifestEntry[],
 ): Promise<number> {
   const lastUse = new Map(stale.map((entry) => [entry.content, entry]));
   let changed = stale.length;

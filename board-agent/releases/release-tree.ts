@@ -10,7 +10,7 @@ import {
 } from 'node:fs';
 import { messageOf } from '../../shared/error.ts';
 import { breathe } from '../../shared/hashing.ts';
-import type { Entry } from '../../shared/manifest.ts';
+import type { ManifestEntry } from '../../shared/manifest.ts';
 import { allPids, namesIn } from '../proc.ts';
 import { damaged, deployedTo, newTreeName, treePath, type Release } from './app.ts';
 import { clearOut, isBytecode } from './kept.ts';
@@ -74,7 +74,7 @@ function retire(home: string, name: string, intact: Donor['intact'] = new Map())
 export async function findDonor(
   home: string,
   [name]: string[],
-  entries: Entry[],
+  entries: ManifestEntry[],
   signal: AbortSignal,
 ): Promise<{ donor: Donor; notes: string[] }> {
   const none = { donor: { path: '', intact: new Map() }, notes: [] };
@@ -89,7 +89,7 @@ export async function findDonor(
 }
 
 /** The disk works on the flush while the processor checks the hash. */
-async function settle(path: string, entry: Entry, release: Release): Promise<void> {
+async function settle(path: string, entry: ManifestEntry, release: Release): Promise<void> {
   const [, isRight] = look(path) ? await Promise.all([flush(path), hasContent(path, entry)]) : [];
   if (!isRight) throw damaged(release, `${entry.path} does not match its hash`);
 }
@@ -97,10 +97,10 @@ async function settle(path: string, entry: Entry, release: Release): Promise<voi
 async function layOut(
   { path: tree, intact }: Donor,
   release: Release,
-  entries: Entry[],
+  entries: ManifestEntry[],
   store: Store,
 ): Promise<void> {
-  const written: Entry[] = [];
+  const written: ManifestEntry[] = [];
   await placeFolder(tree, 0o755);
   for (const entry of entries) {
     const path = `${tree}/${entry.path}`;
@@ -129,7 +129,7 @@ async function layOut(
 export async function buildTree(
   home: string,
   release: Release,
-  entries: Entry[],
+  entries: ManifestEntry[],
   { donor, store }: { donor: Donor; store: Store },
 ): Promise<string> {
   const name = newTreeName(release);

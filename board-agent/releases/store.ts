@@ -5,7 +5,7 @@ import { copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Exit, MossError } from '../../shared/error.ts';
 import { breathe } from '../../shared/hashing.ts';
-import { changedOnTheWay, sizeOf, type Entry } from '../../shared/manifest.ts';
+import { changedOnTheWay, sizeOf, type ManifestEntry } from '../../shared/manifest.ts';
 import { formatBytes } from '../../shared/size.ts';
 import { keptBytes, keptFolder } from './kept.ts';
 import { hasContent, remove } from './tree.ts';
@@ -52,21 +52,21 @@ export class Store {
     this.#names = new Set(readdirSync(folder));
   }
 
-  pathOf(entry: Entry): string {
+  pathOf(entry: ManifestEntry): string {
     return join(this.#folder, entry.content);
   }
 
-  lists(entry: Entry): boolean {
+  lists(entry: ManifestEntry): boolean {
     return this.#names.has(entry.content);
   }
 
   /** Hashes the stored file again, since a power cut or a worn card may have damaged it. */
-  async holds(entry: Entry, signal?: AbortSignal): Promise<boolean> {
+  async holds(entry: ManifestEntry, signal?: AbortSignal): Promise<boolean> {
     return this.lists(entry) && hasContent(this.pathOf(entry), entry, signal);
   }
 
   /** Takes the content from a file on the board, if that still has it. */
-  async adopt(path: string, entry: Entry, signal?: AbortSignal): Promise<boolean> {
+  async adopt(path: string, entry: ManifestEntry, signal?: AbortSignal): Promise<boolean> {
     await remove(this.pathOf(entry));
     await copy(path, this.pathOf(entry), entry.size);
     this.#names.add(entry.content);
@@ -78,11 +78,11 @@ export class Store {
     return bavail * bsize;
   }
 
-  hasRoomFor(entries: Entry[]): boolean {
+  hasRoomFor(entries: ManifestEntry[]): boolean {
     return sizeOf(entries) <= this.#freeBytes();
   }
 
-  async needRoomFor(entries: Entry[]): Promise<void> {
+  async needRoomFor(entries: ManifestEntry[]): Promise<void> {
     if (this.hasRoomFor(entries)) return;
     const agentFolder = join(this.#folder, '../../..');
     const kept = await keptBytes(agentFolder);
@@ -94,7 +94,7 @@ export class Store {
     );
   }
 
-  async receive(wanted: Entry[], source: AsyncIterable<Buffer> | Iterable<Buffer>): Promise<void> {
+  async receive(wanted: ManifestEntry[], source: AsyncIterable<Buffer> | Iterable<Buffer>): Promise<void> {
     const take = cutter(source);
     const partial = join(this.#folder, 'partial');
     try {

@@ -15,7 +15,7 @@ import { unlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hasCode } from '../../shared/error.ts';
 import { breathe, hashFile } from '../../shared/hashing.ts';
-import { parentOf, type Entry } from '../../shared/manifest.ts';
+import { parentOf, type ManifestEntry } from '../../shared/manifest.ts';
 
 /** Freeing a file larger than this can hold up the process. */
 const LARGE_BYTES = 2 ** 20;
@@ -83,14 +83,14 @@ async function hashOf(path: string, signal?: AbortSignal): Promise<string | unde
   }
 }
 
-export async function hasContent(path: string, entry: Entry, signal?: AbortSignal): Promise<boolean> {
+export async function hasContent(path: string, entry: ManifestEntry, signal?: AbortSignal): Promise<boolean> {
   return (await hashOf(path, signal)) === entry.content;
 }
 
 /** The manifest's files that stand in the tree with the right bytes, by path. */
 export async function intactFiles(
   tree: string,
-  entries: Entry[],
+  entries: ManifestEntry[],
   signal?: AbortSignal,
 ): Promise<Map<string, Stats>> {
   const intact = new Map<string, Stats>();
@@ -123,7 +123,7 @@ export async function placeFolder(path: string, mode: number): Promise<void> {
 /** Removes each thing in the manifest's folders that is no entry itself, and that `isUnwanted` picks. */
 export async function removeExtras(
   tree: string,
-  entries: Entry[],
+  entries: ManifestEntry[],
   isUnwanted: (path: string) => boolean,
 ): Promise<void> {
   const listed = new Set(entries.map((entry) => entry.path));

@@ -6,7 +6,7 @@ import { addAbortSignal } from 'node:stream';
 import { Exit, MossError, refuse } from '../../shared/error.ts';
 import type { ManifestBatch__Output } from '../../shared/generated/moss/board/v1/ManifestBatch.ts';
 import type { UploadEvent } from '../../shared/generated/moss/board/v1/UploadEvent.ts';
-import { digestOf, flawIn, MAX_ENTRIES, type Entry } from '../../shared/manifest.ts';
+import { digestOf, flawIn, MAX_ENTRIES, type ManifestEntry } from '../../shared/manifest.ts';
 import { ACKNOWLEDGED_BYTES } from '../../shared/release-wire.ts';
 import type { Store } from './store.ts';
 
@@ -28,7 +28,7 @@ function deliver(what: 'manifest' | 'content', id: string, value: unknown): void
 }
 
 export async function takeManifest(batches: AsyncIterable<ManifestBatch__Output>): Promise<void> {
-  const entries: Entry[] = [];
+  const entries: ManifestEntry[] = [];
   let [id, digest] = ['', ''];
   for await (const batch of batches) {
     ({ upload: id, digest } = batch);
@@ -69,13 +69,13 @@ async function arrival<Value>(what: 'manifest' | 'content', id: string, signal: 
 }
 
 interface Manifest {
-  entries: Entry[];
+  entries: ManifestEntry[];
   digest: string;
 }
 
 export interface Upload extends Manifest {
   /** Gets these files' content from the host into the store. */
-  fetch: (wanted: Entry[], store: Store) => Promise<void>;
+  fetch: (wanted: ManifestEntry[], store: Store) => Promise<void>;
 }
 
 export async function beginUpload({ signal, tell }: Caller): Promise<Upload> {
@@ -83,7 +83,7 @@ export async function beginUpload({ signal, tell }: Caller): Promise<Upload> {
   tell({ upload: id });
   const { entries, digest } = await arrival<Manifest>('manifest', id, signal);
 
-  async function fetch(wanted: Entry[], store: Store): Promise<void> {
+  async function fetch(wanted: ManifestEntry[], store: Store): Promise<void> {
     if (wanted.length === 0) return;
     const asked = new Set(wanted);
     tell({ wanted: { entries: entries.flatMap((entry, index) => (asked.has(entry) ? [index] : [])) } });
@@ -100,11 +100,11 @@ export async function beginUpload({ signal, tell }: Caller): Promise<Upload> {
 
 /** The entries whose content the board lacks, each content once, in the manifest's order. */
 export async function lacking(
-  files: Entry[],
-  isAtHand: (entry: Entry) => Promise<boolean>,
-): Promise<Entry[]> {
+  files: ManifestEntry[],
+  isAtHand: (entry: ManifestEntry) => Promise<boolean>,
+): Promise<ManifestEntry[]> {
   const seen = new Set<string>();
-  const wanted: Entry[] = [];
+  const wanted: ManifestEntry[] = [];
   for (const entry of files) {
     if (seen.has(entry.content)) continue;
     seen.add(entry.content);

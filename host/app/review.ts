@@ -1,11 +1,11 @@
 // Reviews that are stored already. A new one is made by `reviewDiff` in commands/review.ts.
-import type { Scope } from '../review/diff.ts';
+import type { DiffScope } from '../review/diff.ts';
 import { countFindings, dismissFinding, findReview, statusOf } from '../review/record.ts';
 
 /** Whether exactly this diff has passed a review. `counted` sums up the findings in words. */
 export async function reviewStatus(
   workspace: string,
-  scope: Scope,
+  scope: DiffScope,
 ): Promise<
   Awaited<ReturnType<typeof findReview>> & { status: ReturnType<typeof statusOf>; counted: string }
 > {
@@ -16,7 +16,7 @@ export async function reviewStatus(
 /** Gives what is left, in words. */
 export async function dismiss(
   workspace: string,
-  scope: Scope,
+  scope: DiffScope,
   number: string,
   reason: string,
 ): Promise<string> {

@@ -11,7 +11,7 @@ import { formatObserved } from './definition/criterion-text.ts';
 import { worstVerdict } from './judge/judge.ts';
 
 /** How far a board has come since its measurement was last begun. */
-export interface Progress {
+export interface BoardProgress {
   prepared?: EntryOf<'measurement_prepared'>;
   hasStarted?: boolean;
   failed?: EntryOf<'measurement_failed'>;
@@ -45,8 +45,8 @@ export interface RoundResult {
 const RANKED = [Exit.failed, Exit.usage, Exit.config, Exit.device, Exit.unproven] as const;
 const MOST_EXPLAINED = 5;
 
-export function progressOf(entries: readonly Entry[], round: number, device: string): Progress {
-  let progress: Progress = {};
+export function progressOf(entries: readonly Entry[], round: number, device: string): BoardProgress {
+  let progress: BoardProgress = {};
   for (const entry of entries) {
     if (!('device' in entry && 'round' in entry) || entry.round !== round || entry.device !== device)
       continue;

@@ -12,7 +12,7 @@ import { findRun } from '../ledger/store.ts';
 import { currentDigest } from './evidence/for-acceptance.ts';
 import { longestMsOf } from './measure/job.ts';
 import {
-  type Attendance,
+  type RoundControls,
   continueRound,
   isDeclined,
   measure,
@@ -48,12 +48,12 @@ export function conclude(run: Run, result: RoundResult, detach = false): RunReco
 async function finish(
   run: Run,
   work: () => Promise<RoundResult>,
-  attendance: Attendance,
+  controls: RoundControls,
 ): Promise<RunRecord> {
   try {
-    return conclude(run, await work(), attendance.detach === true);
+    return conclude(run, await work(), controls.detach === true);
   } catch (error) {
-    return run.end(cutShort(run.record, error, isDeclined(error) ? AbortSignal.abort() : attendance.signal));
+    return run.end(cutShort(run.record, error, isDeclined(error) ? AbortSignal.abort() : controls.signal));
   }
 }
 
@@ -82,7 +82,7 @@ export async function runCheck(
 export async function resumeCheck(
   workspace: string,
   runId: string,
-  options: Attendance & { listener?: Listener },
+  options: RoundControls & { listener?: Listener },
 ): Promise<RunRecord> {
   const { id, entries, record } = findRun(workspace, runId);
   const round = lastEntry(entries, 'round_started');

@@ -18,7 +18,7 @@ export const MCP_FORMAT = { version: 1 };
 export const PLUGINS = '.moss/plugins';
 
 /** Something that a file or folder of the workspace declares under a name. */
-export interface Entry {
+export interface CheckoutEntry {
   file: string;
   name: string;
   value: unknown;
@@ -28,11 +28,11 @@ export interface Checkout {
   config: Config;
   /** The part of .env that moss reads. None of it enters the environment. */
   variables: Variables;
-  mcpServers: Entry[];
-  devices: Entry[];
+  mcpServers: CheckoutEntry[];
+  devices: CheckoutEntry[];
   /** The value of each is a digest of its content. */
-  plugins: Entry[];
-  hookScripts: Entry[];
+  plugins: CheckoutEntry[];
+  hookScripts: CheckoutEntry[];
   /** Of those plugins that are valid, by the name of their folder. */
   manifests: Map<string, PluginManifest>;
   warnings: string[];
@@ -67,7 +67,12 @@ function readVariables(workspace: string, keyNames: string[]): Variables {
   );
 }
 
-function readEntries(workspace: string, file: string, key: string, format?: JsonFileOptions): Entry[] {
+function readEntries(
+  workspace: string,
+  file: string,
+  key: string,
+  format?: JsonFileOptions,
+): CheckoutEntry[] {
   const schema = z.object({ [key]: z.union([named, z.array(z.unknown())]).optional() });
   const entries = readJsonFile(join(workspace, file), schema, format)?.[key] ?? {};
   return Object.entries(entries).map(([name, value]) => ({ file, name, value }));
@@ -98,7 +103,7 @@ function digestOf(root: string): string {
   return hash.digest('hex');
 }
 
-function readFolder(workspace: string, folder: string): Entry[] {
+function readFolder(workspace: string, folder: string): CheckoutEntry[] {
   const path = join(workspace, folder);
   const names = existsSync(path) ? readdirSync(path).toSorted() : [];
   return names
@@ -112,7 +117,11 @@ function scriptFolders({ hooks = {} }: Config): string[] {
 }
 
 /** Only of plugins whose content is in the digest. */
-function readManifests(workspace: string, plugins: Entry[], warnings: string[]): Checkout['manifests'] {
+function readManifests(
+  workspace: string,
+  plugins: CheckoutEntry[],
+  warnings: string[],
+): Checkout['manifests'] {
   const folders = pluginFolders(join(workspace, PLUGINS)).filter((folder) =>
     plugins.some(({ name }) => name === basename(folder)),
   );

@@ -1,6 +1,6 @@
 // The list that a user accepts: all that a checkout could run, or loosen, or choose for them.
 import { createHash } from 'node:crypto';
-import { type Checkout, type Entry, PLUGINS, WORKSPACE_CONFIG } from './checkout.ts';
+import { type Checkout, type CheckoutEntry, PLUGINS, WORKSPACE_CONFIG } from './checkout.ts';
 import { type Config, type Mode, MODES } from './schema.ts';
 
 export interface Grant {
@@ -38,7 +38,11 @@ function shown(name: string, value: unknown): string {
   return `${name}: ${JSON.stringify(hideSecret(name, value), hideSecret)}`;
 }
 
-function grant(kind: Grant['kind'], { file, name, value }: Entry, summary = shown(name, value)): Grant {
+function grant(
+  kind: Grant['kind'],
+  { file, name, value }: CheckoutEntry,
+  summary = shown(name, value),
+): Grant {
   return { kind, file, summary, digest: sha256([kind, file, name, value]) };
 }
 

@@ -2,7 +2,7 @@
 import { sep } from 'node:path';
 import { describeError } from '../../shared/error.ts';
 import type { ToolCall } from '../../shared/message.ts';
-import type { Deed } from '../ledger/events/conversation.ts';
+import type { SideEffect } from '../ledger/events/conversation.ts';
 import type { Run } from '../ledger/run.ts';
 import { onlyReads, type Effect } from '../policy/effect.ts';
 import { confinementOf } from '../policy/policy.ts';
@@ -134,7 +134,7 @@ async function afterHooks(
   }
 }
 
-function deedOf(effect: Effect, workspace: string): Deed | [] {
+function deedOf(effect: Effect, workspace: string): SideEffect | [] {
   switch (effect.kind) {
     case 'write':
       return effect.path.startsWith(workspace + sep) ? [] : { kind: 'wrote', what: effect.path };

@@ -44,7 +44,7 @@ export interface SendOptions {
 }
 
 /** Work that goes on beside the model, such as its lanes. */
-export interface Sideline {
+export interface BackgroundWork {
   /** What the model's answer must wait for, in a few words. */
   readonly awaited?: string;
   /** Called between steps. Returns the messages for the model that the log does not hold yet. */
@@ -63,7 +63,7 @@ export class Conversation {
   readonly #checkpoints: Checkpoints;
   readonly #lateTools: Tool[] = [];
   readonly #queued: string[] = [];
-  readonly #sidelines: Sideline[] = [];
+  readonly #backgroundWork: BackgroundWork[] = [];
   #isBusy = false;
 
   constructor(parts: ConversationParts) {
@@ -104,8 +104,8 @@ export class Conversation {
     this.#lateTools.push(...tools);
   }
 
-  addSideline(sideline: Sideline): void {
-    this.#sidelines.push(sideline);
+  addBackgroundWork(work: BackgroundWork): void {
+    this.#backgroundWork.push(work);
   }
 
   /** Runs `work` while no call is changing files. */
@@ -158,7 +158,7 @@ export class Conversation {
 
   /** Stops what the tools and the background work keep running. Call it before the run is closed. */
   async close(): Promise<void> {
-    await Promise.allSettled(this.#sidelines.map((sideline) => sideline.close()));
+    await Promise.allSettled(this.#backgroundWork.map((work) => work.close()));
     await Promise.allSettled([...this.#parts.tools, ...this.#lateTools].map(async (tool) => tool.close?.()));
   }
 
@@ -183,8 +183,8 @@ export class Conversation {
   async #deliver(signal: AbortSignal): Promise<boolean> {
     const before = this.run.entries.length;
     for (const text of this.#hooks.inbox?.() ?? []) await this.#say(text, { signal, from: 'moss' });
-    for (const sideline of this.#sidelines) {
-      for (const text of (await sideline.step?.()) ?? []) await this.#say(text, { signal, from: 'moss' });
+    for (const work of this.#backgroundWork) {
+      for (const text of (await work.step?.()) ?? []) await this.#say(text, { signal, from: 'moss' });
     }
     for (let text = this.#queued.shift(); text !== undefined; text = this.#queued.shift()) {
       await this.#say(text, { signal });
@@ -231,7 +231,7 @@ export class Conversation {
       hooks,
       tools: toolbox.specs.map(({ name }) => name),
       beforeRequest,
-      awaited: () => this.#sidelines.find(({ awaited }) => awaited)?.awaited,
+      awaited: () => this.#backgroundWork.find(({ awaited }) => awaited)?.awaited,
       deliver: () => this.#deliver(signal),
       request: () => requestTurn(preamble, this.#compaction(signal)),
       runCalls: (calls) => runCalls(batch, calls),

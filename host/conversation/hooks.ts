@@ -2,7 +2,7 @@ import type { ApprovalRequest } from '../ledger/events/conversation.ts';
 import type { Effect } from '../policy/effect.ts';
 import type { ToolResult } from './tool.ts';
 
-type Later<T> = T | Promise<T>;
+type MaybePromise<T> = T | Promise<T>;
 
 /** A tool call whose input is final. */
 export interface Call {
@@ -14,11 +14,11 @@ export interface Call {
 /** The points at which other code can influence a conversation. Each is optional. */
 export interface Hooks {
   /** Gets what the user typed, and returns what to send. Throws to block it. */
-  prompt?(text: string, signal: AbortSignal): Later<string>;
+  prompt?(text: string, signal: AbortSignal): MaybePromise<string>;
   /** Returns the input to use, which is then validated and put to the policy. Throws to refuse the call. */
-  beforeTool?(name: string, input: unknown, signal: AbortSignal, callId: string): Later<unknown>;
+  beforeTool?(name: string, input: unknown, signal: AbortSignal, callId: string): MaybePromise<unknown>;
   /** Returns a reason to ask the user even if the policy allows the call. Throws to refuse it. */
-  reviewCall?(call: Call, signal: AbortSignal): Later<string | undefined>;
+  reviewCall?(call: Call, signal: AbortSignal): MaybePromise<string | undefined>;
   /** Returns the result to keep. */
   afterTool?(
     name: string,
@@ -26,16 +26,16 @@ export interface Hooks {
     result: ToolResult,
     signal: AbortSignal,
     call: Call,
-  ): Later<ToolResult>;
+  ): MaybePromise<ToolResult>;
   /** Answers in the user's place, or leaves the question to them with undefined. */
   permissionRequest?(
     request: ApprovalRequest,
     signal: AbortSignal,
-  ): Later<boolean | { refusal: string } | undefined>;
-  beforeCompaction?(signal: AbortSignal, cause: { isManual: boolean; focus?: string }): Later<void>;
-  afterCompaction?(summary: string, signal: AbortSignal): Later<void>;
+  ): MaybePromise<boolean | { refusal: string } | undefined>;
+  beforeCompaction?(signal: AbortSignal, cause: { isManual: boolean; focus?: string }): MaybePromise<void>;
+  afterCompaction?(summary: string, signal: AbortSignal): MaybePromise<void>;
   /** The model has stopped with this text. A returned message keeps it going. */
-  stop?(text: string, signal: AbortSignal): Later<string | undefined>;
+  stop?(text: string, signal: AbortSignal): MaybePromise<string | undefined>;
   /** Asked between steps for messages that have arrived for the model. Each is handed over once. */
   inbox?(): string[];
 }

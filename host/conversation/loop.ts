@@ -19,7 +19,7 @@ export type Stop =
   /** It was stopped, or broke off; `text` says why, for the user. */
   | { reason: 'limit' | 'repeating' | 'cut_off' | 'refused' | 'silent'; text: string };
 
-export interface Steps {
+export interface LoopSteps {
   run: Run;
   signal: AbortSignal;
   hooks: Hooks;
@@ -48,7 +48,7 @@ function keepsBreakingOff(run: Run): boolean {
   return turns.filter((turn) => turn.brokeOff === 'length').length === MOST_CUT_OFF;
 }
 
-function keepsWritingCalls({ run, tools }: Steps): boolean {
+function keepsWritingCalls({ run, tools }: LoopSteps): boolean {
   const turns = entriesOf(run.entries, 'turn').slice(-MOST_WRITTEN_CALLS);
   const written = turns.filter(
     ({ message }) => message.toolCalls.length === 0 && isWrittenCall(message.text, tools),
@@ -56,7 +56,7 @@ function keepsWritingCalls({ run, tools }: Steps): boolean {
   return written.length === MOST_WRITTEN_CALLS;
 }
 
-function stopAfter(steps: Steps, { turn, outcomes }: LastTurn): Stop | undefined {
+function stopAfter(steps: LoopSteps, { turn, outcomes }: LastTurn): Stop | undefined {
   const { run, tools } = steps;
   const ending = outcomes.find((outcome) => outcome.endsTurn);
   if (ending) return { reason: 'tool', tool: ending.name, text: ending.text };
@@ -82,7 +82,7 @@ function stopAfter(steps: Steps, { turn, outcomes }: LastTurn): Stop | undefined
   };
 }
 
-export async function converse(steps: Steps): Promise<Stop> {
+export async function converse(steps: LoopSteps): Promise<Stop> {
   const { run, signal, hooks } = steps;
   const tell = (text: string): void => run.append({ type: 'user_message', from: 'moss', text });
   let announced: string | undefined;

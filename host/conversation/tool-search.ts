@@ -7,7 +7,7 @@ const MOST_NAMES = 100;
 /** How long to wait for a tool family that the query does not name. It keeps starting, for a later search. */
 const PATIENCE_MS = 5000;
 
-export interface Findings {
+export interface ToolSearchResult {
   matches: Tool[];
   /** All that was searched. */
   tools: Tool[];
@@ -60,7 +60,7 @@ export async function searchTools(
   deferred: Tool[],
   isGranted: (name: string) => boolean,
   context: ToolContext,
-): Promise<Findings> {
+): Promise<ToolSearchResult> {
   const words: string[] = query.toLowerCase().match(/[\p{L}\p{N}_-]+/gu) ?? [];
   const plain = deferred.filter((tool) => !tool.family && isGranted(tool.name));
   const families = deferred.flatMap((tool) => {

@@ -6,7 +6,7 @@ import type { ToolCall } from '../../shared/message.ts';
 import { didYouMean } from '../../shared/spelling.ts';
 import type { ToolSpec } from '../model/model.ts';
 import { badInput, unknownArguments } from './arguments.ts';
-import { type Findings, namesOf, prefixOf, searchTools } from './tool-search.ts';
+import { type ToolSearchResult, namesOf, prefixOf, searchTools } from './tool-search.ts';
 import { defineTool, type Tool, type ToolResult } from './tool.ts';
 
 const SEARCH = 'search_tools';
@@ -55,7 +55,7 @@ export function validate<Input>(tool: Pick<Tool<Input>, keyof Described>, value:
   throw new Error(badInput(tool.name, parameters, why));
 }
 
-function describe({ matches, tools, notes }: Findings): ToolResult {
+function describe({ matches, tools, notes }: ToolSearchResult): ToolResult {
   const found =
     matches.length === 0
       ? [`No match. The other tools are: ${namesOf(tools) || 'none'}.`]

@@ -1,10 +1,10 @@
 // The stages that keep the backlog and the branch in step. A person may edit either at any moment.
 import { editBacklog, isUnfinished, itemIn, loadBacklog, titleOf } from './backlog.ts';
 import { Copy } from './copy.ts';
-import type { Candidate, Happening, Setback } from './machine.ts';
-import { tell, type Workshop } from './workshop.ts';
+import type { Candidate, EvolveEvent, ItemFailure } from './machine.ts';
+import { tell, type EvolveContext } from './context.ts';
 
-async function markDone({ branch: { repository } }: Workshop, id: number): Promise<void> {
+async function markDone({ branch: { repository } }: EvolveContext, id: number): Promise<void> {
   const draft = await editBacklog(repository.root, (backlog) => {
     const item = itemIn(backlog, id);
     const { draft: last } = item;
@@ -15,17 +15,17 @@ async function markDone({ branch: { repository } }: Workshop, id: number): Promi
 }
 
 /** An item whose commit landed just before a crash is done. */
-export async function choose(shop: Workshop): Promise<Happening> {
-  const { branch } = shop;
+export async function choose(context: EvolveContext): Promise<EvolveEvent> {
+  const { branch } = context;
   for (const item of loadBacklog(branch.repository.root).items.filter(isUnfinished)) {
     if (item.commit === undefined || !(await branch.hasLanded(item.commit))) return { type: 'chosen', item };
-    await markDone(shop, item.id);
+    await markDone(context, item.id);
   }
   return { type: 'chosen', item: undefined };
 }
 
-export async function commit(shop: Workshop, candidate: Candidate): Promise<Happening> {
-  const { branch } = shop;
+export async function commit(context: EvolveContext, candidate: Candidate): Promise<EvolveEvent> {
+  const { branch } = context;
   const { id, task } = candidate.item;
   const isStillWanted = await editBacklog(branch.repository.root, (backlog) => {
     const item = itemIn(backlog, id);
@@ -35,21 +35,24 @@ export async function commit(shop: Workshop, candidate: Candidate): Promise<Happ
   });
   if (!isStillWanted || !(await branch.moveTo(candidate))) {
     tell(
-      shop,
+      context,
       `Item ${id} was not committed: ${isStillWanted ? branch.name : 'the item'} changed meanwhile.`,
     );
     return { type: 'overtaken' };
   }
-  await markDone(shop, id);
-  tell(shop, `Committed ${candidate.commit.slice(0, 8)} to ${branch.name}: ${titleOf(candidate.item)}`);
+  await markDone(context, id);
+  tell(context, `Committed ${candidate.commit.slice(0, 8)} to ${branch.name}: ${titleOf(candidate.item)}`);
   return { type: 'passed' };
 }
 
-export async function noteSetback(shop: Workshop, { item: { id }, change }: Setback): Promise<Happening> {
-  await editBacklog(shop.branch.repository.root, (backlog) => {
+export async function noteSetback(
+  context: EvolveContext,
+  { item: { id }, change }: ItemFailure,
+): Promise<EvolveEvent> {
+  await editBacklog(context.branch.repository.root, (backlog) => {
     const item = itemIn(backlog, id);
     if (item.state === 'open') Object.assign(item, change);
   });
-  if (change.state === 'open') tell(shop, `Item ${id} fell short. ${change.note}`);
+  if (change.state === 'open') tell(context, `Item ${id} fell short. ${change.note}`);
   return { type: 'passed' };
 }

@@ -74,7 +74,7 @@ export class Branch {
   }
 
   /** False where a person has moved the branch or checked it out since it was surveyed. */
-  async moveTo({ commit, ground }: Candidate): Promise<boolean> {
+  async moveTo({ commit, baseline }: Candidate): Promise<boolean> {
     const { repository } = this;
     if ((await this.#checkedOutIn()) !== undefined) return false;
     try {
@@ -85,11 +85,11 @@ export class Branch {
         'moss evolve',
         this.#ref,
         commit,
-        ground.tip ?? '',
+        baseline.tip ?? '',
       );
       return true;
     } catch (error) {
-      if ((await repository.commitOf(this.#ref)) === ground.tip) throw error;
+      if ((await repository.commitOf(this.#ref)) === baseline.tip) throw error;
       return false;
     }
   }

@@ -3,7 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { refuse } from '../../shared/error.ts';
 import type { Agent } from '../conversation/agent.ts';
 import { lastEntry } from '../ledger/events.ts';
-import { cutShort } from '../ledger/outcome.ts';
+import { cutShort, judged } from '../ledger/outcome.ts';
 import { claim, ownerOf } from '../ledger/owner.ts';
 import type { Outcome, RunRecord } from '../ledger/record.ts';
 import { Run } from '../ledger/run.ts';
@@ -20,45 +20,75 @@ import { choose, commit, noteSetback } from './bookkeeping.ts';
 import { Branch } from './branch.ts';
 import { build } from './build.ts';
 import { review, testStart, verify } from './gates.ts';
-import { advance, START, type Happening, type Rules, type Stage } from './machine.ts';
-import { describeCommitted, outcomeOf } from './outcome.ts';
+import {
+  advance,
+  START,
+  type EvolveEvent,
+  type EvolveRules,
+  type EvolveStage,
+  type Candidate,
+  type Halt,
+} from './machine.ts';
 import { research } from './research.ts';
-import { refuseIfSpent, type Sandbox, type Workshop } from './workshop.ts';
+import { refuseIfSpent, type Sandbox, type EvolveContext } from './context.ts';
+import { plural, shellWord } from '../../shared/text.ts';
+
+function describeCommitted(committed: Candidate[], branch: string): string {
+  if (committed.length === 0) return 'Nothing was committed.';
+  const names = committed.map(({ item, commit }) => `${item.id} (${commit.slice(0, 8)})`);
+  return `Committed ${plural(committed.length, 'item')} to ${branch}: ${names.join(', ')}.`;
+}
+
+function outcomeOf({ why, reason, next }: Halt, committed: Candidate[], branch: string): Outcome {
+  const tally = describeCommitted(committed, branch);
+  const told = [reason.trim(), tally].join(reason.includes('\n') ? '\n' : ' ').trim();
+  if (why === 'repeated_failure') return judged('fail', told, next);
+  if (why !== 'finished') return { ...judged('inconclusive', told, next), status: 'blocked' };
+  if (committed.length === 0) return judged('inconclusive', told, next);
+  // The project's tests passed before, too. So unless an item has its own acceptance, only a model says it is done.
+  const authority = committed.every(({ item }) => item.accept !== undefined) ? 'user' : 'model';
+  return { ...judged('pass', told, `git log --patch ${shellWord(`HEAD..${branch}`)}`), authority };
+}
 
 export interface Evolution
-  extends Partial<Rules>, Pick<Goal, 'accept' | 'protect' | 'unprotect' | 'commandTimeoutMs' | 'budget'> {
+  extends
+    Partial<EvolveRules>,
+    Pick<Goal, 'accept' | 'protect' | 'unprotect' | 'commandTimeoutMs' | 'budget'> {
   /** A command that runs in each clean copy, to create the ignored files that the acceptance needs. */
   setup?: string;
   sandbox?: Sandbox;
 }
 
-async function perform(shop: Workshop, stage: Exclude<Stage, { phase: 'halted' }>): Promise<Happening> {
+async function perform(
+  context: EvolveContext,
+  stage: Exclude<EvolveStage, { phase: 'halted' }>,
+): Promise<EvolveEvent> {
   switch (stage.phase) {
     case 'surveying':
-      return { type: 'surveyed', survey: await shop.branch.survey() };
+      return { type: 'surveyed', survey: await context.branch.survey() };
     case 'testing':
-      return testStart(shop, stage.ground);
+      return testStart(context, stage.baseline);
     case 'choosing':
-      return choose(shop);
+      return choose(context);
     case 'researching':
-      refuseIfSpent(shop);
-      return research(shop, stage.ground);
+      refuseIfSpent(context);
+      return research(context, stage.baseline);
     case 'building':
-      refuseIfSpent(shop);
-      return build(shop, stage);
+      refuseIfSpent(context);
+      return build(context, stage);
     case 'reviewing':
-      return review(shop, stage);
+      return review(context, stage);
     case 'verifying':
-      return verify(shop, stage);
+      return verify(context, stage);
     case 'committing':
-      return commit(shop, stage);
+      return commit(context, stage);
     default:
-      return noteSetback(shop, stage);
+      return noteSetback(context, stage);
   }
 }
 
-async function drive(shop: Workshop, rules: Rules): Promise<Outcome> {
-  const { run, budget, options } = shop;
+async function drive(context: EvolveContext, rules: EvolveRules): Promise<Outcome> {
+  const { run, budget, options } = context;
   let state = START;
   try {
     for (;;) {
@@ -73,7 +103,7 @@ async function drive(shop: Workshop, rules: Rules): Promise<Outcome> {
       // This event applies the budget to the lanes and lets --detach return. A dirty tree has been refused by now.
       if (stage.phase === 'testing' && !lastEntry(run.entries, 'goal_set'))
         run.append({ type: 'goal_set', criteria: [], devices: [], hasHoldout: false, budget });
-      state = advance(state, await perform(shop, stage), rules);
+      state = advance(state, await perform(context, stage), rules);
     }
   } catch (error) {
     const outcome = cutShort(run.record, error, options.signal);
@@ -130,8 +160,15 @@ export async function evolve(agent: Agent, evolution: Evolution, given: GoalOpti
     const run = Run.start(workspace, start, listener);
     agent.attend?.(run);
     const terms = { accept, setup, sandbox, budget, protect, unprotect, commandTimeoutMs };
-    const shop = { agent, run, options: { signal, listener, onConversation }, branch, ...terms, litter: [] };
-    const outcome = await drive(shop, { branch: name, maxItems, maxFailures });
+    const context = {
+      agent,
+      run,
+      options: { signal, listener, onConversation },
+      branch,
+      ...terms,
+      litter: [],
+    };
+    const outcome = await drive(context, { branch: name, maxItems, maxFailures });
     discardTerms(run.id);
     return run.end(outcome);
   } finally {

@@ -16,7 +16,7 @@ export interface Survey {
   checkedOutIn: string | undefined;
 }
 
-export interface Ground {
+export interface Baseline {
   /** The user's HEAD commit. */
   head: string;
   /** What the next item is built on. */
@@ -25,12 +25,12 @@ export interface Ground {
   tip: string | undefined;
 }
 
-export interface Job {
-  ground: Ground;
+export interface ItemWork {
+  baseline: Baseline;
   item: Item;
 }
 
-export interface Candidate extends Job {
+export interface Candidate extends ItemWork {
   commit: string;
 }
 
@@ -40,20 +40,20 @@ export interface Halt {
   next?: string;
 }
 
-export interface Setback {
+export interface ItemFailure {
   item: Item;
   change: Pick<Item, 'state' | 'failures' | 'note'>;
 }
 
-export type Stage =
+export type EvolveStage =
   | { phase: 'surveying' }
-  | { phase: 'testing' | 'choosing' | 'researching'; ground: Ground }
-  | ({ phase: 'building' } & Job)
+  | { phase: 'testing' | 'choosing' | 'researching'; baseline: Baseline }
+  | ({ phase: 'building' } & ItemWork)
   | ({ phase: 'reviewing' | 'verifying' | 'committing' } & Candidate)
-  | ({ phase: 'noting' } & Setback)
+  | ({ phase: 'noting' } & ItemFailure)
   | { phase: 'halted'; halt: Halt };
 
-export type Happening =
+export type EvolveEvent =
   | { type: 'surveyed'; survey: Survey }
   | { type: 'chosen'; item: Item | undefined }
   | { type: 'built'; commit: string }
@@ -65,14 +65,14 @@ export type Happening =
   /** A person changed the repository or the backlog meanwhile. */
   | { type: 'overtaken' };
 
-export interface Rules {
+export interface EvolveRules {
   branch: string;
   maxItems: number;
   maxFailures: number;
 }
 
 export interface State {
-  stage: Stage;
+  stage: EvolveStage;
   committed: Candidate[];
   /** The commit on which the acceptance last passed. */
   green?: string;
@@ -81,14 +81,14 @@ export interface State {
 
 export const START: State = { stage: { phase: 'surveying' }, committed: [], failedResearch: 0 };
 
-const SURVEY: Stage = { phase: 'surveying' };
+const SURVEY: EvolveStage = { phase: 'surveying' };
 
-const halted = (why: Halt['why'], reason: string, next?: string): Stage => ({
+const halted = (why: Halt['why'], reason: string, next?: string): EvolveStage => ({
   phase: 'halted',
   halt: { why, reason, next },
 });
 
-function afterSurvey(survey: Survey, { green }: State, { branch }: Rules): Stage {
+function afterSurvey(survey: Survey, { green }: State, { branch }: EvolveRules): EvolveStage {
   const { uncommitted, head, tip, relation, checkedOutIn } = survey;
   if (uncommitted.length > 0) {
     const reason = `The tree is dirty: ${nameSome(uncommitted)}.`;
@@ -115,40 +115,40 @@ function afterSurvey(survey: Survey, { green }: State, { branch }: Rules): Stage
     );
   }
   const base = relation === 'ahead' ? (tip ?? head) : head;
-  return { phase: base === green ? 'choosing' : 'testing', ground: { head, base, tip } };
+  return { phase: base === green ? 'choosing' : 'testing', baseline: { head, base, tip } };
 }
 
 /** Later items may depend on this one, so the backlog is not continued past it. */
-function afterChoice(ground: Ground, item: Item | undefined): Stage {
-  if (!item) return { phase: 'researching', ground };
+function afterChoice(baseline: Baseline, item: Item | undefined): EvolveStage {
+  if (!item) return { phase: 'researching', baseline };
   const { id, state, failures, note } = item;
-  if (state === 'open') return { phase: 'building', ground, item };
+  if (state === 'open') return { phase: 'building', baseline, item };
   const next = `moss evolve retry ${id} "${state === 'failed' ? 'ADVICE' : 'ANSWER'}", or moss evolve drop ${id}`;
   return state === 'failed'
     ? halted('repeated_failure', `Item ${id} failed ${plural(failures, 'time')}. ${note}`, next)
     : halted('needs_person', `Item ${id} needs your decision. ${note}`, next);
 }
 
-function afterSetback(item: Item, happening: Happening, { maxFailures }: Rules): Stage | undefined {
-  if (happening.type === 'needs_person')
+function afterSetback(item: Item, event: EvolveEvent, { maxFailures }: EvolveRules): EvolveStage | undefined {
+  if (event.type === 'needs_person')
     return {
       phase: 'noting',
       item,
-      change: { state: 'waiting', failures: item.failures, note: happening.reason },
+      change: { state: 'waiting', failures: item.failures, note: event.reason },
     };
-  if (happening.type !== 'fell_short') return undefined;
+  if (event.type !== 'fell_short') return undefined;
   const failures = item.failures + 1;
   const state = failures >= maxFailures ? 'failed' : 'open';
-  return { phase: 'noting', item, change: { state, failures, note: happening.reason } };
+  return { phase: 'noting', item, change: { state, failures, note: event.reason } };
 }
 
-function afterResearch(state: State, happening: Happening, rules: Rules): Partial<State> | undefined {
-  if (happening.type === 'passed') return { stage: SURVEY, failedResearch: 0 };
-  if (happening.type === 'found_nothing')
-    return { stage: halted('finished', happening.reason, 'moss evolve add "TASK"') };
-  if (happening.type !== 'fell_short') return undefined;
+function afterResearch(state: State, event: EvolveEvent, rules: EvolveRules): Partial<State> | undefined {
+  if (event.type === 'passed') return { stage: SURVEY, failedResearch: 0 };
+  if (event.type === 'found_nothing')
+    return { stage: halted('finished', event.reason, 'moss evolve add "TASK"') };
+  if (event.type !== 'fell_short') return undefined;
   const failedResearch = state.failedResearch + 1;
-  const reason = `Research failed ${plural(failedResearch, 'time')}. ${happening.reason}`;
+  const reason = `Research failed ${plural(failedResearch, 'time')}. ${event.reason}`;
   const isOver = failedResearch >= rules.maxFailures;
   return {
     failedResearch,
@@ -156,19 +156,19 @@ function afterResearch(state: State, happening: Happening, rules: Rules): Partia
   };
 }
 
-function changeBy(state: State, happening: Happening, rules: Rules): Partial<State> | undefined {
+function changeBy(state: State, event: EvolveEvent, rules: EvolveRules): Partial<State> | undefined {
   const { stage } = state;
-  const { type } = happening;
-  const to = (next: Stage | false | undefined): Partial<State> | undefined =>
+  const { type } = event;
+  const to = (next: EvolveStage | false | undefined): Partial<State> | undefined =>
     next ? { stage: next } : undefined;
   switch (stage.phase) {
     case 'surveying':
-      return to(type === 'surveyed' && afterSurvey(happening.survey, state, rules));
+      return to(type === 'surveyed' && afterSurvey(event.survey, state, rules));
     case 'testing': {
-      const { base } = stage.ground;
+      const { base } = stage.baseline;
       if (type === 'passed') return { green: base, stage: { ...stage, phase: 'choosing' } };
       if (type !== 'fell_short') return undefined;
-      const reason = `The start is red, in a clean copy of ${base.slice(0, 12)}: ${happening.reason}`;
+      const reason = `The start is red, in a clean copy of ${base.slice(0, 12)}: ${event.reason}`;
       return to(
         halted(
           'red_start',
@@ -178,15 +178,15 @@ function changeBy(state: State, happening: Happening, rules: Rules): Partial<Sta
       );
     }
     case 'choosing':
-      return to(type === 'chosen' && afterChoice(stage.ground, happening.item));
+      return to(type === 'chosen' && afterChoice(stage.baseline, event.item));
     case 'researching':
-      return afterResearch(state, happening, rules);
+      return afterResearch(state, event, rules);
     case 'building':
-      if (type === 'built') return to({ ...stage, phase: 'reviewing', commit: happening.commit });
-      return to(afterSetback(stage.item, happening, rules));
+      if (type === 'built') return to({ ...stage, phase: 'reviewing', commit: event.commit });
+      return to(afterSetback(stage.item, event, rules));
     case 'reviewing':
     case 'verifying':
-      if (type !== 'passed') return to(afterSetback(stage.item, happening, rules));
+      if (type !== 'passed') return to(afterSetback(stage.item, event, rules));
       return to({ ...stage, phase: stage.phase === 'reviewing' ? 'verifying' : 'committing' });
     case 'committing': {
       if (type !== 'passed') return to(type === 'overtaken' && SURVEY);
@@ -202,6 +202,6 @@ function changeBy(state: State, happening: Happening, rules: Rules): Partial<Sta
 }
 
 /** An event that does not apply to the phase leaves it unchanged. */
-export function advance(state: State, happening: Happening, rules: Rules): State {
-  return { ...state, ...changeBy(state, happening, rules) };
+export function advance(state: State, event: EvolveEvent, rules: EvolveRules): State {
+  return { ...state, ...changeBy(state, event, rules) };
 }

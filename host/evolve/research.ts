@@ -18,7 +18,7 @@ import {
   type Direction,
   type Draw,
 } from './directions.ts';
-import type { Ground, Happening } from './machine.ts';
+import type { Baseline, EvolveEvent } from './machine.ts';
 import {
   freshName,
   inCopy,
@@ -26,8 +26,8 @@ import {
   openCopy,
   refuseIfCutShort,
   tell,
-  type Workshop,
-} from './workshop.ts';
+  type EvolveContext,
+} from './context.ts';
 
 const ROLL_STEPS = 1_000_000;
 const MOST_RECALLED = 50;
@@ -38,7 +38,7 @@ const PROMPT =
 const flat = (text: string): string => text.replaceAll(/\s+/g, ' ').trim();
 
 /** The draw is stored before any model is asked and kept until research answers, so a restart does not draw again. */
-function standingDraw({ run, branch }: Workshop): Promise<Draw> {
+function standingDraw({ run, branch }: EvolveContext): Promise<Draw> {
   return editBacklog(branch.repository.root, ({ draws }) => {
     const last = draws.at(-1);
     if (last && !last.proposed) return last;
@@ -49,16 +49,21 @@ function standingDraw({ run, branch }: Workshop): Promise<Draw> {
 }
 
 async function flawIn(
-  shop: Workshop,
+  context: EvolveContext,
   base: string,
   known: Item[],
   { title, quotes }: Direction,
 ): Promise<string | undefined> {
-  const { repository } = shop.branch;
+  const { repository } = context.branch;
   const twin = known.find((item) => titleOf(item).toLowerCase() === flat(title).toLowerCase());
   if (twin) return `"${title}" is item ${twin.id} already.`;
   for (const { path, text } of quotes) {
-    const isWithheld = fileRestriction(shop.agent.policy, 'read_file', 'read', join(repository.root, path));
+    const isWithheld = fileRestriction(
+      context.agent.policy,
+      'read_file',
+      'read',
+      join(repository.root, path),
+    );
     const bytes = isWithheld
       ? undefined
       : await repository
@@ -102,39 +107,39 @@ function itemFrom(direction: Direction): Omit<Item, 'id' | 'failures'> {
   return { task, direction, note, state: note === undefined ? 'open' : 'waiting' };
 }
 
-export async function research(shop: Workshop, ground: Ground): Promise<Happening> {
-  const { agent, run, options } = shop;
-  const { root } = shop.branch.repository;
-  const draw = await standingDraw(shop);
+export async function research(context: EvolveContext, baseline: Baseline): Promise<EvolveEvent> {
+  const { agent, run, options } = context;
+  const { root } = context.branch.repository;
+  const draw = await standingDraw(context);
   const odds = Object.entries(draw.weights).map(([name, weight]) => `${name} ${weight}`);
-  tell(shop, `The backlog is empty. Drawn: ${draw.topic} (roll ${draw.roll}; ${odds.join(', ')}).`);
+  tell(context, `The backlog is empty. Drawn: ${draw.topic} (roll ${draw.roll}; ${odds.join(', ')}).`);
   const known = loadBacklog(root).items;
   const answers: Direction[][] = [];
   const propose = proposeTool(
-    (direction) => flawIn(shop, ground.base, known, direction),
+    (direction) => flawIn(context, baseline.base, known, direction),
     (directions) => answers.push(directions),
   );
   const lane = {
-    name: freshName(shop, 'research'),
+    name: freshName(context, 'research'),
     task: taskOf(draw, known),
     prompt: PROMPT,
     limits: { confinement: 'read-only', tools: [...RESEARCH_TOOLS, propose.name] } as const,
-    budget: { maxTurns: shop.budget.maxTurns },
+    budget: { maxTurns: context.budget.maxTurns },
     tools: [propose],
   };
-  const { record } = await inCopy(openCopy(shop, 'researched', ground), ({ folder }) =>
+  const { record } = await inCopy(openCopy(context, 'researched', baseline), ({ folder }) =>
     runChild({ agent, run }, { ...lane, folder }, options),
   );
   const [proposed] = answers;
   if (!proposed) {
-    refuseIfCutShort(shop, record);
+    refuseIfCutShort(context, record);
     const reason =
       record.status === 'unverified' ? 'The lane handed in no direction with evidence.' : record.reason;
-    tell(shop, reason);
+    tell(context, reason);
     return { type: 'fell_short', reason };
   }
   for (const direction of proposed)
-    tell(shop, `Proposed, with ${scoreOf(direction)} of 100: ${direction.title}`);
+    tell(context, `Proposed, with ${scoreOf(direction)} of 100: ${direction.title}`);
   const best = bestOf(proposed);
   await editBacklog(root, (backlog) => {
     backlog.draws = backlog.draws.map((one) => ({ proposed, ...one }));

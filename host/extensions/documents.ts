@@ -4,7 +4,7 @@ import { basename, dirname } from 'node:path';
 import * as z from 'zod';
 import { describeIssues } from '../config/complaints.ts';
 import { mossName } from '../policy/tools.ts';
-import { type MarkdownFile, type Reading, readMarkdownFiles } from './markdown-files.ts';
+import { type MarkdownFile, type MarkdownOptions, readMarkdownFiles } from './markdown-files.ts';
 import type { AgentDefinition, Plugin, Rule, Skill, SlashCommand } from './plugin.ts';
 
 export const DOCUMENT_KINDS = ['skills', 'commands', 'rules', 'agents'] as const;
@@ -110,7 +110,7 @@ function skillFirst(names: string[]): string[] {
 /** `places` gives the folders, or single files, that hold each kind. */
 export async function readDocuments(
   places: (kind: DocumentKind) => string[],
-  reading: Reading,
+  reading: MarkdownOptions,
   prefix = '',
 ): Promise<Required<Pick<Plugin, DocumentKind>>> {
   async function read<T extends { name: string }>(

@@ -7,7 +7,7 @@ import { decide } from '../policy/decide.ts';
 import { isWithin } from '../policy/paths.ts';
 import type { Mode, Policy } from '../policy/policy.ts';
 import { expandCommand } from './commands.ts';
-import type { Session } from './hooks/session.ts';
+import type { HookSession } from './hooks/session.ts';
 import { toolEvents } from './hooks/tool-events.ts';
 import { turnEvents } from './hooks/turn-events.ts';
 import type { Recall } from './memory/recall.ts';
@@ -32,7 +32,7 @@ export interface Additions {
 }
 
 export interface Setting {
-  session: Session;
+  session: HookSession;
   recall: Recall;
   policy: Policy;
   /** The user can change it in the middle of a turn. */
@@ -55,7 +55,7 @@ export async function extend(extensions: Extensions, setting: Setting): Promise<
   const skills = skillOffer(extensions.skills);
   const mayLoadSkills = decide(policy, skills.tool.name, []).action !== 'deny';
   const common = (): Record<string, unknown> => ({ cwd: workspace, permission_mode: MODE_NAMES[mode()] });
-  const scene = { session, workspace, hasUser, common };
+  const hookContext = { session, workspace, hasUser, common };
 
   async function prepare(typed: string, signal: AbortSignal): Promise<string> {
     const text = expandCommand(extensions, typed) ?? typed;
@@ -75,9 +75,9 @@ export async function extend(extensions: Extensions, setting: Setting): Promise<
       ...fromHooks,
     ],
     hooks: joinHooks([
-      turnEvents(scene, prepare),
+      turnEvents(hookContext, prepare),
       ruleHooks(rules, session.run, workspace),
-      toolEvents(scene),
+      toolEvents(hookContext),
     ]),
     readable: skillFolders(extensions, policy),
   };

@@ -8,7 +8,7 @@ import { configDir } from '../config/folder.ts';
 import { readJsonFile } from '../config/json-file.ts';
 import { isWithin } from '../policy/paths.ts';
 import { DOCUMENT_KINDS, type DocumentKind } from './documents.ts';
-import { listFiles, type Reading } from './markdown-files.ts';
+import { listFiles, type MarkdownOptions } from './markdown-files.ts';
 
 /** One command, rule or agent, the user's instructions, or a skill with all of its files. */
 export interface ImportItem {
@@ -47,7 +47,7 @@ function staysWithin(path: string, folder: string): boolean {
   return existsSync(path) && isWithin(realpathSync(path), folder);
 }
 
-function itemsOf(kind: DocumentKind, source: string, target: string, reading: Reading): ImportItem[] {
+function itemsOf(kind: DocumentKind, source: string, target: string, reading: MarkdownOptions): ImportItem[] {
   const [from, to] = [join(source, kind), join(target, kind)];
   const files = listFiles(from, reading, (names) => names.filter((name) => name !== '.git'));
   const tops =

@@ -4,13 +4,36 @@ import { join } from 'node:path';
 import { messageOf } from '../../shared/error.ts';
 import { readTextFile } from '../config/json-file.ts';
 import { isWithin } from '../policy/paths.ts';
-import { type Markdown, parseMarkdown } from './front-matter.ts';
+
+export interface Markdown {
+  /** Keys are in lower case without dashes or underscores, and every plain value is a string. */
+  fields: Record<string, unknown>;
+  body: string;
+}
+
+const OPENING = /^---[ \t]*(\n|$)/;
+const CLOSING = /^---[ \t]*$/m;
+
+/** Throws, with the cause, if the front matter cannot be read. */
+export async function parseMarkdown(written: string): Promise<Markdown> {
+  const text = written.replaceAll(/\r\n?/g, '\n').trim();
+  if (!OPENING.test(text)) return { fields: {}, body: text };
+  const rest = text.replace(OPENING, '');
+  const end = CLOSING.exec(rest);
+  if (!end) throw new Error('its front matter has no closing --- line.');
+  // A workspace without front matter never pays for loading YAML.
+  const { parseFields } = await import('./front-matter-fields.ts');
+  return {
+    fields: parseFields(rest.slice(0, end.index)),
+    body: rest.slice(end.index + end[0].length).trim(),
+  };
+}
 
 const MARKDOWN = /\.mdc?$/i;
 const LARGEST_BYTES = 256 * 1024;
 const MOST_FILES = 5000;
 
-export interface Reading {
+export interface MarkdownOptions {
   /** Set for what a stranger may have written: a link that leaves this folder is not followed. */
   within?: string;
   /** The most files and folders to look at. */
@@ -24,14 +47,14 @@ export interface MarkdownFile extends Markdown {
   steps: string[];
 }
 
-function skip({ problems }: Reading, path: string, error: unknown): void {
+function skip({ problems }: MarkdownOptions, path: string, error: unknown): void {
   problems.push(`Skipped ${path}: ${messageOf(error).replace(`Cannot read ${path}: `, '')}`);
 }
 
 /** Each file at or below `root`, as the steps that lead to it. `choose` narrows what a folder holds. */
 export function listFiles(
   root: string,
-  reading: Reading,
+  reading: MarkdownOptions,
   choose = (names: string[]): string[] => names.filter((name) => !name.startsWith('.')),
 ): string[][] {
   const found: string[][] = [];
@@ -69,7 +92,7 @@ function readText(file: string): string {
 /** `root` is a folder, or one file. `interpret` throws to have a file skipped. */
 export async function readMarkdownFiles<T>(
   root: string,
-  reading: Reading,
+  reading: MarkdownOptions,
   interpret: (markdown: MarkdownFile) => T,
   choose?: (names: string[]) => string[],
 ): Promise<T[]> {

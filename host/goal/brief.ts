@@ -1,8 +1,8 @@
 // What the controller says to the model.
 import type { Entry } from '../ledger/events.ts';
 import { contractOf } from './acceptance/contract.ts';
-import { describeClause } from '../ledger/events/task.ts';
-import type { Finding } from './acceptance/finding.ts';
+import { describeClause } from '../ledger/events/goal.ts';
+import type { AttemptResult } from './acceptance/finding.ts';
 import { hasOwnAcceptance } from './goal.ts';
 import { describeSeals } from './seals/describe.ts';
 import type { Terms } from './terms.ts';
@@ -40,6 +40,6 @@ export function briefOf(terms: Terms, entries: readonly Entry[]): string {
   ].join('\n\n');
 }
 
-export function repairRequest({ feedback }: Finding): string {
+export function repairRequest({ feedback }: AttemptResult): string {
   return `The acceptance did not pass.\n\n${feedback}\n\nFind the cause, and mend it.`;
 }

@@ -1,6 +1,6 @@
 import { formatDuration, LONGEST_TIMER_MS } from '../../shared/duration.ts';
 import { plural } from '../../shared/text.ts';
-import type { Budget } from '../ledger/events/task.ts';
+import type { Budget } from '../ledger/events/goal.ts';
 import type { RunRecord } from '../ledger/record.ts';
 
 export const TIME_IS_UP = { reason: 'limit', text: 'The time is up.' } as const;

@@ -1,11 +1,11 @@
 // Drives a goal through its phases. The model works; the controller judges.
 import { Exit } from '../../shared/error.ts';
-import type { Attendance } from '../check/measure/measure.ts';
+import type { RoundControls } from '../check/measure/measure.ts';
 import type { Agent } from '../conversation/agent.ts';
 import type { Conversation } from '../conversation/conversation.ts';
 import type { Stop } from '../conversation/loop.ts';
 import { lastEntry } from '../ledger/events.ts';
-import type { Phase } from '../ledger/events/task.ts';
+import type { Phase } from '../ledger/events/goal.ts';
 import { resumeCommand } from '../ledger/fold.ts';
 import { judged } from '../ledger/outcome.ts';
 import type { Outcome } from '../ledger/record.ts';
@@ -15,8 +15,8 @@ import { judgeAttempt } from './acceptance/attempt.ts';
 import { briefOf, GOAL_PROMPT, repairRequest } from './brief.ts';
 import { exhaustion, TIME_IS_UP, timeLeftMs, timeUpSignal } from './budget.ts';
 import { diagnose, isWorkUnfinished } from './diagnosis.ts';
-import type { Finding } from './acceptance/finding.ts';
-import { nextPhase, type Happening } from './machine.ts';
+import type { AttemptResult } from './acceptance/finding.ts';
+import { nextPhase, type PhaseEvent } from './machine.ts';
 import { awaitNextIteration, isPaced } from './pace.ts';
 import type { VerdictProvider } from './acceptance/provider.ts';
 import { enforceSeals, refuseEditsInPause } from './seals/enforce.ts';
@@ -24,7 +24,7 @@ import { sealedPaths } from './seals/inspect.ts';
 import type { Terms } from './terms.ts';
 import { goalTools } from './tools.ts';
 
-export interface Presence extends Pick<Attendance, 'signal' | 'prompt'> {
+export interface ControllerOptions extends Pick<RoundControls, 'signal' | 'prompt'> {
   /** The one that the goal names. */
   provider?: VerdictProvider;
   /** Called with each conversation that the goal opens, so that a screen can steer it. */
@@ -35,16 +35,16 @@ export class Controller {
   readonly #agent: Agent;
   readonly #run: Run;
   readonly #terms: Terms;
-  readonly #presence: Presence;
+  readonly #options: ControllerOptions;
   #phase: Phase = 'planning';
   /** Carries the user's "always" answers from one conversation to the next. */
   #policy: Policy;
 
-  constructor(agent: Agent, run: Run, terms: Terms, presence: Presence) {
+  constructor(agent: Agent, run: Run, terms: Terms, options: ControllerOptions) {
     this.#agent = agent;
     this.#run = run;
     this.#terms = terms;
-    this.#presence = presence;
+    this.#options = options;
     this.#policy = agent.policy;
   }
 
@@ -54,7 +54,7 @@ export class Controller {
     const { goal, budget } = this.#terms;
     let isUnfinished = isResumed && isWorkUnfinished(run.entries, goal.loop !== undefined);
     let hasWorked = false;
-    let found: Finding | undefined;
+    let found: AttemptResult | undefined;
     this.#enter(isResumed || goal.loop ? 'verifying' : 'planning');
 
     for (;;) {
@@ -66,7 +66,7 @@ export class Controller {
         this.#happen('stopped');
       }
 
-      const { signal, prompt, provider } = this.#presence;
+      const { signal, prompt, provider } = this.#options;
       found = await judgeAttempt({
         run,
         terms: this.#terms,
@@ -80,8 +80,8 @@ export class Controller {
       if (found.verdict === 'pass') return { ...judged('pass', found.reason), authority: found.authority };
 
       const diagnosis = diagnose(found, run.record, budget, isUnfinished);
-      const mustWait = diagnosis.happening === 'repair_granted' && hasWorked && (await this.#waitIfPaced());
-      this.#happen(mustWait ? 'waited' : diagnosis.happening);
+      const mustWait = diagnosis.event === 'repair_granted' && hasWorked && (await this.#waitIfPaced());
+      this.#happen(mustWait ? 'waited' : diagnosis.event);
       if ('outcome' in diagnosis) return diagnosis.outcome;
       hasWorked = false;
     }
@@ -92,13 +92,13 @@ export class Controller {
     this.#run.append({ type: 'phase', phase });
   }
 
-  #happen(happening: Happening): void {
-    const phase = nextPhase(this.#phase, happening);
+  #happen(event: PhaseEvent): void {
+    const phase = nextPhase(this.#phase, event);
     if (phase !== this.#phase) this.#enter(phase);
   }
 
   /** Undefined if the model should simply continue the work that a pause interrupted. */
-  #nextMessage(found: Finding | undefined): string | undefined {
+  #nextMessage(found: AttemptResult | undefined): string | undefined {
     const { entries } = this.#run;
     const told = entries.findLastIndex(({ type }) => type === 'user_message');
     const isNews = entries
@@ -129,17 +129,17 @@ export class Controller {
     const stopListening = run.listen(({ type }) => type === 'tool_started' && this.#happen('acted'));
     const timeUp = timeUpSignal(budget, run.record);
     const options = {
-      signal: AbortSignal.any([this.#presence.signal, timeUp]),
+      signal: AbortSignal.any([this.#options.signal, timeUp]),
       from: lastEntry(run.entries, 'user_message') ? 'moss' : 'user',
       beforeRequest: () => exhaustion(budget, run.record)?.reason,
     } as const;
     try {
-      this.#presence.onConversation?.(conversation);
+      this.#options.onConversation?.(conversation);
       return await (message === undefined
         ? conversation.resume(options)
         : conversation.send(message, options));
     } catch (error) {
-      if (this.#presence.signal.aborted || !timeUp.aborted) throw error;
+      if (this.#options.signal.aborted || !timeUp.aborted) throw error;
       return TIME_IS_UP;
     } finally {
       stopListening();
@@ -160,7 +160,7 @@ export class Controller {
     if (!isPaced(goal.loop)) return false;
     await awaitNextIteration(seals.workspace, goal.loop, {
       mostMs: timeLeftMs(this.#terms.budget, this.#run.record),
-      signal: this.#presence.signal,
+      signal: this.#options.signal,
       onWaiting: () => this.#run.append({ type: 'notice', text: 'Waiting for the next iteration.' }),
     });
     await refuseEditsInPause(this.#run.record, seals);

@@ -2,16 +2,16 @@
 import { plural } from '../../shared/text.ts';
 import { lastTurn } from '../conversation/history.ts';
 import { entriesOf, type Entry } from '../ledger/events.ts';
-import type { Budget } from '../ledger/events/task.ts';
+import type { Budget } from '../ledger/events/goal.ts';
 import { resumeCommand } from '../ledger/fold.ts';
 import { judged } from '../ledger/outcome.ts';
 import type { Outcome, RunRecord } from '../ledger/record.ts';
 import { exhaustion } from './budget.ts';
-import type { Finding } from './acceptance/finding.ts';
+import type { AttemptResult } from './acceptance/finding.ts';
 
 export type Diagnosis =
-  | { happening: 'repair_granted' | 'work_unfinished' }
-  | { happening: 'out_of_chances' | 'cannot_judge'; outcome: Outcome };
+  | { event: 'repair_granted' | 'work_unfinished' }
+  | { event: 'out_of_chances' | 'cannot_judge'; outcome: Outcome };
 
 /** Whether a pause interrupted the model, which may then finish its turn. */
 export function isWorkUnfinished(entries: readonly Entry[], isLoop: boolean): boolean {
@@ -30,7 +30,7 @@ export function isWorkUnfinished(entries: readonly Entry[], isLoop: boolean): bo
 }
 
 export function diagnose(
-  found: Finding,
+  found: AttemptResult,
   record: RunRecord,
   budget: Budget,
   isUnfinished: boolean,
@@ -40,11 +40,11 @@ export function diagnose(
   const unproven = { ...judged('inconclusive', reason), status: 'incomplete', authority } as const;
   if (obstacle) {
     const next = obstacle.next === undefined ? resume : `${obstacle.next.replace(/\.$/, '')}; then ${resume}`;
-    return { happening: 'cannot_judge', outcome: { ...unproven, exitCode: obstacle.exitCode, next } };
+    return { event: 'cannot_judge', outcome: { ...unproven, exitCode: obstacle.exitCode, next } };
   }
   if (found.isFinal) {
     return {
-      happening: 'out_of_chances',
+      event: 'out_of_chances',
       outcome: { ...judged(verdict, reason, `moss runs show ${record.runId}`), authority },
     };
   }
@@ -52,11 +52,11 @@ export function diagnose(
     const [flag, noun] = record.kind === 'loop' ? ['--max', 'iteration'] : ['--max-repairs', 'repair'];
     const after = record.repairs > 0 ? `After ${plural(record.repairs, noun)}: ` : '';
     const next = `${resume} ${flag} ${record.repairs + Math.max(budget.maxRepairs, 3)}`;
-    return { happening: 'out_of_chances', outcome: { ...judged(verdict, after + reason, next), authority } };
+    return { event: 'out_of_chances', outcome: { ...judged(verdict, after + reason, next), authority } };
   }
   const spent = exhaustion(budget, record);
-  if (!spent) return { happening: isUnfinished ? 'work_unfinished' : 'repair_granted' };
+  if (!spent) return { event: isUnfinished ? 'work_unfinished' : 'repair_granted' };
   const next =
     spent.raise === undefined ? 'Start the goal again without that budget.' : `${resume} ${spent.raise}`;
-  return { happening: 'out_of_chances', outcome: { ...unproven, reason: `${spent.reason} ${reason}`, next } };
+  return { event: 'out_of_chances', outcome: { ...unproven, reason: `${spent.reason} ${reason}`, next } };
 }

@@ -1,6 +1,6 @@
 import type { Check } from '../../shared/check/check.ts';
 import { refuse } from '../../shared/error.ts';
-import type { Budget } from '../ledger/events/task.ts';
+import type { Budget } from '../ledger/events/goal.ts';
 import type { ProviderMark } from './acceptance/provider.ts';
 
 export type { Budget };
@@ -30,11 +30,11 @@ export interface Goal {
   unprotect?: string[];
   budget?: Partial<Budget>;
   /** Makes it a loop: the acceptance runs first, and each repair is one iteration. */
-  loop?: Pace;
+  loop?: LoopWait;
 }
 
 /** What a loop waits for between iterations: whichever comes first. */
-export interface Pace {
+export interface LoopWait {
   everyMs?: number;
   watch?: string[];
 }

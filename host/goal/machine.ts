@@ -1,8 +1,8 @@
 // The phases of a goal, and what moves it between them. Only `passed`, from the controller's own
 // acceptance, leads to `accepted`: nothing that the model says or does is such an event.
-import type { Phase } from '../ledger/events/task.ts';
+import type { Phase } from '../ledger/events/goal.ts';
 
-export type Happening =
+export type PhaseEvent =
   /** The model called its first tool. */
   | 'acted'
   | 'stopped'
@@ -21,7 +21,7 @@ export type Happening =
 
 const AT_WORK = { stopped: 'verifying', gave_up: 'blocked' } as const;
 
-const TRANSITIONS: Record<Phase, Partial<Record<Happening, Phase>>> = {
+const TRANSITIONS: Record<Phase, Partial<Record<PhaseEvent, Phase>>> = {
   planning: { ...AT_WORK, acted: 'executing' },
   executing: AT_WORK,
   repairing: AT_WORK,
@@ -39,6 +39,6 @@ const TRANSITIONS: Record<Phase, Partial<Record<Happening, Phase>>> = {
 };
 
 /** An event that does not apply to the phase leaves it unchanged. */
-export function nextPhase(phase: Phase, happening: Happening): Phase {
-  return TRANSITIONS[phase][happening] ?? phase;
+export function nextPhase(phase: Phase, event: PhaseEvent): Phase {
+  return TRANSITIONS[phase][event] ?? phase;
 }

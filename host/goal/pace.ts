@@ -3,7 +3,7 @@ import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { filesUnder } from '../workspace/walk.ts';
-import type { Pace } from './goal.ts';
+import type { LoopWait } from './goal.ts';
 
 /** Polling also sees a path that is created or replaced later, and a network file system. */
 const POLL_MS = 300;
@@ -20,7 +20,7 @@ async function stampOf(workspace: string, watched: string[]): Promise<string> {
   return stamps.join('\n');
 }
 
-export const isPaced = (pace: Pace | undefined): pace is Pace =>
+export const isPaced = (pace: LoopWait | undefined): pace is LoopWait =>
   pace?.everyMs !== undefined || (pace?.watch ?? []).length > 0;
 
 /**
@@ -29,7 +29,7 @@ export const isPaced = (pace: Pace | undefined): pace is Pace =>
  */
 export async function awaitNextIteration(
   workspace: string,
-  { everyMs = Infinity, watch = [] }: Pace,
+  { everyMs = Infinity, watch = [] }: LoopWait,
   options: { mostMs: number; signal: AbortSignal; onWaiting: () => void },
 ): Promise<void> {
   const end = performance.now() + Math.min(everyMs, options.mostMs);

@@ -10,13 +10,13 @@ import { newRunId, Run } from '../ledger/run.ts';
 import { findRun } from '../ledger/store.ts';
 import { markOf, refuseOtherProvider } from './acceptance/ask-provider.ts';
 import { withLimits } from './budget.ts';
-import { Controller, type Presence } from './controller.ts';
+import { Controller, type ControllerOptions } from './controller.ts';
 import { DEFAULT_BUDGET, hasOwnAcceptance, validateGoal, type Budget, type Goal } from './goal.ts';
 import { EditedInPause, enforceSeals, refuseEditsInPause, sealGoal } from './seals/enforce.ts';
 import { describeSeals } from './seals/describe.ts';
 import { discardTerms, hasTerms, loadTerms, saveTerms, type Terms } from './terms.ts';
 
-export interface GoalOptions extends Presence {
+export interface GoalOptions extends ControllerOptions {
   listener?: Listener;
   /** Set by `runChild`. */
   child?: { id: string; parentId: string };

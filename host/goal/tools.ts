@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { resultOf } from '../check/round.ts';
 import { defineTool, type Tool, type ToolContext, type ToolResult } from '../conversation/tool.ts';
 import { lastEntry } from '../ledger/events.ts';
-import type { Clause } from '../ledger/events/task.ts';
+import type { Clause } from '../ledger/events/goal.ts';
 import type { Verdict } from '../ledger/record.ts';
 import { shellTools } from '../tools/shell/tools.ts';
 import { contractOf, judgeContract } from './acceptance/contract.ts';

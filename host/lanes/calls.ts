@@ -14,9 +14,9 @@ import type { Member } from './members.ts';
 import { sendMessage } from './messages.ts';
 import { listPeers } from './presence.ts';
 import { laneNamed, openLanes, type Lane } from './roster.ts';
-import { rowsOf, treeOf } from './status.ts';
+import { rowsOf, treeOf } from './tree.ts';
 import { POLL_MS, type Team } from './team.ts';
-import type { AssignmentInput, MemberInput, SubagentInput, WaitInput } from './tools.ts';
+import type { AssignmentInput, MemberInput, SubagentInput, WaitInput } from './inputs.ts';
 
 const MAIL_WAIT_SECONDS = 60;
 

@@ -15,13 +15,13 @@ import { resolveEntry } from '../tools/files/path.ts';
 import type { Orders } from './orders.ts';
 import { describeEnd, type Lane } from './roster.ts';
 
-export interface Host {
+export interface LaneParent {
   agent: Agent;
   /** Its policy and model, as they are when a lane starts, are what the lane narrows and uses. */
   conversation: Conversation;
 }
 
-export interface Ending {
+export interface LaneResult {
   state: LaneEnd;
   reason: string;
   report: string;
@@ -36,7 +36,7 @@ const COPY_PROMPT =
   'The workspace is your own copy, without the files that git ignores. moss merges your changes back: do not commit, and stay inside it.';
 
 /** An acceptance needs a copy too: its seals would otherwise undo the parent's own edits to a test. */
-function needsCopy({ conversation }: Host, { member, role }: Orders): boolean {
+function needsCopy({ conversation }: LaneParent, { member, role }: Orders): boolean {
   const policy = narrow(conversation.policy, role.limits);
   const isFrozen =
     confinementOf(policy) === 'read-only' ||
@@ -75,10 +75,10 @@ function stateOf({ verdict, status, authority }: RunRecord): LaneEnd {
 
 /** The parent's rules and seals decide each path, whatever the lane's shell did in its copy. */
 async function bringHome(
-  { conversation }: Host,
+  { conversation }: LaneParent,
   worktree: string,
   { record }: ChildResult,
-): Promise<Partial<Ending>> {
+): Promise<Partial<LaneResult>> {
   const { run, policy } = conversation;
   const changes = await changesInWorktree(worktree, storedChild(run.workspace, record.runId)?.entries ?? []);
   if (changes.size === 0) return { reason: 'It left no change to merge.', isSpent: true };
@@ -109,11 +109,11 @@ async function bringHome(
 
 /** `earlier` are the lanes whose reports it gets. Undefined where the signal paused it. */
 export async function runLane(
-  host: Host,
+  host: LaneParent,
   orders: Orders,
   earlier: Lane[],
   signal: AbortSignal,
-): Promise<Ending | undefined> {
+): Promise<LaneResult | undefined> {
   const { conversation } = host;
   const { run } = conversation;
   const worktree = worktreeOf(run.workspace, orders.worktreeId);

@@ -1,6 +1,6 @@
 // The part of lanes that every conversation loads: a mailbox and the tools' names. The rest loads on first use.
 import type { Agent } from '../conversation/agent.ts';
-import type { Conversation, Sideline } from '../conversation/conversation.ts';
+import type { Conversation, BackgroundWork } from '../conversation/conversation.ts';
 import type { Tool } from '../conversation/tool.ts';
 import { inboxOf } from '../goal/mailbox.ts';
 import { announcePresence } from './presence.ts';
@@ -11,7 +11,7 @@ import { laneTools } from './tools.ts';
 
 const attached = new WeakMap<Conversation, Lanes>();
 
-export class Lanes implements Sideline {
+export class Lanes implements BackgroundWork {
   readonly #agent: Agent;
   readonly #conversation: Conversation;
   readonly #roles: Role[];
@@ -61,7 +61,7 @@ export function prepareLanes(definitions: RoleDefinition[]): {
     const lanes = new Lanes(agent, conversation, roles);
     attached.set(conversation, lanes);
     conversation.addTools(rest);
-    conversation.addSideline(lanes);
+    conversation.addBackgroundWork(lanes);
     if (conversation.run.record.parentId === null) announcePresence(conversation.run);
   }
   return { tools: starters, attach };

@@ -1,13 +1,13 @@
 // A child run that watches the work. The run never waits for it, and it speaks only when the work has drifted.
 import * as z from 'zod';
-import type { Conversation, Sideline } from '../conversation/conversation.ts';
+import type { Conversation, BackgroundWork } from '../conversation/conversation.ts';
 import { shorten } from '../conversation/output.ts';
 import { defineTool, type Tool } from '../conversation/tool.ts';
 import { messageOf } from '../../shared/error.ts';
 import { entriesOf, type Entry } from '../ledger/events.ts';
 import { enrolChild, runChild, type ChildSpec } from '../goal/child/child.ts';
 import { LONGEST_MAIL, postMail } from '../goal/mailbox.ts';
-import type { Host } from './lane.ts';
+import type { LaneParent } from './lane.ts';
 
 const NAME = 'observer';
 const NOTE = 'Observer: ';
@@ -61,15 +61,15 @@ function concernTool({ run }: Conversation): Tool {
   });
 }
 
-export class Observer implements Sideline {
-  readonly #host: Host;
+export class Observer implements BackgroundWork {
+  readonly #host: LaneParent;
   readonly #stop = new AbortController();
   readonly #stopListening: () => void;
   /** What has happened since it last looked. Steps pile up here while it thinks. */
   readonly #unseen: string[] = [];
   #watching: Promise<void> | undefined;
 
-  constructor(host: Host) {
+  constructor(host: LaneParent) {
     this.#host = host;
     const { run } = host.conversation;
     if (run.entries.some(({ type }) => type === 'user_message'))

@@ -9,7 +9,7 @@ import type { Run } from '../ledger/run.ts';
 import { enrolChild } from '../goal/child/child.ts';
 import { ancestorsOf } from '../goal/child/account.ts';
 import { hasWorktree, removeWorktree, worktreeOf } from '../goal/child/worktree.ts';
-import { runLane, type Ending, type Host } from './lane.ts';
+import { runLane, type LaneResult, type LaneParent } from './lane.ts';
 import { orderMembers, type Member } from './members.ts';
 import { loadOrders, saveOrders } from './orders.ts';
 import { findRole, type Role } from './roles.ts';
@@ -26,7 +26,7 @@ export interface WaitOptions {
 }
 
 export class Team {
-  readonly #host: Host;
+  readonly #host: LaneParent;
   readonly #run: Run;
   readonly #roles: Role[];
   readonly #running = new Map<string, { stop: AbortController; done: Promise<void> }>();
@@ -35,7 +35,7 @@ export class Team {
   readonly #stopListening: () => void;
   #isClosed = false;
 
-  constructor(host: Host, roles: Role[]) {
+  constructor(host: LaneParent, roles: Role[]) {
     this.#host = host;
     this.#run = host.conversation.run;
     this.#roles = roles;
@@ -197,7 +197,7 @@ export class Team {
     }
   }
 
-  #end({ id, name }: Lane, { state, reason, report, hasMerged }: Ending): void {
+  #end({ id, name }: Lane, { state, reason, report, hasMerged }: LaneResult): void {
     const run = this.#run;
     const clipped = clipOutput(report, run.dir, LONGEST_REPORT);
     run.append({ type: 'lane_ended', childId: id, name, state, reason, report: clipped });

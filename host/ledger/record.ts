@@ -31,39 +31,39 @@ export interface CriterionResult {
 }
 
 /** Something that kept an attempt from passing, or that a reader of its verdict should know. */
-export type Gate = GateKind & { reason: string };
-
-type GateKind =
+export type Gate = { reason: string } &
   /** A sealed file, the evidence or the run's log was changed. */
-  | { gate: 'acceptance' | 'ledger'; kind: 'tampered' }
-  /** The build that was measured is no longer the one in the workspace. */
-  | { gate: 'acceptance'; kind: 'stale' }
-  /** The user sealed the files again at a resume. */
-  | { gate: 'acceptance'; kind: 'resealed' }
-  /** It passed, though the model changed no file. */
-  | { gate: 'acceptance'; kind: 'unchanged' }
-  /** It passed, though the same build failed earlier. */
-  | { gate: 'acceptance'; kind: 'failed_before' }
-  /** The acceptance runs a script that did not exist when the goal began. */
-  | { gate: 'acceptance'; kind: 'unsealed' }
-  /** The acceptance passed, and the holdout did not. */
-  | { gate: 'holdout'; kind: 'failed' }
-  /** Code from outside moss read the figures or gave the verdict. */
-  | { gate: 'parser' | 'provider'; kind: 'supplied' }
-  /** A process was still running on the board after its job was stopped. */
-  | { gate: 'cleanup'; kind: 'survivor' }
-  /** The reviewer could not read some files, because they are not text. */
-  | { gate: 'review'; kind: 'unread' }
-  /** The review ran in a shell that moss started, so it does not count. */
-  | { gate: 'review'; kind: 'unrecorded' }
-  /** Evolve did not start, because the repository has uncommitted changes. */
-  | { gate: 'evolve'; kind: 'dirty_tree' }
-  /** Evolve did not start, because the project's tests already fail. */
-  | { gate: 'evolve'; kind: 'red_start' }
-  /** Evolve stopped after too many failures. */
-  | { gate: 'evolve'; kind: 'repeated_failure' }
-  /** Evolve stopped at something that only a person can settle. */
-  | { gate: 'evolve'; kind: 'needs_person' };
+  (
+    | { gate: 'acceptance' | 'ledger'; kind: 'tampered' }
+    /** The build that was measured is no longer the one in the workspace. */
+    | { gate: 'acceptance'; kind: 'stale' }
+    /** The user sealed the files again at a resume. */
+    | { gate: 'acceptance'; kind: 'resealed' }
+    /** It passed, though the model changed no file. */
+    | { gate: 'acceptance'; kind: 'unchanged' }
+    /** It passed, though the same build failed earlier. */
+    | { gate: 'acceptance'; kind: 'failed_before' }
+    /** The acceptance runs a script that did not exist when the goal began. */
+    | { gate: 'acceptance'; kind: 'unsealed' }
+    /** The acceptance passed, and the holdout did not. */
+    | { gate: 'holdout'; kind: 'failed' }
+    /** Code from outside moss read the figures or gave the verdict. */
+    | { gate: 'parser' | 'provider'; kind: 'supplied' }
+    /** A process was still running on the board after its job was stopped. */
+    | { gate: 'cleanup'; kind: 'survivor' }
+    /** The reviewer could not read some files, because they are not text. */
+    | { gate: 'review'; kind: 'unread' }
+    /** The review ran in a shell that moss started, so it does not count. */
+    | { gate: 'review'; kind: 'unrecorded' }
+    /** Evolve did not start, because the repository has uncommitted changes. */
+    | { gate: 'evolve'; kind: 'dirty_tree' }
+    /** Evolve did not start, because the project's tests already fail. */
+    | { gate: 'evolve'; kind: 'red_start' }
+    /** Evolve stopped after too many failures. */
+    | { gate: 'evolve'; kind: 'repeated_failure' }
+    /** Evolve stopped at something that only a person can settle. */
+    | { gate: 'evolve'; kind: 'needs_person' }
+  );
 
 export interface Outcome {
   status: Exclude<RunStatus, 'running'>;

@@ -17,7 +17,7 @@ const GITLINK = '160000';
 const LARGEST_SNIFFED_BYTES = 16 * 2 ** 20;
 
 /** By default: all that is not committed, untracked files included. At most one may be set. */
-export interface Scope {
+export interface DiffScope {
   commit?: string;
   /** All since the branch left this one, committed or not. */
   base?: string;
@@ -51,7 +51,7 @@ async function commitCalled(repository: Repository, name: string): Promise<strin
   refuse(`"${name}" is no commit in this repository.`, 'git log --oneline');
 }
 
-async function endsOf(scratch: Repository, { commit, base, staged }: Scope): Promise<[string, string]> {
+async function endsOf(scratch: Repository, { commit, base, staged }: DiffScope): Promise<[string, string]> {
   if ([commit !== undefined, base !== undefined, staged].filter(Boolean).length > 1)
     refuse('Give only one of --commit, --base and --staged.');
   const orNothing = async (name: string): Promise<string> =>
@@ -77,7 +77,7 @@ async function compare(scratch: Repository, ends: [string, string]): Promise<[Ch
   return [{ hash, tree: ends[1], files: changed.map(({ path }) => path) }, changed];
 }
 
-export function readChange(repository: Repository, scope: Scope): Promise<Change> {
+export function readChange(repository: Repository, scope: DiffScope): Promise<Change> {
   return repository.inScratch(async (scratch) => (await compare(scratch, await endsOf(scratch, scope)))[0]);
 }
 
@@ -89,7 +89,7 @@ async function isText(scratch: Repository, { blob }: ChangedFile): Promise<boole
   return nuls === 0 || (isUtf8(bytes) && nuls * 10 < bytes.length);
 }
 
-export function readDiff(repository: Repository, scope: Scope): Promise<Diff> {
+export function readDiff(repository: Repository, scope: DiffScope): Promise<Diff> {
   return repository.inScratch(async (scratch) => {
     const ends = await endsOf(scratch, scope);
     const [change, changed] = await compare(scratch, ends);

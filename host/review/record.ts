@@ -7,7 +7,7 @@ import { plural } from '../../shared/text.ts';
 import { configDir } from '../config/folder.ts';
 import { readJsonFile, writeJsonFile } from '../config/json-file.ts';
 import { signatureOf, storedUserKey, userKey } from '../config/user-key.ts';
-import { readChange, type Change, type Scope } from './diff.ts';
+import { readChange, type Change, type DiffScope } from './diff.ts';
 import { Repository } from './repository.ts';
 
 const FORMAT = { version: 1 };
@@ -101,7 +101,7 @@ function loadReview(root: string, hash: string): Review | undefined {
 /** The change as it stands, and the review of exactly that, if there is one. Needs no model. */
 export async function findReview(
   workspace: string,
-  scope: Scope = {},
+  scope: DiffScope = {},
 ): Promise<{ change: Change; review?: Review }> {
   const repository = await Repository.around(workspace);
   const change = await readChange(repository, scope);
@@ -111,7 +111,7 @@ export async function findReview(
 /** `number` counts from 1. */
 export async function dismissFinding(
   workspace: string,
-  scope: Scope,
+  scope: DiffScope,
   number: string,
   reason: string,
 ): Promise<Review> {

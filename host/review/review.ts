@@ -8,12 +8,12 @@ import type { Outcome, RunRecord, Gate } from '../ledger/record.ts';
 import { Run } from '../ledger/run.ts';
 import type { GoalOptions } from '../goal/pursue.ts';
 import { nameSome } from '../goal/seals/describe.ts';
-import { readChange, readDiff, type Scope } from './diff.ts';
+import { readChange, readDiff, type DiffScope } from './diff.ts';
 import { countFindings, isBlocking, type Review, saveReview, withEarlier } from './record.ts';
 import { Repository } from './repository.ts';
-import { describeFinding, describeShortfall, judgeDiff, partsOf, type Judgement } from './reviewer.ts';
+import { describeFinding, describeShortfall, judgeDiff, partsOf, type DiffJudgement } from './reviewer.ts';
 
-export interface ReviewOptions extends GoalOptions, Scope {
+export interface ReviewOptions extends GoalOptions, DiffScope {
   /** What the change is meant to do, or what to look at most. */
   focus?: string;
 }
@@ -30,7 +30,10 @@ const isInModelsShell = (): boolean =>
 
 const MEND = 'Mend them, then review again. If one is wrong: moss review dismiss NUMBER --reason "why"';
 
-function outcomeOf({ findings, files, hash }: Review, { shortfall, findings: fresh }: Judgement): Outcome {
+function outcomeOf(
+  { findings, files, hash }: Review,
+  { shortfall, findings: fresh }: DiffJudgement,
+): Outcome {
   const isOnlyEarlier = findings.some(isBlocking) && !fresh.some(isBlocking);
   const earlier = isOnlyEarlier ? ' An earlier review of this diff found what fails it.' : '';
   const reason = `${plural(files.length, 'file')} in diff ${hash.slice(0, 12)}: ${countFindings(findings)}.${earlier}`;

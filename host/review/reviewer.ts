@@ -10,8 +10,34 @@ import type { GoalOptions } from '../goal/pursue.ts';
 import { nameSome } from '../goal/seals/describe.ts';
 import { toolsIn } from '../policy/tools.ts';
 import type { Diff } from './diff.ts';
-import { splitDiff } from './parts.ts';
 import { findingSchema, type KeptFinding, type ReviewFinding, SEVERITIES } from './record.ts';
+
+/** Packs pieces into as few texts as their order allows. */
+function pack(pieces: string[], longest: number): string[] {
+  const packed: string[] = [];
+  for (const piece of pieces) {
+    const last = packed.at(-1);
+    if (last !== undefined && last.length + piece.length <= longest) packed[packed.length - 1] += piece;
+    else packed.push(piece);
+  }
+  return packed;
+}
+
+function splitFile(text: string, longest: number): string[] {
+  if (text.length <= longest) return [text];
+  const heading = `${text.slice(0, Math.min(text.indexOf('\n'), longest / 4))} (continued)\n`;
+  const room = longest - heading.length - 1;
+  const lines = text.match(new RegExp(`[^\\n]{1,${Math.floor(room / 2)}}\\n?|\\n`, 'gu')) ?? [];
+  return pack(lines, room).map((piece, index) => (index === 0 ? '' : heading) + piece);
+}
+
+/** Cuts a diff into parts that hold all of it: between files where it can, and otherwise between lines. */
+export function splitDiff(diff: string, longest: number): string[] {
+  return pack(
+    diff.split(/(?<=\n)(?=diff --git )/).flatMap((file) => splitFile(file, longest)),
+    longest,
+  );
+}
 
 const LONGEST_PART = 200_000;
 const MOST_PARTS = 40;
@@ -34,7 +60,7 @@ export interface Request {
   notes: string[];
 }
 
-export interface Judgement {
+export interface DiffJudgement {
   summary: string;
   /** The gravest first. */
   findings: ReviewFinding[];
@@ -99,7 +125,11 @@ async function reviewPart(
   return [record, submitted];
 }
 
-export async function judgeDiff(parent: Parent, request: Request, options: GoalOptions): Promise<Judgement> {
+export async function judgeDiff(
+  parent: Parent,
+  request: Request,
+  options: GoalOptions,
+): Promise<DiffJudgement> {
   const submissions: Submission[] = [];
   let shortfall: RunRecord | undefined;
   for (const index of request.parts.keys()) {

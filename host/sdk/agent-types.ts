@@ -1,7 +1,7 @@
 import type { MemoryStore } from '../extensions/memory/store.ts';
 import type { ApprovalRequest } from '../ledger/events/conversation.ts';
 import type { LaneEnd } from '../ledger/events/lanes.ts';
-import type { Budget } from '../ledger/events/task.ts';
+import type { Budget } from '../ledger/events/goal.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import type { VerdictProvider } from '../goal/acceptance/provider.ts';
 import type { BoardOptions } from './boards.ts';

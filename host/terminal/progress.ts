@@ -1,6 +1,6 @@
 // Where a goal or a check stands: a pure fold over its events.
 import type { Entry } from '../ledger/events.ts';
-import { type Phase, describeClause } from '../ledger/events/task.ts';
+import { type Phase, describeClause } from '../ledger/events/goal.ts';
 import type { CriterionResult } from '../ledger/record.ts';
 
 export interface Progress {

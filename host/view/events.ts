@@ -1,7 +1,7 @@
 // The words for every event. The switch has no default, so a new event does not compile until it is described.
 import { plural } from '../../shared/text.ts';
 import type { Entry, LiveEvent } from '../ledger/events.ts';
-import { describeClause, type Phase } from '../ledger/events/task.ts';
+import { describeClause, type Phase } from '../ledger/events/goal.ts';
 import type { Style } from './colour.ts';
 import { DOT, oneLine } from './line.ts';
 

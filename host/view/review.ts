@@ -1,12 +1,12 @@
 // What `moss review` and `moss review check` share: their scope, and how findings are shown.
 import { harmless, shellWord } from '../../shared/text.ts';
-import type { Scope } from '../review/diff.ts';
+import type { DiffScope } from '../review/diff.ts';
 import type { Review } from '../review/record.ts';
 import { paint } from './colour.ts';
 
 const COLOURS = { critical: 'red', important: 'yellow', suggestion: 'dim' } as const;
 
-export function reviewCommand({ commit, base, staged }: Scope): string {
+export function reviewCommand({ commit, base, staged }: DiffScope): string {
   if (commit !== undefined) return `moss review --commit ${shellWord(commit)}`;
   if (base !== undefined) return `moss review --base ${shellWord(base)}`;
   return staged ? 'moss review --staged' : 'moss review';

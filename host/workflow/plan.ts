@@ -10,7 +10,16 @@ import { readJsonFile, readTextFile } from '../config/json-file.ts';
 import { onlyDevice, selectDevices } from '../device/registry/select.ts';
 import { validateGoal, type Goal } from '../goal/goal.ts';
 import { findCycle } from './order.ts';
-import { repeatedKeyIn } from './repeated-key.ts';
+import { LineCounter, parseDocument } from 'yaml';
+
+/** JSON.parse keeps the last of two equal keys, which would silently drop an acceptance. */
+function repeatedKeyIn(json: string): { key: string; line: number } | undefined {
+  const lineCounter = new LineCounter();
+  const { errors } = parseDocument(json, { lineCounter, prettyErrors: false, logLevel: 'error' });
+  const offset = errors.find(({ code }) => code === 'DUPLICATE_KEY')?.pos[0];
+  if (offset === undefined) return undefined;
+  return { key: /"([^"]*)"/.exec(json.slice(offset))?.[1] ?? '', line: lineCounter.linePos(offset).line };
+}
 
 const PLAN_FORMAT = 1;
 const MOST_STEPS = 200;

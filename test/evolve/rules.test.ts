@@ -24,16 +24,16 @@ describe("evolve's rules", () => {
       })),
       ...['fell_short', 'needs_person', 'found_nothing', 'overtaken'].map((type) => ({ type, reason: '' })),
     ];
-    const happening = fc.oneof(
+    const event = fc.oneof(
       { arbitrary: fc.constantFrom<any>(...usual), weight: 6 },
       fc.constantFrom<any>(...rare),
     );
     let commits = 0;
     fc.assert(
-      fc.property(fc.array(happening, { minLength: 150, maxLength: 200 }), (happenings) => {
+      fc.property(fc.array(event, { minLength: 150, maxLength: 200 }), (events) => {
         let state = START;
         const steps: string[] = [];
-        for (const one of happenings) {
+        for (const one of events) {
           const next = advance(state, one, RULES);
           if (next.stage !== state.stage) steps.push(`${state.stage.phase} ${one.type}`);
           if (next.stage.phase === 'building')

@@ -4,7 +4,7 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import { loadSettings } from '../../host/config/settings.ts';
 import { expand } from '../../host/extensions/commands.ts';
-import { parseMarkdown } from '../../host/extensions/front-matter.ts';
+import { parseMarkdown } from '../../host/extensions/markdown-files.ts';
 import { loadExtensions } from '../../host/extensions/load.ts';
 import { appliesTo } from '../../host/extensions/rules.ts';
 import { chatUser } from '../support/chat.ts';

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { treeOf } from '../../host/lanes/status.ts';
+import { treeOf } from '../../host/lanes/tree.ts';
 import { pursueGoal } from '../../host/goal/pursue.ts';
 import { NEVER } from '../support/chat.ts';
 import { shell, write } from '../support/goal.ts';

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { rewind } from '../../host/conversation/rewind.ts';
 import { teamOf } from '../../host/lanes/lanes.ts';
-import { treeOf } from '../../host/lanes/status.ts';
+import { treeOf } from '../../host/lanes/tree.ts';
 import { judged } from '../../host/ledger/outcome.ts';
 import { NEVER } from '../support/chat.ts';
 import { write } from '../support/goal.ts';

@@ -107,7 +107,7 @@ export function createAgent(settings: Settings, options: AgentOptions = {}): Con
     lanes.attach(agent, conversation);
     if (options.observe && spec.run.record.parentId === null) {
       const { Observer } = await import('../../lanes/observer.ts');
-      conversation.addSideline(new Observer({ agent, conversation }));
+      conversation.addBackgroundWork(new Observer({ agent, conversation }));
     }
     return conversation;
   }

@@ -2,7 +2,6 @@
 import type { Settings } from '../../config/settings.ts';
 import { type Additions, extend, type Setting } from '../../extensions/extend.ts';
 import { HOOK_EVENTS, matches } from '../../extensions/hooks/hook.ts';
-import { Session } from '../../extensions/hooks/session.ts';
 import { loadExtensions, loadHooks } from '../../extensions/load.ts';
 import { embedderFor } from '../../extensions/memory/embeddings.ts';
 import { userMemory, workspaceMemory } from '../../extensions/memory/folder.ts';
@@ -11,6 +10,7 @@ import type { MemoryStore } from '../../extensions/memory/store.ts';
 import type { Extensions, Plugin } from '../../extensions/plugin.ts';
 import type { Run } from '../../ledger/run.ts';
 import { hookHost } from './hook-shell.ts';
+import { HookSession } from '../../extensions/hooks/session.ts';
 
 export { HOOK_EVENTS };
 
@@ -26,7 +26,7 @@ export interface ExtensionOptions {
 }
 
 /** A session outlasts its agent, which is made anew when the user picks another model. */
-const sessions = new WeakMap<Run, Session>();
+const sessions = new WeakMap<Run, HookSession>();
 
 export class Extender {
   readonly #settings: Settings;
@@ -57,10 +57,10 @@ export class Extender {
     return () => session.settled();
   }
 
-  #sessionOf(run: Run): Session {
+  #sessionOf(run: Run): HookSession {
     const hooks = [...this.#plugins.flatMap((plugin) => plugin.hooks ?? []), ...this.#declaredHooks];
     const session =
-      sessions.get(run) ?? new Session(run, hookHost(this.#settings, hooks, this.#options.onWarning));
+      sessions.get(run) ?? new HookSession(run, hookHost(this.#settings, hooks, this.#options.onWarning));
     sessions.set(run, session);
     return session;
   }

@@ -1,6 +1,6 @@
 // The lanes of a session's conversation, or of the goal that is under way.
 import { teamOf } from '../../lanes/lanes.ts';
-import { describeCost, rowsOf, treeOf } from '../../lanes/status.ts';
+import { describeCost, rowsOf, treeOf } from '../../lanes/tree.ts';
 import { findRun } from '../../ledger/store.ts';
 import type { ChatSession } from './session.ts';
 

@@ -2,7 +2,7 @@
 import type { Command } from 'commander';
 import { refuse } from '../../../shared/error.ts';
 import { shellWord } from '../../../shared/text.ts';
-import { type Pace, validateGoal } from '../../goal/goal.ts';
+import { type LoopWait, validateGoal } from '../../goal/goal.ts';
 import { isSettled } from '../../goal/pursue.ts';
 import { findResumable } from '../../goal/resumable.ts';
 import { resumeCommand as nextCommand } from '../../ledger/fold.ts';
@@ -29,7 +29,7 @@ export interface GoalFlags extends ResumeFlags, BoardFlags, SealFlags {
   resume?: string | true;
   workflow?: string;
   /** Set by `moss loop`. */
-  loop?: Pace;
+  loop?: LoopWait;
 }
 
 /** These are the run's terms, which a resume cannot change. */

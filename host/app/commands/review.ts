@@ -1,13 +1,13 @@
 // `moss review` and /review.
 import type { Command } from 'commander';
 import type { Listener } from '../../ledger/events.ts';
-import type { Scope } from '../../review/diff.ts';
+import type { DiffScope } from '../../review/diff.ts';
 import type { reviewChange } from '../../review/review.ts';
 import { awaitingHooks } from '../verdict-hooks.ts';
 import { addAgentFlags, type AgentFlags } from './agent-flags.ts';
 import type { GoalFrontEnd } from './front-end.ts';
 
-export type ReviewFlags = AgentFlags & Scope & { focus?: string; json?: boolean };
+export type ReviewFlags = AgentFlags & DiffScope & { focus?: string; json?: boolean };
 
 export function addScopeFlags(command: Command): Command {
   return command

@@ -7,11 +7,11 @@ import { detachmentOf } from '../../ledger/detached.ts';
 import { ownerOf } from '../../ledger/owner.ts';
 import type { RunRecord } from '../../ledger/record.ts';
 import { loadRun } from '../../ledger/store.ts';
-import type { Attendance } from '../../check/measure/measure.ts';
+import type { RoundControls } from '../../check/measure/measure.ts';
 import { progressOf } from '../../check/round.ts';
 import { resumeCheck } from '../../check/run.ts';
 
-type Waiting = Pick<Attendance, 'signal' | 'prompt'>;
+type Waiting = Pick<RoundControls, 'signal' | 'prompt'>;
 
 async function outwait(device: string, job: string, until: number, waiting: Waiting): Promise<void> {
   const redial = { signal: waiting.signal, patienceMs: until - Date.now() };

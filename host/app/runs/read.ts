@@ -1,6 +1,6 @@
 // Finding the runs that a workspace has stored. None of this needs a model or a board.
 import { Exit, MossError } from '../../../shared/error.ts';
-import { TASKS } from '../../goal/resumable.ts';
+import { GOAL_RUNS } from '../../goal/resumable.ts';
 import { listRecords } from '../../ledger/listing.ts';
 import type { RunRecord } from '../../ledger/record.ts';
 import { type RunFilter, type StoredRun, findRun, storedRuns } from '../../ledger/store.ts';
@@ -15,7 +15,7 @@ export interface RunQuery extends RunFilter {
 }
 
 function filterOf({ tasksOnly, ...filter }: RunQuery): RunFilter {
-  return { ...filter, kind: filter.kind ?? (tasksOnly ? TASKS.kind : undefined) };
+  return { ...filter, kind: filter.kind ?? (tasksOnly ? GOAL_RUNS.kind : undefined) };
 }
 
 /** Newest first. A damaged run is a warning, and hides no other. */

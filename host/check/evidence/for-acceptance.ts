@@ -16,7 +16,7 @@ import { type BoardResult, progressOf, resultOf } from '../round.ts';
 import { changedFiles } from './verify.ts';
 import { isInside } from '../../../shared/paths.ts';
 
-export interface Handover {
+export interface EvidenceFile {
   /** The value for MOSS_EVIDENCE. The file is always there, if only to say why it holds no measurement. */
   path: string;
   /** The round that was handed over: who defined it, its check and its devices. */
@@ -107,7 +107,10 @@ function absenceIn(run: Run): string {
  * Call just before each acceptance command. Only the latest measurement of the current build is used: if it
  * crashed or was cut short, an earlier one does not replace it.
  */
-export async function writeEvidence(run: Run, { signal }: { signal?: AbortSignal } = {}): Promise<Handover> {
+export async function writeEvidence(
+  run: Run,
+  { signal }: { signal?: AbortSignal } = {},
+): Promise<EvidenceFile> {
   const round = await latestOfCurrentBuild(run, signal);
   const described: (object | string)[] = round ? [] : [absenceIn(run)];
   for (const board of round ? resultOf(run.entries, round).boards : []) {

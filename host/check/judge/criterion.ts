@@ -4,7 +4,7 @@ import { didYouMean } from '../../../shared/spelling.ts';
 import { shortfallOf } from '../definition/criterion.ts';
 import { provenFigure } from './summaries.ts';
 import { brokenSensor, doubtOf } from './doubt.ts';
-import type { Scope } from './figure.ts';
+import type { CriterionScope } from './figure.ts';
 import { deathOf, type Finding, findingOf, nameOf, silenceOf } from './finding.ts';
 import { findingOfFrames, heardSilenceOf } from './lateness.ts';
 import { selectSeries } from './select.ts';
@@ -23,7 +23,7 @@ function listed(names: string[]): string {
 }
 
 /** Says which samples did come, since the cause is often a misspelt name or a statistic that the log lacks. */
-export function absenceOf(timeline: Timeline, scope: Scope): Finding {
+export function absenceOf(timeline: Timeline, scope: CriterionScope): Finding {
   const { criterion, supply, interval } = scope;
   const { metric, series } = criterion;
   const doubt = doubtOf(timeline, scope, []);
@@ -52,7 +52,12 @@ export function absenceOf(timeline: Timeline, scope: Scope): Finding {
   };
 }
 
-function findingOfFigure(timeline: Timeline, series: Series, scope: Scope, { hasSlowFirst }: Pace): Finding {
+function findingOfFigure(
+  timeline: Timeline,
+  series: Series,
+  scope: CriterionScope,
+  { hasSlowFirst }: Pace,
+): Finding {
   const of = (samples: Series): Finding => {
     const figure = provenFigure(timeline, samples, scope);
     return 'problem' in figure ? inconclusive(figure.problem) : findingOf(figure, series, scope);
@@ -67,7 +72,7 @@ function findingOfFigure(timeline: Timeline, series: Series, scope: Scope, { has
       );
 }
 
-function judgeSeries(timeline: Timeline, series: Series, shared: Scope): Finding {
+function judgeSeries(timeline: Timeline, series: Series, shared: CriterionScope): Finding {
   if (series.times.length === 0) {
     const reason = `${nameOf(shared, series)} never reported a rate, while other series did.`;
     return { result: 'fail', observed: null, reason, isSilent: true };
@@ -89,7 +94,7 @@ function judgeSeries(timeline: Timeline, series: Series, shared: Scope): Finding
     : silence;
 }
 
-export function judgeCriterion(timeline: Timeline, scope: Scope): Finding {
+export function judgeCriterion(timeline: Timeline, scope: CriterionScope): Finding {
   const { criterion, supply, interval } = scope;
   const death = deathOf(timeline, scope);
   if (death) return death;

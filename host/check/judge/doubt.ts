@@ -6,7 +6,7 @@ import { LONGEST_LINE } from '../../../shared/parsers/parser.ts';
 import { harmless } from '../../../shared/text.ts';
 import { formatFigure } from '../definition/criterion-text.ts';
 import { shortfallOf } from '../definition/criterion.ts';
-import { percentile, type Scope, SENSOR_HOLDS_MS } from './figure.ts';
+import { percentile, type CriterionScope, SENSOR_HOLDS_MS } from './figure.ts';
 import { isNamed } from './select.ts';
 import { type Series, sliceOf, type Timeline } from './series/series.ts';
 
@@ -16,7 +16,7 @@ const quoted = (text: string): string => (text === '' ? '' : `: "${harmless(text
 
 function marksOf(
   timeline: Timeline,
-  { criterion, supply, interval, hasWarmup, isFirstRules }: Scope,
+  { criterion, supply, interval, hasWarmup, isFirstRules }: CriterionScope,
   mark: string,
 ): Marked[] {
   // A bad value does not start the interval, so early ones lie before it. They still count unless there is a warm-up. A
@@ -40,7 +40,7 @@ function describeImpossible(metric: string, value: number): string {
 }
 
 /** Lines of an unknown kind matter only where, taken as samples, they would break the bound. */
-function unreadDoubt(marks: Marked[], { criterion, supply }: Scope): string | undefined {
+function unreadDoubt(marks: Marked[], { criterion, supply }: CriterionScope): string | undefined {
   const { metric, stat, series } = criterion;
   if (supply.isOwn || stat === 'count') return undefined;
   const shortfall = shortfallOf(criterion);
@@ -66,7 +66,7 @@ function unreadDoubt(marks: Marked[], { criterion, supply }: Scope): string | un
   return undefined;
 }
 
-export function doubtOf(timeline: Timeline, scope: Scope, chosen: Series[]): string | undefined {
+export function doubtOf(timeline: Timeline, scope: CriterionScope, chosen: Series[]): string | undefined {
   const { metric, stat } = scope.criterion;
   // When frames are counted, the `fps` that a program prints is ignored, unless it belongs to another stream.
   const isCounted = (name: string): boolean =>
@@ -103,7 +103,10 @@ export function doubtOf(timeline: Timeline, scope: Scope, chosen: Series[]): str
 }
 
 /** A sensor that leaves its range is broken, so that neither its good readings nor its bad ones prove anything. */
-export function brokenSensor(series: Series, { supply, interval, isFirstRules }: Scope): string | undefined {
+export function brokenSensor(
+  series: Series,
+  { supply, interval, isFirstRules }: CriterionScope,
+): string | undefined {
   if (supply.source !== 'board' || isFirstRules) return undefined;
   const [low, high] = possibleRange(series.metric);
   const { values } = sliceOf(series, { ...interval, startMs: interval.startMs - SENSOR_HOLDS_MS });

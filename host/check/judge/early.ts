@@ -4,7 +4,7 @@ import { durationOf, type Rules, supplyOf, windowOf } from '../definition/criter
 import { type Criterion, limitsOf } from '../definition/criterion.ts';
 import { provenFigure } from './summaries.ts';
 import { brokenSensor } from './doubt.ts';
-import { type Figure, figureOf, figureOfSamples, type Scope, worstWindow } from './figure.ts';
+import { type Figure, figureOf, figureOfSamples, type CriterionScope, worstWindow } from './figure.ts';
 import { deathOf, type Finding, findingOf } from './finding.ts';
 import { heardSilenceOf } from './lateness.ts';
 import { selectSeries } from './select.ts';
@@ -16,7 +16,7 @@ import { certainMiss } from './lateness.ts';
 /** A sensor's reading may reach the host before an earlier log line, but never by more than this. */
 const SETTLING_MS = 250;
 
-export function scopeOf(rules: Rules, criterion: Criterion, interval: Interval): Scope {
+export function scopeOf(rules: Rules, criterion: Criterion, interval: Interval): CriterionScope {
   const supply = supplyOf(rules, criterion.metric);
   return {
     criterion,
@@ -41,7 +41,7 @@ function isFinal({ value }: Figure, criterion: Criterion): boolean {
 function settledFigure(
   timeline: Timeline,
   series: Series,
-  scope: Scope,
+  scope: CriterionScope,
   sinceMs: number,
 ): Figure | undefined {
   const { criterion, interval, windowMs } = scope;
@@ -72,7 +72,7 @@ function settledFigure(
 function brokenSeries(
   timeline: Timeline,
   series: Series,
-  shared: Scope,
+  shared: CriterionScope,
   sinceMs: number,
 ): Finding | undefined {
   const pace = paceOf(timeline, series, shared.supply, shared.interval.endMs);
@@ -96,7 +96,11 @@ function brokenSeries(
 }
 
 /** The failure that the samples so far make certain, if any. `scope.interval` ends at the newest sample. */
-export function brokenSoFar(timeline: Timeline, scope: Scope, sinceMs = -Infinity): Finding | undefined {
+export function brokenSoFar(
+  timeline: Timeline,
+  scope: CriterionScope,
+  sinceMs = -Infinity,
+): Finding | undefined {
   const { criterion, supply, interval } = scope;
   if (supply.periodMs === 'end' || interval.endMs < interval.startMs) return undefined;
   return (

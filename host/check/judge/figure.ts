@@ -28,7 +28,7 @@ export interface NoFigure {
   problem: string;
 }
 
-export interface Scope {
+export interface CriterionScope {
   criterion: Criterion;
   supply: Supply;
   interval: Interval;
@@ -57,7 +57,7 @@ function scoreOf(criterion: Criterion): (value: number) => number {
 const extremeWord = (stat: Stat | undefined): string =>
   stat === 'min' ? 'lowest' : stat === 'max' ? 'highest' : 'worst';
 
-export function worstWindow(count: FrameCount, { criterion, interval, windowMs }: Scope): Figure {
+export function worstWindow(count: FrameCount, { criterion, interval, windowMs }: CriterionScope): Figure {
   const score = scoreOf(criterion);
   const best = { score: -Infinity, rate: 0, fromMs: interval.startMs };
   visitWindows(count, interval, windowMs, (rate, fromMs) => {
@@ -74,14 +74,14 @@ export function worstWindow(count: FrameCount, { criterion, interval, windowMs }
 /** A program that runs to its end may take a moment to shut down. Any longer, and it has stalled. */
 export function framedInterval(
   series: Series,
-  scope: Pick<Scope, 'interval' | 'isTimed' | 'supply'>,
+  scope: Pick<CriterionScope, 'interval' | 'isTimed' | 'supply'>,
 ): Interval {
   const { interval, isTimed, supply } = scope;
   const lastMs = series.times.findLast((time) => time <= interval.endMs) ?? -Infinity;
   return isTimed || interval.endMs - lastMs > supply.maxGapMs ? interval : { ...interval, endMs: lastMs };
 }
 
-function figureOfFrames(series: Series, scope: Scope): Figure | NoFigure {
+function figureOfFrames(series: Series, scope: CriterionScope): Figure | NoFigure {
   const { criterion, windowMs } = scope;
   const { stat } = criterion;
   if (stat === 'count') {
@@ -135,7 +135,7 @@ function meanOf({ metric, times, values }: Series, { periodMs }: Supply): number
   return sumOf(values.map((value, index) => value * (weights[index] ?? 0))) / sumOf(weights);
 }
 
-function describeSamples(count: number, { criterion, supply }: Scope): string {
+function describeSamples(count: number, { criterion, supply }: CriterionScope): string {
   if (supply.periodMs === 'end') return count === 1 ? "the program's summary" : `${count} summaries`;
   if (supply.periodMs === 0) return plural(count, supply.source === 'board' ? 'reading' : 'sample');
   const reports = `${plural(count, 'report')} about ${formatDuration(supply.periodMs)} apart`;
@@ -143,7 +143,7 @@ function describeSamples(count: number, { criterion, supply }: Scope): string {
 }
 
 /** `samples` holds at least one. */
-export function figureOfSamples(samples: Series, scope: Scope): Figure {
+export function figureOfSamples(samples: Series, scope: CriterionScope): Figure {
   const { criterion, supply, interval } = scope;
   const { times, values } = samples;
   const score = scoreOf(criterion);
@@ -176,7 +176,7 @@ export function figureOfSamples(samples: Series, scope: Scope): Figure {
 /** A sensor's value holds between readings, so an interval too short to have a reading uses one this recent. */
 export const SENSOR_HOLDS_MS = 1000;
 
-export function figureOf(series: Series, scope: Scope): Figure | NoFigure {
+export function figureOf(series: Series, scope: CriterionScope): Figure | NoFigure {
   if (series.metric === FRAME) return figureOfFrames(series, scope);
   const { criterion, supply, interval } = scope;
   if (criterion.stat === 'count' && criterion.metric === FPS) {

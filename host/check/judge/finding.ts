@@ -10,7 +10,7 @@ import {
   withinHint,
 } from '../definition/criterion-text.ts';
 import { shortfallOf } from '../definition/criterion.ts';
-import type { Figure, Scope } from './figure.ts';
+import type { Figure, CriterionScope } from './figure.ts';
 import { type Interval, rangeOf, type Series, type Timeline } from './series/series.ts';
 
 export interface Finding {
@@ -23,7 +23,7 @@ export interface Finding {
   isSilent?: boolean;
 }
 
-export function nameOf({ criterion }: Scope, { name }: Series): string {
+export function nameOf({ criterion }: CriterionScope, { name }: Series): string {
   return name === '' ? criterion.metric : `${criterion.metric}[${name}]`;
 }
 
@@ -32,7 +32,7 @@ export function describeStretch({ startMs, endMs }: Interval, interval: Interval
   return from === to ? `at ${to}` : `from ${from} to ${to}`;
 }
 
-export function findingOf(figure: Figure, series: Series, scope: Scope): Finding {
+export function findingOf(figure: Figure, series: Series, scope: CriterionScope): Finding {
   const { criterion } = scope;
   const observed = roundFor(criterion, figure.value);
   const unit = criterion.unit === criterion.metric ? '' : criterion.unit;
@@ -59,7 +59,7 @@ function longestGap(series: Series, interval: Interval): Interval {
  * A log that stops in a timed interval fails. A sensor that cannot be read proves nothing either way, nor
  * does a gap in the rates that a program promised to print while it ran to its end.
  */
-export function silenceOf(series: Series, scope: Scope): Finding | undefined {
+export function silenceOf(series: Series, scope: CriterionScope): Finding | undefined {
   const { supply, interval, isTimed } = scope;
   const gap = longestGap(series, interval);
   const gapMs = gap.endMs - gap.startMs;
@@ -76,7 +76,7 @@ export function silenceOf(series: Series, scope: Scope): Finding | undefined {
 }
 
 /** A ROS launch keeps running when a node dies. A node that died before its first report would otherwise go unnoticed. */
-export function deathOf(timeline: Timeline, scope: Scope): Finding | undefined {
+export function deathOf(timeline: Timeline, scope: CriterionScope): Finding | undefined {
   const { criterion, supply, interval, isFirstRules } = scope;
   const wanted = criterion.series?.toLowerCase();
   // A criterion that names a node is about that node alone.

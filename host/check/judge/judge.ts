@@ -5,7 +5,7 @@ import { durationOf, planInterval, type Rules } from '../definition/criteria.ts'
 import { explain } from './explain.ts';
 import { absenceOf, judgeCriterion } from './criterion.ts';
 import { brokenSoFar, intervalSoFar, scopeOf } from './early.ts';
-import type { Scope } from './figure.ts';
+import type { CriterionScope } from './figure.ts';
 import { deathOf, type Finding } from './finding.ts';
 import type { Ending, JudgeInput, Observation } from './input.ts';
 import { selectSeries } from './select.ts';
@@ -80,7 +80,10 @@ function fatalEnding(input: JudgeInput): string | undefined {
 
 const unproven = (reason: string): Finding => ({ result: 'inconclusive', observed: null, reason });
 
-function findingWithoutInterval({ rules, timeline, ending, startMs }: JudgeInput, scope: Scope): Finding {
+function findingWithoutInterval(
+  { rules, timeline, ending, startMs }: JudgeInput,
+  scope: CriterionScope,
+): Finding {
   const { criterion, supply } = scope;
   const death = deathOf(timeline, scope);
   if (death) return death;
@@ -91,7 +94,7 @@ function findingWithoutInterval({ rules, timeline, ending, startMs }: JudgeInput
   return unproven(`The interval never began: it waits for a first sample from the ${awaited}.`);
 }
 
-function findingFor(input: JudgeInput, scope: Scope): Finding {
+function findingFor(input: JudgeInput, scope: CriterionScope): Finding {
   const { rules, timeline, ending, startMs } = input;
   if (ending.kind === 'lost') return unproven(ending.reason);
   // What a workload prints while it is being stopped is not measured.

@@ -3,7 +3,7 @@
 import { formatDuration } from '../../../shared/duration.ts';
 import { FRAME, Mark } from '../../../shared/parsers/format.ts';
 import { limitsOf, shortfallOf } from '../definition/criterion.ts';
-import { type Figure, figureOf, type Scope } from './figure.ts';
+import { type Figure, figureOf, type CriterionScope } from './figure.ts';
 import { describeStretch, type Finding, findingOf, nameOf, silenceOf } from './finding.ts';
 import {
   lengthOf,
@@ -18,7 +18,12 @@ import {
 import type { Interval, Series, Timeline } from './series/series.ts';
 import { withinHint } from '../definition/criterion-text.ts';
 
-function unheard(series: Series, scope: Scope, pauses: Interval[], around = scope.interval): Finding {
+function unheard(
+  series: Series,
+  scope: CriterionScope,
+  pauses: Interval[],
+  around = scope.interval,
+): Finding {
   const [longest] = overlapping(pauses, around).sort((a, b) => lengthOf(b) - lengthOf(a));
   const cause = longest
     ? `moss itself was not listening for ${formatDuration(Math.round(lengthOf(longest)))}, ${describeStretch(longest, scope.interval)}`
@@ -31,7 +36,7 @@ function unheard(series: Series, scope: Scope, pauses: Interval[], around = scop
 }
 
 /** The time that a figure was taken from. */
-function stretchOf({ worst }: Figure, { criterion, interval }: Scope): Interval {
+function stretchOf({ worst }: Figure, { criterion, interval }: CriterionScope): Interval {
   return [undefined, 'min', 'max', 'last'].includes(criterion.stat) ? worst : interval;
 }
 
@@ -39,7 +44,7 @@ function stretchOf({ worst }: Figure, { criterion, interval }: Scope): Interval 
 export function certainMiss(
   timeline: Timeline,
   frames: Series,
-  scope: Scope,
+  scope: CriterionScope,
   miss: Figure,
 ): Figure | undefined {
   const { criterion, interval } = scope;
@@ -59,7 +64,11 @@ export function certainMiss(
   return undefined;
 }
 
-function findingDespitePauses(timeline: Timeline, frames: Series, scope: Scope): Finding | undefined {
+function findingDespitePauses(
+  timeline: Timeline,
+  frames: Series,
+  scope: CriterionScope,
+): Finding | undefined {
   const { criterion, interval } = scope;
   const figure = figureOf(retimed(timeline, frames, interval), scope);
   if ('problem' in figure) return undefined;
@@ -82,7 +91,11 @@ function findingDespitePauses(timeline: Timeline, frames: Series, scope: Scope):
 }
 
 /** The finding for counted frames. Other series do not depend on their timestamps, and return undefined. */
-export function findingOfFrames(timeline: Timeline, frames: Series, scope: Scope): Finding | undefined {
+export function findingOfFrames(
+  timeline: Timeline,
+  frames: Series,
+  scope: CriterionScope,
+): Finding | undefined {
   if (frames.metric !== FRAME || scope.isFirstRules) return undefined;
   const { criterion, supply } = scope;
   const found = findingDespitePauses(timeline, frames, scope);
@@ -100,7 +113,11 @@ export function findingOfFrames(timeline: Timeline, frames: Series, scope: Scope
 }
 
 /** A gap in the samples fails only if moss was reading the output for enough of it. */
-export function heardSilenceOf(timeline: Timeline, series: Series, scope: Scope): Finding | undefined {
+export function heardSilenceOf(
+  timeline: Timeline,
+  series: Series,
+  scope: CriterionScope,
+): Finding | undefined {
   const silence = silenceOf(series, scope);
   if (silence?.result !== 'fail') return silence;
   const pauses = pausesOf(timeline);

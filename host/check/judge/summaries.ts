@@ -2,7 +2,7 @@
 import { FPS, Mark } from '../../../shared/parsers/format.ts';
 import { formatFigure } from '../definition/criterion-text.ts';
 import { type Criterion, shortfallOf, tidy } from '../definition/criterion.ts';
-import { type Figure, figureOf, type NoFigure, PERCENTILES, type Scope } from './figure.ts';
+import { type Figure, figureOf, type NoFigure, PERCENTILES, type CriterionScope } from './figure.ts';
 import { type Interval, rangeOf, type Series, sliceOf, type Timeline } from './series/series.ts';
 
 /** All that is known of a statistic: it lies between these two. */
@@ -25,10 +25,10 @@ function settle([low, high]: Span, criterion: Criterion): { figure: Figure; hold
 class Reports {
   readonly #timeline: Timeline;
   readonly #series: Series;
-  readonly #scope: Scope;
+  readonly #scope: CriterionScope;
   readonly #span: Interval;
 
-  constructor(timeline: Timeline, series: Series, scope: Scope) {
+  constructor(timeline: Timeline, series: Series, scope: CriterionScope) {
     this.#timeline = timeline;
     this.#series = series;
     this.#scope = scope;
@@ -98,7 +98,7 @@ class Reports {
   }
 }
 
-function unproven({ criterion, supply }: Scope, [low, high]: Span): NoFigure {
+function unproven({ criterion, supply }: CriterionScope, [low, high]: Span): NoFigure {
   const { metric, stat, unit } = criterion;
   const lacks =
     supply.periodMs === 'end'
@@ -115,7 +115,7 @@ function unproven({ criterion, supply }: Scope, [low, high]: Span): NoFigure {
 }
 
 /** The figure for a criterion, claiming no more than this kind of sample can prove. */
-export function provenFigure(timeline: Timeline, series: Series, scope: Scope): Figure | NoFigure {
+export function provenFigure(timeline: Timeline, series: Series, scope: CriterionScope): Figure | NoFigure {
   const { criterion, supply } = scope;
   const { stat, metric } = criterion;
   const plain = figureOf(series, scope);
@@ -146,7 +146,7 @@ export function provenFigure(timeline: Timeline, series: Series, scope: Scope): 
 }
 
 /** The statistic itself, where the log gives it. A bound on it is not enough for a script that sets its own. */
-export function exactFigure(timeline: Timeline, series: Series, scope: Scope): Figure | NoFigure {
+export function exactFigure(timeline: Timeline, series: Series, scope: CriterionScope): Figure | NoFigure {
   // Only an exact value decides both `>=` and `<=`.
   const [above, below] = (['>=', '<='] as const).map((operator) => {
     const value = operator === '>=' ? -UNBOUNDED : UNBOUNDED;

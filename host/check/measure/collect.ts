@@ -10,29 +10,29 @@ import { planInterval, RULES_VERSION } from '../definition/criteria.ts';
 import { EvidenceFolder } from '../evidence/folder.ts';
 import { EVIDENCE_FORMAT, judgeMeasurement, type Measurement } from '../evidence/evidence.ts';
 import { watchBounds } from '../judge/early.ts';
-import { notice, type Visit } from './start.ts';
+import { notice, type BoardRound } from './start.ts';
 import { Recording } from './recording.ts';
 import { parserFailure } from '../judge/supplied-parser.ts';
 
 const HINT_EVERY_MS = 1000;
 
 /** The verdict says this too, but only after `startup:` has run out. */
-function watchFormat(visit: Visit, { timeline, log }: Recording): () => void {
-  const rules = rulesOf(visit.round.check);
+function watchFormat(boardRound: BoardRound, { timeline, log }: Recording): () => void {
+  const rules = rulesOf(boardRound.round.check);
   let dueMs = planInterval(rules).startsOn.includes('workload') ? HINT_EVERY_MS : Infinity;
   return () => {
     if (timeline.latestMs < dueMs || timeline.metrics('workload').some(isMeasurement)) return;
     dueMs = timeline.latestMs + HINT_EVERY_MS;
     const name = recogniseFormat(log.linesOf('workload').map(({ text }) => text));
     if (name === undefined || name === rules.parser.name) return;
-    notice(visit, `No sample yet, but the workload prints the ${name} format. Try "parser: ${name}".`);
+    notice(boardRound, `No sample yet, but the workload prints the ${name} format. Try "parser: ${name}".`);
   };
 }
 
-async function record(visit: Visit, job: string, recording: Recording): Promise<JobEnd> {
-  const { board, round, live, redial } = visit;
+async function record(boardRound: BoardRound, job: string, recording: Recording): Promise<JobEnd> {
+  const { board, round, live, redial } = boardRound;
   const isBroken = watchBounds(rulesOf(round.check), recording.timeline);
-  const hintAtFormat = watchFormat(visit, recording);
+  const hintAtFormat = watchFormat(boardRound, recording);
   let stopping: Promise<unknown> | undefined;
   return watchJob(board, job, {
     ...redial,
@@ -60,12 +60,12 @@ async function record(visit: Visit, job: string, recording: Recording): Promise<
 
 /** A file that cannot be saved is reported, and does not affect the verdict. */
 async function fetchCaptures(
-  visit: Visit,
+  boardRound: BoardRound,
   job: string,
   recording: Recording,
   folder: EvidenceFolder,
 ): Promise<void> {
-  const { board, live, redial } = visit;
+  const { board, live, redial } = boardRound;
   for (const captured of recording.captured) {
     live.show('collecting', captured.name);
     try {
@@ -80,24 +80,24 @@ async function fetchCaptures(
 }
 
 /** A leftover process may hold the camera, and distort the next measurement. */
-function gateSurvivors({ run, board }: Visit, { survivors }: JobEnd): void {
+function gateSurvivors({ run, board }: BoardRound, { survivors }: JobEnd): void {
   const reason = `Still running on ${board.id}, even after SIGKILL: ${survivors.join(', ')}.`;
   if (survivors.length === 0 || run.record.gates.some((gate) => gate.reason === reason)) return;
   run.append({ type: 'gate', gate: 'cleanup', kind: 'survivor', reason });
 }
 
 export async function collectFromBoard(
-  visit: Visit,
+  boardRound: BoardRound,
   prepared: EntryOf<'measurement_prepared'>,
 ): Promise<void> {
-  const { run } = visit;
-  const { round, check, definedBy } = visit.round;
+  const { run } = boardRound;
+  const { round, check, definedBy } = boardRound.round;
   const { device, job, digest, board } = prepared;
   const folder = new EvidenceFolder(run.dir, round, device);
   const recording = new Recording(folder.log);
   try {
-    const end = await record(visit, job, recording);
-    await fetchCaptures(visit, job, recording, folder);
+    const end = await record(boardRound, job, recording);
+    await fetchCaptures(boardRound, job, recording, folder);
     const measurement: Measurement = {
       version: EVIDENCE_FORMAT,
       rulesVersion: RULES_VERSION,
@@ -109,8 +109,8 @@ export async function collectFromBoard(
       board,
       ...recording.finish(check, end),
     };
-    for (const note of measurement.notes) notice(visit, note);
-    gateSurvivors(visit, end);
+    for (const note of measurement.notes) notice(boardRound, note);
+    gateSurvivors(boardRound, end);
     const { verdict, reason, criteria, explanation } = judgeMeasurement(measurement, recording.timeline);
     const files = await folder.seal(measurement, recording.timeline);
     const found = { verdict, reason, criteria, explanation };

@@ -16,7 +16,7 @@ import { rulesOf } from '../definition/check.ts';
 import { durationOf } from '../definition/criteria.ts';
 import { Live } from './live.ts';
 import { collectFromBoard } from './collect.ts';
-import { notice, startOnBoard, type Visit, warnOfLogout } from './start.ts';
+import { notice, startOnBoard, type BoardRound, warnOfLogout } from './start.ts';
 import { lacksSecrets, originOf } from '../evidence/signature.ts';
 import { progressOf, resultOf, type RoundResult } from '../round.ts';
 import { parserGates } from '../judge/supplied-parser.ts';
@@ -24,7 +24,7 @@ import { parserGates } from '../judge/supplied-parser.ts';
 export type { RoundResult };
 
 /** Options that apply to this process only. None of them is stored in the log. */
-export interface Attendance {
+export interface RoundControls {
   /** Aborting stops the jobs, and then rejects. */
   signal: AbortSignal;
   prompt?: Prompt;
@@ -36,10 +36,10 @@ export interface Attendance {
   patienceMs?: number;
 }
 
-export type MeasureOptions = Attendance & Omit<Round, 'round' | 'check' | 'devices' | 'origin'>;
+export type MeasureOptions = RoundControls & Omit<Round, 'round' | 'check' | 'devices' | 'origin'>;
 
 /** Reads the files once, so that every board of a round gets the same build. */
-function buildSource(run: Run, { check, devices }: Round, signal: AbortSignal): Visit['build'] {
+function buildSource(run: Run, { check, devices }: Round, signal: AbortSignal): BoardRound['build'] {
   let build: Promise<Build> | undefined;
   async function scan(): Promise<Build> {
     if (check.deploy === undefined) return EMPTY_BUILD;
@@ -57,8 +57,8 @@ export const isDeclined = (error: unknown): boolean => error instanceof Error &&
 const isOutOfReach = (error: unknown): boolean => error instanceof LinkError || error instanceof Refusal;
 
 /** Stops the job after an interrupt or an error on the host, since nobody would collect it. */
-async function abandon(visit: Visit): Promise<void> {
-  const { run, round, board, live } = visit;
+async function abandon(boardRound: BoardRound): Promise<void> {
+  const { run, round, board, live } = boardRound;
   const { prepared } = progressOf(run.entries, round.round, board.id);
   if (!prepared) return;
   live.show('stopping');
@@ -70,7 +70,7 @@ async function abandon(visit: Visit): Promise<void> {
     // Any other error says that the board has no such job.
     if (isOutOfReach(error)) {
       return notice(
-        visit,
+        boardRound,
         `Job ${prepared.job} could not be stopped. The board ends it when its time is up.`,
       );
     }
@@ -78,16 +78,16 @@ async function abandon(visit: Visit): Promise<void> {
   run.append({ type: 'measurement_abandoned', round: round.round, device: board.id });
 }
 
-async function attend(visit: Visit, { signal, detach }: Attendance): Promise<void> {
-  const { run, round, board } = visit;
+async function attend(boardRound: BoardRound, { signal, detach }: RoundControls): Promise<void> {
+  const { run, round, board } = boardRound;
   try {
-    if (detach) await warnOfLogout(visit);
-    await startOnBoard(visit);
+    if (detach) await warnOfLogout(boardRound);
+    await startOnBoard(boardRound);
     const { prepared } = progressOf(run.entries, round.round, board.id);
-    if (prepared && !detach) await collectFromBoard(visit, prepared);
+    if (prepared && !detach) await collectFromBoard(boardRound, prepared);
   } catch (error) {
     // If only the link is lost, the job keeps running, and a resumed check collects it.
-    if (signal.aborted || !isOutOfReach(error)) await abandon(visit);
+    if (signal.aborted || !isOutOfReach(error)) await abandon(boardRound);
     throw error;
   } finally {
     await board.close();
@@ -111,12 +111,12 @@ function notStarted(run: Run, { check }: Round): MossError {
 }
 
 async function measureBoard(
-  { run, round, build }: Pick<Visit, 'run' | 'round' | 'build'>,
+  { run, round, build }: Pick<BoardRound, 'run' | 'round' | 'build'>,
   device: string,
-  attendance: Attendance,
+  controls: RoundControls,
 ): Promise<void> {
   const rules = rulesOf(round.check);
-  const { signal, prompt, patienceMs = (durationOf(rules) ?? 0) + REBOOT_MS } = attendance;
+  const { signal, prompt, patienceMs = (durationOf(rules) ?? 0) + REBOOT_MS } = controls;
   const live = new Live(device, rules, (event) => run.announce(event));
   const redial: RedialOptions = {
     signal,
@@ -124,11 +124,11 @@ async function measureBoard(
     onLink: (state) => live.setLink(state === 'lost' ? 'lost' : 'up'),
   };
   try {
-    if (attendance.collectsOnly && !progressOf(run.entries, round.round, device).hasStarted)
+    if (controls.collectsOnly && !progressOf(run.entries, round.round, device).hasStarted)
       throw notStarted(run, round);
     const onProgress = (progress: LinkProgress): void => showDialling(run, live, progress);
     const board = await openDevice(device, { signal, prompt, onProgress });
-    await attend({ run, round, board, live, redial, build }, attendance);
+    await attend({ run, round, board, live, redial, build }, controls);
   } catch (error) {
     if (signal.aborted || isDeclined(error)) throw error;
     const { exitCode = Exit.unproven, next } = error instanceof MossError ? error : {};
@@ -140,20 +140,20 @@ async function measureBoard(
 }
 
 /** Continues a round from where its log ends. A board that already has a verdict is skipped. */
-export async function continueRound(run: Run, round: Round, attendance: Attendance): Promise<RoundResult> {
+export async function continueRound(run: Run, round: Round, controls: RoundControls): Promise<RoundResult> {
   const { devices, canary = devices.length, concurrency } = round;
-  const { signal } = attendance;
+  const { signal } = controls;
   const shared = { run, round, build: buildSource(run, round, signal) };
   const verdictOf = (device: string): string | undefined =>
     progressOf(run.entries, round.round, device).judged?.verdict;
   for (const batch of [devices.slice(0, canary), devices.slice(canary)]) {
     const open = batch.filter((device) => verdictOf(device) === undefined);
-    const visits = await mapDevices(open, (id) => measureBoard(shared, id, attendance), {
+    const boardRounds = await mapDevices(open, (id) => measureBoard(shared, id, controls), {
       concurrency,
       signal,
     });
     // Errors of a single board are in the log by now. Any error left concerns the whole run.
-    for (const visit of visits) if (!visit.ok) throw visit.error;
+    for (const boardRound of boardRounds) if (!boardRound.ok) throw boardRound.error;
     if (batch.some((device) => verdictOf(device) !== 'pass')) break;
   }
   return resultOf(run.entries, round);

@@ -20,7 +20,7 @@ import type { Live } from './live.ts';
 import { progressOf } from '../round.ts';
 
 /** One board's part in a round. */
-export interface Visit {
+export interface BoardRound {
   run: Run;
   round: Round;
   board: Board;
@@ -31,14 +31,14 @@ export interface Visit {
 }
 
 /** Tells the user something about this board, once in a run however often it is measured. */
-export function notice({ run, round, board }: Visit, said: string): void {
+export function notice({ run, round, board }: BoardRound, said: string): void {
   const text = round.devices.length > 1 ? `${board.id}: ${said}` : said;
   if (entriesOf(run.entries, 'notice').some((entry) => entry.text === text)) return;
   run.append({ type: 'notice', text });
 }
 
-async function identify(visit: Visit, signal: AbortSignal): Promise<BoardIdentity> {
-  const identity = await visit.board.call(Agent.Identify, {}, { signal });
+async function identify(boardRound: BoardRound, signal: AbortSignal): Promise<BoardIdentity> {
+  const identity = await boardRound.board.call(Agent.Identify, {}, { signal });
   const { model, profile, serial, os, kernel, arch, cores, memoryBytes, agent } = identity;
   const agentVersion = agent?.version ?? '';
   return {
@@ -56,14 +56,14 @@ async function identify(visit: Visit, signal: AbortSignal): Promise<BoardIdentit
 }
 
 /** A logout can end the job, which matters only to a user who is about to detach. */
-export async function warnOfLogout(visit: Visit): Promise<void> {
-  const { warnings } = await visit.board.call(Agent.Identify, {}, visit.redial);
-  for (const warning of warnings) notice(visit, warning);
+export async function warnOfLogout(boardRound: BoardRound): Promise<void> {
+  const { warnings } = await boardRound.board.call(Agent.Identify, {}, boardRound.redial);
+  for (const warning of warnings) notice(boardRound, warning);
 }
 
 /** Gives the folder that the job starts in. */
-async function deploy(visit: Visit, build: Build, signal: AbortSignal): Promise<string> {
-  const { run, round, board, live } = visit;
+async function deploy(boardRound: BoardRound, build: Build, signal: AbortSignal): Promise<string> {
+  const { run, round, board, live } = boardRound;
   const { check, definedBy, clean } = round;
   // This machine has the files already, and `--run "python3 app.py"` means those.
   if (check.deploy === undefined && board.id === LOCAL) return check.dir;
@@ -74,7 +74,7 @@ async function deploy(visit: Visit, build: Build, signal: AbortSignal): Promise<
     clean,
     build: check.build && JSON.stringify([check.build, check.source, check.env]),
     run: JSON.stringify([check.run, check.env]),
-    onNote: (text) => notice(visit, text),
+    onNote: (text) => notice(boardRound, text),
     onProgress(progress) {
       if (progress.type === 'step') live.show('deploying', progress.text);
       else
@@ -83,14 +83,14 @@ async function deploy(visit: Visit, build: Build, signal: AbortSignal): Promise<
   });
   if (synced.hasFutureTime)
     notice(
-      visit,
+      boardRound,
       "The check's folder held something dated after the board's present time, so the build starts clean.",
     );
   return synced.path;
 }
 
 /** In a resumed round, every board must be measured on the same files. */
-function requireSameBuild({ run, round, board }: Visit, digest: string | null): void {
+function requireSameBuild({ run, round, board }: BoardRound, digest: string | null): void {
   const other = round.devices.find((device) => {
     const { prepared } = progressOf(run.entries, round.round, device);
     return device !== board.id && prepared && prepared.digest !== digest;
@@ -102,7 +102,7 @@ function requireSameBuild({ run, round, board }: Visit, digest: string | null): 
 }
 
 /** A process that was killed in an earlier round left its job running, and this round would wait for it. */
-async function stopOrphans({ run, round, board }: Visit): Promise<void> {
+async function stopOrphans({ run, round, board }: BoardRound): Promise<void> {
   for (let earlier = 1; earlier < round.round; earlier++) {
     const { prepared, judged } = progressOf(run.entries, earlier, board.id);
     // The board may never have started that job, or have forgotten it.
@@ -111,22 +111,22 @@ async function stopOrphans({ run, round, board }: Visit): Promise<void> {
 }
 
 /** Does nothing if the job has been started, and finds one that a killed process started without noting it. */
-export async function startOnBoard(visit: Visit): Promise<void> {
-  const { run, round, board, live, redial } = visit;
+export async function startOnBoard(boardRound: BoardRound): Promise<void> {
+  const { run, round, board, live, redial } = boardRound;
   const place = { round: round.round, device: board.id };
   const { prepared, hasStarted } = progressOf(run.entries, round.round, board.id);
   if (hasStarted) return;
   const env = { ...round.check.env, ...passedVariables(round.check) };
-  await stopOrphans(visit);
+  await stopOrphans(boardRound);
   const job = prepared?.job ?? newJobId();
   let hasWaited = false;
   async function prepare(signal: AbortSignal): Promise<JobSpec> {
     live.show('deploying');
-    const build = await visit.build(hasWaited);
+    const build = await boardRound.build(hasWaited);
     const digest = round.check.deploy === undefined ? null : build.digest;
-    requireSameBuild(visit, digest);
-    const identity = await identify(visit, signal);
-    const cwd = await deploy(visit, build, signal);
+    requireSameBuild(boardRound, digest);
+    const identity = await identify(boardRound, signal);
+    const cwd = await deploy(boardRound, build, signal);
 
     run.append({ type: 'measurement_prepared', ...place, job, digest, board: identity });
     return jobFor({ ...round.check, env }, cwd);

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { formatDuration } from '../../../shared/duration.ts';
 import { listPeers } from '../../lanes/presence.ts';
-import { describeCost, rowsOf, treeOf } from '../../lanes/status.ts';
+import { describeCost, rowsOf, treeOf } from '../../lanes/tree.ts';
 import { oneLine } from '../../view/line.ts';
 import { note, print, printJson } from '../print.ts';
 import { formatTable } from '../../view/table.ts';

@@ -3,7 +3,7 @@ import { lstatSync, readlinkSync, realpathSync, statSync, type Stats } from 'nod
 import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
 import { Exit, hasCode, messageOf, MossError, refuse } from '../../../shared/error.ts';
 import { hashFile } from '../../../shared/hashing.ts';
-import { digestOf, MAX_ENTRIES, parentOf, type Entry } from '../../../shared/manifest.ts';
+import { digestOf, MAX_ENTRIES, parentOf, type ManifestEntry } from '../../../shared/manifest.ts';
 import { walk } from '../../workspace/walk.ts';
 import { chooser, type IgnoreReason } from './exclusions.ts';
 
@@ -19,7 +19,7 @@ export interface Build {
   source: string;
   /** The host folder that the entries' paths start from. */
   root: string;
-  entries: Entry[];
+  entries: ManifestEntry[];
   digest: string;
   leftOut: LeftOut[];
 }
@@ -37,7 +37,12 @@ export const EMPTY_BUILD: Build = { source: '', root: '', entries: [], digest: d
 
 type Found = Omit<Build, 'source' | 'digest'>;
 
-async function entryFor(file: string, path: string, stats: Stats, signal?: AbortSignal): Promise<Entry> {
+async function entryFor(
+  file: string,
+  path: string,
+  stats: Stats,
+  signal?: AbortSignal,
+): Promise<ManifestEntry> {
   if (stats.isSymbolicLink()) return { path, kind: 'link', mode: 0, size: 0, content: readlinkSync(file) };
   // Windows keeps no modes, and a script that cannot run is worse than data that can.
   const mode = process.platform === 'win32' ? 0o755 : stats.mode & 0o777;
@@ -115,7 +120,7 @@ function listed(paths: string[]): string {
   return paths.slice(0, 8).join(', ') + more;
 }
 
-function pointsOutside({ kind, path, content }: Entry): boolean {
+function pointsOutside({ kind, path, content }: ManifestEntry): boolean {
   return (
     kind === 'link' && (posix.isAbsolute(content) || /^\.\.(\/|$)/.test(posix.join(parentOf(path), content)))
   );

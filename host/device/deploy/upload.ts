@@ -5,7 +5,7 @@ import { hasCode } from '../../../shared/error.ts';
 import type { ManifestBatch } from '../../../shared/generated/moss/board/v1/ManifestBatch.ts';
 import type { UploadEvent__Output as UploadEvent } from '../../../shared/generated/moss/board/v1/UploadEvent.ts';
 import { piecesOf } from '../../../shared/hashing.ts';
-import { changedOnTheWay, sizeOf, type Entry } from '../../../shared/manifest.ts';
+import { changedOnTheWay, sizeOf, type ManifestEntry } from '../../../shared/manifest.ts';
 import { CONTENT_CHANNEL, Releases } from '../../../shared/release-wire.ts';
 import type { Board, Method } from '../link/board.ts';
 import { LinkError } from '../link/transport.ts';
@@ -41,7 +41,7 @@ function* batchesOf(upload: string, { entries, digest }: Build): Generator<Manif
 }
 
 /** Exactly as many bytes as the scan found. Whether they are the same bytes, the board's hash decides. */
-function* bytesOf(root: string, entry: Entry): Generator<Buffer> {
+function* bytesOf(root: string, entry: ManifestEntry): Generator<Buffer> {
   let left = entry.size;
   try {
     for (const piece of piecesOf(join(root, entry.path))) {
@@ -56,7 +56,7 @@ function* bytesOf(root: string, entry: Entry): Generator<Buffer> {
 }
 
 /** Small files are joined, since each write costs an SSH packet. There is always a last chunk. */
-function* chunksOf(root: string, wanted: Entry[]): Generator<Buffer> {
+function* chunksOf(root: string, wanted: ManifestEntry[]): Generator<Buffer> {
   let [pieces, size]: [Buffer[], number] = [[], 0];
   for (const entry of wanted) {
     for (const piece of bytesOf(root, entry)) {

@@ -9,7 +9,7 @@ import { type Hook, matches } from './hook.ts';
 const record = z.record(z.string(), z.unknown());
 
 /** A call, or one effect of a call. */
-export interface Subject {
+export interface HookCall {
   id: string;
   tool: string;
   input: unknown;
@@ -28,7 +28,7 @@ function nameFor(hook: Hook, tools: string[]): string | undefined {
 
 export function callFields(
   hook: Hook,
-  { id, tool, input, via }: Subject,
+  { id, tool, input, via }: HookCall,
   workspace: string,
 ): Fields | undefined {
   // A hook that matches every tool may filter by name itself, and not know about `via`.
@@ -55,9 +55,9 @@ export function rewritten(input: unknown, { file_path: file, ...update }: Fields
  * The commands that a call runs and the files that it writes, as the plain calls that they amount to. So
  * `job_start` is no way round a hook on `exec`, and a formatter also sees what `apply_patch` wrote.
  */
-export function effectsAsCalls({ id, name, effects }: Call): Subject[] {
+export function effectsAsCalls({ id, name, effects }: Call): HookCall[] {
   if (['exec', 'write_file', 'edit_file'].includes(name)) return [];
-  return effects.flatMap((effect): Subject[] => {
+  return effects.flatMap((effect): HookCall[] => {
     if (effect.kind === 'exec') return [{ id, tool: 'exec', input: { command: effect.command }, via: name }];
     return effect.kind === 'write'
       ? [{ id, tool: 'edit_file', input: { path: effect.path }, via: name }]

@@ -6,7 +6,7 @@ import { LOG_FILE } from '../../ledger/log.ts';
 import type { RunRecord } from '../../ledger/record.ts';
 import { runsFolder } from '../../ledger/store.ts';
 import { describeHook, type Hook, type HookEvent, matches } from './hook.ts';
-import { type HookShell, type Reply, runHook } from './reply.ts';
+import { type HookShell, type HookReply, runHook } from './reply.ts';
 
 /** The events that a hook can block, and whether a failure does so unless the hook says otherwise. */
 const FAILURE_BLOCKS: Partial<Record<HookEvent, boolean>> = {
@@ -33,11 +33,11 @@ export interface HookHost {
 export interface Firing {
   /** Undefined for a hook that this does not concern. It is asked just before each hook runs. */
   fieldsFor(hook: Hook): Fields | undefined;
-  onReply?(reply: Reply): void;
+  onReply?(reply: HookReply): void;
 }
 
 /** What the hooks said together. `failed`: it is blocked because one of them did not work. */
-export type Answer = Pick<Reply, 'block' | 'halt' | 'ask' | 'allows'> & {
+export type CombinedReply = Pick<HookReply, 'block' | 'halt' | 'ask' | 'allows'> & {
   context: string[];
   failed?: boolean;
 };
@@ -69,8 +69,8 @@ export class Dispatcher {
     event: HookEvent,
     firing: Firing,
     signal: AbortSignal = new AbortController().signal,
-  ): Promise<Answer> {
-    const answer: Answer = { context: [] };
+  ): Promise<CombinedReply> {
+    const answer: CombinedReply = { context: [] };
     for (const hook of this.#host.hooks) {
       const reply = hook.event === event ? await this.#ask(hook, firing, signal) : undefined;
       if (!reply) continue;
@@ -100,7 +100,7 @@ export class Dispatcher {
     hook: Hook,
     firing: Firing,
     signal: AbortSignal,
-  ): Promise<(Reply & { failed?: boolean }) | undefined> {
+  ): Promise<(HookReply & { failed?: boolean }) | undefined> {
     const { workspace, shell } = this.#host;
     const { event } = hook;
     const input = {

@@ -20,7 +20,7 @@ export interface Ran {
 export type HookShell = (hook: CommandHook, stdin: string, signal: AbortSignal) => Promise<Ran>;
 
 /** A hook's answer in one form, whichever way the hook expressed it. */
-export interface Reply {
+export interface HookReply {
   /** Why it refuses what is about to happen. */
   block?: string;
   /** Why the model is to stop altogether. */
@@ -39,7 +39,7 @@ export interface Reply {
 const brief = (text: string | undefined): string | undefined => text && shorten(text.trim(), LONGEST_TEXT);
 const because = (reason: string | undefined): string => brief(reason) || 'It gave no reason.';
 
-function replyOf(value: unknown): Reply {
+function replyOf(value: unknown): HookReply {
   const parsed = hookOutputSchema.safeParse(value);
   if (!parsed.success)
     throw new Error(`its answer is not valid: ${describeIssues(parsed.error, hookOutputSchema)}`);
@@ -60,7 +60,7 @@ function replyOf(value: unknown): Reply {
   };
 }
 
-function replyIn(stdout: string, { hook_event_name: event }: HookInput): Reply {
+function replyIn(stdout: string, { hook_event_name: event }: HookInput): HookReply {
   const text = stdout.trim();
   if (text.startsWith('{')) {
     const value = parseJson(text);
@@ -77,7 +77,7 @@ async function runCommand(
   input: HookInput,
   shell: HookShell,
   signal: AbortSignal,
-): Promise<Reply> {
+): Promise<HookReply> {
   const { exitCode, stdout, stderr } = await shell(hook, `${maskSecrets(JSON.stringify(input))}\n`, signal);
   signal.throwIfAborted();
   if (exitCode === 0) return replyIn(stdout, input);
@@ -87,7 +87,7 @@ async function runCommand(
 }
 
 /** A function cannot be killed, so on abort moss just stops waiting for it. */
-function runFunction(hook: FunctionHook, input: HookInput, signal: AbortSignal): Promise<Reply> {
+function runFunction(hook: FunctionHook, input: HookInput, signal: AbortSignal): Promise<HookReply> {
   return new Promise<unknown>((resolve, reject) => {
     signal.addEventListener('abort', reject);
     // Its own copy, so that it can change nothing but by its answer.
@@ -101,7 +101,7 @@ export async function runHook(
   input: HookInput,
   shell: HookShell,
   signal: AbortSignal,
-): Promise<Reply> {
+): Promise<HookReply> {
   const { timeoutMs = DEFAULT_TIMEOUT_MS } = hook;
   const late = new AbortController();
   const timer = setTimeout(() => late.abort(), timeoutMs);

@@ -1,9 +1,9 @@
 // The hooks of one run, which may hold many conversations.
 import { Blocked } from '../../ledger/outcome.ts';
 import type { Run } from '../../ledger/run.ts';
-import { about, type Answer, Dispatcher, type HookHost } from './dispatcher.ts';
+import { about, type CombinedReply, Dispatcher, type HookHost } from './dispatcher.ts';
 
-export class Session {
+export class HookSession {
   readonly run: Run;
   readonly dispatcher: Dispatcher;
   readonly isChild: boolean;
@@ -49,7 +49,7 @@ export class Session {
   }
 
   /** Remembers if a hook asked to stop the model, and returns why this step is refused, if it is. */
-  refusalIn({ halt, block }: Answer): string | undefined {
+  refusalIn({ halt, block }: CombinedReply): string | undefined {
     this.#halt ??= halt;
     return block ?? halt;
   }

@@ -1,14 +1,14 @@
 // PreToolUse, PermissionRequest and PostToolUse.
 import type { Hooks } from '../../conversation/hooks.ts';
 import type { ToolResult } from '../../conversation/tool.ts';
-import { callFields, effectsAsCalls, rewritten, type Subject } from './calls.ts';
-import type { Answer, Fields } from './dispatcher.ts';
-import type { Reply } from './reply.ts';
-import type { Session } from './session.ts';
+import { callFields, effectsAsCalls, rewritten, type HookCall } from './calls.ts';
+import type { CombinedReply, Fields } from './dispatcher.ts';
+import type { HookReply } from './reply.ts';
+import type { HookSession } from './session.ts';
 
 /** What the hooks need to know of one conversation. */
-export interface Scene {
-  session: Session;
+export interface HookContext {
+  session: HookSession;
   workspace: string;
   hasUser: boolean;
   /** The fields that every event of the conversation has. */
@@ -19,16 +19,16 @@ function responseOf({ text, isError = false, ran }: ToolResult): Fields {
   return { output: text, success: !isError, ...(ran && { stdout: text, exit_code: ran.exitCode }) };
 }
 
-export function toolEvents({ session, workspace, hasUser, common }: Scene): Hooks {
+export function toolEvents({ session, workspace, hasUser, common }: HookContext): Hooks {
   /** The calls that PreToolUse has seen, as it left them. */
-  const seen = new Map<string, Subject & Pick<Answer, 'ask' | 'allows'>>();
+  const seen = new Map<string, HookCall & Pick<CombinedReply, 'ask' | 'allows'>>();
 
   function fire(
     event: 'PreToolUse' | 'PermissionRequest' | 'PostToolUse',
-    subject: Subject,
+    subject: HookCall,
     signal: AbortSignal,
-    { more, onReply }: { more?: () => Fields; onReply?: (reply: Reply) => void },
-  ): Promise<Answer> {
+    { more, onReply }: { more?: () => Fields; onReply?: (reply: HookReply) => void },
+  ): Promise<CombinedReply> {
     return session.dispatcher.fire(
       event,
       {
@@ -42,7 +42,7 @@ export function toolEvents({ session, workspace, hasUser, common }: Scene): Hook
     );
   }
 
-  async function screen(subject: Subject, signal: AbortSignal): Promise<Answer> {
+  async function screen(subject: HookCall, signal: AbortSignal): Promise<CombinedReply> {
     if (session.isHalted) throw new Error('Not run: a hook has stopped the work.');
     const answer = await fire('PreToolUse', subject, signal, {
       onReply({ updatedInput }) {

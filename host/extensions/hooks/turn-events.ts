@@ -2,14 +2,14 @@
 import type { Hooks } from '../../conversation/hooks.ts';
 import { Blocked } from '../../ledger/outcome.ts';
 import { about, type Fields } from './dispatcher.ts';
-import type { Scene } from './tool-events.ts';
+import type { HookContext } from './tool-events.ts';
 
 /** A Stop hook that is never content would otherwise spend tokens for ever. */
 const MOST_OBJECTIONS = 5;
 
 /** `prepare` turns what the user typed into what is sent. Hooks see the typed words. */
 export function turnEvents(
-  { session, hasUser, common }: Scene,
+  { session, hasUser, common }: HookContext,
   prepare: (typed: string, signal: AbortSignal) => Promise<string>,
 ): Hooks {
   const { dispatcher, isChild } = session;

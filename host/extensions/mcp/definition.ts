@@ -50,7 +50,7 @@ const entrySchema = z.object({
   callTimeout: duration.default(CALL_MS),
 });
 
-export type Entry = z.output<typeof entrySchema>;
+export type ServerEntry = z.output<typeof entrySchema>;
 
 export interface Program {
   type: 'stdio';
@@ -64,7 +64,7 @@ export interface Endpoint {
   type: 'http';
   url: string;
   headers: Record<string, string>;
-  oauth: Entry['oauth'];
+  oauth: ServerEntry['oauth'];
 }
 
 /** An entry with its variables filled in. `secrets` are its values that no result or message may show. */
@@ -74,7 +74,7 @@ function invalid(why: string, next = 'docs/mcp.md shows the format.'): MossError
   return new MossError(Exit.config, `Its entry is not valid: ${why}`, { next });
 }
 
-export function parseEntry(written: unknown): Entry {
+export function parseEntry(written: unknown): ServerEntry {
   const parsed = entrySchema.safeParse(written);
   if (!parsed.success) throw invalid(describeIssues(parsed.error, entrySchema));
   const { command, url, transport, type = transport } = parsed.data;
@@ -120,7 +120,7 @@ function checkedHeaders(headers: Record<string, string>): Record<string, string>
 }
 
 /** Throws where a variable is missing or withheld. */
-export function defineServer(entry: Entry, workspace: string): Definition {
+export function defineServer(entry: ServerEntry, workspace: string): Definition {
   const found: string[] = [];
   const fill = (text: string): string => expand(text, workspace, found);
   const fillAll = (values: Record<string, string>): Record<string, string> =>

@@ -11,14 +11,14 @@ import { endpointOf, parseEntry } from './definition.ts';
 import { forgetLogin } from './logins.ts';
 
 export const SCOPES = ['user', 'workspace'] as const;
-export type Scope = (typeof SCOPES)[number];
+export type ServerScope = (typeof SCOPES)[number];
 
 type Servers = Record<string, unknown>;
 
 const OWN_FILE = '.moss/mcp.json';
 const SHARED_FILE = '.mcp.json';
 
-function pathsOf(workspace: string, scope: Scope): string[] {
+function pathsOf(workspace: string, scope: ServerScope): string[] {
   return scope === 'user' ? [userMcpPath()] : [OWN_FILE, SHARED_FILE].map((file) => join(workspace, file));
 }
 
@@ -60,7 +60,7 @@ async function keepingTrust(workspace: string, edit: () => Promise<void>, added?
 /** Returns the file that now holds it. */
 export async function addServer(
   workspace: string,
-  scope: Scope,
+  scope: ServerScope,
   name: string,
   entry: object,
 ): Promise<string> {
@@ -84,7 +84,7 @@ export async function addServer(
 }
 
 /** From the first scope that has it. Returns the files that held it. */
-export async function removeServer(workspace: string, name: string, only?: Scope): Promise<string[]> {
+export async function removeServer(workspace: string, name: string, only?: ServerScope): Promise<string[]> {
   for (const scope of only ? [only] : SCOPES) {
     const paths = pathsOf(workspace, scope).filter((path) => holds(path, name));
     if (paths.length === 0) continue;

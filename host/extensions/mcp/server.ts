@@ -10,7 +10,7 @@ import type { ToolResult } from '../../conversation/tool.ts';
 import type { Connection } from './connection.ts';
 import { toolResultOf } from './content.ts';
 import type { Declared } from './declared.ts';
-import { defineServer, type Definition, type Entry, parseEntry } from './definition.ts';
+import { defineServer, type Definition, type ServerEntry, parseEntry } from './definition.ts';
 import { Failure } from './failure.ts';
 import type { CallOptions, RemoteTool } from './remote-tool.ts';
 
@@ -54,7 +54,7 @@ export class Server {
   readonly name: string;
   readonly #declared: Declared;
   readonly #workspace: string;
-  #entry: Entry | undefined;
+  #entry: ServerEntry | undefined;
   #secrets: string[] = [];
   #files = new Map<string, number | undefined>();
   #state: ServerStatus['state'] = 'idle';

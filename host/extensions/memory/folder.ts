@@ -9,7 +9,7 @@ import { sha256 } from '../../config/grants.ts';
 import { readTextFile } from '../../config/json-file.ts';
 import { isWithin } from '../../policy/paths.ts';
 import { firstLine } from '../documents.ts';
-import { type Reading, readMarkdownFiles } from '../markdown-files.ts';
+import { type MarkdownOptions, readMarkdownFiles } from '../markdown-files.ts';
 import type { Memory, MemoryStore } from './store.ts';
 
 const FORMAT = 1;
@@ -35,7 +35,7 @@ function cleaned(written: string): string {
   refuse('A memory can hold up to 20,000 characters.', 'Split it, or make it a skill.');
 }
 
-function folderStore(folder: string, reading: Reading): MemoryStore {
+function folderStore(folder: string, reading: MarkdownOptions): MemoryStore {
   const indexPath = join(folder, INDEX);
 
   /** Whether the index is moss's to write. One that a person wrote is a memory like any other. */

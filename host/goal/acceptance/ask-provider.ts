@@ -8,7 +8,7 @@ import { Exit, messageOf, MossError, refuse } from '../../../shared/error.ts';
 import { FILES } from '../../check/evidence/evidence.ts';
 import { entriesOf, lastEntry } from '../../ledger/events.ts';
 import type { Run } from '../../ledger/run.ts';
-import { finding, type Attempt, type Finding } from './finding.ts';
+import { finding, type Attempt, type AttemptResult } from './finding.ts';
 import { DEFAULT_COMMAND_TIMEOUT_MS, type Goal } from '../goal.ts';
 import type { ProviderMark, SuppliedVerdict, VerdictContext, VerdictProvider } from './provider.ts';
 
@@ -48,7 +48,7 @@ function capturesOf({ dir, entries }: Run): VerdictContext['captures'] {
 
 async function ask(
   { run, terms, provider, ...attempt }: Attempt,
-  measured?: Finding,
+  measured?: AttemptResult,
 ): Promise<SuppliedVerdict> {
   const { goal, seals } = terms;
   const limitMs = goal.commandTimeoutMs ?? DEFAULT_COMMAND_TIMEOUT_MS;
@@ -82,8 +82,8 @@ async function ask(
 export async function judgeProvider(
   attempt: Attempt,
   mark: ProviderMark,
-  { measured, command }: { measured?: Finding; command?: Finding },
-): Promise<Finding> {
+  { measured, command }: { measured?: AttemptResult; command?: AttemptResult },
+): Promise<AttemptResult> {
   const { run } = attempt;
   const before = command ?? measured;
   const who = `verdict provider "${mark.name}"`;

@@ -7,7 +7,7 @@ import { judgeCommand, judgeHoldout } from './command.ts';
 import { judgeProvider } from './ask-provider.ts';
 import { caveatsOf } from './caveats.ts';
 import { judgeContract } from './contract.ts';
-import { finding, type Attempt, type Finding } from './finding.ts';
+import { finding, type Attempt, type AttemptResult } from './finding.ts';
 import { enforceSeals, tamperingIn } from '../seals/enforce.ts';
 import { CHECKING_NAME } from '../seals/conventions.ts';
 import { nameSome } from '../seals/describe.ts';
@@ -22,7 +22,7 @@ import { workspaceDigest } from '../workspace-digest.ts';
 const DO_NOT_TAMPER =
   'This attempt cannot pass. Mend the code, and leave what judges it alone. If the test or check itself is wrong, say so with task_blocked.';
 
-function tampered(run: Run): Finding | undefined {
+function tampered(run: Run): AttemptResult | undefined {
   const reason = tamperingIn(run);
   return reason === undefined
     ? undefined
@@ -47,7 +47,7 @@ async function resetOutputs(run: Run, seals: Seals): Promise<void> {
   await restoreSeals(seals, changed, originalsOf(seals.keptBy ?? run.id), keepIn);
 }
 
-async function judgeVisible(attempt: Attempt): Promise<Finding> {
+async function judgeVisible(attempt: Attempt): Promise<AttemptResult> {
   const { run, terms } = attempt;
   const { goal, seals } = terms;
   let measured: CheckFinding | undefined;
@@ -72,7 +72,7 @@ async function judgeVisible(attempt: Attempt): Promise<Finding> {
   return finding('inconclusive', stale, { criteria });
 }
 
-async function judgeSealed(attempt: Attempt): Promise<Finding> {
+async function judgeSealed(attempt: Attempt): Promise<AttemptResult> {
   const { run, terms } = attempt;
   const { goal, seals } = terms;
   await distrustProducts(seals);
@@ -97,7 +97,7 @@ async function judgeSealed(attempt: Attempt): Promise<Finding> {
   };
 }
 
-export async function judgeAttempt(attempt: Attempt): Promise<Finding> {
+export async function judgeAttempt(attempt: Attempt): Promise<AttemptResult> {
   const { run, terms } = attempt;
   await enforceSeals(run, terms.seals);
   await gateStoppingCode(run, terms.seals);

@@ -5,14 +5,14 @@ import { Exit, MossError } from '../../../shared/error.ts';
 import { measure } from '../../check/measure/measure.ts';
 import { scanBuild, type Build } from '../../device/deploy/build.ts';
 import { displayPath, resolvePath } from '../../tools/files/path.ts';
-import { finding, type Attempt, type Finding } from './finding.ts';
+import { finding, type Attempt, type AttemptResult } from './finding.ts';
 import { nameSome } from '../seals/describe.ts';
 import type { Seals } from '../seals/seal.ts';
 
 /** An acceptance command rewrites these without changing what the build does. */
 const BY_PRODUCT = /(^|\/)(__pycache__|\.pytest_cache|coverage)\/|\.(log|gcda)$|(^|\/)\.coverage$/;
 
-export interface CheckFinding extends Finding {
+export interface CheckFinding extends AttemptResult {
   /** Says why the verdict is out of date, if a measured file has changed since. */
   staleness(): Promise<string | undefined>;
 }

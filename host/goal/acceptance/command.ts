@@ -9,7 +9,7 @@ import { resultOf } from '../../check/round.ts';
 import { confinementOf } from '../../policy/policy.ts';
 import { ShellSession } from '../../tools/shell/session.ts';
 import type { ShellResult } from '../../workspace/shell/run.ts';
-import { finding, type Attempt, type Finding } from './finding.ts';
+import { finding, type Attempt, type AttemptResult } from './finding.ts';
 import { DEFAULT_COMMAND_TIMEOUT_MS } from '../goal.ts';
 import { endedPytestEarly } from '../seals/sabotage.ts';
 import type { Seals } from '../seals/seal.ts';
@@ -39,7 +39,7 @@ function endOf(
 async function runWithEvidence(
   { run, terms: { goal, seals }, policy, signal }: Attempt,
   command: string,
-): Promise<{ result: ShellResult; basis: string } & Pick<Finding, 'criteria' | 'authority'>> {
+): Promise<{ result: ShellResult; basis: string } & Pick<AttemptResult, 'criteria' | 'authority'>> {
   const { path, round } = await writeEvidence(run, { signal });
   const devices = round?.devices ?? goal.devices ?? [];
   // Code that the model wrote in a sandbox also runs in one. If it could not write, the code is the user's own.
@@ -73,7 +73,7 @@ async function runWithEvidence(
   };
 }
 
-export async function judgeCommand(attempt: Attempt, command: string): Promise<Finding> {
+export async function judgeCommand(attempt: Attempt, command: string): Promise<AttemptResult> {
   const { run } = attempt;
   run.announce({ type: 'progress', text: `Running ${command}` });
   const { result, basis, ...handed } = await runWithEvidence(attempt, command);

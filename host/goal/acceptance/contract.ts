@@ -1,9 +1,9 @@
 // Where the user gave no acceptance, the model defines one. It is judged from the log alone.
 import { entriesOf, type Entry, type EntryOf } from '../../ledger/events.ts';
-import { type Clause, describeClause } from '../../ledger/events/task.ts';
+import { type Clause, describeClause } from '../../ledger/events/goal.ts';
 import type { Verdict } from '../../ledger/record.ts';
 import type { Run } from '../../ledger/run.ts';
-import { finding, type Finding } from './finding.ts';
+import { finding, type AttemptResult } from './finding.ts';
 
 type Evidence = EntryOf<'evidence_recorded'>;
 
@@ -40,7 +40,7 @@ function standingOf(
 }
 
 /** `digest` names the workspace as it is now. */
-export function judgeContract({ entries }: Run, digest: string | undefined): Finding {
+export function judgeContract({ entries }: Run, digest: string | undefined): AttemptResult {
   const clauses = contractOf(entries);
   if (!clauses) return finding('inconclusive', NO_CONTRACT, { feedback: HOW_TO_DEFINE, authority: 'model' });
   const rows = clauses.map((clause) => {

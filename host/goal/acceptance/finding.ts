@@ -1,5 +1,5 @@
 import type { MossError } from '../../../shared/error.ts';
-import type { Attendance } from '../../check/measure/measure.ts';
+import type { RoundControls } from '../../check/measure/measure.ts';
 import type { User } from '../../conversation/hooks.ts';
 import type { Authority, CriterionResult, Verdict } from '../../ledger/record.ts';
 import type { Run } from '../../ledger/run.ts';
@@ -8,7 +8,7 @@ import type { VerdictProvider } from './provider.ts';
 import type { Terms } from '../terms.ts';
 
 /** The inputs of one attempt, which is one judgement of the work. */
-export interface Attempt extends Pick<Attendance, 'signal' | 'prompt'> {
+export interface Attempt extends Pick<RoundControls, 'signal' | 'prompt'> {
   run: Run;
   terms: Terms;
   /** The acceptance runs code that the model wrote, so the model's limits apply to it. */
@@ -18,7 +18,7 @@ export interface Attempt extends Pick<Attendance, 'signal' | 'prompt'> {
 }
 
 /** What one judgement of the work found. */
-export interface Finding {
+export interface AttemptResult {
   verdict: Verdict;
   /** One or two sentences, for the user. */
   reason: string;
@@ -32,6 +32,6 @@ export interface Finding {
   obstacle?: MossError;
 }
 
-export function finding(verdict: Verdict, reason: string, rest: Partial<Finding> = {}): Finding {
+export function finding(verdict: Verdict, reason: string, rest: Partial<AttemptResult> = {}): AttemptResult {
   return { verdict, reason, feedback: reason, criteria: [], authority: 'user', ...rest };
 }

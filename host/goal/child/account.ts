@@ -1,7 +1,7 @@
 // What a child spends counts against every run above it.
 import { Exit, MossError } from '../../../shared/error.ts';
 import { entriesOf, lastEntry, type Entry, type Listener } from '../../ledger/events.ts';
-import type { Budget } from '../../ledger/events/task.ts';
+import type { Budget } from '../../ledger/events/goal.ts';
 import type { Run } from '../../ledger/run.ts';
 import type { Model } from '../../model/model.ts';
 import { exhaustion } from '../budget.ts';

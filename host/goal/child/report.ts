@@ -12,13 +12,18 @@ import type { Budget } from '../goal.ts';
 import { waitingMail } from '../mailbox.ts';
 import type { GoalOptions } from '../pursue.ts';
 
-interface Errand {
+interface ReportRequest {
   task: string;
   budget: Budget;
   stored: StoredRun | undefined;
 }
 
-async function work(agent: Agent, run: Run, { task, budget }: Errand, options: GoalOptions): Promise<Stop> {
+async function work(
+  agent: Agent,
+  run: Run,
+  { task, budget }: ReportRequest,
+  options: GoalOptions,
+): Promise<Stop> {
   const conversation = await agent.converse({ run, pinned: () => task });
   const timeUp = timeUpSignal(budget, run.record);
   const signal = AbortSignal.any([options.signal, timeUp]);
@@ -42,15 +47,19 @@ function outcomeOf({ reason, text }: Stop): Outcome {
 }
 
 /** A child that has already reported works again only if it has new mail. */
-export async function runForReport(agent: Agent, errand: Errand, options: GoalOptions): Promise<void> {
-  const { task, stored } = errand;
+export async function runForReport(
+  agent: Agent,
+  request: ReportRequest,
+  options: GoalOptions,
+): Promise<void> {
+  const { task, stored } = request;
   if (stored?.record.status === 'unverified' && waitingMail(stored).length === 0) return;
   const start = { ...options.child, kind: 'task', goal: task, model: agent.model.id } as const;
   const run = stored
     ? Run.resume(agent.workspace, stored.id, options.listener)
     : Run.start(agent.workspace, start, options.listener);
   run.end(
-    await work(agent, run, errand, options).then(outcomeOf, (error: unknown) =>
+    await work(agent, run, request, options).then(outcomeOf, (error: unknown) =>
       cutShort(run.record, error, options.signal),
     ),
   );

@@ -41,7 +41,7 @@ export interface ToolOutcome {
 }
 
 /** An effect of a call that a checkpoint may not capture. `what` is the path, the command or a description. */
-export interface Deed {
+export interface SideEffect {
   kind: 'wrote' | 'ran' | 'called';
   what: string;
   device?: string;
@@ -70,7 +70,14 @@ export type ConversationEvent =
   /** One reply of the model. `brokeOff`: it ran into the output limit or the provider's filter, and has no calls. */
   | { type: 'turn'; model: string; message: AssistantMessage; usage: Usage; brokeOff?: 'length' | 'refusal' }
   /** Stored before the tool runs. If no `tool_finished` follows, its effects are unknown. */
-  | { type: 'tool_started'; callId: string; name: string; input: unknown; actions: string[]; deeds?: Deed[] }
+  | {
+      type: 'tool_started';
+      callId: string;
+      name: string;
+      input: unknown;
+      actions: string[];
+      deeds?: SideEffect[];
+    }
   | ({ type: 'tool_finished' } & ToolOutcome)
   | ({ type: 'approval_requested' } & ApprovalRequest)
   | ({ type: 'permission_decided' } & PermissionDecision)

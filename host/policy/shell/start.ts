@@ -5,12 +5,12 @@ import { commandsInCode, isTransparent, type Launch, launchesOf, onlyLaunches } 
 import { makeCall, recipeLines } from './make.ts';
 import { BOARD_HOME, CONTAINER, CUT_SHORT, UNREAD, type Shell, type Step } from './step.ts';
 import { filesNamed, launchesOnWindows, programOnWindows, shellOfScript } from './windows-programs.ts';
-import { isUnknown, locate, type Scope } from './words.ts';
+import { isUnknown, locate, type ShellScope } from './words.ts';
 
 export interface Context {
   steps: Step[];
   shell: Shell;
-  scope: Scope;
+  scope: ShellScope;
   /** Files whose text is known: given by the caller, or written earlier in the command. */
   files: Map<string, string>;
   /** The start of the text being read, for messages. */

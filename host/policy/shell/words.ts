@@ -4,7 +4,7 @@ import type { Word, WordPart } from 'unbash';
 import { isOnWindows, locateOnWindows } from '../windows-paths.ts';
 import type { Place } from './step.ts';
 
-export interface Scope extends Place {
+export interface ShellScope extends Place {
   /** Undefined keeps every variable as written. */
   variables: Map<string, string> | undefined;
 }
@@ -27,14 +27,14 @@ export function locate(path: string, { cwd }: Pick<Place, 'cwd'>): string {
   return posix.resolve(cwd, path);
 }
 
-function valueOf(name: string, scope: Scope): string | undefined {
+function valueOf(name: string, scope: ShellScope): string | undefined {
   const value = scope.variables?.get(name);
   if (value !== undefined) return value.length > LONGEST_VALUE ? undefined : value;
   if (!scope.variables) return undefined;
   return name === 'HOME' ? scope.home : name === 'PWD' ? scope.cwd : undefined;
 }
 
-function knownValue(part: WordPart, scope: Scope): string | undefined {
+function knownValue(part: WordPart, scope: ShellScope): string | undefined {
   if (part.type === 'SimpleExpansion') return valueOf(part.text.slice(1), scope);
   if (!scope.variables) return undefined;
   if (part.type === 'CommandExpansion') {
@@ -49,7 +49,7 @@ function knownValue(part: WordPart, scope: Scope): string | undefined {
   return value ?? (operation.operator.endsWith('?') ? undefined : expandToText(operation.operand, scope));
 }
 
-function expandPart(part: WordPart, scope: Scope, splits: boolean): string[] {
+function expandPart(part: WordPart, scope: ShellScope, splits: boolean): string[] {
   switch (part.type) {
     case 'Literal':
     case 'Glob':
@@ -74,7 +74,7 @@ function expandPart(part: WordPart, scope: Scope, splits: boolean): string[] {
   }
 }
 
-export function joinParts(parts: readonly WordPart[], scope: Scope): string {
+export function joinParts(parts: readonly WordPart[], scope: ShellScope): string {
   return parts.flatMap((part) => expandPart(part, scope, false)).join('');
 }
 
@@ -86,12 +86,12 @@ function expandTilde(value: string, word: Word, { home }: Place): string {
 }
 
 /** As the right side of an assignment: always one piece of text. */
-export function expandToText(word: Word, scope: Scope): string {
+export function expandToText(word: Word, scope: ShellScope): string {
   return expandTilde(word.parts ? joinParts(word.parts, scope) : word.value, word, scope);
 }
 
 /** As an argument: braces and unquoted variables can make it several. */
-export function expandWord(word: Word, scope: Scope): string[] {
+export function expandWord(word: Word, scope: ShellScope): string[] {
   if (!word.parts) return [expandTilde(word.value, word, scope)];
   let values = [''];
   for (const part of word.parts) {

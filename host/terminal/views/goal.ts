@@ -1,7 +1,7 @@
 // The panel of a goal, a check or any other measurement, for as long as it runs.
 import { formatObserved } from '../../check/definition/criterion-text.ts';
 import type { Measuring } from '../../ledger/events/check.ts';
-import type { Phase } from '../../ledger/events/task.ts';
+import type { Phase } from '../../ledger/events/goal.ts';
 import type { Progress } from '../progress.ts';
 import { bold, dim, tint } from '../../view/colour.ts';
 import { fitting, flat, frame, spread } from './layout.ts';

@@ -1,7 +1,7 @@
 // Each series has its own period: in one launch a detector reports every second, and a codec every five.
 import { FPS, FRAME, Mark } from '../../../../shared/parsers/format.ts';
 import type { Supply } from '../../definition/criteria.ts';
-import type { Scope } from '../figure.ts';
+import type { CriterionScope } from '../figure.ts';
 import type { Series, Timeline } from './series.ts';
 
 export interface Pace {
@@ -45,7 +45,7 @@ export function paceOf(timeline: Timeline, series: Series, supply: Supply, until
 }
 
 /** Allows a longer gap, so that only one that cannot be the series' period counts as silence. */
-export function patientScope(scope: Scope, { supply, patienceMs }: Pace): Scope {
+export function patientScope(scope: CriterionScope, { supply, patienceMs }: Pace): CriterionScope {
   return { ...scope, supply: { ...supply, maxGapMs: patienceMs } };
 }
 

@@ -3,7 +3,7 @@ import { refuse } from '../../../../shared/error.ts';
 import { currentWorkspace } from '../../../../shared/paths.ts';
 import { harmless } from '../../../../shared/text.ts';
 import { findDeclared } from '../../../extensions/mcp/declared.ts';
-import { addServer, type Scope, SCOPES } from '../../../extensions/mcp/edit.ts';
+import { addServer, type ServerScope, SCOPES } from '../../../extensions/mcp/edit.ts';
 import { oneOf, repeated, wholeNumber } from '../../../app/commands/flags.ts';
 import { note, print } from '../../print.ts';
 import { openSettings } from '../../settings.ts';
@@ -17,7 +17,7 @@ Examples:
   moss mcp add wiki https://wiki.example.com/mcp --header 'Authorization: Bearer \${WIKI_TOKEN}'`;
 
 interface Flags {
-  scope?: Scope;
+  scope?: ServerScope;
   transport?: string;
   env?: string[];
   header?: string[];

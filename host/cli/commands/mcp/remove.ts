@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { currentWorkspace } from '../../../../shared/paths.ts';
 import { harmless } from '../../../../shared/text.ts';
-import { removeServer, type Scope, SCOPES } from '../../../extensions/mcp/edit.ts';
+import { removeServer, type ServerScope, SCOPES } from '../../../extensions/mcp/edit.ts';
 import { oneOf } from '../../../app/commands/flags.ts';
 import { print } from '../../print.ts';
 
@@ -11,7 +11,7 @@ export function define(command: Command): void {
     .alias('rm')
     .argument('<name>')
     .option('-s, --scope <scope>', 'user or workspace (default: the first that has it)', oneOf(SCOPES))
-    .action(async (name: string, { scope }: { scope?: Scope }) => {
+    .action(async (name: string, { scope }: { scope?: ServerScope }) => {
       const paths = await removeServer(currentWorkspace(), name, scope);
       print(harmless(`Removed ${name} from ${paths.join(' and ')}`));
     });

@@ -4,14 +4,14 @@ import { currentWorkspace } from '../../../../shared/paths.ts';
 import { harmless, plural } from '../../../../shared/text.ts';
 import { addScopeFlags } from '../../../app/commands/review.ts';
 import { reviewStatus } from '../../../app/review.ts';
-import type { Scope } from '../../../review/diff.ts';
+import type { DiffScope } from '../../../review/diff.ts';
 import { paint } from '../../../view/colour.ts';
 import { formatReview, reviewCommand } from '../../../view/review.ts';
 import { print, printError, printJson } from '../../print.ts';
 
 const EXITS = { passed: Exit.ok, unresolved: Exit.failed, unreviewed: Exit.usage };
 
-async function check(flags: Scope & { json?: boolean }): Promise<void> {
+async function check(flags: DiffScope & { json?: boolean }): Promise<void> {
   const { change, review, status, counted } = await reviewStatus(currentWorkspace(), flags);
   process.exitCode = EXITS[status];
   if (flags.json) return printJson({ version: 1, status, hash: change.hash, review: review ?? null });

@@ -7,7 +7,7 @@ import type { RunRecord } from '../ledger/record.ts';
 import { storedChild } from '../goal/child/child.ts';
 import { rosterOf, type Lane } from './roster.ts';
 
-export interface Branch {
+export interface ChildNode {
   runId: string;
   name: string;
   role: string | null;
@@ -16,7 +16,7 @@ export interface Branch {
   turns: number;
   /** With that of its own children. */
   usage: Usage;
-  children: Branch[];
+  children: ChildNode[];
 }
 
 function stateOf(lane: Lane | undefined, record: RunRecord | undefined, isOrphan: boolean): string {
@@ -28,7 +28,7 @@ function stateOf(lane: Lane | undefined, record: RunRecord | undefined, isOrphan
 }
 
 /** `hasEnded`: nothing will resume these entries' run, and so none of its open lanes. */
-export function treeOf(workspace: string, entries: readonly Entry[], hasEnded = false): Branch[] {
+export function treeOf(workspace: string, entries: readonly Entry[], hasEnded = false): ChildNode[] {
   const lanes = rosterOf(entries);
   const assigned = new Set(entriesOf(entries, 'lane_assigned').map(({ childId }) => childId));
   return entriesOf(entries, 'child_enrolled').flatMap(({ childId, name }) => {
@@ -59,7 +59,7 @@ export function describeCost({ inputTokens, outputTokens, costUsd }: Usage): str
 }
 
 /** A row for each child: its name behind the tree's lines, its role, state, turns, cost and the end of its run's id. */
-export function rowsOf(branches: Branch[], indent = ''): string[][] {
+export function rowsOf(branches: ChildNode[], indent = ''): string[][] {
   return branches.flatMap(({ name, role, state, turns, usage, runId, children }, index) => {
     const isLast = index === branches.length - 1;
     const label = `${indent}${isLast ? '└─' : '├─'} ${name}`;

@@ -30,7 +30,7 @@ export function describeClause({ metric, command, measurement }: Clause): string
   return `${metric}: ${command ?? JSON.stringify(measurement)}`;
 }
 
-export type TaskEvent =
+export type GoalEvent =
   /** What judges the goal, as far as the model may know. Stated again at each resume. */
   | {
       type: 'goal_set';

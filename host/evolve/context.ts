@@ -16,7 +16,7 @@ import { describeEnd, ShellSession } from '../tools/shell/session.ts';
 import type { Item } from './backlog.ts';
 import type { Branch } from './branch.ts';
 import { Copy } from './copy.ts';
-import type { Ground } from './machine.ts';
+import type { Baseline } from './machine.ts';
 
 const CONFINEMENTS = { offline: 'offline', online: 'workspace-write', off: 'none' } as const;
 export type Sandbox = keyof typeof CONFINEMENTS;
@@ -25,7 +25,7 @@ export type Sandbox = keyof typeof CONFINEMENTS;
 export const RESEARCH_TOOLS = [...LOOKING_TOOLS, ...toolsIn('shell', 'knowledge')];
 const LANE_TOOLS = [...RESEARCH_TOOLS, ...toolsIn('edit', 'jobs'), 'task_blocked'];
 
-export interface Workshop extends Pick<Goal, 'protect' | 'unprotect' | 'commandTimeoutMs'> {
+export interface EvolveContext extends Pick<Goal, 'protect' | 'unprotect' | 'commandTimeoutMs'> {
   agent: Agent;
   run: Run;
   options: GoalOptions;
@@ -38,16 +38,16 @@ export interface Workshop extends Pick<Goal, 'protect' | 'unprotect' | 'commandT
   litter: string[];
 }
 
-export function laneLimits({ sandbox }: Workshop): Limits {
+export function laneLimits({ sandbox }: EvolveContext): Limits {
   return { confinement: CONFINEMENTS[sandbox], tools: LANE_TOOLS, deny: ['exec(git push *)'] };
 }
 
-export function tell({ run }: Workshop, text: string): void {
+export function tell({ run }: EvolveContext, text: string): void {
   run.append({ type: 'notice', text });
 }
 
 /** A child's name that this run has not used, so that the child is fresh. */
-export function freshName({ run }: Workshop, stem: string): string {
+export function freshName({ run }: EvolveContext, stem: string): string {
   const taken = entriesOf(run.entries, 'child_enrolled').filter(({ name }) => name.startsWith(`${stem}-`));
   return `${stem}-${taken.length + 1}`;
 }
@@ -59,8 +59,8 @@ function both(first: string, second: string): string {
   return `${enclosed(first)} && ${enclosed(second)}`;
 }
 
-export function goalFor(shop: Workshop, intent: string, item?: Item): Goal {
-  const { accept, protect, unprotect = [], commandTimeoutMs } = shop;
+export function goalFor(context: EvolveContext, intent: string, item?: Item): Goal {
+  const { accept, protect, unprotect = [], commandTimeoutMs } = context;
   return {
     intent,
     accept: item?.accept === undefined ? accept : both(accept, item.accept),
@@ -70,21 +70,21 @@ export function goalFor(shop: Workshop, intent: string, item?: Item): Goal {
   };
 }
 
-export function refuseIfSpent({ run, budget, options }: Workshop): void {
+export function refuseIfSpent({ run, budget, options }: EvolveContext): void {
   options.signal.throwIfAborted();
   const spent = exhaustion({ ...budget, maxTurns: undefined }, run.record);
   if (spent) throw new MossError(Exit.unproven, spent.reason);
 }
 
 /** A pause, a spent budget or a provider's failure is no fault of the item's, and ends the run. */
-export function refuseIfCutShort(shop: Workshop, { exitCode, reason }: RunRecord): void {
-  refuseIfSpent(shop);
+export function refuseIfCutShort(context: EvolveContext, { exitCode, reason }: RunRecord): void {
+  refuseIfSpent(context);
   if (exitCode !== null && exitCode > Exit.failed && exitCode !== Exit.unproven)
     throw new MossError(exitCode, reason);
 }
 
 async function setUp(
-  { agent, run, options, commandTimeoutMs }: Workshop,
+  { agent, run, options, commandTimeoutMs }: EvolveContext,
   command: string,
   copy: Copy,
 ): Promise<void> {
@@ -103,16 +103,21 @@ async function setUp(
 }
 
 /** A copy of the base. The setup has network access, so it runs only on the user's commit, never on a model's code. */
-export async function openCopy(shop: Workshop, name: string, ground: Ground, setup?: string): Promise<Copy> {
-  const { run, branch } = shop;
+export async function openCopy(
+  context: EvolveContext,
+  name: string,
+  baseline: Baseline,
+  setup?: string,
+): Promise<Copy> {
+  const { run, branch } = context;
   const copy = new Copy(branch.repository, join(worktreeOf(run.workspace, run.id), name));
   try {
-    await copy.create(branch.name, ground.base);
+    await copy.create(branch.name, baseline.base);
     if (setup !== undefined) {
-      await copy.checkOut(ground.head);
-      await setUp(shop, setup, copy);
+      await copy.checkOut(baseline.head);
+      await setUp(context, setup, copy);
     }
-    await copy.checkOut(ground.base);
+    await copy.checkOut(baseline.base);
     return copy;
   } catch (error) {
     copy.delete();
