@@ -98,11 +98,11 @@ export function loadSettings(workspace: string, flags: ModelFlags = {}): Setting
   const granted: Config = inForce.config;
   const warnings = [...closeToOthers(user), ...checkout.warnings];
   // Callers pass all of a command's options.
-  const { provider, baseUrl, model, thinking, profile, fallback, apiKey } = flags;
+  const { provider, baseUrl, model, thinking, contextWindow, profile, fallback, apiKey } = flags;
   return {
     workspace,
     inputs: {
-      flags: { provider, baseUrl, model, thinking, profile, fallback, apiKey },
+      flags: { provider, baseUrl, model, thinking, contextWindow, profile, fallback, apiKey },
       environment: process.env,
       dotenv: inForce.variables,
       workspace: granted,

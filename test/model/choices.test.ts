@@ -1,7 +1,10 @@
 import { expect } from 'chai';
 import { changeTo, modelChoices } from '../../host/app/models.ts';
 import { connectionOf } from '../../host/config/connection.ts';
+import { loadSettings } from '../../host/config/settings.ts';
+import { withSettings } from '../support/in-process-model.ts';
 import { startModel } from '../support/model.ts';
+import { scratch } from '../support/scratch.ts';
 
 const inputsWith = (user, flags = {}) => ({ flags, environment: {}, dotenv: {}, workspace: {}, user });
 const { signal } = new AbortController();
@@ -33,7 +36,7 @@ describe('the choice of models', () => {
     const profiles = { local: { baseUrl: local.url, model: 'a' }, usual: { baseUrl: usual.url, model: 'b' } };
     const user = { ...profiles.usual, profiles };
     const { change } = (await modelChoices(inputsWith(user, { model: 'local' }), signal)).at(-1)!;
-    const chosen = inputsWith(user, change);
+    const chosen = await withSettings(user, {}, () => loadSettings(scratch(), change).inputs);
     expect(connectionOf(chosen)).to.include({ baseUrl: local.url, model: 'listed', contextWindow: 4096 });
     const back = inputsWith(user, { ...change, ...changeTo('usual', chosen) });
     expect(connectionOf(back)).to.include({ baseUrl: usual.url, model: 'b', contextWindow: undefined });
