@@ -33,7 +33,7 @@ export async function snapshot(cwd: string, globs: string[]): Promise<Snapshot> 
   );
   for (const path of names.toSorted().map((name) => resolve(cwd, name))) {
     const file = await stat(path, { bigint: true }).catch(() => undefined);
-    if (!file || !isInside(path, cwd) || !isInside(root, await realpath(path))) continue;
+    if (!file || !isInside(path, cwd) || !isInside(await realpath(path), root)) continue;
     found.set(relative(cwd, path), { size: Number(file.size), stamp: `${file.ino} ${file.ctimeNs}` });
   }
   return found;
