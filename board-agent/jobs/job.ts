@@ -2,6 +2,7 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import { messageOf } from '../../shared/error.ts';
+import type { Profiler } from '../profile/profiler.ts';
 import { noteProducts } from '../releases/folder-record.ts';
 import { readGovernor } from '../sensors/sensors.ts';
 import { Alarm } from './alarm.ts';
@@ -54,6 +55,7 @@ export class RunningJob {
   /** The last number sent to each reader that paces the job. */
   readonly #pacers = new Map<object, number>();
   #measurement: Measurement | undefined;
+  #profiler: Profiler | undefined;
   #beforeRun: Snapshot | undefined;
   #outcome: Outcome | undefined;
   /** Outranks the outcome: without its records a job proves nothing. */
@@ -105,6 +107,7 @@ export class RunningJob {
     const outcome = this.#outcome ?? exited({ exitCode: 1, signal: '' });
     if (outcome.kind === 'EXITED') this.#measurement?.readLastLines(outcome.timeMs ?? 0);
     await this.#capture();
+    await this.#profiler?.finish(this.#failure === undefined);
     await this.#recorder.close();
     const lastSequence = this.#spool.written;
     return endOf({ ...outcome, ...this.#failure, ...mergeSweeps(this.#sweeps), lastSequence });
@@ -131,6 +134,11 @@ export class RunningJob {
     const scripts = [...source, ...overlay];
     if (globs.length > 0)
       this.#beforeRun = await snapshot(cwdOf(this.#spec), globs).catch(this.#cannotCapture);
+    if (measurement?.profile) {
+      const { startProfiler } = await import('../profile/profiler.ts');
+      const folder = this.#store.folderOf(this.#spec.id);
+      this.#profiler = await startProfiler(folder, cwdOf(this.#spec), this.#recorder);
+    }
     const governor = measurement ? readGovernor() : '';
     this.#measurement?.prepare((error) => this.#fail(error));
     const child = await this.#start('WORKLOAD', command, scripts);
@@ -158,7 +166,10 @@ export class RunningJob {
   }
 
   async #start(origin: Origin, command: string, scripts: string[]): Promise<Child> {
-    const child = await startChild(invocationOf(this.#spec, command, scripts, origin === 'BUILD'), {
+    const invocation = invocationOf(this.#spec, command, scripts, origin === 'BUILD');
+    const profiler = origin === 'WORKLOAD' ? this.#profiler : undefined;
+    if (profiler) invocation.env = profiler.addTo(invocation.env);
+    const child = await startChild(invocation, {
       pipes: this.#pipes,
       hasInput: origin === 'WORKLOAD' && this.#spec.hasInput,
       now: () => this.#recorder.now(),
@@ -170,6 +181,7 @@ export class RunningJob {
       },
     });
     this.#children.add(child);
+    profiler?.follow(child.family, child.startMs);
     try {
       this.#store.addLineage(this.#spec.id, child.lineage);
     } catch (error) {

@@ -20,6 +20,7 @@ export interface CheckInput extends BoardChoice {
   failFast?: boolean;
   clean?: boolean;
   detach?: boolean;
+  profile?: boolean;
 }
 
 export function readCheck(source: CheckSource, workspace: string): Check {

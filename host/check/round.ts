@@ -9,6 +9,7 @@ import { rulesOf } from './definition/check.ts';
 import { supplyOf } from './definition/criteria.ts';
 import { formatObserved } from './definition/criterion-text.ts';
 import { worstVerdict } from './judge/judge.ts';
+import { describeProfile } from './profile/text.ts';
 
 /** How far a board has come since its measurement was last begun. */
 export interface BoardProgress {
@@ -63,9 +64,9 @@ export function progressOf(entries: readonly Entry[], round: number, device: str
 function boardResult(entries: readonly Entry[], round: Round, device: string): BoardResult {
   const { judged: evidence, failed } = progressOf(entries, round.round, device);
   if (evidence) {
-    const { verdict, reason, criteria, explanation } = evidence;
+    const { verdict, reason, criteria, explanation, profile } = evidence;
     const { exitCode } = judged(verdict, reason);
-    return { device, verdict, reason, criteria, explanation, exitCode, evidence };
+    return { device, verdict, reason, criteria, explanation, profile, exitCode, evidence };
   }
   const isHeldBack = round.devices.indexOf(device) >= (round.canary ?? Infinity);
   const unmeasured = isHeldBack ? 'Not measured, because the canary did not pass.' : 'Not measured yet.';
@@ -96,7 +97,14 @@ function describeBoard(board: BoardResult): string {
     (row) => `- ${row.criterion}: ${row.result}, observed ${formatObserved(row)} (from the ${row.source})`,
   );
   const head = `${board.device}: ${board.verdict.toUpperCase()}`;
-  return [head, ...rows, ...shortfallsOf(board), ...(board.next ? [`Next: ${board.next}`] : [])].join('\n');
+  const profile = board.profile ? [describeProfile(board.profile)] : [];
+  return [
+    head,
+    ...rows,
+    ...shortfallsOf(board),
+    ...profile,
+    ...(board.next ? [`Next: ${board.next}`] : []),
+  ].join('\n');
 }
 
 /** The round's notices, such as files that ignore rules left out of the deploy, which may explain a failure. */

@@ -45,6 +45,7 @@ function begin(runId: string, start: EntryOf<'run_started'>): RunRecord {
     turns: 0,
     criteria: [],
     gates: [],
+    profile: null,
     usage: NO_USAGE,
   };
 }
@@ -65,6 +66,13 @@ function changeBy(entry: Entry, record: RunRecord): Partial<RunRecord> {
         failures: record.failures + Number(entry.verdict !== 'pass'),
         criteria: entry.criteria,
       };
+    case 'round_started':
+      return { profile: entry.profile ? [] : null };
+    case 'measurement_judged': {
+      if (!entry.profile) return {};
+      const rows = [...(record.profile ?? []), ...entry.profile.functions];
+      return { profile: rows.toSorted((a, b) => b.share - a.share) };
+    }
     case 'plan_set':
       return { steps: entry.steps };
     case 'step_changed':

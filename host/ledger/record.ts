@@ -30,6 +30,23 @@ export interface CriterionResult {
   reason: string;
 }
 
+/** A function of the workload, with its own time and that of the libraries that it calls. */
+export interface ProfiledFunction {
+  device: string;
+  process: string;
+  function: string;
+  /** Relative to the workspace, where it lies there. */
+  file: string;
+  /** The line that took the most time, if the program has lines. */
+  line: number | null;
+  /** Of the wall time of the board's threads that are not idle, from 0 to 1. */
+  share: number;
+  /** The library function in which that line mostly was. */
+  calls: string | null;
+  /** How much of the function's time was spent on a CPU, from 0 to 1. The rest it waited. */
+  onCpu: number | null;
+}
+
 /** Something that kept an attempt from passing, or that a reader of its verdict should know. */
 export type Gate = { reason: string } &
   /** A sealed file, the evidence or the run's log was changed. */
@@ -112,6 +129,8 @@ export interface RunRecord {
   /** From the latest attempt. */
   criteria: CriterionResult[];
   gates: Gate[];
+  /** From each board's latest measurement, the largest first. Null unless that was profiled. */
+  profile: ProfiledFunction[] | null;
   /** Set on a workflow. */
   steps?: StepRecord[];
   /** The run's own, and its children's. */

@@ -49,6 +49,16 @@ svg text { fill: var(--dim); font-size: 11px; }
 .bound { stroke: var(--fail); stroke-dasharray: 5 4; }
 .before { fill: var(--dim); opacity: 0.13; }
 .worst { fill: var(--fail); opacity: 0.14; }
+.flame { margin: 10px 0 4px; }
+.flame, .callees { display: flex; align-items: flex-end; }
+.flame div { min-width: 0; }
+.call { flex: var(--time) 0 0; display: flex; flex-direction: column-reverse; }
+.call b { height: 18px; margin: 1px 1px 0 0; border-radius: 2px; font: 11.5px/18px ui-monospace, Menlo, Consolas, monospace; text-indent: 4px;
+  white-space: nowrap; overflow: hidden; text-overflow: ellipsis; cursor: zoom-in; print-color-adjust: exact;
+  background: color-mix(in srgb, var(--colour) 34%, var(--page)); }
+.call b:hover, .call b:focus { background: color-mix(in srgb, var(--colour) 55%, var(--page)); outline: none; }
+/* A bar that has the focus takes the whole width, since all beside it and beside its callers is hidden. */
+:is(.flame, .callees):has(:focus) > :not(:focus-within) { display: none; }
 .captures { display: flex; flex-wrap: wrap; gap: 12px; }
 .captures img { display: block; max-width: 290px; min-width: 64px; border: 1px solid var(--rule); border-radius: 4px; }
 `;

@@ -4,6 +4,7 @@ import { formatDuration } from '../../shared/duration.ts';
 import { VERSION } from '../../shared/version.ts';
 import type { CriterionResult, RunRecord } from '../ledger/record.ts';
 import { type Fact, factsOf, formatTime, headlineOf, type Step, stepsOf, titleOf } from './facts.ts';
+import { profileSection } from './flame.ts';
 import { STYLE } from './html-style.ts';
 import { Markup, markup } from './markup.ts';
 import { plot } from './plot.ts';
@@ -73,6 +74,7 @@ function measurementSection(measured: Measured, record: RunRecord): Markup {
 ${!isInRunTable && criteriaTable(judgement.criteria)}
 ${judgement.explanation.map((paragraph) => markup`<p class="explanation">${paragraph}</p>`)}
 ${plot(measured, judgement)}
+${measured.profile && profileSection(measured.profile)}
 ${gallery(measured.captures)}
 ${factList([...measured.conditions, ...measured.details])}
 ${log.length > 0 && markup`<details open><summary>The log's tail</summary><pre class="tail"><span>${log}</span></pre></details>`}

@@ -5,6 +5,7 @@ import { type Fact, factsOf, formatTime, headlineOf, stepsOf, titleOf } from './
 import { labelOf, type Measured, type Report } from './report.ts';
 import { criterionSparkline } from '../view/sparkline.ts';
 import { cellsOf } from '../view/criteria.ts';
+import { PROFILE_COLUMNS, PROFILED, profileRemarks, profileRows } from '../check/profile/text.ts';
 
 /** One line, in which nothing can become a link, a tag, a mention, a cell's edge or the start of a block. */
 function inline(text: string): string {
@@ -42,7 +43,7 @@ function criteriaTable(criteria: CriterionResult[]): string {
 
 function measurementBlocks(measured: Measured): string[] {
   const { verdict, explanation } = measured.judgement;
-  const { rules, conditions, details, captures, logTail } = measured;
+  const { rules, conditions, details, captures, logTail, profile } = measured;
   const trends = rules.criteria
     .map((criterion) => ({ text: criterion.text, bars: criterionSparkline(rules, measured, criterion, 40) }))
     .filter(({ bars }) => bars !== '')
@@ -51,6 +52,14 @@ function measurementBlocks(measured: Measured): string[] {
     `## ${inline(labelOf(measured))}: ${verdict.toUpperCase()}`,
     trends.length > 0 ? fenced(trends.join('\n')) : '',
     ...explanation.map((paragraph) => (paragraph.includes('\n') ? fenced(paragraph) : inline(paragraph))),
+    ...(profile
+      ? [
+          '### Profile',
+          PROFILED,
+          table(PROFILE_COLUMNS, profileRows(profile)),
+          ...profileRemarks(profile).map(inline),
+        ]
+      : []),
     list([...conditions, ...details, ...captures.map(({ name }): Fact => ['Captured', name])]),
     logTail.length > 0
       ? `The log's tail:\n\n${fenced(

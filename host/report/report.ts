@@ -1,6 +1,7 @@
 import type { JudgeInput } from '../check/judge/input.ts';
 import type { Judgement } from '../check/judge/judge.ts';
 import type { Entry } from '../ledger/events.ts';
+import type { ProfileSummary } from '../ledger/events/check.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import type { Fact } from './facts.ts';
 
@@ -26,6 +27,8 @@ export interface Measured extends JudgeInput {
   details: Fact[];
   logTail: LogLine[];
   captures: Capture[];
+  /** Set if it was profiled. */
+  profile?: ProfileSummary & { readFolded(): string };
 }
 
 /** A run, ready for any format. */

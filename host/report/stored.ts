@@ -1,11 +1,12 @@
 // From a run's folder to a report.
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { formatDuration } from '../../shared/duration.ts';
 import { Exit, MossError } from '../../shared/error.ts';
-import { keepSecretsOf, maskedCopy } from '../../shared/secrets.ts';
+import { keepSecretsOf, maskedCopy, maskSecrets } from '../../shared/secrets.ts';
 import { formatBytes } from '../../shared/size.ts';
 import { plural } from '../../shared/text.ts';
-import { judgeMeasurement, type Measurement, readMeasurement } from '../check/evidence/evidence.ts';
+import { FILES, judgeMeasurement, type Measurement, readMeasurement } from '../check/evidence/evidence.ts';
 import { changedFiles } from '../check/evidence/verify.ts';
 import { entriesOf, type EntryOf } from '../ledger/events.ts';
 import type { StoredRun } from '../ledger/store.ts';
@@ -14,7 +15,7 @@ import type { Measured, Report } from './report.ts';
 
 const joined = (...parts: (string | false)[]): string => parts.filter(Boolean).join(', ');
 
-function conditionsOf({ check, board, governor }: Measurement): Fact[] {
+function conditionsOf({ check, board, governor }: Measurement, isProfiled: boolean): Fact[] {
   const memory = board.memoryBytes > 0 && formatBytes(board.memoryBytes);
   return factsFrom({
     Command: check.run,
@@ -32,6 +33,7 @@ function conditionsOf({ check, board, governor }: Measurement): Fact[] {
     Serial: board.serial,
     System: joined(board.os, board.kernel && `kernel ${board.kernel}`),
     Governor: governor,
+    Profiled: isProfiled && 'yes',
   });
 }
 
@@ -48,13 +50,17 @@ function detailsOf({ digest, definedBy, cost, board, notes }: Measurement): Fact
 function read(runDir: string, entry: EntryOf<'measurement_judged'>, number: number): Measured {
   const { timeline, captures, rules, ...rest } = readMeasurement(runDir, entry);
   const stored = { ...maskedCopy(rest), timeline, captures, rules };
-  const { verdict, reason, criteria, explanation } = entry;
+  const { verdict, reason, criteria, explanation, profile } = entry;
+  const folded = entry.files.find(({ path }) => path === `${entry.folder}/${FILES.profile}`);
+  const readFolded = (): string =>
+    folded ? maskSecrets(readFileSync(join(runDir, folded.path), 'utf8')) : '';
   return {
     ...stored,
     number,
     // A report tells what was decided then. Whether that still follows is for `runs verify` to say.
     judgement: { ...judgeMeasurement(stored, stored.timeline), verdict, reason, criteria, explanation },
-    conditions: conditionsOf(stored),
+    conditions: conditionsOf(stored, profile !== undefined),
+    profile: profile && { ...profile, readFolded },
     details: detailsOf(stored),
     logTail: stored.logTail.map(({ timeMs, origin, text }) => ({
       timeMs,

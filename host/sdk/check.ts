@@ -21,6 +21,8 @@ export interface CheckOptions extends ResumeCheckOptions, BoardOptions {
   clean?: boolean;
   /** Start it and return a `running` record. `resumeCheck` collects the verdict. */
   detach?: boolean;
+  /** Find which functions take the time. They are in the record's `profile`. */
+  profile?: boolean;
 }
 
 const COMMON = { ...RUN_OPTIONS, prompt, workspace: z.string(), onWarning: callback };
@@ -28,7 +30,7 @@ const COMMON = { ...RUN_OPTIONS, prompt, workspace: z.string(), onWarning: callb
 /** Deploys, measures and judges. It rejects only for bad input: a FAIL or a board out of reach is in the record. */
 export function check(definition: string | CheckDefinition, options: CheckOptions = {}): Running<RunRecord> {
   return running(options, async (context) => {
-    const flags = { failFast: z.boolean(), clean: z.boolean(), detach: z.boolean() };
+    const flags = { failFast: z.boolean(), clean: z.boolean(), detach: z.boolean(), profile: z.boolean() };
     validateOptions('check()', { ...COMMON, ...BOARD_OPTIONS, ...flags }, options);
     const workspace = workspaceAt(options.workspace);
     const input = { ...options, workspace, check: checkSource(definition, workspace) };

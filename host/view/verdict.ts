@@ -7,6 +7,7 @@ import { criterionSparkline } from './sparkline.ts';
 import { paint } from './colour.ts';
 import { type Cell, formatTable } from './table.ts';
 import { cellsOf, spansBoards, VERDICT_COLOURS } from './criteria.ts';
+import { formatProfile } from './profile.ts';
 
 const SPARK_WIDTH = 16;
 
@@ -46,7 +47,12 @@ export function formatRound(runDir: string, { boards, criteria, reason }: RoundR
     const title = boards.length > 1 && lines.length > 0 ? [paint('bold', board.device)] : [];
     return lines.length > 0 ? [[...title, ...lines.map(harmless)].join('\n')] : [];
   });
+  const profiles = boards.flatMap(({ device, profile }) =>
+    profile ? formatProfile(profile, boards.length > 1 ? device : undefined) : [],
+  );
   const sparklines = boards.flatMap((board) => sparklinesOf(runDir, board));
   const wasMeasured = boards.length > 1 || boards.some(({ evidence }) => evidence);
-  return [...(wasMeasured ? [formatCriteria(criteria, sparklines)] : []), ...explanations].join('\n\n');
+  return [...(wasMeasured ? [formatCriteria(criteria, sparklines)] : []), ...explanations, ...profiles].join(
+    '\n\n',
+  );
 }

@@ -35,6 +35,7 @@ export interface CheckFlags extends BoardFlags, Partial<Record<(typeof INLINE)[n
   detach?: boolean;
   failFast?: boolean;
   clean?: boolean;
+  profile?: boolean;
 }
 
 export function addCheckFlags(command: Command): Command {
@@ -58,6 +59,7 @@ export function addCheckFlags(command: Command): Command {
     .option('--junit <file>', 'write JUnit XML')
     .option('--detach', 'start it and leave; "moss task resume" collects the verdict')
     .option('--fail-fast', 'stop as soon as a bound is broken beyond recovery')
+    .option('--profile', 'show which functions take the time (Python, C, C++, Node)')
     .option('--clean', 'start from the deployed files alone: build afresh, and move recordings out')
     .option('--log <file>', 'only show what the parser takes from a saved log');
 }
@@ -79,7 +81,7 @@ export async function checkCommand(
   flags: CheckFlags,
   front: CheckFrontEnd,
 ): Promise<void> {
-  const { detach, failFast, clean } = flags;
+  const { detach, failFast, clean, profile } = flags;
   const { workspace, defaultDevice } = front;
   if (detach && REPORTS.some((format) => flags[format] !== undefined))
     refuse('A detached check has no verdict to report yet.', 'Collect it, then use: moss runs export');
@@ -89,7 +91,7 @@ export async function checkCommand(
       ? () => front.note('No device is registered, so this runs on "local": this machine.', 'dim')
       : undefined;
   const boards = { ...boardChoice(flags), defaultDevice, onLocalFallback };
-  const input = { workspace, check: sourceFrom(file, flags), ...boards, detach, failFast, clean };
+  const input = { workspace, check: sourceFrom(file, flags), ...boards, detach, failFast, clean, profile };
   const record = await check(input, front.watch('check'));
   front.conclude(record);
   for (const format of REPORTS) {

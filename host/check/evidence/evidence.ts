@@ -19,6 +19,7 @@ export const FILES = {
   samples: 'samples.jsonl',
   log: 'output.log',
   captured: 'captured',
+  profile: 'profile.folded',
 } as const;
 
 /** measurement.json. Times count from the workload's start, on the board's monotonic clock. */

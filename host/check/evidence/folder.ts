@@ -39,7 +39,7 @@ export class EvidenceFolder {
   readonly name: string;
   readonly log: OutputLog;
   readonly #runDir: string;
-  readonly #captured: string[] = [];
+  readonly #extras: string[] = [];
 
   /** Starts empty. Files that a killed process left have no recorded hash, so they are fetched from the board again. */
   constructor(runDir: string, round: number, device: string) {
@@ -70,7 +70,12 @@ export class EvidenceFolder {
       rmSync(path);
       throw error;
     }
-    this.#captured.push(file);
+    this.#extras.push(file);
+  }
+
+  keepProfile(folded: string): void {
+    writeFileSync(this.#pathOf(FILES.profile), folded);
+    this.#extras.push(FILES.profile);
   }
 
   /** Writes the rest, and gives every file with its hash. */
@@ -80,7 +85,7 @@ export class EvidenceFolder {
     for (const column of columnsOf(timeline)) appendFileSync(samples, `${JSON.stringify(column)}\n`);
     writeJson(this.#pathOf(FILES.measurement), measurement);
     const files: StoredFile[] = [];
-    for (const file of [FILES.measurement, FILES.samples, FILES.log, ...this.#captured]) {
+    for (const file of [FILES.measurement, FILES.samples, FILES.log, ...this.#extras]) {
       files.push(await storedFile(this.#runDir, `${this.name}/${file}`));
     }
     return files;

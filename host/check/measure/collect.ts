@@ -13,6 +13,7 @@ import { watchBounds } from '../judge/early.ts';
 import { notice, type BoardRound } from './start.ts';
 import { Recording } from './recording.ts';
 import { parserFailure } from '../judge/supplied-parser.ts';
+import { collectProfile } from '../profile/collect.ts';
 
 const HINT_EVERY_MS = 1000;
 
@@ -111,9 +112,16 @@ export async function collectFromBoard(
     };
     for (const note of measurement.notes) notice(boardRound, note);
     gateSurvivors(boardRound, end);
-    const { verdict, reason, criteria, explanation } = judgeMeasurement(measurement, recording.timeline);
+    const judgement = judgeMeasurement(measurement, recording.timeline);
+    const { verdict, reason, criteria, explanation } = judgement;
+    const profile = await collectProfile(boardRound, {
+      measurement,
+      judgement,
+      file: recording.profiled,
+      folder,
+    });
     const files = await folder.seal(measurement, recording.timeline);
-    const found = { verdict, reason, criteria, explanation };
+    const found = { verdict, reason, criteria, explanation, profile };
     run.append({ type: 'measurement_judged', round, device, ...found, digest, folder: folder.name, files });
   } catch (error) {
     folder.discard();

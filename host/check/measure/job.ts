@@ -13,7 +13,7 @@ const TIMEOUT_MS = 10 * 60_000;
 
 const ON_THE_WIRE = { workload: 'WORKLOAD', probe: 'PROBE', board: 'BOARD' } as const;
 
-export function jobFor(check: Check, cwd: string): JobSpec {
+export function jobFor(check: Check, cwd: string, profile = false): JobSpec {
   const { run: command, env, source, build, overlay, capture, parser, probe, graceMs } = check;
   const { startsOn, warmupMs, durationMs } = planInterval(rulesOf(check));
   return {
@@ -34,6 +34,7 @@ export function jobFor(check: Check, cwd: string): JobSpec {
       startupMs: check.startupMs ?? STARTUP_MS,
       warmupMs,
       durationMs,
+      profile,
     },
   };
 }

@@ -170,7 +170,7 @@ export async function measure(
   devices: string[],
   options: MeasureOptions,
 ): Promise<RoundResult> {
-  const { definedBy, canary, concurrency, failFast, clean } = options;
+  const { definedBy, canary, concurrency, failFast, clean, profile } = options;
   // A goal is resumed from its terms, and not from its log.
   const origin = run.record.kind === 'check' ? await originOf(run.id, { check, devices }) : undefined;
   const number = entriesOf(run.entries, 'round_started').length + 1;
@@ -183,6 +183,7 @@ export async function measure(
     concurrency,
     failFast,
     clean,
+    profile,
     origin,
   };
   for (const gate of parserGates(check)) {

@@ -21,6 +21,7 @@ export class Recording {
   readonly log: OutputLog;
   /** Where the measured interval starts, once the board has said. */
   startMs: number | undefined;
+  profiled: Extract<JobEvent, { type: 'profiled' }> | undefined;
   #started: { timeMs: number; governor: string } | undefined;
 
   constructor(log: OutputLog) {
@@ -87,6 +88,9 @@ export class Recording {
         break;
       case 'captured':
         this.captured.push(event);
+        break;
+      case 'profiled':
+        this.profiled = event;
         break;
       case 'note':
         this.notes.push(event.text);

@@ -129,7 +129,7 @@ export async function startOnBoard(boardRound: BoardRound): Promise<void> {
     const cwd = await deploy(boardRound, build, signal);
 
     run.append({ type: 'measurement_prepared', ...place, job, digest, board: identity });
-    return jobFor({ ...round.check, env }, cwd);
+    return jobFor({ ...round.check, env }, cwd, round.profile);
   }
   await startMeasurement(board, {
     ...redial,

@@ -17,6 +17,7 @@ type Body =
   | { type: 'trimmed'; bytes: number }
   | { type: 'probe_exited'; exitCode: number }
   | { type: 'captured'; name: string; size: number; sha256: string }
+  | { type: 'profiled'; name: string; size: number; sha256: string }
   | { type: 'note'; text: string };
 
 /** proto/jobs.proto says what each means. Store `sequence` with an event, to go on from it later. */
@@ -40,13 +41,14 @@ function samplesIn({ columns }: Samples__Output): Sample[] {
 }
 
 function bodyOf(record: Record__Output): Body {
-  const { samples, started, interval, trimmed, probeExited, captured, note = '' } = record;
+  const { samples, started, interval, trimmed, probeExited, captured, profiled, note = '' } = record;
   if (samples) return { type: 'samples', samples: samplesIn(samples) };
   if (started) return { type: 'started', ...started };
   if (interval) return { type: 'interval', startMs: interval.startMs, endMs: interval.endMs };
   if (trimmed) return { type: 'trimmed', ...trimmed };
   if (probeExited) return { type: 'probe_exited', ...probeExited };
   if (captured) return { type: 'captured', ...captured };
+  if (profiled) return { type: 'profiled', ...profiled };
   return { type: 'note', text: note };
 }
 

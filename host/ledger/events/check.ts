@@ -1,6 +1,6 @@
 import type { Check } from '../../../shared/check/check.ts';
 import type { ExitCode } from '../../../shared/error.ts';
-import type { Authority, CriterionResult, Verdict } from '../record.ts';
+import type { Authority, CriterionResult, Verdict, ProfiledFunction } from '../record.ts';
 
 /** One check on some boards. A run numbers its rounds from 1. */
 export interface Round {
@@ -15,6 +15,8 @@ export interface Round {
   failFast?: boolean;
   /** Remove what earlier builds left in the check's folder on the board. */
   clean?: boolean;
+  /** Sample the workload's stacks. */
+  profile?: boolean;
   /** A signature that shows that this user started the round. */
   origin?: string;
 }
@@ -39,6 +41,15 @@ export interface StoredFile {
   sha256: string;
 }
 
+export interface ProfileSummary {
+  /** The largest first. */
+  functions: ProfiledFunction[];
+  /** Where a criterion did worst: the functions whose share of that time was larger than `elsewhere`. */
+  worst?: { when: string; risen: (ProfiledFunction & { elsewhere: number })[] };
+  /** What the profile leaves out, and why. */
+  notes: string[];
+}
+
 /** What a round found on one board. */
 export interface BoardVerdict {
   device: string;
@@ -47,6 +58,8 @@ export interface BoardVerdict {
   criteria: CriterionResult[];
   /** Paragraphs for the user and the model alike. */
   explanation: string[];
+  /** Set if the measurement was profiled. */
+  profile?: ProfileSummary;
 }
 
 interface OnBoard {

@@ -15,5 +15,8 @@ export function runCheck(session: Session, text: string, signal: AbortSignal): P
   const [[file, ...others], flags] = [command.args, command.opts<CheckFlags>()];
   if (flags.log !== undefined) return showCommand(session, ['check', ...words], signal);
   if ((file ?? flags.run) === undefined || others.length > 0) refuse('Name one check file.', EXAMPLE);
-  return runShared(session, { flags }, signal, (front) => checkCommand(file, flags, front));
+  // To every other command, --profile names a model.
+  return runShared(session, { flags: { ...flags, profile: undefined } }, signal, (front) =>
+    checkCommand(file, flags, front),
+  );
 }

@@ -1,0 +1,22 @@
+"""Most of a frame goes to a loop in Python, and some to a library."""
+import json
+
+TEXT = json.dumps(list(range(20000)))
+
+
+def denoise():
+    total = 0
+    for pixel in range(300000):
+        total += pixel * pixel
+    return total
+
+
+def decode():
+    for _ in range(4):
+        json.loads(TEXT)
+
+
+while True:
+    denoise()
+    decode()
+    print("MOSS frame")
