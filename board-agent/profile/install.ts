@@ -3,12 +3,11 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../shared/error.ts';
 import { findProgram } from '../programs.ts';
+import { LIBRARY } from './reports.ts';
 import native from './samplers/native.c' with { type: 'text' };
 import node from './samplers/node.cjs' with { type: 'text' };
 import python from './samplers/sitecustomize.py' with { type: 'text' };
 import { runTool } from './tools.ts';
-
-export const LIBRARY = 'moss-sampler.so';
 
 export interface Samplers {
   /** The named pipe that they write to. */

@@ -77,7 +77,8 @@ async function open(jobFolder: string, cwd: string, recorder: Recorder): Promise
     const timer = setInterval(() => {
       try {
         reports.push(pipe.read());
-        if (count++ % READS_PER_LOOK === 1)
+        // Most workloads start their processes at once.
+        if (++count < READS_PER_LOOK || count % READS_PER_LOOK === 0)
           unreached.look(families.flatMap((family) => family.members('quick')));
       } catch (error) {
         failures[0] = `Part of the profile may be missing: ${messageOf(error)}.`;

@@ -36,6 +36,9 @@ interface Tables extends Sampled {
   modules: { start: number; end: number; base: number; path: string }[];
 }
 
+/** The file that the sampler for C and C++ is built as. */
+export const LIBRARY = 'moss-sampler.so';
+
 const MOST_PROCESSES = 2000;
 const LONGEST_LINE = 8192;
 

@@ -1,7 +1,7 @@
 // From addresses to functions, files and lines, with the board's own addr2line.
 import { basename, normalize, resolve } from 'node:path';
 import { findProgram } from '../programs.ts';
-import { LIBRARY } from './install.ts';
+import { LIBRARY } from './reports.ts';
 import type { Address, Frame, Place } from './tally.ts';
 import { runTool } from './tools.ts';
 
@@ -19,9 +19,10 @@ export function shortName(demangled: string): string {
     name = name.replaceAll(/<[^<>]*>/g, '\x01').replaceAll(/\([^()]*\)( const)?( &+)?/g, '');
   }
   // What is left before a space is the type that a template returns.
-  return (name.trim().split(' ').at(-1) || demangled)
+  const short = (name.trim().split(' ').at(-1) || demangled)
     .replaceAll('\x01', '<>')
     .replaceAll(/\0(\d+)\0/g, (_, index) => operators[Number(index)] ?? '');
+  return short.replace(/^operator\(\)$|\{lambda#\d+\}::operator\(\)$/, '(lambda)');
 }
 
 /** `place` is `file:line`, as addr2line and perf print it. */

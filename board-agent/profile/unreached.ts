@@ -2,9 +2,8 @@
 import { readlinkSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { type ProcessStat, readText, TICK_MS } from '../proc.ts';
-import { LIBRARY } from './install.ts';
 import { attachPerf, type Perf } from './perf.ts';
-import type { Reports, Sampled } from './reports.ts';
+import { LIBRARY, type Reports, type Sampled } from './reports.ts';
 import type { Tally } from './tally.ts';
 
 const MOST_NAMED = 20;
@@ -106,7 +105,8 @@ export class Unreached {
       // An interpreter may be slow to start.
       if (!perf && sampled && sampled.sampler !== 'native' && !sampled.gap) continue;
       const trouble = await perf?.finish(tally, zeroMs);
-      if (perf && !trouble) gaps.add(`${name} was sampled by perf, which sees no waiting: ${reason}.`);
+      if (perf && !trouble)
+        gaps.add(`${name} was sampled by perf, which misses its start and its waits: ${reason}.`);
       else gaps.add(`${name} could not be profiled: ${reason}${trouble ? `, and ${trouble}` : ''}.`);
     }
     return [...gaps];

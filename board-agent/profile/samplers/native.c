@@ -39,7 +39,7 @@ static struct { uintptr_t start, end; } modules[MOST_MODULES];
 static int timers[MOST_TIMERS];
 static pthread_key_t timer_key;
 PER_THREAD volatile int is_inside;
-PER_THREAD number last_cpu_us, waited_us, waits;
+PER_THREAD number last_cpu_us, last_queued_us, last_tick_us, waited_us, waits;
 
 static number micros(clockid_t clock) {
   struct timespec now;
@@ -119,7 +119,7 @@ static _Unwind_Reason_Code take_frame(struct _Unwind_Context *context, void *arg
 }
 
 // `call` names what the thread waited in, and is empty for a sample of CPU time.
-static __attribute__((noinline)) void report(const char *call, int skip, number wall_us, number wakes) {
+static __attribute__((noinline)) void report(const char *call, int skip, number wall_us, number cpu_us, number wakes) {
   Stack stack = {.skip = skip};
   // The unwinder takes the loader's lock. A child forked at that moment would never get it.
   __sync_fetch_and_add(&unwinders, 1);
@@ -139,7 +139,7 @@ static __attribute__((noinline)) void report(const char *call, int skip, number 
   put_quoted(&line, name, ",");
   put_number(&line, micros(CLOCK_MONOTONIC), "e-3,");
   put_number(&line, wall_us, "e-3,");
-  put_number(&line, *call ? 0 : wall_us, "e-3,");
+  put_number(&line, cpu_us, "e-3,");
   put_number(&line, wakes, ",[");
   for (int index = 0; index < stack.count; index++) put_number(&line, stack.frames[index], index + 1 < stack.count ? "," : "");
   put(&line, "],");
@@ -147,14 +147,35 @@ static __attribute__((noinline)) void report(const char *call, int skip, number 
   if (stack.count) send_line(&line);
 }
 
+// How long the thread has waited for a core, in all. 0 if the kernel does not count it.
+static number queued_micros(void) {
+  char text[64] = {0};
+  int fd = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
+  if (fd < 0) return 0;
+  syscall(SYS_read, fd, text, sizeof text - 1);
+  syscall(SYS_close, fd);
+  number nanos = 0;
+  for (char *digit = strchr(text, ' '); digit && *++digit >= '0';) nanos = nanos * 10 + *digit - '0';
+  return nanos / 1000;
+}
+
+// Waits are in wall time. So a tick also weighs the wait for a core, less what a timed call has counted.
 static void on_tick(int signal_number) {
   int saved = errno;
-  number now = micros(CLOCK_THREAD_CPUTIME_ID), used = now - last_cpu_us;
-  last_cpu_us = now;
+  number cpu = micros(CLOCK_THREAD_CPUTIME_ID), now = micros(CLOCK_MONOTONIC), used = cpu - last_cpu_us;
+  last_cpu_us = cpu;
   // Time inside a timed call is counted when it returns.
   if (!is_inside) {
     is_inside = 1;
-    report("", 3, used, 1);
+    number untimed = now - last_tick_us, wall = used;
+    if (untimed > used + used / 8) {
+      number queued = queued_micros();
+      wall += queued > last_queued_us ? queued - last_queued_us : 0;
+      wall = wall < untimed ? wall : untimed;
+      last_queued_us = queued;
+    }
+    last_tick_us = now;
+    report("", 3, wall, used, 1);
     is_inside = 0;
   }
   errno = saved;
@@ -184,6 +205,8 @@ static void start_timer(void) {
     if (!__sync_bool_compare_and_swap(&timers[place], 0, timer + 1)) continue;
     pthread_setspecific(timer_key, &timers[place]);
     last_cpu_us = micros(CLOCK_THREAD_CPUTIME_ID);
+    last_tick_us = micros(CLOCK_MONOTONIC);
+    last_queued_us = 0;
     mask_tick(SIG_UNBLOCK, NULL);
     syscall(SYS_timer_settime, timer, 0, every, NULL);
     return;
@@ -193,7 +216,7 @@ static void start_timer(void) {
 
 static void start_process(void) {
   int saved = errno;
-  forks = unwinders = module_count = 0;
+  forks = unwinders = module_count = waited_us = waits = 0;
   memset(timers, 0, sizeof timers);
   Line line;
   begin(&line, "process");
@@ -298,11 +321,13 @@ static inline __attribute__((always_inline)) long timed(const char *name, int is
   number start = micros(CLOCK_MONOTONIC);
   long result = call(a, b, c, d, e, f);
   int saved = errno;
-  waited_us += micros(CLOCK_MONOTONIC) - start;
+  number took = micros(CLOCK_MONOTONIC) - start;
+  waited_us += took;
+  last_tick_us += took;
   waits++;
   if (is_shielded && !sigismember(&before, TICK)) mask_tick(SIG_UNBLOCK, NULL);
   if (waited_us >= LEAST_WAIT_US) {
-    report(name, 2, waited_us, waits);
+    report(name, 2, waited_us, 0, waits);
     waited_us = waits = 0;
   }
   is_inside = 0;

@@ -4,7 +4,7 @@ import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import type { Profile__Output } from '../../../shared/generated/moss/board/v1/Profile.ts';
 import { maskSecrets } from '../../../shared/secrets.ts';
 import { harmless } from '../../../shared/text.ts';
-import type { Check } from '../../ledger/events/check.ts';
+import type { Check } from '../../../shared/check/check.ts';
 
 export type Profile = Profile__Output;
 export type Thread = Profile['threads'][number];

@@ -32,6 +32,7 @@ const measureInput = z.looseObject({
   build: z.string().optional(),
   parser: z.string().optional(),
   file: z.string().optional(),
+  profile: z.boolean().optional(),
   device: deviceName,
 });
 
@@ -47,7 +48,7 @@ export const OWN_CHECK =
   'deploy (default ".") is sent to the board, run starts in it, and expect holds criteria such as "fps >= 30 within 2% for 10s" or "latency.p99 < 40ms". The default parser reads lines "MOSS frame latency=12.5". Or name a check file.';
 
 async function planFor(
-  { device, file, ...given }: Input,
+  { device, file, profile: _profile, ...given }: Input,
   goal: GoalCheck | undefined,
   context: ToolContext,
 ): Promise<Plan> {
@@ -123,7 +124,12 @@ export function deviceMeasureTool(boards: Boards, goal: GoalCheck | undefined): 
         devices.map(async (device) => (await boards.open(device, context)).board.id),
       );
       // The model's own check never stops early, since it may be handed to an acceptance command as evidence.
-      const result = await measure(run, check, ids, { signal, definedBy, failFast: check === goal?.check });
+      const result = await measure(run, check, ids, {
+        signal,
+        definedBy,
+        profile: input.profile,
+        failFast: check === goal?.check,
+      });
       const captured = result.boards
         .flatMap(({ evidence }) => evidence?.files ?? [])
         .filter(({ path }) => path.includes('/captured/'))
