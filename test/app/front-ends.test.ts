@@ -139,7 +139,7 @@ describe('a slash command', () => {
   it("holds a goal in the background to the session's rules", async () => {
     const user = await chatUser([write('made.txt'), 'Done.']);
     await user.moss(['--deny', 'write_file'], { input: '/goal x --accept true --detach\n' });
-    await waitFor(() => latest(user, 'task').status !== 'running');
+    await waitFor('the goal to end', () => latest(user, 'task').status !== 'running');
     expect(user.results()).to.have.length(1);
     expect(user.read('made.txt')).to.equal(undefined);
   });

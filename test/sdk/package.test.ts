@@ -50,7 +50,12 @@ describe('the package', function () {
   it('has the API of its snapshot', () => {
     const types = join(installed, 'dist/types');
     const sdk = readdirSync(join(types, 'host/sdk')).map((name) => `host/sdk/${name}`);
-    const declared = ['host/index.d.ts', 'host/ledger/record.d.ts', 'host/task/provider.d.ts', ...sdk.sort()]
+    const declared = [
+      'host/index.d.ts',
+      'host/ledger/record.d.ts',
+      'host/goal/acceptance/provider.d.ts',
+      ...sdk.sort(),
+    ]
       .map(
         (name) => `# ${name}\n${textAt(types, name).replaceAll(/^ *\/\*\*[^]*?\*\/\n|^import .*\n/gm, '')}`,
       )
