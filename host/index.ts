@@ -5,7 +5,7 @@ export { listDevices, openDevice } from './sdk/device.ts';
 export { openAgent } from './sdk/open-agent.ts';
 export { listRuns, readRun, saveReport, verifyRun } from './sdk/runs.ts';
 
-export type { Verification } from './check/evidence/verify.ts';
+export type { Verification } from './app/runs/verify.ts';
 export type { Prompt } from './device/link/link.ts';
 export type { Memory, MemoryStore } from './extensions/memory/store.ts';
 export type { CriterionResult, ProfiledFunction, RunRecord, Verdict } from './ledger/record.ts';

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { FILES, type Measurement, type SampleColumn } from '../../host/check/evidence/evidence.ts';
-import { verifyRun } from '../../host/check/evidence/verify.ts';
+import { verifyRun } from '../../host/app/runs/verify.ts';
 import { entriesOf } from '../../host/ledger/events.ts';
 import type { Verdict } from '../../host/ledger/record.ts';
 import { storedRuns } from '../../host/ledger/store.ts';

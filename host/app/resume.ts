@@ -1,7 +1,7 @@
 // Going on with a stored run. A check is collected by `resumeCheck`, and a conversation goes on in chat/.
 import { refuse } from '../../shared/error.ts';
 import type { Agent } from '../conversation/agent.ts';
-import { lastUsed } from '../conversation/sessions/store.ts';
+import { lastUsed } from './sessions/store.ts';
 import { resumeGoal, type ResumeOptions } from '../goal/pursue.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import { findRun } from '../ledger/store.ts';

@@ -6,7 +6,7 @@ import { readRun } from '../app/runs/read.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import { formatCheck } from '../view/check.ts';
 import { interruptSignal } from './interrupt.ts';
-import { linkOptions } from './link.ts';
+import { linkOptions } from './boards/link.ts';
 import { measurementView } from './measurement-view.ts';
 import { note, print, printError, printJson } from './print.ts';
 

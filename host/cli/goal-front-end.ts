@@ -3,11 +3,11 @@ import type { GoalFrontEnd } from '../app/commands/front-end.ts';
 import type { ResumeFlags } from '../app/commands/goal.ts';
 import { askYesNo, canAsk } from './ask.ts';
 import { checkFrontEnd } from './check-front-end.ts';
-import { detach, isDetached, reportWhenAtWork } from './detach.ts';
+import { detach, isDetached, reportWhenAtWork } from './runs/detach.ts';
 import { reportGoal } from './goal-report.ts';
 import { goalView } from './goal-view.ts';
 import { openAgent } from './open-agent.ts';
-import { treeView } from './tree-view.ts';
+import { treeView } from './runs/tree-view.ts';
 
 export function goalFrontEnd(flags: ResumeFlags): GoalFrontEnd {
   const forChecks = checkFrontEnd(flags);

@@ -3,7 +3,7 @@ import type { AgentFlags } from '../app/commands/agent-flags.ts';
 import { canAsk } from './ask.ts';
 import { terminalUser } from './conversation-user.ts';
 import { note } from './print.ts';
-import { openSettings } from './settings.ts';
+import { openSettings } from './settings/open.ts';
 import { markTime } from './timing.ts';
 
 /** With `mayAsk` and a terminal, approvals and trust are put to the user. Otherwise nothing ever waits. */

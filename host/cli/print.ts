@@ -40,3 +40,8 @@ export function printError(message: string, next?: string): void {
 export function write(stream: NodeJS.WriteStream, data: Buffer | string): Promise<boolean> {
   return new Promise((resolve) => stream.write(data, (error) => resolve(!error)));
 }
+
+/** For an operation's `warn`. */
+export function warn(text: string): void {
+  note(text, 'yellow');
+}

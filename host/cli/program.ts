@@ -8,17 +8,13 @@ import type { SessionFlags } from '../app/chat/session.ts';
 import type { ClientCalls } from '../app/mcp-client/calls.ts';
 import type { Settings } from '../config/settings.ts';
 import { refuseRepeats } from '../app/commands/flags.ts';
+import { GROUPS } from './help/groups.ts';
+import { useOverview } from './help/overview.ts';
 
 /** Two commands hand over to another front end. host/main.ts passes them in, so that none imports another. */
 export interface OtherFrontEnds {
   startTerminal(settings: Settings, flags: SessionFlags, warn: (text: string) => void): Promise<void>;
   serveMcp(calls: ClientCalls, signal: AbortSignal): Promise<void>;
-}
-
-export interface CommandFile {
-  define(command: Command, others: OtherFrontEnds): void;
-  /** The subcommand that runs when none is named. */
-  defaultCommand?: string;
 }
 
 /** The listing of commands/, one path a line, filled in by the build. */
@@ -28,7 +24,8 @@ declare const COMMAND_FILES: string;
 const ROOT = 'chat';
 
 function childrenOf(prefix: string): string[] {
-  return COMMAND_FILES.split('\n')
+  return [...COMMAND_FILES.split('\n'), ...Object.keys(GROUPS)]
+    .sort()
     .filter((path) => path.startsWith(prefix) && path !== ROOT)
     .map((path) => path.slice(prefix.length))
     .filter((name) => !name.includes('/'));
@@ -44,8 +41,13 @@ export function subcommandPaths(): [parent: string, name: string][] {
   );
 }
 
-function importCommand(path: string): Promise<CommandFile> {
-  return import(`./commands/${path}.ts`);
+async function define(command: Command, path: string, others: OtherFrontEnds): Promise<void> {
+  const group = GROUPS[path];
+  if (group) return void command.description(group.description).addHelpText('after', group.examples ?? '');
+  const file: { define(command: Command, others: OtherFrontEnds): void } = await import(
+    `./commands/${path}.ts`
+  );
+  file.define(command, others);
 }
 
 function asksForHelp(args: string[]): boolean {
@@ -81,12 +83,11 @@ async function attach(
   const needed = neededChildren(childrenOf(prefix), args, fallback !== undefined);
   const names = needed.length === 0 && prefix !== '' && fallback !== undefined ? [fallback] : needed;
   for (const name of names) {
-    const file = await importCommand(prefix + name);
     const command = parent.command(name, { isDefault: name === fallback });
-    file.define(command, others);
+    await define(command, prefix + name, others);
     refuseRepeats(command);
     const rest = args[0] === name ? args.slice(1) : ['--help'];
-    await attach(command, others, `${prefix}${name}/`, rest, file.defaultCommand);
+    await attach(command, others, `${prefix}${name}/`, rest, GROUPS[prefix + name]?.defaultCommand);
   }
   if (prefix !== '' && fallback !== undefined) refuseMistyped(parent, prefix, args);
 }
@@ -98,6 +99,8 @@ export async function loadProgram(args: string[], others: OtherFrontEnds): Promi
   if (args[0] === '--version' || args[0] === '-V') return program;
   await attach(program, others, '', args, ROOT);
   const namesCommand = program.commands.some((command) => command.name() === args[0]);
-  if (!namesCommand) (await importCommand(ROOT)).define(program, others);
+  if (namesCommand) return refuseRepeats(program);
+  await define(program, ROOT, others);
+  useOverview(program);
   return refuseRepeats(program);
 }

@@ -12,7 +12,7 @@ import { waitingMail } from '../goal/mailbox.ts';
 import { execEffect } from '../tools/shell/session.ts';
 import type { Member } from './members.ts';
 import { sendMessage } from './messages.ts';
-import { listPeers } from './presence.ts';
+import { listPeers } from './live-runs.ts';
 import { laneNamed, openLanes, type Lane } from './roster.ts';
 import { rowsOf, treeOf } from './tree.ts';
 import { POLL_MS, type Team } from './team.ts';

@@ -3,11 +3,11 @@ import type { Agent } from '../conversation/agent.ts';
 import type { Conversation, BackgroundWork } from '../conversation/conversation.ts';
 import type { Tool } from '../conversation/tool.ts';
 import { inboxOf } from '../goal/mailbox.ts';
-import { announcePresence } from './presence.ts';
 import { rolesFrom, type Role, type RoleDefinition } from './roles.ts';
 import { newsOf, openLanes } from './roster.ts';
 import type { Team } from './team.ts';
 import { laneTools } from './tools.ts';
+import { registerRun } from './live-runs.ts';
 
 const attached = new WeakMap<Conversation, Lanes>();
 
@@ -62,7 +62,7 @@ export function prepareLanes(definitions: RoleDefinition[]): {
     attached.set(conversation, lanes);
     conversation.addTools(rest);
     conversation.addBackgroundWork(lanes);
-    if (conversation.run.record.parentId === null) announcePresence(conversation.run);
+    if (conversation.run.record.parentId === null) registerRun(conversation.run);
   }
   return { tools: starters, attach };
 }

@@ -5,7 +5,7 @@ import { entriesOf } from '../ledger/events.ts';
 import type { Run } from '../ledger/run.ts';
 import { ancestorsOf } from '../goal/child/account.ts';
 import { postMail, quote } from '../goal/mailbox.ts';
-import { listPeers } from './presence.ts';
+import { listPeers } from './live-runs.ts';
 import { laneNamed, rosterOf, type Lane } from './roster.ts';
 
 const SEND = 'Send it';

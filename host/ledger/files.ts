@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { lstatSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { piecesOf } from '../../shared/hashing.ts';
+import { piecesOf, hashFile } from '../../shared/hashing.ts';
 import type { Entry } from './events.ts';
 import type { StoredFile } from './events/check.ts';
 import { LOG_FILE } from './log.ts';
@@ -52,4 +52,14 @@ export function unrecordedFiles(dir: string, entries: readonly Entry[]): StoredF
     .filter((path) => !recorded.has(path) || !path.includes('/'))
     .flatMap((path) => describe(dir, path))
     .filter(({ path, sha256 }) => recorded.get(path)?.sha256 !== sha256);
+}
+
+/** A sentence for each file that is gone or is not as it was stored. */
+export async function changedFiles(runDir: string, files: readonly StoredFile[]): Promise<string[]> {
+  const problems: string[] = [];
+  for (const { path, sha256 } of files) {
+    const found = await hashFile(join(runDir, path)).catch(() => undefined);
+    if (found?.sha256 !== sha256) problems.push(`${path} ${found ? 'was changed' : 'is missing'}.`);
+  }
+  return problems;
 }

@@ -7,7 +7,7 @@ import { keepSecretsOf, maskedCopy, maskSecrets } from '../../shared/secrets.ts'
 import { formatBytes } from '../../shared/size.ts';
 import { plural } from '../../shared/text.ts';
 import { FILES, judgeMeasurement, type Measurement, readMeasurement } from '../check/evidence/evidence.ts';
-import { changedFiles } from '../check/evidence/verify.ts';
+import { changedFiles } from '../ledger/files.ts';
 import { entriesOf, type EntryOf } from '../ledger/events.ts';
 import type { StoredRun } from '../ledger/store.ts';
 import { type Fact, factsFrom } from './facts.ts';

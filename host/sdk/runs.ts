@@ -1,6 +1,6 @@
 // Stored runs, as a program reads them.
 import * as z from 'zod';
-import type { Verification } from '../check/evidence/verify.ts';
+import type { Verification } from '../app/runs/verify.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import * as stored from '../app/runs/read.ts';
 import { count, pathIn, validate, validateOptions, workspaceAt } from './options.ts';
@@ -38,7 +38,7 @@ export function listRuns(options: StoreOptions & { limit?: number } = {}): RunRe
 /** Checks a run against its hashes, and judges its samples again. */
 export async function verifyRun(runId: string, options: StoreOptions = {}): Promise<Verification> {
   const workspace = workspaceOf('verifyRun()', options);
-  return (await import('../check/evidence/verify.ts')).verifyRun(workspace, idOf('verifyRun()', runId));
+  return (await import('../app/runs/verify.ts')).verifyRun(workspace, idOf('verifyRun()', runId));
 }
 
 export async function saveReport(

@@ -5,7 +5,7 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import { EvidenceFolder } from '../../host/check/evidence/folder.ts';
 import { OutputLog } from '../../host/check/evidence/output-log.ts';
-import { verifyRun } from '../../host/check/evidence/verify.ts';
+import { verifyRun } from '../../host/app/runs/verify.ts';
 import { scanBuild } from '../../host/device/deploy/build.ts';
 import { encodeEntry } from '../../host/ledger/log.ts';
 import { judged } from '../../host/ledger/outcome.ts';

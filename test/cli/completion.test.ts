@@ -3,7 +3,7 @@ import { delimiter } from 'node:path';
 import { promisify } from 'node:util';
 import { expect } from 'chai';
 import { Command, Option } from 'commander';
-import { complete } from '../../host/cli/completion.ts';
+import { complete } from '../../host/cli/help/completion.ts';
 import { shellWord } from '../../shared/text.ts';
 import { withSettings } from '../support/in-process-model.ts';
 import { MOSS, newUser } from '../support/moss.ts';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'chai';
-import { saveDefault, setSetting, unsetSetting } from '../../host/config/edit.ts';
+import { saveDefault, setSetting, unsetSetting } from '../../host/app/settings/edit.ts';
 import { configPath } from '../../host/config/folder.ts';
 import { rejection, withSettings } from '../support/in-process-model.ts';
 

@@ -7,7 +7,7 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import { restore } from '../../host/conversation/checkpoint/restore.ts';
 import { promptsOf } from '../../host/conversation/history.ts';
-import { rewind, undoRewind } from '../../host/conversation/rewind.ts';
+import { rewind, undoRewind } from '../../host/app/sessions/rewind.ts';
 import { fileTools } from '../../host/tools/files/tools.ts';
 import { keepSecret } from '../../shared/secrets.ts';
 import { fakeTool, openConversation, textAt } from '../support/chat.ts';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import { loadSettings } from '../../host/config/settings.ts';
 import { grantTrust } from '../../host/config/trust.ts';
-import { examinePlugin, installPlugin } from '../../host/extensions/install.ts';
+import { examinePlugin, installPlugin } from '../../host/app/extensions/plugins.ts';
 import { pluginServers } from '../../host/extensions/load.ts';
 import { chatUser } from '../support/chat.ts';
 import { sayOwn, trustedAgent } from '../support/extensions.ts';

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { listPeers } from '../../host/lanes/presence.ts';
+import { listPeers } from '../../host/lanes/live-runs.ts';
 import { runChat } from '../../host/app/chat/answer.ts';
 import { postMail } from '../../host/goal/mailbox.ts';
 import { NEVER } from '../support/chat.ts';

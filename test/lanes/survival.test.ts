@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { rewind } from '../../host/conversation/rewind.ts';
+import { rewind } from '../../host/app/sessions/rewind.ts';
 import { teamOf } from '../../host/lanes/lanes.ts';
 import { treeOf } from '../../host/lanes/tree.ts';
 import { judged } from '../../host/ledger/outcome.ts';

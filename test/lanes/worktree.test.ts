@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { rewind } from '../../host/conversation/rewind.ts';
+import { rewind } from '../../host/app/sessions/rewind.ts';
 import { rewindSession } from '../../host/app/chat/rewind.ts';
 import { mergeWorktree } from '../../host/goal/child/merge.ts';
 import { changesInWorktree, openWorktree, worktreeOf } from '../../host/goal/child/worktree.ts';

@@ -4,7 +4,7 @@ import type { Agent } from '../../conversation/agent.ts';
 import { promptsOf } from '../../conversation/history.ts';
 import { keepLimits } from '../../conversation/limits.ts';
 import type { Stop } from '../../conversation/loop.ts';
-import { findSession } from '../../conversation/sessions/store.ts';
+import { findSession } from '../sessions/store.ts';
 import { cutShort } from '../../ledger/outcome.ts';
 import type { RunRecord } from '../../ledger/record.ts';
 import { Run } from '../../ledger/run.ts';

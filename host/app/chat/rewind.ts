@@ -2,14 +2,8 @@ import { Exit, refuse } from '../../../shared/error.ts';
 import { changesIn } from '../../conversation/checkpoint/checkpoints.ts';
 import type { Restored } from '../../conversation/checkpoint/restore.ts';
 import { standing } from '../../conversation/history.ts';
-import {
-  goBack,
-  rewind,
-  undoRewind,
-  type GoBackOptions,
-  type RewindOptions,
-} from '../../conversation/rewind.ts';
-import { findSession } from '../../conversation/sessions/store.ts';
+import { type GoBackOptions, type RewindOptions, goBack, rewind, undoRewind } from '../sessions/rewind.ts';
+import { findSession } from '../sessions/store.ts';
 import { lastEntry } from '../../ledger/events.ts';
 import { Run } from '../../ledger/run.ts';
 import { findRun, type StoredRun } from '../../ledger/store.ts';

@@ -4,8 +4,8 @@ import { resolve } from 'node:path';
 import { refuse } from '../../../shared/error.ts';
 import { maskedCopy } from '../../../shared/secrets.ts';
 import { todosOf } from '../../conversation/history.ts';
-import { exportSession, toMarkdown } from '../../conversation/sessions/exchange.ts';
-import { findSession, listSessions } from '../../conversation/sessions/store.ts';
+import { exportSession, toMarkdown } from '../sessions/exchange.ts';
+import { findSession, listSessions } from '../sessions/store.ts';
 import { storedRuns, type StoredRun } from '../../ledger/store.ts';
 import type { ChatSession } from './session.ts';
 

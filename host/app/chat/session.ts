@@ -7,7 +7,7 @@ import type { Agent } from '../../conversation/agent.ts';
 import type { Conversation } from '../../conversation/conversation.ts';
 import type { User } from '../../conversation/hooks.ts';
 import { keepLimits } from '../../conversation/limits.ts';
-import { findSession, forkSession } from '../../conversation/sessions/store.ts';
+import { findSession, forkSession } from '../sessions/store.ts';
 import { slashCommands } from '../../extensions/commands.ts';
 import { loadExtensions } from '../../extensions/load.ts';
 import type { Entry, Listener } from '../../ledger/events.ts';

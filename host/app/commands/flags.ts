@@ -71,3 +71,10 @@ export function refuseFlags(flags: object, isUseless: (name: string) => boolean,
   const flag = `--${name.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
   throw new MossError(Exit.usage, `${why}, so ${flag} would do nothing.`, { next: `Leave out ${flag}.` });
 }
+
+/** For a flag whose duration a timer must be able to wait for. */
+export function timeLimit(text: string): number {
+  const ms = Math.ceil(duration(text));
+  if (ms > 0 && ms <= 7 * 86_400_000) return ms;
+  throw new InvalidArgumentError('It must be above 0, and at most 7d.');
+}

@@ -13,7 +13,7 @@ import { EVIDENCE_FORMAT, readMeasurement, type StoredMeasurement } from './evid
 import { figuresOf } from '../judge/statistics.ts';
 import { measuredInterval } from '../judge/judge.ts';
 import { type BoardResult, progressOf, resultOf } from '../round.ts';
-import { changedFiles } from './verify.ts';
+import { changedFiles } from '../../ledger/files.ts';
 import { isInside } from '../../../shared/paths.ts';
 
 export interface EvidenceFile {

@@ -1,47 +1,26 @@
 import type { Command } from 'commander';
 import { Exit } from '../../../shared/error.ts';
 import { currentWorkspace } from '../../../shared/paths.ts';
-import { followTree } from '../../app/runs/follow.ts';
-import { findRun, storedRuns } from '../../ledger/store.ts';
-import { listDetached, matchDetached } from '../../app/runs/live.ts';
+import { attachToRun } from '../../app/runs/live.ts';
 import { oneLine } from '../../view/line.ts';
 import { reportGoal } from '../goal-report.ts';
 import { note } from '../print.ts';
-import { treeView } from '../tree-view.ts';
-
-/** What runs here comes before what runs elsewhere, and both before what has ended. */
-function chosen(reference: string | undefined): { workspace: string; runId: string } {
-  const here = currentWorkspace();
-  if (reference !== undefined) {
-    const [only, ...others] = matchDetached(reference);
-    return only && others.length === 0 ? only : { workspace: here, runId: findRun(here, reference).id };
-  }
-  const runningHere = storedRuns(here, {
-    status: ['running'],
-    limit: 1,
-    kind: ['task', 'loop', 'workflow', 'evolve'],
-  }).next().value;
-  if (runningHere) return { workspace: here, runId: runningHere.id };
-  const detached = listDetached();
-  return (
-    detached.find(({ workspace }) => workspace === here) ??
-    detached.find(({ pid }) => pid !== null) ?? { workspace: here, runId: findRun(here).id }
-  );
-}
+import { treeView } from '../runs/tree-view.ts';
 
 async function attach(reference: string | undefined, flags: { json?: boolean }): Promise<void> {
-  const { workspace, runId } = chosen(reference);
   const leaving = new AbortController();
   process.once('SIGINT', () => leaving.abort());
-  note(`Run ${runId} in ${workspace}: ${oneLine(findRun(workspace, runId).record.goal)}`, 'bold');
-  try {
-    const { record } = await followTree(workspace, runId, { signal: leaving.signal, listener: treeView() });
-    reportGoal(workspace, record, flags);
-  } catch (error) {
-    if (!leaving.signal.aborted) throw error;
-    note(`The run goes on. To stop it: moss daemon stop ${runId}`);
-    process.exitCode = Exit.interrupted;
-  }
+  const { workspace, record, hasLeft } = await attachToRun(
+    { workspace: currentWorkspace(), id: reference },
+    {
+      signal: leaving.signal,
+      listener: treeView(),
+      onFound: (folder, { runId, goal }) => note(`Run ${runId} in ${folder}: ${oneLine(goal)}`, 'bold'),
+    },
+  );
+  if (!hasLeft) return reportGoal(workspace, record, flags);
+  note(`The run goes on. To stop it: moss daemon stop ${record.runId}`);
+  process.exitCode = Exit.interrupted;
 }
 
 export function define(command: Command): void {

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { CAPABILITY_KINDS, listCapabilities, type Capability } from '../../sdk/capabilities.ts';
+import { CAPABILITY_KINDS, listCapabilities, type Capability } from '../../app/extensions/capabilities.ts';
 import { oneLine } from '../../view/line.ts';
 import { oneOf } from '../../app/commands/flags.ts';
 import { note, print, printJson } from '../print.ts';
 import { loadProgram, type OtherFrontEnds } from '../program.ts';
-import { openSettings } from '../settings.ts';
+import { openSettings } from '../settings/open.ts';
 import { formatTable } from '../../view/table.ts';
 
 const KINDS = ['command', ...CAPABILITY_KINDS];

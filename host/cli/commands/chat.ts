@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import { addAgentFlags } from '../../app/commands/agent-flags.ts';
 import { once, oneOf, wholeNumber } from '../../app/commands/flags.ts';
-import { refuseCommandWords } from '../command-words.ts';
+import { refuseCommandWords } from '../help/suggestions.ts';
 import { OUTPUT_FORMATS } from '../headless-output.ts';
 import { answerOnce, type ChatFlags, resumedBy } from '../headless.ts';
 import { note } from '../print.ts';

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { Exit, MossError } from '../../../shared/error.ts';
-import { complete, SCRIPTS } from '../completion.ts';
+import { complete, SCRIPTS } from '../help/completion.ts';
 import { print } from '../print.ts';
 import { loadProgram, type OtherFrontEnds } from '../program.ts';
 

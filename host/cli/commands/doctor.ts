@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { currentWorkspace } from '../../../shared/paths.ts';
 import type { ModelFlags } from '../../config/sources.ts';
-import { diagnose, type Finding } from '../../sdk/doctor.ts';
+import { diagnose, type Finding } from '../../app/settings/doctor.ts';
 import { print, printJson } from '../print.ts';
 import type { Style } from '../../view/colour.ts';
 import { addModelFlags } from '../../app/commands/agent-flags.ts';

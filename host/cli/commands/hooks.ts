@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { listsExtensions } from '../extension-list.ts';
+import { listsExtensions } from '../settings/extension-list.ts';
 
 export function define(command: Command): void {
   command.description('List the hooks in force here, in the order that they run.');

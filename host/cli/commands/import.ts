@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
 import { currentWorkspace } from '../../../shared/paths.ts';
 import { plural } from '../../../shared/text.ts';
-import { applyImport, type ImportItem, type ImportPlan, planImport } from '../../extensions/import.ts';
-import { shortPath } from '../extension-list.ts';
+import { applyImport, type ImportItem, type ImportPlan, planImport } from '../../app/extensions/import.ts';
 import { oneOf } from '../../app/commands/flags.ts';
+import { shortPath } from '../../view/path.ts';
 import { note, print, printJson } from '../print.ts';
 import { formatTable } from '../../view/table.ts';
 

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
+import { currentWorkspace } from '../../../shared/paths.ts';
 import { harmless } from '../../../shared/text.ts';
+import { addMemory } from '../../app/extensions/memory.ts';
 import { readPrompt } from '../headless-input.ts';
-import { memoryOf } from '../memory.ts';
 import { print, printJson } from '../print.ts';
 
 const EXAMPLES = `
@@ -20,8 +21,8 @@ export function define(command: Command): void {
     .action(async (words: string[], { user, json }: { user?: boolean; json?: boolean }) => {
       const scope = user ? 'user' : 'workspace';
       const text = words.length > 0 ? words.join(' ') : await readPrompt([], false);
-      const memory = await memoryOf(scope).add(text ?? '');
-      if (json) return printJson({ version: 1, ...memory, scope });
+      const memory = await addMemory(currentWorkspace(), text ?? '', scope);
+      if (json) return printJson({ version: 1, ...memory });
       print(harmless(`Remembered as ${memory.id}, for ${user ? 'every' : 'this'} workspace.`));
     });
 }

@@ -2,11 +2,11 @@ import { type Command, Option } from 'commander';
 import { Exit, MossError } from '../../../shared/error.ts';
 import { currentWorkspace } from '../../../shared/paths.ts';
 import { harmless } from '../../../shared/text.ts';
-import { loadSettings } from '../../config/settings.ts';
-import { grantTrust, revokeTrust, type Trust, trustedWorkspaces } from '../../config/trust.ts';
+import { grantTrust, listTrusted, readTrust, revokeTrust } from '../../app/settings/trust.ts';
+import type { Trust } from '../../config/trust.ts';
 import { canAsk } from '../ask.ts';
-import { note, print, printJson } from '../print.ts';
-import { askForTrust, formatGrants } from '../settings.ts';
+import { print, printJson, warn } from '../print.ts';
+import { askForTrust, formatGrants } from '../settings/open.ts';
 import { formatTable } from '../../view/table.ts';
 
 interface Options {
@@ -31,10 +31,7 @@ Examples:
   moss trust --status    exits 1 if anything is held back`;
 
 function list(json = false): void {
-  const workspaces = Object.entries(trustedWorkspaces()).map(([workspace, { trustedAt }]) => ({
-    workspace,
-    trustedAt,
-  }));
+  const workspaces = listTrusted();
   if (json) return printJson({ version: 1, workspaces });
   const rows = workspaces.map(({ workspace, trustedAt }) => [
     workspace,
@@ -57,6 +54,7 @@ async function accept(trust: Trust, { yes, json }: Options): Promise<void> {
     show({ ...trust, state: 'trusted' }, json);
   } else if (canAsk() && !json) {
     const accepted = await askForTrust(trust);
+    if (accepted) await grantTrust(trust);
     print(accepted ? STATES.trusted : 'Not trusted. moss works here without those.');
     if (!accepted) process.exitCode = Exit.failed;
   } else {
@@ -74,8 +72,7 @@ async function run(options: Options): Promise<void> {
     await revokeTrust(workspace);
     return print(harmless(`${workspace} is not trusted.`));
   }
-  const { trust, warnings } = loadSettings(workspace);
-  for (const warning of warnings) note(warning, 'yellow');
+  const trust = readTrust(workspace, { warn });
   if (trust.heldBack.length > 0 && !options.status) return accept(trust, options);
   show(trust, options.json);
   if (trust.heldBack.length > 0) process.exitCode = Exit.failed;

@@ -2,12 +2,16 @@
 import { refuse } from '../../../shared/error.ts';
 import type { CommandFile } from '../../app/chat/session.ts';
 import { oneOf } from '../../app/commands/flags.ts';
-import { workspaceMemory } from '../../extensions/memory/folder.ts';
-import { CAPABILITY_KINDS, listCapabilities, type CapabilityKind } from '../../sdk/capabilities.ts';
+import {
+  CAPABILITY_KINDS,
+  listCapabilities,
+  type CapabilityKind,
+} from '../../app/extensions/capabilities.ts';
 import { oneLine } from '../../view/line.ts';
 import type { Session, SlashCommand } from '../session.ts';
 import { talk } from '../talk.ts';
 import { definitions, paragraph, stack } from '../views/layout.ts';
+import { addMemory } from '../../app/extensions/memory.ts';
 
 const LONGEST_SUMMARY = 160;
 
@@ -69,7 +73,7 @@ export const remember: SlashCommand = {
   summary: 'Keep a note for later conversations here',
   async run(session, text) {
     if (text === '') refuse('Say what to remember.', '/remember the camera is on /dev/video2');
-    await workspaceMemory(session.workspace).add(text);
+    await addMemory(session.workspace, text);
     if (session.chat) session.notes.push(`The user asked moss to remember: ${text}`);
     session.say('Remembered, in .moss/memory.');
   },

@@ -1,6 +1,6 @@
 import { refuse } from '../../../shared/error.ts';
 import { oneOf } from '../../app/commands/flags.ts';
-import { setSetting } from '../../config/edit.ts';
+import { setSetting } from '../../app/settings/edit.ts';
 import type { SlashCommand } from '../session.ts';
 import { definitions, paragraph, stack } from '../views/layout.ts';
 

@@ -1,7 +1,7 @@
 import { refuse } from '../../../shared/error.ts';
 import { lastGoal, rewindGoal, rewindRun } from '../../app/chat/rewind.ts';
 import type { Restored } from '../../conversation/checkpoint/restore.ts';
-import type { GoBackOptions } from '../../conversation/rewind.ts';
+import type { GoBackOptions } from '../../app/sessions/rewind.ts';
 import type { StoredRun } from '../../ledger/store.ts';
 import { oneLine } from '../../view/line.ts';
 import type { Session, SlashCommand } from '../session.ts';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { configPath } from '../../../config/folder.ts';
+import { configPath } from '../../../app/settings/edit.ts';
 import { print } from '../../print.ts';
 
 export function define(command: Command): void {

@@ -1,13 +1,11 @@
 import type { Command } from 'commander';
 import { harmless } from '../../../../shared/text.ts';
-import { setSetting } from '../../../config/edit.ts';
-import { configPath } from '../../../config/folder.ts';
-import { profileSchema } from '../../../config/schema.ts';
+import { setSetting, MODEL_SETTINGS, configPath } from '../../../app/settings/edit.ts';
 import { print } from '../../print.ts';
 
 const HELP = `
 Settings:
-  ${Object.keys(profileSchema.shape).join(' ')}
+  ${MODEL_SETTINGS.join(' ')}
   profile profiles.NAME.* fallback retry.{max,firstDelay,idleTimeout} pricing.models.MODEL
   permissions.{mode,allow,ask,deny} webSearch hooks memory.embeddingModel
 

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { harmless } from '../../../../shared/text.ts';
-import { getSetting, unsetSetting } from '../../../config/edit.ts';
-import { configPath } from '../../../config/folder.ts';
+import { getSetting, unsetSetting, configPath } from '../../../app/settings/edit.ts';
 import { print } from '../../print.ts';
 
 async function unset(key: string): Promise<void> {

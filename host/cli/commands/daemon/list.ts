@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { listDetached } from '../../../app/runs/live.ts';
-import { note, print, printJson } from '../../print.ts';
-import { formatRuns } from '../../run-list.ts';
+import { note, print, printJson, warn } from '../../print.ts';
+import { formatRuns } from '../../runs/list.ts';
 
 function list({ json }: { json?: boolean }): void {
-  const runs = listDetached((error) => note(error.message, 'yellow'));
+  const runs = listDetached({ warn });
   if (json) return printJson({ version: 1, runs });
   if (runs.length === 0) return note('No run is in the background. "moss goal --detach" starts one.');
   print(formatRuns(runs, { Folder: ({ workspace }) => workspace }));

@@ -4,8 +4,8 @@ import { shellWord } from '../../../../shared/text.ts';
 import { type ExecInput, execCommand, startCommand } from '../../../app/device/exec.ts';
 import type { JobEnd } from '../../../device/jobs/jobs.ts';
 import { duration, repeated } from '../../../app/commands/flags.ts';
-import { survivorsOf } from '../../jobs.ts';
-import { deviceContext } from '../../link.ts';
+import { survivorsOf } from '../../../view/jobs.ts';
+import { deviceContext } from '../../boards/link.ts';
 import { note, print, write } from '../../print.ts';
 
 /** As `timeout` and a shell give them. */

@@ -5,8 +5,8 @@ import { MOST_FILE_BYTES } from '../../../../shared/probe-wire.ts';
 import { FLEET_TIMEOUT_MS, PROBE_NAMES, askFleet } from '../../../app/device/fleet.ts';
 import type { DeviceResult } from '../../../device/fleet/each.ts';
 import { wholeNumber } from '../../../app/commands/flags.ts';
-import { addFleetFlags, type FleetFlags, fleetOf } from '../../fleet-flags.ts';
-import { deviceContext } from '../../link.ts';
+import { addFleetFlags, type FleetFlags, fleetOf } from '../../boards/fleet-flags.ts';
+import { deviceContext } from '../../boards/link.ts';
 import { clearLiveLine, note, print, printJson, showLiveLine } from '../../print.ts';
 
 interface Flags extends FleetFlags {

@@ -3,8 +3,8 @@ import { formatDuration } from '../../../../shared/duration.ts';
 import { cutMasked } from '../../../../shared/secrets.ts';
 import { jobsOn } from '../../../app/device/jobs.ts';
 import type { Job } from '../../../device/jobs/jobs.ts';
-import { ranFor, stateOf } from '../../jobs.ts';
-import { deviceContext } from '../../link.ts';
+import { ranFor, stateOf } from '../../../view/jobs.ts';
+import { deviceContext } from '../../boards/link.ts';
 import { print, printJson } from '../../print.ts';
 import { formatTable, type Cell } from '../../../view/table.ts';
 

@@ -4,8 +4,8 @@ import { harmless } from '../../../../shared/text.ts';
 import { readJobLog } from '../../../app/device/jobs.ts';
 import type { LogLine } from '../../../device/jobs/log.ts';
 import { wholeNumber } from '../../../app/commands/flags.ts';
-import { survivorsOf } from '../../jobs.ts';
-import { deviceContext } from '../../link.ts';
+import { survivorsOf } from '../../../view/jobs.ts';
+import { deviceContext } from '../../boards/link.ts';
 import { note, write } from '../../print.ts';
 
 interface Flags {

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { harmless } from '../../../../shared/text.ts';
 import { removeDevice } from '../../../app/device/remove.ts';
-import { deviceContext } from '../../link.ts';
+import { deviceContext } from '../../boards/link.ts';
 import { print } from '../../print.ts';
 
 async function remove(typedId: string, { purge = false, force = false }): Promise<void> {

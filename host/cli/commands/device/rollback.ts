@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { currentWorkspace } from '../../../../shared/paths.ts';
-import { deviceContext } from '../../link.ts';
+import { deviceContext } from '../../boards/link.ts';
 import { showRelease } from './deploy.ts';
 import { rollback } from '../../../app/device/deploy.ts';
 

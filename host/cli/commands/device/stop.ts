@@ -3,8 +3,8 @@ import { Exit } from '../../../../shared/error.ts';
 import { harmless, plural } from '../../../../shared/text.ts';
 import { stopOneJob } from '../../../app/device/jobs.ts';
 import { stopDevice } from '../../../app/device/stop.ts';
-import { stateOf, survivorsOf } from '../../jobs.ts';
-import { deviceContext } from '../../link.ts';
+import { stateOf, survivorsOf } from '../../../view/jobs.ts';
+import { deviceContext } from '../../boards/link.ts';
 import { note, print } from '../../print.ts';
 
 async function stopOne(id: string, name: string, force: boolean): Promise<void> {

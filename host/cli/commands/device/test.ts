@@ -4,7 +4,7 @@ import { harmless } from '../../../../shared/text.ts';
 import { type Findings, type StageResult, type TestInput, testDevice } from '../../../app/device/test.ts';
 import { paint } from '../../../view/colour.ts';
 import { formatTable } from '../../../view/table.ts';
-import { deviceContext } from '../../link.ts';
+import { deviceContext } from '../../boards/link.ts';
 import { note, clearLiveLine, print, printJson } from '../../print.ts';
 
 function printStage({ stage, ok, detail }: StageResult): void {

@@ -7,9 +7,9 @@ import type { Job } from '../../../device/jobs/jobs.ts';
 import type { BoardIdentity } from '../../../ledger/events/check.ts';
 import { sparkline } from '../../../view/sparkline.ts';
 import { duration, wholeNumber } from '../../../app/commands/flags.ts';
-import { ranFor } from '../../jobs.ts';
+import { ranFor } from '../../../view/jobs.ts';
 import { paint } from '../../../view/colour.ts';
-import { deviceContext } from '../../link.ts';
+import { deviceContext } from '../../boards/link.ts';
 import { print, printJson } from '../../print.ts';
 import { formatTable, type Cell } from '../../../view/table.ts';
 

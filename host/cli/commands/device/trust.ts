@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { parseFingerprint } from '../../../app/device/add.ts';
 import { trustDevice } from '../../../app/device/trust.ts';
-import { deviceContext } from '../../link.ts';
+import { deviceContext } from '../../boards/link.ts';
 import { print } from '../../print.ts';
 
 async function trust(id: string, flags: { hostKey?: string }): Promise<void> {

@@ -2,11 +2,11 @@ import type { Command } from 'commander';
 import { refuse } from '../../../../shared/error.ts';
 import { currentWorkspace } from '../../../../shared/paths.ts';
 import { harmless } from '../../../../shared/text.ts';
-import { findDeclared } from '../../../extensions/mcp/declared.ts';
-import { addServer, type ServerScope, SCOPES } from '../../../extensions/mcp/edit.ts';
+import { addServer, SCOPES, type ServerScope } from '../../../app/extensions/mcp-edit.ts';
 import { oneOf, repeated, wholeNumber } from '../../../app/commands/flags.ts';
 import { note, print } from '../../print.ts';
-import { openSettings } from '../../settings.ts';
+import { openSettings } from '../../settings/open.ts';
+import { scopeInForce } from '../../../app/extensions/mcp.ts';
 
 const SEE_HELP = 'moss mcp add --help';
 
@@ -57,7 +57,7 @@ async function add(name: string, target: string[], flags: Flags): Promise<void> 
   print(harmless(`Added ${name} to ${path}`));
   const settings = await openSettings();
   if (scope === 'workspace' && settings.trust.heldBack.length > 0) return;
-  const isHidden = findDeclared(settings, name).scope !== scope;
+  const isHidden = scopeInForce(settings, name) !== scope;
   note(isHidden ? `Your own server named ${name} is used in its place.` : `Next: moss mcp test ${name}`);
 }
 

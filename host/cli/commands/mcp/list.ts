@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { mcpStatus } from '../../../extensions/mcp/pool.ts';
+import { listServers } from '../../../app/extensions/mcp.ts';
 import { formatServers, NO_SERVERS } from '../../../view/mcp.ts';
 import { note, print, printJson } from '../../print.ts';
-import { openSettings } from '../../settings.ts';
+import { openSettings } from '../../settings/open.ts';
 
 export function define(command: Command): void {
   command
@@ -10,7 +10,7 @@ export function define(command: Command): void {
     .alias('ls')
     .option('--json', 'print JSON')
     .action(async ({ json }: { json?: boolean }) => {
-      const servers = mcpStatus(await openSettings());
+      const servers = listServers(await openSettings());
       if (json) printJson({ version: 1, servers });
       else if (servers.length === 0) note(NO_SERVERS);
       else print(formatServers(servers));

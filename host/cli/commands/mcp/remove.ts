@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { currentWorkspace } from '../../../../shared/paths.ts';
 import { harmless } from '../../../../shared/text.ts';
-import { removeServer, type ServerScope, SCOPES } from '../../../extensions/mcp/edit.ts';
+import { removeServer, SCOPES, type ServerScope } from '../../../app/extensions/mcp-edit.ts';
 import { oneOf } from '../../../app/commands/flags.ts';
 import { print } from '../../print.ts';
 

@@ -6,7 +6,7 @@ import { addPermissionFlags } from '../../../app/commands/agent-flags.ts';
 import { interruptSignal } from '../../interrupt.ts';
 import { note } from '../../print.ts';
 import type { OtherFrontEnds } from '../../program.ts';
-import { openSettings } from '../../settings.ts';
+import { openSettings } from '../../settings/open.ts';
 
 const HELP = `
 Examples:

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { Exit, MossError } from '../../../../shared/error.ts';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { harmless, shellWord } from '../../../../shared/text.ts';
-import { findAlike, mergeMemories } from '../../../extensions/memory/merge.ts';
+import { alikeMemories, joinMemories } from '../../../app/extensions/memory.ts';
+import type { Memory } from '../../../extensions/memory/store.ts';
 import { oneLine } from '../../../view/line.ts';
-import { allMemories, type Kept, memoriesNamed, memoryOf } from '../../memory.ts';
-import { note, print } from '../../print.ts';
+import { note, print, warn } from '../../print.ts';
 
 const EXAMPLES = `
 Examples:
@@ -12,10 +12,7 @@ Examples:
   moss memory merge 1f3a9c20 77be04d1                  join their texts
   moss memory merge 1f3a9c20 77be04d1 --text "…"       replace them with yours`;
 
-function suggest(all: Kept[]): void {
-  const groups = ['workspace', 'user'].flatMap((scope) =>
-    findAlike(all.filter((memory) => memory.scope === scope)),
-  );
+function suggest(groups: Memory[][]): void {
   if (groups.length === 0) return note('No memories are alike.');
   for (const group of groups) {
     print(harmless(`moss memory merge ${group.map(({ id }) => shellWord(id)).join(' ')}`));
@@ -24,16 +21,9 @@ function suggest(all: Kept[]): void {
 }
 
 async function merge(ids: string[], { text }: { text?: string }): Promise<void> {
-  const all = await allMemories();
-  if (ids.length === 0 && text === undefined) return suggest(all);
-  const named = memoriesNamed(all, ids);
-  const [first, second] = named;
-  if (!first || !second || named.some(({ scope }) => scope !== first.scope)) {
-    throw new MossError(Exit.usage, "Name two or more memories: all the workspace's, or all yours.", {
-      next: 'moss memory list',
-    });
-  }
-  const merged = await mergeMemories(memoryOf(first.scope), named, text);
+  const workspace = currentWorkspace();
+  if (ids.length === 0 && text === undefined) return suggest(await alikeMemories(workspace, { warn }));
+  const merged = await joinMemories(workspace, { ids, text }, { warn });
   print(harmless(`Merged into ${merged.id}:\n${merged.text}`));
 }
 

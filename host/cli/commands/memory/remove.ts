@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { harmless } from '../../../../shared/text.ts';
-import { allMemories, memoriesNamed, memoryOf } from '../../memory.ts';
-import { print } from '../../print.ts';
+import { forgetMemories } from '../../../app/extensions/memory.ts';
+import { print, warn } from '../../print.ts';
 
 export function define(command: Command): void {
   command
@@ -9,8 +10,7 @@ export function define(command: Command): void {
     .description('Delete memories, and print what they said.')
     .argument('<id...>')
     .action(async (ids: string[]) => {
-      for (const { id, scope, text } of memoriesNamed(await allMemories(), ids)) {
-        await memoryOf(scope).remove(id);
+      for await (const { id, text } of forgetMemories(currentWorkspace(), ids, { warn })) {
         print(harmless(`Removed ${id}: ${text}`));
       }
     });

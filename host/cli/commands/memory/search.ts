@@ -1,10 +1,9 @@
 import type { Command } from 'commander';
-import { embedderFor } from '../../../extensions/memory/embeddings.ts';
-import { searchMemories } from '../../../extensions/memory/search.ts';
 import { wholeNumber } from '../../../app/commands/flags.ts';
-import { allMemories, printMemories } from '../../memory.ts';
-import { note } from '../../print.ts';
-import { openSettings } from '../../settings.ts';
+import { findMemories } from '../../../app/extensions/memory.ts';
+import { warn } from '../../print.ts';
+import { openSettings } from '../../settings/open.ts';
+import { printMemories } from './list.ts';
 
 export function define(command: Command): void {
   command
@@ -13,11 +12,7 @@ export function define(command: Command): void {
     .option('--limit <n>', 'the most to show', wholeNumber(1), 10)
     .option('--json', 'print JSON')
     .action(async (words: string[], { limit, json }: { limit: number; json?: boolean }) => {
-      const options = {
-        embed: embedderFor(await openSettings()),
-        warn: (text: string) => note(text, 'yellow'),
-      };
-      const found = await searchMemories(await allMemories(), words.join(' '), options);
+      const found = await findMemories(await openSettings(), words.join(' '), { warn });
       printMemories(found.slice(0, limit), 'No memory fits.', json);
     });
 }

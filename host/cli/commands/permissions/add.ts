@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
 import { harmless } from '../../../../shared/text.ts';
-import { configPath } from '../../../config/folder.ts';
-import { ACTIONS, type Action } from '../../../policy/policy.ts';
-import { addRule } from '../../../sdk/permission-rules.ts';
+import type { Action } from '../../../policy/policy.ts';
+import { addRule, ACTIONS } from '../../../app/permissions/rules.ts';
 import { oneOf } from '../../../app/commands/flags.ts';
 import { print } from '../../print.ts';
 
@@ -19,7 +18,7 @@ export function define(command: Command): void {
     .argument('<rule>')
     .addHelpText('after', HELP)
     .action(async (action: Action, rule: string) => {
-      await addRule(action, rule);
-      print(harmless(`Added the ${action} rule ${rule.trim()} to ${configPath()}`));
+      const path = await addRule(action, rule);
+      print(harmless(`Added the ${action} rule ${rule.trim()} to ${path}`));
     });
 }

@@ -1,10 +1,7 @@
 import type { Command } from 'commander';
-import { readUserConfig } from '../../../config/settings.ts';
-import { ACTIONS } from '../../../policy/policy.ts';
-import { policyFor } from '../../../app/agent/policy.ts';
-import { hasSandbox } from '../../../tools/shell/sandbox.ts';
+import { listPermissions } from '../../../app/permissions/rules.ts';
 import { print, printJson } from '../../print.ts';
-import { openSettings } from '../../settings.ts';
+import { openSettings } from '../../settings/open.ts';
 import { formatTable } from '../../../view/table.ts';
 
 export function define(command: Command): void {
@@ -12,17 +9,7 @@ export function define(command: Command): void {
     .description('Show the mode and the rules in force here, in the order that they count.')
     .option('--json', 'print them as JSON')
     .action(async (flags: { json?: boolean }) => {
-      const settings = await openSettings();
-      const { mode } = policyFor(settings);
-      const own = readUserConfig().permissions ?? {};
-      const rules = ACTIONS.flatMap((action) =>
-        settings.permissions[action].map((rule) => ({
-          action,
-          rule,
-          source: own[action]?.includes(rule) ? 'user' : 'workspace',
-        })),
-      );
-      const sandbox = hasSandbox();
+      const { mode, sandbox, rules } = listPermissions(await openSettings());
       if (flags.json) return printJson({ version: 1, mode, sandbox, rules });
       print(`Mode: ${mode}`);
       print(

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { harmless } from '../../../../shared/text.ts';
-import { configPath } from '../../../config/folder.ts';
-import { removeRule } from '../../../sdk/permission-rules.ts';
+import { removeRule } from '../../../app/permissions/rules.ts';
 import { print } from '../../print.ts';
 
 export function define(command: Command): void {
@@ -9,7 +8,7 @@ export function define(command: Command): void {
     .description('Remove a rule from your config.json.')
     .argument('<rule>', 'as `moss permissions` shows it')
     .action(async (rule: string) => {
-      await removeRule(rule);
-      print(harmless(`Removed ${rule.trim()} from ${configPath()}`));
+      const path = await removeRule(rule);
+      print(harmless(`Removed ${rule.trim()} from ${path}`));
     });
 }

@@ -1,13 +1,12 @@
 import type { Command } from 'commander';
 import { Exit } from '../../../../shared/error.ts';
 import { harmless } from '../../../../shared/text.ts';
-import { decide } from '../../../policy/decide.ts';
-import { readCall } from '../../../sdk/permission-test.ts';
-import { policyFor, type PermissionOptions } from '../../../app/agent/policy.ts';
+import type { PermissionOptions } from '../../../app/agent/policy.ts';
 import { addPermissionFlags } from '../../../app/commands/agent-flags.ts';
+import { testPermission } from '../../../app/permissions/test.ts';
 import { print, printJson } from '../../print.ts';
 import { paint } from '../../../view/colour.ts';
-import { openSettings } from '../../settings.ts';
+import { openSettings } from '../../settings/open.ts';
 
 const OUTCOMES = {
   allow: { style: 'green', exitCode: Exit.ok },
@@ -33,9 +32,13 @@ export function define(command: Command): void {
     .addHelpText('after', HELP)
     .showHelpAfterError('Put quotes around a command that has options of its own. Add --help for usage.')
     .action(async (words: string[], flags: PermissionOptions & { device?: string; json?: boolean }) => {
-      const policy = policyFor(await openSettings(), flags);
-      const { tool, effects } = await readCall(words, policy, flags.device);
-      const { action, reason, always, hazard = null } = decide(policy, tool, effects);
+      const {
+        tool,
+        action,
+        reason,
+        always,
+        hazard = null,
+      } = await testPermission(await openSettings(), { ...flags, words });
       process.exitCode = OUTCOMES[action].exitCode;
       if (flags.json) return printJson({ version: 1, tool, action, reason, always, hazard });
       print(`${paint(OUTCOMES[action].style, action)}: ${harmless(reason)}`);

@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { harmless } from '../../../../shared/text.ts';
-import { examinePlugin, installPlugin } from '../../../extensions/install.ts';
-import { shortPath } from '../../extension-list.ts';
-import { pluginsFolder, printPlugin } from '../../plugin.ts';
+import { examinePlugin, installPlugin, pluginsFolder } from '../../../app/extensions/plugins.ts';
+import { shortPath } from '../../../view/path.ts';
 import { print } from '../../print.ts';
+import { printPlugin } from './validate.ts';
 
 const EXAMPLES = `
 Examples:
@@ -20,7 +21,11 @@ export function define(command: Command): void {
     .addHelpText('after', EXAMPLES)
     .action(async (folder: string, flags: { workspace?: boolean; force?: boolean }) => {
       const examined = await examinePlugin(folder);
-      const target = installPlugin(examined, pluginsFolder(flags), { replace: flags.force });
+      const target = installPlugin(
+        examined,
+        pluginsFolder(flags.workspace ? currentWorkspace() : undefined),
+        { replace: flags.force },
+      );
       printPlugin(examined);
       print(harmless(`Installed in ${shortPath(target)}.`));
       if (flags.workspace) print('Next: moss trust');

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { harmless } from '../../../../shared/text.ts';
-import { removePlugin } from '../../../extensions/install.ts';
-import { shortPath } from '../../extension-list.ts';
-import { pluginsFolder } from '../../plugin.ts';
+import { removePlugin, pluginsFolder } from '../../../app/extensions/plugins.ts';
+import { shortPath } from '../../../view/path.ts';
 import { print } from '../../print.ts';
 
 export function define(command: Command): void {
@@ -11,6 +11,10 @@ export function define(command: Command): void {
     .argument('<name>')
     .option('--workspace', 'from .moss/plugins/')
     .action((name: string, flags: { workspace?: boolean }) => {
-      print(harmless(`Removed ${shortPath(removePlugin(name, pluginsFolder(flags)))}.`));
+      print(
+        harmless(
+          `Removed ${shortPath(removePlugin(name, pluginsFolder(flags.workspace ? currentWorkspace() : undefined)))}.`,
+        ),
+      );
     });
 }

@@ -1,9 +1,14 @@
 import type { Command } from 'commander';
 import { Exit } from '../../../../shared/error.ts';
 import { plural } from '../../../../shared/text.ts';
-import { examinePlugin } from '../../../extensions/install.ts';
-import { printPlugin } from '../../plugin.ts';
-import { print } from '../../print.ts';
+import { examinePlugin, type Examined, partsOf } from '../../../app/extensions/plugins.ts';
+import { formatTable } from '../../../view/table.ts';
+import { print, warn } from '../../print.ts';
+
+export function printPlugin(examined: Examined): void {
+  print(formatTable([], partsOf(examined)));
+  for (const problem of examined.problems) warn(problem);
+}
 
 export function define(command: Command): void {
   command

@@ -6,7 +6,7 @@ import { currentWorkspace } from '../../../../shared/paths.ts';
 import { plural } from '../../../../shared/text.ts';
 import { EXPORT_FORMATS, type ExportFormat, exportRuns, saveReport } from '../../../report/export.ts';
 import { note, printError } from '../../print.ts';
-import { addRunFilterFlags, type RunFilterFlags } from '../../run-filter.ts';
+import { addRunFilterFlags, type RunFilterFlags } from '../../runs/filter-flags.ts';
 import { chooseRuns } from '../../../app/runs/read.ts';
 
 interface Options extends RunFilterFlags {

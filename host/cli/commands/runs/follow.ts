@@ -6,10 +6,10 @@ import type { Entry } from '../../../ledger/events.ts';
 import type { StoredRun } from '../../../ledger/store.ts';
 import { duration } from '../../../app/commands/flags.ts';
 import { note, print, printJson } from '../../print.ts';
-import { formatRuns } from '../../run-list.ts';
+import { formatRuns } from '../../runs/list.ts';
 import { timelineLine } from '../../../view/timeline.ts';
 import { followRuns } from '../../../app/runs/follow.ts';
-import { linkOptions } from '../../link.ts';
+import { linkOptions } from '../../boards/link.ts';
 
 async function follow(
   reference: string | undefined,

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { addRunFilterFlags, type RunFilterFlags } from '../../run-filter.ts';
-import { printRuns } from '../../run-list.ts';
+import { addRunFilterFlags, type RunFilterFlags } from '../../runs/filter-flags.ts';
+import { printRuns } from '../../runs/list.ts';
 
 export function define(command: Command): void {
   addRunFilterFlags(command)
@@ -10,6 +10,6 @@ export function define(command: Command): void {
     .option('--json', 'print the records of all runs that match')
     .action(async (id: string | undefined, flags: RunFilterFlags & { json?: boolean }) => {
       if (id === undefined) printRuns(flags);
-      else (await import('../../run-show.ts')).showRun(id, flags);
+      else (await import('../../runs/show.ts')).showRun(id, flags);
     });
 }

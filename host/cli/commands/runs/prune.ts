@@ -5,8 +5,8 @@ import { plural } from '../../../../shared/text.ts';
 import { pruneRuns, type PruneOptions } from '../../../app/runs/prune.ts';
 import { duration, wholeNumber } from '../../../app/commands/flags.ts';
 import { print, printJson } from '../../print.ts';
-import { addKindFlags } from '../../run-filter.ts';
-import { formatRuns } from '../../run-list.ts';
+import { addKindFlags } from '../../runs/filter-flags.ts';
+import { formatRuns } from '../../runs/list.ts';
 
 function prune({ olderThan, json, ...options }: PruneOptions & { olderThan?: number; json?: boolean }): void {
   if (olderThan === undefined && options.keep === undefined) {

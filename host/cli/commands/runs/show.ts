@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { showRun } from '../../run-show.ts';
+import { showRun } from '../../runs/show.ts';
 
 export function define(command: Command): void {
   command

@@ -3,8 +3,8 @@ import { formatDuration } from '../../../../shared/duration.ts';
 import { GROUPINGS, summarise, type Grouping } from '../../../app/runs/summary.ts';
 import { oneOf } from '../../../app/commands/flags.ts';
 import { print, printJson } from '../../print.ts';
-import { addRunFilterFlags, type RunFilterFlags } from '../../run-filter.ts';
-import { recordsHere } from '../../run-list.ts';
+import { addRunFilterFlags, type RunFilterFlags } from '../../runs/filter-flags.ts';
+import { recordsHere } from '../../runs/list.ts';
 import { formatTable } from '../../../view/table.ts';
 
 const TITLES = { day: 'Day', week: 'Week of', model: 'Model' };

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { Exit } from '../../../../shared/error.ts';
 import { currentWorkspace } from '../../../../shared/paths.ts';
 import { harmless, plural } from '../../../../shared/text.ts';
-import { type Verification, verifyRun } from '../../../check/evidence/verify.ts';
+import { type Verification, verifyRun } from '../../../app/runs/verify.ts';
 import { print, printJson } from '../../print.ts';
 import { paint } from '../../../view/colour.ts';
 import { formatVerdict } from '../../../view/verdict.ts';

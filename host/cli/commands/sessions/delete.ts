@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
 import { currentWorkspace } from '../../../../shared/paths.ts';
 import { plural } from '../../../../shared/text.ts';
-import { deleteSession, findSession } from '../../../conversation/sessions/store.ts';
-import { entriesOf } from '../../../ledger/events.ts';
+import { deleteSession, findSession } from '../../../app/sessions/store.ts';
 import { print } from '../../print.ts';
 
 export function define(command: Command): void {
@@ -12,8 +11,7 @@ export function define(command: Command): void {
     .action((reference: string) => {
       const workspace = currentWorkspace();
       const session = findSession(workspace, reference);
-      deleteSession(workspace, session);
-      const lanes = entriesOf(session.entries, 'child_enrolled').length;
+      const { lanes } = deleteSession(workspace, session);
       const rest = lanes > 0 ? ` What its ${plural(lanes, 'lane')} said and did is still in .moss.` : '';
       print(`Deleted ${session.id}.${rest}`);
     });

@@ -4,8 +4,8 @@ import { Exit, messageOf, MossError } from '../../../../shared/error.ts';
 import { currentWorkspace } from '../../../../shared/paths.ts';
 import { maskedCopy } from '../../../../shared/secrets.ts';
 import { harmless } from '../../../../shared/text.ts';
-import { exportSession, toMarkdown } from '../../../conversation/sessions/exchange.ts';
-import { findSession } from '../../../conversation/sessions/store.ts';
+import { exportSession, toMarkdown } from '../../../app/sessions/exchange.ts';
+import { findSession } from '../../../app/sessions/store.ts';
 import { oneOf } from '../../../app/commands/flags.ts';
 import { note, print } from '../../print.ts';
 

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { currentWorkspace } from '../../../../shared/paths.ts';
-import { findSession, forkSession } from '../../../conversation/sessions/store.ts';
+import { findSession, forkSession } from '../../../app/sessions/store.ts';
 import { note, print } from '../../print.ts';
 
 export function define(command: Command): void {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { currentWorkspace } from '../../../../shared/paths.ts';
-import { importSession, readConversation } from '../../../conversation/sessions/exchange.ts';
+import { importSession, readConversation } from '../../../app/sessions/exchange.ts';
 import { note, print } from '../../print.ts';
 
 export function define(command: Command): void {

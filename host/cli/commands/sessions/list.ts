@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { currentWorkspace } from '../../../../shared/paths.ts';
-import { listSessions } from '../../../conversation/sessions/store.ts';
-import { printSessions, reportUnreadable } from '../../conversation-list.ts';
+import { listSessions } from '../../../app/sessions/store.ts';
+import { printSessions, reportUnreadable } from '../../chat/session-list.ts';
 import { wholeNumber } from '../../../app/commands/flags.ts';
 
 export function define(command: Command): void {

@@ -3,7 +3,7 @@ import { Exit } from '../../../../shared/error.ts';
 import { currentWorkspace } from '../../../../shared/paths.ts';
 import { harmless } from '../../../../shared/text.ts';
 import type { Restored } from '../../../conversation/checkpoint/restore.ts';
-import { rewind, undoRewind, type RewindOptions } from '../../../conversation/rewind.ts';
+import { rewind, undoRewind, type RewindOptions } from '../../../app/sessions/rewind.ts';
 import type { Doubt } from '../../../ledger/events/conversation.ts';
 import type { Run } from '../../../ledger/run.ts';
 import { rewindSession } from '../../../app/chat/rewind.ts';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { currentWorkspace } from '../../../../shared/paths.ts';
-import { searchSessions } from '../../../conversation/sessions/store.ts';
-import { printSessions, reportUnreadable } from '../../conversation-list.ts';
+import { searchSessions } from '../../../app/sessions/store.ts';
+import { printSessions, reportUnreadable } from '../../chat/session-list.ts';
 
 export function define(command: Command): void {
   command

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { currentWorkspace } from '../../../../shared/paths.ts';
 import { harmless } from '../../../../shared/text.ts';
-import { exportSession, toMarkdown } from '../../../conversation/sessions/exchange.ts';
-import { findSession } from '../../../conversation/sessions/store.ts';
+import { exportSession, toMarkdown } from '../../../app/sessions/exchange.ts';
+import { findSession } from '../../../app/sessions/store.ts';
 import { print } from '../../print.ts';
 
 export function define(command: Command): void {

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { listsExtensions } from '../../extension-list.ts';
+import { listsExtensions } from '../../settings/extension-list.ts';
 
 export function define(command: Command): void {
   command.description('List the skills and the Markdown commands in force here. Each runs as /NAME.');

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { addRunFilterFlags, type RunFilterFlags } from '../../run-filter.ts';
-import { printRuns } from '../../run-list.ts';
+import { addRunFilterFlags, type RunFilterFlags } from '../../runs/filter-flags.ts';
+import { printRuns } from '../../runs/list.ts';
 
 export function define(command: Command): void {
   addRunFilterFlags(command)

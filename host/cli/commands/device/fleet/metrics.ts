@@ -8,8 +8,8 @@ import {
   READING_TIMEOUT_MS,
   serveMetrics,
 } from '../../../../app/device/metrics.ts';
-import { addFleetFlags, type FleetFlags, fleetOf } from '../../../fleet-flags.ts';
-import { deviceContext } from '../../../link.ts';
+import { addFleetFlags, type FleetFlags, fleetOf } from '../../../boards/fleet-flags.ts';
+import { deviceContext } from '../../../boards/link.ts';
 import { note, print } from '../../../print.ts';
 
 const EXAMPLES = `

@@ -1,0 +1,124 @@
+// Whether a stored run still is what moss wrote, and its samples still give its verdict. It needs no board.
+import { existsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { Exit, messageOf, MossError } from '../../../shared/error.ts';
+import { entriesOf, type EntryOf, lastEntry } from '../../ledger/events.ts';
+import type { StoredFile } from '../../ledger/events/check.ts';
+import { filesIn, MEASUREMENTS, recordedFiles, changedFiles } from '../../ledger/files.ts';
+import { LOG_FILE } from '../../ledger/log.ts';
+import type { Verdict } from '../../ledger/record.ts';
+import { findRun, readLog, type StoredRun } from '../../ledger/store.ts';
+import { RULES_VERSION } from '../../check/definition/criteria.ts';
+import { FILES, judgeMeasurement, readMeasurement } from '../../check/evidence/evidence.ts';
+import { worstVerdict } from '../../check/judge/judge.ts';
+import { resultOf } from '../../check/round.ts';
+
+export interface Verification {
+  version: 1;
+  runId: string | null;
+  intact: boolean;
+  verdict: Verdict | null;
+  /** A hash that covers every event and file. Saved elsewhere, it reveals a rewrite of the whole run. */
+  hash: string | null;
+  events: number;
+  files: number;
+  measurements: number;
+  /** Measurements that earlier rules judged, and for which today's give another result or other figures. */
+  earlierRules: { folder: string; stored: Verdict; today: Verdict; reason: string }[];
+  problems: string[];
+}
+
+/** A measurement's folder without its measurement.json was left by a killed process, and nothing reads it. */
+function addedFiles(runDir: string, recorded: ReadonlyMap<string, StoredFile>): string[] {
+  const isLeftOver = ([top, name = '', ...rest]: string[]): boolean =>
+    top === MEASUREMENTS && rest.length > 0 && !existsSync(join(runDir, top, name, FILES.measurement));
+  return filesIn(runDir)
+    .filter((path) => !recorded.has(path) && !isLeftOver(path.split('/')))
+    .map((path) => `${path} is not in the log.`);
+}
+
+const figuresIn = (criteria: EntryOf<'attempt_judged'>['criteria']): string =>
+  JSON.stringify(
+    criteria.map(({ device, criterion, observed, result }) => [device, criterion, observed, result]),
+  );
+
+type Rejudged = Partial<Pick<Verification, 'problems' | 'earlierRules'>>;
+
+/**
+ * Today's judge may differ from an earlier one. So that marking a run as old cannot forge a PASS, each criterion
+ * that passed must pass again, ignoring only the objections that the earlier rules did not have.
+ */
+function judgeAgain(runDir: string, entry: EntryOf<'measurement_judged'>): Rejudged {
+  const { folder } = entry;
+  const measurement = readMeasurement(runDir, entry);
+  const { rulesVersion = 1, timeline } = measurement;
+  const { verdict, reason, criteria } = judgeMeasurement(measurement, timeline);
+  if (verdict === entry.verdict && figuresIn(criteria) === figuresIn(entry.criteria)) return {};
+  if (rulesVersion > RULES_VERSION) {
+    return { problems: [`${folder} was judged by the rules of a newer moss. Upgrade moss to verify it.`] };
+  }
+  if (rulesVersion < RULES_VERSION) {
+    const then = judgeMeasurement(measurement, timeline, rulesVersion).criteria;
+    const isBorneOut =
+      entry.verdict === worstVerdict(entry.criteria.map(({ result }) => result)) &&
+      then.length === entry.criteria.length &&
+      entry.criteria.every(
+        (row, index) => row.result !== 'pass' || figuresIn([row]) === figuresIn(then.slice(index, index + 1)),
+      );
+    if (isBorneOut) return { earlierRules: [{ folder, stored: entry.verdict, today: verdict, reason }] };
+  }
+  const found =
+    verdict === entry.verdict
+      ? 'other figures than the log holds'
+      : `${verdict.toUpperCase()}, but the log says ${entry.verdict.toUpperCase()}`;
+  return { problems: [`The samples in ${folder} give ${found}.`] };
+}
+
+/** A check's verdict is its round's. Any other run that passed must have passed the user's check last. */
+function verdictProblems({ entries, record }: StoredRun): string[] {
+  if (record.verdict === null) return [];
+  const round = entriesOf(entries, 'round_started').findLast(({ definedBy }) => definedBy === 'user');
+  const result = round && resultOf(entries, round);
+  const follows =
+    record.kind === 'check'
+      ? result?.verdict === record.verdict && figuresIn(result.criteria) === figuresIn(record.criteria)
+      : record.verdict !== 'pass' || (result?.verdict ?? 'pass') === 'pass';
+  return follows ? [] : [`The run's ${record.verdict.toUpperCase()} does not follow from its measurements.`];
+}
+
+async function verifyStored(run: StoredRun): Promise<Verification> {
+  const { id, dir, entries, record } = run;
+  const { hash, length } = readLog(dir, id);
+  const measurements = entriesOf(entries, 'measurement_judged');
+  const recorded = recordedFiles(entries);
+  const files = [...recorded.values()];
+  const problems = [...(await changedFiles(dir, files)), ...addedFiles(dir, recorded)];
+  const again = problems.length === 0 ? measurements.map((entry) => judgeAgain(dir, entry)) : [];
+  problems.push(...again.flatMap((one) => one.problems ?? []), ...verdictProblems(run));
+  if (statSync(join(dir, LOG_FILE)).size !== length) problems.push(`${LOG_FILE} ends in a broken line.`);
+  else if (entries.at(-1) !== lastEntry(entries, 'run_ended')) {
+    problems.push(`${LOG_FILE} has no end: the run is unfinished, or its last events were removed.`);
+  }
+  const counts = { events: entries.length, files: files.length, measurements: measurements.length };
+  return {
+    version: 1,
+    runId: id,
+    intact: problems.length === 0,
+    verdict: record.verdict,
+    hash,
+    ...counts,
+    earlierRules: again.flatMap((one) => one.earlierRules ?? []),
+    problems,
+  };
+}
+
+export async function verifyRun(workspace: string, reference?: string): Promise<Verification> {
+  try {
+    return await verifyStored(findRun(workspace, reference));
+  } catch (error) {
+    // The store refuses a log whose chain of hashes is broken.
+    if (!(error instanceof MossError) || error.exitCode !== Exit.unproven) throw error;
+    const nothing = { runId: null, verdict: null, hash: null, events: 0, files: 0, measurements: 0 };
+    return { version: 1, intact: false, ...nothing, earlierRules: [], problems: [messageOf(error)] };
+  }
+}
