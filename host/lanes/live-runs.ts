@@ -9,7 +9,7 @@ import { readJsonFile, writeJsonFile } from '../config/json-file.ts';
 import { LOG_FILE } from '../ledger/log.ts';
 import { ownerOf } from '../ledger/owner.ts';
 import type { RunRecord } from '../ledger/record.ts';
-import type { treeOf } from './status.ts';
+import type { treeOf } from './tree.ts';
 import type { Run } from '../ledger/run.ts';
 import { type StoredRun, loadRun, runsFolder } from '../ledger/store.ts';
 

@@ -6,7 +6,7 @@ import { OUTPUT_FORMATS } from '../headless-output.ts';
 import { answerOnce, type ChatFlags, resumedBy } from '../headless.ts';
 import { note } from '../print.ts';
 import type { OtherFrontEnds } from '../program.ts';
-import { openSettings } from '../settings.ts';
+import { openSettings } from '../settings/open.ts';
 
 const EXAMPLES = `
 Examples:
