@@ -3,7 +3,7 @@ import { Exit } from '../../../shared/error.ts';
 import { currentWorkspace } from '../../../shared/paths.ts';
 import { attachToRun } from '../../app/runs/live.ts';
 import { oneLine } from '../../view/line.ts';
-import { reportGoal } from '../goal-report.ts';
+import { reportGoal } from '../goals/report.ts';
 import { note } from '../print.ts';
 import { treeView } from '../runs/tree-view.ts';
 

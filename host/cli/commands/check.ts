@@ -4,7 +4,7 @@ import { tryParser } from '../../app/check.ts';
 import { addCheckFlags, checkCommand, type CheckFlags } from '../../app/commands/check.ts';
 import { refuseFlags } from '../../app/commands/flags.ts';
 import { formatLog } from '../../view/saved-log.ts';
-import { checkFrontEnd } from '../check-front-end.ts';
+import { checkFrontEnd } from '../checks/front-end.ts';
 import { print, printJson } from '../print.ts';
 
 const EXAMPLES = `

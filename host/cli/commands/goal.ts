@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { addGoalFlags, goalCommand, type GoalFlags } from '../../app/commands/goal.ts';
-import { goalFrontEnd } from '../goal-front-end.ts';
+import { goalFrontEnd } from '../goals/front-end.ts';
 
 const EXAMPLES = `
 Examples:

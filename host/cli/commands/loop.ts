@@ -3,7 +3,7 @@ import { addAgentFlags } from '../../app/commands/agent-flags.ts';
 import { addBudgetFlags, addSealFlags } from '../../app/commands/budget-flags.ts';
 import { duration, once, repeated, wholeNumber } from '../../app/commands/flags.ts';
 import { goalCommand, type GoalFlags } from '../../app/commands/goal.ts';
-import { goalFrontEnd } from '../goal-front-end.ts';
+import { goalFrontEnd } from '../goals/front-end.ts';
 
 const DEFAULT_ITERATIONS = 10;
 

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { currentWorkspace } from '../../../shared/paths.ts';
 import { harmless } from '../../../shared/text.ts';
 import { addMemory } from '../../app/extensions/memory.ts';
-import { readPrompt } from '../headless-input.ts';
+import { readPrompt } from '../chat/headless-input.ts';
 import { print, printJson } from '../print.ts';
 
 const EXAMPLES = `

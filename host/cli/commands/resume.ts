@@ -5,7 +5,7 @@ import { addResumeFlags } from '../../app/commands/budget-flags.ts';
 import { refuseFlags } from '../../app/commands/flags.ts';
 import { resumeCommand, type ResumeFlags } from '../../app/commands/goal.ts';
 import { runToResume } from '../../app/resume.ts';
-import { goalFrontEnd } from '../goal-front-end.ts';
+import { goalFrontEnd } from '../goals/front-end.ts';
 import type { OtherFrontEnds } from '../program.ts';
 import { chat } from './chat.ts';
 

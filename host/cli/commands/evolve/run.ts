@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { addEvolveFlags, evolveCommand, type EvolveFlags } from '../../../app/commands/evolve.ts';
-import { goalFrontEnd } from '../../goal-front-end.ts';
+import { goalFrontEnd } from '../../goals/front-end.ts';
 
 const EXAMPLES = `
 Examples:

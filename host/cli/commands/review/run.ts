@@ -3,7 +3,7 @@ import { Exit } from '../../../../shared/error.ts';
 import { addReviewFlags, reviewDiff, type ReviewFlags } from '../../../app/commands/review.ts';
 import { formatReview, reviewCommand } from '../../../view/review.ts';
 import { formatClosing } from '../../../view/run.ts';
-import { goalFrontEnd } from '../../goal-front-end.ts';
+import { goalFrontEnd } from '../../goals/front-end.ts';
 import { note, print, printJson } from '../../print.ts';
 
 async function review(flags: ReviewFlags): Promise<void> {

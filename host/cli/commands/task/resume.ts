@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { addAgentFlags } from '../../../app/commands/agent-flags.ts';
 import { addResumeFlags } from '../../../app/commands/budget-flags.ts';
 import { resumeCommand, type ResumeFlags } from '../../../app/commands/goal.ts';
-import { goalFrontEnd } from '../../goal-front-end.ts';
+import { goalFrontEnd } from '../../goals/front-end.ts';
 
 export function define(command: Command): void {
   command

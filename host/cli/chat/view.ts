@@ -1,9 +1,9 @@
 // A conversation as it happens, in plain lines on stderr.
-import { harmless } from '../../shared/text.ts';
-import type { Listener } from '../ledger/events.ts';
-import { clearLiveLine, note, showLiveLine } from './print.ts';
-import { oneLine, subjectOf } from '../view/line.ts';
-import { describe } from '../view/events.ts';
+import { harmless } from '../../../shared/text.ts';
+import type { Listener } from '../../ledger/events.ts';
+import { clearLiveLine, note, showLiveLine } from '../print.ts';
+import { oneLine, subjectOf } from '../../view/line.ts';
+import { describe } from '../../view/events.ts';
 
 /**
  * With `stream`, the model's text goes there as it arrives. Otherwise it is noted once its reply is whole;

@@ -1,13 +1,13 @@
 // How work with a model is started, watched and ended on the command line.
-import type { GoalFrontEnd } from '../app/commands/front-end.ts';
-import type { ResumeFlags } from '../app/commands/goal.ts';
-import { askYesNo, canAsk } from './ask.ts';
-import { checkFrontEnd } from './check-front-end.ts';
-import { detach, isDetached, reportWhenAtWork } from './runs/detach.ts';
-import { reportGoal } from './goal-report.ts';
-import { goalView } from './goal-view.ts';
-import { openAgent } from './open-agent.ts';
-import { treeView } from './runs/tree-view.ts';
+import type { GoalFrontEnd } from '../../app/commands/front-end.ts';
+import type { ResumeFlags } from '../../app/commands/goal.ts';
+import { askYesNo, canAsk } from '../ask.ts';
+import { checkFrontEnd } from '../checks/front-end.ts';
+import { detach, isDetached, reportWhenAtWork } from '../runs/detach.ts';
+import { reportGoal } from './report.ts';
+import { goalView } from './view.ts';
+import { openAgent } from '../chat/open-agent.ts';
+import { treeView } from '../runs/tree-view.ts';
 
 export function goalFrontEnd(flags: ResumeFlags): GoalFrontEnd {
   const forChecks = checkFrontEnd(flags);

@@ -1,10 +1,10 @@
-import { type ConfiguredAgent, createAgent } from '../app/agent/create.ts';
-import type { AgentFlags } from '../app/commands/agent-flags.ts';
-import { canAsk } from './ask.ts';
-import { terminalUser } from './conversation-user.ts';
-import { note } from './print.ts';
-import { openSettings } from './settings/open.ts';
-import { markTime } from './timing.ts';
+import { type ConfiguredAgent, createAgent } from '../../app/agent/create.ts';
+import type { AgentFlags } from '../../app/commands/agent-flags.ts';
+import { canAsk } from '../ask.ts';
+import { terminalUser } from './user.ts';
+import { note } from '../print.ts';
+import { openSettings } from '../settings/open.ts';
+import { markTime } from '../timing.ts';
 
 /** With `mayAsk` and a terminal, approvals and trust are put to the user. Otherwise nothing ever waits. */
 export async function openAgent(

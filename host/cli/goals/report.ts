@@ -1,8 +1,8 @@
-import { Exit } from '../../shared/error.ts';
-import { readRun } from '../app/runs/read.ts';
-import type { RunRecord } from '../ledger/record.ts';
-import { formatRun } from '../view/run.ts';
-import { print, printError, printJson } from './print.ts';
+import { Exit } from '../../../shared/error.ts';
+import { readRun } from '../../app/runs/read.ts';
+import type { RunRecord } from '../../ledger/record.ts';
+import { formatRun } from '../../view/run.ts';
+import { print, printError, printJson } from '../print.ts';
 
 /** Sets the exit code too. */
 export function reportGoal(workspace: string, record: RunRecord, { json }: { json?: boolean }): void {

@@ -1,14 +1,14 @@
 // How a check run is watched and how it ends on a terminal, for `moss check` and for `moss task resume`.
-import { Exit } from '../../shared/error.ts';
-import { currentWorkspace } from '../../shared/paths.ts';
-import type { CheckFrontEnd } from '../app/commands/front-end.ts';
-import { readRun } from '../app/runs/read.ts';
-import type { RunRecord } from '../ledger/record.ts';
-import { formatCheck } from '../view/check.ts';
-import { interruptSignal } from './interrupt.ts';
-import { linkOptions } from './boards/link.ts';
-import { measurementView } from './measurement-view.ts';
-import { note, print, printError, printJson } from './print.ts';
+import { Exit } from '../../../shared/error.ts';
+import { currentWorkspace } from '../../../shared/paths.ts';
+import type { CheckFrontEnd } from '../../app/commands/front-end.ts';
+import { readRun } from '../../app/runs/read.ts';
+import type { RunRecord } from '../../ledger/record.ts';
+import { formatCheck } from '../../view/check.ts';
+import { interruptSignal } from '../interrupt.ts';
+import { linkOptions } from '../boards/link.ts';
+import { measurementView } from './view.ts';
+import { note, print, printError, printJson } from '../print.ts';
 
 function printText(workspace: string, { runId, status, reason, next }: RunRecord): void {
   if (status === 'running') return print(`Run ${runId} has started: ${reason}\nNext: ${next}`);

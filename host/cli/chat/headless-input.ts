@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { fstatSync } from 'node:fs';
-import { Exit, MossError } from '../../shared/error.ts';
-import { decodeText } from '../../shared/text.ts';
-import { note } from './print.ts';
+import { Exit, MossError } from '../../../shared/error.ts';
+import { decodeText } from '../../../shared/text.ts';
+import { note } from '../print.ts';
 
 const LARGEST_BYTES = 4 * 2 ** 20;
 const PATIENCE_MS = 1000;

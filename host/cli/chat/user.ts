@@ -1,8 +1,8 @@
 // The person at a plain terminal, as a conversation meets them.
-import type { User } from '../conversation/hooks.ts';
-import { askConsent, askLine } from './ask.ts';
-import { note } from './print.ts';
-import type { Style } from '../view/colour.ts';
+import type { User } from '../../conversation/hooks.ts';
+import { askConsent, askLine } from '../ask.ts';
+import { note } from '../print.ts';
+import type { Style } from '../../view/colour.ts';
 
 const DIFF_STYLES: Record<string, Style> = { '+': 'green', '-': 'red', '@': 'cyan' };
 

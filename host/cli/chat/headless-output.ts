@@ -1,14 +1,14 @@
 // The three output formats of `moss -p`. The JSON ones are shaped like Claude Code's, so that its readers work.
-import type { AssistantMessage, Usage } from '../../shared/message.ts';
-import { harmless } from '../../shared/text.ts';
-import type { Agent } from '../conversation/agent.ts';
-import type { Entry, Listener } from '../ledger/events.ts';
-import type { RunRecord } from '../ledger/record.ts';
-import { conversationView } from './conversation-view.ts';
-import { oneLine } from '../view/line.ts';
-import { note, print, printJson } from './print.ts';
-import { paint } from '../view/colour.ts';
-import { STATUS_WORDS } from '../view/criteria.ts';
+import type { AssistantMessage, Usage } from '../../../shared/message.ts';
+import { harmless } from '../../../shared/text.ts';
+import type { Agent } from '../../conversation/agent.ts';
+import type { Entry, Listener } from '../../ledger/events.ts';
+import type { RunRecord } from '../../ledger/record.ts';
+import { conversationView } from './view.ts';
+import { oneLine } from '../../view/line.ts';
+import { note, print, printJson } from '../print.ts';
+import { paint } from '../../view/colour.ts';
+import { STATUS_WORDS } from '../../view/criteria.ts';
 
 export const OUTPUT_FORMATS = ['text', 'json', 'stream-json'] as const;
 export type OutputFormat = (typeof OUTPUT_FORMATS)[number];

@@ -1,9 +1,9 @@
 // A measurement's progress on stderr: one live line on a terminal, and a line now and then in a log.
-import { formatDuration } from '../../shared/duration.ts';
-import type { Listener } from '../ledger/events.ts';
-import type { Measuring } from '../ledger/events/check.ts';
-import { clearLiveLine, note, showLiveLine } from './print.ts';
-import { describeMeasuring, waitingFor } from '../view/measuring.ts';
+import { formatDuration } from '../../../shared/duration.ts';
+import type { Listener } from '../../ledger/events.ts';
+import type { Measuring } from '../../ledger/events/check.ts';
+import { clearLiveLine, note, showLiveLine } from '../print.ts';
+import { describeMeasuring, waitingFor } from '../../view/measuring.ts';
 
 const LOG_EVERY_MS = 10_000;
 

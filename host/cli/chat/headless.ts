@@ -1,16 +1,16 @@
 // One answer, and its last line.
-import { Exit, MossError } from '../../shared/error.ts';
-import { type ChatInput, runChat } from '../app/chat/answer.ts';
-import type { AgentFlags } from '../app/commands/agent-flags.ts';
-import type { Context } from '../app/context.ts';
-import type { Agent } from '../conversation/agent.ts';
-import type { Listener } from '../ledger/events.ts';
-import type { RunRecord } from '../ledger/record.ts';
+import { Exit, MossError } from '../../../shared/error.ts';
+import { type ChatInput, runChat } from '../../app/chat/answer.ts';
+import type { AgentFlags } from '../../app/commands/agent-flags.ts';
+import type { Context } from '../../app/context.ts';
+import type { Agent } from '../../conversation/agent.ts';
+import type { Listener } from '../../ledger/events.ts';
+import type { RunRecord } from '../../ledger/record.ts';
 import { readPrompt } from './headless-input.ts';
 import { outputFor, type OutputFormat } from './headless-output.ts';
-import { interruptSignal } from './interrupt.ts';
+import { interruptSignal } from '../interrupt.ts';
 import { openAgent } from './open-agent.ts';
-import { markTime } from './timing.ts';
+import { markTime } from '../timing.ts';
 
 export interface ChatFlags extends AgentFlags {
   print?: boolean;
@@ -37,7 +37,10 @@ async function work(
   context: Context,
 ): Promise<RunRecord> {
   if (accept === undefined) return runChat(agent, { ...input, ...context, prompt: input.prompt });
-  const [{ goal }, { goalView }] = await Promise.all([import('../app/goal.ts'), import('./goal-view.ts')]);
+  const [{ goal }, { goalView }] = await Promise.all([
+    import('../../app/goal.ts'),
+    import('../goals/view.ts'),
+  ]);
   const view = goalView();
   const listener: Listener = (event, runId) => {
     context.listener?.(event, runId);
