@@ -1,11 +1,12 @@
 import type { CheckEvent, CheckLiveEvent } from './events/check.ts';
 import type { ConversationEvent, ConversationLiveEvent } from './events/conversation.ts';
 import type { LaneEvent } from './events/lanes.ts';
+import type { PlanEvent } from './events/plan.ts';
 import type { RunEvent, RunLiveEvent } from './events/run.ts';
 import type { GoalEvent } from './events/goal.ts';
 
 /** Everything that a run's log can hold. */
-export type LedgerEvent = RunEvent | CheckEvent | ConversationEvent | GoalEvent | LaneEvent;
+export type LedgerEvent = RunEvent | CheckEvent | PlanEvent | ConversationEvent | GoalEvent | LaneEvent;
 
 /** An event as stored, with its time in milliseconds since the epoch. */
 export type Entry = LedgerEvent & { at: number };

@@ -45,6 +45,7 @@ function begin(runId: string, start: EntryOf<'run_started'>): RunRecord {
     turns: 0,
     criteria: [],
     gates: [],
+    comparison: [],
     profile: null,
     usage: NO_USAGE,
   };
@@ -73,6 +74,8 @@ function changeBy(entry: Entry, record: RunRecord): Partial<RunRecord> {
       const rows = [...(record.profile ?? []), ...entry.profile.functions];
       return { profile: rows.toSorted((a, b) => b.share - a.share) };
     }
+    case 'comparison_judged':
+      return { comparison: entry.rows };
     case 'plan_set':
       return { steps: entry.steps };
     case 'step_changed':

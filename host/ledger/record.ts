@@ -47,6 +47,25 @@ export interface ProfiledFunction {
   onCpu: number | null;
 }
 
+export type Better = 'higher' | 'lower';
+
+/** One figure on one board, against the baseline's. */
+export interface ComparedFigure {
+  device: string;
+  /** Such as `fps.mean`. */
+  metric: string;
+  unit: string;
+  /** Means over the runs: geometric ones, where every run gave more than 0. */
+  baseline: number | null;
+  observed: number | null;
+  /** 0.19 is 19% above the baseline. Null where a figure is missing, or the baseline's is 0. */
+  change: number | null;
+  /** The change's confidence interval. Null where each side has one run. */
+  low: number | null;
+  high: number | null;
+  result: 'better' | 'worse' | 'same' | 'unsure';
+}
+
 /** Something that kept an attempt from passing, or that a reader of its verdict should know. */
 export type Gate = { reason: string } &
   /** A sealed file, the evidence or the run's log was changed. */
@@ -129,6 +148,8 @@ export interface RunRecord {
   /** From the latest attempt. */
   criteria: CriterionResult[];
   gates: Gate[];
+  /** From the latest comparison with a baseline. */
+  comparison: ComparedFigure[];
   /** From each board's latest measurement, the largest first. Null unless that was profiled. */
   profile: ProfiledFunction[] | null;
   /** Set on a workflow. */

@@ -155,6 +155,7 @@ export function describe(event: Entry | LiveEvent): Description {
     case 'checkpoint':
     case 'checks_found':
     case 'child_enrolled':
+    case 'comparison_judged':
     case 'conversation_opened':
     case 'evidence_handed':
     case 'goal_set':

@@ -34,12 +34,18 @@ export interface RoundControls {
   collectsOnly?: boolean;
   /** How long a lost link is redialled. Default: the interval, and two minutes for a reboot. */
   patienceMs?: number;
+  /** Rounds that share this read their files once, so that an edit meanwhile does not change what they measure. */
+  builds?: Map<string, Promise<Build>>;
 }
 
 export type MeasureOptions = RoundControls & Omit<Round, 'round' | 'check' | 'devices' | 'origin'>;
 
 /** Reads the files once, so that every board of a round gets the same build. */
-function buildSource(run: Run, { check, devices }: Round, signal: AbortSignal): BoardRound['build'] {
+function buildSource(
+  run: Run,
+  { check, devices }: Round,
+  { signal, builds }: RoundControls,
+): BoardRound['build'] {
   let build: Promise<Build> | undefined;
   async function scan(): Promise<Build> {
     if (check.deploy === undefined) return EMPTY_BUILD;
@@ -47,6 +53,14 @@ function buildSource(run: Run, { check, devices }: Round, signal: AbortSignal): 
     const told = entriesOf(run.entries, 'notice').map(({ text }) => text);
     for (const text of notesOn(scanned)) if (!told.includes(text)) run.append({ type: 'notice', text });
     return scanned;
+  }
+  if (builds) {
+    const key = JSON.stringify([check.dir, check.deploy]);
+    return () => {
+      build = builds.get(key) ?? scan();
+      builds.set(key, build);
+      return build;
+    };
   }
   return (again) => (build = again && devices.length === 1 ? scan() : (build ?? scan()));
 }
@@ -143,7 +157,7 @@ async function measureBoard(
 export async function continueRound(run: Run, round: Round, controls: RoundControls): Promise<RoundResult> {
   const { devices, canary = devices.length, concurrency } = round;
   const { signal } = controls;
-  const shared = { run, round, build: buildSource(run, round, signal) };
+  const shared = { run, round, build: buildSource(run, round, controls) };
   const verdictOf = (device: string): string | undefined =>
     progressOf(run.entries, round.round, device).judged?.verdict;
   for (const batch of [devices.slice(0, canary), devices.slice(canary)]) {
@@ -184,6 +198,7 @@ export async function measure(
     failFast,
     clean,
     profile,
+    step: options.step,
     origin,
   };
   for (const gate of parserGates(check)) {

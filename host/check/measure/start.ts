@@ -69,7 +69,9 @@ async function deploy(boardRound: BoardRound, build: Build, signal: AbortSignal)
   if (check.deploy === undefined && board.id === LOCAL) return check.dir;
   // A model's check gets a folder of its own, so the user's check never uses what it built.
   const key = [run.workspace, definedBy, check.file ?? check.deploy ?? ''].join('\0');
-  const synced = await syncFolder(board, key, build, {
+  // Two builds that take turns each keep their folder, and what was built in it.
+  const baselineKey = [run.workspace, definedBy, check.file ?? check.name, 'baseline'].join('\0');
+  const synced = await syncFolder(board, round.step?.isBaseline ? baselineKey : key, build, {
     signal,
     clean,
     build: check.build && JSON.stringify([check.build, check.source, check.env]),

@@ -1,6 +1,7 @@
 import type { Check } from '../../../shared/check/check.ts';
 import type { ExitCode } from '../../../shared/error.ts';
 import type { Authority, CriterionResult, Verdict, ProfiledFunction } from '../record.ts';
+import type { Step } from './plan.ts';
 
 /** One check on some boards. A run numbers its rounds from 1. */
 export interface Round {
@@ -17,6 +18,7 @@ export interface Round {
   clean?: boolean;
   /** Sample the workload's stacks. */
   profile?: boolean;
+  step?: Step;
   /** A signature that shows that this user started the round. */
   origin?: string;
 }

@@ -1,0 +1,68 @@
+// A figure that has a better direction, and its value in one measurement.
+import { MossError, refuse } from '../../../shared/error.ts';
+import type { Check } from '../../../shared/check/check.ts';
+import type { EntryOf } from '../../ledger/events.ts';
+import type { Objective } from '../../ledger/events/plan.ts';
+import type { Better, CriterionResult } from '../../ledger/record.ts';
+import { type Criterion, parseCriterion } from '../definition/criterion.ts';
+import { judgeMeasurement, readMeasurement } from '../evidence/evidence.ts';
+import { judgeCriterion } from '../judge/criterion.ts';
+import { scopeOf } from '../judge/early.ts';
+
+function objectiveOf({ metric, series, stat, operator }: Criterion): Objective | undefined {
+  if (operator === '==' || operator === '!=') return undefined;
+  const better = operator.startsWith('>') ? 'higher' : 'lower';
+  const subject = series === undefined ? metric : `${metric}[${series}]`;
+  return { metric: `${subject}.${stat ?? (better === 'higher' ? 'min' : 'max')}`, better };
+}
+
+/** A criterion that takes this figure, of the worst series where there are several. */
+export const criterionFor = ({ metric, better }: Objective): Criterion =>
+  parseCriterion(`${metric} ${better === 'higher' ? '>=' : '<='} 0`);
+
+/** The figures that the criteria bound. One that is bounded from both sides has no better direction. */
+export function boundedBy({ expect }: Pick<Check, 'expect'>): Objective[] {
+  const all = expect.flatMap((text) => objectiveOf(parseCriterion(text)) ?? []);
+  return [...new Map(all.map((one) => [one.metric, one])).values()].filter((one) =>
+    all.every(({ metric, better }) => metric !== one.metric || better === one.better),
+  );
+}
+
+/** Reads `METRIC[.STAT]`, as `--maximize` and `--minimize` take it. The statistic is the mean unless one is named. */
+export function parseObjective(text: string, better: Better): Objective {
+  const next = 'Write METRIC[.STAT], as in fps or latency.p99.';
+  if (/[<>=!≥≤≠]/.test(text)) refuse(`"${text}" is a criterion, and a figure is needed.`, next);
+  try {
+    const criterion = criterionFor({ metric: text, better });
+    return objectiveOf({ ...criterion, stat: criterion.stat ?? 'mean' }) ?? { metric: text, better };
+  } catch (error) {
+    if (!(error instanceof MossError)) throw error;
+    return refuse(
+      error.message.replace(/^Cannot read the criterion ".*?"\./, `Cannot read "${text}".`),
+      next,
+    );
+  }
+}
+
+/** The row of the criterion that bounds this figure, if one does. */
+export function rowFor(rows: readonly CriterionResult[], { metric }: Objective): CriterionResult | undefined {
+  return rows.find(({ criterion }) => objectiveOf(parseCriterion(criterion))?.metric === metric);
+}
+
+/** Null where the measurement gave none. A figure that no criterion bounds is judged from the stored samples. */
+export function valueIn(
+  runDir: string,
+  evidence: EntryOf<'measurement_judged'> | undefined,
+  objective: Objective,
+): number | null {
+  if (!evidence) return null;
+  const row = rowFor(evidence.criteria, objective);
+  if (row) return row.observed;
+  const measurement = readMeasurement(runDir, evidence);
+  const { rules, timeline } = measurement;
+  const { interval } = judgeMeasurement(measurement, timeline);
+  if (!interval) return null;
+  // No figure meets this bound, so the judge names the worst series.
+  const value = objective.better === 'higher' ? 1e12 : -1e12;
+  return judgeCriterion(timeline, scopeOf(rules, { ...criterionFor(objective), value }, interval)).observed;
+}
