@@ -1,10 +1,10 @@
 // From a run's events to the screen: blocks for what is over, and state for what is going on.
 import type { ToolCall } from '../../shared/message.ts';
-import { standing } from '../conversation/history.ts';
+import { replayed } from '../view/conversation.ts';
 import type { Entry, LiveEvent } from '../ledger/events.ts';
 import type { Measuring } from '../ledger/events/check.ts';
 import { settledLength } from './paragraphs.ts';
-import { advance, NO_PROGRESS, type Progress } from './progress.ts';
+import { advance, NO_PROGRESS, type Progress } from '../view/progress.ts';
 import type { Block, Screen } from './screen.ts';
 import { attemptView, commandView } from './views/attempt.ts';
 import { paragraph } from './views/layout.ts';
@@ -57,9 +57,9 @@ export class Feed {
 
   /** Shows a saved conversation as it went. */
   replay(entries: readonly Entry[]): void {
-    for (const entry of standing(entries)) {
+    for (const entry of replayed(entries)) {
       if (entry.type === 'user_message' && entry.from === 'user') this.#show(typedView(entry.text));
-      else if (entry.type !== 'approval_requested') this.#showEntry(entry);
+      else this.#showEntry(entry);
     }
     this.rest();
   }

@@ -49,3 +49,11 @@ export function describeMeasuring(state: Measuring, hasBars: boolean): string {
   const figures = gauges.map((gauge, index) => describeGauge(gauge, hasBars && index < 2));
   return [...head, ...figures, ...sensorReadings(state, LINE_SENSORS)].join('  ');
 }
+
+export const unitFor = ({ metric, unit }: Gauge): string => (metric.startsWith(unit) ? '' : unit);
+
+export function boundsOf(gauge: Gauge): { value: number; label: string }[] {
+  return Object.entries({ max: gauge.high, min: gauge.low }).flatMap(([word, value]) =>
+    value === undefined ? [] : { value, label: `${word} ${formatFigure(value, unitFor(gauge))}` },
+  );
+}

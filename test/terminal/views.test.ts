@@ -4,7 +4,7 @@ import stringWidth from 'string-width';
 import { parseTyped } from '../../host/terminal/typed.ts';
 import { parseGoal } from '../../host/terminal/commands/goal.ts';
 import { settledLength } from '../../host/terminal/paragraphs.ts';
-import { NO_PROGRESS } from '../../host/terminal/progress.ts';
+import { NO_PROGRESS } from '../../host/view/progress.ts';
 import { chart } from '../../host/terminal/views/chart.ts';
 import { diffView } from '../../host/terminal/views/diff.ts';
 import { panelLines } from '../../host/terminal/views/goal.ts';

@@ -1,5 +1,5 @@
 import { refuse } from '../../../shared/error.ts';
-import { mcpStatus } from '../../extensions/mcp/pool.ts';
+import { listServers } from '../../app/extensions/mcp.ts';
 import { describeState, NO_SERVERS } from '../../view/mcp.ts';
 import { attendCommand, showCommand } from '../cli.ts';
 import type { Session, SlashCommand } from '../session.ts';
@@ -9,7 +9,7 @@ import { inSession } from '../views/next.ts';
 
 /** Only this process knows which of them are connected. */
 function list(session: Session): void {
-  const servers = mcpStatus(session.settings);
+  const servers = listServers(session.settings);
   if (servers.length === 0) return session.say(inSession(NO_SERVERS));
   session.show(
     definitions(servers.map((server) => [server.name, `${describeState(server)}: ${server.target}`])),

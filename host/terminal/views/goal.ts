@@ -1,8 +1,8 @@
 // The panel of a goal, a check or any other measurement, for as long as it runs.
-import { formatObserved } from '../../check/definition/criterion-text.ts';
+import { cellsOf } from '../../view/criteria.ts';
 import type { Measuring } from '../../ledger/events/check.ts';
 import type { Phase } from '../../ledger/events/goal.ts';
-import type { Progress } from '../progress.ts';
+import type { Progress } from '../../view/progress.ts';
 import { bold, dim, tint } from '../../view/colour.ts';
 import { fitting, flat, frame, spread } from './layout.ts';
 import { measurementLines } from './measurement.ts';
@@ -29,7 +29,7 @@ function criteriaLines({ criteria, results, phase }: Progress, width: number): s
     const rows = results.filter((row) => row.criterion === criterion);
     const worst = rows.find(({ result }) => result !== 'pass') ?? rows[0];
     const mark = worst && phase !== 'verifying' ? markOf(worst.result) : dim('○');
-    const was = worst && worst.observed !== null ? dim(`was ${flat(formatObserved(worst))}`) : '';
+    const was = worst && worst.observed !== null ? dim(`was ${flat(cellsOf(worst).Observed)}`) : '';
     return spread(`${mark} ${flat(criterion)}`, width < 56 ? '' : was, width);
   });
   const more = criteria.length - MOST_CRITERIA;

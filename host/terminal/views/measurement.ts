@@ -1,6 +1,12 @@
 // A board's measurement as it happens. It shows figures and bounds; only the judge says PASS.
-import { formatFigure } from '../../check/definition/criterion-text.ts';
-import { describeMeasuring, PANEL_SENSORS, sensorReadings, wholeSeconds } from '../../view/measuring.ts';
+import {
+  boundsOf,
+  unitFor,
+  describeMeasuring,
+  PANEL_SENSORS,
+  sensorReadings,
+  wholeSeconds,
+} from '../../view/measuring.ts';
 import type { Gauge, Measuring } from '../../ledger/events/check.ts';
 import { visibleWidth } from '../pi.ts';
 import { chart, isOutside } from './chart.ts';
@@ -13,8 +19,6 @@ const NARROW = 56;
 const LABEL_WIDTH = 13;
 const BOUND_WIDTH = 13;
 
-const unitFor = ({ metric, unit }: Gauge): string => (metric.startsWith(unit) ? '' : unit);
-
 /** A fixed number of decimals keeps the figure from jumping. The arrow says without colour that it is out. */
 function figureOf(gauge: Gauge): string {
   const { value, low = -Infinity } = gauge;
@@ -22,12 +26,6 @@ function figureOf(gauge: Gauge): string {
   const isCount = gauge.unit === '' && gauge.recent.every(Number.isInteger);
   const text = `${value.toFixed(isCount || size >= 1000 ? 0 : size < 1 ? 3 : 1)} ${unitFor(gauge)}`.trimEnd();
   return isOutside(gauge, value) ? tint(['bold', 'red'], `${text} ${value < low ? '▼' : '▲'}`) : bold(text);
-}
-
-function boundsOf(gauge: Gauge): { value: number; label: string }[] {
-  return Object.entries({ max: gauge.high, min: gauge.low }).flatMap(([word, value]) =>
-    value === undefined ? [] : { value, label: `${word} ${formatFigure(value, unitFor(gauge))}` },
-  );
 }
 
 function gaugeLines(gauge: Gauge, width: number, height: number): string[] {

@@ -1,7 +1,7 @@
 // The pieces of a conversation, as they stay in the transcript.
 import { MossError, messageOf } from '../../../shared/error.ts';
 import type { ApprovalRequest, ToolOutcome } from '../../ledger/events/conversation.ts';
-import { todoTool } from '../../tools/todo.ts';
+import { isTodoCall, todosIn } from '../../view/conversation.ts';
 import { renderMarkdown, visibleWidth } from '../pi.ts';
 import type { Block } from '../screen.ts';
 import { bold, dim, tint } from '../../view/colour.ts';
@@ -56,7 +56,7 @@ export function outputView(text: string, most = OUTPUT_LINES): Block {
 const TODO_MARKS = { completed: dim('✓ '), in_progress: tint('cyan', '▸ '), pending: dim('○ ') };
 
 export function todosView(input: unknown): Block {
-  const todos = todoTool.input.safeParse(input).data?.todos ?? [];
+  const todos = todosIn(input);
   return (width) =>
     todos.flatMap(({ content, status }) =>
       hang(`  ${TODO_MARKS[status]}`, status === 'completed' ? dim(flat(content)) : flat(content), width),
@@ -77,7 +77,7 @@ function resultView(call: Call, { name, text, diff, isError }: ToolOutcome): Blo
       );
   }
   if (isError && !text.includes('\n')) return paragraph(text, 'dim');
-  if (name === todoTool.name) return todosView(call.input);
+  if (isTodoCall(name)) return todosView(call.input);
   const printsOutput = isError || /exec$|^run_tests$|^diagnostics$/.test(name);
   return outputView(text.replace(/\n*\[?exit \d+\]?$/, ''), printsOutput ? OUTPUT_LINES : 0);
 }
