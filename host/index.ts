@@ -8,7 +8,13 @@ export { listRuns, readRun, saveReport, verifyRun } from './sdk/runs.ts';
 export type { Verification } from './app/runs/verify.ts';
 export type { Prompt } from './device/link/link.ts';
 export type { Memory, MemoryStore } from './extensions/memory/store.ts';
-export type { CriterionResult, ProfiledFunction, RunRecord, Verdict } from './ledger/record.ts';
+export type {
+  CriterionResult,
+  MetricFigures,
+  ProfiledFunction,
+  RunRecord,
+  Verdict,
+} from './ledger/record.ts';
 export type {
   Agent,
   AgentOptions,

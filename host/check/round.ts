@@ -64,9 +64,9 @@ export function progressOf(entries: readonly Entry[], round: number, device: str
 function boardResult(entries: readonly Entry[], round: Round, device: string): BoardResult {
   const { judged: evidence, failed } = progressOf(entries, round.round, device);
   if (evidence) {
-    const { verdict, reason, criteria, explanation, profile } = evidence;
+    const { verdict, reason, criteria, explanation, figures, profile } = evidence;
     const { exitCode } = judged(verdict, reason);
-    return { device, verdict, reason, criteria, explanation, profile, exitCode, evidence };
+    return { device, verdict, reason, criteria, explanation, figures, profile, exitCode, evidence };
   }
   const isHeldBack = round.devices.indexOf(device) >= (round.canary ?? Infinity);
   const unmeasured = isHeldBack ? 'Not measured, because the canary did not pass.' : 'Not measured yet.';

@@ -9,6 +9,7 @@ import { cutShort, judged } from '../ledger/outcome.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import { Run } from '../ledger/run.ts';
 import { findRun } from '../ledger/store.ts';
+import { commitOf } from '../workspace/commit.ts';
 import { currentDigest } from './evidence/for-acceptance.ts';
 import { longestMsOf } from './measure/job.ts';
 import {
@@ -70,7 +71,8 @@ export async function runCheck(
       'Leave one of them out.',
     );
   }
-  const start = { kind: 'check', goal: check.name, authority: 'user' } as const;
+  const commit = commitOf(workspace, [check.deploy ?? []].flat());
+  const start = { kind: 'check', goal: check.name, authority: 'user', commit } as const;
   const run = Run.start(workspace, start, options.listener);
   return finish(run, () => measure(run, check, devices, { ...options, definedBy: 'user' }), options);
 }

@@ -37,6 +37,7 @@ function begin(runId: string, start: EntryOf<'run_started'>): RunRecord {
     startedAt: start.at,
     durationMs: 0,
     goal: start.goal,
+    commit: start.commit ?? null,
     model: start.model ?? null,
     acceptanceCommand: start.acceptanceCommand ?? null,
     attempts: 0,
@@ -44,6 +45,7 @@ function begin(runId: string, start: EntryOf<'run_started'>): RunRecord {
     failures: 0,
     turns: 0,
     criteria: [],
+    figures: [],
     gates: [],
     comparison: [],
     profile: null,
@@ -68,11 +70,12 @@ function changeBy(entry: Entry, record: RunRecord): Partial<RunRecord> {
         criteria: entry.criteria,
       };
     case 'round_started':
-      return { profile: entry.profile ? [] : null };
+      return { figures: [], profile: entry.profile ? [] : null };
     case 'measurement_judged': {
-      if (!entry.profile) return {};
+      const figures = [...record.figures, ...(entry.figures ?? [])];
+      if (!entry.profile) return { figures };
       const rows = [...(record.profile ?? []), ...entry.profile.functions];
-      return { profile: rows.toSorted((a, b) => b.share - a.share) };
+      return { figures, profile: rows.toSorted((a, b) => b.share - a.share) };
     }
     case 'comparison_judged':
       return { comparison: entry.rows };

@@ -1,6 +1,7 @@
 import type { ExitCode } from '../../shared/error.ts';
 import type { Usage } from '../../shared/message.ts';
 import type { Source } from '../../shared/sample.ts';
+import type { Commit } from '../workspace/commit.ts';
 
 export const RUN_KINDS = ['task', 'loop', 'workflow', 'check', 'chat', 'mcp', 'review', 'evolve'] as const;
 export const RUN_STATUSES = [
@@ -28,6 +29,25 @@ export interface CriterionResult {
   source: Source;
   result: Verdict;
   reason: string;
+}
+
+/** One series of one metric on one board. A statistic is null where the program's summary does not give it. */
+export interface MetricFigures {
+  device: string;
+  metric: string;
+  /** The node, stream, process or thread, where the metric has several. */
+  series: string | null;
+  unit: string;
+  min: number | null;
+  mean: number;
+  p50: number | null;
+  p99: number | null;
+  max: number | null;
+  source: Source;
+  /** Single samples, sliding windows of counted frames, reports that each stand for many frames, or a closing summary. */
+  over: 'samples' | 'windows' | 'reports' | 'summary';
+  /** Not taken over the whole interval: the measurement ended early, or the samples came before the interval. */
+  partial: boolean;
 }
 
 /** A function of the workload, with its own time and that of the libraries that it calls. */
@@ -139,6 +159,8 @@ export interface RunRecord {
   /** Time spent running: pauses do not count. */
   durationMs: number;
   goal: string;
+  /** Where the workspace stood when the run began. Null outside a git repository, and for a conversation. */
+  commit: Commit | null;
   model: string | null;
   acceptanceCommand: string | null;
   attempts: number;
@@ -147,6 +169,8 @@ export interface RunRecord {
   turns: number;
   /** From the latest attempt. */
   criteria: CriterionResult[];
+  /** Every metric of the latest round of measurements, with or without a criterion. */
+  figures: MetricFigures[];
   gates: Gate[];
   /** From the latest comparison with a baseline. */
   comparison: ComparedFigure[];

@@ -20,6 +20,7 @@ import { lowerShield, raiseShield } from './git-shield.ts';
 import { encodeEntry, LOG_FILE, LOG_FORMAT, type Log } from './log.ts';
 import { claim, ownerOf } from './owner.ts';
 import type { Outcome, RunRecord } from './record.ts';
+import { commitOf } from '../workspace/commit.ts';
 import { makeIgnored, refuseLinksIn } from '../workspace/state-folder.ts';
 import { readLog, runsFolder, stampOf } from './store.ts';
 
@@ -88,7 +89,10 @@ export class Run {
     { id = newRunId(), ...start }: RunStart & { id?: string },
     listener?: Listener,
   ): Run {
-    const entry: Entry = { type: 'run_started', format: LOG_FORMAT, ...start, at: Date.now() };
+    // A conversation outlasts many commits, and must not wait for git to begin.
+    const isOpenEnded = start.kind === 'chat' || start.kind === 'mcp';
+    const commit = 'commit' in start || isOpenEnded ? start.commit : commitOf(workspace);
+    const entry: Entry = { type: 'run_started', format: LOG_FORMAT, ...start, commit, at: Date.now() };
     writeLog(join(runsFolder(workspace), id), encodeEntry(entry, id).line);
     const run = new Run(workspace, id, listener);
     listener?.(entry, id);

@@ -65,9 +65,9 @@ export function git(
 }
 
 /** What git printed in answer to a question. Empty where git is not installed, or has none. */
-export function gitAnswer(cwd: string, args: string[]): string {
+export function gitAnswer(cwd: string, args: string[], env?: Record<string, string>): string {
   const limits = { maxBuffer: MOST_OUTPUT_BYTES, timeout: QUESTION_TIMEOUT_MS };
-  const { error, stdout } = spawnSync('git', [...INERT, ...args], { cwd, env: environment(), ...limits });
+  const { error, stdout } = spawnSync('git', [...INERT, ...args], { cwd, env: environment(env), ...limits });
   if (hasCode(error, 'ENOENT')) return '';
   if (error) refuse(`git ${args[0]} failed in ${cwd}: ${error.message}`);
   return stdout.toString();

@@ -14,8 +14,22 @@ export const BOARD_METRICS: ReadonlyMap<string, string> = new Map([
   ['temp_ddr', '°C'],
   ['cpu_freq', 'MHz'],
   ['throttled', ''],
+  ['board_power', 'W'],
   ['job_cpu', '%'],
   ['job_rss', 'MB'],
+]);
+
+/** What the agent reads of each process and busy thread of a job, about once a second. They explain, and no criterion reads them. */
+export const USAGE_METRICS: ReadonlyMap<string, string> = new Map([
+  ['process_cpu', '%'],
+  ['process_wait', '%'],
+  ['process_rss', 'MB'],
+  ['process_read', 'MB/s'],
+  ['process_write', 'MB/s'],
+  ['thread_cpu', '%'],
+  ['thread_wait', '%'],
+  ['thread_io', 'MB/s'],
+  ['job_disk_wait', '%'],
 ]);
 
 /** Names are compared in lower case. */

@@ -1,5 +1,6 @@
 // Finding the runs that a workspace has stored. None of this needs a model or a board.
 import { Exit, MossError } from '../../../shared/error.ts';
+import { withFigures } from '../../check/evidence/figures.ts';
 import { GOAL_RUNS } from '../../goal/resumable.ts';
 import { listRecords } from '../../ledger/listing.ts';
 import type { RunRecord } from '../../ledger/record.ts';
@@ -25,7 +26,7 @@ export function listRuns(query: RunQuery, { warn }: Pick<Context, 'warn'> = {}):
 
 /** `id` may be the start or end of an id. Without it, or as `latest`, it is the newest run that the query finds. */
 export function readRun({ id, ...query }: RunQuery & { id?: string }): StoredRun {
-  return findRun(query.workspace, id, filterOf(query));
+  return withFigures(findRun(query.workspace, id, filterOf(query)));
 }
 
 /** The runs that `ids` name, or else all that the query finds. With neither, and no `all`, it is the latest. */

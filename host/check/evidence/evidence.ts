@@ -89,7 +89,7 @@ export function readMeasurement(runDir: string, entry: EntryOf<'measurement_judg
   return { ...measurement, ...judgeInputOf(measurement, timeline), captures };
 }
 
-function judgeInputOf(
+export function judgeInputOf(
   { device, check, startMs, ending }: Measurement,
   timeline: Timeline,
 ): Omit<JudgeInput, 'lastLines'> {

@@ -51,7 +51,7 @@ export function measuredInterval(rules: Rules, observation: Observation): Interv
   return { startMs, endMs: Math.min(ending.atMs, startMs + (durationOf(rules) ?? Infinity)) };
 }
 
-function isWhole({ rules, startMs, ending }: JudgeInput): boolean {
+export function isWhole({ rules, startMs, ending }: JudgeInput): boolean {
   const durationMs = durationOf(rules);
   if (durationMs === undefined) return ending.kind === 'exited';
   return startMs !== undefined && ending.atMs >= startMs + durationMs - CLOCK_SLACK_MS;

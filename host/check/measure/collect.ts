@@ -8,8 +8,9 @@ import type { EntryOf } from '../../ledger/events.ts';
 import { rulesOf } from '../definition/check.ts';
 import { planInterval, RULES_VERSION } from '../definition/criteria.ts';
 import { EvidenceFolder } from '../evidence/folder.ts';
-import { EVIDENCE_FORMAT, judgeMeasurement, type Measurement } from '../evidence/evidence.ts';
+import { EVIDENCE_FORMAT, judgeInputOf, judgeMeasurement, type Measurement } from '../evidence/evidence.ts';
 import { watchBounds } from '../judge/early.ts';
+import { summarise } from '../judge/figures.ts';
 import { notice, type BoardRound } from './start.ts';
 import { Recording } from './recording.ts';
 import { parserFailure } from '../judge/supplied-parser.ts';
@@ -121,7 +122,8 @@ export async function collectFromBoard(
       folder,
     });
     const files = await folder.seal(measurement, recording.timeline);
-    const found = { verdict, reason, criteria, explanation, profile };
+    const figures = summarise(judgeInputOf(measurement, recording.timeline));
+    const found = { verdict, reason, criteria, explanation, figures, profile };
     run.append({ type: 'measurement_judged', round, device, ...found, digest, folder: folder.name, files });
   } catch (error) {
     folder.discard();

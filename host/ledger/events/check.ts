@@ -1,6 +1,6 @@
 import type { Check } from '../../../shared/check/check.ts';
 import type { ExitCode } from '../../../shared/error.ts';
-import type { Authority, CriterionResult, Verdict, ProfiledFunction } from '../record.ts';
+import type { Authority, CriterionResult, Verdict, ProfiledFunction, MetricFigures } from '../record.ts';
 import type { Step } from './plan.ts';
 
 /** One check on some boards. A run numbers its rounds from 1. */
@@ -60,6 +60,8 @@ export interface BoardVerdict {
   criteria: CriterionResult[];
   /** Paragraphs for the user and the model alike. */
   explanation: string[];
+  /** Absent if the board was not measured, and in the logs of an earlier moss: `storedFigures` reads both. */
+  figures?: MetricFigures[];
   /** Set if the measurement was profiled. */
   profile?: ProfileSummary;
 }

@@ -1,5 +1,6 @@
 // The events that every kind of run shares.
 import type { Usage } from '../../../shared/message.ts';
+import type { Commit } from '../../workspace/commit.ts';
 import type { Authority, CriterionResult, Gate, Outcome, RunKind, Verdict } from '../record.ts';
 import type { StoredFile } from './check.ts';
 
@@ -11,6 +12,7 @@ export interface RunStart {
   acceptanceCommand?: string;
   authority?: Authority;
   parentId?: string;
+  commit?: Commit;
 }
 
 export type RunEvent =
