@@ -71,6 +71,7 @@ async function outcomeOf(
   if (failure !== undefined) return judged('fail', failure);
   try {
     declare(run, terms);
+    if (terms.goal.check) await (await import('./baseline.ts')).takeBaseline(run, terms, options);
     return await new Controller(agent, run, terms, options).drive({ isResumed });
   } catch (error) {
     // Undo the model's changes to sealed files now, so that any later change is known to be the user's.

@@ -69,6 +69,10 @@ export function describe(event: Entry | LiveEvent): Description {
         section: { title: `Judged: ${verdict}`, text: event.reason },
       };
     }
+    case 'round_started':
+      return event.step?.of === 'untouched'
+        ? { line: 'baseline', goalNote: ['▸ Measuring the untouched build', 'bold'] }
+        : {};
     case 'measurement_started':
       return inTimelineAndTree(`measuring on ${event.device}`);
     case 'measurement_judged':
@@ -170,7 +174,6 @@ export function describe(event: Entry | LiveEvent): Description {
     case 'reasoning_delta':
     case 'reply_restarted':
     case 'round_detached':
-    case 'round_started':
     case 'spent':
     case 'text_delta':
       return {};

@@ -48,7 +48,8 @@ describe('a goal on a board', function () {
   it("moves what the model put in the check's folder out, and leaves what the check made there", async () => {
     const run =
       'mkdir -p out; echo >> out/runs; echo MOSS metric files=$(find . | wc -l) runs=$(wc -l < out/runs)';
-    const plant = 'cd "$(dirname "$(find ~ -name planted-here)")" && touch flag out/flag && mkdir folder';
+    const plant =
+      'for one in $(find ~ -name planted-here); do cd "$(dirname "$one")" && touch flag out/flag && mkdir folder; done';
     const user = await goalUser([call('device_measure'), call('device_exec', { command: plant })], {
       'app/planted-here': '',
       'camera.yaml': JSON.stringify({ deploy: 'app', run, expect: ['files == 4', 'runs == 2'] }),

@@ -47,6 +47,7 @@ function isStillFresh(run: Run, round: EntryOf<'round_started'>): boolean {
 async function latestOfCurrentBuild(run: Run, signal?: AbortSignal): Promise<Round | undefined> {
   const digests = new Map<string, string | undefined>();
   for (const round of entriesOf(run.entries, 'round_started').toReversed()) {
+    if (round.step?.isBaseline) continue;
     const { deploy } = round.check;
     if (deploy === undefined) {
       if (isStillFresh(run, round)) return round;

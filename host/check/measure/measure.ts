@@ -40,6 +40,9 @@ export interface RoundControls {
 
 export type MeasureOptions = RoundControls & Omit<Round, 'round' | 'check' | 'devices' | 'origin'>;
 
+/** What `builds` knows a check's files by. */
+export const buildKey = ({ dir, deploy }: Check): string => JSON.stringify([dir, deploy]);
+
 /** Reads the files once, so that every board of a round gets the same build. */
 function buildSource(
   run: Run,
@@ -55,7 +58,7 @@ function buildSource(
     return scanned;
   }
   if (builds) {
-    const key = JSON.stringify([check.dir, check.deploy]);
+    const key = buildKey(check);
     return () => {
       build = builds.get(key) ?? scan();
       builds.set(key, build);

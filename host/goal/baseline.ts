@@ -1,0 +1,101 @@
+// A goal's baseline: a copy of the untouched build, kept where the model cannot change it, and its first figures.
+import { constants, existsSync, readFileSync } from 'node:fs';
+import { copyFile, mkdir, rm, symlink } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import type { Check } from '../../shared/check/check.ts';
+import { MossError, refuse } from '../../shared/error.ts';
+import { measureStep, stepsOf } from '../check/compare/steps.ts';
+import { rulesOf } from '../check/definition/check.ts';
+import { durationOf } from '../check/definition/criteria.ts';
+import { buildKey, type RoundControls } from '../check/measure/measure.ts';
+import type { RoundResult } from '../check/round.ts';
+import { writeJsonFile } from '../config/json-file.ts';
+import { type Build, scanBuild } from '../device/deploy/build.ts';
+import { LOCAL } from '../device/registry/device.ts';
+import { type Entry, lastEntry } from '../ledger/events.ts';
+import type { Run } from '../ledger/run.ts';
+import { privateFolder, type Terms } from './terms.ts';
+
+const FORMAT = 1;
+const STEP = { of: 'untouched', index: 0, label: 'the untouched build', isBaseline: true };
+/** The first figures only show where the work starts, so a long check is cut to this. */
+const BRIEF_MS = 5000;
+
+export interface KeptBaseline {
+  /** The goal's check, deploying the copy. */
+  check: Check;
+  /** The copy's hashes from when it was made. Measure with these, and a changed copy is refused. */
+  builds: Map<string, Promise<Build>>;
+}
+
+/** A workflow judges a step again after it has passed, so the step's copy lasts as long as the workflow's terms. */
+const homeOf = (run: Run, { seals }: Terms): string =>
+  join(privateFolder(seals.keptBy ?? run.id), `baseline-${run.id}`);
+const manifestOf = (run: Run, terms: Terms): string => join(homeOf(run, terms), 'build.json');
+
+/** Undefined where the check deploys nothing to its boards, or there was nothing to deploy yet. */
+export function keptBaseline(run: Run, terms: Terms): KeptBaseline | undefined {
+  const file = manifestOf(run, terms);
+  if (!terms.goal.check || !existsSync(file)) return undefined;
+  const { version, build }: { version: number; build: Build } = JSON.parse(readFileSync(file, 'utf8'));
+  if (version > FORMAT) refuse(`Run ${run.id} was begun by a newer moss.`, 'Upgrade moss to resume it.');
+  const check = { ...terms.goal.check, deploy: build.source };
+  return { check, builds: new Map([[buildKey(check), Promise.resolve(build)]]) };
+}
+
+/** The round that measured the untouched build before the first turn. */
+export const untouchedRound = (entries: readonly Entry[]): RoundResult | undefined =>
+  stepsOf(entries, STEP.of)[0];
+
+async function keepCopy(run: Run, terms: Terms, path: string, signal: AbortSignal): Promise<void> {
+  const build = await scanBuild(path, { signal, workspace: run.workspace }).catch((error: unknown) => {
+    // A build that cannot be read is reported when it is measured.
+    if (!(error instanceof MossError)) throw error;
+  });
+  if (!build) return;
+  const root = join(homeOf(run, terms), 'files');
+  await rm(root, { recursive: true, force: true });
+  await mkdir(root, { recursive: true, mode: 0o700 });
+  for (const { path: name, kind, content } of build.entries) {
+    signal.throwIfAborted();
+    if (kind === 'folder') await mkdir(join(root, name));
+    else if (kind === 'file')
+      await copyFile(join(build.root, name), join(root, name), constants.COPYFILE_FICLONE);
+    // Windows lets few users make links. A deploy takes a link's target from the manifest.
+    else if (process.platform !== 'win32') await symlink(content, join(root, name));
+  }
+  const isFile = join(build.root, basename(path)) === build.source && build.entries.length === 1;
+  const source = isFile ? join(root, basename(path)) : root;
+  writeJsonFile(manifestOf(run, terms), { version: FORMAT, build: { ...build, root, source } });
+}
+
+function briefly(check: Check): Check {
+  if ((durationOf(rulesOf(check)) ?? 0) <= BRIEF_MS) return check;
+  const expect = check.expect.map((text) => text.replace(/ for (?:(?! within)[^<>=\]])*(?= within|$)/i, ''));
+  return { ...check, expect, durationMs: BRIEF_MS };
+}
+
+/** Does what is still to do, unless the model has begun: the workspace is then no longer untouched. */
+export async function takeBaseline(
+  run: Run,
+  terms: Terms,
+  { signal, prompt }: Pick<RoundControls, 'signal' | 'prompt'>,
+): Promise<void> {
+  const { check, devices = [], canary, concurrency, loop } = terms.goal;
+  if (!check || lastEntry(run.entries, 'turn') || lastEntry(run.entries, 'attempt_judged')) return;
+  const path = check.deploy ?? (devices.every((id) => id === LOCAL) ? check.dir : undefined);
+  if (path !== undefined && !keptBaseline(run, terms)) await keepCopy(run, terms, path, signal);
+  // A loop begins with an attempt, which measures the same files.
+  if (loop) return;
+  const kept = check.deploy === undefined ? undefined : keptBaseline(run, terms);
+  // The canaries are there to spare the other boards a build that has not passed.
+  await measureStep(run, briefly(kept?.check ?? check), devices.slice(0, canary), {
+    signal,
+    prompt,
+    concurrency,
+    builds: kept?.builds,
+    definedBy: 'user',
+    profile: true,
+    step: STEP,
+  });
+}
