@@ -46,9 +46,7 @@ function reasonFor(pid: number, program: string | undefined, folder: string, nat
     const options = args.slice(0, args.findIndex((arg) => !arg.startsWith('-')) + 1);
     const flag = options.map((arg) => /^-[bBdiOPqsuvx]*([SIE])/.exec(arg)?.[1]).find(Boolean);
     if (flag) return `Python's -${flag} keeps the sampler from loading`;
-    return has('PYTHONPATH')
-      ? 'it is older than Python 3.5, or loads another sitecustomize first'
-      : lost('PYTHONPATH');
+    return has('PYTHONPATH') ? 'it is Python 2, or loads another sitecustomize first' : lost('PYTHONPATH');
   }
   if (basename(program).startsWith('node'))
     return has('NODE_OPTIONS') ? 'this Node has no inspector' : lost('NODE_OPTIONS');

@@ -13,4 +13,9 @@ function track() {
   return sum;
 }
 
-for (;;) writeSync(1, `MOSS frame sum=${suppress() + track()}\n`);
+for (let last = 0; ;) {
+  const sum = suppress() + track();
+  const { user, system } = process.cpuUsage();
+  writeSync(1, `MOSS frame sum=${sum} spent=${(user + system - last) / 1000}\n`);
+  last = user + system;
+}

@@ -1,5 +1,6 @@
 // Three quarters of a frame go to one method.
 #include <cstdio>
+#include <ctime>
 #include <vector>
 
 namespace vision {
@@ -22,9 +23,11 @@ __attribute__((noinline)) double threshold(const std::vector<double> &image) {
 
 int main() {
   std::vector<double> image(100000, 1);
-  for (;; image[0]++) {
+  for (std::clock_t last = std::clock();; image[0]++) {
     double sum = vision::Filter<double>().blur(image) + vision::threshold(image);
-    std::printf("MOSS frame sum=%.0f\n", sum);
+    std::clock_t now = std::clock();
+    std::printf("MOSS frame sum=%.0f spent=%.3f\n", sum, (now - last) * 1000.0 / CLOCKS_PER_SEC);
     std::fflush(stdout);
+    last = now;
   }
 }

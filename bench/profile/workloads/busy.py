@@ -1,5 +1,6 @@
 """Most of a frame goes to a loop in Python, and some to a library."""
 import json
+from time import process_time
 
 TEXT = json.dumps(list(range(20000)))
 
@@ -16,7 +17,9 @@ def decode():
         json.loads(TEXT)
 
 
+last = process_time()
 while True:
     denoise()
     decode()
-    print("MOSS frame")
+    before, last = last, process_time()
+    print(f"MOSS frame spent={(last - before) * 1000:.3f}")

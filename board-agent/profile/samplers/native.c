@@ -30,7 +30,7 @@ typedef unsigned long long number;
 typedef struct { char text[1600]; size_t length; } Line;
 typedef struct { uintptr_t frames[DEEPEST]; int count, skip; } Stack;
 
-static volatile int is_on, is_ticking, forks, unwinders, module_count;
+static volatile int is_python, is_on, is_ticking, forks, unwinders, module_count;
 static int pipe_fd = -1;
 static ino_t pipe_inode;
 static char program[512];
@@ -246,7 +246,8 @@ __attribute__((constructor)) static void install(void) {
   int saved = errno;
   struct sigaction action = {.sa_handler = on_tick, .sa_flags = SA_RESTART}, before;
   const char *name = readlink("/proc/self/exe", program, sizeof program - 1) > 0 ? basename(program) : "";
-  if (!strncmp(name, "python", 6)) restore_python_path();
+  is_python = !strncmp(name, "python", 6);
+  if (is_python) restore_python_path();
   // Those two have samplers of their own, and ThreadSanitizer does not bear another in its calls.
   else if (strcmp(name, "node") && strcmp(name, "nodejs") && !dlsym(RTLD_DEFAULT, "__tsan_init")) {
     // The unwinder's first run sets up tables, which a signal handler must not.
@@ -335,6 +336,18 @@ static inline __attribute__((always_inline)) long timed(const char *name, int is
   return result;
 }
 
+// Python's sampler asks for the interpreter's lock only after 5 ms, which hides shorter work. It alone asks sooner.
+static long hurried(long until, struct timespec *sooner) {
+  PER_THREAD number last_us;
+  char name[17] = {0};
+  syscall(SYS_prctl, 16 /* PR_GET_NAME */, name);
+  if (strcmp(name, "moss-sampler") || micros(CLOCK_MONOTONIC) - last_us < 3000) return until;
+  last_us = micros(CLOCK_MONOTONIC);
+  *sooner = *(struct timespec *)until;
+  if ((sooner->tv_nsec -= 5000000) < 0) sooner->tv_sec--, sooner->tv_nsec += 1000000000;
+  return (long)sooner;
+}
+
 #define WRAP(name, first, is_shielded) \
   long wrap_##name(long, long, long, long, long, long) __asm__(#name); \
   long wrap_##name(long a, long b, long c, long d, long e, long f) { \
@@ -352,8 +365,9 @@ SLEEP(sleep) SLEEP(usleep) SLEEP(nanosleep) SLEEP(clock_nanosleep) SLEEP(pause)
 SLEEP(poll) SLEEP(ppoll) SLEEP(select) SLEEP(pselect) SLEEP(epoll_wait) SLEEP(epoll_pwait)
 SLEEP(recv) SLEEP(recvfrom) SLEEP(recvmsg) SLEEP(sem_wait) SLEEP(sem_timedwait)
 WAIT(read) WAIT(write) WAIT(ioctl) WAIT(fsync) WAIT(fdatasync) WAIT(flock) WAIT(waitpid) WAIT(system)
-WAIT(pthread_cond_wait) WAIT(pthread_cond_timedwait) WAIT(pthread_cond_clockwait) WAIT(pthread_join)
+WAIT(pthread_cond_wait) WAIT(pthread_cond_clockwait) WAIT(pthread_join)
 SIGNALS(sigwait, a) SIGNALS(sigwaitinfo, a) SIGNALS(sigtimedwait, a) SIGNALS(signalfd, b)
+WRAP(pthread_cond_timedwait, struct timespec sooner; if (is_python) c = hurried(c, &sooner), 0)
 // A lock that is free costs no look at the clock.
 WRAP(pthread_mutex_lock, int error = pthread_mutex_trylock((pthread_mutex_t *)a); if (error != EBUSY) return error, 0)
 #endif

@@ -18,6 +18,8 @@ def install():
     most_cpu = 0.01
     usual_switch_s = sys.getswitchinterval()
     has_ended = []
+    # Where the sampler for C is loaded, it gets this thread the lock in time.
+    is_hurried = sys.maxsize > 2**32 and FOLDER in os.environ.get("LD_PRELOAD", "")
 
     def quoted(text):
         return '"%s"' % "".join(c if c >= " " and c not in '"\\' else "?" for c in text[-300:])
@@ -52,8 +54,8 @@ def install():
         # Python hands over its lock after 5 ms, which hides shorter work. Where threads compete for the lock, a
         # shorter time would change how they run, and a time that the program has set is its own business.
         now = sys.getswitchinterval()
-        if now == usual_switch_s or abs(now - 0.000201) < 0.000002:
-            sys.setswitchinterval(0.000201 if is_alone else usual_switch_s)
+        if not is_hurried and (now == usual_switch_s or abs(now - 0.000501) < 0.000002):
+            sys.setswitchinterval(0.000501 if is_alone else usual_switch_s)
 
     def sample(main):
         pid, own = os.getpid(), _thread.get_ident()
@@ -89,16 +91,23 @@ def install():
                 native_id = pid if ident == main else getattr(thread, "native_id", None)
                 cpu = cpu_of(native_id)
                 cpu_before, stack, name = before.get(ident, (0.0, None, None))
-                has_run = cpu is None or cpu != cpu_before or stack is None
+                has_run = cpu != cpu_before or stack is None
+                if has_run or cpu is None:
+                    earlier, stack, name = stack, stack_of(frame), getattr(thread, "name", "")
+                if cpu is None:
+                    # Before Python 3.8 a thread's clock cannot be found, and only a new stack shows that it ran.
+                    has_run = stack != earlier
+                    cpu = cpu_before + wall * has_run
                 if has_run:
-                    stack, name = stack_of(frame), getattr(thread, "name", "")
                     runners.add(ident)
                 seen[ident] = (cpu, stack, name)
                 total = totals.setdefault((native_id or ident % 2**31, name, stack), [0.0, 0.0, 0])
                 total[0] += wall
-                total[1] += wall if cpu is None else max(0.0, min(wall, cpu - (cpu_before or 0.0)))
+                total[1] += max(0.0, min(wall, cpu - cpu_before))
                 total[2] += has_run
 
+        with open("/proc/thread-self/comm", "wb", 0) as name:
+            name.write(b"moss-sampler")
         set_switch(True)
         while True:
             # An uneven pace cannot fall in step with a loop.
