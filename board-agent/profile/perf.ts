@@ -44,7 +44,9 @@ export function attachPerf(pid: number, name: string, folder: string): Perf | un
   const perf = findProgram('perf');
   if (!perf) return undefined;
   const file = join(folder, `perf-${pid}.data`);
-  const flags = `record -q -N -B -e cpu-clock:u -F ${HERTZ} -g -k CLOCK_MONOTONIC -p ${pid} -o`.split(' ');
+  // Without root, a kernel may refuse a request that includes its own stacks.
+  const what = `-e cpu-clock:u -F ${HERTZ} -g --user-callchains -k CLOCK_MONOTONIC`;
+  const flags = `record -q -N -B ${what} -p ${pid} -o`.split(' ');
   const child = spawn(perf, [...flags, file], { stdio: 'ignore' });
   const ended = once(child, 'exit').catch(() => {});
   const size = (): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
@@ -59,7 +61,7 @@ export function attachPerf(pid: number, name: string, folder: string): Perf | un
       child.kill('SIGKILL');
       try {
         const level = readText('/proc/sys/kernel/perf_event_paranoid').trim();
-        if (size() === 0) return `perf may not attach to it (kernel.perf_event_paranoid is ${level})`;
+        if (size() === 0) return `perf could not attach to it (kernel.perf_event_paranoid is ${level})`;
         const script = (...fields: string[]): Promise<string> =>
           runTool(perf, ['script', '-i', file, '--no-inline', '-F', ...fields]);
         const fields = 'pid,tid,time,ip,sym,dso';

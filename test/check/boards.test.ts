@@ -91,6 +91,19 @@ describe('a check over SSH', () => {
         expectEveryFrameOnce(user);
       },
 
+      async 'brings the profile home too'() {
+        const spin = 'function spin() { for (let step = 0; step < 1e7; step++); }';
+        const user = userWith(steady, { 'main.js': `${spin}\n${ticker(30, 'spin();')}` });
+        const board = await newBoard(user);
+        const check = user.start([...CHECK, '--profile', '--json']);
+        await told(check, 'measuring for');
+        board.cable.unplug();
+        await told(check, 'the link is lost');
+        board.cable.restore();
+        const { profile } = JSON.parse((await check.done).stdout);
+        expect(profile.find((row) => row.function === 'spin')).to.include({ file: 'app/main.js' });
+      },
+
       async 'goes on after the host is killed, and the verdict is collected later'() {
         const user = userWith(steady);
         await newBoard(user);
