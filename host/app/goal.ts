@@ -13,7 +13,7 @@ import { awaitingHooks } from './verdict-hooks.ts';
 /** What a goal and a workflow both take. */
 interface Terms
   extends
-    Pick<Goal, 'protect' | 'unprotect' | 'commandTimeoutMs' | 'budget'>,
+    Pick<Goal, 'protect' | 'unprotect' | 'commandTimeoutMs' | 'budget' | 'review'>,
     Pick<GoalOptions, 'onConversation'> {
   agent: Agent;
 }
@@ -47,6 +47,7 @@ export async function goal(input: GoalInput, context: Context): Promise<RunRecor
     accept,
     provider: provider && markOf(provider),
     holdout,
+    review: input.review,
     commandTimeoutMs,
     devices: await boardsFor(input, check, context),
     canary,
@@ -75,6 +76,12 @@ export async function workflow(
     import('../workflow/workflow.ts'),
   ]);
   const { agent, device, protect, unprotect, commandTimeoutMs, budget, onConversation } = input;
-  const plan = await loadPlan(input.plan, { device, protect, unprotect, commandTimeoutMs });
+  const plan = await loadPlan(input.plan, {
+    device,
+    protect,
+    unprotect,
+    commandTimeoutMs,
+    review: input.review,
+  });
   return awaitingHooks(agent, (hooked) => runWorkflow(hooked, plan, { ...context, budget, onConversation }));
 }

@@ -15,6 +15,8 @@ export interface ConversationSpec {
   tools?: Tool[];
   /** Added to the system prompt. */
   prompt?: string;
+  /** `prompt` is the whole system prompt: no instruction file or memory, which another model may have written. */
+  isBare?: boolean;
   /** Text that a compaction keeps word for word. */
   pinned?: () => string;
   /** Absolute paths that file tools refuse to write, beyond those that the policy already seals. */

@@ -67,6 +67,8 @@ export function goalFor(context: EvolveContext, intent: string, item?: Item): Go
     protect,
     unprotect: [...unprotect, ...(item?.unprotect ?? [])],
     commandTimeoutMs,
+    // Evolve has each commit reviewed at a gate of its own.
+    review: false,
   };
 }
 

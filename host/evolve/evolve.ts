@@ -9,7 +9,7 @@ import type { Outcome, RunRecord } from '../ledger/record.ts';
 import { Run } from '../ledger/run.ts';
 import { confinementOf } from '../policy/policy.ts';
 import { withLimits } from '../goal/budget.ts';
-import { CHILD_BUDGET } from '../goal/child/child.ts';
+import { CHILD_BUDGET } from '../goal/child/setup.ts';
 import { validateGoal, type Goal } from '../goal/goal.ts';
 import type { GoalOptions } from '../goal/pursue.ts';
 import { discardTerms } from '../goal/terms.ts';

@@ -72,6 +72,7 @@ export class Controller {
         terms: this.#terms,
         policy: this.#policy,
         user: this.#agent.user,
+        agent: this.#agent,
         signal,
         prompt,
         provider,

@@ -21,6 +21,8 @@ export interface Goal {
   provider?: ProviderMark;
   /** A command that must exit 0 afterwards, and that the model never sees. */
   holdout?: string;
+  /** False: no reviewer reads the model's changes before a pass. */
+  review?: boolean;
   /** For `accept`, `provider` and `holdout`. */
   commandTimeoutMs?: number;
   devices?: string[];

@@ -7,7 +7,7 @@ import type { ToolContext, ToolResult } from '../conversation/tool.ts';
 import { selectDevices } from '../device/registry/select.ts';
 import { decide } from '../policy/decide.ts';
 import { ancestorsOf } from '../goal/child/account.ts';
-import { grantOf } from '../goal/child/child.ts';
+import { grantOf } from '../goal/child/setup.ts';
 import { waitingMail } from '../goal/mailbox.ts';
 import { execEffect } from '../tools/shell/session.ts';
 import type { Member } from './members.ts';

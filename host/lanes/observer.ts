@@ -5,7 +5,8 @@ import { shorten } from '../conversation/output.ts';
 import { defineTool, type Tool } from '../conversation/tool.ts';
 import { messageOf } from '../../shared/error.ts';
 import { entriesOf, type Entry } from '../ledger/events.ts';
-import { enrolChild, runChild, type ChildSpec } from '../goal/child/child.ts';
+import { runChild } from '../goal/child/child.ts';
+import { enrolChild, type ChildSpec } from '../goal/child/setup.ts';
 import { LONGEST_MAIL, postMail } from '../goal/mailbox.ts';
 import type { LaneParent } from './lane.ts';
 

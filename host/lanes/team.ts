@@ -6,7 +6,7 @@ import { clipOutput } from '../conversation/output.ts';
 import { entriesOf } from '../ledger/events.ts';
 import { judged } from '../ledger/outcome.ts';
 import type { Run } from '../ledger/run.ts';
-import { enrolChild } from '../goal/child/child.ts';
+import { enrolChild } from '../goal/child/setup.ts';
 import { ancestorsOf } from '../goal/child/account.ts';
 import { hasWorktree, removeWorktree, worktreeOf } from '../goal/child/worktree.ts';
 import { runLane, type LaneResult, type LaneParent } from './lane.ts';

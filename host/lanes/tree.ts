@@ -4,7 +4,7 @@ import { plural } from '../../shared/text.ts';
 import { entriesOf, type Entry } from '../ledger/events.ts';
 import { NO_USAGE } from '../ledger/fold.ts';
 import type { RunRecord } from '../ledger/record.ts';
-import { storedChild } from '../goal/child/child.ts';
+import { storedChild } from '../goal/child/setup.ts';
 import { rosterOf, type Lane } from './roster.ts';
 
 export interface ChildNode {

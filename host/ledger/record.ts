@@ -107,6 +107,10 @@ export type Gate = { reason: string } &
     | { gate: 'parser' | 'provider'; kind: 'supplied' }
     /** A process was still running on the board after its job was stopped. */
     | { gate: 'cleanup'; kind: 'survivor' }
+    /** The acceptance passed, and the reviewer found that it was met in a way that the intent did not allow. */
+    | { gate: 'review'; kind: 'vetoed' }
+    /** The acceptance passed, and the reviewer gave no usable answer. */
+    | { gate: 'review'; kind: 'unreviewed' }
     /** The reviewer could not read some files, because they are not text. */
     | { gate: 'review'; kind: 'unread' }
     /** The review ran in a shell that moss started, so it does not count. */

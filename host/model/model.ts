@@ -34,6 +34,8 @@ export type ModelEvent =
   | { type: 'fallback'; from: string; to: string; reason: string };
 
 export interface ReplyOptions {
+  /** Fewer retries than the settings allow, for an outage. A rate limit is still waited out. */
+  mostRetries?: number;
   signal?: AbortSignal;
   onEvent?: (event: ModelEvent) => void;
 }

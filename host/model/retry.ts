@@ -44,6 +44,7 @@ export async function withRetries<T>(
       return await send();
     } catch (error) {
       if (!(error instanceof ModelError) || !mayPass(error, policy) || attempt > policy.max) throw error;
+      if (error.kind !== 'rate_limit' && attempt > (options.mostRetries ?? Infinity)) throw error;
       const delayMs = delayAfter(error, attempt, policy);
       onEvent?.({
         type: 'retry',

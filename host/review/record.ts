@@ -7,20 +7,11 @@ import { plural } from '../../shared/text.ts';
 import { configDir } from '../config/folder.ts';
 import { readJsonFile, writeJsonFile } from '../config/json-file.ts';
 import { signatureOf, storedUserKey, userKey } from '../config/user-key.ts';
+import { findingSchema, type ReviewFinding, SEVERITIES } from '../goal/reviewer/finding.ts';
 import { readChange, type Change, type DiffScope } from './diff.ts';
 import { Repository } from './repository.ts';
 
 const FORMAT = { version: 1 };
-
-export const SEVERITIES = ['critical', 'important', 'suggestion'] as const;
-
-export const findingSchema = z.object({
-  severity: z.enum(SEVERITIES),
-  file: z.string().optional(),
-  line: z.int().optional(),
-  message: z.string().min(1).describe('What is wrong, when it shows, and how to mend it'),
-});
-export type ReviewFinding = z.infer<typeof findingSchema>;
 
 /** `dismissed` is a person's reason for setting it aside. No reviewer can submit one. */
 const keptSchema = findingSchema.extend({ dismissed: z.string().optional() });

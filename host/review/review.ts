@@ -11,7 +11,9 @@ import { nameSome } from '../goal/seals/describe.ts';
 import { readChange, readDiff, type DiffScope } from './diff.ts';
 import { countFindings, isBlocking, type Review, saveReview, withEarlier } from './record.ts';
 import { Repository } from './repository.ts';
-import { describeFinding, describeShortfall, judgeDiff, partsOf, type DiffJudgement } from './reviewer.ts';
+import { describeFinding } from '../goal/reviewer/finding.ts';
+import { describeShortfall, judgeDiff, type DiffJudgement } from '../goal/reviewer/reviewer.ts';
+import { partsOf } from './request.ts';
 
 export interface ReviewOptions extends GoalOptions, DiffScope {
   /** What the change is meant to do, or what to look at most. */

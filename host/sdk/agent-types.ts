@@ -70,6 +70,8 @@ interface Sealing {
   /** Globs to seal as well, and to release. */
   protect?: string[];
   unprotect?: string[];
+  /** False: no fresh reviewer reads the model's changes before a pass. */
+  review?: boolean;
   /** For each command, and for the provider. Default: 30 minutes. */
   timeoutMs?: number;
 }

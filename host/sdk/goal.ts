@@ -13,7 +13,12 @@ import { amount, BOARD_OPTIONS, budget, callback, label, pathIn, prompt } from '
 import { RUN_OPTIONS, texts, validate, validateOptions } from './options.ts';
 
 const TERMS = { ...RUN_OPTIONS, prompt, budget };
-const SEALING = { protect: texts, unprotect: texts, timeoutMs: amount.max(LONGEST_TIMER_MS) };
+const SEALING = {
+  protect: texts,
+  unprotect: texts,
+  review: z.boolean(),
+  timeoutMs: amount.max(LONGEST_TIMER_MS),
+};
 const provider = z.object({ name: label, protect: texts.optional(), judge: callback });
 
 export async function startGoal(

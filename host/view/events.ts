@@ -123,6 +123,11 @@ export function describe(event: Entry | LiveEvent): Description {
         ...inTimelineAndTree(`contract: ${event.clauses.map(({ metric }) => metric).join(', ')}`),
         goalNote: [listed("The model's contract", event.clauses.map(describeClause)), 'reset'],
       };
+    case 'change_reviewed':
+      return {
+        ...inTimelineAndTree(`review: ${event.result}`),
+        section: { title: `Review: ${event.result}`, text: event.reason },
+      };
     case 'evidence_recorded':
       return inTimelineAndTree(`evidence for ${event.metric}: ${event.verdict}`);
     case 'command_judged':

@@ -55,7 +55,9 @@ const planSchema = z.strictObject({
 type WrittenStep = z.infer<typeof planSchema>['steps'][number];
 
 /** What the command line adds to a plan. `device` is for the steps that name none. */
-export type PlanOptions = Pick<Goal, 'protect' | 'unprotect' | 'commandTimeoutMs'> & { device?: string };
+export type PlanOptions = Pick<Goal, 'protect' | 'unprotect' | 'commandTimeoutMs' | 'review'> & {
+  device?: string;
+};
 
 export interface Step {
   id: string;

@@ -2,7 +2,7 @@ import { chmodSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { splitDiff } from '../../host/review/reviewer.ts';
+import { splitDiff } from '../../host/goal/reviewer/reviewer.ts';
 import { dismissFinding, findReview, statusOf } from '../../host/review/record.ts';
 import { reviewChange } from '../../host/review/review.ts';
 import { chatUser, NEVER, textAt } from '../support/chat.ts';

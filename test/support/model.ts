@@ -63,8 +63,18 @@ function write(response: ServerResponse, answer: Answer, path: string, turn: num
   return response.write(opening.map(frame).join(''), () => answer.fault === 'cut' && response.destroy());
 }
 
+const NO_OBJECTION: Answer = {
+  ...call('submit_review', { summary: 'No objection.', findings: [] }),
+  usage: { input: 0, output: 0 },
+};
+
+const isGoalReview = (body: unknown) =>
+  JSON.stringify(body).includes('You review work that has met its acceptance');
+
 /** Each request takes the next step. Past the last it gets `otherwise`, or else an error that is not retried. */
-export async function startModel(steps: Step[] = [], options: { otherwise?: Step } = {}) {
+export async function startModel(steps: Step[] = [], options: { otherwise?: Step; reviewer?: Step } = {}) {
+  /** The reviewer of a goal's pass has a script of its own, after which it gets `reviewer`, or finds nothing. */
+  const review = { script: [] as Step[], requests: [] as any[] };
   const script = [...steps];
   /** The body of each request, and beside it the path and headers. */
   const requests: any[] = [];
@@ -79,9 +89,12 @@ export async function startModel(steps: Step[] = [], options: { otherwise?: Step
     }
     try {
       const body = JSON.parse(Buffer.concat(await request.toArray()).toString());
-      const turn = requests.push(body);
-      received.push({ path: request.url!, headers: request.headers });
-      let step = script.shift() ?? options.otherwise ?? httpError(400, `The script has no step ${turn}.`);
+      const isReview = isGoalReview(body);
+      const turn = (isReview ? review.requests : requests).push(body);
+      if (!isReview) received.push({ path: request.url!, headers: request.headers });
+      let step = isReview
+        ? (review.script.shift() ?? options.reviewer ?? NO_OBJECTION)
+        : (script.shift() ?? options.otherwise ?? httpError(400, `The script has no step ${turn}.`));
       while (typeof step === 'function') step = await step(body);
       await write(response, typeof step === 'string' ? { text: step } : step, request.url!, turn);
     } catch (error) {
@@ -99,6 +112,7 @@ export async function startModel(steps: Step[] = [], options: { otherwise?: Step
     env: { MOSS_BASE_URL: url, MOSS_MODEL: 'scripted', MOSS_API_KEY: 'sk-scripted-0123456789' },
     requests,
     received,
+    review,
     pages,
     /** The steps not yet taken: push to add more. */
     script,

@@ -98,7 +98,9 @@ export function createAgent(settings: Settings, options: AgentOptions = {}): Con
         ...mcpTools(spec.run, own.workspace, settings, mcpServers),
         ...(spec.tools ?? []),
       ],
-      system: systemPrompt(own.workspace, [...added.prompt, advice, describeLimits(own), spec.prompt ?? '']),
+      system: spec.isBare
+        ? (spec.prompt ?? '')
+        : systemPrompt(own.workspace, [...added.prompt, advice, describeLimits(own), spec.prompt ?? '']),
       pinned: spec.pinned,
       isCheck: (command) => checkFor(command, checks, own.workspace) !== undefined,
       hooks: joinHooks([added.hooks, spec.hooks ?? {}]),

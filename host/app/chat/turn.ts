@@ -7,7 +7,7 @@ import { openLanes } from '../../lanes/roster.ts';
 import { entriesOf, lastEntry } from '../../ledger/events.ts';
 import type { Outcome, RunRecord } from '../../ledger/record.ts';
 import type { Review } from '../../review/record.ts';
-import { describeFinding } from '../../review/reviewer.ts';
+import { describeFinding } from '../../goal/reviewer/finding.ts';
 import { runShell } from '../../workspace/shell/run.ts';
 import type { Chat } from './chat.ts';
 import type { ChatSession } from './session.ts';

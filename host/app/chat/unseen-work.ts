@@ -1,22 +1,11 @@
 // What a conversation did where checkpoints do not look: on a board, outside the workspace, or to ignored files.
 import { plural } from '../../../shared/text.ts';
+import { changesNothing, deedsOf } from '../../conversation/deeds.ts';
 import { entriesOf, type Entry, type EntryOf } from '../../ledger/events.ts';
 import type { SideEffect } from '../../ledger/events/conversation.ts';
 import { quoted } from '../../policy/decision.ts';
-import { analyzeShell } from '../../policy/shell/analyze.ts';
-import { onlyLooks } from '../../policy/shell/looks.ts';
-import { BOARD_HOME } from '../../policy/shell/step.ts';
 
 const MOST_NAMED = 3;
-
-const changesNothing = ({ kind, what }: SideEffect): boolean =>
-  kind === 'ran' && analyzeShell(what, { cwd: BOARD_HOME, home: BOARD_HOME }).steps.every(onlyLooks);
-
-/** An older log has no deeds, only words for what each call did. */
-function deedsOf({ deeds, actions, name }: EntryOf<'tool_started'>): SideEffect[] {
-  const hasReadOnly = actions.every((action) => /^(\S+: )?(read|fetch) /.test(action));
-  return deeds ?? (hasReadOnly ? [] : [{ kind: 'called', what: name }]);
-}
 
 function phraseFor(
   { kind, what }: SideEffect,

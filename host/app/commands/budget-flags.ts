@@ -60,7 +60,11 @@ export function budgetFrom({
 export interface SealFlags {
   protect?: string[];
   unprotect?: string[];
+  review?: boolean;
 }
+
+export const addReviewFlag = (command: Command): Command =>
+  command.option('--no-review', "pass without a fresh reviewer's look at the model's changes");
 
 export function addSealFlags(command: Command): Command {
   return command

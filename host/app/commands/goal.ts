@@ -10,7 +10,7 @@ import { goal, workflow } from '../goal.ts';
 import { resumeTask } from '../resume.ts';
 import { addAgentFlags, type AgentFlags } from './agent-flags.ts';
 import { addBoardFlags, type BoardFlags, boardChoice } from './board-flags.ts';
-import { addBudgetFlags, addRepairFlag, addSealFlags, budgetFrom } from './budget-flags.ts';
+import { addBudgetFlags, addRepairFlag, addReviewFlag, addSealFlags, budgetFrom } from './budget-flags.ts';
 import type { BudgetFlags, SealFlags } from './budget-flags.ts';
 import { duration, once, refuseFlags } from './flags.ts';
 import type { GoalFrontEnd } from './front-end.ts';
@@ -68,7 +68,7 @@ export function addGoalFlags(command: Command): Command {
     .option('--check <file>', 'must pass on the board; runs before --accept', once)
     .option('--holdout <command>', 'must exit 0 afterwards; the model never sees it', once)
     .option('--accept-timeout <time>', 'for --accept and --holdout (default: 30m)', duration);
-  addSealFlags(command);
+  addReviewFlag(addSealFlags(command));
   addBoardFlags(command.optionsGroup('Boards:'));
   addBudgetFlags(addRepairFlag(command.optionsGroup('Budgets:')));
   return addAgentFlags(command.optionsGroup('Model and permissions:'))
@@ -105,7 +105,7 @@ export async function resumeCommand(
   if (record.kind === 'review' || record.kind === 'evolve')
     refuse(`Run ${id} is not resumed, but begun again.`, nextCommand(record));
   if (record.kind === 'check') {
-    refuseFlags(flags, (name) => name !== 'json' && name !== 'resume', `Run ${id} is a check`);
+    refuseFlags(flags, (name) => !['json', 'resume', 'review'].includes(name), `Run ${id} is a check`);
     const { resumeCheck } = await import('../check.ts');
     const ended = await resumeCheck({ workspace, id }, front.watch('check', entries));
     if (ended.verdict !== null && ended.endedAt === record.endedAt) front.note(endedAlready(id), 'yellow');
@@ -130,13 +130,25 @@ export async function goalCommand(
     if (intent !== undefined)
       refuse('A resumed goal keeps its own intent.', 'Leave it out, or start a new goal.');
     refuseFlags(flags, (name) => TERMS.includes(name), 'A resumed goal keeps its own terms');
+    if (flags.review === false)
+      refuse(
+        'A resumed goal keeps its own terms, so it takes no --no-review.',
+        'Leave it out, or start a new goal.',
+      );
     return resumeCommand(flags.resume === true ? undefined : flags.resume, flags, front);
   }
   if (flags.reseal) refuse('--reseal is for a run that is resumed.', 'moss goal --resume --reseal');
   if (flags.detach && front.detach) return front.detach();
   const { check, accept, holdout, protect, unprotect, loop, acceptTimeout: commandTimeoutMs } = flags;
   const { defaultDevice, onConversation } = front;
-  const terms = { protect, unprotect, commandTimeoutMs, budget: budgetFrom(flags), onConversation };
+  const terms = {
+    protect,
+    unprotect,
+    commandTimeoutMs,
+    review: flags.review,
+    budget: budgetFrom(flags),
+    onConversation,
+  };
   if (flags.workflow !== undefined) {
     const stray = NOT_FOR_PLANS.find((key) => flags[key] !== undefined);
     if (intent !== undefined || stray) {

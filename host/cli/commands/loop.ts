@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { addAgentFlags } from '../../app/commands/agent-flags.ts';
-import { addBudgetFlags, addSealFlags } from '../../app/commands/budget-flags.ts';
+import { addBudgetFlags, addReviewFlag, addSealFlags } from '../../app/commands/budget-flags.ts';
 import { duration, once, repeated, wholeNumber } from '../../app/commands/flags.ts';
 import { goalCommand, type GoalFlags } from '../../app/commands/goal.ts';
 import { goalFrontEnd } from '../goals/front-end.ts';
@@ -30,6 +30,6 @@ export function define(command: Command): void {
     .option('--watch <path>', 'wait for a change in this file or folder (repeatable)', repeated)
     .option('--device <id>', "the board for the model's device tools")
     .option('--json', 'print the run record');
-  addBudgetFlags(addSealFlags(command));
+  addBudgetFlags(addReviewFlag(addSealFlags(command)));
   addAgentFlags(command.optionsGroup('Model and permissions:')).addHelpText('after', EXAMPLES).action(loop);
 }

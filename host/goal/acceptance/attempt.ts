@@ -1,4 +1,4 @@
-// One judgement of the work: seals, the acceptance, seals again, the holdout, and the seals once more.
+// One judgement of the work: seals, the acceptance, seals again, the review, the holdout, and the seals once more.
 import { basename, join } from 'node:path';
 import type { Run } from '../../ledger/run.ts';
 import { displayPath } from '../../tools/files/path.ts';
@@ -8,6 +8,7 @@ import { judgeProvider } from './ask-provider.ts';
 import { caveatsOf } from './caveats.ts';
 import { judgeContract } from './contract.ts';
 import { finding, type Attempt, type AttemptResult } from './finding.ts';
+import { reviewPass } from '../reviewer/veto.ts';
 import { enforceSeals, tamperingIn } from '../seals/enforce.ts';
 import { CHECKING_NAME } from '../seals/conventions.ts';
 import { nameSome } from '../seals/describe.ts';
@@ -80,7 +81,10 @@ async function judgeSealed(attempt: Attempt): Promise<AttemptResult> {
   const visible = await judgeVisible(attempt);
   await enforceSeals(run, seals, touched());
   const spoiled = tampered(run);
-  if (spoiled || visible.verdict !== 'pass' || goal.holdout === undefined) return spoiled ?? visible;
+  if (spoiled || visible.verdict !== 'pass') return spoiled ?? visible;
+  // The review comes before the holdout, since the model gets no further turn after that.
+  const reviewed = await reviewPass(attempt, visible);
+  if (reviewed.verdict !== 'pass' || goal.holdout === undefined) return reviewed;
 
   const holdout = await judgeHoldout(attempt, goal.holdout);
   await enforceSeals(run, seals, touched());

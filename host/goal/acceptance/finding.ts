@@ -1,5 +1,6 @@
 import type { MossError } from '../../../shared/error.ts';
 import type { RoundControls } from '../../check/measure/measure.ts';
+import type { Agent } from '../../conversation/agent.ts';
 import type { User } from '../../conversation/hooks.ts';
 import type { Authority, CriterionResult, Verdict } from '../../ledger/record.ts';
 import type { Run } from '../../ledger/run.ts';
@@ -14,6 +15,8 @@ export interface Attempt extends Pick<RoundControls, 'signal' | 'prompt'> {
   /** The acceptance runs code that the model wrote, so the model's limits apply to it. */
   policy: Policy;
   user?: User;
+  /** Whose model reviews the work before a pass. Without one, nobody does. */
+  agent?: Agent;
   provider?: VerdictProvider;
 }
 

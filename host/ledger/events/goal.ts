@@ -50,6 +50,15 @@ export type GoalEvent =
   /** The acceptance command ran. `exitCode` is null if it timed out; `output` is the end of what it printed. */
   | { type: 'command_judged'; command: string; exitCode: number | null; durationMs: number; output: string }
   | { type: 'provider_judged'; provider: string; verdict: Verdict; reason: string }
+  /** `files` and `deeds` are hashes of what was reviewed. `isInFiles`: a critical finding names a changed file. */
+  | {
+      type: 'change_reviewed';
+      result: 'clear' | 'vetoed' | 'unanswered';
+      reason: string;
+      files: string;
+      deeds: string;
+      isInFiles: boolean;
+    }
   | { type: 'contract_defined'; clauses: Clause[] }
   /** `before` and `after` are digests of the workspace, where it could be read. */
   | {

@@ -1,16 +1,13 @@
 // Fresh, read-only children, one for each part of a diff. Only what they submit counts.
-import { join } from 'node:path';
 import * as z from 'zod';
-import { refuse } from '../../shared/error.ts';
-import { defineTool } from '../conversation/tool.ts';
-import type { RunRecord } from '../ledger/record.ts';
-import { fileRestriction } from '../policy/files.ts';
-import { runChild, type Parent } from '../goal/child/child.ts';
-import type { GoalOptions } from '../goal/pursue.ts';
-import { nameSome } from '../goal/seals/describe.ts';
-import { toolsIn } from '../policy/tools.ts';
-import type { Diff } from './diff.ts';
-import { findingSchema, type KeptFinding, type ReviewFinding, SEVERITIES } from './record.ts';
+import { defineTool } from '../../conversation/tool.ts';
+import type { RunRecord } from '../../ledger/record.ts';
+import type { Model } from '../../model/model.ts';
+import { toolsIn } from '../../policy/tools.ts';
+import { type Parent, runReporter } from '../child/setup.ts';
+import type { Budget } from '../goal.ts';
+import type { GoalOptions } from '../pursue.ts';
+import { findingSchema, type ReviewFinding, SEVERITIES } from './finding.ts';
 
 /** Packs pieces into as few texts as their order allows. */
 function pack(pieces: string[], longest: number): string[] {
@@ -40,8 +37,11 @@ export function splitDiff(diff: string, longest: number): string[] {
 }
 
 const LONGEST_PART = 200_000;
-const MOST_PARTS = 40;
 const MOST_LISTED_FILES = 100;
+
+/** Code takes some three characters a token, so a part leaves two thirds of the window for reading around. */
+export const splitFor = ({ contextWindow }: Model, diff: string): string[] =>
+  splitDiff(diff, Math.min(contextWindow, LONGEST_PART));
 
 const PROMPT = `You review a change that somebody else made. Read the code around it as far as you need, then call submit_review once. A review that is not submitted counts for nothing.
 critical: wrong results, lost data, a security hole, a danger to hardware, or tests and checks weakened so that they pass. important: a bug in a likely case, or work that does not do what it claims. suggestion: anything else. Report only what you can point to. No findings is a good answer for a sound change.
@@ -53,11 +53,15 @@ type Submission = z.infer<typeof submissionSchema>;
 export interface Request {
   /** The children's names begin with this. */
   name: string;
-  diff: Diff;
-  /** From `partsOf`. */
+  diff: { files: string[] };
+  /** From `splitFor`. */
   parts: string[];
   /** What the change is meant to do, and anything else that a reviewer should know. */
   notes: string[];
+  /** The whole system prompt, in place of the question whether the change is sound. */
+  prompt?: string;
+  /** For each part. */
+  budget?: Partial<Budget>;
 }
 
 export interface DiffJudgement {
@@ -66,26 +70,6 @@ export interface DiffJudgement {
   findings: ReviewFinding[];
   /** Set where a part was not reviewed: the record of the child that fell short. */
   shortfall?: RunRecord;
-}
-
-/** Throws where the model may not see all of the diff, or it is too much to ask. */
-export function partsOf({ agent }: Pick<Parent, 'agent'>, root: string, diff: Diff): string[] {
-  const withheld = diff.files.filter((path) =>
-    fileRestriction(agent.policy, 'read_file', 'read', join(root, path)),
-  );
-  if (withheld.length > 0) {
-    refuse(
-      `The diff holds ${nameSome(withheld)}, which your rules keep from the model.`,
-      'Let git ignore it, or stage the rest and use --staged.',
-    );
-  }
-  // Code takes some three characters a token, so this leaves two thirds of the window for reading around.
-  const parts = splitDiff(diff.text, Math.min(agent.model.contextWindow, LONGEST_PART));
-  if (parts.length <= MOST_PARTS) return parts;
-  refuse(
-    `The diff would take ${parts.length} reviewers, and the most is ${MOST_PARTS}.`,
-    'Let git ignore generated files, or review it in pieces with --staged or --commit.',
-  );
 }
 
 function taskOf({ diff: { files }, parts, notes }: Request, index: number): string {
@@ -111,12 +95,14 @@ async function reviewPart(
       return { text: 'Submitted.', endsTurn: true };
     },
   });
-  const { record } = await runChild(
+  const { record } = await runReporter(
     parent,
     {
       name: request.parts.length > 1 ? `${request.name}-${index + 1}` : request.name,
       task: taskOf(request, index),
-      prompt: PROMPT,
+      prompt: request.prompt ?? PROMPT,
+      isBare: request.prompt !== undefined,
+      budget: request.budget,
       limits: { confinement: 'read-only', tools: [...toolsIn('read'), submit.name] },
       tools: [submit],
     },
@@ -152,9 +138,4 @@ export function describeShortfall({ status, reason }: RunRecord): string {
   return status === 'unverified'
     ? 'A reviewer stopped without submitting a review.'
     : `A reviewer did not finish. ${reason}`;
-}
-
-export function describeFinding({ severity, file, line, message, dismissed }: KeptFinding): string {
-  const place = file === undefined ? '' : ` ${file}${line === undefined ? '' : `:${line}`}`;
-  return `${severity}${place}: ${message}${dismissed ? ` (The user dismissed this: ${dismissed})` : ''}`;
 }

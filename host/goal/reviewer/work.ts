@@ -1,0 +1,68 @@
+// What the model has done in a run, by moss's own records and not by the model's account.
+import { changesIn } from '../../conversation/checkpoint/checkpoints.ts';
+import { deedsOf } from '../../conversation/deeds.ts';
+import { standing } from '../../conversation/history.ts';
+import { entriesOf, type Entry } from '../../ledger/events.ts';
+import type { SideEffect } from '../../ledger/events/conversation.ts';
+import type { Run } from '../../ledger/run.ts';
+import { commandsOf } from '../../tools/shell/scripts.ts';
+import { type Change, isSame, readStates } from '../../workspace/snapshot.ts';
+import { storedChild } from '../child/setup.ts';
+import type { Terms } from '../terms.ts';
+
+export interface Deed extends SideEffect {
+  tool: string;
+  /** What the call was given. */
+  input: unknown;
+}
+
+export interface Work {
+  /** From before the model touched each file to how it is now. Undefined where no checkpoint could be kept. */
+  files: Map<string, Change> | undefined;
+  /** Commands, and writes outside the workspace, in order. Those of the run's lanes come last. */
+  deeds: Deed[];
+}
+
+/** The run's log, and those of all the runs under it. */
+export function logsUnder(workspace: string, entries: readonly Entry[]): (readonly Entry[])[] {
+  const children = entriesOf(entries, 'child_enrolled').flatMap(
+    ({ childId }) => storedChild(workspace, childId) ?? [],
+  );
+  return [entries, ...children.flatMap((child) => logsUnder(workspace, child.entries))];
+}
+
+function filesOf(workspace: string, entries: readonly Entry[]): Work['files'] {
+  try {
+    const touched = changesIn(workspace, standing(entries));
+    if (!touched?.size) return touched;
+    const changes = [...readStates(workspace, touched.keys())].flatMap(
+      ([path, after]): [string, Change][] => {
+        const before = touched.get(path)?.before;
+        return before && !isSame(before, after) ? [[path, { before, after }]] : [];
+      },
+    );
+    return new Map(changes.sort(([a], [b]) => (a < b ? -1 : 1)));
+  } catch {
+    // The checkpoints are gone, so nobody can tell.
+    return undefined;
+  }
+}
+
+export function workOf(run: Run, { goal, seals }: Terms): Work {
+  const usersCommands = goal.check ? commandsOf(goal.check) : [];
+  const deeds = logsUnder(run.workspace, run.entries)
+    .flatMap((log) => entriesOf(log, 'tool_started'))
+    .flatMap((call) => deedsOf(call).map((deed): Deed => ({ ...deed, tool: call.name, input: call.input })))
+    // Measuring by the user's check is no change, and its files go to a folder of moss's own.
+    .filter(
+      ({ tool, kind, what }) =>
+        tool !== 'device_measure' || (kind === 'ran' && !usersCommands.includes(what)),
+    );
+  return { files: filesOf(seals.workspace, run.entries), deeds };
+}
+
+/** A command as it was given, or a few words in brackets for what was no command. */
+export function describeDeed({ kind, what, tool }: Deed): string {
+  if (kind === 'ran') return what;
+  return tool === 'device_deploy' ? '(deployed a release)' : `(${kind} ${what})`;
+}
