@@ -2,13 +2,13 @@
 // machine.
 import { didYouMean } from '../../shared/spelling.ts';
 
-type Fields = Record<string, unknown>;
+export type Fields = Record<string, unknown>;
 
-const isFields = (value: unknown): value is Fields =>
+export const isFields = (value: unknown): value is Fields =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** A JSON Schema and the alternatives and parts that it is made of, with references into `root` followed. */
-function formsOf(schema: unknown, root: Fields, seen = new Set<unknown>()): Fields[] {
+export function formsOf(schema: unknown, root: Fields, seen = new Set<unknown>()): Fields[] {
   if (!isFields(schema) || seen.has(schema)) return [];
   seen.add(schema);
   const { $ref, anyOf, oneOf, allOf, then, else: otherwise } = schema;
@@ -19,7 +19,7 @@ function formsOf(schema: unknown, root: Fields, seen = new Set<unknown>()): Fiel
 }
 
 /** An object takes any name only if its schema says so, or names none. */
-const isOpen = (form: Fields): boolean =>
+export const isOpen = (form: Fields): boolean =>
   Boolean(form.additionalProperties ?? form.patternProperties ?? form.unevaluatedProperties);
 
 function complaints(schemas: unknown[], value: unknown, root: Fields, place: string): string[] {

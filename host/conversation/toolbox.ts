@@ -6,6 +6,7 @@ import type { ToolCall } from '../../shared/message.ts';
 import { didYouMean } from '../../shared/spelling.ts';
 import type { ToolSpec } from '../model/model.ts';
 import { badInput, unknownArguments } from './arguments.ts';
+import { mendArguments, toolMeant } from './slips.ts';
 import { type ToolSearchResult, namesOf, prefixOf, searchTools } from './tool-search.ts';
 import { defineTool, type Tool, type ToolResult } from './tool.ts';
 
@@ -44,6 +45,9 @@ function parseArguments(text: string): unknown {
     throw new Error(`The arguments are not JSON (${messageOf(error)}). Nothing ran.`, { cause: error });
   }
 }
+
+export const mended = (tool: Described, value: unknown): unknown =>
+  mendArguments(specOf(tool).parameters, value);
 
 /** Every call passes here, whoever made it and whoever defined the tool. */
 export function validate<Input>(tool: Pick<Tool<Input>, keyof Described>, value: unknown): Input {
@@ -104,16 +108,17 @@ export class Toolbox {
     this.specs = [...granted.filter((tool) => !tool.deferred), ...pair].map(specOf);
   }
 
-  /** The tool that a call means, and its input as yet unchecked. A deferred tool also answers to its own name. */
+  /** The tool that a call means, and its input, mended but unchecked. A deferred tool also answers to its own name. */
   find(call: ToolCall): { tool: Tool; input: unknown } {
     const value = parseArguments(call.arguments);
     const { name, input = {} } =
-      call.name === CALL ? validate(caller, value) : { name: call.name, input: value };
+      call.name === CALL ? validate(caller, mended(caller, value)) : { name: call.name, input: value };
     const tool =
       this.#tools.get(name) ??
       this.#late.findLast((candidate) => candidate.name === name) ??
-      this.#member(name);
-    if (tool) return { tool, input };
+      this.#member(name) ??
+      this.#tools.get(toolMeant(name, [...this.#tools.keys()]) ?? name);
+    if (tool) return { tool, input: mended(tool, input) };
     throw new Error(
       `There is no tool "${name}".${didYouMean(name, this.#tools.keys())} ${SEARCH} finds more.`,
     );

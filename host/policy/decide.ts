@@ -18,7 +18,7 @@ import { guardLocal } from './local.ts';
 import { fitsWildcards } from './paths.ts';
 import type { Policy } from './policy.ts';
 import { concerns, fitsUrl, namesTool, parseRule, type Rule } from './rule.ts';
-import { EFFECT_OF } from './tools.ts';
+import { EFFECT_OF, mossName } from './tools.ts';
 
 export { unanswered, type Decision } from './decision.ts';
 
@@ -56,7 +56,11 @@ function decideOpaque(policy: Policy, tool: string, description: string): Decisi
   const allowed = permission(policy, (rule) => concerns(rule, tool, 'opaque'));
   // As a rule, a name such as `bash` or `mcp__git__*` would cover other tools too.
   const always =
-    /^(mcp__[\p{L}\p{N}_.-]+|[\w.-]+)$/u.test(tool) && !EFFECT_OF.has(parseRule(tool).tool) ? [tool] : [];
+    /^(mcp__[\p{L}\p{N}_.-]+|[\w.-]+)$/u.test(tool) &&
+    mossName(tool) === tool &&
+    !EFFECT_OF.has(parseRule(tool).tool)
+      ? [tool]
+      : [];
   const unconfined =
     policy.confinement === 'none'
       ? undefined

@@ -50,6 +50,8 @@ export function parseRule(written: string): Rule {
 }
 
 export function namesTool(rule: Rule, tool: string): boolean {
+  // `LS` names list_dir, and still names a plugin's own tool `ls`.
+  if (mossName(rule.tool) === tool) return true;
   // `mcp__github` is all of that server's tools.
   const isServer = /^mcp__(?!.*__)/.test(rule.tool);
   return [rule.tool, ...(isServer ? [`${rule.tool}__*`] : [])].some((name) =>

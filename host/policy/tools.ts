@@ -38,6 +38,7 @@ export const TOOLS: readonly Listing[] = [
   { name: 'device_exec', group: 'board', effect: 'device_exec' },
   { name: 'device_file_read', group: 'board', effect: 'device_read' },
   { name: 'device_file_write', group: 'board', effect: 'device_write' },
+  { name: 'device_file_edit', group: 'board' },
   { name: 'device_file_list', group: 'board' },
   { name: 'device_probe', group: 'board' },
   { name: 'device_capture', group: 'board' },
@@ -64,7 +65,7 @@ export function claudeName(tool: string): string {
 
 export function mossName(written: string): string {
   const wanted = written.toLowerCase();
-  // Only agent files use this name. Hooks are told of each file that multi_edit changes, as an Edit.
+  // Only rules and agent files use this name. Hooks are told of each file that multi_edit changes, as an Edit.
   if (wanted === 'multiedit') return 'multi_edit';
   return TOOLS.find((tool) => tool.claudeName?.toLowerCase() === wanted)?.name ?? written;
 }

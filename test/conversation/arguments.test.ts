@@ -76,6 +76,38 @@ describe('an argument that a tool does not take', () => {
   });
 });
 
+describe('a slip whose meaning is plain', () => {
+  it('is mended before the rules see the call, and nothing is dropped', async () => {
+    const edits = JSON.stringify([{ filePath: 'a', old_str: 'two', newString: 2, replace_all: 'False' }]);
+    const user = await chatUser(
+      [
+        call('Read', { file_path: 'a', offset: '2', limit: null }),
+        call('call_tool', { name: 'multi_edit', arguments: JSON.stringify({ edits }) }),
+        call('bash', { cmd: 'touch made', timeout: '14' }),
+        call('shell', { cmd: 'touch denied' }),
+        call('LS', {}),
+        call('exec', { command: 'touch one', cmd: 'touch other' }),
+        call('read_file', { path: 'a', offset: '2nd' }),
+        'Done.',
+      ],
+      { a: 'one\ntwo\n' },
+    );
+    await user.moss(['-p', 'Go.', '--deny', 'exec(touch denied)', '--deny', 'LS']);
+    const [read, , , denied, listed, twice, unclear] = user.results();
+    expect(read).to.equal('2\ttwo');
+    expect(['a', 'made', 'denied', 'one'].map(user.read)).to.deep.equal([
+      'one\n2\n',
+      '',
+      undefined,
+      undefined,
+    ]);
+    expect(denied).to.include('exec(touch denied)');
+    expect(listed).to.include('LS');
+    expect(twice).to.include('no argument "cmd"');
+    expect(unclear).to.include('Nothing ran');
+  });
+});
+
 describe("a program's own answer to an approval", () => {
   const withAnswer = (approve) => ({
     permissionMode: 'manual',

@@ -142,6 +142,18 @@ describe('device tools', () => {
     ).to.contain('outside the workspace');
   });
 
+  it('edits a file there, and shows the end of a long one', async () => {
+    const path = join(board.home, 'app.log');
+    const log = (last) => Buffer.from(`${'\xd6\xd0 early\r\n'.repeat(5000)}rate: ${last}\r\n`, 'latin1');
+    writeFileSync(path, log(1));
+    const edit = { path: 'app.log', old_string: 'rate: 1', new_string: 'rate: 2' };
+    expect((await shared.call('device_file_edit', edit)).text).to.contain('is kept as');
+    expect(readFileSync(path).equals(log(2))).to.equal(true);
+    expect((await shared.call('device_file_edit', edit)).text).to.contain('was not changed');
+    const { text } = await shared.call('device_file_read', { path: 'app.log', tail: 2 });
+    expect(text).to.match(/^\[This file is not UTF-8.*\n中 early\r\nrate: 2\n.*offset 50009/);
+  });
+
   it('marks a measurement that the model defines as the model’s', async () => {
     const result = await shared.call('device_measure', {
       run: 'sh app/report.sh',
@@ -196,6 +208,7 @@ describe('device tools', () => {
       ['device_measure', { file: 'c.yaml' }],
       ['device_file_write', { path: 'innocent/note', content: '' }],
       ['device_file_write', { path: '.moss-agent/jobs/note', content: '' }],
+      ['device_file_edit', { path: 'innocent/note', old_string: 'a', new_string: 'b' }],
       ['device_file_read', { path: 'innocent/id_none' }],
       ['device_capture', { files: ['innocent/id_none'] }],
     ];

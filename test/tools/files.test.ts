@@ -125,13 +125,50 @@ describe('editing a file', () => {
     const gbk = Buffer.from([0x61, 0xd6, 0xd0]);
     keepSecret('sk-files-0123456789');
     const { dir, call, read } = workspaceWith({ gbk, '.env': 'KEY=sk-files-0123456789\n' });
-    expect((await call('edit_file', { path: 'gbk', old_string: 'a', new_string: 'b' })).text).to.include(
-      'garble',
+    expect((await call('write_file', { path: 'gbk', content: 'b' })).text).to.include('garble');
+    expect((await call('edit_file', { path: 'gbk', old_string: 'a', new_string: 'é' })).text).to.include(
+      'not UTF-8',
     );
     expect(readFileSync(join(dir, 'gbk'))).to.deep.equal(gbk);
     await call('write_file', { path: '.env', content: 'KEY=[secret]\nA=1\n' });
     expect(read('.env')).to.equal('KEY=sk-files-0123456789\n');
     expect((await call('grep', { pattern: 'sk-files-0' })).text).to.equal('Nothing found.');
+  });
+
+  it('changes only ASCII in a file that is not UTF-8, and never the second byte of a character', async () => {
+    // In GBK the first line is "# 相机 乗", and that last character ends in the byte of a backslash.
+    const gbk = (slash) => Buffer.from(`# \xcf\xe0\xbb\xfa \x81\\\r\npath = "a${slash}b"\r\n`, 'latin1');
+    const latin = (rate) => Buffer.from(`# caf\xe9ine\nrate = ${rate}\n`, 'latin1');
+    const { dir, call } = workspaceWith({ gbk: gbk('\\'), latin: latin(1) });
+    expect((await call('read_file', { path: 'gbk' })).text).to.match(/not UTF-8[^]*# 相机 乗\n/);
+    expect((await call('read_file', { path: 'latin' })).text).to.match(/not UTF-8[^]*caf\ufffdine/);
+    await call('edit_file', { path: 'gbk', old_string: '\\', new_string: '/', replace_all: true });
+    await call('edit_file', { path: 'latin', old_string: '= 1', new_string: '= 2' });
+    expect(readFileSync(join(dir, 'gbk'))).to.deep.equal(gbk('/'));
+    expect(readFileSync(join(dir, 'latin'))).to.deep.equal(latin(2));
+    expect((await call('grep', { pattern: '相机|path|rate', files_only: true })).text).to.equal('gbk\nlatin');
+  });
+
+  it("is forgiven a difference in white space, and keeps the file's own", () => {
+    const edited = (text, old_string, new_string) => replace(text, { old_string, new_string });
+    const python = 'def f():\r\n    if a:  \r\n        g("x, y")\r\n    end()\r\n';
+    const more = python.replace('    end', '        h()\r\n    end');
+    expect(edited(python, 'if a:\n    g("x,y")', 'if a:\n    g("x,y")\n    h()')).to.equal(more);
+    expect(edited(python, '  if a:\n    g("x, y")\n', '  if a:\n    g("x, y")\n    h()\n')).to.equal(more);
+    expect(edited(python, 'if a:\n        g("x, y")', 'if b:\n        g("x, y")')).to.equal(
+      python.replace('a:  ', 'b:'),
+    );
+    expect(edited('\tif a:\n\t\tb\n', '    if a:\n        b', '    if a:\n        c')).to.equal(
+      '\tif a:\n\t\tc\n',
+    );
+    expect(edited('f(x = 1)', 'x=1', 'x=2')).to.equal('f(x=2)');
+    for (const [text, old, fresh] of [
+      ['max = 10', 'x=1', 'x=2'],
+      ['int x', 'intx', 'y'],
+      ['    x = 1', 'x=1', 'if a:\n    x=1'],
+      ['if a:\n    b\nc\n', 'if a:\n    b\n    c', 'if a:\n    b\n    d'],
+    ])
+      expect(() => edited(text, old, fresh), old).to.throw('not found');
   });
 
   it('makes all of several edits, or none', async () => {

@@ -7,7 +7,7 @@ import type { Settings } from '../../config/settings.ts';
 import { clipOutput } from '../../conversation/output.ts';
 import { describeEffect, Permissions } from '../../conversation/permissions.ts';
 import type { ToolContext } from '../../conversation/tool.ts';
-import { validate, specOf } from '../../conversation/toolbox.ts';
+import { mended, validate, specOf } from '../../conversation/toolbox.ts';
 import { keepDeviceSecrets } from '../../device/registry/registry.ts';
 import type { Listener } from '../../ledger/events.ts';
 import { Run } from '../../ledger/run.ts';
@@ -104,7 +104,7 @@ export class ClientCalls {
       authorize: (effect) => permissions.authorize({ callId, tool: name, effects: [effect] }, signal),
       askUser: async () => undefined,
     };
-    const input = validate(tool, given);
+    const input = validate(tool, mended(tool, given));
     const effects = await tool.effects(input, context);
     await permissions.authorize({ callId, tool: name, effects }, signal);
     signal.throwIfAborted();

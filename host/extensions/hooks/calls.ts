@@ -59,6 +59,10 @@ export function effectsAsCalls({ id, name, effects }: Call): HookCall[] {
   if (['exec', 'write_file', 'edit_file'].includes(name)) return [];
   return effects.flatMap((effect): HookCall[] => {
     if (effect.kind === 'exec') return [{ id, tool: 'exec', input: { command: effect.command }, via: name }];
+    if (effect.kind === 'device_write' && name === 'device_file_edit')
+      return [
+        { id, tool: 'device_file_write', input: { path: effect.path, device: effect.device }, via: name },
+      ];
     return effect.kind === 'write'
       ? [{ id, tool: 'edit_file', input: { path: effect.path }, via: name }]
       : [];

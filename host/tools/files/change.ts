@@ -6,7 +6,8 @@ import { messageOf } from '../../../shared/error.ts';
 import { maskSecrets, SECRET_MASK } from '../../../shared/secrets.ts';
 import { LARGEST_FILE } from '../../workspace/snapshot.ts';
 import type { Tool, ToolResult } from '../../conversation/tool.ts';
-import { isEditable, readBytes, replaceFile, type SeenFiles } from './disk.ts';
+import { isBinary, readBytes, replaceFile, type SeenFiles } from './disk.ts';
+import { type Decoded, decodeFile, NEW_FILE, withoutStandIns } from './encoding.ts';
 import { linesOf, refuseLoss } from './losses.ts';
 import { displayPath, resolvePath } from './path.ts';
 
@@ -22,18 +23,42 @@ interface Change {
   path: string;
   before: string | undefined;
   after: string | undefined;
+  oldBytes: Buffer | undefined;
+  bytes: Buffer | undefined;
 }
 
 const DIFF_TIME_LIMIT_MS = 1000;
 
-function currentText(path: string, seen: SeenFiles): string | undefined {
+function currentBytes(path: string, seen: SeenFiles): Buffer | undefined {
   const bytes = readBytes(path);
   if (bytes === undefined) return undefined;
-  if (!isEditable(bytes)) throw new Error('It is not UTF-8 text, so this edit would garble it.');
   if (seen.hasChanged(path, bytes)) throw new Error('It has changed since you read it. Read it again first.');
   // Replacing by rename would get past a read-only mode.
   accessSync(path, constants.W_OK);
-  return bytes.toString();
+  return bytes;
+}
+
+/** What an edit makes of a file's bytes, wherever the file is. */
+export function applyEdit(edit: FileEdit, bytes: Buffer | undefined): Omit<Change, 'path' | 'oldBytes'> {
+  if (bytes && isBinary(bytes)) throw new Error('It is not UTF-8 text, so this edit would garble it.');
+  const {
+    text: before,
+    encode,
+    note,
+  }: Partial<Decoded> & typeof NEW_FILE = bytes ? decodeFile(bytes) : NEW_FILE;
+  if (note && edit.replacesAll)
+    throw new Error('It is not UTF-8 text, so this would garble it. Use edit_file.');
+  let after: string | undefined;
+  try {
+    after = edit.apply(before);
+  } catch (error) {
+    throw note ? new Error(`${messageOf(error)} ${note}`, { cause: error }) : error;
+  }
+  if (before && after?.includes(SECRET_MASK) && maskSecrets(before) !== before)
+    throw new Error(
+      `It holds a secret that you see as ${SECRET_MASK}, and this would lose it. Edit around it.`,
+    );
+  return { before, after, bytes: after === undefined ? undefined : encode(after) };
 }
 
 /** Whether a checkpoint can hold this file. */
@@ -51,16 +76,12 @@ function plan(edits: FileEdit[], workspace: string, seen: SeenFiles): Change[] {
     const path = resolvePath(workspace, edit.path);
     try {
       const earlier = changes.get(path);
-      const before = earlier ? earlier.before : currentText(path, seen);
-      const after = edit.apply(earlier ? earlier.after : before);
-      if (before && after?.includes(SECRET_MASK) && maskSecrets(before) !== before) {
-        throw new Error(
-          `It holds a secret that you see as ${SECRET_MASK}, and this would lose it. Edit around it.`,
-        );
-      }
-      if (edit.replacesAll && before && after !== undefined)
-        refuseLoss(before, after, seen.linesOf(path), isSaved(workspace, path, before));
-      changes.set(path, { path, before, after });
+      const oldBytes = earlier ? earlier.oldBytes : currentBytes(path, seen);
+      const edited = applyEdit(edit, earlier ? earlier.bytes : oldBytes);
+      const { before } = earlier ?? edited;
+      if (edit.replacesAll && before && edited.after !== undefined)
+        refuseLoss(before, edited.after, seen.linesOf(path), isSaved(workspace, path, before));
+      changes.set(path, { ...edited, path, before, oldBytes });
     } catch (error) {
       throw new Error(`${displayPath(workspace, path)} was not changed. ${messageOf(error)}`, {
         cause: error,
@@ -70,9 +91,9 @@ function plan(edits: FileEdit[], workspace: string, seen: SeenFiles): Change[] {
   return [...changes.values()];
 }
 
-function put(path: string, text: string | undefined): void {
-  if (text === undefined) rmSync(path, { force: true });
-  else replaceFile(path, text);
+function put(path: string, bytes: Buffer | undefined): void {
+  if (bytes === undefined) rmSync(path, { force: true });
+  else replaceFile(path, bytes);
 }
 
 function commit(changes: Change[], seen: SeenFiles): void {
@@ -80,31 +101,36 @@ function commit(changes: Change[], seen: SeenFiles): void {
   try {
     // Deletions go last, since taking one back would not bring back the file's mode.
     for (const change of changes.toSorted((a, b) => +(a.after === undefined) - +(b.after === undefined))) {
-      put(change.path, change.after);
+      put(change.path, change.bytes);
       done.push(change);
     }
   } catch (error) {
-    for (const change of done) put(change.path, change.before);
+    for (const change of done) put(change.path, change.oldBytes);
     throw error;
   }
-  for (const { path, before = '', after } of changes) {
+  for (const { path, before = '', after, bytes } of changes) {
     const old = new Set(linesOf(before));
     seen.remember(
       path,
-      after,
+      bytes,
       linesOf(after ?? '').filter((line) => !old.has(line)),
     );
   }
 }
 
-async function diffOf(changes: Change[], workspace: string): Promise<string> {
+export async function diffOf(
+  changes: Pick<Change, 'path' | 'before' | 'after'>[],
+  workspace: string,
+): Promise<string> {
   const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
   const options = { context: 3, timeout: DIFF_TIME_LIMIT_MS, headerOptions: FILE_HEADERS_ONLY };
   return changes
     .map(({ path, before = '', after = '' }) => {
       const name = displayPath(workspace, path);
       const diff = createTwoFilesPatch(name, name, before, after, undefined, undefined, options);
-      return diff ?? `--- ${name}\n+++ ${name}\n(too many changes to show)\n`;
+      return diff !== undefined
+        ? withoutStandIns(diff)
+        : `--- ${name}\n+++ ${name}\n(too many changes to show)\n`;
     })
     .join('');
 }

@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { chmodSync, chownSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
@@ -19,9 +18,6 @@ export function readBytes(path: string): Buffer | undefined {
 }
 
 export const isBinary = (bytes: Buffer): boolean => bytes.includes(0);
-
-/** Whether these bytes survive being read as text and written back. */
-export const isEditable = (bytes: Buffer): boolean => isUtf8(bytes) && !isBinary(bytes);
 
 /** A reader sees the old file or the new one, never a part. The mode stays, and under root the owner too. */
 export function replaceFile(path: string, content: string | Buffer): void {

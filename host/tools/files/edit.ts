@@ -7,14 +7,14 @@ import type { SeenFiles } from './disk.ts';
 import { displayPath, resolveEntry } from './path.ts';
 import { behindMark, replace, rewrite, toLineFeeds, type Replacement } from './replace.ts';
 
-const replacement = z.object({
+export const replacement = z.object({
   path: z.string(),
   old_string: z.string(),
   new_string: z.string(),
   replace_all: z.boolean().optional(),
 });
 
-function replacing(edit: Replacement & { path: string }): FileEdit {
+export function replacing(edit: Replacement & { path: string }): FileEdit {
   return {
     path: edit.path,
     apply(before) {

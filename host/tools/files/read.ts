@@ -1,9 +1,10 @@
 import { extname } from 'node:path';
 import * as z from 'zod';
 import { maskSecrets } from '../../../shared/secrets.ts';
-import { decodeText, plural } from '../../../shared/text.ts';
+import { plural } from '../../../shared/text.ts';
 import { defineTool, type Tool, type ToolResult } from '../../conversation/tool.ts';
 import { isBinary, readBytes, type SeenFiles } from './disk.ts';
+import { decodeFile } from './encoding.ts';
 import { linesOf } from './losses.ts';
 import { resolvePath } from './path.ts';
 
@@ -67,10 +68,10 @@ export function readTool(seen: SeenFiles): Tool {
       }
       if (isBinary(bytes))
         throw new Error(`${input.path} is not UTF-8 text (${plural(bytes.length, 'byte')}).`);
-      const text = maskSecrets(decodeText(bytes));
-      const { lines, ...result } = page(text, input.offset || 1, input.limit ?? PAGE_LINES);
+      const { shown, note } = decodeFile(bytes);
+      const { lines, ...result } = page(maskSecrets(shown), input.offset || 1, input.limit ?? PAGE_LINES);
       seen.remember(path, bytes, linesOf(lines.join('\n')));
-      return result;
+      return note ? { ...result, text: `[${note}]\n${result.text}` } : result;
     },
   });
 }

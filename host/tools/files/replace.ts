@@ -1,5 +1,6 @@
 // The model reads and writes plain line feeds. These keep the file's own line endings and byte order mark.
 import { diffArrays } from 'diff/lib/diff/array.js';
+import { respace } from './spacing.ts';
 
 const DIFF_TIME_LIMIT_MS = 2000;
 const BOM = '\ufeff';
@@ -51,21 +52,35 @@ export function behindMark(text: string, edit: (body: string) => string): string
   return text.startsWith(BOM) ? BOM + edit(text.slice(1)) : edit(text);
 }
 
-/** Every byte outside the replaced stretches stays as it was, in a file of mixed endings too. */
-export function replace(text: string, { old_string, new_string, replace_all }: Replacement): string {
-  if (old_string === '') throw new Error('old_string is empty. Use write_file to create a file.');
-  if (old_string === new_string) throw new Error('old_string and new_string are the same.');
+/** The stretches to keep, with what lies between them now and what should. */
+function locate(
+  text: string,
+  { old_string, new_string, replace_all }: Replacement,
+): [string[], string, string] {
   const wanted = toLineFeeds(old_string);
-  const kept = toLineFeeds(text).split(wanted);
-  const matches = kept.length - 1;
-  if (matches === 0) {
+  const kept = text.split(wanted);
+  if (kept.length > 2 && !replace_all) {
+    throw new Error(
+      `old_string is there ${kept.length - 1} times. Add the lines around it, or set replace_all.`,
+    );
+  }
+  if (kept.length > 1) return [kept, wanted, new_string];
+  const near = respace(text, wanted, toLineFeeds(new_string));
+  if (!near) {
     const squeezed = (part: string): string => part.replaceAll(/\s+/g, '');
     const hint = squeezed(text).includes(squeezed(wanted)) ? ' It is there with different white space.' : '';
     throw new Error(`old_string was not found.${hint} Read the file and copy the text exactly.`);
   }
-  if (matches > 1 && !replace_all) {
-    throw new Error(`old_string is there ${matches} times. Add the lines around it, or set replace_all.`);
-  }
+  const [start, found, replacement] = near;
+  return [[text.slice(0, start), text.slice(start + found.length)], found, replacement];
+}
+
+/** Every byte outside the replaced stretches stays as it was, in a file of mixed endings too. */
+export function replace(text: string, edit: Replacement): string {
+  if (edit.old_string === '') throw new Error('old_string is empty. Use write_file to create a file.');
+  if (edit.old_string === edit.new_string) throw new Error('old_string and new_string are the same.');
+  const [kept, wanted, replacement] = locate(toLineFeeds(text), edit);
+  const matches = kept.length - 1;
 
   let position = 0;
   const take = (characters: number): string => {
@@ -74,7 +89,7 @@ export function replace(text: string, { old_string, new_string, replace_all }: R
     return text.slice(from, position);
   };
   // A stretch within one line has no ending to go by.
-  const inFileManner = withEndingsOf(usualEnding(text), new_string);
+  const inFileManner = withEndingsOf(usualEnding(text), replacement);
   return kept
     .map(
       (part, index) =>

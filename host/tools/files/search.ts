@@ -3,12 +3,13 @@ import { readFile, stat } from 'node:fs/promises';
 import * as z from 'zod';
 import { matcherFor } from '../../../shared/globs.ts';
 import { maskSecrets } from '../../../shared/secrets.ts';
-import { decodeText, plural } from '../../../shared/text.ts';
+import { plural } from '../../../shared/text.ts';
 import { withinTime } from '../../../shared/time-limit.ts';
 import { defineTool, type Tool, type ToolContext, type ToolResult } from '../../conversation/tool.ts';
 import type { Effect } from '../../policy/effect.ts';
 import { filesUnder } from '../../workspace/walk.ts';
 import { isBinary, LARGEST_FILE_BYTES } from './disk.ts';
+import { decodeFile } from './encoding.ts';
 import { displayPath, resolvePath } from './path.ts';
 
 const MOST_NAMES = 500;
@@ -44,7 +45,7 @@ async function searchableLines(path: string): Promise<string[]> {
     if ((await stat(path)).size > LARGEST_FILE_BYTES) return [];
     const bytes = await readFile(path);
     // Masked first, or a pattern could spell a secret out by trial.
-    return isBinary(bytes) ? [] : maskSecrets(decodeText(bytes)).split(/\r?\n/);
+    return isBinary(bytes) ? [] : maskSecrets(decodeFile(bytes).shown).split(/\r?\n/);
   } catch {
     // One file that vanished, or is not ours to read, does not spoil the search.
     return [];
@@ -72,14 +73,16 @@ const grep = defineTool({
     glob: z.string().min(1).optional(),
     ignore_case: z.boolean().optional(),
     context: z.int().min(0).max(20).optional(),
+    files_only: z.boolean().optional(),
   }),
   effects: ({ path }, context) => reads(path, context),
   async run(input, context) {
     const pattern = new RegExp(input.pattern, input.ignore_case ? 'i' : '');
+    const [most, noun] = input.files_only ? [MOST_NAMES, 'file'] : [MOST_LINES, 'line'];
     const found: string[] = [];
     for (const path of await findFiles(context.workspace, input.path ?? '.', input.glob ?? '*')) {
       context.signal.throwIfAborted();
-      if (found.length > MOST_LINES) break;
+      if (found.length > most) break;
       const lines = await searchableLines(path);
       const hits = matchingIndexes(pattern, lines).slice(0, MOST_LINES + 1);
       if (hits.length === 0) continue;
@@ -88,10 +91,11 @@ const grep = defineTool({
         () => true,
         () => false,
       );
+      const name = displayPath(context.workspace, path);
       if (isAllowed)
-        found.push(...excerpt(displayPath(context.workspace, path), lines, hits, input.context ?? 0));
+        found.push(...(input.files_only ? [name] : excerpt(name, lines, hits, input.context ?? 0)));
     }
-    return listing(found, MOST_LINES, 'line');
+    return listing(found, most, noun);
   },
 });
 
