@@ -1,5 +1,5 @@
 /** Who produced a figure. A workload can flatter itself; a probe and the board cannot be talked into it. */
-export type Source = 'workload' | 'probe' | 'board';
+export type Source = 'workload' | 'probe' | 'board' | 'after' | 'results';
 
 /** One number, taken on the board. */
 export interface Sample {

@@ -1,5 +1,6 @@
 // Secrets belong to the process, not to one run: whoever learns one tells this module, and every border
 // (a child's environment, the model, the ledger) asks it.
+import { type Commands, commandsAfterBuild } from './check/commands.ts';
 import { maskCutWith, MaskedStream, type Masks, maskWith, SECRET_MASK } from './masks.ts';
 import { formsOf, isMaskable, masksFor, secretsInText, secretsInVariables } from './secret-finding.ts';
 
@@ -33,18 +34,16 @@ export function keepMasked(more: Masks): void {
 }
 
 /** What a check or a job is given. */
-interface Workload {
+interface Workload extends Commands {
   env?: Record<string, string>;
-  run: string;
   build?: string;
-  probe?: { run: string };
   name?: string;
 }
 
 /** Masks the secrets that the user wrote into a workload's variables and commands. */
 export function keepSecretsOf(workload: Workload): void {
-  const { env = {}, run, build, probe, name: _, ...rest } = workload;
-  const commands = [run, build, probe?.run].join('\n');
+  const { env = {}, build, name: _, before, run, processes, ready, probe, after, ...rest } = workload;
+  const commands = [build, ...commandsAfterBuild({ before, run, processes, ready, probe, after })].join('\n');
   const sightings = [...secretsInVariables(env), ...secretsInText(commands)];
   if (sightings.length > 0) keepMasked(masksFor(sightings, JSON.stringify(rest)));
 }

@@ -1,4 +1,4 @@
-// One running command of a job: its build, its workload or its probe.
+// One running command of a job: its build, a process of its workload, a probe, or a step around them.
 import { spawn, type ChildProcess } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
@@ -18,6 +18,8 @@ export interface ExitStatus {
   exitCode: number;
   signal: string;
   failedLine?: string;
+  /** Its name, where the workload is several processes. */
+  process?: string;
 }
 
 export interface ChildOptions {

@@ -30,6 +30,7 @@ export function endOf(outcome: Outcome): End {
     timeMs: 0,
     signal: '',
     failedLine: '',
+    process: '',
     lastSequence: 0,
     killed: [],
     survivors: [],
@@ -43,12 +44,13 @@ export function stopped(by: Person | null | undefined, startedBy: Person | null 
   return { kind: 'STOPPED', reason: `The job was stopped by ${by.name}.`, stoppedBy: by.name };
 }
 
-function describeExit({ exitCode, signal }: ExitStatus): string {
+export function describeExit({ exitCode, signal }: ExitStatus): string {
   return signal ? `was killed by ${signal}` : `exited with status ${exitCode}`;
 }
 
 export function exited(status: ExitStatus): Outcome {
-  return { kind: 'EXITED', reason: `The command ${describeExit(status)}.`, ...status };
+  const who = status.process ? `The process ${status.process}` : 'The command';
+  return { kind: 'EXITED', reason: `${who} ${describeExit(status)}.`, ...status };
 }
 
 export function buildFailed(status: ExitStatus): Outcome {

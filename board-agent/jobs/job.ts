@@ -1,4 +1,4 @@
-// The life of a job that this agent runs: build, run, stop what is left, capture, end.
+// The life of a job that this agent runs: build, run, stop what is left, score, capture, end.
 import { EventEmitter } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import { messageOf } from '../../shared/error.ts';
@@ -24,10 +24,12 @@ import { DEFAULT_GRACE_MS, mergeSweeps, type Sweep } from './family.ts';
 import { Input } from './input.ts';
 import { COMPLETED, Measurement } from './measurement.ts';
 import type { PipeSupply } from './pipes.ts';
+import { exitOfAll, type Process } from './processes.ts';
 import { runProbe } from './probe.ts';
-import { Recorder, type Origin } from './recorder.ts';
+import { Recorder, type Speaker } from './recorder.ts';
 import { cwdOf, invocationOf, rosSettings, type Spec } from './shell.ts';
 import { Spool } from './spool.ts';
+import { Steps } from './steps.ts';
 import type { JobStore } from './store.ts';
 
 /** How far a job may run ahead of the disk, and of a reader that paces it. A record is at most 64 KiB. */
@@ -50,11 +52,16 @@ export class RunningJob {
   readonly #recorder: Recorder;
   readonly #deadline: Alarm;
   readonly #concluded: Promise<undefined>;
+  /** For what runs after the outcome, which a stop or a failure must still cut short. */
+  readonly #interruption = new AbortController();
   readonly #children = new Set<Child>();
+  /** The processes of the workload that ended by themselves. */
+  readonly #ended = new Set<string>();
   readonly #sweeps: Sweep[] = [];
   /** The last number sent to each reader that paces the job. */
   readonly #pacers = new Map<object, number>();
   #measurement: Measurement | undefined;
+  #steps: Steps | undefined;
   #profiler: Profiler | undefined;
   #beforeRun: Snapshot | undefined;
   #outcome: Outcome | undefined;
@@ -79,6 +86,7 @@ export class RunningJob {
 
   /** The first outcome stands. */
   conclude(outcome: Outcome): void {
+    if (outcome.kind !== 'COMPLETED' && outcome.kind !== 'EXITED') this.#interruption.abort();
     if (this.#outcome) return;
     this.#outcome = { timeMs: this.#recorder.now(), cost: this.#measurement?.halt() ?? null, ...outcome };
     this.#deadline.clear();
@@ -97,6 +105,7 @@ export class RunningJob {
     try {
       if (this.#spec.measurement) this.#prepareMeasurement(this.#spec.measurement);
       if (this.#spec.build) await this.#build();
+      if (!this.#outcome) await this.#steps?.before();
       if (!this.#outcome) await this.#run();
     } catch (error) {
       this.conclude({ kind: 'START_FAILED', reason: messageOf(error) });
@@ -105,7 +114,9 @@ export class RunningJob {
     await this.#dismissChildren(this.#outcome?.kind === 'EXITED');
     await this.#measurement?.stamper?.close();
     const outcome = this.#outcome ?? exited({ exitCode: 1, signal: '' });
-    if (outcome.kind === 'EXITED') this.#measurement?.readLastLines(outcome.timeMs ?? 0);
+    for (const name of outcome.kind === 'EXITED' ? this.#ended : [])
+      this.#measurement?.readLastLines({ origin: 'WORKLOAD', name }, outcome.timeMs ?? 0);
+    if (this.#hasDoneItsPart(outcome)) await this.#steps?.after();
     await this.#capture();
     await this.#profiler?.finish(this.#failure === undefined);
     await this.#recorder.close();
@@ -115,14 +126,23 @@ export class RunningJob {
 
   #prepareMeasurement(plan: NonNullable<Spec['measurement']>): void {
     this.#measurement = new Measurement(plan, this.#recorder, (outcome) => this.conclude(outcome));
+    this.#steps = new Steps(this.#spec, plan, {
+      recorder: this.#recorder,
+      measurement: this.#measurement,
+      start: (origin, command) => this.#start({ origin, name: '' }, command),
+      dismiss: (child, graceMs) => this.#dismiss(child, graceMs),
+      conclude: (outcome) => this.conclude(outcome),
+      concluded: this.#concluded,
+      interruption: this.#interruption.signal,
+    });
     const settings = Object.entries(rosSettings(this.#spec)).map((pair) => pair.join('='));
     if (settings.length > 0) this.#recorder.event({ note: `Took ${settings.join(' ')} from ~/.bashrc.` });
   }
 
   async #build(): Promise<void> {
-    const { build, source, buildTimeoutMs } = this.#spec;
-    const child = await this.#start('BUILD', build, source);
-    const status = await this.#outlast(child, 'build', buildTimeoutMs);
+    const { build, buildTimeoutMs } = this.#spec;
+    const child = await this.#start({ origin: 'BUILD', name: '' }, build);
+    const status = await this.#outlast(child.exited, 'build', buildTimeoutMs);
     if (status?.exitCode) this.#concludeFromExit(status, buildFailed(status));
     await this.#dismissChildren(!this.#outcome);
     // Unnoted, the products are kept elsewhere at the next sync, and built again.
@@ -130,8 +150,7 @@ export class RunningJob {
   }
 
   async #run(): Promise<void> {
-    const { command, source, overlay, timeoutMs, measurement, capture: globs } = this.#spec;
-    const scripts = [...source, ...overlay];
+    const { timeoutMs, measurement, capture: globs } = this.#spec;
     if (globs.length > 0)
       this.#beforeRun = await snapshot(cwdOf(this.#spec), globs).catch(this.#cannotCapture);
     if (measurement?.profile) {
@@ -139,44 +158,65 @@ export class RunningJob {
       const folder = this.#store.folderOf(this.#spec.id);
       this.#profiler = await startProfiler(folder, cwdOf(this.#spec), this.#recorder);
     }
-    const governor = measurement ? readGovernor() : '';
-    this.#measurement?.prepare((error) => this.#fail(error));
-    const child = await this.#start('WORKLOAD', command, scripts);
-    const timeMs = child.startMs;
-    this.#recorder.event({ started: { pid: child.lineage.pid, governor } }, timeMs);
-    this.input.connect(child.input);
+    const processes = await this.#startWorkload();
     if (this.#outcome) return void this.#measurement?.halt();
-    this.#measurement?.begin(child.family, timeMs);
-    const outlasting = this.#outlast(child, 'command', timeoutMs).then((status) => {
+    this.#measurement?.begin(processes);
+    const exit = exitOfAll(processes, Boolean(measurement?.durationMs));
+    const outlasting = this.#outlast(exit, 'command', timeoutMs).then((status) => {
       if (status)
         this.#concludeFromExit(status, this.#measurement?.isComplete() ? COMPLETED : exited(status));
     });
-    if (measurement?.probe) await this.#runProbe(measurement.probe.command, scripts);
+    await this.#steps?.startClock(Math.max(...processes.map(({ startMs }) => startMs)));
+    if (measurement && !this.#outcome) await this.#runProbes(measurement.probes);
     await outlasting;
   }
 
-  #runProbe(command: string, scripts: string[]): Promise<void> {
-    return runProbe({
-      start: () => this.#start('PROBE', command, scripts),
-      dismiss: (probe) => probe.stop(0).then(() => this.#children.delete(probe)),
-      isAwaited: () => this.#measurement?.awaits('PROBE') === true,
-      concluded: this.#concluded,
-      recorder: this.#recorder,
-    });
+  async #startWorkload(): Promise<Process[]> {
+    const { command, measurement } = this.#spec;
+    const governor = measurement ? readGovernor() : '';
+    this.#measurement?.prepare((error) => this.#fail(error));
+    const processes: Process[] = [];
+    for (const part of measurement?.processes.length ? measurement.processes : [{ name: '', command }]) {
+      const { name } = part;
+      const child = await this.#start({ origin: 'WORKLOAD', name }, part.command);
+      void child.exited.then(() => this.#outcome ?? this.#ended.add(name));
+      if (processes.push({ ...child, name }) > 1) continue;
+      this.#recorder.event({ started: { pid: child.lineage.pid, governor } }, child.startMs);
+      this.input.connect(child.input);
+    }
+    return processes;
   }
 
-  async #start(origin: Origin, command: string, scripts: string[]): Promise<Child> {
-    const invocation = invocationOf(this.#spec, command, scripts, origin === 'BUILD');
+  async #runProbes(probes: { name: string; command: string }[]): Promise<void> {
+    const run = ({ name, command }: (typeof probes)[number]): Promise<void> =>
+      runProbe({
+        name,
+        start: () => this.#start({ origin: 'PROBE', name }, command),
+        dismiss: (probe) => this.#dismiss(probe, 0),
+        isAwaited: () => this.#measurement?.awaits({ origin: 'PROBE', name }) === true,
+        concluded: this.#concluded,
+        recorder: this.#recorder,
+        // Caught here, so that no other probe is still starting when the job stops its commands.
+      }).catch((error: unknown) => this.conclude({ kind: 'START_FAILED', reason: messageOf(error) }));
+    await Promise.all(probes.map(run));
+  }
+
+  async #start(speaker: Speaker, command: string): Promise<Child> {
+    const { origin } = speaker;
+    const { source, overlay } = this.#spec;
+    const isTask = origin !== 'WORKLOAD' && origin !== 'PROBE';
+    const scripts = origin === 'BUILD' ? source : [...source, ...overlay];
+    const invocation = invocationOf(this.#spec, command, scripts, isTask);
     const profiler = origin === 'WORKLOAD' ? this.#profiler : undefined;
     if (profiler) invocation.env = profiler.addTo(invocation.env);
     const child = await startChild(invocation, {
       pipes: this.#pipes,
       hasInput: origin === 'WORKLOAD' && this.#spec.hasInput,
       now: () => this.#recorder.now(),
-      stamper: origin === 'BUILD' ? undefined : this.#measurement?.stamper,
+      stamper: isTask ? undefined : this.#measurement?.stamper,
       onOutput: (data, isStderr, timeMs) => {
-        this.#recorder.output(origin, isStderr, data, timeMs);
-        if (origin !== 'BUILD') this.#measurement?.read(origin, isStderr, data, timeMs);
+        this.#recorder.output(speaker, isStderr, data, timeMs);
+        this.#measurement?.read(speaker, isStderr, data, timeMs);
         this.#regulate();
       },
     });
@@ -190,14 +230,18 @@ export class RunningJob {
     return child;
   }
 
-  /** How the child exited, or nothing if the job was concluded first. */
-  async #outlast(child: Child, what: 'build' | 'command', limitMs: number): Promise<ExitStatus | undefined> {
+  /** How it exited, or nothing if the job was concluded first. */
+  async #outlast(
+    exit: Promise<ExitStatus>,
+    what: 'build' | 'command',
+    limitMs: number,
+  ): Promise<ExitStatus | undefined> {
     if (limitMs > 0 && !this.#outcome) {
       this.#deadline.set(this.#recorder.now() + limitMs, () => this.conclude(timedOut(what, limitMs)));
     }
     const longestMs = Math.min(limitMs || Infinity, what === 'command' ? this.#latestEndMs() : Infinity);
     const callOff = longestMs < Infinity ? postBackstop(this.#store, this.#spec.id, longestMs) : undefined;
-    const status = await Promise.race([this.#concluded, child.exited]);
+    const status = await Promise.race([this.#concluded, exit]);
     if (callOff?.()) this.#failure ??= AGENT_FROZE;
     this.#deadline.clear();
     return status;
@@ -206,7 +250,13 @@ export class RunningJob {
   /** How long after the workload's start a timed interval can end. */
   #latestEndMs(): number {
     const plan = this.#spec.measurement;
-    return plan?.durationMs ? (plan.startupMs || Infinity) + plan.warmupMs + plan.durationMs : Infinity;
+    if (!plan?.durationMs) return Infinity;
+    return (plan.startupMs || Infinity) * (plan.ready ? 2 : 1) + plan.warmupMs + plan.durationMs;
+  }
+
+  #hasDoneItsPart({ kind, exitCode }: Outcome): boolean {
+    const isTimed = Boolean(this.#spec.measurement?.durationMs);
+    return kind === 'COMPLETED' || (kind === 'EXITED' && exitCode === 0 && !isTimed);
   }
 
   #concludeFromExit(status: ExitStatus, outcome: Outcome): void {
@@ -219,6 +269,13 @@ export class RunningJob {
   abandon(outcome: Outcome): void {
     if (SHUTDOWN_SIGNALS.has(this.#outcome?.exitCode ?? 0)) this.#failure ??= outcome;
     this.conclude(outcome);
+  }
+
+  async #dismiss(child: Child, graceMs: number): Promise<void> {
+    const sweep = await child.stop(graceMs);
+    // Without a grace period, SIGKILL is nothing to report.
+    if (graceMs > 0 || sweep.survivors.length > 0) this.#sweeps.push(sweep);
+    this.#children.delete(child);
   }
 
   async #dismissChildren(endedByItself: boolean): Promise<void> {

@@ -16,9 +16,4 @@ export class LineSplitter {
     this.#unfinished = shortened(lines.pop() ?? '');
     return lines.filter(Boolean).map(shortened);
   }
-
-  /** The last line, if the stream ended without ending it. */
-  end(): string[] {
-    return this.push(Buffer.from('\n'));
-  }
 }

@@ -15,11 +15,11 @@ export class Masking {
     this.#masks = new Map(Object.entries(masks));
   }
 
-  output(origin: Output['origin'], isStderr: boolean, data: Buffer): Buffer {
+  output(output: Omit<Output, 'data'>, data: Buffer): Buffer {
     if (this.#masks.size === 0) return data;
-    const key = `${origin} ${isStderr}`;
+    const key = `${output.origin} ${output.name} ${output.isStderr}`;
     const known = this.#streams.get(key) ?? {
-      output: { origin, isStderr },
+      output,
       stream: new MaskedStream(this.#masks),
     };
     this.#streams.set(key, known);

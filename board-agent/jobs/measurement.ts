@@ -1,16 +1,15 @@
 // What makes a job a measurement: samples from its output and from the board, and the interval that ends it.
 import { formatDuration } from '../../shared/duration.ts';
 import type { Measurement__Output } from '../../shared/generated/moss/board/v1/Measurement.ts';
-import type { Parser__Output } from '../../shared/generated/moss/board/v1/Parser.ts';
 import { isMeasurement, Mark } from '../../shared/parsers/format.ts';
-import { createParser, type Parser } from '../../shared/parsers/parser.ts';
+import type { Reading } from '../../shared/parsers/parser.ts';
 import { openSensors, SAMPLE_PERIOD_MS, type Sensors } from '../sensors/sensors.ts';
 import { repeatAffordably } from '../sensors/pace.ts';
 import { Alarm } from './alarm.ts';
 import type { Outcome } from './end.ts';
 import type { Family } from './family.ts';
-import { LineSplitter } from './lines.ts';
-import type { Recorder, Source } from './recorder.ts';
+import { Log } from './log.ts';
+import type { Recorder, Speaker } from './recorder.ts';
 import { Stamper } from './stamper.ts';
 import { meterAgent, watchUsage, type Cost } from './usage.ts';
 
@@ -18,16 +17,14 @@ export const COMPLETED: Outcome = { kind: 'COMPLETED', reason: 'The measured int
 
 const READINGS_PER_METERING = 10;
 
-interface Log {
-  source: Source;
-  parse: Parser;
-  stdout: LineSplitter;
-  stderr: LineSplitter;
-}
+/** The interval waits for this too: every process has started, and `ready` has passed. */
+const READY = 'ready';
+const keyOf = ({ origin, name }: Speaker): string => `${origin} ${name}`;
 
-function openLog(source: Source, spec: Parser__Output | null | undefined): Log {
-  const parse = createParser({ ...spec, frame: spec?.frame || undefined });
-  return { source, parse, stdout: new LineSplitter(), stderr: new LineSplitter() };
+/** A process of the workload. Its name is empty if it is the only one. */
+export interface Measured {
+  name: string;
+  family: Pick<Family, 'members'>;
 }
 
 export class Measurement {
@@ -36,20 +33,32 @@ export class Measurement {
   readonly #plan: Measurement__Output;
   readonly #recorder: Recorder;
   readonly #conclude: (outcome: Outcome) => void;
-  readonly #logs: Record<'WORKLOAD' | 'PROBE', Log>;
-  readonly #awaited: Set<Source>;
+  readonly #logs = new Map<string, Log>();
+  /** Sources, and the keys of single processes and probes. */
+  readonly #awaited: Set<string>;
   readonly #alarm: Alarm;
-  readonly #sensors: Sensors[] = [];
+  readonly #sensors: { series: string; sensors: Sensors }[] = [];
   #stopSampling: (() => void) | undefined;
   #meter: (() => Cost) | undefined;
+  #latestArrivalMs = 0;
   #endMs = Infinity;
 
   constructor(plan: Measurement__Output, recorder: Recorder, conclude: (outcome: Outcome) => void) {
     this.#plan = plan;
     this.#recorder = recorder;
     this.#conclude = conclude;
-    this.#logs = { WORKLOAD: openLog('WORKLOAD', plan.parser), PROBE: openLog('PROBE', plan.probe?.parser) };
-    this.#awaited = new Set(plan.awaits.filter((source) => source !== 'BOARD'));
+    this.#awaited = new Set([READY, ...plan.awaits.filter((source) => source !== 'BOARD')]);
+    const parts = [
+      ['WORKLOAD', plan.processes.length > 0 ? plan.processes : [{ name: '', parser: plan.parser }]],
+      ['PROBE', plan.probes],
+      ['AFTER', plan.after ? [{ name: '', parser: null }] : []],
+    ] as const;
+    for (const [origin, each] of parts) {
+      for (const { name, parser } of each) {
+        this.#logs.set(keyOf({ origin, name }), new Log(origin, name, parser, plan.forbid));
+        if (plan.awaitedParts.includes(name)) this.#awaited.add(keyOf({ origin, name }));
+      }
+    }
     this.#alarm = new Alarm(() => recorder.now());
   }
 
@@ -63,14 +72,18 @@ export class Measurement {
       },
       onFailure,
     });
-    this.#sensors.push(openSensors());
+    this.#sensors.push({ series: '', sensors: openSensors() });
   }
 
   /** The workload has just started. */
-  begin(family: Family, timeMs: number): void {
+  begin(processes: Measured[]): void {
     const meter = (this.#meter = meterAgent());
     let count = 0;
-    this.#sensors.push(watchUsage(family));
+    const all: Measured['family'] = {
+      members: (look) => processes.flatMap(({ family }) => family.members(look)),
+    };
+    for (const { name, family } of [{ name: '', family: all }, ...processes.filter((one) => one.name !== '')])
+      this.#sensors.push({ series: name, sensors: watchUsage(family) });
     this.#stopSampling = repeatAffordably(
       SAMPLE_PERIOD_MS,
       () => {
@@ -80,19 +93,23 @@ export class Measurement {
       // The lines go first: to a host, a reading that overtook them would look like a silence.
       () => this.stamper?.catchUp(),
     );
-    const { startupMs } = this.#plan;
-    if (this.#awaited.size === 0) this.#openInterval(timeMs);
-    else if (startupMs > 0) this.#alarm.set(timeMs + startupMs, () => this.#giveUp());
     this.#readSensors();
   }
 
-  read(source: 'WORKLOAD' | 'PROBE', isStderr: boolean, data: Buffer, timeMs: number): void {
-    const log = this.#logs[source];
-    this.#parse(log, (isStderr ? log.stderr : log.stdout).push(data), timeMs);
+  /** The workload is ready, so from now on its first samples are due. */
+  startClock(timeMs: number): void {
+    const { startupMs } = this.#plan;
+    if (startupMs > 0) this.#alarm.set(timeMs + startupMs, () => this.#giveUp());
+    this.#arrive(READY, timeMs);
   }
 
-  awaits(source: Source): boolean {
-    return this.#awaited.has(source);
+  read(speaker: Speaker, isStderr: boolean, data: Buffer, timeMs: number): void {
+    const log = this.#logs.get(keyOf(speaker));
+    if (log) this.#take(log, log.read(data, isStderr), timeMs);
+  }
+
+  awaits(speaker: Speaker): boolean {
+    return this.#awaited.has(speaker.name === '' ? speaker.origin : keyOf(speaker));
   }
 
   /** A workload may exit between the interval's end and the alarm. It has done all that was asked. */
@@ -105,31 +122,36 @@ export class Measurement {
   halt(): Cost | undefined {
     this.#stopSampling?.();
     this.#alarm.clear();
-    for (const sensors of this.#sensors.splice(0)) sensors.close();
+    for (const { sensors } of this.#sensors.splice(0)) sensors.close();
     return this.#meter?.();
   }
 
-  /** For a workload that ended by itself. One that was stopped may have left half a number. */
-  readLastLines(timeMs: number): void {
-    const log = this.#logs.WORKLOAD;
-    this.#parse(log, [...log.stdout.end(), ...log.stderr.end()], timeMs);
+  /** For a command that ended by itself. One that was stopped may have left half a number. */
+  readLastLines(speaker: Speaker, timeMs: number): void {
+    const log = this.#logs.get(keyOf(speaker));
+    if (log) this.#take(log, log.end(), timeMs);
   }
 
-  #parse({ source, parse }: Log, lines: string[], timeMs: number): void {
-    for (const line of lines) {
-      for (const reading of parse(line)) {
-        this.#recorder.sample(source, reading, timeMs);
-        const wasAwaited = isMeasurement(reading.metric) && this.#awaited.delete(source);
-        if (wasAwaited && this.#awaited.size === 0) this.#openInterval(timeMs);
-      }
+  #take(log: Log, readings: Reading[], timeMs: number): void {
+    for (const reading of readings) {
+      this.#recorder.sample(log.origin, reading, timeMs);
+      if (this.#awaited.size === 0 || !isMeasurement(reading.metric)) continue;
+      this.#arrive(log.origin, timeMs);
+      this.#arrive(keyOf(log), timeMs);
     }
+  }
+
+  #arrive(awaited: string, timeMs: number): void {
+    if (!this.#awaited.delete(awaited)) return;
+    this.#latestArrivalMs = Math.max(this.#latestArrivalMs, timeMs);
+    if (this.#awaited.size === 0) this.#openInterval(this.#latestArrivalMs);
   }
 
   #readSensors(): void {
     const timeMs = this.#recorder.now();
-    for (const sensors of this.#sensors) {
+    for (const { series, sensors } of this.#sensors) {
       for (const [metric, value] of Object.entries(sensors.read())) {
-        this.#recorder.sample('BOARD', { metric, series: '', value }, timeMs);
+        this.#recorder.sample('BOARD', { metric, series, value }, timeMs);
       }
     }
   }
@@ -150,7 +172,9 @@ export class Measurement {
   #giveUp(): void {
     this.stamper?.catchUp();
     if (this.#awaited.size === 0) return;
-    const silent = [...this.#awaited].join(' and the ').toLowerCase();
+    const silent = [...this.#awaited]
+      .join(' and the ')
+      .replaceAll(/\b(WORKLOAD|PROBE)\b/g, (word) => word.toLowerCase());
     const reason = `The ${silent} gave no sample within ${formatDuration(this.#plan.startupMs)}.`;
     this.#conclude({ kind: 'NO_SAMPLES', reason });
   }

@@ -5,9 +5,11 @@ import type { Recorder } from './recorder.ts';
 
 const RETRY_MS = 1000;
 /** What a shell gives for a program that is missing, or may not be run. Waiting mends neither. */
-const CANNOT_RUN = new Set([126, 127]);
+export const CANNOT_RUN = new Set([126, 127]);
 
 interface ProbeHost {
+  /** Empty for a probe that is the only one. */
+  name: string;
   start: () => Promise<Child>;
   /** Frees what a probe held, once all of its processes have ended. */
   dismiss: (probe: Child) => Promise<unknown>;
@@ -18,7 +20,14 @@ interface ProbeHost {
 }
 
 /** Starts the probe, and again for as long as it exits before its first sample. */
-export async function runProbe({ start, dismiss, isAwaited, concluded, recorder }: ProbeHost): Promise<void> {
+export async function runProbe({
+  name,
+  start,
+  dismiss,
+  isAwaited,
+  concluded,
+  recorder,
+}: ProbeHost): Promise<void> {
   for (let tries = 1; ; tries++) {
     const probe = await start();
     const status = await Promise.race([concluded, probe.exited]);
@@ -29,9 +38,9 @@ export async function runProbe({ start, dismiss, isAwaited, concluded, recorder 
     const { exitCode } = status;
     // A script that ended well may have left the real probe in the background.
     const mayRecover = exitCode === 0 ? isAllOver : !CANNOT_RUN.has(exitCode);
-    if (!mayRecover || !isAwaited()) return recorder.event({ probeExited: { exitCode } });
+    if (!mayRecover || !isAwaited()) return recorder.event({ probeExited: { exitCode, name } });
     if (tries === 1) {
-      const note = `The probe exited with status ${exitCode} before its first sample, and was tried again.`;
+      const note = `The probe${name && ` ${name}`} exited with status ${exitCode} before its first sample, and was tried again.`;
       recorder.event({ note });
     }
     if (!(await Promise.race([concluded, setTimeout(RETRY_MS, true)])) || !isAwaited()) return;

@@ -6,8 +6,13 @@ import type { Unnumbered } from './frames.ts';
 import { Masking } from './masking.ts';
 import type { Spool } from './spool.ts';
 
-export type Source = 'WORKLOAD' | 'PROBE' | 'BOARD';
-export type Origin = 'WORKLOAD' | 'PROBE' | 'BUILD';
+export type Source = 'WORKLOAD' | 'PROBE' | 'BOARD' | 'AFTER' | 'RESULTS';
+
+/** Who printed something. The name is empty but for one of several processes or probes. */
+export interface Speaker {
+  origin: 'WORKLOAD' | 'PROBE' | 'BUILD' | 'BEFORE' | 'READY' | 'AFTER';
+  name: string;
+}
 
 /** Larger records outlive the young heap, and double the cost of a flood. A column's names weigh 40 samples. */
 const MOST_SAMPLES = 1500;
@@ -29,8 +34,7 @@ interface Column {
   values: number[];
 }
 
-interface Pieces {
-  origin: Origin;
+interface Pieces extends Speaker {
   isStderr: boolean;
   pieceEnds: number[];
   pieceTimesMs: number[];
@@ -108,19 +112,21 @@ export class Recorder {
     this.#spool.flush();
   }
 
-  output(origin: Origin, isStderr: boolean, printed: Buffer, timeMs: number): void {
+  output({ origin, name }: Speaker, isStderr: boolean, printed: Buffer, timeMs: number): void {
     if (!this.#stopFlushing) return this.event({ timeMs, output: { origin, isStderr, data: printed } });
-    const data = this.#masking.output(origin, isStderr, printed);
-    const key = `${origin} ${isStderr}`;
-    const ration = this.#rations.get(key) ?? new Ration({ origin, isStderr });
+    const data = this.#masking.output({ origin, name, isStderr }, printed);
+    const key = `${origin} ${name} ${isStderr}`;
+    const ration = this.#rations.get(key) ?? new Ration({ origin, name, isStderr });
     this.#rations.set(key, ration);
     if (!ration.admits(data, timeMs)) return;
     const isSmall = data.length <= SMALL_BYTES;
-    if (!isSmall || this.#pieces?.origin !== origin || this.#pieces.isStderr !== isStderr)
+    const last = this.#pieces;
+    if (!isSmall || last?.origin !== origin || last.name !== name || last.isStderr !== isStderr)
       this.#writeOutputs();
-    if (!isSmall) return this.#spool.append({ timeMs, output: { origin, isStderr, data } });
+    if (!isSmall) return this.#spool.append({ timeMs, output: { origin, name, isStderr, data } });
     const { pieceEnds, pieceTimesMs } = (this.#pieces ??= {
       origin,
+      name,
       isStderr,
       pieceEnds: [],
       pieceTimesMs: [],

@@ -24,7 +24,7 @@ export interface Invocation {
 const ROS_EXPORT =
   /^export +(ROS_DOMAIN_ID|ROS_LOCALHOST_ONLY|ROS_AUTOMATIC_DISCOVERY_RANGE|RMW_IMPLEMENTATION)=["']?(\w+)["']?(?=\s|$)/gm;
 
-function pathFrom(folder: string, path: string): string {
+export function pathFrom(folder: string, path: string): string {
   return resolve(folder, path.replace(/^~(?=\/|$)/, homedir));
 }
 
@@ -76,15 +76,15 @@ function sourcing(spec: Spec, cwd: string, scripts: string[]): string[] {
 }
 
 /** Undefined for a plain command, which runs as it would over ssh. */
-function roleOf({ measurement, strict, keepBackground }: Spec, isBuild: boolean): Role | undefined {
-  if (isBuild) return 'task';
+function roleOf({ measurement, strict, keepBackground }: Spec, isTask: boolean): Role | undefined {
+  if (isTask) return 'task';
   if (measurement) return 'stream';
   if (!strict) return undefined;
   return keepBackground ? 'service' : 'task';
 }
 
 /** Throws, with a sentence for the user, if the folder or a script is missing. */
-export function invocationOf(spec: Spec, command: string, scripts: string[], isBuild: boolean): Invocation {
+export function invocationOf(spec: Spec, command: string, scripts: string[], isTask: boolean): Invocation {
   const cwd = cwdOf(spec);
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
     throw new Error(`There is no folder ${cwd} on the board.`);
@@ -99,7 +99,7 @@ export function invocationOf(spec: Spec, command: string, scripts: string[], isB
   const bash = findProgram('bash');
   // Node's own pipe is a socket, on which opening /dev/stdin fails.
   const input = bash && spec.hasInput ? 'exec < <(exec cat 2> /dev/null); ' : '';
-  const role = roleOf(spec, isBuild);
+  const role = roleOf(spec, isTask);
   const script =
     input + [...sourcing(spec, cwd, scripts), role ? strictScript(command, role) : command].join('\n');
   // A bash that believes sshd started it reads ~/.bashrc, whose chatter would end up in the output.

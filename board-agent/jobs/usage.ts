@@ -15,7 +15,7 @@ function pageBytes(): number {
 }
 
 /** Summed over the whole family. CPU is in percent of one core, as `top` gives it. */
-export function watchUsage(family: Family): Sensors {
+export function watchUsage(family: Pick<Family, 'members'>): Sensors {
   const gauges = new Map<number, Gauge>();
   const loadAverage = new Gauge('/proc/loadavg');
   let lastNewest: string | undefined;

@@ -1,4 +1,5 @@
 // A check as a run of its own. It needs no model.
+import { probesOf } from '../../shared/check/commands.ts';
 import type { Check } from '../../shared/check/check.ts';
 import type { ParserSpec } from '../../shared/parsers/parser.ts';
 import { parseCheck } from '../check/definition/check.ts';
@@ -12,7 +13,7 @@ import type { Context } from './context.ts';
 import { runVerdictHooks } from './verdict-hooks.ts';
 
 /** A file's path, or the keys of one. Only a program can add parsers of its own. */
-export type CheckSource = string | { keys: object; parser?: ParserSpec; probeParser?: ParserSpec };
+export type CheckSource = string | { keys: object; parser?: ParserSpec; probeParsers?: ParserSpec[] };
 
 export interface CheckInput extends BoardChoice {
   workspace: string;
@@ -27,7 +28,8 @@ export function readCheck(source: CheckSource, workspace: string): Check {
   if (typeof source === 'string') return loadCheck(source);
   const parsed = parseCheck(source.keys, workspace);
   Object.assign(parsed.parser, source.parser);
-  if (parsed.probe) Object.assign(parsed.probe.parser, source.probeParser);
+  for (const [index, { parser }] of probesOf(parsed).entries())
+    Object.assign(parser, source.probeParsers?.[index]);
   return keepCheckSecrets(parsed);
 }
 

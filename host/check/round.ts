@@ -72,8 +72,8 @@ function boardResult(entries: readonly Entry[], round: Round, device: string): B
   const unmeasured = isHeldBack ? 'Not measured, because the canary did not pass.' : 'Not measured yet.';
   const { reason = unmeasured, exitCode = Exit.unproven, next } = failed ?? {};
   const rules = rulesOf(round.check);
-  const criteria = rules.criteria.map(({ text, unit, metric }): CriterionResult => {
-    const { source } = supplyOf(rules, metric);
+  const criteria = rules.criteria.map(({ text, unit, metric, series }): CriterionResult => {
+    const { source } = supplyOf(rules, metric, series);
     return { device, criterion: text, observed: null, unit, source, result: 'inconclusive', reason };
   });
   return { device, verdict: 'inconclusive', reason, criteria, explanation: [], exitCode, next };

@@ -1,4 +1,5 @@
 // What the controller says to the model.
+import { describeWorkload } from '../../shared/check/commands.ts';
 import type { Entry } from '../ledger/events.ts';
 import { contractOf } from './acceptance/contract.ts';
 import { describeClause } from '../ledger/events/goal.ts';
@@ -23,7 +24,9 @@ function acceptanceOf({ goal }: Terms, entries: readonly Entry[]): string[] {
   }
   const deployed = check?.deploy === undefined ? '' : `deploys ${check.deploy} and `;
   return [
-    ...(check ? [`On ${devices.join(', ')}, moss ${deployed}measures \`${check.run}\`. It must hold:`] : []),
+    ...(check
+      ? [`On ${devices.join(', ')}, moss ${deployed}measures \`${describeWorkload(check)}\`. It must hold:`]
+      : []),
     ...(check?.expect.map((criterion) => `- ${criterion}`) ?? []),
     ...(accept === undefined ? [] : [`This command must exit 0: ${accept}`]),
     ...(provider ? [`The user's judge "${provider.name}" must accept the work.`] : []),

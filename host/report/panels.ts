@@ -1,7 +1,7 @@
 // What the plots of a measurement show: a panel for each kind of figure, over one stretch of time.
 import { FPS, FRAME, isMeasurement, OWN_TIME } from '../../shared/parsers/format.ts';
 import { BOARD_METRICS, unitOf } from '../../shared/parsers/metrics.ts';
-import { type Rules, supplyOf, windowOf } from '../check/definition/criteria.ts';
+import { type Rules, isLate, supplyOf, windowOf } from '../check/definition/criteria.ts';
 import { limitsOf } from '../check/definition/criterion.ts';
 import type { JudgeInput } from '../check/judge/input.ts';
 import { selectSeries } from '../check/judge/select.ts';
@@ -69,7 +69,7 @@ function rateCurve(series: Series, rules: Rules, judged: Interval): Pick<Series,
 function linesOf({ rules, timeline }: JudgeInput, metric: string, judged: Interval): Line[] {
   const supply = supplyOf(rules, metric);
   // A summary is one number for the whole run, which the table has.
-  if (supply.periodMs === 'end') return [];
+  if (supply.periodMs === 'end' || isLate(supply.source)) return [];
   return selectSeries(timeline, { metric }, supply, judged.endMs)
     .map((series): Line => {
       const label = `${metric}${series.name && `[${series.name}]`}${supply.source === 'probe' ? ' (probe)' : ''}`;

@@ -1,4 +1,5 @@
 // From a run's folder to a report.
+import { describeProbes, describeWorkload } from '../../shared/check/commands.ts';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { formatDuration } from '../../shared/duration.ts';
@@ -18,8 +19,13 @@ const joined = (...parts: (string | false)[]): string => parts.filter(Boolean).j
 function conditionsOf({ check, board, governor }: Measurement, isProfiled: boolean): Fact[] {
   const memory = board.memoryBytes > 0 && formatBytes(board.memoryBytes);
   return factsFrom({
-    Command: check.run,
-    Probe: check.probe?.run,
+    Command: describeWorkload(check),
+    Probe: describeProbes(check),
+    Before: check.before,
+    Ready: check.ready,
+    After: check.after,
+    Results: check.results?.file,
+    Forbidden: check.forbid?.join(', '),
     'Build command': check.build,
     Environment: joined(
       ...Object.entries(check.env)
@@ -62,9 +68,9 @@ function read(runDir: string, entry: EntryOf<'measurement_judged'>, number: numb
     conditions: conditionsOf(stored, profile !== undefined),
     profile: profile && { ...profile, readFolded },
     details: detailsOf(stored),
-    logTail: stored.logTail.map(({ timeMs, origin, text }) => ({
+    logTail: stored.logTail.map(({ timeMs, origin, name = origin, text }) => ({
       timeMs,
-      text: origin === 'workload' ? text : `${origin}: ${text}`,
+      text: name === 'workload' ? text : `${name}: ${text}`,
     })),
     captures: stored.captures.map(({ name, size, path }) => ({ name, size, read: () => readFileSync(path) })),
   };

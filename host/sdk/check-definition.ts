@@ -33,9 +33,11 @@ interface Reading {
   metrics?: Record<string, string>;
 }
 
+type ProbeDefinition = string | (Reading & { run: string; name?: string });
+
 /** The keys of a check file. Durations have their unit, as in `30s`. Paths start from the workspace. */
 export interface CheckDefinition extends Omit<WrittenCheck, keyof Reading | 'probe'>, Reading {
-  probe?: string | (Reading & { run: string });
+  probe?: ProbeDefinition | ProbeDefinition[];
 }
 
 function isExpression(code: string): boolean {
@@ -71,6 +73,9 @@ export function checkSource(given: string | CheckDefinition, workspace: string):
   if (typeof given === 'string') return pathIn(workspace, given);
   if (typeof given !== 'object' || given === null) refuse("A check is a file's path, or an object.");
   const [written, supplied] = split(given);
-  const [probe, probeSupplied] = given.probe instanceof Object ? split(given.probe) : [given.probe];
-  return { keys: { ...written, probe }, parser: supplied, probeParser: probeSupplied };
+  const probes = [given.probe]
+    .flat()
+    .map((one) => (one instanceof Object ? split(one) : ([one, {}] as const)));
+  const probe = Array.isArray(given.probe) ? probes.map(([one]) => one) : probes[0]?.[0];
+  return { keys: { ...written, probe }, parser: supplied, probeParsers: probes.map(([, parser]) => parser) };
 }

@@ -38,7 +38,7 @@ export function criterionSparkline(
   width = DEFAULT_WIDTH,
 ): string {
   const interval = measuredInterval(rules, observation);
-  const supply = supplyOf(rules, criterion.metric);
+  const supply = supplyOf(rules, criterion.metric, criterion.series);
   if (!interval || supply.periodMs === 'end') return '';
   const cellMs = (interval.endMs - interval.startMs) / width || 1;
   const cellAt = (ms: number): number => Math.min(width - 1, Math.floor((ms - interval.startMs) / cellMs));

@@ -15,15 +15,19 @@ export class CheckError extends MossError {
   }
 }
 
-const SMALLEST = 'A check needs "run: COMMAND" and "expect: [fps >= 30 for 10s]".';
+export const SMALLEST = 'A check needs "run: COMMAND" and "expect: [fps >= 30 for 10s]".';
+const RESULTS = 'Write "results: { file: score.json, metrics: { map: metrics.mAP50 } }".';
 
 function errorFor([issue]: z.core.$ZodIssue[]): CheckError {
   const path = issue?.path ?? [];
   if (issue?.code === 'custom' && issue.params) return new CheckError(path, issue.message, issue.params.next);
   const key = path.filter((step) => typeof step === 'string').join('.');
   if (key === '') return new CheckError(path, 'This is not a set of "key: value" lines.', SMALLEST);
-  if (issue?.input === undefined && /^(run|expect|probe\.run)$/.test(key)) {
-    return new CheckError(path, `"${key}" is missing.`, SMALLEST);
+  if (
+    issue?.input === undefined &&
+    /^(expect|(probe|processes\..*)\.run|results\.(file|metrics(\..*\.key)?))$/.test(key)
+  ) {
+    return new CheckError(path, `"${key}" is missing.`, key.startsWith('results') ? RESULTS : SMALLEST);
   }
   const subject = typeof path.at(-1) === 'number' ? `Each item of "${key}"` : `"${key}"`;
   return new CheckError(path, `${subject} ${issue?.message}.`, `Correct "${key}", and run it again.`);

@@ -7,6 +7,7 @@ import { didYouMean } from '../spelling.ts';
 export const LONGEST_MS = 7 * 86_400_000;
 const FORMAT = 1;
 const MOST_ITEMS = 100;
+const MOST_PARTS = 16;
 const VARIABLE = /^[A-Za-z_]\w*$/;
 
 /** `maxGap`, `max_gap` and `Max Gap` are one key. */
@@ -89,7 +90,74 @@ function parserOf({ parser, frame, metrics }: z.output<z.ZodObject<typeof readin
   return { name: parser.toLowerCase(), frame, metrics };
 }
 
-const probe = fields({ run: text, ...reading });
+const partName = text.refine(
+  (name) => /^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,39}$/u.test(name),
+  'must be a name of up to 40 letters, digits, dots, dashes and underscores',
+);
+
+/** A command alone stands for `{ run: COMMAND }`. */
+function command<Stored, Written>(schema: z.ZodType<Stored, Written>): z.ZodType<Stored, string | Written> {
+  return z.preprocess(
+    (value: string | Written) => (typeof value === 'string' ? { run: value } : value),
+    schema,
+  );
+}
+
+/** Unlike a union, this keeps the message of the one alternative that was meant. */
+function oneOrSeveral<Stored, Written>(
+  schema: z.ZodType<Stored, Written>,
+): z.ZodType<Stored | Stored[], Written | Written[]> {
+  const several = z.array(schema).max(MOST_PARTS, `may hold ${MOST_PARTS} items at most`);
+  return z.custom<Written | Written[]>().transform((value, context) => {
+    const { success, data, error } = (Array.isArray(value) ? several : schema).safeParse(value, {
+      reportInput: true,
+    });
+    if (success) return data;
+    for (const issue of error.issues) context.addIssue({ ...issue });
+    return z.NEVER;
+  });
+}
+
+const probe = command(fields({ run: text, ...reading, name: partName.optional() })).transform((written) => ({
+  run: written.run,
+  parser: parserOf(written),
+  ...(written.name && { name: written.name }),
+}));
+
+/** A process that says nothing of how to read it has no `parser`, and is read with the check's. */
+const processes = z
+  .record(
+    z.string(),
+    command(fields({ run: text, ...reading, parser: text.optional() })),
+    'must give each name a command, as in { camera: ./camera }',
+  )
+  .transform((written) =>
+    Object.entries(written).map(([name, { run, parser, frame, metrics }]) => ({
+      name,
+      run,
+      ...((parser ?? frame ?? metrics) && { parser: parserOf({ parser: parser ?? 'moss', frame, metrics }) }),
+    })),
+  )
+  .refine((all) => all.length > 0 && all.length <= MOST_PARTS, `must name from 1 to ${MOST_PARTS} commands`)
+  .refine(
+    (all) => all.every(({ name }) => partName.safeParse(name).data === name),
+    'must have names of up to 40 letters, digits, dots, dashes and underscores',
+  );
+
+const resultKey = fields({ key: text, unit: text.optional() });
+const results = fields({
+  file: text,
+  metrics: z
+    .record(
+      z.string(),
+      z.preprocess(
+        (value: string | z.input<typeof resultKey>) => (isMap(value) ? value : { key: value }),
+        resultKey,
+      ),
+      'must give each name its key in the file, as in { map: metrics.mAP50 }',
+    )
+    .refine((all) => Object.keys(all).length > 0, 'must name at least one figure'),
+});
 
 /**
  * A log holds a signature of each check's JSON, and an old run resumes only if its file still gives that JSON.
@@ -119,15 +187,15 @@ const keys = fields({
       'must list the names of variables, as in [HF_TOKEN]',
     )
     .optional(),
-  run: text,
+  before: text.optional(),
+  run: text.optional(),
+  processes: processes.optional(),
+  ready: text.optional(),
   ...reading,
-  probe: z
-    .preprocess(
-      (value: string | z.input<typeof probe>) => (typeof value === 'string' ? { run: value } : value),
-      probe,
-    )
-    .transform((written) => ({ run: written.run, parser: parserOf(written) }))
-    .optional(),
+  probe: oneOrSeveral(probe).optional(),
+  forbid: list.optional(),
+  after: text.optional(),
+  results: results.optional(),
   expect: list.refine((items) => items.length > 0, 'needs at least one criterion'),
   capture: list
     .refine(

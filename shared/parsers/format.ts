@@ -40,6 +40,10 @@ export const Mark = {
   rewound: '!rewound',
   /** A supplied parser threw, and read no further. The series is its error. */
   failed: '!failed',
+  /** A line matched a `forbid:` pattern. Its `Remark` has the pattern as its metric, and the process as its series. */
+  forbidden: '!forbidden',
+  /** From the board: the step that its `Remark` names as its metric is over. The text is what went wrong, if anything. */
+  step: '!step',
 } as const;
 
 /** Only a measurement can start the measured interval. */

@@ -72,7 +72,7 @@ export function ownMetrics(spec: ParserSpec): string[] {
   return spec.frame === undefined ? names : [FPS, ...names];
 }
 
-function cleaned(line: string): string {
+export function cleaned(line: string): string {
   const plain = line.includes('\x1b') ? stripVTControlCharacters(line) : line;
   // A log that was saved, or copied from a web page, may hold a byte order mark and no-break spaces.
   return plain.replace('\ufeff', '').replaceAll('\u00a0', ' ');

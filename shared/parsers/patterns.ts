@@ -23,7 +23,7 @@ function canRunLinearly(source: string): boolean {
   }
 }
 
-function compile(owner: string, source: string): Matcher {
+export function compile(owner: string, source: string): Matcher {
   setFlagsFromString('--enable-experimental-regexp-engine');
   setFlagsFromString('--enable-experimental-regexp-engine-on-excessive-backtracks');
   let pattern: RegExp;

@@ -2,17 +2,49 @@
 import { existsSync } from 'node:fs';
 import { basename, extname, resolve } from 'node:path';
 import { type Check, CheckError, checkKeys, type Path } from '../../../shared/check/check.ts';
+import { describeWorkload, probesOf, processesOf } from '../../../shared/check/commands.ts';
 import { LONGEST_MS } from '../../../shared/check/schema.ts';
 import { formatDuration } from '../../../shared/duration.ts';
 import { MossError } from '../../../shared/error.ts';
+import { watchForbidden } from '../../../shared/parsers/forbidden.ts';
 import { createParser, type ParserSpec } from '../../../shared/parsers/parser.ts';
+import type { Source } from '../../../shared/sample.ts';
+import type { Timeline } from '../judge/series/series.ts';
 import { durationOf, type Rules, validateRules } from './criteria.ts';
 import { parseCriterion } from './criterion.ts';
+import { requireDistinctNames, requireOneWorkload, validateResults } from './parts.ts';
 
-export function rulesOf(check: Check): Rules {
-  const { expect, parser, probe, warmupMs, durationMs, windowMs, maxGapMs } = check;
+/** Which metrics `after` supplies is known only from a finished measurement's `timeline`. */
+export function rulesOf(check: Check, timeline?: Timeline): Rules {
+  const { expect, parser, warmupMs, durationMs, windowMs, maxGapMs } = check;
   const criteria = expect.map((text) => parseCriterion(text));
-  return { criteria, parser, probe: probe?.parser, warmupMs, durationMs, windowMs, maxGapMs };
+  const probes = probesOf(check);
+  const parts = [
+    ...(check.processes ?? []).map(({ name, parser: own }) => ({
+      source: 'workload' as const,
+      name,
+      parser: own ?? parser,
+      isOwn: own !== undefined,
+    })),
+    ...probes
+      .filter(({ name }) => name !== '')
+      .map(({ name, parser: own }) => ({ source: 'probe' as const, name, parser: own, isOwn: true })),
+  ];
+  const printed = (...sources: Source[]): string[] =>
+    sources.flatMap((source) => timeline?.metrics(source) ?? []);
+  return {
+    criteria,
+    parser,
+    probe: probes.find(({ name }) => name === '')?.parser,
+    warmupMs,
+    durationMs,
+    windowMs,
+    maxGapMs,
+    ...(parts.length > 0 && { parts }),
+    ...(check.ready && { hasReady: true }),
+    ...(check.after && { after: { printed: printed('after'), timed: printed('workload', 'probe') } }),
+    ...(check.results && { results: Object.keys(check.results.metrics).map((name) => name.toLowerCase()) }),
+  };
 }
 
 /** Adds the place in the check to any error that `read` throws. */
@@ -60,11 +92,18 @@ function validateTimes(check: Check, rules: Rules): void {
  */
 export function parseCheck(value: unknown, baseDir: string, file?: string): Check {
   const { name, ...keys } = checkKeys.read(value);
-  const fallback = file === undefined ? keys.run : basename(file, extname(file));
+  requireOneWorkload(keys);
+  const fallback = file === undefined ? describeWorkload(keys) : basename(file, extname(file));
   const check: Check = { name: name ?? fallback, file, dir: resolve(baseDir), ...keys };
   check.deploy &&= deployPath(check.deploy, baseDir);
   validateParser(check.parser, []);
-  if (check.probe) validateParser(check.probe.parser, ['probe']);
+  for (const [index, { parser }] of probesOf(check).entries())
+    validateParser(parser, Array.isArray(check.probe) ? ['probe', index] : ['probe']);
+  for (const one of processesOf(check)) validateParser(one.parser, ['processes', one.name]);
+  for (const [index, pattern] of (check.forbid ?? []).entries())
+    at(['forbid', index], () => watchForbidden([pattern]));
+  requireDistinctNames(check);
+  validateResults(check);
   check.expect = check.expect.map((text, index) => at(['expect', index], () => parseCriterion(text).text));
   const twice = check.passEnv?.find((name) => Object.hasOwn(check.env, name));
   if (twice)

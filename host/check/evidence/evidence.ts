@@ -42,7 +42,7 @@ export interface Measurement {
   ending: Ending;
   /** Set if the workload never ran because its build failed, which is a FAIL. */
   buildFailure?: string;
-  lastLines: Record<'workload' | 'probe' | 'build', string[]>;
+  lastLines: Record<'workload' | 'probe' | 'build', string[]> & JudgeInput['lastLines'];
   /** The end of output.log. */
   logTail: LogLine[];
   /** What the user was told beside the verdict, such as a process that outlived the job. */
@@ -93,7 +93,7 @@ export function judgeInputOf(
   { device, check, startMs, ending }: Measurement,
   timeline: Timeline,
 ): Omit<JudgeInput, 'lastLines'> {
-  return { device, rules: rulesOf(check), timeline, startMs, ending };
+  return { device, rules: rulesOf(check, timeline), timeline, startMs, ending };
 }
 
 /** The judge's verdict, or FAIL for a failed build. A live check and `runs verify` both come through here. */

@@ -2,6 +2,7 @@
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Check } from '../../../shared/check/check.ts';
+import { describeProbes, describeWorkload } from '../../../shared/check/commands.ts';
 import { MossError } from '../../../shared/error.ts';
 import { scanBuild } from '../../device/deploy/build.ts';
 import { entriesOf, type EntryOf } from '../../ledger/events.ts';
@@ -12,6 +13,7 @@ import { storedFile, writeJson } from './folder.ts';
 import { EVIDENCE_FORMAT, readMeasurement, type StoredMeasurement } from './evidence.ts';
 import { figuresOf } from '../judge/statistics.ts';
 import { measuredInterval } from '../judge/judge.ts';
+import { isSpoilt } from '../judge/steps.ts';
 import { type BoardResult, progressOf, resultOf } from '../round.ts';
 import { changedFiles } from '../../ledger/files.ts';
 import { isInside } from '../../../shared/paths.ts';
@@ -67,7 +69,9 @@ async function latestOfCurrentBuild(run: Run, signal?: AbortSignal): Promise<Rou
 }
 
 /** Whether it ran as long as it was meant to. Its own criteria may still have failed. */
-function isWhole({ rules, ending }: StoredMeasurement): boolean {
+function isWhole(measurement: StoredMeasurement): boolean {
+  const { rules, ending } = measurement;
+  if (isSpoilt(measurement)) return false;
   if (durationOf(rules) !== undefined) return ending.kind === 'completed';
   return ending.kind === 'exited' && ending.code === 0 && !ending.signal;
 }
@@ -85,9 +89,9 @@ async function describe(run: Run, { device, reason, evidence }: BoardResult): Pr
   const lenient = definedBy === 'model' && { windowMs: undefined, maxGapMs: undefined };
   return {
     device,
-    command: check.run,
+    command: describeWorkload(check),
     build: check.build ?? null,
-    probe: check.probe?.run ?? null,
+    probe: describeProbes(check) ?? null,
     definedBy,
     digest,
     durationMs: Math.round((interval.endMs - interval.startMs) * 1000) / 1000,

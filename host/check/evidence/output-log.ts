@@ -10,15 +10,15 @@ import type { JobEvent } from '../../device/jobs/jobs.ts';
 const LARGEST_BYTES = 32 * 2 ** 20;
 const TAIL_LINES = 200;
 
-function stamped({ timeMs, origin, text }: LogLine): string {
-  return `${(timeMs / 1000).toFixed(3).padStart(10)} ${origin.padEnd(8)} ${text}\n`;
+function stamped({ timeMs, origin, name = origin, text }: LogLine): string {
+  return `${(timeMs / 1000).toFixed(3).padStart(10)} ${name.padEnd(8)} ${text}\n`;
 }
 
 export class OutputLog {
   readonly #path: string;
   readonly #lines = new JobLog();
-  /** Kept for each origin, so that a chatty workload does not push out the probe's last words. */
-  readonly #tails = new Map<LogLine['origin'], LogLine[]>();
+  /** Kept for each origin and name, so that a chatty workload does not push out the probe's last words. */
+  readonly #tails = new Map<string, LogLine[]>();
   #unwritten: LogLine[] = [];
   #skipped = 0;
   #bytes = 0;
@@ -37,15 +37,13 @@ export class OutputLog {
     this.#take(this.#lines.add(event));
   }
 
-  linesOf(origin: LogLine['origin']): LogLine[] {
-    return this.#tails.get(origin)?.slice(-TAIL_LINES) ?? [];
+  /** Without a name, of all that have this origin. */
+  linesOf(origin: LogLine['origin'], name?: string): LogLine[] {
+    return this.#latest((line) => line.origin === origin && (name === undefined || line.name === name));
   }
 
   get tail(): LogLine[] {
-    return [...this.#tails.keys()]
-      .flatMap((origin) => this.linesOf(origin))
-      .sort((a, b) => a.timeMs - b.timeMs)
-      .slice(-TAIL_LINES);
+    return this.#latest(() => true);
   }
 
   flush(): void {
@@ -63,6 +61,13 @@ export class OutputLog {
     this.#write();
   }
 
+  #latest(isWanted: (first: LogLine) => boolean): LogLine[] {
+    return [...this.#tails.values()]
+      .flatMap((lines) => (lines[0] && isWanted(lines[0]) ? lines.slice(-TAIL_LINES) : []))
+      .sort((a, b) => a.timeMs - b.timeMs)
+      .slice(-TAIL_LINES);
+  }
+
   #write(): void {
     const bytes = Buffer.from(this.#unwritten.map(stamped).join(''));
     if (bytes.length > 0) appendFileSync(this.#path, bytes);
@@ -71,11 +76,12 @@ export class OutputLog {
   }
 
   #take(lines: LogLine[]): void {
-    for (const { timeMs, origin, text } of lines) {
+    for (const { text, ...said } of lines) {
       if (text === '') continue;
-      const line = { timeMs, origin, text: cutMasked(harmless(text), LONGEST_LINE + 1) };
-      const tail = this.#tails.get(origin) ?? [];
-      this.#tails.set(origin, tail.push(line) > 2 * TAIL_LINES ? tail.slice(-TAIL_LINES) : tail);
+      const line = { ...said, text: cutMasked(harmless(text), LONGEST_LINE + 1) };
+      const speaker = `${said.origin} ${said.name}`;
+      const tail = this.#tails.get(speaker) ?? [];
+      this.#tails.set(speaker, tail.push(line) > 2 * TAIL_LINES ? tail.slice(-TAIL_LINES) : tail);
       this.#unwritten.push(line);
     }
   }

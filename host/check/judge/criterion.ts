@@ -1,6 +1,7 @@
 // One criterion, over a whole interval.
 import { FPS, FRAME, isMeasurement } from '../../../shared/parsers/format.ts';
 import { didYouMean } from '../../../shared/spelling.ts';
+import { partOf } from '../definition/criteria.ts';
 import { shortfallOf } from '../definition/criterion.ts';
 import { provenFigure } from './summaries.ts';
 import { brokenSensor, doubtOf } from './doubt.ts';
@@ -22,6 +23,12 @@ function listed(names: string[]): string {
   return names.slice(0, MOST_NAMED).join(', ') + (names.length > MOST_NAMED ? ', …' : '');
 }
 
+function giverOf({ supply, criterion }: CriterionScope): string {
+  if (supply.isPart) return `${supply.source === 'probe' ? 'probe' : 'process'} ${criterion.series}`;
+  if (supply.source === 'after') return 'after command';
+  return supply.mayBeLate ? `${supply.source} and the after command` : supply.source;
+}
+
 /** Says which samples did come, since the cause is often a misspelt name or a statistic that the log lacks. */
 export function absenceOf(timeline: Timeline, scope: CriterionScope): Finding {
   const { criterion, supply, interval } = scope;
@@ -37,7 +44,14 @@ export function absenceOf(timeline: Timeline, scope: CriterionScope): Finding {
       `The log has no series "${series}" of ${metric}.${didYouMean(series, named)} ${others}`,
     );
   }
-  const printed = timeline.metrics(supply.source).filter(isMeasurement);
+  const sources = supply.mayBeLate ? [supply.source, 'after' as const] : [supply.source];
+  const printed = sources
+    .flatMap((source) => timeline.metrics(source))
+    .filter(isMeasurement)
+    .filter(
+      (name) =>
+        !supply.isPart || timeline.of(supply.source, name).some((one) => supply.parts?.has(partOf(one.name))),
+    );
   const others = [...new Set(printed.map((name) => (name === FRAME ? FPS : name)))].filter(
     (name) => name !== metric,
   );
@@ -47,7 +61,7 @@ export function absenceOf(timeline: Timeline, scope: CriterionScope): Finding {
       ? ` Where a probe can supply ${metric}, the workload's own does not count.`
       : '';
   return {
-    ...inconclusive(`The ${supply.source} gave no sample of ${metric}.${instead}${alone}`),
+    ...inconclusive(`The ${giverOf(scope)} gave no sample of ${metric}.${instead}${alone}`),
     isSilent: true,
   };
 }
@@ -106,6 +120,11 @@ export function judgeCriterion(timeline: Timeline, scope: CriterionScope): Findi
     .map((series) => judgeSeries(timeline, series, scope))
     .sort((a, b) => RANK[b.result] - RANK[a.result] || badness(b) - badness(a));
   if (!worst) return absenceOf(timeline, scope);
+  const silent = supply.owedBy?.find((part) => !chosen.some(({ name }) => partOf(name) === part));
+  if (silent !== undefined && criterion.series === undefined && worst.result !== 'fail') {
+    const reason = `${silent} gave no sample of ${criterion.metric}, though its parser reads that. To judge only another, write ${criterion.metric}[${partOf(chosen[0]?.name ?? '')}].`;
+    return { ...inconclusive(reason), isSilent: true };
+  }
   const doubt =
     worst.result === 'fail' && worst.observed !== null ? undefined : doubtOf(timeline, scope, chosen);
   // If the gap is due to values that could not be used, report that as the cause.

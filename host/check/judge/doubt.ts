@@ -29,7 +29,9 @@ function marksOf(
     .of(supply.source, mark)
     .map((series) => ({ ...unpackRemark(series.name), values: sliceOf(series, span).values }))
     .filter(
-      ({ values, series }) => values.length > 0 && (series === '' || isNamed(series, criterion.series)),
+      ({ values, series }) =>
+        values.length > 0 &&
+        (series === '' || supply.parts?.has(series) || isNamed(series, criterion.series)),
     );
 }
 
@@ -47,7 +49,8 @@ function unreadDoubt(marks: Marked[], { criterion, supply }: CriterionScope): st
   // Beside counted frames, a program's own rate may be that of one frame, so only what it usually says counts.
   const isEach = !supply.countsFrames && (stat === undefined || stat === 'min' || stat === 'max');
   for (const { text, values } of marks) {
-    if (series !== undefined && !text.toLowerCase().includes(series.toLowerCase())) continue;
+    if (series !== undefined && !supply.isPart && !text.toLowerCase().includes(series.toLowerCase()))
+      continue;
     const [low, high] = [percentile(values, 1e-9), percentile(values, 100)];
     const telling = isEach
       ? stat === 'min'

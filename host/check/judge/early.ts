@@ -1,6 +1,6 @@
 // Bounds that are broken beyond recovery: whatever the rest of the interval brings, the full judge fails them.
 import { FPS, FRAME } from '../../../shared/parsers/format.ts';
-import { durationOf, type Rules, supplyOf, windowOf } from '../definition/criteria.ts';
+import { durationOf, isLate, type Rules, supplyOf, windowOf } from '../definition/criteria.ts';
 import { type Criterion, limitsOf } from '../definition/criterion.ts';
 import { provenFigure } from './summaries.ts';
 import { brokenSensor } from './doubt.ts';
@@ -17,13 +17,13 @@ import { certainMiss } from './lateness.ts';
 const SETTLING_MS = 250;
 
 export function scopeOf(rules: Rules, criterion: Criterion, interval: Interval): CriterionScope {
-  const supply = supplyOf(rules, criterion.metric);
+  const supply = supplyOf(rules, criterion.metric, criterion.series);
   return {
     criterion,
     supply,
-    interval,
+    interval: isLate(supply.source) ? { startMs: 0, endMs: Number.MAX_SAFE_INTEGER } : interval,
     windowMs: windowOf(rules),
-    isTimed: durationOf(rules) !== undefined,
+    isTimed: durationOf(rules) !== undefined && !isLate(supply.source),
     hasWarmup: Boolean(rules.warmupMs),
     isFirstRules: rules.version === 1,
   };
@@ -102,6 +102,7 @@ export function brokenSoFar(
   sinceMs = -Infinity,
 ): Finding | undefined {
   const { criterion, supply, interval } = scope;
+  if (isLate(supply.source) || supply.mayBeLate) return undefined;
   if (supply.periodMs === 'end' || interval.endMs < interval.startMs) return undefined;
   return (
     deathOf(timeline, scope) ??

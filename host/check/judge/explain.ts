@@ -9,6 +9,7 @@ import { percentile } from './figure.ts';
 import { describeStretch, type Finding } from './finding.ts';
 import type { JudgeInput } from './input.ts';
 import { type Interval, sliceOf, sumOf, type Timeline } from './series/series.ts';
+import { neverReady } from './steps.ts';
 
 type Found = Finding & { criterion: Criterion; source: Source };
 
@@ -30,7 +31,7 @@ function levelsDuring(timeline: Timeline, worst: Interval, interval: Interval): 
   const look = { ...worst, startMs: Math.min(worst.startMs, worst.endMs - SHORTEST_LOOK_MS) };
   const levels = new Map<string, Level>();
   for (const metric of SENSORS) {
-    const [series] = timeline.of('board', metric);
+    const series = timeline.of('board', metric).find(({ name }) => name === '');
     const values = series ? sliceOf(series, look).values : [];
     if (!series || values.length === 0) continue;
     const isPeak = metric === 'temp' || metric === 'throttled';
@@ -111,18 +112,55 @@ function explainSilence({ rules, lastLines }: JudgeInput, source: 'workload' | '
   return paragraphs;
 }
 
+/** Of several processes, only the one that the reason names, if it names one. */
+function explainParts(input: JudgeInput, source: 'workload' | 'probe', reasons: string[]): string[] {
+  const { rules, lastLines } = input;
+  const parts = rules.parts?.filter((part) => part.source === source) ?? [];
+  if (parts.length === 0) return explainSilence(input, source);
+  const words = new Set(reasons.flatMap((reason) => reason.split('"')[0]?.split(/\.?(?:[\s[\]@,]|$)/) ?? []));
+  const named = parts.filter(({ name }) => words.has(name));
+  return (named.length > 0 ? named : parts).flatMap(({ name, parser }) => {
+    const own = {
+      rules: { ...rules, parser, probe: parser },
+      lastLines: { [source]: lastLines?.parts?.[name] },
+    };
+    const who = `${source === 'probe' ? 'probe' : 'process'} ${name}`;
+    return explainSilence({ ...input, ...own }, source).map((text) =>
+      text
+        .replace(`The ${source} `, `The ${who} `)
+        .replace(/ to the check, or --parser \S+$/, ` to the ${who}.`),
+    );
+  });
+}
+
+/** The last words of the step that failed. Those of `before` are kept only if the workload never started. */
+function explainSteps(input: JudgeInput, findings: readonly Found[]): string[] {
+  const isAfter = findings.some(
+    ({ result, reason }) => result !== 'pass' && reason.includes('after command'),
+  );
+  const step = input.lastLines?.before?.length ? 'before' : neverReady(input) ? 'ready' : isAfter && 'after';
+  const lines = step ? (input.lastLines?.[step] ?? []) : [];
+  const shown = lines.slice(-LINES_SHOWN).map((line) => `  ${harmless(line.slice(0, LINE_WIDTH))}`);
+  return shown.length > 0 ? [[`The ${step} command last printed:`, ...new Set(shown)].join('\n')] : [];
+}
+
 export function explain(
   input: JudgeInput,
   findings: readonly Found[],
   interval: Interval | undefined,
 ): string[] {
   const silent = findings.filter(({ isSilent }) => isSilent);
+  const reasons = silent.map(({ reason }) => reason);
+  const isStuck = neverReady(input) && input.timeline.latestMs > 0;
   // When a probe gets no samples, the cause is most often in the workload's own output.
   const sources = silent.some(({ source }) => source === 'probe')
     ? (['workload', 'probe'] as const)
     : (['workload'] as const);
   return [
     ...(interval ? explainWorst(input.timeline, findings, interval) : []),
-    ...(silent.length > 0 ? sources.flatMap((source) => explainSilence(input, source)) : []),
+    ...explainSteps(input, findings),
+    ...(silent.length > 0 || isStuck
+      ? sources.flatMap((source) => explainParts(input, source, reasons))
+      : []),
   ];
 }

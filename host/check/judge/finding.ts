@@ -81,7 +81,9 @@ export function deathOf(timeline: Timeline, scope: CriterionScope): Finding | un
   const wanted = criterion.series?.toLowerCase();
   // A criterion that names a node is about that node alone.
   const concerns = (name: string): boolean =>
-    wanted === undefined || (!isFirstRules && name.toLowerCase().replace(/-\d+$/, '') === wanted);
+    wanted === undefined ||
+    supply.isPart ||
+    (!isFirstRules && name.toLowerCase().replace(/-\d+$/, '') === wanted);
   const dead = (isFirstRules ? [supply.source] : (['workload', 'probe'] as const))
     .flatMap((source) => timeline.of(source, Mark.died))
     .find(({ name, times }) => (times[0] ?? Infinity) <= interval.endMs && concerns(name));

@@ -8,6 +8,8 @@ export type Ending = { atMs: number } & (
       code: number | null;
       signal?: string | undefined;
       failedLine?: string;
+      /** Which one, where the workload is several. */
+      process?: string;
     }
   /** The agent stopped it, because the interval was over. */
   | { kind: 'completed' }
@@ -27,7 +29,10 @@ export interface Observation {
   startMs: number | undefined;
   ending: Ending;
   /** The last lines printed, for messages and for recognising a format. A few dozen are enough. */
-  lastLines?: { workload?: readonly string[]; probe?: readonly string[] };
+  lastLines?: Partial<Record<'workload' | 'probe' | 'before' | 'ready' | 'after', readonly string[]>> & {
+    /** Of each process and probe that has a name. */
+    parts?: Record<string, readonly string[]>;
+  };
 }
 
 export interface JudgeInput extends Observation {

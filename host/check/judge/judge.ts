@@ -1,7 +1,8 @@
 // The verdict on one measurement: a pure function of the rules and of what the board recorded.
 import { formatDuration } from '../../../shared/duration.ts';
+import { isMeasurement } from '../../../shared/parsers/format.ts';
 import type { CriterionResult, Verdict } from '../../ledger/record.ts';
-import { durationOf, planInterval, type Rules } from '../definition/criteria.ts';
+import { durationOf, isLate, partOf, planInterval, type Rules } from '../definition/criteria.ts';
 import { explain } from './explain.ts';
 import { absenceOf, judgeCriterion } from './criterion.ts';
 import { brokenSoFar, intervalSoFar, scopeOf } from './early.ts';
@@ -10,6 +11,7 @@ import { deathOf, type Finding } from './finding.ts';
 import type { Ending, JudgeInput, Observation } from './input.ts';
 import { selectSeries } from './select.ts';
 import type { Interval } from './series/series.ts';
+import { forbiddenLine, neverReady, withObjection } from './steps.ts';
 import { parserFailure } from './supplied-parser.ts';
 
 export interface Judgement {
@@ -69,7 +71,7 @@ function fatalEnding(input: JudgeInput): string | undefined {
     return `The workload had not ended after ${formatDuration(ending.atMs)} (timeout:). To measure one that never ends, add "for 10s" to a criterion.`;
   }
   if (ending.kind !== 'exited') return undefined;
-  const exit = `The workload ${describeExit(ending)}`;
+  const exit = `The ${ending.process ? `process ${ending.process}` : 'workload'} ${describeExit(ending)}`;
   const line = ending.failedLine ? ` ${ending.failedLine}` : '';
   if (durationMs === undefined) return ending.code === 0 && !ending.signal ? undefined : `${exit}.${line}`;
   if (isWhole(input)) return undefined;
@@ -90,18 +92,33 @@ function findingWithoutInterval(
   if (ending.kind === 'stopped') return unproven('The measurement was stopped before its interval began.');
   if (selectSeries(timeline, criterion, supply, Infinity).length === 0) return absenceOf(timeline, scope);
   if (startMs !== undefined) return unproven('The workload ended during the warm-up.');
-  const awaited = planInterval(rules).startsOn.join(' and the ') || 'workload';
-  return unproven(`The interval never began: it waits for a first sample from the ${awaited}.`);
+  const { startsOn, awaitedParts } = planInterval(rules);
+  const heard = timeline.all().filter(({ source, metric }) => source !== 'board' && isMeasurement(metric));
+  const silent = awaitedParts.filter((part) => !heard.some(({ name }) => partOf(name) === part));
+  const awaited = silent.join(' and ') || `the ${startsOn.join(' and the ') || 'workload'}`;
+  return {
+    ...unproven(`The interval never began: it waits for a first sample from ${awaited}.`),
+    isSilent: silent.length > 0,
+  };
 }
 
 function findingFor(input: JudgeInput, scope: CriterionScope): Finding {
   const { rules, timeline, ending, startMs } = input;
-  if (ending.kind === 'lost') return unproven(ending.reason);
   // What a workload prints while it is being stopped is not measured.
-  const unread = parserFailure(timeline, ending.kind === 'exited' ? Infinity : ending.atMs);
+  const untilMs = ending.kind === 'exited' ? Infinity : ending.atMs;
+  const forbidden = forbiddenLine(timeline, untilMs);
+  if (forbidden !== undefined) return { result: 'fail', observed: null, reason: forbidden, isSilent: true };
+  if (ending.kind === 'lost') return unproven(ending.reason);
+  const unread = parserFailure(timeline, untilMs);
   if (unread !== undefined) return unproven(unread);
   const fatal = fatalEnding(input);
   if (fatal !== undefined) return { result: 'fail', observed: null, reason: fatal, isSilent: true };
+  if (neverReady(input)) return unproven('The measurement ended before the ready command had passed.');
+  if (isLate(scope.supply.source) || (scope.supply.mayBeLate && !isWhole(input))) {
+    if (!isWhole(input))
+      return unproven(`The measurement ended before ${scope.criterion.metric} could be judged.`);
+    return { ...judgeCriterion(timeline, scope), worst: undefined, isSilent: false };
+  }
   if (isWhole(input) && scope.supply.periodMs === 'end') return judgeCriterion(timeline, scope);
   if (startMs === undefined || startMs > ending.atMs) return findingWithoutInterval(input, scope);
   if (isWhole(input)) return judgeCriterion(timeline, scope);
@@ -120,10 +137,12 @@ export function judge(given: JudgeInput): Judgement {
   const input = { ...given, ending: endingOf(given.rules, given) };
   const { device, rules, ending } = input;
   const interval = measuredInterval(rules, input);
-  const findings = rules.criteria.map((criterion) => {
+  const measured = rules.criteria.map((criterion) => {
     const scope = scopeOf(rules, criterion, interval ?? { startMs: 0, endMs: ending.atMs });
-    return { ...findingFor(input, scope), criterion, source: scope.supply.source };
+    return { ...findingFor(input, scope), criterion, supply: scope.supply, source: scope.supply.source };
   });
+  // Those steps follow only a workload that did its part.
+  const findings = isWhole(input) && ending.kind !== 'lost' ? withObjection(input, measured) : measured;
   const criteria = findings.map(({ criterion, observed, source, result, reason }): CriterionResult => {
     return { device, criterion: criterion.text, observed, unit: criterion.unit, source, result, reason };
   });

@@ -1,5 +1,6 @@
 // What can be proved about single frames when a log prints only summaries: an average, a maximum, one frame in thirty.
 import { FPS, Mark } from '../../../shared/parsers/format.ts';
+import { partOf, supplyOfSeries } from '../definition/criteria.ts';
 import { formatFigure } from '../definition/criterion-text.ts';
 import { type Criterion, shortfallOf, tidy } from '../definition/criterion.ts';
 import { type Figure, figureOf, type NoFigure, PERCENTILES, type CriterionScope } from './figure.ts';
@@ -62,7 +63,7 @@ class Reports {
 
   /** While a window grows, each average includes all before it: their mean would be mostly of the beginning. */
   mean(plain: Figure): Figure | NoFigure {
-    const counts = this.#find(Mark.pooled, '');
+    const counts = this.#find(Mark.pooled, partOf(this.#series.name)) ?? this.#find(Mark.pooled, '');
     if (!counts) return plain;
     const [from, to] = rangeOf(counts, this.#span);
     const [first = 0, last = 0] = [counts.values[from - 1], counts.values[to - 1]];
@@ -146,7 +147,8 @@ export function provenFigure(timeline: Timeline, series: Series, scope: Criterio
 }
 
 /** The statistic itself, where the log gives it. A bound on it is not enough for a script that sets its own. */
-export function exactFigure(timeline: Timeline, series: Series, scope: CriterionScope): Figure | NoFigure {
+export function exactFigure(timeline: Timeline, series: Series, shared: CriterionScope): Figure | NoFigure {
+  const scope = { ...shared, supply: supplyOfSeries(shared.supply, series.name) };
   // Only an exact value decides both `>=` and `<=`.
   const [above, below] = (['>=', '<='] as const).map((operator) => {
     const value = operator === '>=' ? -UNBOUNDED : UNBOUNDED;

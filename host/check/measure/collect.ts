@@ -14,6 +14,7 @@ import { summarise } from '../judge/figures.ts';
 import { notice, type BoardRound } from './start.ts';
 import { Recording } from './recording.ts';
 import { parserFailure } from '../judge/supplied-parser.ts';
+import { forbiddenLine } from '../judge/steps.ts';
 import { collectProfile } from '../profile/collect.ts';
 
 const HINT_EVERY_MS = 1000;
@@ -21,7 +22,7 @@ const HINT_EVERY_MS = 1000;
 /** The verdict says this too, but only after `startup:` has run out. */
 function watchFormat(boardRound: BoardRound, { timeline, log }: Recording): () => void {
   const rules = rulesOf(boardRound.round.check);
-  let dueMs = planInterval(rules).startsOn.includes('workload') ? HINT_EVERY_MS : Infinity;
+  let dueMs = planInterval(rules).startsOn.includes('workload') && !rules.parts ? HINT_EVERY_MS : Infinity;
   return () => {
     if (timeline.latestMs < dueMs || timeline.metrics('workload').some(isMeasurement)) return;
     dueMs = timeline.latestMs + HINT_EVERY_MS;
@@ -44,7 +45,9 @@ async function record(boardRound: BoardRound, job: string, recording: Recording)
       hintAtFormat();
       if (
         !stopping &&
-        (parserFailure(recording.timeline) || (round.failFast && isBroken(recording.startMs)))
+        (parserFailure(recording.timeline) ||
+          forbiddenLine(recording.timeline) ||
+          (round.failFast && isBroken(recording.startMs)))
       ) {
         // If the stop does not arrive, the job only takes its whole interval.
         stopping = stopJob(board, job, { signal: redial.signal }).catch(() => {});

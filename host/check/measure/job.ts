@@ -1,5 +1,6 @@
 // A check as a job for the agent, and the job's end in the judge's terms.
 import type { Check } from '../../../shared/check/check.ts';
+import { describeWorkload, probesOf, processesOf, type Part } from '../../../shared/check/commands.ts';
 import { formatDuration } from '../../../shared/duration.ts';
 import type { JobEnd, JobSpec } from '../../device/jobs/jobs.ts';
 import { rulesOf } from '../definition/check.ts';
@@ -11,13 +12,16 @@ const BUILD_TIMEOUT_MS = 30 * 60_000;
 /** For a workload that runs to its end. A timed one is bounded by its start-up and its interval. */
 const TIMEOUT_MS = 10 * 60_000;
 
-const ON_THE_WIRE = { workload: 'WORKLOAD', probe: 'PROBE', board: 'BOARD' } as const;
+const ON_THE_WIRE = { workload: 'WORKLOAD', probe: 'PROBE' } as const;
+
+const partOnTheWire = ({ run, ...part }: Part) => ({ ...part, command: run });
 
 export function jobFor(check: Check, cwd: string, profile = false): JobSpec {
-  const { run: command, env, source, build, overlay, capture, parser, probe, graceMs } = check;
-  const { startsOn, warmupMs, durationMs } = planInterval(rulesOf(check));
+  const { env, source, build, overlay, capture, parser, graceMs, before, ready, after, forbid, results } =
+    check;
+  const { startsOn, awaitedParts, warmupMs, durationMs } = planInterval(rulesOf(check));
   return {
-    command,
+    command: describeWorkload(check),
     cwd,
     env,
     source,
@@ -29,7 +33,20 @@ export function jobFor(check: Check, cwd: string, profile = false): JobSpec {
     capture,
     measurement: {
       parser,
-      probe: probe && { command: probe.run, parser: probe.parser },
+      processes: processesOf(check).map(partOnTheWire),
+      probes: probesOf(check).map(partOnTheWire),
+      before,
+      ready,
+      after,
+      forbid,
+      results: results && {
+        file: results.file,
+        figures: Object.entries(results.metrics).map(([name, figure]) => ({
+          metric: name.toLowerCase(),
+          ...figure,
+        })),
+      },
+      awaitedParts,
       awaits: startsOn.map((awaited) => ON_THE_WIRE[awaited]),
       startupMs: check.startupMs ?? STARTUP_MS,
       warmupMs,
@@ -42,9 +59,11 @@ export function jobFor(check: Check, cwd: string, profile = false): JobSpec {
 /** By then the board has concluded the job, whatever the build and the workload do. */
 export function longestMsOf(check: Check): number {
   const { startsOn, warmupMs, durationMs } = planInterval(rulesOf(check));
-  const buildMs = check.build === undefined ? 0 : (check.buildTimeoutMs ?? BUILD_TIMEOUT_MS);
+  const tasks = [check.build, check.before, check.after].filter(Boolean);
+  const buildMs = tasks.length * (check.buildTimeoutMs ?? BUILD_TIMEOUT_MS);
   if (durationMs === undefined) return buildMs + (check.timeoutMs ?? warmupMs + TIMEOUT_MS);
-  const startupMs = startsOn.length === 0 ? 0 : (check.startupMs ?? STARTUP_MS);
+  const waits = [check.ready, startsOn.length > 0].filter(Boolean);
+  const startupMs = waits.length * (check.startupMs ?? STARTUP_MS);
   return buildMs + Math.min(startupMs + warmupMs + durationMs, check.timeoutMs ?? Infinity);
 }
 
@@ -56,7 +75,10 @@ export function buildFailureOf(check: Check, { kind, exitCode, failedLine }: Job
 }
 
 /** An end that is not listed, such as a reboot or a full disk, proves nothing about the workload. */
-export function endingOf({ kind, exitCode, signal, reason, failedLine }: JobEnd, atMs: number): Ending {
+export function endingOf(
+  { kind, exitCode, signal, reason, failedLine, process }: JobEnd,
+  atMs: number,
+): Ending {
   switch (kind) {
     case 'EXITED':
       return {
@@ -65,6 +87,7 @@ export function endingOf({ kind, exitCode, signal, reason, failedLine }: JobEnd,
         code: exitCode ?? null,
         signal: signal || undefined,
         ...(failedLine && { failedLine }),
+        ...(process && { process }),
       };
     case 'COMPLETED':
       return { kind: 'completed', atMs };

@@ -28,7 +28,9 @@ function sensorsOf(timeline: Timeline): Record<string, number> {
   const fresh = timeline
     .metrics('board')
     .flatMap((metric) => timeline.of('board', metric))
-    .filter(({ times }) => timeline.latestMs - (times.at(-1) ?? -Infinity) < SENSOR_HOLDS_MS);
+    .filter(
+      ({ name, times }) => name === '' && timeline.latestMs - (times.at(-1) ?? -Infinity) < SENSOR_HOLDS_MS,
+    );
   return Object.fromEntries(fresh.map(({ metric, values }) => [metric, values.at(-1) ?? NaN]));
 }
 

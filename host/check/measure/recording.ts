@@ -1,5 +1,7 @@
 // A job's records, gathered as they arrive. The job's clock includes the build; this one starts with the workload.
 import type { Check } from '../../../shared/check/check.ts';
+import type { Origin } from '../../device/jobs/events.ts';
+import { rulesOf } from '../definition/check.ts';
 import type { JobEnd, JobEvent } from '../../device/jobs/jobs.ts';
 import { formatOffset } from '../definition/criterion-text.ts';
 import type { OutputLog } from '../evidence/output-log.ts';
@@ -8,6 +10,7 @@ import { buildFailureOf, endingOf } from './job.ts';
 import { Timeline } from '../judge/series/series.ts';
 
 const LAST_LINES = 40;
+const STEPS = ['before', 'ready', 'after'] as const;
 
 export type Recorded = Omit<
   Measurement,
@@ -42,12 +45,13 @@ export class Recording {
     const ending = endingOf(end, this.#timeOf(end.timeMs));
     // What a workload prints while it is being stopped would hide what it printed before.
     const untilMs = ending.kind === 'exited' ? Infinity : ending.atMs;
-    const lastOf = (origin: 'workload' | 'probe' | 'build'): string[] =>
+    const lastOf = (origin: Origin, name?: string): string[] =>
       this.log
-        .linesOf(origin)
-        .filter(({ timeMs }) => origin === 'build' || timeMs <= untilMs)
+        .linesOf(origin, name)
+        .filter(({ timeMs }) => origin === 'build' || origin === 'after' || timeMs <= untilMs)
         .slice(-LAST_LINES)
         .map(({ text }) => text);
+    const { parts } = rulesOf(check);
     if (end.stoppedBy) this.notes.push(end.reason);
     if (end.killed.length > 0) this.notes.push(`SIGINT did not end ${end.killed.join(', ')}; SIGKILL did.`);
     return {
@@ -57,7 +61,15 @@ export class Recording {
       ending,
       buildFailure: buildFailureOf(check, end),
       notes: this.notes,
-      lastLines: { workload: lastOf('workload'), probe: lastOf('probe'), build: lastOf('build') },
+      lastLines: {
+        workload: lastOf('workload'),
+        probe: lastOf('probe'),
+        build: lastOf('build'),
+        ...Object.fromEntries(STEPS.filter((step) => check[step]).map((step) => [step, lastOf(step)])),
+        ...(parts && {
+          parts: Object.fromEntries(parts.map(({ source, name }) => [name, lastOf(source, name)])),
+        }),
+      },
       logTail: this.log.tail,
     };
   }
@@ -84,7 +96,9 @@ export class Recording {
         this.startMs = this.#timeOf(event.startMs);
         break;
       case 'probe_exited':
-        this.notes.push(`The probe exited with status ${event.exitCode} after ${formatOffset(timeMs)}.`);
+        this.notes.push(
+          `The probe${event.name && ` ${event.name}`} exited with status ${event.exitCode} after ${formatOffset(timeMs)}.`,
+        );
         break;
       case 'captured':
         this.captured.push(event);

@@ -1,4 +1,5 @@
 // From an open link to a running job: wait for the board, make its folder match the workspace, and start.
+import { describeWorkload } from '../../../shared/check/commands.ts';
 import { Exit, MossError } from '../../../shared/error.ts';
 import { cutMasked } from '../../../shared/secrets.ts';
 import { formatBytes } from '../../../shared/size.ts';
@@ -75,7 +76,7 @@ async function deploy(boardRound: BoardRound, build: Build, signal: AbortSignal)
     signal,
     clean,
     build: check.build && JSON.stringify([check.build, check.source, check.env]),
-    run: JSON.stringify([check.run, check.env]),
+    run: JSON.stringify([describeWorkload(check), check.env]),
     onNote: (text) => notice(boardRound, text),
     onProgress(progress) {
       if (progress.type === 'step') live.show('deploying', progress.text);

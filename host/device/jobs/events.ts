@@ -9,13 +9,15 @@ export type { JobSpec } from '../../../shared/generated/moss/board/v1/JobSpec.ts
 export type Job = Job__Output;
 export type JobEnd = JobEnd__Output;
 
+export type Origin = 'workload' | 'probe' | 'build' | 'before' | 'ready' | 'after';
+
 type Body =
-  | { type: 'output'; origin: 'workload' | 'probe' | 'build'; isStderr: boolean; data: Buffer }
+  | { type: 'output'; origin: Origin; name?: string; isStderr: boolean; data: Buffer }
   | { type: 'samples'; samples: Sample[] }
   | { type: 'started'; pid: number; governor: string }
   | { type: 'interval'; startMs: number; endMs: number | undefined }
   | { type: 'trimmed'; bytes: number }
-  | { type: 'probe_exited'; exitCode: number }
+  | { type: 'probe_exited'; exitCode: number; name: string }
   | { type: 'captured'; name: string; size: number; sha256: string }
   | { type: 'profiled'; name: string; size: number; sha256: string }
   | { type: 'note'; text: string };
@@ -23,7 +25,16 @@ type Body =
 /** proto/jobs.proto says what each means. Store `sequence` with an event, to go on from it later. */
 export type JobEvent = Body & { sequence: number; timeMs: number };
 
-const LOWER_CASE = { WORKLOAD: 'workload', PROBE: 'probe', BOARD: 'board', BUILD: 'build' } as const;
+const LOWER_CASE = {
+  WORKLOAD: 'workload',
+  PROBE: 'probe',
+  BOARD: 'board',
+  BUILD: 'build',
+  BEFORE: 'before',
+  READY: 'ready',
+  AFTER: 'after',
+  RESULTS: 'results',
+} as const;
 
 /** In order of time. Across records only each series is, since a parser may date a sample back. */
 function samplesIn({ columns }: Samples__Output): Sample[] {
@@ -56,10 +67,11 @@ function bodyOf(record: Record__Output): Body {
 export function eventsOf(record: Record__Output): JobEvent[] {
   const { output, sequence, timeMs } = record;
   if (!output) return [{ ...bodyOf(record), sequence, timeMs }];
-  const { origin, isStderr, data, pieceEnds, pieceTimesMs } = output;
+  const { origin, name, isStderr, data, pieceEnds, pieceTimesMs } = output;
   return (pieceEnds.length > 0 ? pieceEnds : [data.length]).map((end, index) => ({
     type: 'output',
     origin: LOWER_CASE[origin],
+    ...(name && { name }),
     isStderr,
     data: data.subarray(pieceEnds[index - 1] ?? 0, end),
     sequence,

@@ -27,7 +27,9 @@ export function newJobId(): string {
 /** The spec as it is sent: with an id, and with the environment that this transport starts jobs from. */
 export function completeSpec(board: Board, spec: JobSpec): JobSpec & { id: string } {
   const variables = Object.entries(spec.env ?? {}).map((pair) => pair.join('='));
-  const given = [spec.command, spec.build, spec.measurement?.probe?.command, ...variables].join('\n');
+  const { before, ready, after, processes = [], probes = [] } = spec.measurement ?? {};
+  const commands = [spec, ...processes, ...probes].map(({ command }) => command);
+  const given = [...commands, spec.build, before, ready, after, ...variables].join('\n');
   const masks = Object.fromEntries(masksWithin(given));
   return {
     baseEnv: board.transport.environment?.(),

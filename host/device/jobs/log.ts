@@ -1,6 +1,6 @@
 // A job's events as a log that a person reads: whole lines, each with its time and where it came from.
 import { StringDecoder } from 'node:string_decoder';
-import type { JobEvent } from './events.ts';
+import type { JobEvent, Origin } from './events.ts';
 
 /** A longer line is given in pieces. */
 const LONGEST_LINE = 64 * 1024;
@@ -8,7 +8,9 @@ const LONGEST_LINE = 64 * 1024;
 export interface LogLine {
   timeMs: number;
   /** `moss` for what the agent itself has to say. */
-  origin: 'workload' | 'probe' | 'build' | 'moss';
+  origin: Origin | 'moss';
+  /** Of the process or probe, where there are several. */
+  name?: string;
   /** As it was printed: pass it through `harmless` before showing it. */
   text: string;
 }
@@ -23,7 +25,7 @@ function remarkOn(event: JobEvent): string | undefined {
     case 'trimmed':
       return `${event.bytes.toLocaleString('en')} bytes of output were trimmed here.`;
     case 'probe_exited':
-      return `The probe exited with status ${event.exitCode}.`;
+      return `The probe${event.name && ` ${event.name}`} exited with status ${event.exitCode}.`;
     case 'captured':
       return `Captured ${event.name}.`;
     case 'note':
@@ -48,13 +50,14 @@ export class JobLog {
   end(): LogLine[] {
     const rest = [...this.#streams.values()].filter(({ text }) => text !== '');
     this.#streams.clear();
-    return rest.map(({ timeMs, origin, text }) => ({ timeMs, origin, text }));
+    return rest.map(({ timeMs, origin, name, text }) => ({ timeMs, origin, ...(name && { name }), text }));
   }
 
-  #addOutput({ origin, isStderr, data, timeMs }: JobEvent & { type: 'output' }): LogLine[] {
-    const key = `${origin} ${isStderr}`;
+  #addOutput({ origin, name, isStderr, data, timeMs }: JobEvent & { type: 'output' }): LogLine[] {
+    const key = `${origin} ${name} ${isStderr}`;
     const stream = this.#streams.get(key) ?? {
       origin,
+      name,
       timeMs,
       text: '',
       decoder: new StringDecoder(),
@@ -71,6 +74,6 @@ export class JobLog {
       text: rest.length > LONGEST_LINE ? '' : rest,
       endedInReturn: decoded.endsWith('\r'),
     });
-    return lines.map((text) => ({ timeMs, origin, text }));
+    return lines.map((text) => ({ timeMs, origin, ...(name && { name }), text }));
   }
 }

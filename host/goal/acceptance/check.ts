@@ -17,11 +17,11 @@ export interface CheckFinding extends AttemptResult {
   staleness(): Promise<string | undefined>;
 }
 
-/** If the deploy leaves out a sealed probe, any file of that name on the board would run in its place. */
+/** If the deploy leaves out a sealed script or its data, any file of that name on the board would take its place. */
 function probesLeftOut({ files }: Seals, deploy: string, build: Build): string[] {
   const root = resolvePath('/', deploy);
   return files
-    .filter(({ why, path }) => why === 'probe' && path.startsWith(root + sep))
+    .filter(({ why, path }) => /^probe$| command$|^reference data$/.test(why) && path.startsWith(root + sep))
     .map(({ path }) => displayPath(root, path))
     .filter((name) => !build.entries.some(({ path }) => path === name));
 }
@@ -44,7 +44,7 @@ export async function judgeCheck(
   const leftOut =
     before && check.deploy !== undefined ? probesLeftOut(terms.seals, check.deploy, before) : [];
   if (leftOut.length > 0) {
-    const reason = `An ignore file keeps the probe's ${nameSome(leftOut)} out of the deploy.`;
+    const reason = `An ignore file keeps the sealed ${nameSome(leftOut)} out of the deploy.`;
     return { ...finding('fail', reason), staleness: async () => undefined };
   }
   const options = { signal, prompt, canary, concurrency, definedBy: 'user', failFast: true } as const;

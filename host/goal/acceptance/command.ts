@@ -1,4 +1,5 @@
 // The user's commands: the acceptance, and the holdout.
+import { describeWorkload } from '../../../shared/check/commands.ts';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { formatDuration } from '../../../shared/duration.ts';
@@ -69,7 +70,9 @@ async function runWithEvidence(
     result,
     authority: isModels ? 'model' : (goal.author ?? 'user'),
     criteria: round ? resultOf(run.entries, round).criteria : [],
-    basis: isModels ? ` It was handed a measurement that the model defined, of: ${round.check.run}` : '',
+    basis: isModels
+      ? ` It was handed a measurement that the model defined, of: ${describeWorkload(round.check)}`
+      : '',
   };
 }
 

@@ -1,7 +1,9 @@
 // Places a goal's seals, enforces them, and records each breach in the run's log.
 import { statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { judgingCommandsOf } from '../../../shared/check/commands.ts';
 import { Exit, MossError } from '../../../shared/error.ts';
+import { LOCAL } from '../../device/registry/device.ts';
 import { entriesOf } from '../../ledger/events.ts';
 import { resumeCommand } from '../../ledger/fold.ts';
 import type { RunRecord } from '../../ledger/record.ts';
@@ -20,13 +22,12 @@ export function sealRequestOf(workspace: string, goal: Goal): SealRequest {
   const { accept, holdout, check, protect = [], unprotect = [] } = goal;
   const commands: SealRequest['commands'] = [];
   if (accept !== undefined) commands.push({ command: accept, cwd: workspace, why: 'acceptance script' });
-  if (check?.probe && check.deploy !== undefined) {
-    const isFile = statSync(check.deploy, { throwIfNoEntry: false })?.isFile();
-    commands.push({
-      command: check.probe.run,
-      cwd: isFile ? dirname(check.deploy) : check.deploy,
-      why: 'probe',
-    });
+  // Without `deploy`, only this machine runs the workspace's own scripts.
+  if (check && (check.deploy !== undefined || goal.devices?.includes(LOCAL))) {
+    const { deploy = check.dir } = check;
+    const cwd = statSync(deploy, { throwIfNoEntry: false })?.isFile() ? dirname(deploy) : deploy;
+    for (const { key, run } of judgingCommandsOf(check))
+      commands.push({ command: run, cwd, why: key === 'probe' ? key : `${key} command` });
   }
   if (holdout !== undefined) commands.push({ command: holdout, cwd: workspace, why: 'holdout' });
   const checkFiles = check?.file === undefined ? [] : [check.file];

@@ -3,6 +3,8 @@ import type { Part } from './part.ts';
 export type SealReason =
   | 'check file'
   | 'probe'
+  | `${'before' | 'ready' | 'after'} command`
+  | 'reference data'
   | 'acceptance script'
   | 'test'
   | 'runner configuration'

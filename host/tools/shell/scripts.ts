@@ -1,6 +1,7 @@
 // Gathers the script files that a command would run, so that policy can judge what is in them.
 import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs';
 import type { Check } from '../../../shared/check/check.ts';
+import { commandsAfterBuild } from '../../../shared/check/commands.ts';
 import { MossError } from '../../../shared/error.ts';
 import { decodeText, shellWord } from '../../../shared/text.ts';
 import type { Scripts } from '../../policy/effect.ts';
@@ -34,7 +35,8 @@ export async function readHostScript(path: string): Promise<Uint8Array | undefin
 }
 
 /** Each command that a check starts on a board, after what is set and sourced for it. */
-export function commandsOf({ env, source, overlay, build, run, probe }: Check): string[] {
+export function commandsOf(check: Check): string[] {
+  const { env, source, overlay, build } = check;
   const sourcing = (paths: string[]): string[] =>
     paths.map(
       (path) =>
@@ -45,7 +47,7 @@ export function commandsOf({ env, source, overlay, build, run, probe }: Check): 
     ...sourcing(source),
   ];
   const built = [...first, ...sourcing(overlay)];
-  const lines = [build && [...first, build], [...built, run], probe && [...built, probe.run]];
+  const lines = [build && [...first, build], ...commandsAfterBuild(check).map((run) => [...built, run])];
   return lines.flatMap((each) => (each ? [each.join('\n')] : []));
 }
 

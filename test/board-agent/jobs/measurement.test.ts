@@ -63,8 +63,8 @@ describe('a measurement on a board', () => {
   });
 
   it('tries a probe again that exits before what it observes is up', async () => {
-    const probe = { command: `[ -e master ] || { touch master; exit 1; }; ${FRAMES}` };
-    const plan = { probe, awaits: ['PROBE'], startupMs: 15_000, durationMs: 100 };
+    const probes = [{ command: `[ -e master ] || { touch master; exit 1; }; ${FRAMES}` }];
+    const plan = { probes, awaits: ['PROBE'], startupMs: 15_000, durationMs: 100 };
     const job = await measure(board, 'sleep 100', plan);
     expect(job.end.kind).to.equal('COMPLETED');
     expect(job.of('note').map(({ text }) => text)).to.include(
@@ -78,12 +78,16 @@ describe('a measurement on a board', () => {
       command: `${lies}; sleep 0.1; echo rate 9 >&2`,
       parser: { metrics: { rate: 'rate (\\d+)' } },
     };
-    const job = await measure(board, `${lies}; sleep 100`, { probe, awaits: ['PROBE'], durationMs: 1 });
+    const job = await measure(board, `${lies}; sleep 100`, {
+      probes: [probe],
+      awaits: ['PROBE'],
+      durationMs: 1,
+    });
     expect(job.of('interval')[0].startMs).to.equal(job.samples('frame', 'probe')[0].timeMs);
     for (const metric of ['temp', 'cpu', 'CPU', 'job_rss']) {
       expect(job.samples(metric).filter(({ source }) => source !== 'board')).to.deep.equal([]);
     }
-    const broken = { probe: { command: 'exit 127' }, awaits: ['PROBE'] };
+    const broken = { probes: [{ command: 'exit 127' }], awaits: ['PROBE'] };
     const id = await startMeasuring(board, FRAMES, broken);
     const onEvents = (events) => events.some(({ type }) => type === 'probe_exited') && stopJob(board, id);
     const unseen = await collect(board, id, { onEvents });

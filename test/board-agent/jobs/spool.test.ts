@@ -154,7 +154,10 @@ describe('cutting output into lines', () => {
     fc.assert(
       fc.property(text, fc.integer({ min: 1, max: 9 }), (whole, size) => {
         const [splitter, log] = [new LineSplitter(), new JobLog()];
-        const parsed = [...cut(whole, size).flatMap((data) => splitter.push(data)), ...splitter.end()];
+        const parsed = [
+          ...cut(whole, size).flatMap((data) => splitter.push(data)),
+          ...splitter.push(Buffer.from('\n')),
+        ];
         expect(parsed).to.deep.equal(whole.split(/[\r\n]/).filter(Boolean));
         const shown = cut(`${whole}.`, size).flatMap((data) => log.add({ type: 'output', data } as any));
         expect([...shown, ...log.end()].map((line) => line.text)).to.deep.equal(

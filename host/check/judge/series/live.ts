@@ -44,7 +44,7 @@ export function liveFigures(rules: Rules, timeline: Timeline): LiveFigure[] {
   const recently = { startMs: nowMs - Math.max(RECENT_MS, windowMs), endMs: nowMs };
   const figures = new Map<string, LiveFigure>();
   for (const { metric, series, operator } of rules.criteria) {
-    const supply = supplyOf(rules, metric);
+    const supply = supplyOf(rules, metric, series);
     const sign = operator.startsWith('>') ? 1 : -1;
     const [worst] = selectSeries(timeline, { metric, series }, supply, nowMs)
       .filter(

@@ -1,6 +1,6 @@
 // Each series has its own period: in one launch a detector reports every second, and a codec every five.
 import { FPS, FRAME, Mark } from '../../../../shared/parsers/format.ts';
-import type { Supply } from '../../definition/criteria.ts';
+import { type Supply, supplyOfSeries } from '../../definition/criteria.ts';
 import type { CriterionScope } from '../figure.ts';
 import type { Series, Timeline } from './series.ts';
 
@@ -24,7 +24,8 @@ function firstGaps({ times }: Series, untilMs: number): number[] {
   return first.slice(1).map((time, index) => time - (first[index] ?? 0));
 }
 
-export function paceOf(timeline: Timeline, series: Series, supply: Supply, untilMs: number): Pace {
+export function paceOf(timeline: Timeline, series: Series, shared: Supply, untilMs: number): Pace {
+  const supply = supplyOfSeries(shared, series.name);
   const sibling = (metric: string): Series | undefined =>
     timeline.of(series.source, metric).find(({ name }) => name === series.name);
   const timerMs = sibling(Mark.timer)?.values[0];

@@ -23,6 +23,8 @@ export class Timeline {
     workload: new Map(),
     probe: new Map(),
     board: new Map(),
+    after: new Map(),
+    results: new Map(),
   };
   #latestMs = 0;
 

@@ -14,9 +14,9 @@ interface Flags {
   timestamps?: boolean;
 }
 
-function format({ timeMs, origin, text }: LogLine, { timestamps }: Flags): string {
+function format({ timeMs, origin, name = origin, text }: LogLine, { timestamps }: Flags): string {
   const time = timestamps ? `${(timeMs / 1000).toFixed(3).padStart(9)}  ` : '';
-  return `${time}${origin === 'workload' ? '' : `[${origin}] `}${maskSecrets(harmless(text))}\n`;
+  return `${time}${name === 'workload' ? '' : `[${name}] `}${maskSecrets(harmless(text))}\n`;
 }
 
 async function showLog(device: string, job: string, flags: Flags): Promise<void> {

@@ -1,0 +1,137 @@
+// The steps around a measured workload: `before`, `ready`, `after` and `results`.
+import { once } from 'node:events';
+import { setTimeout } from 'node:timers/promises';
+import { formatDuration } from '../../shared/duration.ts';
+import { messageOf } from '../../shared/error.ts';
+import type { Measurement__Output } from '../../shared/generated/moss/board/v1/Measurement.ts';
+import { Mark, packRemark } from '../../shared/parsers/format.ts';
+import { Alarm } from './alarm.ts';
+import type { Child, ExitStatus } from './child.ts';
+import { describeExit, type Outcome } from './end.ts';
+import { DEFAULT_GRACE_MS } from './family.ts';
+import type { Measurement } from './measurement.ts';
+import { CANNOT_RUN } from './probe.ts';
+import type { Recorder } from './recorder.ts';
+import { ResultFile } from './result-file.ts';
+import { cwdOf, type Spec } from './shell.ts';
+
+const READY_RETRY_MS = 250;
+
+type Step = 'BEFORE' | 'READY' | 'AFTER';
+
+interface StepHost {
+  recorder: Recorder;
+  measurement: Measurement;
+  start: (step: Step, command: string) => Promise<Child>;
+  /** Stops what is left of a command, and takes the last of its output. */
+  dismiss: (child: Child, graceMs: number) => Promise<void>;
+  conclude: (outcome: Outcome) => void;
+  concluded: Promise<undefined>;
+  /** The job was stopped, or has failed. */
+  interruption: AbortSignal;
+}
+
+const howItEnded = (status: ExitStatus): string =>
+  `${describeExit(status)}. ${status.failedLine ?? ''}`.trim();
+
+export class Steps {
+  readonly #spec: Spec;
+  readonly #plan: Measurement__Output;
+  readonly #host: StepHost;
+  #results: ResultFile | undefined;
+
+  constructor(spec: Spec, plan: Measurement__Output, host: StepHost) {
+    this.#spec = spec;
+    this.#plan = plan;
+    this.#host = host;
+  }
+
+  async before(): Promise<void> {
+    const { before, results } = this.#plan;
+    const problem = before && (await this.#runTask('BEFORE', before, this.#host.concluded));
+    if (problem) this.#host.conclude({ kind: 'START_FAILED', reason: problem });
+    // Only now, since what `before` writes is no result either.
+    if (results) this.#results = new ResultFile(results, cwdOf(this.#spec));
+  }
+
+  /** The workload has started at `timeMs`. This resolves when it is ready, or the job is concluded. */
+  async startClock(timeMs: number): Promise<void> {
+    const { measurement, recorder, concluded, conclude } = this.#host;
+    const { ready, startupMs } = this.#plan;
+    if (!ready) return measurement.startClock(timeMs);
+    const giveUp = (problem: string): void => conclude({ kind: 'START_FAILED', reason: problem });
+    let lastTry = 'It had not ended yet.';
+    const deadline = new Alarm(() => recorder.now());
+    const late = `The ready command did not pass within ${formatDuration(startupMs)} (startup:).`;
+    if (startupMs > 0) deadline.set(timeMs + startupMs, () => giveUp(`${late} ${lastTry}`));
+    try {
+      do {
+        const status = await this.#run('READY', ready, concluded, 0);
+        if (!status) return;
+        if (status.exitCode === 0) {
+          this.#mark('ready');
+          return measurement.startClock(recorder.now());
+        }
+        if (CANNOT_RUN.has(status.exitCode))
+          return giveUp(`The ready command cannot be run: it ${howItEnded(status)}`);
+        lastTry = `Its last try ${howItEnded(status)}`;
+      } while (await Promise.race([concluded, setTimeout(READY_RETRY_MS, true)]));
+    } finally {
+      deadline.clear();
+    }
+  }
+
+  /** A step that is cut short leaves no mark, and without its mark nothing passes. */
+  async after(): Promise<void> {
+    const { interruption, recorder, measurement } = this.#host;
+    if (interruption.aborted) return;
+    if (this.#plan.after) {
+      const interrupted = once(interruption, 'abort').then(() => undefined);
+      const problem = await this.#runTask('AFTER', this.#plan.after, interrupted).catch(messageOf);
+      if (interruption.aborted) return;
+      measurement.readLastLines({ origin: 'AFTER', name: '' }, recorder.now());
+      this.#mark('after', problem);
+      if (problem) return;
+    }
+    if (!this.#results) return;
+    const { readings, problem } = this.#results.read();
+    const timeMs = recorder.now();
+    for (const reading of readings) recorder.sample('RESULTS', reading, timeMs);
+    this.#mark('results', problem);
+  }
+
+  /** Gives what went wrong, if anything did. */
+  async #runTask(step: Step, command: string, cutShort: Promise<undefined>): Promise<string | undefined> {
+    const { buildTimeoutMs, graceMs } = this.#spec;
+    const deadline = new Alarm(() => this.#host.recorder.now());
+    const overdue = new Promise<undefined>((resolve) => {
+      if (buildTimeoutMs > 0)
+        deadline.set(this.#host.recorder.now() + buildTimeoutMs, () => resolve(undefined));
+    });
+    const until = Promise.race([cutShort, overdue]);
+    const status = await this.#run(step, command, until, graceMs || DEFAULT_GRACE_MS).finally(() =>
+      deadline.clear(),
+    );
+    const who = `The ${step.toLowerCase()} command`;
+    if (!status) return `${who} had not ended after ${formatDuration(buildTimeoutMs)} (buildTimeout:).`;
+    return status.exitCode === 0 ? undefined : `${who} ${howItEnded(status)}`;
+  }
+
+  async #run(
+    step: Step,
+    command: string,
+    until: Promise<undefined>,
+    graceMs: number,
+  ): Promise<ExitStatus | undefined> {
+    const child = await this.#host.start(step, command);
+    const status = await Promise.race([until, child.exited]);
+    await this.#host.dismiss(child, graceMs);
+    return status;
+  }
+
+  #mark(step: string, problem = ''): void {
+    const { recorder } = this.#host;
+    const series = packRemark({ metric: step, series: '', text: problem });
+    recorder.sample('BOARD', { metric: Mark.step, series, value: 1 }, recorder.now());
+  }
+}

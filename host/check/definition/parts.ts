@@ -1,0 +1,44 @@
+// The rules for a check's several commands: which keys go together, and what they may be called.
+import { type Check, CheckError, SMALLEST } from '../../../shared/check/check.ts';
+import { probesOf, processesOf } from '../../../shared/check/commands.ts';
+import { FRAME } from '../../../shared/parsers/format.ts';
+import { BOARD_METRICS, METRIC_NAME } from '../../../shared/parsers/metrics.ts';
+import { quantityOf } from '../../../shared/parsers/quantity.ts';
+
+const WORKLOAD_KEYS = ['processes', 'run'] as const;
+
+export function requireOneWorkload(check: Pick<Check, (typeof WORKLOAD_KEYS)[number]>): void {
+  const [first, second] = WORKLOAD_KEYS.filter((key) => check[key] !== undefined);
+  if (first === undefined) throw new CheckError(['run'], '"run" is missing.', SMALLEST);
+  if (second === undefined) return;
+  throw new CheckError(
+    [second],
+    `"${second}" cannot stand beside "${first}": each says what is measured.`,
+    first === 'processes' ? 'Give that command a name under "processes".' : 'Keep one of them.',
+  );
+}
+
+/** Criteria ignore letter case, so names that differ only in it would be one series. */
+export function requireDistinctNames(check: Check): void {
+  const names = [...processesOf(check), ...probesOf(check)].map(({ name }) =>
+    name.normalize('NFKC').toLowerCase(),
+  );
+  const twice = names.find((name, index) => names.indexOf(name) < index);
+  if (twice === undefined) return;
+  const key = check.processes ? 'processes' : 'probe';
+  throw new CheckError([key], `Two processes or probes are called "${twice}".`, 'Rename one of them.');
+}
+
+export function validateResults({ results }: Check): void {
+  const seen = new Set<string>();
+  for (const [written, { unit }] of Object.entries(results?.metrics ?? {})) {
+    const [name, path] = [written.toLowerCase(), ['results', 'metrics', written]];
+    if (!METRIC_NAME.test(name) || name === FRAME || BOARD_METRICS.has(name) || seen.has(name)) {
+      const next = "Use letters, digits and _, and no name twice or of the board's own metrics.";
+      throw new CheckError(path, `"${written}" cannot name a result.`, next);
+    }
+    seen.add(name);
+    if (unit !== undefined && Number.isNaN(quantityOf(name, `1 ${unit}`)))
+      throw new CheckError(path, `${name} cannot be in ${unit}.`, 'Correct the unit, or remove it.');
+  }
+}

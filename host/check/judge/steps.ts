@@ -1,0 +1,69 @@
+// What the steps around a workload say to a verdict: `ready`, `forbid`, `after` and `results`.
+import { Mark, unpackRemark } from '../../../shared/parsers/format.ts';
+import { harmless } from '../../../shared/text.ts';
+import { isLate, type Rules, type Supply } from '../definition/criteria.ts';
+import type { Finding } from './finding.ts';
+import type { JudgeInput } from './input.ts';
+import type { Timeline } from './series/series.ts';
+
+const RANK = { pass: 0, inconclusive: 1, fail: 2 } as const;
+
+/** Empty if the step went well, and undefined if it never came to its end. */
+export function problemOfStep(timeline: Timeline, step: 'ready' | 'after' | 'results'): string | undefined {
+  const marks = timeline.of('board', Mark.step).map(({ name }) => unpackRemark(name));
+  const text = marks.find(({ metric }) => metric === step)?.text;
+  return text && harmless(text);
+}
+
+/** Lines after `untilMs` do not count: Python answers the SIGINT that stops it with a traceback. */
+export function forbiddenLine(timeline: Timeline, untilMs = Infinity): string | undefined {
+  const [first] = (['workload', 'probe', 'after'] as const)
+    .flatMap((source) => timeline.of(source, Mark.forbidden))
+    .filter(({ source, times: [atMs = 0] }) => atMs <= untilMs || source === 'after')
+    .sort((a, b) => (a.times[0] ?? 0) - (b.times[0] ?? 0));
+  if (!first) return undefined;
+  const { metric: pattern, series, text } = unpackRemark(first.name);
+  const kind =
+    first.source === 'workload' && series ? 'process' : first.source.replace('after', 'after command');
+  return `The ${kind}${series && ` ${series}`} printed a line that is forbidden (forbid: '${harmless(pattern)}'): "${harmless(text.trim())}".`;
+}
+
+export function neverReady({ rules, timeline }: JudgeInput): boolean {
+  return rules.hasReady === true && problemOfStep(timeline, 'ready') === undefined;
+}
+
+/** Why `after` and `results` stand in the way of a PASS, if they do. */
+function objectionOf(rules: Rules, timeline: Timeline): Finding | undefined {
+  const [after, results] = [problemOfStep(timeline, 'after'), problemOfStep(timeline, 'results')];
+  if (after) return { result: 'fail', observed: null, reason: after };
+  if (results) return { result: 'inconclusive', observed: null, reason: results };
+  const isCutShort = (rules.after && after === undefined) || (rules.results && results === undefined);
+  if (!isCutShort) return undefined;
+  const step =
+    rules.after && after === undefined ? 'the after command had ended' : 'the result file was read';
+  return { result: 'inconclusive', observed: null, reason: `The measurement was stopped before ${step}.` };
+}
+
+/** The objection falls on the criteria that those steps could supply, or on all if there are none. */
+export function withObjection<Found extends Finding & { supply: Supply }>(
+  { rules, timeline }: JudgeInput,
+  findings: Found[],
+): Found[] {
+  const objection = objectionOf(rules, timeline);
+  if (!objection) return findings;
+  const dependsOnIt = ({ supply }: Found): boolean => isLate(supply.source) || supply.mayBeLate === true;
+  const isForAll = !findings.some(dependsOnIt);
+  return findings.map((found) => {
+    const stands = found.result === 'fail' && found.observed !== null;
+    if (stands || RANK[found.result] > RANK[objection.result] || !(isForAll || dependsOnIt(found)))
+      return found;
+    return { ...found, ...objection, isSilent: false };
+  });
+}
+
+/** Whether a step, or a forbidden line, keeps the measurement from passing whatever its figures are. */
+export function isSpoilt({ rules, timeline, ending }: JudgeInput): boolean {
+  const isForbidden =
+    forbiddenLine(timeline, ending.kind === 'exited' ? Infinity : ending.atMs) !== undefined;
+  return isForbidden || objectionOf(rules, timeline) !== undefined;
+}
