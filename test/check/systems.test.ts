@@ -57,7 +57,7 @@ describe('a check of a whole system', () => {
       const log = evidenceOf(user).text('output.log');
       for (const line of [/camera +reset/, /detector +took 7 ms/, /far +heard 4/, /planner +Traceback/])
         expect(log).to.match(line);
-      expect(await user.moss(['runs', 'verify', record.id])).to.include({ code: 0 });
+      expect(await user.moss(['runs', 'verify'])).to.include({ code: 0 });
     },
     async 'fails when one process ends early, even with status 0, and shows what that one printed'() {
       const processes = { camera: says('MOSS metric q=1'), planner: 'echo no map; sleep 0.3' };
@@ -129,7 +129,7 @@ describe('results beside speed', () => {
       expect(
         record.criteria.map(({ source, observed, result }) => `${source} ${observed} ${result}`),
       ).to.deep.equal(['workload 9 fail', 'results 0.4 fail', 'after 0.3 pass']);
-      expect(await user.moss(['runs', 'verify', record.id])).to.include({ code: 0 });
+      expect(await user.moss(['runs', 'verify'])).to.include({ code: 0 });
     },
     async 'needs no sample from a workload that is judged only by its score'() {
       const { code, all } = await check({
