@@ -14,7 +14,10 @@ const TIMEOUT_MS = 10 * 60_000;
 
 const ON_THE_WIRE = { workload: 'WORKLOAD', probe: 'PROBE' } as const;
 
-const partOnTheWire = ({ run, ...part }: Part) => ({ ...part, command: run });
+const partOnTheWire = ({ run, ...part }: Part): Omit<Part, 'run'> & { command: string } => ({
+  ...part,
+  command: run,
+});
 
 export function jobFor(check: Check, cwd: string, profile = false): JobSpec {
   const { env, source, build, overlay, capture, parser, graceMs, before, ready, after, forbid, results } =
