@@ -1,7 +1,7 @@
 // Samples a Node process with V8's own profiler. ../reports.ts describes the lines that it writes.
 'use strict';
 
-const PERIOD_US = 5000;
+const PERIOD_US = 10000;
 const FLUSH_MS = 500;
 const SLICE_MS = 50;
 const DEEPEST = 100;
