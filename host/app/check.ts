@@ -5,7 +5,8 @@ import type { ParserSpec } from '../../shared/parsers/parser.ts';
 import { parseCheck } from '../check/definition/check.ts';
 import { loadCheck } from '../check/definition/file.ts';
 import { keepCheckSecrets } from '../check/definition/host-variables.ts';
-import { resumeCheck as collectCheck, runCheck } from '../check/run.ts';
+import type { PlanOptions } from '../check/plan/options.ts';
+import { type CheckOptions, resumeCheck as collectCheck, runCheck } from '../check/run.ts';
 import { type LogSummary, summariseLog } from '../check/saved-log.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import { type BoardChoice, boardsFor } from './boards.ts';
@@ -15,7 +16,7 @@ import { runVerdictHooks } from './verdict-hooks.ts';
 /** A file's path, or the keys of one. Only a program can add parsers of its own. */
 export type CheckSource = string | { keys: object; parser?: ParserSpec; probeParsers?: ParserSpec[] };
 
-export interface CheckInput extends BoardChoice {
+export interface CheckInput extends BoardChoice, PlanOptions {
   workspace: string;
   check: CheckSource;
   failFast?: boolean;
@@ -35,9 +36,18 @@ export function readCheck(source: CheckSource, workspace: string): Check {
 
 /** Deploys, measures and judges. It throws only for bad input: a FAIL or a board out of reach is in the record. */
 export async function check(input: CheckInput, context: Context): Promise<RunRecord> {
+  const defined = readCheck(input.check, input.workspace);
+  return measureCheck(input, defined, await boardsFor(input, defined, context), context);
+}
+
+/** The same, for a check that has been read and boards that have been chosen. */
+export async function measureCheck(
+  input: Omit<CheckInput, 'check'> & Pick<CheckOptions, 'definedBy'>,
+  defined: Check,
+  devices: string[],
+  context: Context,
+): Promise<RunRecord> {
   const { workspace } = input;
-  const defined = readCheck(input.check, workspace);
-  const devices = await boardsFor(input, defined, context);
   const record = await runCheck(workspace, defined, devices, { ...input, ...context });
   return runVerdictHooks(workspace, record, context.warn);
 }

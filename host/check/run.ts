@@ -4,13 +4,15 @@ import { refuse } from '../../shared/error.ts';
 import { whileDetached } from '../ledger/detached.ts';
 import { lastEntry, type Listener } from '../ledger/events.ts';
 import type { Round } from '../ledger/events/check.ts';
+import type { Planned } from '../ledger/events/plan.ts';
 import { resumeCommand } from '../ledger/fold.ts';
 import { cutShort, judged } from '../ledger/outcome.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import { Run } from '../ledger/run.ts';
-import { findRun } from '../ledger/store.ts';
+import { findRun, type StoredRun } from '../ledger/store.ts';
 import { commitOf } from '../workspace/commit.ts';
 import { currentDigest } from './evidence/for-acceptance.ts';
+import { withVariables } from './definition/variables.ts';
 import { longestMsOf } from './measure/job.ts';
 import {
   type RoundControls,
@@ -19,10 +21,15 @@ import {
   measure,
   type MeasureOptions,
 } from './measure/measure.ts';
-import { ownCheck } from './evidence/signature.ts';
+import { originOf, ownCheck } from './evidence/signature.ts';
+import type { PlanOptions } from './plan/options.ts';
 import { progressOf, type RoundResult } from './round.ts';
 
-export type CheckOptions = Omit<MeasureOptions, 'definedBy'> & { listener?: Listener };
+export type CheckOptions = Omit<MeasureOptions, 'definedBy' | 'baseline'> &
+  PlanOptions & { listener?: Listener; definedBy?: Round['definedBy'] };
+
+/** A plain check need not load the statistics. */
+const loadPlans = (): Promise<typeof import('./plan/carry-out.ts')> => import('./plan/carry-out.ts');
 
 export function conclude(run: Run, result: RoundResult, detach = false): RunRecord {
   const { verdict, exitCode, reason, criteria, boards, round } = result;
@@ -46,13 +53,9 @@ export function conclude(run: Run, result: RoundResult, detach = false): RunReco
   });
 }
 
-async function finish(
-  run: Run,
-  work: () => Promise<RoundResult>,
-  controls: RoundControls,
-): Promise<RunRecord> {
+async function finish(run: Run, work: () => Promise<RunRecord>, controls: RoundControls): Promise<RunRecord> {
   try {
-    return conclude(run, await work(), controls.detach === true);
+    return await work();
   } catch (error) {
     return run.end(cutShort(run.record, error, isDeclined(error) ? AbortSignal.abort() : controls.signal));
   }
@@ -61,7 +64,7 @@ async function finish(
 /** With `detach` the record is still `running`, unless a board could not start. */
 export async function runCheck(
   workspace: string,
-  check: Check,
+  written: Check,
   devices: string[],
   options: CheckOptions,
 ): Promise<RunRecord> {
@@ -71,10 +74,64 @@ export async function runCheck(
       'Leave one of them out.',
     );
   }
+  const {
+    definedBy = 'user',
+    set,
+    repeat,
+    sweep,
+    maximize,
+    minimize,
+    baseline,
+    threshold,
+    ...controls
+  } = options;
+  const check = withVariables(written, set);
+  const isPlain = [repeat, sweep, maximize, minimize, baseline, threshold].every((one) => one === undefined);
+  const subject = { workspace, check, devices, profile: options.profile };
+  const plan = isPlain ? undefined : (await import('./plan/plan.ts')).planOf(subject, options);
   const commit = commitOf(workspace, [check.deploy ?? []].flat());
-  const start = { kind: 'check', goal: check.name, authority: 'user', commit } as const;
-  const run = Run.start(workspace, start, options.listener);
-  return finish(run, () => measure(run, check, devices, { ...options, definedBy: 'user' }), options);
+  const start = { kind: 'check', goal: check.name, authority: definedBy, commit } as const;
+  if (!plan) {
+    const run = Run.start(workspace, start, options.listener);
+    const once = async (): Promise<RunRecord> =>
+      conclude(run, await measure(run, check, devices, { ...controls, definedBy }), options.detach);
+    return finish(run, once, controls);
+  }
+  const { carryOut, withBaseline } = await loadPlans();
+  const { canary, concurrency, failFast, clean, profile } = options;
+  const planned = { check, devices, definedBy, canary, concurrency, failFast, clean, profile, plan };
+  return withBaseline(planned, workspace, (old) => {
+    if (plan.kind === 'baseline') plan.notes.push(...(old?.notes ?? []));
+    const run = Run.start(workspace, start, options.listener);
+    async function begin(): Promise<RunRecord> {
+      run.append({ type: 'check_planned', ...planned, origin: await originOf(run.id, planned) });
+      return carryOut(run, planned, old, controls);
+    }
+    return finish(run, begin, controls);
+  });
+}
+
+async function resumePlan(
+  workspace: string,
+  stored: StoredRun,
+  logged: Planned,
+  options: RoundControls & { listener?: Listener },
+): Promise<RunRecord> {
+  const { planResultIn } = await import('./plan/outcome.ts');
+  if (planResultIn(stored)?.isOpen === false) return stored.record;
+  const check = options.collectsOnly ? undefined : await ownCheck(stored.id, logged);
+  if (!check) {
+    refuse(
+      `Run ${stored.id} has rounds to start, and either another user began it or its secrets are not stored.`,
+      'Measure anew with moss check.',
+    );
+  }
+  const planned = { ...logged, check };
+  const { carryOut, withBaseline } = await loadPlans();
+  return withBaseline(planned, workspace, (old) => {
+    const run = Run.resume(workspace, stored.id, options.listener);
+    return finish(run, () => carryOut(run, planned, old, options), options);
+  });
 }
 
 /**
@@ -86,7 +143,10 @@ export async function resumeCheck(
   runId: string,
   options: RoundControls & { listener?: Listener },
 ): Promise<RunRecord> {
-  const { id, entries, record } = findRun(workspace, runId);
+  const stored = findRun(workspace, runId);
+  const { id, entries, record } = stored;
+  const planned = lastEntry(entries, 'check_planned');
+  if (planned) return resumePlan(workspace, stored, planned, options);
   const round = lastEntry(entries, 'round_started');
   if (record.kind !== 'check' || !round) {
     refuse(`Run ${id} holds no check to go on with.`, 'moss check --help');
@@ -97,7 +157,7 @@ export async function resumeCheck(
   });
   if (record.verdict !== null && !isOpen) return record;
   const run = Run.resume(workspace, id, options.listener);
-  async function collect(resumed: Round): Promise<RoundResult> {
+  async function collect(resumed: Round): Promise<RunRecord> {
     const own = await ownCheck(id, resumed);
     const result = await continueRound(
       run,
@@ -114,7 +174,7 @@ export async function resumeCheck(
       const text = 'The files have changed since they were deployed. The verdict is of the build that ran.';
       run.append({ type: 'notice', text });
     }
-    return result;
+    return conclude(run, result, options.detach);
   }
   return finish(run, () => collect(round), options);
 }

@@ -48,6 +48,7 @@ function begin(runId: string, start: EntryOf<'run_started'>): RunRecord {
     figures: [],
     gates: [],
     comparison: [],
+    variants: [],
     profile: null,
     usage: NO_USAGE,
   };
@@ -79,6 +80,8 @@ function changeBy(entry: Entry, record: RunRecord): Partial<RunRecord> {
     }
     case 'comparison_judged':
       return { comparison: entry.rows };
+    case 'plan_judged':
+      return { variants: entry.variants, figures: entry.figures, profile: entry.profile };
     case 'plan_set':
       return { steps: entry.steps };
     case 'step_changed':

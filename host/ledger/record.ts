@@ -86,6 +86,16 @@ export interface ComparedFigure {
   result: 'better' | 'worse' | 'same' | 'unsure';
 }
 
+/** One combination of a sweep's values. */
+export interface Variant {
+  set: Record<string, string>;
+  /** PASS only if every run passed on every board. */
+  verdict: Verdict;
+  /** The figure that picks the best: the mean over the runs, of the worst board. */
+  value: number | null;
+  best: boolean;
+}
+
 /** Something that kept an attempt from passing, or that a reader of its verdict should know. */
 export type Gate = { reason: string } &
   /** A sealed file, the evidence or the run's log was changed. */
@@ -178,6 +188,8 @@ export interface RunRecord {
   gates: Gate[];
   /** From the latest comparison with a baseline. */
   comparison: ComparedFigure[];
+  /** A sweep's. `criteria` and `figures` are then the best variant's, or the nearest miss's. */
+  variants: Variant[];
   /** From each board's latest measurement, the largest first. Null unless that was profiled. */
   profile: ProfiledFunction[] | null;
   /** Set on a workflow. */

@@ -2,7 +2,7 @@ import { maskSecrets } from '../../shared/secrets.ts';
 import { harmless } from '../../shared/text.ts';
 import type { Measured, Report } from './report.ts';
 
-const HEADER = 'run,device,measurement,time_ms,in_interval,source,metric,series,value\r\n';
+const HEADER = 'run,device,measurement,time_ms,in_interval,source,metric,series,value';
 const ROWS_PER_CHUNK = 5000;
 
 /** A spreadsheet runs a cell that begins with one of `= + - @`, unless an apostrophe comes first. */
@@ -11,9 +11,10 @@ function cell(text: string): string {
   return /[",;\t\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 
-function* rowsOf(runId: string, measured: Measured): Generator<string> {
+function* rowsOf(runId: string, measured: Measured, hasSteps: boolean): Generator<string> {
   const { startMs, endMs } = measured.judgement.interval ?? { startMs: Infinity, endMs: 0 };
   const before = `${runId},${cell(measured.device)},${measured.number}`;
+  const after = hasSteps ? `,${cell(measured.step ?? '')}` : '';
   for (const { source, metric, name, times, values } of measured.timeline.all()) {
     const what = `${source},${cell(metric)},${cell(name)}`;
     for (let from = 0; from < times.length; from += ROWS_PER_CHUNK) {
@@ -21,7 +22,7 @@ function* rowsOf(runId: string, measured: Measured): Generator<string> {
         .slice(from, from + ROWS_PER_CHUNK)
         .map(
           (ms, index) =>
-            `${before},${Number(ms.toFixed(3))},${Number(ms >= startMs && ms <= endMs)},${what},${values[from + index]}\r\n`,
+            `${before},${Number(ms.toFixed(3))},${Number(ms >= startMs && ms <= endMs)},${what},${values[from + index]}${after}\r\n`,
         )
         .join('');
     }
@@ -30,8 +31,9 @@ function* rowsOf(runId: string, measured: Measured): Generator<string> {
 
 /** A row a sample, series by series. */
 export function* toCsv(reports: readonly Report[]): Generator<string> {
-  yield HEADER;
+  const hasSteps = reports.some(({ planned }) => planned);
+  yield `${HEADER}${hasSteps ? ',step' : ''}\r\n`;
   for (const report of reports) {
-    for (const measured of report.measurements()) yield* rowsOf(report.record.runId, measured);
+    for (const measured of report.measurements()) yield* rowsOf(report.record.runId, measured, hasSteps);
   }
 }

@@ -7,6 +7,7 @@ import { type Fact, factsOf, formatTime, headlineOf, type Step, stepsOf, titleOf
 import { profileSection } from './flame.ts';
 import { STYLE } from './html-style.ts';
 import { Markup, markup } from './markup.ts';
+import { planSection } from './plan.ts';
 import { plot } from './plot.ts';
 import { type Capture, labelOf, type Measured, type Report } from './report.ts';
 import { cellsOf } from '../view/criteria.ts';
@@ -93,8 +94,15 @@ function* articleOf(report: Report): Generator<Markup> {
   yield markup`<article id="${record.runId}"><h1>${result(headlineOf(record))} ${titleOf(record)}</h1>
 <p>${record.reason}</p>
 ${record.gates.map(({ gate, kind, reason }) => markup`<p class="explanation">${gate}, ${kind}: ${reason}</p>`)}
-${criteriaTable(record.criteria)}`;
-  for (const measured of report.measurements()) yield measurementSection(measured, record);
+${criteriaTable(record.criteria)}
+${report.planned && planSection(report.planned, entries)}`;
+  for (const measured of report.measurements()) {
+    const section = measurementSection(measured, record);
+    // There may be dozens.
+    yield report.planned
+      ? markup`<details><summary>${labelOf(measured)} ${result(measured.judgement.verdict)}</summary>${section}</details>\n`
+      : section;
+  }
   yield markup`<h2>The run</h2>${factList(factsOf(record))}${stepsOf(record, entries).map(stepBlock)}</article>\n`;
 }
 

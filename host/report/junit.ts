@@ -1,5 +1,7 @@
 // INCONCLUSIVE is an error, never a skip: a CI server shows a skipped test as green.
+import { describeChange } from '../check/compare/text.ts';
 import { formatObserved } from '../check/definition/criterion-text.ts';
+import { describeSet } from '../check/plan/variants.ts';
 import type { RunRecord, Verdict } from '../ledger/record.ts';
 import { factsOf, headlineOf, titleOf } from './facts.ts';
 import { type Markup, markup } from './markup.ts';
@@ -12,6 +14,8 @@ interface Case {
   reason: string;
 }
 
+const COMPARED = { better: 'pass', same: 'pass', worse: 'fail', unsure: 'inconclusive' } as const;
+
 function resultOf({ verdict, status, exitCode }: RunRecord): Case['result'] {
   if (verdict === 'fail') return 'fail';
   if (status !== 'completed' || exitCode !== 0) return 'inconclusive';
@@ -23,6 +27,11 @@ function casesOf(record: RunRecord): Case[] {
     const reason = row.reason || `Observed ${formatObserved(row)}.`;
     return { group: row.device, name: row.criterion, result: row.result, reason };
   });
+  for (const row of record.kind === 'check' ? record.comparison : []) {
+    const name = `${row.metric} against the baseline`;
+    const result = COMPARED[row.result];
+    cases.push({ group: row.device, name, result, reason: `${row.result}: ${describeChange(row)}` });
+  }
   // A run can fail with every criterion met: by its acceptance command, a holdout or a broken seal.
   const result = resultOf(record);
   if (cases.some((one) => one.result === result)) return cases;
@@ -55,10 +64,14 @@ function suiteElement(report: Report): Markup {
     measured.judgement.explanation.map((paragraph) => `\n${labelOf(measured)}: ${paragraph}`),
   );
   const gates = record.gates.map(({ gate, kind, reason }) => `\nGate ${gate}, ${kind}: ${reason}`);
+  // A variant that fails is a finding of the sweep, and must not turn the build red.
+  const variants = record.variants.map(
+    ({ set, verdict, value }) => `\n${describeSet(set)}: ${verdict}, ${value ?? '-'}`,
+  );
   return markup`  <testsuite name="${titleOf(record) || record.runId}" ${counts(cases, record.durationMs)} timestamp="${new Date(record.startedAt).toISOString().slice(0, 19)}">
     <properties>
 ${properties}    </properties>
-${cases.map(caseElement)}    <system-out>${headlineOf(record)}: ${record.reason}${gates}${explanation}</system-out>
+${cases.map(caseElement)}    <system-out>${headlineOf(record)}: ${record.reason}${gates}${variants}${explanation}</system-out>
   </testsuite>\n`;
 }
 

@@ -4,6 +4,7 @@ import type { CriterionResult } from '../ledger/record.ts';
 import { type Fact, factsOf, formatTime, headlineOf, stepsOf, titleOf } from './facts.ts';
 import { labelOf, type Measured, type Report } from './report.ts';
 import { criterionSparkline } from '../view/sparkline.ts';
+import { planTable } from '../view/plan.ts';
 import { cellsOf } from '../view/criteria.ts';
 import { PROFILE_COLUMNS, PROFILED, profileRemarks, profileRows } from '../check/profile/text.ts';
 
@@ -73,12 +74,19 @@ function measurementBlocks(measured: Measured): string[] {
 }
 
 function* blocksOf(report: Report): Generator<string> {
-  const { record, entries } = report;
+  const { record, entries, planned } = report;
   yield `# ${headlineOf(record)}: ${inline(titleOf(record))}`;
   yield inline(record.reason);
   yield criteriaTable(record.criteria);
+  if (planned) {
+    const { title, header, rows } = planTable(planned, entries);
+    yield* [`## ${inline(title)}`, table(header.map(inline), rows), ...planned.remarks.map(inline)];
+  }
   yield list(factsOf(record));
-  for (const measured of report.measurements()) yield* measurementBlocks(measured);
+  // Of a plan's many rounds only one is told in full, so that the text fits in a pull request.
+  for (const measured of report.measurements()) {
+    if (!planned || measured.step === planned.shown?.round.step?.label) yield* measurementBlocks(measured);
+  }
   const steps = stepsOf(record, entries);
   if (steps.length > 0) yield '## What happened';
   for (const { offsetMs, title, text } of steps)

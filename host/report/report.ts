@@ -1,5 +1,6 @@
 import type { JudgeInput } from '../check/judge/input.ts';
 import type { Judgement } from '../check/judge/judge.ts';
+import type { PlanResult } from '../check/plan/outcome.ts';
 import type { Entry } from '../ledger/events.ts';
 import type { ProfileSummary } from '../ledger/events/check.ts';
 import type { RunRecord } from '../ledger/record.ts';
@@ -20,6 +21,8 @@ export interface Capture {
 export interface Measured extends JudgeInput {
   /** Counts this board's measurements in the run, from 1. */
   number: number;
+  /** Its place in a repeat, a sweep or a comparison, such as `RES=320, run 2 of 3`. */
+  step?: string;
   judgement: Judgement;
   /** What must be equal for two measurements to compare fairly. */
   conditions: Fact[];
@@ -35,10 +38,13 @@ export interface Measured extends JudgeInput {
 export interface Report {
   record: RunRecord;
   entries: readonly Entry[];
+  /** Set for a repeat, a sweep or a comparison that has its verdict. */
+  planned?: PlanResult;
   /** Oldest first. Each is read from disk when its turn comes, since one may hold hours of samples. */
   measurements(): Iterable<Measured>;
 }
 
-export function labelOf({ device, number }: Measured): string {
+export function labelOf({ device, number, step }: Measured): string {
+  if (step !== undefined) return `${device}, ${step}`;
   return number === 1 ? device : `${device}, measurement ${number}`;
 }

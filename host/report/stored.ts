@@ -9,6 +9,7 @@ import { formatBytes } from '../../shared/size.ts';
 import { plural } from '../../shared/text.ts';
 import { FILES, judgeMeasurement, type Measurement, readMeasurement } from '../check/evidence/evidence.ts';
 import { changedFiles } from '../ledger/files.ts';
+import { planResultIn } from '../check/plan/outcome.ts';
 import { entriesOf, type EntryOf } from '../ledger/events.ts';
 import type { StoredRun } from '../ledger/store.ts';
 import { type Fact, factsFrom } from './facts.ts';
@@ -81,6 +82,7 @@ export async function reportOf({ id, dir, ...stored }: StoredRun): Promise<Repor
   // Masked before any format escapes or cuts the text, which would hide a secret from the mask.
   for (const { check } of entriesOf(stored.entries, 'round_started')) keepSecretsOf(check);
   const { entries, record } = maskedCopy(stored);
+  const rounds = entriesOf(entries, 'round_started');
   const judged = entriesOf(entries, 'measurement_judged');
   const [problem] = await changedFiles(
     dir,
@@ -94,12 +96,14 @@ export async function reportOf({ id, dir, ...stored }: StoredRun): Promise<Repor
   return {
     record,
     entries,
+    planned: planResultIn({ dir, entries, record }),
     *measurements() {
       const counts = new Map<string, number>();
       for (const entry of judged) {
         const number = (counts.get(entry.device) ?? 0) + 1;
         counts.set(entry.device, number);
-        yield read(dir, entry, number);
+        const step = rounds.find(({ round }) => round === entry.round)?.step?.label;
+        yield { ...read(dir, entry, number), step };
       }
     },
   };

@@ -1,6 +1,8 @@
 // A check as a run of its own. It needs no model.
 import * as z from 'zod';
 import * as app from '../app/check.ts';
+import type { PlanOptions } from '../check/plan/options.ts';
+import { PLAN_OPTIONS } from '../app/plan-options.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import type { BoardOptions } from './boards.ts';
 import { type CheckDefinition, checkSource } from './check-definition.ts';
@@ -14,7 +16,7 @@ export interface ResumeCheckOptions extends RunOptions, Pick<BoardOptions, 'prom
   onWarning?: (text: string) => void;
 }
 
-export interface CheckOptions extends ResumeCheckOptions, BoardOptions {
+export interface CheckOptions extends ResumeCheckOptions, BoardOptions, PlanOptions {
   /** Stop as soon as a bound is broken beyond recovery. */
   failFast?: boolean;
   /** Remove what earlier builds left on the board. */
@@ -31,7 +33,7 @@ const COMMON = { ...RUN_OPTIONS, prompt, workspace: z.string(), onWarning: callb
 export function check(definition: string | CheckDefinition, options: CheckOptions = {}): Running<RunRecord> {
   return running(options, async (context) => {
     const flags = { failFast: z.boolean(), clean: z.boolean(), detach: z.boolean(), profile: z.boolean() };
-    validateOptions('check()', { ...COMMON, ...BOARD_OPTIONS, ...flags }, options);
+    validateOptions('check()', { ...COMMON, ...BOARD_OPTIONS, ...PLAN_OPTIONS, ...flags }, options);
     const workspace = workspaceAt(options.workspace);
     const input = { ...options, workspace, check: checkSource(definition, workspace) };
     return app.check(input, context);

@@ -9,7 +9,7 @@ import type { GoalFrontEnd } from '../app/commands/front-end.ts';
 import { readRun } from '../app/runs/read.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import type { StoredRun } from '../ledger/store.ts';
-import { furtherReasons } from '../view/check.ts';
+import { furtherReasons, planLines } from '../view/check.ts';
 import { formatClosing } from '../view/run.ts';
 import { printedView, showCommand } from './cli.ts';
 import { nextAfter } from './last-run.ts';
@@ -39,7 +39,9 @@ export function parseFlags(command: Command, words: string[], usage: string): Co
 function groundsView(run: StoredRun): Block {
   const { record } = run;
   const why = stack(...furtherReasons(run).map((text) => paragraph(text, 'dim')));
+  const table = stack(...planLines(run).map((line) => paragraph(line)));
   return (width, isOpen) => [
+    ...table(width, isOpen),
     ...(record.kind === 'check' ? criteriaView(record.criteria)(width, isOpen) : []),
     ...fold(why(width, isOpen), isOpen ? Infinity : EXPLAINED_LINES),
   ];

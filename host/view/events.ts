@@ -70,9 +70,10 @@ export function describe(event: Entry | LiveEvent): Description {
       };
     }
     case 'round_started':
-      return event.step?.of === 'untouched'
+      if (!event.step) return {};
+      return event.step.of === 'untouched'
         ? { line: 'baseline', goalNote: ['▸ Measuring the untouched build', 'bold'] }
-        : {};
+        : inTimelineAndTree(event.step.label);
     case 'measurement_started':
       return inTimelineAndTree(`measuring on ${event.device}`);
     case 'measurement_judged':
@@ -161,6 +162,7 @@ export function describe(event: Entry | LiveEvent): Description {
     }
     // Bookkeeping, and live state that each screen draws in its own way.
     case 'approval_requested':
+    case 'check_planned':
     case 'checkpoint':
     case 'checks_found':
     case 'child_enrolled':
@@ -172,6 +174,7 @@ export function describe(event: Entry | LiveEvent): Description {
     case 'measurement_abandoned':
     case 'measurement_prepared':
     case 'measuring':
+    case 'plan_judged':
     case 'plan_set':
     case 'progress':
     case 'provider_judged':

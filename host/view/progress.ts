@@ -44,7 +44,11 @@ export function advance(progress: Progress, entry: Entry): Progress {
     case 'round_started':
       return progress.phase
         ? progress
-        : { ...progress, title: entry.check.name, criteria: entry.check.expect };
+        : {
+            ...progress,
+            title: [entry.check.name, entry.step?.label ?? []].flat().join(': '),
+            criteria: entry.check.expect,
+          };
     case 'phase':
       return {
         ...progress,

@@ -8,6 +8,7 @@ import { lastEntry } from '../ledger/events.ts';
 import type { RunRecord, StepRecord, StepState } from '../ledger/record.ts';
 import type { StoredRun } from '../ledger/store.ts';
 import { HOLDOUT_FILE } from '../goal/terms.ts';
+import { formatPlanned } from './check.ts';
 import { paint, type Style } from './colour.ts';
 import { formatCriteria, formatRound, formatVerdict } from './verdict.ts';
 import { oneLine } from './line.ts';
@@ -46,7 +47,10 @@ const tailOf = (output: string): string =>
   );
 
 /** The last attempt's table, and the output of a command that failed. */
-function groundsOf({ dir, entries, record }: StoredRun): string[] {
+function groundsOf(run: StoredRun): string[] {
+  const { dir, entries, record } = run;
+  const planned = formatPlanned(run);
+  if (planned !== undefined) return [planned];
   if (record.steps) return record.criteria.length > 0 ? [formatCriteria(record.criteria)] : [];
   const start = entries.findLastIndex((entry) => entry.type === 'phase' && entry.phase === 'verifying');
   const end = entries.findLastIndex(({ type }) => type === 'attempt_judged');

@@ -8,7 +8,7 @@ export const LONGEST_MS = 7 * 86_400_000;
 const FORMAT = 1;
 const MOST_ITEMS = 100;
 const MOST_PARTS = 16;
-const VARIABLE = /^[A-Za-z_]\w*$/;
+export const VARIABLE = /^[A-Za-z_]\w*$/;
 
 /** `maxGap`, `max_gap` and `Max Gap` are one key. */
 export function plainKey(key: string): string {

@@ -26,13 +26,13 @@ function program(user, code) {
   });
 }
 
-async function served(user, flags, name) {
+async function served(user, flags, name, input = {}) {
   const client = new Client({ name: 'test', version: '1' });
   const args = [MOSS, 'mcp', 'serve', '--device', 'local', ...flags];
   await client.connect(
     new StdioClientTransport({ command: process.execPath, args, env: user.env, cwd: user.workspace }),
   );
-  return client.callTool({ name, arguments: {} }).finally(() => client.close());
+  return client.callTool({ name, arguments: input }).finally(() => client.close());
 }
 
 function hookedUser() {
@@ -60,6 +60,24 @@ describe('every front end', function () {
       const user = hookedUser();
       await check(user);
       expectOneVerdictHook(user);
+    });
+  }
+
+  const sweep = { sweep: { D: [1, 0] }, minimize: 'depth' };
+  for (const [name, [check, authority]] of Object.entries({
+    terminal: [(user) => typed(user, '/check d.yaml --device local --sweep D=1,0 --minimize depth'), 'user'],
+    SDK: [
+      (user) => program(user, `await moss.check('d.yaml', ${JSON.stringify({ device: 'local', ...sweep })})`),
+      'user',
+    ],
+    // The client chose the variables, so the check is no longer the user's.
+    'MCP server': [(user) => served(user, ['--check', 'd.yaml'], 'device_measure', sweep), 'model'],
+  })) {
+    it(`sweeps: ${name}`, async () => {
+      const user = newUser({ 'd.yaml': 'run: echo MOSS metric depth=$D\nexpect: [depth < 2]\n' });
+      await check(user);
+      expect(latest(user, 'check')).to.include({ verdict: 'pass', authority });
+      expect(latest(user, 'check').variants[1]).to.deep.include({ set: { D: '0' }, best: true });
     });
   }
 

@@ -1,11 +1,13 @@
 // `moss check` and /check.
 import type { Command } from 'commander';
 import { refuse } from '../../../shared/error.ts';
+import type { PlanOptions } from '../../check/plan/options.ts';
 import { findRun } from '../../ledger/store.ts';
 import { check, type CheckSource } from '../check.ts';
 import { addBoardFlags, type BoardFlags, boardChoice } from './board-flags.ts';
 import { repeated } from './flags.ts';
 import type { CheckFrontEnd } from './front-end.ts';
+import { addPlanFlags, planChoice } from './plan-flags.ts';
 
 /** The flags that stand for the check file's keys of the same names. */
 const INLINE = [
@@ -24,7 +26,8 @@ const INLINE = [
 ] as const;
 const REPORTS = ['html', 'junit'] as const;
 
-export interface CheckFlags extends BoardFlags, Partial<Record<(typeof INLINE)[number], string | string[]>> {
+export interface CheckFlags
+  extends BoardFlags, PlanOptions, Partial<Record<(typeof INLINE)[number], string | string[]>> {
   run?: string;
   parser?: string;
   frame?: string;
@@ -39,7 +42,8 @@ export interface CheckFlags extends BoardFlags, Partial<Record<(typeof INLINE)[n
 }
 
 export function addCheckFlags(command: Command): Command {
-  return addBoardFlags(command.optionsGroup('Boards:'))
+  addBoardFlags(command.optionsGroup('Boards:'));
+  return addPlanFlags(command.optionsGroup('Repeats, sweeps and baselines:'))
     .optionsGroup('A check without a file:')
     .option('--run <command>', 'the workload')
     .option('--expect <criterion...>', 'such as "fps >= 30 within 2% for 60s"')
@@ -92,7 +96,7 @@ export async function checkCommand(
       : undefined;
   const boards = { ...boardChoice(flags), defaultDevice, onLocalFallback };
   const input = { workspace, check: sourceFrom(file, flags), ...boards, detach, failFast, clean, profile };
-  const record = await check(input, front.watch('check'));
+  const record = await check({ ...input, ...planChoice(flags) }, front.watch('check'));
   front.conclude(record);
   for (const format of REPORTS) {
     const path = flags[format];

@@ -19,6 +19,12 @@ export function positiveNumber(text: string): number {
   throw new InvalidArgumentError('It must be a number above 0.');
 }
 
+export function percentage(text: string): number {
+  const amount = /^\s*(\d+(?:\.\d+)?|\.\d+)\s*%?\s*$/.exec(text)?.[1];
+  if (amount !== undefined) return Number(amount);
+  throw new InvalidArgumentError('It must be a percentage, such as 5%.');
+}
+
 export function duration(text: string): number {
   const ms = parseDuration(text);
   if (ms !== undefined) return ms;
@@ -48,7 +54,7 @@ export function once(text: string, earlier: string | undefined): string {
 
 /** These say what is run, and where. Of a limit or a model the last one counts, as a shell alias expects. */
 const SAID_ONCE =
-  /^(devices?|run|build|deploy|start|health|setup|workflow|parser|frame|log|focus|html|junit)$/;
+  /^(devices?|run|build|deploy|start|health|setup|workflow|parser|frame|log|focus|html|junit|baseline|maximize|minimize)$/;
 
 /** `--device a --device b` would otherwise pass on b alone. */
 export function refuseRepeats(command: Command): Command {

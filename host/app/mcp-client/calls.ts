@@ -15,7 +15,8 @@ import { decide } from '../../policy/decide.ts';
 import { confinementOf, type Policy } from '../../policy/policy.ts';
 import { type PermissionOptions, policyFor } from '../agent/policy.ts';
 import { namedDevice } from '../boards.ts';
-import { type Answer, servedTools, type ServedTool, type ServedOptions } from './tools.ts';
+import type { Answer, ServedTool } from './answer.ts';
+import { servedTools, type ServedOptions } from './tools.ts';
 
 const LONGEST_OUTPUT = 30_000;
 

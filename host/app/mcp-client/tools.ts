@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { Check } from '../../../shared/check/check.ts';
 import { resultOf } from '../../check/round.ts';
 import { conclude } from '../../check/run.ts';
-import { defineTool, type Tool, type ToolContext, type ToolResult } from '../../conversation/tool.ts';
+import { defineTool, type Tool, type ToolContext } from '../../conversation/tool.ts';
 import { listDevices } from '../../device/registry/registry.ts';
 import { lastEntry } from '../../ledger/events.ts';
 import { listRecords } from '../../ledger/listing.ts';
@@ -14,17 +14,11 @@ import { findRun } from '../../ledger/store.ts';
 import { OWN_CHECK } from '../../tools/device/measure.ts';
 import { deviceTools } from '../../tools/device/tools.ts';
 import { runVerdictHooks } from '../verdict-hooks.ts';
+import type { Answer, ServedTool } from './answer.ts';
+import { withPlans } from './plans.ts';
 
 const LISTED_RUNS = 20;
 const JUDGED = { kind: RUN_KINDS.filter((kind) => kind !== 'mcp' && kind !== 'chat') };
-
-export interface Answer extends ToolResult {
-  record?: RunRecord;
-}
-
-export interface ServedTool extends Tool {
-  run(input: unknown, context: ToolContext): Promise<Answer>;
-}
 
 export interface ServedOptions {
   device?: string;
@@ -107,8 +101,9 @@ const runShow = defineTool({
 
 export function servedTools({ device, check }: ServedOptions): ServedTool[] {
   const meant = device ?? check?.device;
-  const onBoards = deviceTools({ check, devices: meant === undefined ? undefined : [meant] }).map((tool) =>
-    tool.name === 'device_measure' ? asOwnRun(tool, check) : tool,
+  const devices = meant === undefined ? undefined : [meant];
+  const onBoards = deviceTools({ check, devices }).map((tool) =>
+    tool.name === 'device_measure' ? withPlans(asOwnRun(tool, check), check && { check, devices }) : tool,
   );
   return [deviceList, ...onBoards, runList, runShow];
 }

@@ -11,6 +11,7 @@ import { findRun, readLog, type StoredRun } from '../../ledger/store.ts';
 import { RULES_VERSION } from '../../check/definition/criteria.ts';
 import { FILES, judgeMeasurement, readMeasurement } from '../../check/evidence/evidence.ts';
 import { worstVerdict } from '../../check/judge/judge.ts';
+import { planResultIn } from '../../check/plan/outcome.ts';
 import { resultOf } from '../../check/round.ts';
 
 export interface Verification {
@@ -75,10 +76,19 @@ function judgeAgain(runDir: string, entry: EntryOf<'measurement_judged'>): Rejud
 }
 
 /** A check's verdict is its round's. Any other run that passed must have passed the user's check last. */
-function verdictProblems({ entries, record }: StoredRun): string[] {
+function verdictProblems(run: StoredRun): string[] {
+  const { entries, record } = run;
   if (record.verdict === null) return [];
-  const round = entriesOf(entries, 'round_started').findLast(({ definedBy }) => definedBy === 'user');
-  const result = round && resultOf(entries, round);
+  const round = entriesOf(entries, 'round_started').findLast(
+    ({ definedBy, step }) => (definedBy === 'user' || record.kind === 'check') && !step?.isBaseline,
+  );
+  const planned = planResultIn(run);
+  const result = planned ?? (round && resultOf(entries, round));
+  const variants =
+    planned?.variants.map(({ set, verdict, value, best }) => ({ set, verdict, value, best })) ?? [];
+  const rows = planned?.comparison?.rows ?? [];
+  if (planned && JSON.stringify([variants, rows]) !== JSON.stringify([record.variants, record.comparison]))
+    return ["The run's variants or comparison do not follow from its measurements."];
   const follows =
     record.kind === 'check'
       ? result?.verdict === record.verdict && figuresIn(result.criteria) === figuresIn(record.criteria)
@@ -94,7 +104,9 @@ async function verifyStored(run: StoredRun): Promise<Verification> {
   const files = [...recorded.values()];
   const problems = [...(await changedFiles(dir, files)), ...addedFiles(dir, recorded)];
   const again = problems.length === 0 ? measurements.map((entry) => judgeAgain(dir, entry)) : [];
-  problems.push(...again.flatMap((one) => one.problems ?? []), ...verdictProblems(run));
+  // A plan's figures may be taken from the samples, which must be whole for that.
+  const isReadable = problems.length === 0 || !lastEntry(entries, 'check_planned');
+  problems.push(...again.flatMap((one) => one.problems ?? []), ...(isReadable ? verdictProblems(run) : []));
   if (statSync(join(dir, LOG_FILE)).size !== length) problems.push(`${LOG_FILE} ends in a broken line.`);
   else if (entries.at(-1) !== lastEntry(entries, 'run_ended')) {
     problems.push(`${LOG_FILE} has no end: the run is unfinished, or its last events were removed.`);

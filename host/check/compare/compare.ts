@@ -43,7 +43,7 @@ export async function compareBuilds(
   const terms: ComparisonTerms = { name, devices, figures, thresholdPercent, looks, stored };
   const limit = Math.max(...looks);
   // A run that is stopped early would give a figure over another stretch of time.
-  const controls = { ...options, failFast: false, canary: undefined, builds: new Map() };
+  const controls = { ...options, failFast: false, canary: undefined, builds: options.builds ?? new Map() };
   let found = comparisonOf(run, terms);
   let index = found.open?.round.step?.index ?? found.candidate.length + found.baseline.length;
   for (let goesOn = !found.isOver || found.open !== undefined; goesOn; goesOn = !found.isOver, index++) {

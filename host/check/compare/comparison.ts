@@ -4,7 +4,7 @@ import type { ComparisonTerms, Objective } from '../../ledger/events/plan.ts';
 import type { ComparedFigure } from '../../ledger/record.ts';
 import type { RoundResult } from '../round.ts';
 import { criterionFor, valueIn } from './objective.ts';
-import { differenceOf, errorRateOf, isClear } from './statistics.ts';
+import { differenceOf, errorRateOf, isClear, overall } from './statistics.ts';
 import { isMixed, isOpen, stepsOf } from './steps.ts';
 
 export interface Comparison {
@@ -27,7 +27,6 @@ export interface Log {
   entries: readonly Entry[];
 }
 
-const RANKED = ['worse', 'unsure', 'better'] as const;
 const UNKNOWN = { change: null, low: null, high: null, result: 'unsure' } as const;
 
 function valuesIn(dir: string, rounds: RoundResult[], device: string, figure: Objective): (number | null)[] {
@@ -81,7 +80,7 @@ export function comparisonOf({ dir, entries }: Log, terms: ComparisonTerms): Com
     const runs = { baseline: before, candidate: after, isPaired: !stored };
     return { ...head, ...differenceOf(runs, { better: figure.better, thresholdPercent, errorRate, isLast }) };
   });
-  const result = RANKED.find((word) => rows.some((row) => row.result === word)) ?? 'same';
+  const result = overall(rows);
   // One run against one cannot show that a loss is beyond the noise.
   const needsNoise =
     result === 'worse' && columns.some(({ before, after }) => before.length + after.length < 3);

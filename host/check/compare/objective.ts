@@ -3,7 +3,7 @@ import { MossError, refuse } from '../../../shared/error.ts';
 import type { Check } from '../../../shared/check/check.ts';
 import type { EntryOf } from '../../ledger/events.ts';
 import type { Objective } from '../../ledger/events/plan.ts';
-import type { Better, CriterionResult } from '../../ledger/record.ts';
+import type { Better } from '../../ledger/record.ts';
 import { type Criterion, parseCriterion } from '../definition/criterion.ts';
 import { judgeMeasurement, readMeasurement } from '../evidence/evidence.ts';
 import { judgeCriterion } from '../judge/criterion.ts';
@@ -45,7 +45,10 @@ export function parseObjective(text: string, better: Better): Objective {
 }
 
 /** The row of the criterion that bounds this figure, if one does. */
-export function rowFor(rows: readonly CriterionResult[], { metric }: Objective): CriterionResult | undefined {
+export function rowFor<Row extends { criterion: string }>(
+  rows: readonly Row[],
+  { metric }: { metric: string },
+): Row | undefined {
   return rows.find(({ criterion }) => objectiveOf(parseCriterion(criterion))?.metric === metric);
 }
 

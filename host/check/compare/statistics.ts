@@ -81,3 +81,8 @@ export const errorRateOf = (looks: number, figures: number): number => ERROR_RAT
 /** One loss settles it, whatever the other figures would come to. */
 export const isClear = (rows: readonly Pick<Difference, 'result'>[]): boolean =>
   rows.some(({ result }) => result === 'worse') || rows.every(({ result }) => result !== 'unsure');
+
+const RANKED = ['worse', 'unsure', 'better'] as const;
+
+export const overall = (rows: readonly Pick<Difference, 'result'>[]): Difference['result'] =>
+  RANKED.find((word) => rows.some(({ result }) => result === word)) ?? 'same';

@@ -1,7 +1,7 @@
 // Rounds that belong together. Each has its place in the log, so that a resumed run measures none twice.
 import type { Check } from '../../../shared/check/check.ts';
 import { entriesOf, type Entry } from '../../ledger/events.ts';
-import type { Step } from '../../ledger/events/plan.ts';
+import type { Step } from '../../ledger/events/check.ts';
 import type { Run } from '../../ledger/run.ts';
 import { continueRound, measure, type MeasureOptions } from '../measure/measure.ts';
 import { progressOf, resultOf, type RoundResult } from '../round.ts';

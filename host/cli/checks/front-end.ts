@@ -30,6 +30,7 @@ export function checkFrontEnd({ json }: { json?: boolean }): CheckFrontEnd {
         warn: (text) => note(text, 'yellow'),
         listener(event, runId) {
           if (event.type === 'notice') note(event.text, 'dim');
+          if (event.type === 'round_started' && event.step) note(event.step.label, 'dim');
           view(event, runId);
         },
       };

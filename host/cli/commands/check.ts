@@ -11,6 +11,8 @@ const EXAMPLES = `
 Examples:
   moss check camera.yaml --device rdk-01
   moss check camera.yaml --label site=lab --canary 1 --junit results.xml
+  moss check camera.yaml --baseline main --threshold 5%
+  moss check camera.yaml --sweep RES=320,480,640 --maximize fps
   moss check --run "python3 app.py" --deploy . --expect "fps >= 30 within 2% for 10s"
   moss check --parser tros --log launch.log
 

@@ -115,7 +115,7 @@ export async function scanBuild(path: string, options: ScanOptions = {}): Promis
   }
 }
 
-function listed(paths: string[]): string {
+export function listed(paths: string[]): string {
   const more = paths.length > 8 ? `, and ${paths.length - 8} more` : '';
   return paths.slice(0, 8).join(', ') + more;
 }

@@ -1,7 +1,18 @@
 import type { Check } from '../../../shared/check/check.ts';
 import type { ExitCode } from '../../../shared/error.ts';
 import type { Authority, CriterionResult, Verdict, ProfiledFunction, MetricFigures } from '../record.ts';
-import type { Step } from './plan.ts';
+
+/** A round's place among those that belong together. */
+export interface Step {
+  /** Their name. */
+  of: string;
+  /** From 0. */
+  index: number;
+  /** Such as `RES=320, run 2`. */
+  label: string;
+  /** It measures the build that is compared against, in a folder of its own. Its verdict is not the run's. */
+  isBaseline?: boolean;
+}
 
 /** One check on some boards. A run numbers its rounds from 1. */
 export interface Round {

@@ -1,17 +1,6 @@
 // Several rounds that answer one question: repeats, a sweep, or a comparison of two builds.
-import type { Better, ComparedFigure } from '../record.ts';
-
-/** A round's place among those that belong together. */
-export interface Step {
-  /** Their name. */
-  of: string;
-  /** From 0. */
-  index: number;
-  /** Such as `RES=320, run 2`. */
-  label: string;
-  /** It measures the build that is compared against, in a folder of its own. Its verdict is not the run's. */
-  isBaseline?: boolean;
-}
+import type { Better, ComparedFigure, RunRecord } from '../record.ts';
+import type { Round } from './check.ts';
 
 export interface Objective {
   /** Such as `fps[det].mean`. */
@@ -31,4 +20,26 @@ export interface ComparisonTerms {
   stored?: { device: string; metric: string; values: number[] }[];
 }
 
-export type PlanEvent = { type: 'comparison_judged'; terms: ComparisonTerms; rows: ComparedFigure[] };
+export interface Baseline extends Omit<ComparisonTerms, 'name' | 'devices'> {
+  /** Such as `main (0123456789ab)`. */
+  label: string;
+  /** Set where it is built and measured now. `root` is the repository's top folder. */
+  revision?: { root: string; sha: string };
+  /** Where the two sides differ by more than the change, or share files. */
+  notes: string[];
+}
+
+/** Its kind is the `of` of its rounds' steps. */
+export type Plan =
+  | { kind: 'repeat'; repeat: number }
+  | { kind: 'sweep'; repeat: number; variants: Record<string, string>[]; objective?: Objective }
+  | ({ kind: 'baseline' } & Baseline);
+
+/** A plan, and what all of its rounds share. */
+export type Planned = Omit<Round, 'round' | 'step'> & { plan: Plan };
+
+export type PlanEvent =
+  | ({ type: 'check_planned' } & Planned)
+  /** The figures and the profile are those of the round that the verdict rests on, which need not be the last. */
+  | ({ type: 'plan_judged' } & Pick<RunRecord, 'variants' | 'figures' | 'profile'>)
+  | { type: 'comparison_judged'; terms: ComparisonTerms; rows: ComparedFigure[] };

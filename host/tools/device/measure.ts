@@ -25,7 +25,7 @@ export interface GoalCheck {
 }
 
 /** Any other key of a check file is taken too. */
-const measureInput = z.looseObject({
+export const measureInput = z.looseObject({
   run: z.string().optional(),
   expect: z.array(z.string()).optional(),
   deploy: z.string().optional(),
@@ -47,7 +47,7 @@ interface Plan {
 export const OWN_CHECK =
   'deploy (default ".") is sent to the board, run starts in it, and expect holds criteria such as "fps >= 30 within 2% for 10s" or "latency.p99 < 40ms". The default parser reads lines "MOSS frame latency=12.5". Or name a check file.';
 
-async function planFor(
+export async function planFor(
   { device, file, profile: _profile, ...given }: Input,
   goal: GoalCheck | undefined,
   context: ToolContext,

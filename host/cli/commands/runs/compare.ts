@@ -1,15 +1,10 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { Exit } from '../../../../shared/error.ts';
 import { currentWorkspace } from '../../../../shared/paths.ts';
+import { percentage } from '../../../app/commands/flags.ts';
 import { formatComparison } from '../../../report/compare-text.ts';
 import { print, printJson } from '../../print.ts';
 import { compareRuns } from '../../../app/runs/evidence.ts';
-
-function percentage(text: string): number {
-  const amount = /^\s*(\d+(?:\.\d+)?|\.\d+)\s*%?\s*$/.exec(text)?.[1];
-  if (amount !== undefined) return Number(amount);
-  throw new InvalidArgumentError('It must be a percentage, such as 5%.');
-}
 
 export function define(command: Command): void {
   command

@@ -1,0 +1,88 @@
+// A client's device_measure takes the options of `moss check` that repeat, sweep and compare.
+import { existsSync } from 'node:fs';
+import { stripVTControlCharacters } from 'node:util';
+import * as z from 'zod';
+import { findRevision, withRevision } from '../../check/compare/revision.ts';
+import type { PlanOptions } from '../../check/plan/options.ts';
+import { PLAN_OPTIONS } from '../plan-options.ts';
+import type { ToolContext } from '../../conversation/tool.ts';
+import { findRun } from '../../ledger/store.ts';
+import type { Effect } from '../../policy/effect.ts';
+import { deployedScripts, type GoalCheck, measureInput, planFor } from '../../tools/device/measure.ts';
+import { resolvePath } from '../../tools/files/path.ts';
+import { formatCheck } from '../../view/check.ts';
+import { measureCheck } from '../check.ts';
+import type { Answer, ServedTool } from './answer.ts';
+
+const asking = z.object(PLAN_OPTIONS).partial();
+
+/** What is asked of the plan, and what is left for the tool itself. */
+function split(input: unknown): { asked: PlanOptions; rest: z.infer<typeof measureInput>; isPlain: boolean } {
+  const asked = asking.parse(input);
+  const others = Object.entries(measureInput.parse(input)).filter(
+    ([key]) => !Object.hasOwn(PLAN_OPTIONS, key),
+  );
+  return { asked, rest: Object.fromEntries(others), isPlain: Object.keys(asked).length === 0 };
+}
+
+/** Variables can change what a workload does, so with them the check is no longer the user's. */
+const setsVariables = ({ set = {}, sweep = {} }: PlanOptions): boolean =>
+  Object.keys({ ...set, ...sweep }).length > 0;
+
+export function withPlans(measurer: ServedTool, goal: GoalCheck | undefined): ServedTool {
+  async function effects(input: unknown, context: ToolContext): Promise<Effect[]> {
+    const { asked, rest } = split(input);
+    const own = (await measurer.effects(rest, context)).map((effect) =>
+      effect.kind === 'device_exec' && setsVariables(asked) ? { ...effect, usersScripts: undefined } : effect,
+    );
+    if (asked.baseline === undefined) return own;
+    const { check } = await planFor(rest, goal, context);
+    const revision = findRevision(check, asked.baseline.trim());
+    if (!revision) {
+      const path = resolvePath(context.workspace, asked.baseline.trim());
+      return existsSync(path) ? [...own, { kind: 'read', path }] : own;
+    }
+    // The revision's scripts run on the board too, and the policy has seen only today's.
+    if (check.deploy === undefined)
+      return [...own, { kind: 'opaque', description: `Run the files of commit ${revision.sha}` }];
+    const scripts = await withRevision(check, revision, context.workspace, (old) =>
+      deployedScripts(old.check),
+    );
+    const old = own.flatMap((effect) =>
+      effect.kind === 'device_exec' ? { ...effect, scripts: { ...effect.scripts, ...scripts } } : [],
+    );
+    return [...own, ...old];
+  }
+
+  async function run(input: unknown, context: ToolContext): Promise<Answer> {
+    const { asked, rest, isPlain } = split(input);
+    if (isPlain) return measurer.run(rest, context);
+    const { workspace, signal } = context;
+    const { check, definedBy } = await planFor(rest, goal, context);
+    const reached = (await measurer.effects(rest, context)).flatMap((effect) =>
+      'device' in effect ? effect.device : [],
+    );
+    const record = await measureCheck(
+      { ...asked, workspace, profile: rest.profile, definedBy: setsVariables(asked) ? 'model' : definedBy },
+      check,
+      [...new Set(reached)],
+      {
+        signal,
+        warn: (text) => context.run.append({ type: 'notice', text }),
+        listener(event) {
+          if (event.type === 'measuring') context.run.announce(event);
+        },
+      },
+    );
+    const shown = stripVTControlCharacters(formatCheck(findRun(workspace, record.runId)) ?? record.reason);
+    const summary = `${(record.verdict ?? record.status).toUpperCase()}: ${record.reason}`;
+    return {
+      record,
+      text: `${shown}\nAuthority: ${record.authority}.`,
+      summary,
+      isError: record.verdict !== 'pass',
+    };
+  }
+
+  return { ...measurer, input: measureInput.extend(asking.shape), effects, run };
+}

@@ -1,0 +1,139 @@
+// A git revision's files, in a scratch repository that only reads the user's. Their tree and index are not touched.
+import { constants, existsSync, realpathSync, statSync } from 'node:fs';
+import { cp, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join, relative, resolve, sep } from 'node:path';
+import type { Check } from '../../../shared/check/check.ts';
+import { refuse } from '../../../shared/error.ts';
+import { isInside } from '../../../shared/paths.ts';
+import { listed, scanBuild } from '../../device/deploy/build.ts';
+import { git, gitAnswer, GitError, gitList } from '../../workspace/git.ts';
+import { movedTo } from './moved.ts';
+
+export interface Revision {
+  /** The repository's top folder. */
+  root: string;
+  sha: string;
+}
+
+export interface CheckedOut {
+  check: Check;
+  /** Where its files are not simply the revision's. */
+  notes: string[];
+}
+
+const SUBMODULE = /^160000 commit (\w+)\t(.*)$/s;
+
+const deployed = (check: Check): string[] => [check.deploy ?? []].flat();
+const answer = (folder: string, ...args: string[]): string => gitAnswer(folder, args).replace(/\n$/, '');
+const real = (path: string): string => (existsSync(path) ? realpathSync(path) : path);
+
+/** Looks in the repository of the check's file, and then in those of what it deploys. */
+export function findRevision(check: Check, name: string): Revision | undefined {
+  const paths = deployed(check).map(real);
+  const folders = paths.filter(existsSync).map((path) => (statSync(path).isFile() ? dirname(path) : path));
+  for (const folder of [check.dir, ...folders]) {
+    const root = answer(folder, 'rev-parse', '--show-toplevel');
+    if (root === '' || (paths.length > 0 && !paths.some((path) => isInside(path, root)))) continue;
+    const sha = answer(root, 'rev-parse', '--verify', '--quiet', '--end-of-options', `${name}^{commit}`);
+    if (/^[\da-f]+$/.test(sha)) return { root: resolve(root), sha };
+  }
+  return undefined;
+}
+
+/** A submodule that the user has not checked out stays empty, as it is in their tree. */
+async function checkOut({ root, sha }: Revision, folder: string): Promise<void> {
+  const store = resolve(root, answer(root, 'rev-parse', '--git-common-dir'));
+  const format = answer(root, 'rev-parse', '--show-object-format');
+  await mkdir(folder, { recursive: true });
+  await git(folder, [
+    'init',
+    '--quiet',
+    '--template=',
+    ...(format === 'sha256' ? ['--object-format=sha256'] : []),
+  ]);
+  await writeFile(join(folder, '.git/objects/info/alternates'), `${join(store, 'objects')}\n`);
+  await writeFile(join(folder, '.git/HEAD'), `${sha}\n`);
+  try {
+    await git(folder, ['-c', `lfs.storage=${join(store, 'lfs')}`, 'read-tree', '--reset', '-u', sha]);
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+    const why = error.message.replace(/^.*?: /, '');
+    refuse(
+      `The files of commit ${sha.slice(0, 12)} in ${root} cannot be had: ${why}`,
+      `git -C ${root} fetch`,
+    );
+  }
+  for (const line of gitList(root, ['ls-tree', '-r', '-z', sha])) {
+    const [, pinned, path = ''] = SUBMODULE.exec(line) ?? [];
+    if (pinned !== undefined && existsSync(join(root, path, '.git')))
+      await checkOut({ root: join(root, path), sha: pinned }, join(folder, path));
+  }
+}
+
+/**
+ * What git ignores and a deploy still sends, such as a model or a clip, is in no revision, so both builds get today's.
+ * A file that is merely not added yet is part of the change.
+ */
+async function lend(sent: string[], { root }: Revision, folder: string): Promise<string[]> {
+  const tracked = new Set(gitList(root, ['ls-files', '-z', '--recurse-submodules']));
+  const unadded = new Set(gitList(root, ['ls-files', '-z', '--others', '--exclude-standard']));
+  const lacking = sent.filter((path) => !tracked.has(path) && !existsSync(join(folder, path)));
+  const lent = lacking.filter((path) => !unadded.has(path));
+  const withheld = lacking.filter((path) => unadded.has(path));
+  for (const path of lent) {
+    const copying = { mode: constants.COPYFILE_FICLONE, verbatimSymlinks: true };
+    await cp(join(root, path), join(folder, path), copying);
+  }
+  // The revision's ignore files may be older than the line that lets these travel. No rule holds back a tracked file.
+  const adding = ['add', '--force', '--intent-to-add', '--pathspec-from-file=-', '--pathspec-file-nul'];
+  if (lent.length > 0) await git(folder, adding, { input: lent.join('\0') });
+  return [
+    ...(lent.length > 0 ? [`Git ignores these, so both builds have today's: ${listed(lent)}.`] : []),
+    ...(withheld.length > 0 ? [`Not in git yet, so the baseline lacks them: ${listed(withheld)}.`] : []),
+  ];
+}
+
+async function fill(
+  check: Check,
+  revision: Revision,
+  folder: string,
+  workspace: string,
+): Promise<CheckedOut> {
+  const { root, sha } = revision;
+  await checkOut(revision, folder);
+  const old = movedTo(check, root, folder);
+  const places = deployed(old).filter((path) => isInside(path, folder));
+  if (!(places.length > 0 ? places : [old.dir]).some((path) => existsSync(path))) {
+    refuse(
+      `Commit ${sha.slice(0, 12)} has no ${relative(folder, places[0] ?? old.dir)}, so it cannot be the baseline.`,
+      'Name a revision that has it. For files that git does not track, name a stored run.',
+    );
+  }
+  const sent: string[] = [];
+  for (const path of deployed(check)
+    .map(real)
+    .filter((one) => isInside(one, root))) {
+    const build = await scanBuild(path, { workspace });
+    const files = build.entries.filter(({ kind }) => kind !== 'folder');
+    sent.push(...files.map((entry) => relative(root, join(build.root, entry.path)).replaceAll(sep, '/')));
+  }
+  const inPlace =
+    check.deploy === undefined ? ['The baseline runs in a copy that has only what git tracks.'] : [];
+  return { check: old, notes: [...inPlace, ...(await lend(sent, revision, folder))] };
+}
+
+/** Today's check on the revision's files, which last as long as `use` does. */
+export async function withRevision<T>(
+  check: Check,
+  revision: Revision,
+  workspace: string,
+  use: (old: CheckedOut) => Promise<T>,
+): Promise<T> {
+  const folder = realpathSync(await mkdtemp(join(tmpdir(), 'moss-baseline-')));
+  try {
+    return await use(await fill(check, revision, folder, workspace));
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}

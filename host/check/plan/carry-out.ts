@@ -1,0 +1,89 @@
+// Measuring what a plan asks for, from wherever its log stands, and ending the run.
+import type { Check } from '../../../shared/check/check.ts';
+import type { Planned } from '../../ledger/events/plan.ts';
+import { resumeCommand } from '../../ledger/fold.ts';
+import { judged } from '../../ledger/outcome.ts';
+import type { RunRecord } from '../../ledger/record.ts';
+import type { Run } from '../../ledger/run.ts';
+import { compareBuilds } from '../compare/compare.ts';
+import { type CheckedOut, withRevision } from '../compare/revision.ts';
+import { isMixed, isOpen, measureStep, stepsOf } from '../compare/steps.ts';
+import { withVariables } from '../definition/variables.ts';
+import type { MeasureOptions, RoundControls } from '../measure/measure.ts';
+import { planResult, termsOf } from './outcome.ts';
+import { describeSet, type Schedule, setsOf, turnAt } from './variants.ts';
+
+/** Gives `use` the baseline's check, if the plan names a revision. */
+export function withBaseline<T>(
+  { plan, check }: Pick<Planned, 'plan' | 'check'>,
+  workspace: string,
+  use: (old?: CheckedOut) => Promise<T>,
+): Promise<T> {
+  return plan.kind === 'baseline' && plan.revision
+    ? withRevision(check, plan.revision, workspace, use)
+    : use();
+}
+
+async function measureAll(
+  run: Run,
+  plan: Schedule,
+  check: Check,
+  devices: string[],
+  options: MeasureOptions,
+): Promise<void> {
+  const sets = setsOf(plan);
+  const builds = new Map();
+  const begun = stepsOf(run.entries, plan.kind);
+  for (let index = Math.max(0, begun.length - 1); index < sets.length * plan.repeat; index++) {
+    const { variant, number } = turnAt(plan, index);
+    const set = sets[variant] ?? {};
+    const label = [describeSet(set), plan.repeat > 1 && `run ${number} of ${plan.repeat}`]
+      .filter(Boolean)
+      .join(', ');
+    const step = { of: plan.kind, index, label };
+    const clean = options.clean && index === 0;
+    const result = await measureStep(run, withVariables(check, set), devices, {
+      ...options,
+      builds,
+      clean,
+      step,
+    });
+    const isLost = plan.kind === 'repeat' && options.failFast === true && result.verdict === 'fail';
+    if (isLost || isOpen(run.entries, result) || isMixed([...begun, result])) return;
+  }
+}
+
+/** `planned.check` has its secrets, which the log's copy lacks. */
+export async function carryOut(
+  run: Run,
+  planned: Planned,
+  old: CheckedOut | undefined,
+  controls: RoundControls,
+): Promise<RunRecord> {
+  const { plan, check, devices, definedBy, canary, concurrency, failFast, clean } = planned;
+  const options = { ...controls, definedBy, canary, concurrency, failFast, clean, profile: planned.profile };
+  if (plan.kind === 'baseline') {
+    const baseline = old?.check ?? plan.stored ?? [];
+    await compareBuilds(run, { ...termsOf(devices, plan), candidate: check, baseline }, options);
+  } else await measureAll(run, plan, check, devices, options);
+  const result = planResult(run, planned);
+  const { verdict, exitCode, reason, criteria, shown } = result;
+  const variants = result.variants.map(({ rounds: _rounds, values: _values, ...variant }) => variant);
+  const figures = shown?.boards.flatMap((board) => board.figures ?? []) ?? [];
+  const profile = planned.profile
+    ? (shown?.boards.flatMap((board) => board.profile?.functions ?? []) ?? [])
+    : null;
+  run.append({
+    type: 'plan_judged',
+    variants,
+    figures,
+    profile: profile?.toSorted((a, b) => b.share - a.share) ?? null,
+  });
+  run.append({ type: 'attempt_judged', verdict, criteria, reason });
+  return run.end({
+    ...judged(verdict, reason, result.isOpen ? resumeCommand(run.record) : result.next),
+    exitCode,
+    authority: planned.definedBy,
+    ...(result.isOpen && verdict === 'inconclusive' && { status: 'incomplete' }),
+  });
+}
