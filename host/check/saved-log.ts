@@ -1,5 +1,6 @@
 // What a parser takes from a saved log, for trying a parser or a pattern without a board.
 import { open, stat } from 'node:fs/promises';
+import { TextDecoder } from 'node:util';
 import { messageOf, refuse } from '../../shared/error.ts';
 import { isMeasurement, Mark } from '../../shared/parsers/format.ts';
 import { unitOf } from '../../shared/parsers/metrics.ts';
@@ -10,6 +11,8 @@ import {
   type Reading,
   recogniseFormat,
 } from '../../shared/parsers/parser.ts';
+import type { Units } from '../../shared/parsers/units.ts';
+import { type Suggestion, suggestPatterns } from './judge/suggest.ts';
 
 export interface SeriesSummary {
   metric: string;
@@ -32,6 +35,9 @@ export interface LogSummary {
   unused: { count: number; examples: { line: number; text: string }[] };
   /** If no line matched: another parser that would match some. */
   recognised?: string;
+  recognisedLines?: { line: number; text: string }[];
+  /** If no line matched: patterns for the lines that look like figures. */
+  suggestions: Suggestion[];
 }
 
 const EXAMPLES = 5;
@@ -42,8 +48,11 @@ async function* linesOf(path: string): AsyncGenerator<string> {
   let rest = '';
   try {
     if ((await stat(path)).isCharacterDevice()) throw new Error('it is a device, which has no end.');
-    for await (const piece of (await open(path)).createReadStream({ encoding: 'utf8' })) {
-      const text: string = rest + piece;
+    let decoder: TextDecoder | undefined;
+    for await (const piece of (await open(path)).createReadStream()) {
+      // PowerShell's `>` writes UTF-16.
+      decoder ??= new TextDecoder(piece[0] === 0xff && piece[1] === 0xfe ? 'utf-16le' : 'utf-8');
+      const text = rest + decoder.decode(piece, { stream: true });
       const lines = text.split(/\r\n|\r(?!$)|\n/);
       rest = lines.pop() ?? '';
       if (rest.length > 2 * LONGEST_LINE)
@@ -59,7 +68,7 @@ async function* linesOf(path: string): AsyncGenerator<string> {
   if (rest !== '') yield rest.replace(/\r$/, '');
 }
 
-function count(found: Map<string, SeriesSummary>, { metric, series, value }: Reading): void {
+function count(found: Map<string, SeriesSummary>, { metric, series, value }: Reading, units?: Units): void {
   const key = `${metric}\0${series}`;
   const { samples = 0, sum = 0, min = value, max = value } = found.get(key) ?? {};
   const totals = {
@@ -68,7 +77,7 @@ function count(found: Map<string, SeriesSummary>, { metric, series, value }: Rea
     min: Math.min(min, value),
     max: Math.max(max, value),
   };
-  found.set(key, { metric, series, unit: unitOf(metric), ...totals });
+  found.set(key, { metric, series, unit: unitOf(metric, units), ...totals });
 }
 
 export async function summariseLog(path: string, spec: ParserSpec): Promise<LogSummary> {
@@ -79,6 +88,7 @@ export async function summariseLog(path: string, spec: ParserSpec): Promise<LogS
     series: [],
     examples: [],
     unused: { count: 0, examples: [] },
+    suggestions: [],
   };
   const found = new Map<string, SeriesSummary>();
   const opening: string[] = [];
@@ -97,8 +107,16 @@ export async function summariseLog(path: string, spec: ParserSpec): Promise<LogS
     const readings = parsed.filter(({ metric }) => isMeasurement(metric));
     if (readings.length === 0) continue;
     if (++summary.matched <= EXAMPLES) summary.examples.push({ line: summary.lines, text, readings });
-    for (const reading of readings) count(found, reading);
+    for (const reading of readings) count(found, reading, spec.units);
   }
   const recognised = found.size === 0 ? recogniseFormat(opening) : undefined;
-  return { ...summary, series: [...found.values()], recognised };
+  const suggestions = found.size === 0 && recognised === undefined ? suggestPatterns(opening) : [];
+  if (recognised !== undefined) {
+    const parseBetter = createParser({ name: recognised });
+    summary.recognisedLines = opening
+      .map((text, index) => ({ line: index + 1, text }))
+      .filter(({ text }) => parseBetter(text).some(({ metric }) => isMeasurement(metric)))
+      .slice(0, EXAMPLES);
+  }
+  return { ...summary, series: [...found.values()], recognised, suggestions };
 }

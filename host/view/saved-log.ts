@@ -4,12 +4,16 @@ import type { Reading } from '../../shared/parsers/parser.ts';
 import { cutMasked } from '../../shared/secrets.ts';
 import { harmless, plural } from '../../shared/text.ts';
 import { formatFigure } from '../check/definition/criterion-text.ts';
+import { describeSuggestions } from '../check/judge/suggest.ts';
 import type { LogSummary, SeriesSummary } from '../check/saved-log.ts';
 import { paint } from './colour.ts';
 import { formatTable } from './table.ts';
 
 const nameOf = ({ metric, series }: Omit<Reading, 'value'>): string =>
   series ? `${metric}[${series}]` : metric;
+
+const quoted = ({ line, text }: { line: number; text: string }): string =>
+  harmless(`${String(line).padStart(5)}  ${cutMasked(text, 160)}`);
 
 function rowOf(summary: SeriesSummary): string[] {
   const { metric, unit, samples, sum, min, max } = summary;
@@ -18,16 +22,18 @@ function rowOf(summary: SeriesSummary): string[] {
 }
 
 export function formatLog(
-  { lines, matched, series, examples, unused, recognised }: LogSummary,
+  { lines, matched, series, examples, unused, recognised, recognisedLines = [], suggestions }: LogSummary,
   parser: string,
 ): string {
   const rows: string[] = [];
   rows.push(`The ${parser} parser takes samples from ${matched} of ${plural(lines, 'line')}.`);
-  if (recognised !== undefined)
-    rows.push(`This is the ${recognised} format.\nNext: use --parser ${recognised}`);
+  if (recognised !== undefined) {
+    const advice = `This is the ${recognised} format.\nNext: use --parser ${recognised}`;
+    return [...rows, 'These lines look like figures:', ...recognisedLines.map(quoted), advice].join('\n');
+  }
+  if (suggestions.length > 0) rows.push(describeSuggestions(suggestions));
   if (unused.count > 0) rows.push(`It cannot use the figures in ${plural(unused.count, 'line')}, such as:`);
-  for (const { line, text } of unused.examples)
-    rows.push(harmless(`${String(line).padStart(5)}  ${text.slice(0, 160)}`));
+  rows.push(...unused.examples.map(quoted));
   if (matched === 0) return rows.join('\n');
   rows.push('');
   for (const { line, text, readings } of examples) {

@@ -1,6 +1,8 @@
 // The keys of a check, each declared once. The types in check.ts, and so the log's and the SDK's, follow from here.
 import * as z from 'zod';
 import { parseDuration } from '../duration.ts';
+import { MossError } from '../error.ts';
+import { fittingUnit } from '../parsers/metrics.ts';
 import type { ParserSpec } from '../parsers/parser.ts';
 import { didYouMean } from '../spelling.ts';
 
@@ -77,17 +79,62 @@ function duration(leastMs: number): z.ZodOptional<z.ZodType<number, string>> {
     .optional();
 }
 
+const ownMetric = fields({ pattern: verbatim.optional(), unit: text.optional() });
+
+/** Puts moss's spelling in the place of each `unit`, and refuses one that does not fit its metric. */
+function withFittingUnits<Item extends { unit?: string | undefined }>(
+  metrics: Record<string, Item>,
+  context: z.RefinementCtx,
+): Record<string, Item> {
+  for (const [name, item] of Object.entries(metrics)) {
+    try {
+      item.unit &&= fittingUnit(name.toLowerCase(), item.unit);
+    } catch (error) {
+      if (!(error instanceof MossError)) throw error;
+      context.addIssue({
+        code: 'custom',
+        path: [name],
+        message: error.message,
+        params: { next: error.next },
+      });
+    }
+  }
+  return metrics;
+}
+
 const reading = {
   parser: text.default('moss'),
   frame: verbatim.optional(),
   metrics: z
-    .record(z.string(), verbatim, "must give each name a pattern: { queue: 'queue=(\\d+)' }")
+    .record(
+      z.string(),
+      z
+        .preprocess(
+          (value: string | z.input<typeof ownMetric>) => (isMap(value) ? value : { pattern: value }),
+          ownMetric,
+        )
+        .refine(({ pattern, unit }) => pattern ?? unit, 'needs a pattern, a unit or both'),
+      "must give each name a pattern: { queue: 'queue=(\\d+)' }",
+    )
+    .transform(withFittingUnits)
     .optional(),
 };
 
 /** A check keeps `parser`, `frame` and `metrics` together, as the board takes them. */
 function parserOf({ parser, frame, metrics }: z.output<z.ZodObject<typeof reading>>): ParserSpec {
-  return { name: parser.toLowerCase(), frame, metrics };
+  const own = Object.entries(metrics ?? {});
+  const patterns = own.flatMap(([name, { pattern }]): [string, string][] =>
+    pattern ? [[name, pattern]] : [],
+  );
+  const units = own.flatMap(([name, { unit }]): [string, string][] =>
+    unit ? [[name.toLowerCase(), unit]] : [],
+  );
+  return {
+    name: parser.toLowerCase(),
+    frame,
+    metrics: metrics && Object.fromEntries(patterns),
+    ...(units.length > 0 && { units: Object.fromEntries(units) }),
+  };
 }
 
 const partName = text.refine(
@@ -156,7 +203,8 @@ const results = fields({
       ),
       'must give each name its key in the file, as in { map: metrics.mAP50 }',
     )
-    .refine((all) => Object.keys(all).length > 0, 'must name at least one figure'),
+    .refine((all) => Object.keys(all).length > 0, 'must name at least one figure')
+    .transform(withFittingUnits),
 });
 
 /**

@@ -1,4 +1,5 @@
 // What a log format is, and the words that all of them share.
+import type { Units } from './units.ts';
 
 /** A sample of this metric says that `value` frames arrived since the one before. The judge derives `fps`. */
 export const FRAME = 'frame';
@@ -38,6 +39,10 @@ export const Mark = {
   smoothed: '!smoothed',
   /** A running count of frames fell: the program began again, or two of them share the log. */
   rewound: '!rewound',
+  /** The figures of a `subject` are averages: if `value` is 1 surely since the start, and otherwise perhaps. */
+  running: '!running',
+  /** The times of a `subject` come without a unit. If they are mostly below `value`, they may be seconds. */
+  unitless: '!unitless',
   /** A supplied parser threw, and read no further. The series is its error. */
   failed: '!failed',
   /** A line matched a `forbid:` pattern. Its `Remark` has the pattern as its metric, and the process as its series. */
@@ -59,6 +64,9 @@ export interface Remark {
 }
 
 export const packRemark = ({ metric, series, text }: Remark): string => `${metric}\t${series}\t${text}`;
+
+/** The series of a mark that is about a metric, and quotes nothing. */
+export const subject = (metric: string, series = ''): string => packRemark({ metric, series, text: '' });
 
 export function unpackRemark(packed: string): Remark {
   const [metric = '', series = '', ...text] = packed.split('\t');
@@ -82,10 +90,12 @@ export interface Format {
   maxGapMs: number;
   /** The metrics whose figures stand for several frames. Their extremes, if printed, are `latency.max` and so on. */
   digests?: Readonly<Record<string, Digest>>;
+  /** What a printed rate tells of, if not `periodMs`: one frame, or the time since the rate before. */
+  rateCovers?: 'frame' | 'gap';
   /** Lines that it knows and leaves on purpose, though they name a rate or a time. */
   leaves?: RegExp;
   /** A reader for one log. It must take time linear in the length of a line. */
-  start(emit: Emit): (line: string) => void;
+  start(emit: Emit, units?: Units): (line: string) => void;
 }
 
 /** For a format that prints a line a frame. */

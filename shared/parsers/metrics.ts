@@ -1,5 +1,8 @@
 // The names of metrics, and the units that their samples are in.
+import { refuse } from '../error.ts';
+import { didYouMean } from '../spelling.ts';
 import { FPS, FRAME } from './format.ts';
+import { scaleBetween, unitNamed, type Units, UNIT_NAMES, unitsLike } from './units.ts';
 
 /** What the agent itself measures. No log can write to these. */
 export const BOARD_METRICS: ReadonlyMap<string, string> = new Map([
@@ -37,10 +40,36 @@ export const METRIC_NAME = /^[\p{L}_][\p{L}\p{N}_-]{0,63}$/u;
 
 const TIME = /(?:^|_)(?:latency|delay|ms)$|^(?:pre|post)process$|^inference$/;
 
-/** Empty where moss cannot know it. */
-export function unitOf(metric: string): string {
+/** `p99_us` is in µs, but `frames_per_s` is not in seconds. */
+const SUFFIX = /(?<!per|frames|bytes|bits|_[kmg]?b)_(us|ns|s|secs?|seconds|[kmg]b)$/;
+
+/** `latency.max` is in the unit of `latency`. */
+const stem = (metric: string): string => (metric.includes('.') ? metric.replace(/\..*/, '') : metric);
+
+/** The unit that the check says a metric is printed in. */
+export function declaredUnit(metric: string, units: Units = {}): string | undefined {
+  return Object.hasOwn(units, stem(metric)) ? units[stem(metric)] : undefined;
+}
+
+/** The unit of a metric's samples: the one that its name gives, else the declared one. Empty where there is neither. */
+export function unitOf(metric: string, units?: Units): string {
   if (metric === FPS) return 'fps';
-  return BOARD_METRICS.get(metric) ?? (TIME.test(metric.replace(/\..*/, '')) ? 'ms' : '');
+  const name = stem(metric);
+  const known = BOARD_METRICS.get(metric) ?? (TIME.test(name) ? 'ms' : undefined);
+  const suffix = known === undefined ? SUFFIX.exec(name)?.[1] : undefined;
+  return known ?? (suffix && unitNamed(suffix)) ?? declaredUnit(name, units) ?? '';
+}
+
+/** moss's spelling of a unit that a check gives a metric. Throws if there is no such unit, or it does not fit. */
+export function fittingUnit(metric: string, written: string): string {
+  const [unit, own] = [unitNamed(written.normalize('NFKC')), unitOf(metric)];
+  const next = `Use ${(own === '' ? UNIT_NAMES : unitsLike(own)).join(', ')}, or leave the unit out.`;
+  if (BOARD_METRICS.has(metric)) refuse(`The board itself measures "${metric}".`, 'Choose another name.');
+  if (unit === undefined) refuse(`There is no unit "${written}".${didYouMean(written, UNIT_NAMES)}`, next);
+  if (own !== '' && scaleBetween(unit, own) === undefined) {
+    refuse(`The unit ${unit} does not fit ${metric}, which is measured in ${own}.`, next);
+  }
+  return unit;
 }
 
 const HIGHEST_RATE = 1e6;

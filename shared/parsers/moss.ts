@@ -1,6 +1,7 @@
 import { type Emit, type Format, FRAME, PER_FRAME } from './format.ts';
 import { METRIC_NAME } from './metrics.ts';
 import { withUnit } from './quantity.ts';
+import type { Units } from './units.ts';
 
 // A logger's prefix may come first. Quotes may not: a traceback or `set -x` shows the line that prints.
 const KEYWORD = /(?:^|[\s\]:])MOSS[ \t]+(frame|metric)(?=[\s,:;]|$)/;
@@ -17,18 +18,18 @@ const PAIR =
 const ALMOST_PAIR =
   /(?<![\p{L}\p{N}_-])(\p{L}[\p{L}\p{N}_-]{0,63})["']?[\s:：＝]{1,8}(?:[-+]?\d[\d.]*|nan\b|inf\b)/giu;
 
-function pairsIn(text: string): { name: string; value: string }[] {
+function pairsIn(text: string, units?: Units): { name: string; value: string }[] {
   return Array.from(text.matchAll(PAIR), ({ 0: whole, 1: written = '', 2: value = '', index }) => {
     const name = written.toLowerCase();
     return {
       name,
-      value: withUnit(name, value, text.slice(index + whole.length, index + whole.length + 40)),
+      value: withUnit(name, value, text.slice(index + whole.length, index + whole.length + 40), units),
     };
   });
 }
 
-function readPairs(text: string, emit: Emit, isFrame: boolean): void {
-  const pairs = pairsIn(text);
+function readPairs(text: string, emit: Emit, isFrame: boolean, units?: Units): void {
+  const pairs = pairsIn(text, units);
   const series = pairs.find(({ name }) => name === 'series')?.value.replace(/^(["'])(.*)\1$/, '$2');
   if (isFrame) emit(FRAME, 1, series);
   // `frame=17` is a frame's number, not seventeen more frames.
@@ -44,12 +45,12 @@ function readPairs(text: string, emit: Emit, isFrame: boolean): void {
   }
 }
 
-function read(line: string, emit: Emit): void {
+function read(line: string, emit: Emit, units?: Units): void {
   const whole = KEYWORD.exec(line);
   const match = whole ?? GARBLED.exec(line);
   if (!match || (match.index > 0 && ECHOED_SOURCE.test(line.slice(0, match.index + 1)))) return;
   const rest = line.slice(match.index + match[0].length);
-  if (whole) return readPairs(rest, emit, whole[1] === 'frame');
+  if (whole) return readPairs(rest, emit, whole[1] === 'frame', units);
   // Such a line cannot count towards a PASS, but a bad value in it must still reach the judge.
   for (const { name, value } of pairsIn(rest)) {
     if (METRIC_NAME.test(name) && name !== FRAME) emit(name, `${match[0]} ${name}=${value}`);
@@ -60,5 +61,5 @@ export const moss: Format = {
   metrics: 'any',
   countsFrames: true,
   ...PER_FRAME,
-  start: (emit) => (line) => read(line, emit),
+  start: (emit, units) => (line) => read(line, emit, units),
 };

@@ -19,6 +19,13 @@ import { trtexec } from './trtexec.ts';
 import { ultralytics } from './ultralytics.ts';
 import { noticeUnread } from './unread.ts';
 import { v4l2 } from './v4l2.ts';
+import { cyclictest } from './cyclictest.ts';
+import { jetsonInference } from './jetson-inference.ts';
+import { jsonl } from './jsonl.ts';
+import { ncnn } from './ncnn.ts';
+import { plain } from './plain.ts';
+import { rknn } from './rknn.ts';
+import { tflite } from './tflite.ts';
 
 const FORMATS = new Map<string, Format>([
   ['moss', moss],
@@ -33,7 +40,16 @@ const FORMATS = new Map<string, Format>([
   ['deepstream', deepstream],
   ['trtexec', trtexec],
   ['rpicam', rpicam],
+  ['rknn', rknn],
+  ['ncnn', ncnn],
+  ['tflite', tflite],
+  ['jetson-inference', jetsonInference],
+  ['cyclictest', cyclictest],
+  ['jsonl', jsonl],
+  ['plain', plain],
 ]);
+/** These read many programs' lines, though not as well as a program's own parser. */
+const GENERAL = ['jsonl', 'plain'];
 
 export const PARSER_NAMES: readonly string[] = [...FORMATS.keys()];
 
@@ -73,14 +89,14 @@ export function ownMetrics(spec: ParserSpec): string[] {
 }
 
 export function cleaned(line: string): string {
-  const plain = line.includes('\x1b') ? stripVTControlCharacters(line) : line;
+  const bare = line.includes('\x1b') ? stripVTControlCharacters(line) : line;
   // A log that was saved, or copied from a web page, may hold a byte order mark and no-break spaces.
-  return plain.replace('\ufeff', '').replaceAll('\u00a0', ' ');
+  return bare.replace('\ufeff', '').replaceAll('\u00a0', ' ');
 }
 
 /** Throws a MossError for an unknown name or a bad pattern, so the host calls it to check a spec. */
 export function createParser(spec: ParserSpec): Parser {
-  const readings = new Readings();
+  const readings = new Readings(spec.units);
   const emit: Emit = (metric, value, series) => readings.add(metric, value, series);
   const own = new Set(ownMetrics(spec));
   const format = formatOf(spec);
@@ -88,7 +104,7 @@ export function createParser(spec: ParserSpec): Parser {
     readLaunch(emit),
     format.start((metric, value, series) => {
       if (!own.has(metric === FRAME ? FPS : metric.replace(/\..*/, ''))) emit(metric, value, series);
-    }),
+    }, spec.units),
     readPatterns(spec, emit),
   ];
   const notice = noticeUnread(format, readings);
@@ -119,6 +135,7 @@ export function createParser(spec: ParserSpec): Parser {
 export function recogniseFormat(lines: readonly string[]): string | undefined {
   let best: { name?: string; count: number } = { count: 0 };
   for (const name of PARSER_NAMES) {
+    if (GENERAL.includes(name) && best.name !== undefined && !GENERAL.includes(best.name)) break;
     const parse = createParser({ name });
     const count = lines.filter((line) => parse(line).some(({ metric }) => isMeasurement(metric))).length;
     if (count > best.count) best = { name, count };

@@ -1,6 +1,7 @@
 // The value that an own pattern means. People write patterns for their healthy lines, and `latency=(\d+)ms` then
 // takes 40 of 40.9, or passes over `latency=-900ms` and `latency=2s`, which are the lines that matter.
 import { withUnit } from './quantity.ts';
+import type { Units } from './units.ts';
 
 export type Matcher = (line: string) => RegExpExecArray | null;
 export interface Found {
@@ -20,7 +21,7 @@ const capturedIn = (match: RegExpExecArray): string =>
   (match.groups?.value ?? match.slice(1).find(Boolean) ?? '').trim();
 
 /** The whole number that the captured text is part of. */
-function wholeValue(metric: string, match: RegExpExecArray): string {
+function wholeValue(metric: string, match: RegExpExecArray, units?: Units): string {
   const text = capturedIn(match);
   if (!/^[-+]?[\d.]+$/.test(text)) return text;
   let whole = text;
@@ -33,6 +34,7 @@ function wholeValue(metric: string, match: RegExpExecArray): string {
       metric,
       before + text + after,
       match.input.slice(end + after.length, end + after.length + 40),
+      units,
     );
     if (before === '' && after === '') return found;
     if (whole === text) whole = found;
@@ -61,13 +63,14 @@ export function valueReader(
   metric: string,
   source: string,
   matcher: Matcher,
+  units?: Units,
 ): (line: string) => Found | undefined {
   // A line without the pattern's longest words is not worth a second look.
   const words = source.replaceAll(/\\.|\[[^\]]*\]|\(\?<\w+>/g, ' ').match(/\p{L}{3,}/gu) ?? [];
   const needed = words.sort((a, b) => b.length - a.length).slice(0, source.includes('|') ? 0 : 2);
   return (line) => {
     const match = matcher(line);
-    if (match) return { value: wholeValue(metric, match), series: match.groups?.series };
+    if (match) return { value: wholeValue(metric, match, units), series: match.groups?.series };
     return needed.every((word) => line.includes(word)) ? nearMiss(matcher, line) : undefined;
   };
 }

@@ -5,12 +5,16 @@ import { keepingUp } from '../time-limit.ts';
 import { type Emit, FRAME, untilFailure } from './format.ts';
 import { BOARD_METRICS, METRIC_NAME } from './metrics.ts';
 import { type Matcher, valueReader } from './pattern-value.ts';
+import { unitWatcher } from './unitless.ts';
+import type { Units } from './units.ts';
 
 export interface Patterns {
   /** Each matching line is one frame. */
   frame?: string | undefined;
   /** Each matching line is one sample: the group named `value`, or else the first. */
   metrics?: Record<string, string> | undefined;
+  /** What a metric's numbers are printed in, where its lines do not say. */
+  units?: Units | undefined;
 }
 
 /** V8 moves such a pattern to its linear engine once it backtracks too much. That takes no look-around or long count. */
@@ -53,21 +57,24 @@ function compileMetric(name: string, source: string): Matcher {
 }
 
 /** Throws where a pattern cannot be used. */
-export function readPatterns({ frame, metrics = {} }: Patterns, emit: Emit): (line: string) => void {
+export function readPatterns({ frame, metrics = {}, units }: Patterns, emit: Emit): (line: string) => void {
   const framePattern = frame === undefined ? undefined : compile('frame', frame);
   if (framePattern?.('')) {
     refuse('The pattern for frame matches an empty line.', "Name the text of a frame's line: '^got frame'");
   }
   const metricPatterns = Object.entries(metrics).map(([written, source]) => {
     const name = written.toLowerCase();
-    return { name, read: valueReader(name, source, compileMetric(name, source)) };
+    return { name, read: valueReader(name, source, compileMetric(name, source), units) };
   });
+  const watchUnit = unitWatcher(emit);
   return untilFailure(emit, (line) => {
     const counted = framePattern?.(line);
     if (counted) emit(FRAME, 1, counted.groups?.series);
     for (const { name, read } of metricPatterns) {
       const found = read(line);
-      if (found) emit(name, found.value, found.series);
+      if (!found) continue;
+      emit(name, found.value, found.series);
+      watchUnit(name, found.value, line);
     }
   });
 }

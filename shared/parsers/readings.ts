@@ -1,9 +1,10 @@
 // Every value passes through here from a parser to the judge. An unusable one becomes a mark, so nothing is dropped.
 import { createHash } from 'node:crypto';
 import type { Sample } from '../sample.ts';
-import { isMeasurement, Mark, packRemark, type Remark } from './format.ts';
-import { BOARD_METRICS, possibleRange } from './metrics.ts';
+import { isMeasurement, Mark, packRemark, type Remark, unpackRemark } from './format.ts';
+import { BOARD_METRICS, declaredUnit, possibleRange } from './metrics.ts';
 import { quantityOf } from './quantity.ts';
+import type { Units } from './units.ts';
 
 export type Reading = Pick<Sample, 'metric' | 'series' | 'value'>;
 
@@ -27,16 +28,23 @@ export class Readings {
   #taken: Reading[] = [];
   readonly #quotes = new Set<string>();
 
+  readonly #units: Units | undefined;
+
+  constructor(units?: Units) {
+    this.#units = units;
+  }
+
   /** The readings of the current line. */
   get taken(): readonly Reading[] {
     return this.#taken;
   }
 
   add(metric: string, printed: number | string | undefined, name = ''): void {
+    if (metric === Mark.unitless && declaredUnit(unpackRemark(name).metric, this.#units)) return;
     // No log can write to what the board measures.
     if (printed === undefined || BOARD_METRICS.has(metric)) return;
     const series = shortName(name);
-    const value = typeof printed === 'number' ? printed : quantityOf(metric, printed);
+    const value = quantityOf(metric, printed, this.#units);
     const [low, high] = possibleRange(metric);
     if (!isMeasurement(metric)) this.#taken.push({ metric, series, value });
     else if (!Number.isFinite(value)) this.mark(Mark.unreadable, { metric, series, text: String(printed) });

@@ -1,11 +1,23 @@
-import { decimal, type Format, FPS, FRAME, Mark, numberIn, PER_FRAME } from './format.ts';
+import { decimal, type Format, FPS, FRAME, Mark, numberIn, PER_FRAME, textIn } from './format.ts';
 
 // `0: 480x640 2 persons, 38.2ms` from a stream, or `video 1/1 (frame 3/90) /a.mp4: 384x640 …` from a file.
 const RESULT = /^(?:(\d{1,4})|(?:video|image) \d+\/\d+ [^\n]{1,1024}?): \d+x\d+ /;
 const INFERENCE = /[ ,]([^\s,]{1,24})ms$/;
-const SPEED = /^Speed: (\S+)ms preprocess, \S+ms inference, (?:\S+ms loss, )?(\S+)ms postprocess/;
+/** YOLOv5 up to 6.1 gives seconds. */
+const DONE = / Done\. \((\S{1,24})s\)$/;
+const SPEED = /^Speed: (\S+)ms pre-?process, \S+ms inference, (?:\S+ms loss, )?(\S+)ms (?:postprocess|NMS)/;
+// A solution numbers its frames where a prediction numbers its streams, and its first line lacks the model's time.
+const NUMBERED = /^([1-9]\d*): \d+x\d+ [\d.]+ms(?:,|\s*$)/;
+const SOLUTION = /^Speed: (\S+)ms (?:track|predict), (\S+)ms solution/;
 const BATCH = /\bat shape \((\d+),/;
 const LARGEST_BATCH = 1024;
+
+/** In ms, or as it was printed if it is no number. */
+function timeIn(line: string): string | undefined {
+  const seconds = textIn(line, DONE);
+  if (seconds === undefined) return textIn(line, INFERENCE);
+  return Number.isNaN(decimal(seconds)) ? seconds : String(decimal(seconds) * 1000);
+}
 
 /**
  * The rate is counted: 1000 over the sum of the times leaves out capture, drawing and waiting. Each printed time is
@@ -62,8 +74,15 @@ export const ultralytics: Format = {
     }
 
     return (line) => {
-      const result = RESULT.exec(line);
-      const time = result && INFERENCE.exec(line.trimEnd())?.[1];
+      const [, model, solution] = SOLUTION.exec(line) ?? [];
+      if (model && solution) {
+        emit(FRAME, 1);
+        emit('latency', Number((decimal(model) + decimal(solution)).toPrecision(12)));
+        emit('inference', model);
+      }
+      const isSolution = numberIn(line, NUMBERED) > lastIndex + 1;
+      const result = isSolution ? null : RESULT.exec(line);
+      const time = result && timeIn(line.trimEnd());
       if (result && time) readResult(time, result[1]);
       const [, preprocess, postprocess] = SPEED.exec(line) ?? [];
       if (preprocess && postprocess) readSpeed({ preprocess, postprocess }, numberIn(line, BATCH) || 1);

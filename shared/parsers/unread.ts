@@ -13,10 +13,10 @@ const FIGURES: [metric: string, pattern: RegExp][] = [
 ];
 const NAMES_ANY = /fps|frame ?rate|帧率|latency|infer|延迟|delay/i;
 /** Words of a setting that is echoed, or of source text. */
-const SETTING =
+export const SETTING =
   /(?<![a-z])(?:set(?:ting)?s?|config\w{0,8}|param\w{0,6}|target|request\w{0,3}|desired|expected|limit|budget|default|support\w{0,3}|open\w{0,3}|using|caps|output_fps|retry\w{0,3}|echo|printf?)(?![a-z])|\bat [\d.]{1,8} ?fps|--\w|设置|目标/i;
 /** `[echo-2]` names a node, and says nothing of its line. */
-const TAGS = /^(?:\[[^\]]{0,256}\]:? ?){1,8}/;
+export const TAGS = /^(?:\[[^\]]{0,256}\]:? ?){1,8}/;
 /** A rate that goes into a node, or an average since the start, is not the rate now. */
 const OTHER_RATE = /(?<![a-z])(?:input|in|sub|avg|average|mean|max|min)[ _](?:[a-z]{1,8} )?$|平均$/i;
 /** A setting is a whole number, or a video standard's rate. */

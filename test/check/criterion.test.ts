@@ -51,7 +51,7 @@ describe('a criterion', () => {
 
   for (const [text, cause] of Object.entries({
     'fps.maen > 3': 'Did you mean "mean"',
-    'fps.p99.9 > 3': 'no statistic "p99.9"',
+    'fps.p99.5 > 3': 'no statistic "p99.5"',
     'latency < 40 parsecs': 'no unit "parsecs"',
     'fps > 30ms': 'measured in fps',
     'load < 2s': 'cannot convert',
@@ -72,7 +72,7 @@ describe('a criterion', () => {
     [`fps > ${'9'.repeat(1e6)}`]: 'longer than',
   })) {
     it(`refuses "${text.slice(0, 30)}"`, () => {
-      expect(() => parseCriterion(text))
+      expect(() => parseCriterion(text, {}))
         .to.throw(MossError, cause)
         .with.property('exitCode', 2);
     });

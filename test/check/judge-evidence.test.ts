@@ -42,6 +42,13 @@ const HEALTHY = {
   deepstream: [every(0.2, 1, 26, '**PERF:  30.00 (30.00)')],
   trtexec: [at(20_000, '[I] Throughput: 30.5 qps'), 'fps >= 29'],
   rpicam: [every(30, 1, 22, '#42 (30.00 fps) exp 33000.00 ag 4.00 dg 1.00')],
+  rknn: [every(30, 1, 22, '   0: Elapse Time = 25.00ms, FPS = 40.00')],
+  ncnn: [at(20_000, '  squeezenet  min =   21.20  max =   22.90  avg =   21.80'), 'latency < 40'],
+  tflite: [at(20_000, 'count=1 curr=90000', 'count=1 curr=20000'), 'latency < 40'],
+  'jetson-inference': [every(30, 1, 22, '[TRT]    Total         CPU  21.58000ms  CUDA  20.61000ms')],
+  cyclictest: [at(20_000, 'T: 0 (9) P: 0 I:1000 C: 282 Min: 19 Act: 46 Avg: 55 Max: 84'), 'latency < 40'],
+  jsonl: [every(30, 1, 22, (frame) => `{"frame": ${frame}}`)],
+  plain: [every(1, 1, 22, 'FPS: 29.9')],
 };
 function beside(parser, lines) {
   const [log, criterion = 'fps >= 29 for 20s'] = HEALTHY[parser];

@@ -2,18 +2,8 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import { BOARD_METRICS } from '../../shared/parsers/metrics.ts';
 import { createParser, LONGEST_LINE, PARSER_NAMES, recogniseFormat } from '../../shared/parsers/parser.ts';
-import { ffmpegLine, gstLine, hzLines, trosLine } from '../support/logs.ts';
+import { ffmpegLine, gstLine, hzLines, readingsOf as read, trosLine } from '../support/logs.ts';
 
-/** Readings as `metric[series]=value`. */
-function read(spec, ...lines) {
-  const parse = createParser(typeof spec === 'string' ? { name: spec } : spec);
-  return lines
-    .flatMap((line) => parse(line))
-    .map(
-      ({ metric, series, value }) =>
-        `${metric}${series && `[${series.trim().replaceAll(/\s+/g, ' ')}]`}=${Number(value.toFixed(2))}`,
-    );
-}
 const rates = (spec, ...lines) => read(spec, ...lines).filter((reading) => /^(fps|frame|!)/.test(reading));
 const hz = (...reports) =>
   reports.flatMap(([rate, window]) => hzLines(0, rate, window).map(([, line]) => line));
@@ -34,6 +24,13 @@ const EXAMPLES = {
     '[07/01/2026-10:00:00] [I] Latency: min = 23.1 ms, max = 25.9 ms, mean = 24.0 ms, median = 24.1 ms, percentile(99%) = 25.2 ms',
   ],
   rpicam: ['#42 (30.00 fps) exp 33000.00 ag 4.00 dg 1.00'],
+  rknn: ['Begin perf ...', '   0: Elapse Time = 25.00ms, FPS = 40.00'],
+  ncnn: ['          squeezenet  min =   51.20  max =   52.90  avg =   51.80'],
+  tflite: ['count=1 curr=90000', 'count=20 first=51000 curr=50800 min=50500 max=51900 avg=50910.5 std=60'],
+  'jetson-inference': ['[TRT]    Total         CPU  41.58000ms  CUDA  40.61000ms'],
+  cyclictest: ['T: 0 ( 9378) P: 0 I:1000 C:    282 Min:     19 Act:   46 Avg:   55 Max:     84'],
+  jsonl: ['{"frame": 1, "latency_ms": 12.5}'],
+  plain: ['FPS:9.8 \t AVG_FPS:9.9'],
 };
 
 describe('log parsers', () => {

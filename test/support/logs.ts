@@ -36,7 +36,7 @@ export function observe(expect, log, options: any = {}) {
   const { parser = {}, probe, probeLog = [], board = [], ending, ...timing } = options;
   const spec = (given) => (typeof given === 'string' ? { name: given } : given);
   const rules = {
-    criteria: [expect].flat().map(parseCriterion),
+    criteria: [expect].flat().map((text) => parseCriterion(text, parser.units ?? {})),
     parser: spec(parser),
     probe: spec(probe),
     ...timing,
@@ -94,3 +94,14 @@ export const ffmpegLine = (frame, more = '') =>
 
 export const gstLine = (message, sink = 'fpsdisplaysink0') =>
   `/GstPipeline:pipeline0/GstFPSDisplaySink:${sink}: last-message = ${message}`;
+
+/** Readings as `metric[series]=value`. */
+export function readingsOf(spec, ...lines) {
+  const parse = createParser(typeof spec === 'string' ? { name: spec } : spec);
+  return lines
+    .flatMap((line) => parse(line))
+    .map(
+      ({ metric, series, value }) =>
+        `${metric}${series && `[${series.trim().replaceAll(/\s+/g, ' ')}]`}=${Number(value.toFixed(2))}`,
+    );
+}

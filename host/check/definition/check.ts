@@ -13,11 +13,13 @@ import type { Timeline } from '../judge/series/series.ts';
 import { durationOf, type Rules, validateRules } from './criteria.ts';
 import { parseCriterion } from './criterion.ts';
 import { requireDistinctNames, requireOneWorkload, validateResults } from './parts.ts';
+import { unitsOf } from './units.ts';
 
 /** Which metrics `after` supplies is known only from a finished measurement's `timeline`. */
 export function rulesOf(check: Check, timeline?: Timeline): Rules {
   const { expect, parser, warmupMs, durationMs, windowMs, maxGapMs } = check;
-  const criteria = expect.map((text) => parseCriterion(text));
+  const units = unitsOf(check);
+  const criteria = expect.map((text) => parseCriterion(text, units));
   const probes = probesOf(check);
   const parts = [
     ...(check.processes ?? []).map(({ name, parser: own }) => ({
@@ -41,6 +43,7 @@ export function rulesOf(check: Check, timeline?: Timeline): Rules {
     windowMs,
     maxGapMs,
     ...(parts.length > 0 && { parts }),
+    ...(Object.keys(units).length > 0 && { units }),
     ...(check.ready && { hasReady: true }),
     ...(check.after && { after: { printed: printed('after'), timed: printed('workload', 'probe') } }),
     ...(check.results && { results: Object.keys(check.results.metrics).map((name) => name.toLowerCase()) }),
@@ -104,7 +107,8 @@ export function parseCheck(value: unknown, baseDir: string, file?: string): Chec
     at(['forbid', index], () => watchForbidden([pattern]));
   requireDistinctNames(check);
   validateResults(check);
-  check.expect = check.expect.map((text, index) => at(['expect', index], () => parseCriterion(text).text));
+  const units = at(['metrics'], () => unitsOf(check));
+  check.expect = check.expect.map((text, index) => at(['expect', index], () => parseCriterion(text, units).text));
   const twice = check.passEnv?.find((name) => Object.hasOwn(check.env, name));
   if (twice)
     throw new CheckError(['passEnv'], `${twice} is in both "env" and "passEnv".`, 'Keep one of them.');

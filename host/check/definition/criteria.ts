@@ -3,6 +3,7 @@ import { refuse } from '../../../shared/error.ts';
 import { type Digest, FPS, type Format, FRAME, PER_FRAME } from '../../../shared/parsers/format.ts';
 import { BOARD_METRICS, unitOf } from '../../../shared/parsers/metrics.ts';
 import { createParser, formatOf, ownMetrics, type ParserSpec } from '../../../shared/parsers/parser.ts';
+import type { Units } from '../../../shared/parsers/units.ts';
 import type { Source } from '../../../shared/sample.ts';
 import { didYouMean } from '../../../shared/spelling.ts';
 import type { Criterion } from './criterion.ts';
@@ -31,6 +32,8 @@ export interface Rules {
   after?: { printed: string[]; timed: string[] };
   /** The metrics that come from the result file. */
   results?: string[];
+  /** What the check says that its own metrics are printed in. */
+  units?: Units;
   warmupMs?: number | undefined;
   durationMs?: number | undefined;
   windowMs?: number | undefined;
@@ -40,7 +43,7 @@ export interface Rules {
 }
 
 /** Where a metric's samples come from, and how they arrive. */
-export interface Supply extends Pick<Format, 'countsFrames' | 'periodMs' | 'maxGapMs'> {
+export interface Supply extends Pick<Format, 'countsFrames' | 'periodMs' | 'maxGapMs' | 'rateCovers'> {
   source: Source;
   /** Set where a sample is not one frame's own figure. */
   digest?: Digest | undefined;
@@ -96,6 +99,7 @@ function supplyOfLog(rules: Rules, source: Source, spec: ParserSpec, metric: str
     countsFrames: metric === FPS && format.countsFrames,
     periodMs: format.periodMs,
     maxGapMs: rules.maxGapMs ?? format.maxGapMs,
+    ...(!isPattern && { rateCovers: formatOf(spec).rateCovers }),
     digest: format.digests?.[metric],
     isOwn: isPattern || spec.code !== undefined,
     isGapOpen: rules.maxGapMs === undefined && rules.version !== 1,

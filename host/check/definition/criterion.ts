@@ -2,10 +2,24 @@
 import { parseDuration } from '../../../shared/duration.ts';
 import { Exit, MossError } from '../../../shared/error.ts';
 import { FRAME } from '../../../shared/parsers/format.ts';
-import { METRIC_NAME, unitOf } from '../../../shared/parsers/metrics.ts';
+import { declaredUnit, METRIC_NAME, unitOf } from '../../../shared/parsers/metrics.ts';
+import { scaleBetween, unitNamed, type Units, unitsLike } from '../../../shared/parsers/units.ts';
 import { didYouMean } from '../../../shared/spelling.ts';
 
-export const STATS = ['min', 'max', 'mean', 'p50', 'p90', 'p95', 'p99', 'last', 'count'] as const;
+export const STATS = [
+  'min',
+  'max',
+  'mean',
+  'p50',
+  'p90',
+  'p95',
+  'p99',
+  'p99.9',
+  'stddev',
+  'slope',
+  'last',
+  'count',
+] as const;
 const OPERATORS = ['>=', '<=', '==', '!=', '>', '<'] as const;
 
 export type Stat = (typeof STATS)[number];
@@ -29,22 +43,9 @@ export interface Criterion {
 const LONGEST_CRITERION = 500;
 const GRAMMAR = 'Write METRIC[.STAT] OP VALUE[UNIT] [within P%] [for DURATION], as in "fps >= 30 for 60s".';
 
-/** Each spelling, with the unit that samples are in and how many of those it is. */
-const UNITS = new Map<string, [base: string, scale: number]>([
-  ['fps', ['fps', 1]],
-  ['hz', ['fps', 1]],
-  ['ms', ['ms', 1]],
-  ['us', ['ms', 0.001]],
-  ['μs', ['ms', 0.001]],
-  ['s', ['ms', 1000]],
-  ['%', ['%', 1]],
-  ['c', ['°C', 1]],
-  ['°c', ['°C', 1]],
-  ['mhz', ['MHz', 1]],
-  ['ghz', ['MHz', 1000]],
-  ['mb', ['MB', 1]],
-  ['gb', ['MB', 1024]],
-]);
+/** For a metric of unknown unit these are taken at their word. Any other would need converting. */
+const ASSUMED_UNITS = ['fps', 'Hz', 'ms', '%', '°C', 'MHz', 'MB'];
+const PER_MINUTE = /\/min$/;
 
 const SUBJECT = /^([^\s.[\]]+)(?: ?\[([^\]]+)\])?(?:\.([^\s[]*))?(?:\[([^\]]+)\])?$/;
 const QUANTITY = /^([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?) ?([^\s\d.,]*)$/;
@@ -70,20 +71,53 @@ function readSubject(text: string, refuse: Refuse): Pick<Criterion, 'metric' | '
   return { metric, ...(series && { series }), ...(stat && { stat }) };
 }
 
-function readQuantity(text: string, own: string, refuse: Refuse): Pick<Criterion, 'value' | 'unit'> {
+/** The bound in the unit of the metric's samples. */
+function readQuantity(
+  text: string,
+  metric: string,
+  units: Units | undefined,
+  refuse: Refuse,
+): Pick<Criterion, 'value' | 'unit'> {
   const [, amount, written = ''] = QUANTITY.exec(text) ?? [];
-  if (!Number.isFinite(Number(amount) * 1e4))
-    refuse(text ? `"${text}" is not a number.` : 'It has no value.');
-  if (written === '') return { value: Number(amount), unit: own };
-  const fitting = [...UNITS].filter(([, [base]]) => base === own).map(([name]) => name);
-  const next = fitting.length > 0 ? `Use ${fitting.join(', ')}, or no unit.` : 'Leave the unit out.';
-  const [unit, scale] = UNITS.get(written) ?? refuse(`There is no unit "${written}".`, next);
-  if (own !== '' && unit !== own) refuse(`This metric is measured in ${own}, not in ${written}.`, next);
-  // Guessing that a program prints ms, when it prints seconds, would pass what is 1000 times too slow.
-  if (own === '' && scale !== 1) {
-    refuse(`moss does not know this metric's unit, so it cannot convert ${written}.`, next);
+  const value = Number(amount);
+  if (!Number.isFinite(value * 1e4)) refuse(text ? `"${text}" is not a number.` : 'It has no value.');
+  const [own, printed] = [unitOf(metric, units), declaredUnit(metric, units)];
+  if (written === '') {
+    if (value !== 0 && printed !== undefined && scaleBetween(printed, own) !== 1)
+      refuse(`${amount} may be in ${printed} or in ${own}.`, `Write ${amount}${printed} or ${amount}${own}.`);
+    return { value, unit: own };
   }
-  return { value: tidy(Number(amount) * scale), unit };
+  const next =
+    own === ''
+      ? `Leave the unit out, or say what the metric is printed in: metrics: { ${metric}: { unit: … } }`
+      : `Use ${unitsLike(own).join(', ').toLowerCase()}, or no unit.`;
+  const unit = unitNamed(written) ?? refuse(`There is no unit "${written}".`, next);
+  if (own === '') {
+    // Guessing that a program prints ms, when it prints seconds, would pass what is 1000 times too slow.
+    if (units && !ASSUMED_UNITS.includes(unit))
+      refuse(`moss does not know this metric's unit, so it cannot convert ${written}.`, next);
+    return { value, unit: unit === 'Hz' ? 'fps' : unit };
+  }
+  const scale =
+    scaleBetween(unit, own) ?? refuse(`This metric is measured in ${own}, not in ${written}.`, next);
+  return { value: tidy(value * scale), unit: own };
+}
+
+function readBound(
+  text: string,
+  { metric, stat }: Pick<Criterion, 'metric' | 'stat'>,
+  units: Units | undefined,
+  refuse: Refuse,
+): Pick<Criterion, 'value' | 'unit'> {
+  if (stat === 'count' && QUANTITY.exec(text)?.[2]) refuse('A count has no unit.');
+  if (stat !== 'slope') return readQuantity(text, stat === 'count' ? '' : metric, units, refuse);
+  const { value, unit } = readQuantity(text.replace(PER_MINUTE, ''), metric, units, refuse);
+  return { value, unit: unitOfStat(unit, stat) };
+}
+
+/** The unit of a statistic of samples that are in `unit`. */
+export function unitOfStat(unit: string, stat: Stat | undefined): string {
+  return stat === 'count' ? '' : stat === 'slope' ? `${unit}/min` : unit;
 }
 
 function readClauses(clauses: string[], refuse: Refuse): Pick<Criterion, 'withinPercent' | 'forMs'> {
@@ -105,8 +139,11 @@ function readClauses(clauses: string[], refuse: Refuse): Pick<Criterion, 'within
   return read;
 }
 
-/** Throws a MossError that quotes the criterion and names what is wrong with it. */
-export function parseCriterion(written: string): Criterion {
+/**
+ * Throws a MossError that quotes the criterion and names what is wrong with it. Without its check's `units`, the
+ * bound of an own metric is left as it was written, so the result is not fit to be judged.
+ */
+export function parseCriterion(written: string, units?: Units): Criterion {
   const text = written.trim().replaceAll(/\s+/g, ' ');
   const refuse: Refuse = (problem, next = GRAMMAR) => {
     throw new MossError(Exit.usage, `Cannot read the criterion "${text.slice(0, 80)}". ${problem}`, { next });
@@ -123,8 +160,7 @@ export function parseCriterion(written: string): Criterion {
     .trim()
     .toLowerCase()
     .split(/ (?=(?:within|for)\b)/);
-  if (subject.stat === 'count' && QUANTITY.exec(quantity)?.[2]) refuse('A count has no unit.');
-  const bound = readQuantity(quantity, subject.stat === 'count' ? '' : unitOf(subject.metric), refuse);
+  const bound = readBound(quantity, subject, units, refuse);
   const criterion = { text, ...subject, operator, ...bound, ...readClauses(clauses, refuse) };
   if (operator === '!=' && criterion.withinPercent !== undefined) refuse('"within" does not go with !=.');
   return criterion;

@@ -3,7 +3,6 @@ import { type Check, CheckError, SMALLEST } from '../../../shared/check/check.ts
 import { probesOf, processesOf } from '../../../shared/check/commands.ts';
 import { FRAME } from '../../../shared/parsers/format.ts';
 import { BOARD_METRICS, METRIC_NAME } from '../../../shared/parsers/metrics.ts';
-import { quantityOf } from '../../../shared/parsers/quantity.ts';
 
 const WORKLOAD_KEYS = ['processes', 'run'] as const;
 
@@ -31,14 +30,12 @@ export function requireDistinctNames(check: Check): void {
 
 export function validateResults({ results }: Check): void {
   const seen = new Set<string>();
-  for (const [written, { unit }] of Object.entries(results?.metrics ?? {})) {
+  for (const written of Object.keys(results?.metrics ?? {})) {
     const [name, path] = [written.toLowerCase(), ['results', 'metrics', written]];
     if (!METRIC_NAME.test(name) || name === FRAME || BOARD_METRICS.has(name) || seen.has(name)) {
       const next = "Use letters, digits and _, and no name twice or of the board's own metrics.";
       throw new CheckError(path, `"${written}" cannot name a result.`, next);
     }
     seen.add(name);
-    if (unit !== undefined && Number.isNaN(quantityOf(name, `1 ${unit}`)))
-      throw new CheckError(path, `${name} cannot be in ${unit}.`, 'Correct the unit, or remove it.');
   }
 }

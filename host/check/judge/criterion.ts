@@ -4,7 +4,7 @@ import { didYouMean } from '../../../shared/spelling.ts';
 import { partOf } from '../definition/criteria.ts';
 import { shortfallOf } from '../definition/criterion.ts';
 import { provenFigure } from './summaries.ts';
-import { brokenSensor, doubtOf } from './doubt.ts';
+import { brokenSensor, doubtOf, unitDoubt } from './doubt.ts';
 import type { CriterionScope } from './figure.ts';
 import { deathOf, type Finding, findingOf, nameOf, silenceOf } from './finding.ts';
 import { findingOfFrames, heardSilenceOf } from './lateness.ts';
@@ -130,6 +130,8 @@ export function judgeCriterion(timeline: Timeline, scope: CriterionScope): Findi
   // If the gap is due to values that could not be used, report that as the cause.
   if (doubt !== undefined)
     return worst.result === 'fail' ? { ...worst, reason: `${worst.reason} ${doubt}` } : inconclusive(doubt);
+  const guess = worst.result === 'pass' && unitDoubt(timeline, scope, chosen, worst.observed ?? 0);
+  if (guess) return inconclusive(guess);
   const count = new Set(chosen.map(({ name }) => name)).size;
   return count > 1 ? { ...worst, reason: `${worst.reason} It is the worst of ${count} series.` } : worst;
 }

@@ -44,7 +44,7 @@ function describeImpossible(metric: string, value: number): string {
 /** Lines of an unknown kind matter only where, taken as samples, they would break the bound. */
 function unreadDoubt(marks: Marked[], { criterion, supply }: CriterionScope): string | undefined {
   const { metric, stat, series } = criterion;
-  if (supply.isOwn || stat === 'count') return undefined;
+  if (supply.isOwn || stat === 'count' || stat === 'stddev' || stat === 'slope') return undefined;
   const shortfall = shortfallOf(criterion);
   // Beside counted frames, a program's own rate may be that of one frame, so only what it usually says counts.
   const isEach = !supply.countsFrames && (stat === undefined || stat === 'min' || stat === 'max');
@@ -103,6 +103,28 @@ export function doubtOf(timeline: Timeline, scope: CriterionScope, chosen: Serie
   if (cut)
     return `A line may hold ${metric} past the ${LONGEST_LINE} characters that are read${quoted(cut.text)}. Print it earlier in the line.`;
   return unreadDoubt(about(Mark.unread), scope);
+}
+
+/** A time that came without its unit keeps a bound only if it would in seconds too, or is too large to be in seconds. */
+export function unitDoubt(
+  timeline: Timeline,
+  { criterion, supply, interval }: CriterionScope,
+  chosen: Series[],
+  observed: number,
+): string | undefined {
+  const { metric, unit } = criterion;
+  if (!/^ms\b/.test(unit) || shortfallOf(criterion)(observed * 1000) <= 0) return undefined;
+  const mark = timeline
+    .of(supply.source, Mark.unitless)
+    .find(({ name }) => unpackRemark(name).metric === metric);
+  const usual = chosen
+    .map((series) => percentile(sliceOf(series, interval).values, 50))
+    .find((value) => value < (mark?.values[0] ?? -Infinity));
+  if (usual === undefined) return undefined;
+  return (
+    `${metric} is printed as ${formatFigure(usual)}, and moss does not know the unit: in ms it keeps the bound, and in seconds it does not. ` +
+    `Give ${metric} "unit: s" or "unit: ms" under metrics:.`
+  );
 }
 
 /** A sensor that leaves its range is broken, so that neither its good readings nor its bad ones prove anything. */

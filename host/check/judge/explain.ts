@@ -10,6 +10,8 @@ import { describeStretch, type Finding } from './finding.ts';
 import type { JudgeInput } from './input.ts';
 import { type Interval, sliceOf, sumOf, type Timeline } from './series/series.ts';
 import { neverReady } from './steps.ts';
+import { isMeasurement } from '../../../shared/parsers/format.ts';
+import { describeSuggestions, suggestPatterns } from './suggest.ts';
 
 type Found = Finding & { criterion: Criterion; source: Source };
 
@@ -94,7 +96,7 @@ function explainWorst(timeline: Timeline, findings: readonly Found[], interval: 
   });
 }
 
-function explainSilence({ rules, lastLines }: JudgeInput, source: 'workload' | 'probe'): string[] {
+function explainSilence({ rules, lastLines, timeline }: JudgeInput, source: 'workload' | 'probe'): string[] {
   const lines = lastLines?.[source]?.filter((line) => line.trim() !== '');
   if (!lines) return [];
   if (lines.length === 0) return [`The ${source} printed nothing.`];
@@ -109,7 +111,9 @@ function explainSilence({ rules, lastLines }: JudgeInput, source: 'workload' | '
         : `Add "parser: ${name}" to the check, or --parser ${name}.`;
     paragraphs.push(`That is the ${name} format. ${how}`);
   }
-  return paragraphs;
+  const isUnread = name === undefined && !timeline.metrics(source).some(isMeasurement);
+  const suggested = isUnread ? describeSuggestions(suggestPatterns(lines)) : '';
+  return suggested === '' ? paragraphs : [...paragraphs, suggested];
 }
 
 /** Of several processes, only the one that the reason names, if it names one. */

@@ -4,6 +4,7 @@ import { FPS, FRAME } from '../../../shared/parsers/format.ts';
 import { plural } from '../../../shared/text.ts';
 import type { Supply } from '../definition/criteria.ts';
 import { type Criterion, shortfallOf, type Stat, tidy } from '../definition/criterion.ts';
+import { scatterOf } from './scatter.ts';
 import {
   countFrames,
   type FrameCount,
@@ -41,11 +42,20 @@ export interface CriterionScope {
   isFirstRules: boolean;
 }
 
-export const PERCENTILES: Partial<Record<Stat, number>> = { p50: 50, p90: 90, p95: 95, p99: 99 };
+/** Sliding windows begin a tenth of a window apart. */
+const WINDOWS_OVERLAPPING = 10;
+
+export const PERCENTILES: Partial<Record<Stat, number>> = {
+  p50: 50,
+  p90: 90,
+  p95: 95,
+  p99: 99,
+  'p99.9': 99.9,
+};
 
 /** Nearest rank: always a value that occurred, never one between two. */
 export function percentile(values: readonly number[], percent: number): number {
-  return Float64Array.from(values).sort()[Math.ceil((values.length * percent) / 100) - 1] ?? NaN;
+  return Float64Array.from(values).sort()[Math.ceil(tidy((values.length * percent) / 100)) - 1] ?? NaN;
 }
 
 /** Orders values so that the one a criterion looks for scores highest. */
@@ -122,16 +132,23 @@ function figureOfFrames(series: Series, scope: CriterionScope): Figure | NoFigur
     const worst = { startMs: interval.endMs - windowMs, endMs: interval.endMs };
     return { ...found(rateReader(count)(worst.startMs, worst.endMs), `the last ${window}`), worst };
   }
-  const percent = stat && PERCENTILES[stat];
-  if (percent === undefined) return extreme;
-  const { values } = slidingRates(count, interval, windowMs);
-  return found(percentile(values, percent), `the ${stat} of ${plural(values.length, `sliding ${window}`)}`);
+  if (stat === undefined || stat === 'min' || stat === 'max') return extreme;
+  const rates = slidingRates(count, interval, windowMs);
+  const over = plural(rates.values.length, `sliding ${window}`);
+  return (
+    scatterOf(rates, over, scope, WINDOWS_OVERLAPPING) ??
+    found(percentile(rates.values, PERCENTILES[stat] ?? NaN), `the ${stat} of ${over}`)
+  );
 }
 
 /** A slow stretch prints fewer reports, so each printed rate weighs as much as the time that it covers. */
-function meanOf({ metric, times, values }: Series, { periodMs }: Supply): number {
+function meanOf({ metric, times, values }: Series, { periodMs, rateCovers }: Supply): number {
   if (metric !== FPS || periodMs === 'end') return sumOf(values) / values.length;
-  const weights = times.map((time, index) => Math.max(periodMs || 1000, time - (times[index - 1] ?? time)));
+  if (rateCovers === 'frame') return values.length / sumOf(values.map((rate) => 1 / rate));
+  const least = rateCovers === 'gap' ? 1 : periodMs || 1000;
+  // The first rate is taken to cover as long as the second.
+  const first = rateCovers === 'gap' ? (times[1] ?? 0) - (times[0] ?? 0) : 0;
+  const weights = times.map((time, index) => Math.max(least, index ? time - (times[index - 1] ?? 0) : first));
   return sumOf(values.map((value, index) => value * (weights[index] ?? 0))) / sumOf(weights);
 }
 
@@ -166,11 +183,15 @@ export function figureOfSamples(samples: Series, scope: CriterionScope): Figure 
   if (supply.periodMs !== 'end') {
     if (stat === 'mean') return { value: tidy(meanOf(samples, supply)), basis: `the mean of ${over}`, worst };
     const percent = stat && PERCENTILES[stat];
-    if (percent) return { value: percentile(values, percent), basis: `the ${stat} of ${over}`, worst };
+    const rank =
+      stat === 'p99.9' && values.length < 1000
+        ? ', which is their highest: it takes 1000 to leave one out'
+        : '';
+    if (percent) return { value: percentile(values, percent), basis: `the ${stat} of ${over}${rank}`, worst };
   }
   const value = values[worstIndex] ?? NaN;
   if (supply.periodMs !== 'end') return { value, basis: `the ${extremeWord(stat)} of ${over}`, worst };
-  return { value, basis: `the ${samples.metric.split('.')[1] ?? 'mean'} in ${over}`, worst };
+  return { value, basis: `the ${/\.(.*)/.exec(samples.metric)?.[1] ?? 'mean'} in ${over}`, worst };
 }
 
 /** A sensor's value holds between readings, so an interval too short to have a reading uses one this recent. */
@@ -186,7 +207,10 @@ export function figureOf(series: Series, scope: CriterionScope): Figure | NoFigu
   if (samples.values.length === 0 && supply.source === 'board' && criterion.stat !== 'count') {
     samples = sliceOf(series, { ...interval, startMs: interval.startMs - SENSOR_HOLDS_MS });
   }
-  return samples.values.length > 0
-    ? figureOfSamples(samples, scope)
-    : { problem: `No sample of ${criterion.metric} lies inside the measured interval.` };
+  if (samples.values.length === 0)
+    return { problem: `No sample of ${criterion.metric} lies inside the measured interval.` };
+  return (
+    scatterOf(samples, describeSamples(samples.values.length, scope), scope) ??
+    figureOfSamples(samples, scope)
+  );
 }

@@ -1,8 +1,8 @@
 // What can be proved about single frames when a log prints only summaries: an average, a maximum, one frame in thirty.
-import { FPS, Mark } from '../../../shared/parsers/format.ts';
+import { FPS, Mark, unpackRemark } from '../../../shared/parsers/format.ts';
 import { partOf, supplyOfSeries } from '../definition/criteria.ts';
 import { formatFigure } from '../definition/criterion-text.ts';
-import { type Criterion, shortfallOf, tidy } from '../definition/criterion.ts';
+import { type Criterion, shortfallOf, tidy, type Stat } from '../definition/criterion.ts';
 import { type Figure, figureOf, type NoFigure, PERCENTILES, type CriterionScope } from './figure.ts';
 import { type Interval, rangeOf, type Series, sliceOf, type Timeline } from './series/series.ts';
 
@@ -21,6 +21,18 @@ function settle([low, high]: Span, criterion: Criterion): { figure: Figure; hold
   const inside = Math.min(high.value, Math.max(low.value, criterion.value));
   if ([best.value, inside].some((value) => shortfall(value) <= 0 !== holds)) return undefined;
   return { figure: holds ? worst : best, holds };
+}
+
+function worseOf(a: Figure, b: Figure, criterion: Criterion): Figure {
+  return shortfallOf(criterion)(b.value) > shortfallOf(criterion)(a.value) ? b : a;
+}
+
+/** The value of the mark that says that a series holds averages, if there is one. */
+function runningMark(timeline: Timeline, { source, metric, name }: Series): number | undefined {
+  return timeline.of(source, Mark.running).find((mark) => {
+    const about = unpackRemark(mark.name);
+    return about.metric === metric && about.series === name;
+  })?.values[0];
 }
 
 class Reports {
@@ -47,7 +59,7 @@ class Reports {
     const sign = stat === 'max' ? 1 : -1;
     const furthest = (...all: (Series | undefined)[]): Figure =>
       all
-        .flatMap((series) => this.#furthest(series, stat) ?? [])
+        .flatMap((series) => this.#figure(series, stat) ?? [])
         .sort((a, b) => sign * (b.value - a.value))[0] ?? this.#open(-sign);
     const own = this.printed(stat);
     const whole = own && !this.#find(Mark.partial, this.#series.metric);
@@ -63,7 +75,52 @@ class Reports {
 
   /** While a window grows, each average includes all before it: their mean would be mostly of the beginning. */
   mean(plain: Figure): Figure | NoFigure {
-    const counts = this.#find(Mark.pooled, partOf(this.#series.name)) ?? this.#find(Mark.pooled, '');
+    const running = runningMark(this.#timeline, this.#series);
+    const last = running === undefined ? undefined : this.#figure(this.#series, 'last');
+    // The last of averages since the start is the mean. Where they may be such, it must hold as well.
+    if (last)
+      return running === 1
+        ? { ...last, basis: "the mean in the program's summary" }
+        : worseOf(plain, last, this.#scope.criterion);
+    return this.#pooledMean(plain);
+  }
+
+  /** Only what a program printed of single frames has their spread, and an average since the start hides a drift. */
+  scatter(plain: Figure | NoFigure): Figure | NoFigure {
+    const { criterion, supply } = this.#scope;
+    const { metric, stat } = criterion;
+    const printed = stat === 'stddev' && this.#figure(this.printed(stat), 'max');
+    if (printed) return printed;
+    const counts = this.#counts();
+    const isGrowing = counts && new Set(sliceOf(counts, this.#span).values).size > 2;
+    const isRunning =
+      isGrowing || supply.periodMs === 'end' || runningMark(this.#timeline, this.#series) !== undefined;
+    if (supply.digest === 'spot' || (stat === 'slope' && !isRunning)) return plain;
+    return {
+      problem: `The log gives ${metric} as averages${isRunning ? ' since the start' : ''}, and those do not prove its ${stat}. Print a line a frame.`,
+    };
+  }
+
+  /** Beside single figures, which may be those of only some frames, a printed extreme counts too. */
+  withExtremes(plain: Figure): Figure {
+    const { criterion } = this.#scope;
+    let figure = plain;
+    for (const stat of ['min', 'max'] as const) {
+      const printed = this.#figure(this.printed(stat), stat);
+      if (!printed) continue;
+      const isFurther = stat === 'max' ? printed.value > figure.value : printed.value < figure.value;
+      if (criterion.stat === undefined) figure = worseOf(figure, printed, criterion);
+      else if (criterion.stat === stat && isFurther) figure = printed;
+    }
+    return figure;
+  }
+
+  #counts(): Series | undefined {
+    return this.#find(Mark.pooled, partOf(this.#series.name)) ?? this.#find(Mark.pooled, '');
+  }
+
+  #pooledMean(plain: Figure): Figure | NoFigure {
+    const counts = this.#counts();
     if (!counts) return plain;
     const [from, to] = rangeOf(counts, this.#span);
     const [first = 0, last = 0] = [counts.values[from - 1], counts.values[to - 1]];
@@ -88,7 +145,7 @@ class Reports {
     return to > from ? series : undefined;
   }
 
-  #furthest(series: Series | undefined, stat: 'min' | 'max'): Figure | undefined {
+  #figure(series: Series | undefined, stat: Stat): Figure | undefined {
     const figure =
       series && figureOf(series, { ...this.#scope, criterion: { ...this.#scope.criterion, stat } });
     return figure && 'value' in figure ? figure : undefined;
@@ -116,20 +173,28 @@ function unproven({ criterion, supply }: CriterionScope, [low, high]: Span): NoF
 }
 
 /** The figure for a criterion, claiming no more than this kind of sample can prove. */
-export function provenFigure(timeline: Timeline, series: Series, scope: CriterionScope): Figure | NoFigure {
+export function provenFigure(timeline: Timeline, series: Series, given: CriterionScope): Figure | NoFigure {
+  const isRunning = runningMark(timeline, series) !== undefined;
+  const scope: CriterionScope = isRunning
+    ? { ...given, supply: { ...given.supply, digest: 'average' } }
+    : given;
   const { criterion, supply } = scope;
   const { stat, metric } = criterion;
   const plain = figureOf(series, scope);
-  // A rate is an average by nature: a summary's is the throughput of the whole run.
-  if (!supply.digest || 'problem' in plain || (metric === FPS && !stat)) return plain;
   const reports = new Reports(timeline, series, scope);
+  if (supply.digest && (stat === 'stddev' || stat === 'slope')) return reports.scatter(plain);
+  if ('problem' in plain) return plain;
+  if (!supply.digest) return reports.withExtremes(plain);
+  // A rate is an average by nature: a summary's is the throughput of the whole run.
+  const isSummary = !isRunning || (!scope.isTimed && series.values.length === 1);
+  if (metric === FPS && !stat && isSummary) return plain;
   if (stat === 'mean') return reports.mean(plain);
   if (stat === 'last' || stat === 'count') return plain;
   const isPercentile = stat !== undefined && stat in PERCENTILES;
   const printed = isPercentile && reports.printed(stat);
   if (printed) return figureOf(printed, scope);
   // Single frames, picked by the clock, are a fair sample. They only miss the rare ones.
-  if (isPercentile && supply.digest === 'spot') return plain;
+  if (isPercentile && supply.digest === 'spot' && stat !== 'p99.9') return plain;
   if (scope.isFirstRules && !reports.printed('max')) return plain;
   const [lowest, highest] = [reports.extreme('min'), reports.extreme('max')];
   const all: Span = [lowest[0], highest[1]];
