@@ -13,6 +13,8 @@ const REMARKS = new Set<string>([
   Mark.cut,
   Mark.smoothed,
   Mark.rewound,
+  Mark.running,
+  Mark.unitless,
 ]);
 /** The series of these marks is not the name of a stream. */
 const UNNAMED = new Set<string>([Mark.died, Mark.failed, Mark.partial]);
@@ -32,7 +34,7 @@ export class Log {
   readonly #stdout: (data: Buffer) => Reading[];
   readonly #stderr: (data: Buffer) => Reading[];
 
-  constructor(origin: Log['origin'], name: string, spec: Parser__Output | null, forbid: string[]) {
+  constructor(origin: Log['origin'], name: string, spec: Partial<Parser__Output> | null, forbid: string[]) {
     this.origin = origin;
     this.name = name;
     const parse = createParser({ ...spec, frame: spec?.frame || undefined });

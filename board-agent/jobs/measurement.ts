@@ -51,7 +51,7 @@ export class Measurement {
     const parts = [
       ['WORKLOAD', plan.processes.length > 0 ? plan.processes : [{ name: '', parser: plan.parser }]],
       ['PROBE', plan.probes],
-      ['AFTER', plan.after ? [{ name: '', parser: null }] : []],
+      ['AFTER', plan.after ? [{ name: '', parser: { units: plan.parser?.units } }] : []],
     ] as const;
     for (const [origin, each] of parts) {
       for (const { name, parser } of each) {

@@ -3,7 +3,7 @@ import { formatDuration } from '../../shared/duration.ts';
 import { Exit, MossError, refuse } from '../../shared/error.ts';
 import { FPS } from '../../shared/parsers/format.ts';
 import { unitOf } from '../../shared/parsers/metrics.ts';
-import { type Criterion, type Stat, tidy } from '../check/definition/criterion.ts';
+import { type Criterion, type Stat, tidy, unitOfStat } from '../check/definition/criterion.ts';
 import { scopeOf } from '../check/judge/early.ts';
 import { figureOf } from '../check/judge/figure.ts';
 import { nameOf } from '../check/judge/finding.ts';
@@ -104,7 +104,7 @@ function changeOf(
   const isWorse = b === undefined || (better === 'higher' ? -percent : percent) > (threshold ?? 0);
   return {
     metric,
-    unit: stat === 'count' ? '' : unitOf(wanted.metric),
+    unit: unitOfStat(unitOf(wanted.metric), stat),
     a: a ?? null,
     b: b ?? null,
     changePercent: Number.isFinite(percent) ? percent : null,

@@ -107,7 +107,7 @@ export function panelsOf(input: JudgeInput, judged: Interval): Panel[] {
     const title = KINDS[kind]?.[0] ?? metric;
     const panel = panels.get(title) ?? {
       title,
-      unit: unitOf(metric),
+      unit: unitOf(metric, input.rules.units),
       lines: [],
       bounds: [],
       order: kind === -1 ? 1.5 : kind,

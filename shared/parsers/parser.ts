@@ -2,30 +2,30 @@
 import { stripVTControlCharacters } from 'node:util';
 import { refuse } from '../error.ts';
 import { didYouMean } from '../spelling.ts';
+import { cyclictest } from './cyclictest.ts';
 import { deepstream } from './deepstream.ts';
 import { ffmpeg } from './ffmpeg.ts';
 import { type Emit, type Format, FPS, FRAME, isMeasurement, Mark } from './format.ts';
 import { gstreamer } from './gstreamer.ts';
 import { hrtModelExec } from './hrt-model-exec.ts';
+import { jetsonInference } from './jetson-inference.ts';
+import { jsonl } from './jsonl.ts';
 import { readLaunch } from './launch.ts';
 import { moss } from './moss.ts';
+import { ncnn } from './ncnn.ts';
 import { type Patterns, readPatterns } from './patterns.ts';
+import { plain } from './plain.ts';
 import { type Reading, Readings } from './readings.ts';
+import { rknn } from './rknn.ts';
 import { ros2Delay, ros2Hz } from './ros2.ts';
 import { rpicam } from './rpicam.ts';
 import { suppliedFormat } from './supplied.ts';
+import { tflite } from './tflite.ts';
 import { tros } from './tros.ts';
 import { trtexec } from './trtexec.ts';
 import { ultralytics } from './ultralytics.ts';
 import { noticeUnread } from './unread.ts';
 import { v4l2 } from './v4l2.ts';
-import { cyclictest } from './cyclictest.ts';
-import { jetsonInference } from './jetson-inference.ts';
-import { jsonl } from './jsonl.ts';
-import { ncnn } from './ncnn.ts';
-import { plain } from './plain.ts';
-import { rknn } from './rknn.ts';
-import { tflite } from './tflite.ts';
 
 const FORMATS = new Map<string, Format>([
   ['moss', moss],

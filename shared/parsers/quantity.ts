@@ -3,7 +3,7 @@ import { decimal } from './format.ts';
 import { declaredUnit, unitOf } from './metrics.ts';
 import { scaleBetween, type Units } from './units.ts';
 
-const NUMBER_AND_UNIT = /^([-+]?[\d.]+(?:e[-+]?\d+)?) ?(\p{L}*|%)$/iu;
+const NUMBER_AND_UNIT = /^([-+]?[\d.]+(?:e[-+]?\d+)?) ?([\p{L}°]*|%)$/iu;
 /** `latency=2.5 min=1` names another metric. */
 const NEXT_WORD = /^[ \t]{0,8}[([]?(\p{L}{1,12})(?![\p{L}\p{N}_]|[ \t]{0,8}[=:])/u;
 

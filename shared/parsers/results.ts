@@ -3,6 +3,7 @@ import { messageOf } from '../error.ts';
 import { decimal } from './format.ts';
 import { possibleRange, unitOf } from './metrics.ts';
 import { quantityOf } from './quantity.ts';
+import { scaleBetween } from './units.ts';
 import type { Reading } from './readings.ts';
 import { memberOf, valuesAt } from './result-key.ts';
 
@@ -54,6 +55,8 @@ function readFigure(json: unknown, { metric, key, unit }: ResultFigure): Reading
   const all = valuesAt(json, key);
   if (all.length > MOST_VALUES) refuse(`it has over ${MOST_VALUES} values.`);
   const [low, high] = possibleRange(metric);
+  const units = unit ? { [metric]: unit } : {};
+  const isTime = scaleBetween(unitOf(metric, units), 'ms') !== undefined;
   return all.map((found) => {
     if ('problem' in found) return refuse(found.problem);
     const failure = failureIn(found.holder);
@@ -67,8 +70,8 @@ function readFigure(json: unknown, { metric, key, unit }: ResultFigure): Reading
           : written;
     if (typeof number !== 'number' || !Number.isFinite(number))
       return refuse(`${quoted(written)} is not a number.`);
-    const given = (unitOf(metric) === 'ms' && timeUnitIn(found.holder, key)) || unit;
-    const value = given ? quantityOf(metric, `${number} ${given}`) : number;
+    const given = (isTime && timeUnitIn(found.holder, key)) || unit;
+    const value = given ? quantityOf(metric, `${number} ${given}`, units) : number;
     if (!(value >= low && value <= high)) refuse(`${metric} cannot be ${`${number} ${given}`.trim()}.`);
     return { metric, series: '', value };
   });

@@ -108,7 +108,9 @@ export function parseCheck(value: unknown, baseDir: string, file?: string): Chec
   requireDistinctNames(check);
   validateResults(check);
   const units = at(['metrics'], () => unitsOf(check));
-  check.expect = check.expect.map((text, index) => at(['expect', index], () => parseCriterion(text, units).text));
+  check.expect = check.expect.map((text, index) =>
+    at(['expect', index], () => parseCriterion(text, units).text),
+  );
   const twice = check.passEnv?.find((name) => Object.hasOwn(check.env, name));
   if (twice)
     throw new CheckError(['passEnv'], `${twice} is in both "env" and "passEnv".`, 'Keep one of them.');

@@ -99,7 +99,7 @@ export function summarise(input: JudgeInput): MetricFigures[] {
     const mean = of('mean');
     if (mean === null) return [];
     const metric = metricOf(series);
-    const unit = (source === 'board' && USAGE_METRICS.get(metric)) || unitOf(metric);
+    const unit = (source === 'board' && USAGE_METRICS.get(metric)) || unitOf(metric, rules.units);
     const numbers = { min: of('min'), mean, p50: of('p50'), p99: of('p99'), max: of('max') };
     const basis = {
       source,

@@ -30,7 +30,7 @@ function readFor(stat: Stat, series: Series, timeline: Timeline, interval: Inter
 }
 
 function figuresFor(metric: string, rules: Rules, timeline: Timeline, interval: Interval): Figures {
-  const unit = unitOf(metric);
+  const unit = unitOf(metric, rules.units);
   const supply = supplyOf(rules, metric);
   // A bound that every number meets, so that the judge can object only to silence and the like.
   const any: Criterion = { text: metric, metric, stat: 'last', operator: '>=', value: -1e300, unit };

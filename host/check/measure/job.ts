@@ -2,6 +2,7 @@
 import type { Check } from '../../../shared/check/check.ts';
 import { describeWorkload, probesOf, processesOf, type Part } from '../../../shared/check/commands.ts';
 import { formatDuration } from '../../../shared/duration.ts';
+import { formatOf, ownMetrics } from '../../../shared/parsers/parser.ts';
 import type { JobEnd, JobSpec } from '../../device/jobs/jobs.ts';
 import { rulesOf } from '../definition/check.ts';
 import { planInterval } from '../definition/criteria.ts';
@@ -14,10 +15,17 @@ const TIMEOUT_MS = 10 * 60_000;
 
 const ON_THE_WIRE = { workload: 'WORKLOAD', probe: 'PROBE' } as const;
 
-const partOnTheWire = ({ run, ...part }: Part): Omit<Part, 'run'> & { command: string } => ({
-  ...part,
-  command: run,
-});
+/** A unit that the check gives without a pattern holds wherever a program names that metric itself. */
+function partOnTheWire({ run, name, parser }: Part, check: Check): Omit<Part, 'run'> & { command: string } {
+  const shared = Object.entries(check.parser.units ?? {}).filter(
+    ([metric]) => !ownMetrics(check.parser).includes(metric) && formatOf(parser).metrics === 'any',
+  );
+  return {
+    name,
+    command: run,
+    parser: { ...parser, units: { ...Object.fromEntries(shared), ...parser.units } },
+  };
+}
 
 export function jobFor(check: Check, cwd: string, profile = false): JobSpec {
   const { env, source, build, overlay, capture, parser, graceMs, before, ready, after, forbid, results } =
@@ -36,8 +44,8 @@ export function jobFor(check: Check, cwd: string, profile = false): JobSpec {
     capture,
     measurement: {
       parser,
-      processes: processesOf(check).map(partOnTheWire),
-      probes: probesOf(check).map(partOnTheWire),
+      processes: processesOf(check).map((part) => partOnTheWire(part, check)),
+      probes: probesOf(check).map((part) => partOnTheWire(part, check)),
       before,
       ready,
       after,

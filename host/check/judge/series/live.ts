@@ -56,7 +56,8 @@ export function liveFigures(rules: Rules, timeline: Timeline): LiveFigure[] {
       .map((recent) => ({ recent, value: recent.at(-1) ?? 0 }))
       .sort((a, b) => sign * (a.value - b.value));
     const label = series === undefined ? metric : `${metric}[${series}]`;
-    if (worst && !figures.has(label)) figures.set(label, { metric: label, unit: unitOf(metric), ...worst });
+    if (worst && !figures.has(label))
+      figures.set(label, { metric: label, unit: unitOf(metric, rules.units), ...worst });
   }
   return [...figures.values()];
 }
