@@ -37,11 +37,15 @@ export interface ProcessStat {
   name: string;
   isDead: boolean;
   isSuspended: boolean;
+  /** In a wait that no signal ends: for a disk, or inside a driver. */
+  isBlocked: boolean;
   parent: number;
   group: number;
   session: number;
   /** The CPU time of the process, and of the children that it has waited for. */
   cpuTicks: number;
+  /** Without the children. */
+  ownTicks: number;
   startTicks: number;
   rssPages: number;
   ignoresInterrupt: boolean;
@@ -59,10 +63,12 @@ export function parseStat(text: string): ProcessStat | undefined {
     // A zombie whose other threads still run is not dead.
     isDead: (fields[0] === 'Z' || fields[0] === 'X') && field(20) <= 1,
     isSuspended: fields[0] === 'T',
+    isBlocked: fields[0] === 'D',
     parent: field(4),
     group: field(5),
     session: field(6),
     cpuTicks: field(14) + field(15) + field(16) + field(17),
+    ownTicks: field(14) + field(15),
     startTicks: field(22),
     rssPages: field(24),
     ignoresInterrupt: (field(33) & 2) !== 0,

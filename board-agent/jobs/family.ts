@@ -45,6 +45,11 @@ export class Family {
     this.#lineage = lineage;
   }
 
+  /** The members at the last look, which costs nothing. */
+  get lastSeen(): number[] {
+    return [...this.#known.keys()];
+  }
+
   /** A quick look passes over processes that were strangers last time, which is nearly all of them. */
   members(look: 'quick' | 'thorough'): ProcessStat[] {
     const { pid: leader, startTicks } = this.#lineage;

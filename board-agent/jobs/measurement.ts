@@ -12,6 +12,7 @@ import { Log } from './log.ts';
 import type { Recorder, Speaker } from './recorder.ts';
 import { Stamper } from './stamper.ts';
 import { meterAgent, watchUsage, type Cost } from './usage.ts';
+import { recordThreads } from './threads.ts';
 
 export const COMPLETED: Outcome = { kind: 'COMPLETED', reason: 'The measured interval ran to its end.' };
 
@@ -24,7 +25,7 @@ const keyOf = ({ origin, name }: Speaker): string => `${origin} ${name}`;
 /** A process of the workload. Its name is empty if it is the only one. */
 export interface Measured {
   name: string;
-  family: Pick<Family, 'members'>;
+  family: Pick<Family, 'members' | 'lastSeen'>;
 }
 
 export class Measurement {
@@ -39,6 +40,7 @@ export class Measurement {
   readonly #alarm: Alarm;
   readonly #sensors: { series: string; sensors: Sensors }[] = [];
   #stopSampling: (() => void) | undefined;
+  #stopThreads: (() => void) | undefined;
   #meter: (() => Cost) | undefined;
   #latestArrivalMs = 0;
   #endMs = Infinity;
@@ -79,7 +81,7 @@ export class Measurement {
   begin(processes: Measured[]): void {
     const meter = (this.#meter = meterAgent());
     let count = 0;
-    const all: Measured['family'] = {
+    const all: Pick<Family, 'members'> = {
       members: (look) => processes.flatMap(({ family }) => family.members(look)),
     };
     for (const { name, family } of [{ name: '', family: all }, ...processes.filter((one) => one.name !== '')])
@@ -91,6 +93,11 @@ export class Measurement {
         if (++count % READINGS_PER_METERING === 0) meter();
       },
       // The lines go first: to a host, a reading that overtook them would look like a silence.
+      () => this.stamper?.catchUp(),
+    );
+    this.#stopThreads = recordThreads(
+      () => processes.flatMap(({ family }) => family.lastSeen),
+      this.#recorder,
       () => this.stamper?.catchUp(),
     );
     this.#readSensors();
@@ -121,6 +128,8 @@ export class Measurement {
   /** The job has its outcome. Output is still parsed: some programs print their summary as they stop. */
   halt(): Cost | undefined {
     this.#stopSampling?.();
+    this.#stopThreads?.();
+    this.#stopThreads = undefined;
     this.#alarm.clear();
     for (const { sensors } of this.#sensors.splice(0)) sensors.close();
     return this.#meter?.();

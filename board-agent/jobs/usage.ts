@@ -5,12 +5,12 @@ import { slidingShare } from '../sensors/share.ts';
 import { Gauge } from '../sensors/sysfs.ts';
 import type { Family } from './family.ts';
 
-const MB = 2 ** 20;
+export const MB = 2 ** 20;
 /** Listing /proc costs more than all the other readings together. */
 const READINGS_PER_CENSUS = 5;
 
 /** 4 KiB on most boards, but 16 KiB on a Raspberry Pi 5, and Node has no call for it. */
-function pageBytes(): number {
+export function pageBytes(): number {
   return 2 ** Math.round(Math.log2(process.memoryUsage.rss() / (statOf(process.pid)?.rssPages ?? NaN)));
 }
 
@@ -75,6 +75,6 @@ export function meterAgent(): () => Cost {
   };
 }
 
-function rounded(value: number): number {
+export function rounded(value: number): number {
   return Math.round(value * 100) / 100;
 }

@@ -3,6 +3,7 @@ import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { HAS_PROC } from '../proc.ts';
+import { power } from './power.ts';
 import { detectProfile, type Profile } from './profiles.ts';
 import { slidingShare } from './share.ts';
 import { expand, Gauge, readValue } from './sysfs.ts';
@@ -87,7 +88,7 @@ export function openSensors(root = '/'): Sensors {
     gauges.push(gauge);
     return gauge;
   };
-  const sensors = [cpuAndMemory, temperatures, accelerator, throttling].map((make) =>
+  const sensors = [cpuAndMemory, temperatures, accelerator, throttling, power].map((make) =>
     make(root, open, profile),
   );
   return {

@@ -8,6 +8,7 @@ import type { CriterionResult, Verdict } from '../ledger/record.ts';
 import { rulesOf } from './definition/check.ts';
 import { supplyOf } from './definition/criteria.ts';
 import { formatObserved } from './definition/criterion-text.ts';
+import { describeFigures } from './judge/figures-text.ts';
 import { worstVerdict } from './judge/judge.ts';
 import { describeProfile } from './profile/text.ts';
 
@@ -102,6 +103,7 @@ function describeBoard(board: BoardResult): string {
     head,
     ...rows,
     ...shortfallsOf(board),
+    ...describeFigures(board.figures ?? []),
     ...profile,
     ...(board.next ? [`Next: ${board.next}`] : []),
   ].join('\n');

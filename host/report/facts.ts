@@ -5,6 +5,7 @@ import { plural } from '../../shared/text.ts';
 import type { Entry } from '../ledger/events.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import { describe, type Section } from '../view/events.ts';
+import type { Commit } from '../workspace/commit.ts';
 
 export type Fact = [label: string, value: string];
 
@@ -28,6 +29,10 @@ export function formatTime(ms: number): string {
   return `${new Date(ms).toISOString().slice(0, 19).replace('T', ' ')} UTC`;
 }
 
+export function formatCommit({ sha, dirty }: Commit): string {
+  return `${sha.slice(0, 10)}${dirty ? ' with changes' : ''}`;
+}
+
 /** Leaves out what has no value. */
 export function factsFrom(values: Record<string, string | false | null | undefined>): Fact[] {
   return Object.entries(values).flatMap(([label, value]): Fact[] => (value ? [[label, value]] : []));
@@ -38,6 +43,7 @@ export function factsOf(record: RunRecord): Fact[] {
   return factsFrom({
     Run: `${record.runId} (${record.kind})`,
     Started: formatTime(record.startedAt),
+    Commit: record.commit && formatCommit(record.commit),
     Took: formatDuration(record.durationMs),
     Acceptance: record.acceptanceCommand,
     Authority: record.authority && AUTHORITIES[record.authority],

@@ -25,6 +25,8 @@ th, td { text-align: left; vertical-align: baseline; padding: 5px 14px 5px 0; bo
 th, dt, small, .note, .why { color: var(--dim); font-weight: 400; }
 small, .note, .why { font-size: 12px; }
 td.figure { white-space: nowrap; }
+.figures { font-variant-numeric: tabular-nums; }
+.figures td { padding-block: 2px; }
 code, pre { font: 12.5px/1.45 ui-monospace, Menlo, Consolas, monospace; }
 pre { background: var(--well); padding: 10px 12px; border-radius: 6px; margin: 6px 0; white-space: pre-wrap; max-height: 420px; overflow: auto; }
 /* A reversed column starts scrolled to its end. */

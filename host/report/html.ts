@@ -2,6 +2,7 @@
 import { extname } from 'node:path';
 import { formatDuration } from '../../shared/duration.ts';
 import { VERSION } from '../../shared/version.ts';
+import { figureTables, type TextTable } from '../check/judge/figures-text.ts';
 import type { CriterionResult, RunRecord } from '../ledger/record.ts';
 import { type Fact, factsOf, formatTime, headlineOf, type Step, stepsOf, titleOf } from './facts.ts';
 import { profileSection } from './flame.ts';
@@ -46,6 +47,11 @@ function criteriaTable(criteria: CriterionResult[]): Markup | false {
   );
 }
 
+function figureTable({ header, rows }: TextTable): Markup {
+  const body = rows.map((cells) => markup`<tr>${cells.map((cell) => markup`<td>${cell}</td>`)}</tr>\n`);
+  return markup`<table class="figures"><tr>${header.map((cell) => markup`<th>${cell}</th>`)}</tr>\n${body}</table>\n`;
+}
+
 function gallery(captures: Capture[]): Markup | false {
   let room = IMAGE_BYTES_PER_MEASUREMENT;
   const figures = captures.map((capture) => {
@@ -75,6 +81,7 @@ function measurementSection(measured: Measured, record: RunRecord): Markup {
 ${!isInRunTable && criteriaTable(judgement.criteria)}
 ${judgement.explanation.map((paragraph) => markup`<p class="explanation">${paragraph}</p>`)}
 ${plot(measured, judgement)}
+${figureTables(measured.figures).map(figureTable)}
 ${measured.profile && profileSection(measured.profile)}
 ${gallery(measured.captures)}
 ${factList([...measured.conditions, ...measured.details])}

@@ -6,6 +6,7 @@ import { labelOf, type Measured, type Report } from './report.ts';
 import { criterionSparkline } from '../view/sparkline.ts';
 import { planTable } from '../view/plan.ts';
 import { cellsOf } from '../view/criteria.ts';
+import { figureTables } from '../check/judge/figures-text.ts';
 import { PROFILE_COLUMNS, PROFILED, profileRemarks, profileRows } from '../check/profile/text.ts';
 
 /** One line, in which nothing can become a link, a tag, a mention, a cell's edge or the start of a block. */
@@ -53,6 +54,7 @@ function measurementBlocks(measured: Measured): string[] {
     `## ${inline(labelOf(measured))}: ${verdict.toUpperCase()}`,
     trends.length > 0 ? fenced(trends.join('\n')) : '',
     ...explanation.map((paragraph) => (paragraph.includes('\n') ? fenced(paragraph) : inline(paragraph))),
+    ...figureTables(measured.figures).map(({ header, rows }) => table(header, rows)),
     ...(profile
       ? [
           '### Profile',

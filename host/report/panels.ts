@@ -36,6 +36,7 @@ const KINDS: [title: string, holds: (metric: string) => boolean][] = [
   ['Latency', (metric) => unitOf(metric) === 'ms'],
   ['Load', (metric) => unitOf(metric) === '%'],
   ['Temperature', (metric) => unitOf(metric) === '°C'],
+  ['Power', (metric) => metric === 'board_power'],
   ['CPU clock', (metric) => metric === 'cpu_freq'],
   ['Throttled', (metric) => metric === 'throttled'],
   ['Memory of the job', (metric) => metric === 'job_rss'],
@@ -46,7 +47,7 @@ const MOST_LINES = 12;
 /** The log metrics that criteria read come first, so that a limit never drops them. */
 export function metricsOf({ rules, timeline }: JudgeInput): string[] {
   const judged = rules.criteria.map(({ metric }) => metric).filter((metric) => !BOARD_METRICS.has(metric));
-  const sensed = timeline.metrics('board').filter(isMeasurement);
+  const sensed = timeline.metrics('board').filter((metric) => BOARD_METRICS.has(metric));
   const printed = [...timeline.metrics('probe'), ...timeline.metrics('workload')]
     .filter((metric) => isMeasurement(metric) && metric !== OWN_TIME && !metric.includes('.'))
     .map((metric) => (metric === FRAME ? FPS : metric));

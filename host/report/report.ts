@@ -3,7 +3,7 @@ import type { Judgement } from '../check/judge/judge.ts';
 import type { PlanResult } from '../check/plan/outcome.ts';
 import type { Entry } from '../ledger/events.ts';
 import type { ProfileSummary } from '../ledger/events/check.ts';
-import type { RunRecord } from '../ledger/record.ts';
+import type { MetricFigures, RunRecord } from '../ledger/record.ts';
 import type { Fact } from './facts.ts';
 
 export interface LogLine {
@@ -24,6 +24,7 @@ export interface Measured extends JudgeInput {
   /** Its place in a repeat, a sweep or a comparison, such as `RES=320, run 2 of 3`. */
   step?: string;
   judgement: Judgement;
+  figures: MetricFigures[];
   /** What must be equal for two measurements to compare fairly. */
   conditions: Fact[];
   /** The rest that is worth knowing: the build, the agent's cost. */

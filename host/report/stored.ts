@@ -8,6 +8,7 @@ import { keepSecretsOf, maskedCopy, maskSecrets } from '../../shared/secrets.ts'
 import { formatBytes } from '../../shared/size.ts';
 import { plural } from '../../shared/text.ts';
 import { FILES, judgeMeasurement, type Measurement, readMeasurement } from '../check/evidence/evidence.ts';
+import { storedFigures, withFigures } from '../check/evidence/figures.ts';
 import { changedFiles } from '../ledger/files.ts';
 import { planResultIn } from '../check/plan/outcome.ts';
 import { entriesOf, type EntryOf } from '../ledger/events.ts';
@@ -66,6 +67,7 @@ function read(runDir: string, entry: EntryOf<'measurement_judged'>, number: numb
     number,
     // A report tells what was decided then. Whether that still follows is for `runs verify` to say.
     judgement: { ...judgeMeasurement(stored, stored.timeline), verdict, reason, criteria, explanation },
+    figures: storedFigures(runDir, entry),
     conditions: conditionsOf(stored, profile !== undefined),
     profile: profile && { ...profile, readFolded },
     details: detailsOf(stored),
@@ -94,7 +96,7 @@ export async function reportOf({ id, dir, ...stored }: StoredRun): Promise<Repor
     });
   }
   return {
-    record,
+    record: withFigures({ id, dir, entries, record }).record,
     entries,
     planned: planResultIn({ dir, entries, record }),
     *measurements() {

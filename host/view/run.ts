@@ -47,7 +47,7 @@ const tailOf = (output: string): string =>
   );
 
 /** The last attempt's table, and the output of a command that failed. */
-function groundsOf(run: StoredRun): string[] {
+function groundsOf(run: StoredRun, isBrief: boolean): string[] {
   const { dir, entries, record } = run;
   const planned = formatPlanned(run);
   if (planned !== undefined) return [planned];
@@ -59,7 +59,7 @@ function groundsOf(run: StoredRun): string[] {
   const holdout = join(dir, HOLDOUT_FILE);
   const hasFailedHoldout = record.gates.some(({ gate }) => gate === 'holdout') && existsSync(holdout);
   return [
-    round ? formatRound(dir, resultOf(entries.slice(0, end), round)) : '',
+    round ? formatRound(dir, resultOf(entries.slice(0, end), round), isBrief) : '',
     command && command.exitCode !== 0 && command.output
       ? tailOf(`$ ${command.command}\n${command.output}`)
       : '',
@@ -101,11 +101,13 @@ export function formatClosing(record: RunRecord): string {
   ].join('\n');
 }
 
-export function formatRun(run: StoredRun): string {
+export function formatRun(run: StoredRun, isBrief = true): string {
   const { record } = run;
   const next = record.next === null ? '' : `\nNext: ${harmless(record.next)}`;
   const steps = record.steps ? [formatSteps(record.steps)] : [];
-  return [...steps, ...(record.verdict === null ? [] : groundsOf(run)), formatClosing(record) + next].join(
-    '\n\n',
-  );
+  return [
+    ...steps,
+    ...(record.verdict === null ? [] : groundsOf(run, isBrief)),
+    formatClosing(record) + next,
+  ].join('\n\n');
 }

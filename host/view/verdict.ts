@@ -1,12 +1,14 @@
 // The Expected / Observed / Result table, and what follows it.
 import { harmless } from '../../shared/text.ts';
 import { readMeasurement } from '../check/evidence/evidence.ts';
+import { storedFigures } from '../check/evidence/figures.ts';
 import { type BoardResult, type RoundResult, shortfallsOf } from '../check/round.ts';
 import type { CriterionResult, Verdict } from '../ledger/record.ts';
 import { criterionSparkline } from './sparkline.ts';
 import { paint } from './colour.ts';
 import { type Cell, formatTable } from './table.ts';
 import { cellsOf, spansBoards, VERDICT_COLOURS } from './criteria.ts';
+import { formatFigures } from './figures.ts';
 import { formatProfile } from './profile.ts';
 
 const SPARK_WIDTH = 16;
@@ -41,7 +43,11 @@ function sparklinesOf(runDir: string, { evidence, criteria }: BoardResult): stri
 }
 
 /** The table, then why each board fell short, less a reason that the caller prints beside the verdict. */
-export function formatRound(runDir: string, { boards, criteria, reason }: RoundResult): string {
+export function formatRound(
+  runDir: string,
+  { boards, criteria, reason }: RoundResult,
+  isBrief = true,
+): string {
   const explanations = boards.flatMap((board) => {
     const lines = shortfallsOf(board).filter((text) => text !== reason);
     const title = boards.length > 1 && lines.length > 0 ? [paint('bold', board.device)] : [];
@@ -50,9 +56,18 @@ export function formatRound(runDir: string, { boards, criteria, reason }: RoundR
   const profiles = boards.flatMap(({ device, profile }) =>
     profile ? formatProfile(profile, boards.length > 1 ? device : undefined) : [],
   );
+  // A fleet's figures would push its verdicts off the screen.
+  const figures = (isBrief && boards.length > 1 ? [] : boards).flatMap(({ device, evidence }) =>
+    evidence
+      ? formatFigures(storedFigures(runDir, evidence), isBrief, boards.length > 1 ? device : undefined)
+      : [],
+  );
   const sparklines = boards.flatMap((board) => sparklinesOf(runDir, board));
   const wasMeasured = boards.length > 1 || boards.some(({ evidence }) => evidence);
-  return [...(wasMeasured ? [formatCriteria(criteria, sparklines)] : []), ...explanations, ...profiles].join(
-    '\n\n',
-  );
+  return [
+    ...(wasMeasured ? [formatCriteria(criteria, sparklines)] : []),
+    ...figures,
+    ...explanations,
+    ...profiles,
+  ].join('\n\n');
 }

@@ -22,7 +22,7 @@ export const BOARD_METRICS: ReadonlyMap<string, string> = new Map([
   ['job_rss', 'MB'],
 ]);
 
-/** What the agent reads of each process and busy thread of a job, about once a second. They explain, and no criterion reads them. */
+/** What the agent reads of each process and busy thread of a job, up to twice a second. They explain, and no criterion reads them. */
 export const USAGE_METRICS: ReadonlyMap<string, string> = new Map([
   ['process_cpu', '%'],
   ['process_wait', '%'],
@@ -32,7 +32,7 @@ export const USAGE_METRICS: ReadonlyMap<string, string> = new Map([
   ['thread_cpu', '%'],
   ['thread_wait', '%'],
   ['thread_io', 'MB/s'],
-  ['job_disk_wait', '%'],
+  ['thread_blocked', '%'],
 ]);
 
 /** Names are compared in lower case. */

@@ -1,3 +1,4 @@
+import { summarise } from '../../host/check/judge/figures.ts';
 import { judge } from '../../host/check/judge/judge.ts';
 import { foldRecord } from '../../host/ledger/fold.ts';
 import { judged } from '../../host/ledger/outcome.ts';
@@ -8,6 +9,7 @@ export function measured(criteria, log, options?) {
   return {
     ...observed,
     judgement: judge(observed),
+    figures: summarise(observed),
     number: 1,
     conditions: [],
     details: [],

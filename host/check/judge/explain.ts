@@ -12,6 +12,10 @@ import { type Interval, sliceOf, sumOf, type Timeline } from './series/series.ts
 import { neverReady } from './steps.ts';
 import { isMeasurement } from '../../../shared/parsers/format.ts';
 import { describeSuggestions, suggestPatterns } from './suggest.ts';
+import { supplyOf } from '../definition/criteria.ts';
+import { memoryRemarks, threadRemarks } from './causes.ts';
+import { selectSeries } from './select.ts';
+import { recurringStall } from './stalls.ts';
 
 type Found = Finding & { criterion: Criterion; source: Source };
 
@@ -21,7 +25,19 @@ interface Level {
   usual: number;
 }
 
-const SENSORS = ['temp', 'cpu_freq', 'throttled', 'cpu', 'job_cpu', 'bpu', 'gpu', 'npu', 'mem', 'job_rss'];
+const SENSORS = [
+  'temp',
+  'cpu_freq',
+  'throttled',
+  'cpu',
+  'job_cpu',
+  'bpu',
+  'gpu',
+  'npu',
+  'mem',
+  'job_rss',
+  'board_power',
+];
 /** A single sample has no length, so the board is read for this long before it. */
 const SHORTEST_LOOK_MS = 500;
 const SATURATED_PERCENT = 90;
@@ -52,7 +68,7 @@ function describeLevel(metric: string, { during, usual }: Level): string {
 }
 
 /** Only what the readings show. A low clock alone is no throttling: a governor lowers it when there is no work. */
-function remarksOn(levels: Map<string, Level>): string[] {
+function remarksOn(levels: Map<string, Level>, ofThreads: string[] | undefined): string[] {
   const during = (metric: string): number => levels.get(metric)?.during ?? NaN;
   const remarks: string[] = [];
   if (during('throttled') > 0)
@@ -67,12 +83,13 @@ function remarksOn(levels: Map<string, Level>): string[] {
   const [all, own] = [during('cpu'), during('job_cpu')];
   if (all >= SATURATED_PERCENT) {
     remarks.push(`The CPU was fully loaded${own < all / 2 ? ', mostly by other programs' : ''}.`);
-  } else if (Math.abs(own - 100) <= 100 - SATURATED_PERCENT) {
+  } else if (!ofThreads && Math.abs(own - 100) <= 100 - SATURATED_PERCENT) {
     remarks.push(
       "The workload used one core's worth of time, with others to spare: a single thread may limit it.",
     );
   }
-  if (own < IDLE_PERCENT) remarks.push('The workload itself used little CPU, so it was mostly waiting.');
+  if (ofThreads) remarks.push(...ofThreads);
+  else if (own < IDLE_PERCENT) remarks.push('The workload itself used little CPU, so it was mostly waiting.');
   if (during('mem') >= SATURATED_PERCENT) remarks.push('Memory was nearly full.');
   return remarks;
 }
@@ -90,10 +107,26 @@ function explainWorst(timeline: Timeline, findings: readonly Found[], interval: 
     const levels = levelsDuring(timeline, worst, interval);
     const readings = [...levels].map(([metric, level]) => describeLevel(metric, level));
     const board = readings.length > 0 ? [`The board then: ${readings.join(', ')}.`] : [];
-    const remarks = remarksOn(levels).filter((remark) => !said.has(remark));
+    const ofThreads = threadRemarks(timeline, worst, levels.get('job_cpu')?.during ?? 0);
+    const remarks = remarksOn(levels, ofThreads).filter((remark) => !said.has(remark));
     for (const remark of remarks) said.add(remark);
     return [`${texts.join(' and ')} did worst ${when}.`, ...board, ...remarks].join(' ');
   });
+}
+
+/** What shows only over the whole interval. */
+function explainPatterns(
+  { rules, timeline }: JudgeInput,
+  findings: readonly Found[],
+  interval: Interval,
+): string[] {
+  const stalls = findings.flatMap(({ criterion, worst }) =>
+    selectSeries(timeline, criterion, supplyOf(rules, criterion.metric, criterion.series), interval.endMs).flatMap((series) =>
+      worst ? recurringStall(timeline, series, worst, interval) : [],
+    ),
+  );
+  const hasFailed = findings.some(({ result }) => result === 'fail');
+  return [...new Set(stalls), ...(hasFailed ? memoryRemarks(timeline, interval) : [])];
 }
 
 function explainSilence({ rules, lastLines, timeline }: JudgeInput, source: 'workload' | 'probe'): string[] {
@@ -162,6 +195,7 @@ export function explain(
     : (['workload'] as const);
   return [
     ...(interval ? explainWorst(input.timeline, findings, interval) : []),
+    ...(interval ? explainPatterns(input, findings, interval) : []),
     ...explainSteps(input, findings),
     ...(silent.length > 0 || isStuck
       ? sources.flatMap((source) => explainParts(input, source, reasons))

@@ -1,6 +1,6 @@
 // Every statistic of every metric of a measurement, for a script that sets its own bounds.
 import { FPS, FRAME, isMeasurement } from '../../../shared/parsers/format.ts';
-import { unitOf } from '../../../shared/parsers/metrics.ts';
+import { unitOf, USAGE_METRICS } from '../../../shared/parsers/metrics.ts';
 import type { Source } from '../../../shared/sample.ts';
 import { type Rules, supplyOf } from '../definition/criteria.ts';
 import { type Criterion, type Stat, STATS } from '../definition/criterion.ts';
@@ -67,6 +67,7 @@ function figuresFor(metric: string, rules: Rules, timeline: Timeline, interval: 
 export function figuresOf(rules: Rules, timeline: Timeline, interval: Interval): Record<string, Figures> {
   const metrics = timeline
     .all()
+    .filter(({ source, metric }) => source !== 'board' || !USAGE_METRICS.has(metric))
     .map(({ metric }) => metric)
     .filter(isMeasurement)
     .map((metric) => (metric === FRAME ? FPS : metric.replace(/\..*/, '')));

@@ -1,4 +1,5 @@
 // One board's measurement as it stands, for whoever watches. Nothing here decides a verdict.
+import { USAGE_METRICS } from '../../../shared/parsers/metrics.ts';
 import { FPS } from '../../../shared/parsers/format.ts';
 import type { Gauge, Measuring, Stage } from '../../ledger/events/check.ts';
 import { durationOf, type Rules } from '../definition/criteria.ts';
@@ -27,6 +28,7 @@ function gaugesOf(rules: Rules, timeline: Timeline): Gauge[] {
 function sensorsOf(timeline: Timeline): Record<string, number> {
   const fresh = timeline
     .metrics('board')
+    .filter((metric) => !USAGE_METRICS.has(metric))
     .flatMap((metric) => timeline.of('board', metric))
     .filter(
       ({ name, times }) => name === '' && timeline.latestMs - (times.at(-1) ?? -Infinity) < SENSOR_HOLDS_MS,

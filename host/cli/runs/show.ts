@@ -12,5 +12,5 @@ export function showRun(
 ): void {
   const run = readRun({ ...filter, workspace: currentWorkspace(), id: reference });
   if (json) printJson(run.record);
-  else print(`${formatRunHead(run)}\n\n${formatRun(run)}`);
+  else print(`${formatRunHead(run)}\n\n${formatRun(run, false)}`);
 }
