@@ -3,7 +3,7 @@ export { Exit, MossError, type ExitCode } from '../shared/error.ts';
 export { check, resumeCheck, type CheckOptions } from './sdk/check.ts';
 export { listDevices, openDevice } from './sdk/device.ts';
 export { openAgent } from './sdk/open-agent.ts';
-export { listRuns, readRun, saveReport, verifyRun } from './sdk/runs.ts';
+export { compareRuns, listRuns, readRun, readTrend, saveReport, verifyRun } from './sdk/runs.ts';
 
 export type { Verification } from './app/runs/verify.ts';
 export type { Prompt } from './device/link/link.ts';
@@ -15,6 +15,8 @@ export type {
   RunRecord,
   Verdict,
 } from './ledger/record.ts';
+export type { Comparison as RunComparison } from './report/compare.ts';
+export type { Trend, TrendLine, TrendPoint, TrendStep } from './report/trend/types.ts';
 export type {
   Agent,
   AgentOptions,

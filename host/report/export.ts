@@ -33,23 +33,28 @@ export async function* exportRuns(runs: readonly StoredRun[], format: ExportForm
   for (const piece of WRITERS[format](reports)) yield holdsNumbers ? piece : maskSecrets(piece);
 }
 
+export function saveReport(path: string, runs: readonly StoredRun[], format: ExportFormat): Promise<void> {
+  const next = `moss runs export ${runs[0]?.id ?? 'latest'} --format ${format} --output FILE`;
+  return saveDocument(path, exportRuns(runs, format), next);
+}
+
 /** A file appears whole or not at all, so a failed export leaves the last good report in place. */
-export async function saveReport(
+export async function saveDocument(
   path: string,
-  runs: readonly StoredRun[],
-  format: ExportFormat,
+  text: string | AsyncIterable<string>,
+  next: string,
 ): Promise<void> {
   const existing = await stat(path).catch(() => undefined);
   // A pipe or a device, such as /dev/stdout, must be written to, not replaced.
   const write = existing && !existing.isFile() ? writeFile : writeWholeAsync;
   try {
     await mkdir(dirname(path), { recursive: true });
-    await write(path, exportRuns(runs, format), { mode: USUAL_MODE });
+    await write(path, text, { mode: USUAL_MODE });
   } catch (error) {
     if (error instanceof MossError) throw error;
     const exitCode = hasCode(error, 'ENOSPC', 'EDQUOT', 'EIO', 'EPIPE') ? Exit.unproven : Exit.usage;
     throw new MossError(exitCode, `Cannot write ${path}: ${messageOf(error)}`, {
-      next: `moss runs export ${runs[0]?.id ?? 'latest'} --format ${format} --output FILE`,
+      next,
       cause: error,
     });
   }

@@ -51,6 +51,12 @@ svg text { fill: var(--dim); font-size: 11px; }
 .bound { stroke: var(--fail); stroke-dasharray: 5 4; }
 .before { fill: var(--dim); opacity: 0.13; }
 .worst { fill: var(--fail); opacity: 0.14; }
+.level { fill: none; stroke: var(--dim); stroke-dasharray: 4 4; }
+.jump { --colour: var(--unknown); } .jump.worse { --colour: var(--fail); } .jump.better { --colour: var(--pass); }
+.jump path { stroke: var(--colour); }
+.jump text { fill: var(--colour); font-weight: 700; }
+.run { color: var(--unknown); fill: currentColor; stroke: currentColor; }
+.run.pass { color: var(--pass); } .run.fail { color: var(--fail); } .run.none { fill: var(--page); }
 .flame { margin: 10px 0 4px; }
 .flame, .callees { display: flex; align-items: flex-end; }
 .flame div { min-width: 0; }

@@ -26,7 +26,7 @@ const IMAGE_TYPES = new Map([
 const IMAGE_BYTES_PER_MEASUREMENT = 8 * 1024 * 1024;
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 
-function result(word: string): Markup {
+export function resultWord(word: string): Markup {
   return markup`<span class="result ${word.toLowerCase()}">${word.toUpperCase()}</span>`;
 }
 
@@ -39,7 +39,7 @@ function criteriaTable(criteria: CriterionResult[]): Markup | false {
     (
       row,
     ) => markup`<tr><td class="figure">${row.Device}</td><td><code>${row.Expected}</code><div class="why">${row.Why}</div></td>
-<td class="figure">${row.Observed}</td><td>${row.Source}</td><td>${result(row.Result)}</td></tr>\n`,
+<td class="figure">${row.Observed}</td><td>${row.Source}</td><td>${resultWord(row.Result)}</td></tr>\n`,
   );
   return (
     rows.length > 0 &&
@@ -77,7 +77,7 @@ function measurementSection(measured: Measured, record: RunRecord): Markup {
   const isInRunTable = judgement.criteria.every((row) =>
     record.criteria.some(({ device, reason }) => device === row.device && reason === row.reason),
   );
-  return markup`<section><h2>${labelOf(measured)} ${result(judgement.verdict)}</h2>
+  return markup`<section><h2>${labelOf(measured)} ${resultWord(judgement.verdict)}</h2>
 ${!isInRunTable && criteriaTable(judgement.criteria)}
 ${judgement.explanation.map((paragraph) => markup`<p class="explanation">${paragraph}</p>`)}
 ${plot(measured, judgement)}
@@ -98,7 +98,7 @@ function stepBlock({ offsetMs, title, text, isDetail }: Step): Markup {
 
 function* articleOf(report: Report): Generator<Markup> {
   const { record, entries } = report;
-  yield markup`<article id="${record.runId}"><h1>${result(headlineOf(record))} ${titleOf(record)}</h1>
+  yield markup`<article id="${record.runId}"><h1>${resultWord(headlineOf(record))} ${titleOf(record)}</h1>
 <p>${record.reason}</p>
 ${record.gates.map(({ gate, kind, reason }) => markup`<p class="explanation">${gate}, ${kind}: ${reason}</p>`)}
 ${criteriaTable(record.criteria)}
@@ -118,21 +118,26 @@ function indexTable(reports: readonly Report[]): Markup {
     ({
       record,
     }) => markup`<tr><td class="figure"><a href="#${record.runId}">${formatTime(record.startedAt)}</a></td>
-<td>${record.kind}</td><td>${titleOf(record)}</td><td>${result(headlineOf(record))}</td></tr>\n`,
+<td>${record.kind}</td><td>${titleOf(record)}</td><td>${resultWord(headlineOf(record))}</td></tr>\n`,
   );
   return markup`<h1>${reports.length} runs</h1><table><tr><th>Started</th><th>Kind</th><th>Goal</th><th>Result</th></tr>\n${rows}</table>`;
 }
 
-export function* toHtml(reports: readonly Report[]): Generator<string> {
-  const only = reports.length === 1 ? reports[0]?.record : undefined;
-  yield markup`<!doctype html>
+export function pageHead(title: string): Markup {
+  return markup`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${POLICY}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="generator" content="moss ${VERSION}">
-<title>${only ? `${headlineOf(only)}: ${titleOf(only)}` : `${reports.length} moss runs`}</title>
+<title>${title}</title>
 <style>${new Markup(STYLE)}</style></head><body>
-${!only && indexTable(reports)}`.source;
+`;
+}
+
+export function* toHtml(reports: readonly Report[]): Generator<string> {
+  const only = reports.length === 1 ? reports[0]?.record : undefined;
+  const title = only ? `${headlineOf(only)}: ${titleOf(only)}` : `${reports.length} moss runs`;
+  yield markup`${pageHead(title)}${!only && indexTable(reports)}`.source;
   for (const report of reports) for (const part of articleOf(report)) yield part.source;
   yield '</body></html>\n';
 }

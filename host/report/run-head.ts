@@ -1,7 +1,7 @@
 import { lastEntry } from '../ledger/events.ts';
 import type { StoredRun } from '../ledger/store.ts';
 import { formatTable } from '../view/table.ts';
-import { formatTime } from './facts.ts';
+import { formatCommit, formatTime } from './facts.ts';
 
 /** What a run was asked to do, and with what. */
 export function formatRunHead({ entries, record }: StoredRun): string {
@@ -9,6 +9,7 @@ export function formatRunHead({ entries, record }: StoredRun): string {
   const facts = {
     [record.kind]: record.goal,
     started: formatTime(record.startedAt),
+    commit: record.commit && formatCommit(record.commit),
     parent: record.parentId,
     model: record.model,
     accept: record.acceptanceCommand,

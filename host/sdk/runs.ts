@@ -2,6 +2,8 @@
 import * as z from 'zod';
 import type { Verification } from '../app/runs/verify.ts';
 import type { RunRecord } from '../ledger/record.ts';
+import type { Comparison as RunComparison } from '../report/compare.ts';
+import type { Trend } from '../report/trend/types.ts';
 import * as stored from '../app/runs/read.ts';
 import { count, pathIn, validate, validateOptions, workspaceAt } from './options.ts';
 
@@ -55,4 +57,43 @@ export async function saveReport(
     [stored.readRun({ workspace, id: idOf('saveReport()', runId) })],
     format,
   );
+}
+
+export interface TrendOptions extends StoreOptions {
+  /** `METRIC[.STAT]`. Default: the figures that the check's criteria bound. */
+  metric?: string;
+  device?: string;
+  /** Only runs that started at or after this time, in milliseconds since the epoch. */
+  since?: number;
+  /** How many of the newest runs. Default: 100. */
+  limit?: number;
+  /** Also writes a page with charts to this path. */
+  html?: string;
+}
+
+/** A check's figures over its runs and their commits, and where they stepped. */
+export async function readTrend(name: string, options: TrendOptions = {}): Promise<Trend> {
+  const text = z.string().trim().min(1);
+  const shape = { metric: text, device: text, since: z.number(), limit: count, html: text };
+  const workspace = workspaceOf('readTrend()', options, shape);
+  validate('readTrend(): name', text, name);
+  const trends = await import('../app/runs/trend.ts');
+  const trend = trends.readTrend({ ...options, workspace, name });
+  if (options.html !== undefined) await trends.saveTrend(pathIn(workspace, options.html), trend);
+  return trend;
+}
+
+export interface CompareOptions extends StoreOptions {
+  /** The baseline. Default: the run of the same check before `b`. */
+  a?: string;
+  /** Default: the latest run of the same check. */
+  b?: string;
+  /** In percent. Without it, nothing counts as a regression. */
+  threshold?: number;
+}
+
+export async function compareRuns(options: CompareOptions = {}): Promise<RunComparison> {
+  const id = z.string().trim().min(1);
+  const workspace = workspaceOf('compareRuns()', options, { a: id, b: id, threshold: z.number().min(0) });
+  return (await import('../app/runs/compare.ts')).compareRuns({ ...options, workspace });
 }

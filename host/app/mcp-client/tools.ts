@@ -1,4 +1,5 @@
 // What an MCP client is offered: the model's device tools, and ways to look up boards and verdicts.
+import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod';
 import type { Check } from '../../../shared/check/check.ts';
 import { resultOf } from '../../check/round.ts';
@@ -10,9 +11,12 @@ import { listRecords } from '../../ledger/listing.ts';
 import { cutShort } from '../../ledger/outcome.ts';
 import { RUN_KINDS, type RunRecord } from '../../ledger/record.ts';
 import { Run } from '../../ledger/run.ts';
-import { findRun } from '../../ledger/store.ts';
+import { formatTrend } from '../../report/trend/text.ts';
 import { OWN_CHECK } from '../../tools/device/measure.ts';
 import { deviceTools } from '../../tools/device/tools.ts';
+import { compareRuns } from '../runs/compare.ts';
+import { readRun } from '../runs/read.ts';
+import { readTrend } from '../runs/trend.ts';
 import { runVerdictHooks } from '../verdict-hooks.ts';
 import type { Answer, ServedTool } from './answer.ts';
 import { withPlans } from './plans.ts';
@@ -94,8 +98,41 @@ const runShow = defineTool({
   input: z.object({ id: z.string().optional() }),
   effects: () => [],
   async run({ id }, { workspace }): Promise<Answer> {
-    const { record } = findRun(workspace, id || undefined, JUDGED);
+    const { record } = readRun({ workspace, id: id || undefined, ...JUDGED });
     return { record, text: JSON.stringify(record), summary: headline(record) };
+  },
+});
+
+const runTrend = defineTool({
+  name: 'run_trend',
+  description:
+    "A check's figures over its stored runs and their commits, and where they stepped. `metric` is METRIC[.STAT]; default: what the criteria bound.",
+  input: z.object({
+    name: z.string(),
+    metric: z.string().optional(),
+    device: z.string().optional(),
+    limit: z.int().min(1).optional(),
+  }),
+  effects: () => [],
+  async run(query, { workspace }) {
+    return { text: stripVTControlCharacters(formatTrend(readTrend({ ...query, workspace }))) };
+  },
+});
+
+const runCompare = defineTool({
+  name: 'run_compare',
+  description:
+    "Each metric's change from stored run `a` to `b`. Default: the latest two of one check. One pair of runs cannot show noise.",
+  input: z.object({
+    a: z.string().optional(),
+    b: z.string().optional(),
+    threshold: z.number().min(0).optional(),
+  }),
+  effects: () => [],
+  async run({ a, b, threshold }, { workspace }) {
+    return {
+      text: JSON.stringify(await compareRuns({ workspace, a: a || undefined, b: b || undefined, threshold })),
+    };
   },
 });
 
@@ -105,5 +142,5 @@ export function servedTools({ device, check }: ServedOptions): ServedTool[] {
   const onBoards = deviceTools({ check, devices }).map((tool) =>
     tool.name === 'device_measure' ? withPlans(asOwnRun(tool, check), check && { check, devices }) : tool,
   );
-  return [deviceList, ...onBoards, runList, runShow];
+  return [deviceList, ...onBoards, runList, runShow, runTrend, runCompare];
 }

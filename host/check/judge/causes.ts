@@ -46,22 +46,26 @@ function listed(rows: [string, number][], show: (value: number) => string): stri
   return new Intl.ListFormat('en').format([...named, ...more]);
 }
 
-function waitingRemark(during: (metric: string) => Map<string, number>): string {
+/** Blocked threads and disk traffic, where there are any. */
+function diskRemarks(during: (metric: string) => Map<string, number>): string[] {
+  const rate = (value: number): string => formatFigure(Number(value.toPrecision(2)), 'MB/s');
   const traffic = (['read', 'write'] as const).flatMap((way) => {
     const rows = above(during(`process_${way}`), NOTABLE_MB_A_SECOND);
-    const rate = (value: number): string => formatFigure(Number(value.toPrecision(2)), 'MB/s');
     return rows.length > 0
-      ? ` ${way === 'read' ? 'Reading from' : 'Writing to'} disk: ${listed(rows, rate)}.`
+      ? `${way === 'read' ? 'Reading from' : 'Writing to'} disk: ${listed(rows, rate)}.`
       : [];
   });
   const blocked = above(during('thread_blocked'), 1);
-  if (blocked.length > 0) {
-    const where = traffic.length > 0 ? 'on I/O' : 'on I/O or in a driver';
-    return `Blocked ${where}: ${listed(blocked, (value) => `at ${percent(value)} of the readings`)}.${traffic.join('')}`;
-  }
-  if (traffic.length > 0) return traffic.join('').trim();
-  return 'Its threads were asleep at each reading, as for a timer, a lock, input or an accelerator: --profile can show where.';
+  if (blocked.length === 0) return traffic;
+  const where = traffic.length > 0 ? 'on I/O' : 'on I/O or in a driver';
+  return [
+    `Blocked ${where}: ${listed(blocked, (value) => `at ${percent(value)} of the readings`)}.`,
+    ...traffic,
+  ];
 }
+
+const SLEEPING =
+  'The readings show no wait for a disk, which leaves a sleep, a lock, input or an accelerator: try --profile.';
 
 /** Undefined where there are no readings of processes: an earlier moss took none, and macOS has none. */
 export function threadRemarks(timeline: Timeline, stretch: Interval, jobCpu: number): string[] | undefined {
@@ -82,11 +86,11 @@ export function threadRemarks(timeline: Timeline, stretch: Interval, jobCpu: num
   // `job_cpu` also counts the processes that lived too briefly to be seen one by one.
   const used = Math.max(sumOf([...processes.values()]), jobCpu);
   const waits = [...during('process_wait').values()];
+  const disk = diskRemarks(during);
   // Where the kernel does not count waits for a core, a starved job cannot be told from a sleeping one.
   if (remarks.length === 0 && waits.length > 0 && used + sumOf(waits) < WAITING_PERCENT) {
-    remarks.push(
-      `The workload was mostly waiting: it used ${percent(used)} of a core. ${waitingRemark(during)}`,
-    );
+    remarks.push(`The workload was mostly waiting: it used ${percent(used)} of a core.`);
+    if (disk.length === 0) remarks.push(SLEEPING);
   }
   const busy = above(during('thread_cpu'), STARVED_PERCENT);
   if (remarks.length === 0 && busy.length > 0) {
@@ -94,7 +98,7 @@ export function threadRemarks(timeline: Timeline, stretch: Interval, jobCpu: num
       `No thread was saturated. The busiest: ${listed(busy, (value) => `${percent(value)} of a core`)}.`,
     );
   }
-  if (remarks.length === 0 && waits.length === 0) return undefined;
+  remarks.push(...disk);
   return [...remarks, ...(remarks.length > 0 ? coarseness(timeline, stretch) : [])];
 }
 

@@ -27,7 +27,11 @@ export function addKindFlags(command: Command): Command {
 
 /** The values of these flags are a RunFilter. */
 export function addRunFilterFlags(command: Command): Command {
-  return addKindFlags(command)
+  return addRunWindowFlags(addKindFlags(command));
+}
+
+export function addRunWindowFlags(command: Command): Command {
+  return command
     .option(
       '--since <time>',
       'only runs that started within this time, such as 7d',

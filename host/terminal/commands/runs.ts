@@ -9,7 +9,7 @@ const SHOWN = 10;
 
 export const runs: SlashCommand = {
   name: 'runs',
-  usage: '[show ID | compare A B | export ID | …]',
+  usage: '[show ID | trend NAME | compare | export ID | …]',
   summary: 'List the latest runs, or look into one',
   async run(session, text, signal) {
     const words = splitWords(text);
