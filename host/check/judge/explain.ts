@@ -121,9 +121,12 @@ function explainPatterns(
   interval: Interval,
 ): string[] {
   const stalls = findings.flatMap(({ criterion, worst }) =>
-    selectSeries(timeline, criterion, supplyOf(rules, criterion.metric, criterion.series), interval.endMs).flatMap((series) =>
-      worst ? recurringStall(timeline, series, worst, interval) : [],
-    ),
+    selectSeries(
+      timeline,
+      criterion,
+      supplyOf(rules, criterion.metric, criterion.series),
+      interval.endMs,
+    ).flatMap((series) => (worst ? recurringStall(timeline, series, worst, interval) : [])),
   );
   const hasFailed = findings.some(({ result }) => result === 'fail');
   return [...new Set(stalls), ...(hasFailed ? memoryRemarks(timeline, interval) : [])];

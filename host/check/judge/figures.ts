@@ -2,7 +2,15 @@
 import { FPS, FRAME, isMeasurement, OWN_TIME } from '../../../shared/parsers/format.ts';
 import { unitOf, USAGE_METRICS } from '../../../shared/parsers/metrics.ts';
 import type { MetricFigures } from '../../ledger/record.ts';
-import { durationOf, type Rules, type Supply, supplyOf } from '../definition/criteria.ts';
+import {
+  durationOf,
+  isLate,
+  partOf,
+  type Rules,
+  type Supply,
+  supplyOf,
+  supplyOfSeries,
+} from '../definition/criteria.ts';
 import type { Criterion } from '../definition/criterion.ts';
 import { scopeOf } from './early.ts';
 import { type CriterionScope, figureOf, framedInterval } from './figure.ts';
@@ -24,11 +32,18 @@ const metricOf = ({ metric }: Series): string => (metric === FRAME ? FPS : metri
 
 /** Where a probe and the workload both give a metric, criteria read the probe's. The workload's is shown too. */
 function supplyFor(rules: Rules, series: Series): Supply {
-  const { source } = series;
-  if (source === 'board') return supplyOf(rules, 'cpu');
-  const supply = supplyOf(rules, metricOf(series));
-  if (supply.source === source) return supply;
-  return { ...supplyOf({ ...rules, probe: undefined }, metricOf(series)), source };
+  const { source, name } = series;
+  if (source === 'board' || isLate(source))
+    return { source, countsFrames: false, periodMs: 0, maxGapMs: Infinity };
+  const parts = rules.parts?.filter((part) => part.source === source);
+  const alone = {
+    ...rules,
+    parts,
+    probe: source === 'probe' ? rules.probe : undefined,
+    after: undefined,
+    results: undefined,
+  };
+  return { ...supplyOfSeries(supplyOf(alone, metricOf(series), partOf(name) || undefined), name), source };
 }
 
 /** Leaves out marks, a program's own `latency.max`, and a printed rate that counted frames outrank. */
@@ -42,7 +57,7 @@ function isShown(series: Series, { rules, timeline }: JudgeInput): boolean {
 function scopeFor(rules: Rules, series: Series, interval: Interval): CriterionScope {
   const metric = metricOf(series);
   const criterion: Criterion = { text: metric, metric, operator: '>=', value: 0, unit: '' };
-  const scope = { ...scopeOf(rules, criterion, interval), supply: supplyFor(rules, series) };
+  const scope = { ...scopeOf(rules, criterion, interval), interval, supply: supplyFor(rules, series) };
   if (series.metric !== FRAME) return scope;
   // A measurement that was cut short may not hold one whole window.
   const { startMs, endMs } = framedInterval(series, scope);
@@ -72,7 +87,10 @@ function basisOf(series: Series, { periodMs }: Supply): MetricFigures['over'] {
 /** For a series with no sample in the interval, such as a loading time, or all of a run that died in its warm-up. */
 function stretchOutside(series: Series, { ending }: JudgeInput): Interval | undefined {
   const startMs = series.times[0] ?? Infinity;
-  const endMs = ending.kind === 'exited' ? Math.max(ending.atMs, series.times.at(-1) ?? 0) : ending.atMs;
+  const endMs =
+    ending.kind === 'exited' || isLate(series.source)
+      ? Math.max(ending.atMs, series.times.at(-1) ?? 0)
+      : ending.atMs;
   // What a workload prints while it is being stopped is not measured.
   return startMs <= endMs ? { startMs, endMs } : undefined;
 }
@@ -89,7 +107,7 @@ export function summarise(input: JudgeInput): MetricFigures[] {
     const [from, to] = interval ? rangeOf(series, interval) : [0, 0];
     // No frame in the interval is a rate of 0, and a summary tells of the whole run.
     const isInside = to > from || series.metric === FRAME || supplyFor(rules, series).periodMs === 'end';
-    const stretch = interval && isInside ? interval : stretchOutside(series, input);
+    const stretch = interval && isInside && !isLate(source) ? interval : stretchOutside(series, input);
     // A process that was gone before the interval is no part of what was measured.
     if (!stretch || (interval && !isInside && source === 'board' && name !== '')) return [];
     const scope = scopeFor(rules, series, stretch);
@@ -104,7 +122,7 @@ export function summarise(input: JudgeInput): MetricFigures[] {
     const basis = {
       source,
       over: basisOf(series, scope.supply),
-      partial: isCutShort || stretch !== interval,
+      partial: isCutShort || (stretch !== interval && !isLate(source)),
     };
     return [{ device, metric, series: name || null, unit, ...numbers, ...basis }];
   }

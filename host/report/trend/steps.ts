@@ -93,13 +93,11 @@ export function levelsOf(all: readonly number[]): Levels {
     if (weakest >= 1) break;
     starts.splice(strengths.indexOf(weakest) + 1, 1);
   }
-  const steps = starts
-    .slice(1)
-    .map((start, index) => ({
-      at: kept[start] ?? 0,
-      from: meanOf(level(index)),
-      to: meanOf(level(index + 1)),
-    }));
+  const steps = starts.slice(1).map((start, index) => ({
+    at: kept[start] ?? 0,
+    from: meanOf(level(index)),
+    to: meanOf(level(index + 1)),
+  }));
   const last = level(starts.length - 1);
   const reach =
     jStat.studentt.inv(1 - ERROR_RATE, last.length - 1) * Math.sqrt(squaresOf(last) / (last.length - 1));
