@@ -61,7 +61,7 @@ describe("a board's power", () => {
     Object.fromEntries(
       Object.entries({ name, ...files }).map(([file, text]) => [
         `sys/class/hwmon/hwmon${index}/${file}`,
-        `${text}\n`,
+        `${String(text)}\n`,
       ]),
     );
   const rail = (n, label, mV, mA) => ({
