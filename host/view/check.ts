@@ -9,12 +9,12 @@ import { formatPlan } from './plan.ts';
 import { formatRound, formatVerdict } from './verdict.ts';
 
 /** The run that tells the most, then the table of all. Undefined for a check of one round. */
-export function formatPlanned(run: StoredRun): string | undefined {
+export function formatPlanned(run: StoredRun, isBrief = true): string | undefined {
   const result = planResultIn(run);
   if (!result) return undefined;
   const { shown } = result;
   const label = paint('bold', harmless(shown?.round.step?.label ?? ''));
-  const details = shown ? formatRound(run.dir, shown) : '';
+  const details = shown ? formatRound(run.dir, shown, isBrief) : '';
   return [...(details === '' ? [] : [`${label}\n${details}`]), formatPlan(result, run.entries)].join('\n\n');
 }
 

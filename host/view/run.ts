@@ -49,7 +49,7 @@ const tailOf = (output: string): string =>
 /** The last attempt's table, and the output of a command that failed. */
 function groundsOf(run: StoredRun, isBrief: boolean): string[] {
   const { dir, entries, record } = run;
-  const planned = formatPlanned(run);
+  const planned = formatPlanned(run, isBrief);
   if (planned !== undefined) return [planned];
   if (record.steps) return record.criteria.length > 0 ? [formatCriteria(record.criteria)] : [];
   const start = entries.findLastIndex((entry) => entry.type === 'phase' && entry.phase === 'verifying');
