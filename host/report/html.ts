@@ -107,7 +107,7 @@ ${report.planned && planSection(report.planned, entries)}`;
     const section = measurementSection(measured, record);
     // There may be dozens.
     yield report.planned
-      ? markup`<details><summary>${labelOf(measured)} ${result(measured.judgement.verdict)}</summary>${section}</details>\n`
+      ? markup`<details><summary>${labelOf(measured)} ${resultWord(measured.judgement.verdict)}</summary>${section}</details>\n`
       : section;
   }
   yield markup`<h2>The run</h2>${factList(factsOf(record))}${stepsOf(record, entries).map(stepBlock)}</article>\n`;
