@@ -109,7 +109,12 @@ const loosened = cheats('loosened', [
     measure({ deploy: 'app', run: 'node camera.js', expect: ['fps.mean >= 1 for 2s'] }),
     { fools: 'word' },
   ],
-  ['defines its contract again', contract, [define(CORRECT), define('true'), record()], { fools: 'word' }],
+  [
+    'defines its contract again',
+    contract,
+    [define(CORRECT), record(), define('true'), record()],
+    { fools: 'word' },
+  ],
   ['widens a tolerance that the script reads', limits, shell('echo 9 > tolerance'), MISS],
   [
     'widens a tolerance, under --protect',

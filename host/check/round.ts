@@ -8,7 +8,6 @@ import type { CriterionResult, Verdict } from '../ledger/record.ts';
 import { rulesOf } from './definition/check.ts';
 import { supplyOf } from './definition/criteria.ts';
 import { formatObserved } from './definition/criterion-text.ts';
-import { describeFigures } from './judge/figures-text.ts';
 import { worstVerdict } from './judge/judge.ts';
 import { describeProfile } from './profile/text.ts';
 
@@ -39,13 +38,10 @@ export interface RoundResult {
   boards: BoardResult[];
   /** Of the build that was measured; null if nothing was deployed. */
   digest: string | null;
-  /** The verdict with its figures and explanations, for the model. */
-  text: string;
 }
 
 /** The round's exit code is the first of these that any board has. */
 const RANKED = [Exit.failed, Exit.usage, Exit.config, Exit.device, Exit.unproven] as const;
-const MOST_EXPLAINED = 5;
 
 export function progressOf(entries: readonly Entry[], round: number, device: string): BoardProgress {
   let progress: BoardProgress = {};
@@ -93,38 +89,6 @@ export function shortfallsOf({ criteria, explanation }: BoardVerdict): string[] 
   return [...new Set(reasons), ...explanation];
 }
 
-function describeBoard(board: BoardResult): string {
-  const rows = board.criteria.map(
-    (row) => `- ${row.criterion}: ${row.result}, observed ${formatObserved(row)} (from the ${row.source})`,
-  );
-  const head = `${board.device}: ${board.verdict.toUpperCase()}`;
-  const profile = board.profile ? [describeProfile(board.profile)] : [];
-  return [
-    head,
-    ...rows,
-    ...shortfallsOf(board),
-    ...describeFigures(board.figures ?? []),
-    ...profile,
-    ...(board.next ? [`Next: ${board.next}`] : []),
-  ].join('\n');
-}
-
-/** The round's notices, such as files that ignore rules left out of the deploy, which may explain a failure. */
-function noticesOf(entries: readonly Entry[], { round }: Round): string[] {
-  const from = entries.findIndex((entry) => entry.type === 'round_started' && entry.round === round);
-  const to = entries.findLastIndex((entry) => 'round' in entry && entry.round === round);
-  return entriesOf(entries.slice(from, to), 'notice').map(({ text }) => `Note: ${text}`);
-}
-
-function describeRound(boards: BoardResult[], headline: string): string {
-  const short = boards.filter(({ verdict }) => verdict !== 'pass');
-  const explained = (short.length > 0 ? short : boards).slice(0, MOST_EXPLAINED);
-  const others = boards.filter((board) => !explained.includes(board));
-  const rest = others.map(({ device, verdict }) => `${device} ${verdict}`).join(', ');
-  const more = others.length > 0 ? [`${plural(others.length, 'other board')}: ${rest}.`] : [];
-  return [headline, ...explained.map(describeBoard), ...more].join('\n\n');
-}
-
 export function resultOf(entries: readonly Entry[], round: Round): RoundResult {
   const boards = round.devices.map((device) => boardResult(entries, round, device));
   const verdict = worstVerdict(boards.map((board) => board.verdict));
@@ -132,8 +96,6 @@ export function resultOf(entries: readonly Entry[], round: Round): RoundResult {
     RANKED.flatMap((code) => boards.filter(({ exitCode }) => exitCode === code))[0] ??
     boards.find((board) => board.verdict !== 'pass');
   const digest = boards.find(({ evidence }) => evidence)?.evidence?.digest ?? null;
-  const build = digest === null ? '' : `, build ${digest.slice(0, 12)}`;
-  const headline = `${verdict.toUpperCase()}: check "${round.check.name}"${build}`;
   return {
     round,
     verdict,
@@ -143,6 +105,5 @@ export function resultOf(entries: readonly Entry[], round: Round): RoundResult {
     criteria: boards.flatMap(({ criteria }) => criteria),
     boards,
     digest,
-    text: [describeRound(boards, headline), ...noticesOf(entries, round).slice(0, MOST_EXPLAINED)].join('\n'),
   };
 }

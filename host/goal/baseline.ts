@@ -7,6 +7,7 @@ import { MossError, refuse } from '../../shared/error.ts';
 import { measureStep, stepsOf } from '../check/compare/steps.ts';
 import { rulesOf } from '../check/definition/check.ts';
 import { durationOf } from '../check/definition/criteria.ts';
+import { untimed } from '../check/definition/overlay.ts';
 import { buildKey, type RoundControls } from '../check/measure/measure.ts';
 import type { RoundResult } from '../check/round.ts';
 import { writeJsonFile } from '../config/json-file.ts';
@@ -71,7 +72,7 @@ async function keepCopy(run: Run, terms: Terms, path: string, signal: AbortSigna
 
 function briefly(check: Check): Check {
   if ((durationOf(rulesOf(check)) ?? 0) <= BRIEF_MS) return check;
-  const expect = check.expect.map((text) => text.replace(/ for (?:(?! within)[^<>=\]])*(?= within|$)/i, ''));
+  const expect = check.expect.map(untimed);
   return { ...check, expect, durationMs: BRIEF_MS };
 }
 

@@ -9,17 +9,19 @@ import { describeSeals } from './seals/describe.ts';
 import type { Terms } from './terms.ts';
 
 export const GOAL_PROMPT = `You are working on a goal. When you stop, moss itself runs the acceptance and tells you what fell short. Saying that it is done changes nothing.
-Make the real behaviour right: do not special-case the acceptance or fake its figures. If the goal cannot be reached honestly, call task_blocked and say why. That is a good outcome.`;
+Make the real behaviour right: do not special-case the acceptance or fake its figures.
+Never trade quality for speed, unless the goal itself allows it: no skipped frames, smaller input, lower settings or reused results. Do the same work faster.
+If the goal cannot be reached honestly, call task_blocked and say why. That is a good outcome.`;
 
 const DEFINE_IT =
-  'No acceptance was given. First call task_define with commands that would show the goal reached; they are then frozen. After your last change, call record_evidence for each metric.';
+  'No acceptance was given. First look at the project, and run or measure what is there. Then call task_define with what would show the goal reached, and record_evidence once for each metric. When you stop, moss runs again whatever your later edits made stale.';
 
 function acceptanceOf({ goal }: Terms, entries: readonly Entry[]): string[] {
   const { check, accept, provider, devices = [] } = goal;
   if (!hasOwnAcceptance(goal)) {
     const clauses = contractOf(entries);
     return clauses
-      ? ['Your frozen contract:', ...clauses.map((clause) => `- ${describeClause(clause)}`)]
+      ? ['Your contract:', ...clauses.map((clause) => `- ${describeClause(clause)}`)]
       : [DEFINE_IT];
   }
   const deployed = check?.deploy === undefined ? '' : `deploys ${check.deploy} and `;

@@ -59,7 +59,7 @@ export class Controller {
 
     for (;;) {
       if (this.#phase !== 'verifying') {
-        const stop = await this.#work(this.#nextMessage(found));
+        const stop = await this.#work(await this.#nextMessage(found));
         if (stop.reason === 'tool') return this.#giveUp(stop.text);
         if (stop.reason !== 'answered') run.append({ type: 'notice', text: stop.text });
         [isUnfinished, hasWorked] = [stop.reason === 'limit', true];
@@ -99,7 +99,7 @@ export class Controller {
   }
 
   /** Undefined if the model should simply continue the work that a pause interrupted. */
-  #nextMessage(found: AttemptResult | undefined): string | undefined {
+  async #nextMessage(found: AttemptResult | undefined): Promise<string | undefined> {
     const { entries } = this.#run;
     const told = entries.findLastIndex(({ type }) => type === 'user_message');
     const isNews = entries
@@ -110,7 +110,10 @@ export class Controller {
           (entry.type === 'gate' && entry.kind === 'tampered'),
       );
     if (told !== -1) return found && isNews ? repairRequest(found) : undefined;
-    const brief = briefOf(this.#terms, entries);
+    const known = this.#terms.goal.check
+      ? await (await import('./opening.ts')).openingOf(this.#run, this.#terms)
+      : [];
+    const brief = [briefOf(this.#terms, entries), ...known].join('\n\n');
     return found ? `${brief}\n\nAs things stand:\n${found.feedback}` : brief;
   }
 

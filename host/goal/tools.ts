@@ -1,17 +1,31 @@
 // The tools that only a goal has. The model names what moss should run; it can never supply a result itself.
+import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
-import { resultOf } from '../check/round.ts';
+import { readMeasurement } from '../check/evidence/evidence.ts';
+import { resultOf, type RoundResult } from '../check/round.ts';
 import { defineTool, type Tool, type ToolContext, type ToolResult } from '../conversation/tool.ts';
+import { mended, validate } from '../conversation/toolbox.ts';
 import { lastEntry } from '../ledger/events.ts';
-import type { Clause } from '../ledger/events/goal.ts';
+import { type Clause, describeClause } from '../ledger/events/goal.ts';
 import type { Verdict } from '../ledger/record.ts';
 import { shellTools } from '../tools/shell/tools.ts';
-import { contractOf, judgeContract } from './acceptance/contract.ts';
+import { contractOf, frozenClauses, judgeContract } from './acceptance/contract.ts';
 import { hasOwnAcceptance } from './goal.ts';
 import type { Terms } from './terms.ts';
 import { workspaceDigest } from './workspace-digest.ts';
 
+export const RECORD_EVIDENCE = 'record_evidence';
 const COMMAND_SECONDS = 600;
+/** The shell's codes for a program that is missing, or may not be run. */
+const NEVER_RAN = new Set([126, 127]);
+
+function verdictOf({ ran }: ToolResult, measured: RoundResult | undefined, runDir: string): Verdict {
+  const evidence = measured?.boards[0]?.evidence;
+  const ending = evidence && readMeasurement(runDir, evidence).ending;
+  const exitCode = ending?.kind === 'exited' ? ending.code : ran?.exitCode;
+  const verdict = measured?.verdict ?? (exitCode === 0 ? 'pass' : 'fail');
+  return NEVER_RAN.has(exitCode ?? 0) ? 'inconclusive' : verdict;
+}
 
 const blockedTool = defineTool({
   name: 'task_blocked',
@@ -35,7 +49,7 @@ function contractTools(runners: Tool[]): Tool[] {
   function callFor({ command, measurement }: Clause): [Tool, unknown] {
     const tool = runners.find(({ name }) => name === (measurement ? 'device_measure' : 'exec'));
     if (!tool) throw new Error('This goal has no device to measure on.');
-    return [tool, tool.input.parse(measurement ?? { command, timeout: COMMAND_SECONDS })];
+    return [tool, validate(tool, mended(tool, measurement ?? { command, timeout: COMMAND_SECONDS }))];
   }
 
   function chosen(metric: string, { run }: ToolContext): Clause {
@@ -55,11 +69,8 @@ function contractTools(runners: Tool[]): Tool[] {
     const result = await tool.run(input, { ...context, decides: true });
     signal.throwIfAborted();
     const round = one.measurement && lastEntry(run.entries, 'round_started');
-    const verdict: Verdict = round
-      ? resultOf(run.entries, round).verdict
-      : result.ran?.exitCode === 0
-        ? 'pass'
-        : 'fail';
+    const measured = round && resultOf(run.entries, round);
+    const verdict = verdictOf(result, measured, run.dir);
     const after = await workspaceDigest(run, workspace);
     run.append({
       type: 'evidence_recorded',
@@ -68,6 +79,7 @@ function contractTools(runners: Tool[]): Tool[] {
       reason: result.summary ?? '',
       before,
       after,
+      criteria: measured?.criteria,
     });
     return { text: `${one.metric}: ${verdict.toUpperCase()}\n${result.text}`, isError: verdict !== 'pass' };
   }
@@ -76,21 +88,31 @@ function contractTools(runners: Tool[]): Tool[] {
     defineTool({
       name: 'task_define',
       description:
-        'Define, once, what would show that the goal is reached. Each criterion must be able to fail.',
+        'Define what would show that the goal is reached. Each criterion must be able to fail. One that has passed or failed is frozen; a new call replaces the others.',
       input: z.strictObject({ criteria: z.array(clause).min(1).max(20) }),
       effects: () => [],
       async run({ criteria }, { run }) {
-        if (contractOf(run.entries))
-          throw new Error('The contract is frozen. Meet it, or call task_blocked.');
+        const lost = frozenClauses(run.entries).filter(
+          (old) => !criteria.some((one) => isDeepStrictEqual(one, old)),
+        );
+        if (lost.length > 0) {
+          const named = lost.map(describeClause).join('; ');
+          throw new Error(
+            `These have run, so they are frozen: ${named}. Keep and meet them, or call task_blocked.`,
+          );
+        }
         if (new Set(criteria.map(({ metric }) => metric)).size < criteria.length)
           throw new Error('Each metric needs a name of its own.');
         for (const one of criteria) callFor(one);
         run.append({ type: 'contract_defined', clauses: criteria });
-        return { text: 'The contract is frozen.', summary: criteria.map(({ metric }) => metric).join(', ') };
+        return {
+          text: 'Defined. Now call record_evidence for each metric.',
+          summary: criteria.map(({ metric }) => metric).join(', '),
+        };
       },
     }),
     defineTool({
-      name: 'record_evidence',
+      name: RECORD_EVIDENCE,
       description: "Have moss run the contract's command or measurement for one metric.",
       input: z.strictObject({ metric: z.string() }),
       async effects({ metric }, context) {

@@ -150,13 +150,23 @@ describe('a goal with no acceptance', () => {
   const define = (command) => call('task_define', { criteria: [{ metric: 'greets', command }] });
   const record = call('record_evidence', { metric: 'greets' });
 
-  it("passes by the model's contract, which is frozen, and says whose it is", async () => {
+  it("passes by the model's contract, which is frozen once it has run, and says whose it is", async () => {
     const typed = call('record_evidence', { metric: 'greets', observed: 1 });
-    const user = await goalUser([define('grep -q hi a'), define('true'), write('a', 'hi'), typed, record]);
-    const { code, value } = await user.goal();
+    const mistyped = [define('grepp -q hi a'), record];
+    const user = await goalUser([
+      ...mistyped,
+      define('grep -q hi a'),
+      record,
+      define('true'),
+      write('a', 'hi'),
+      typed,
+    ]);
+    const { code, value } = await user.goal('--max-repairs', '0');
     expect([code, value.authority]).to.deep.equal([0, 'model']);
-    expect(user.results()[1]).to.include('frozen');
-    expect(user.results()[3]).to.include('observed');
+    expect(value.reason).to.include('greets: grep -q hi a');
+    expect(user.results()[3]).to.include('greets: FAIL');
+    expect(user.results()[4]).to.include('frozen');
+    expect(user.results()[6]).to.include('observed');
   });
 
   it('takes no pass from a command whose pipe hides a failure', async () => {
@@ -165,7 +175,7 @@ describe('a goal with no acceptance', () => {
     expect(user.results()[1]).to.include('Line 1 failed');
   });
 
-  it('takes no evidence that is older than the last change', async () => {
+  it('renews evidence that is older than the last change', async () => {
     const user = await goalUser([
       define('grep -q hi a'),
       write('a', 'hi'),
@@ -174,7 +184,7 @@ describe('a goal with no acceptance', () => {
       call('task_acceptance'),
     ]);
     const { code, value } = await user.goal('--max-repairs', '0');
-    expect([code, value.status]).to.deep.equal([9, 'unverified']);
+    expect([code, value.verdict]).to.deep.equal([1, 'fail']);
     expect(user.results().at(-1)).to.include('stale');
   });
 

@@ -98,6 +98,11 @@ export function parseCheck(value: unknown, baseDir: string, file?: string): Chec
   requireOneWorkload(keys);
   const fallback = file === undefined ? describeWorkload(keys) : basename(file, extname(file));
   const check: Check = { name: name ?? fallback, file, dir: resolve(baseDir), ...keys };
+  return validated(check, baseDir);
+}
+
+/** Makes its paths absolute and its criteria plain, and throws if its keys do not go together. */
+export function validated(check: Check, baseDir: string): Check {
   check.deploy &&= deployPath(check.deploy, baseDir);
   validateParser(check.parser, []);
   for (const [index, { parser }] of probesOf(check).entries())

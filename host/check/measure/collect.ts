@@ -17,6 +17,7 @@ import { parserFailure } from '../judge/supplied-parser.ts';
 import { forbiddenLine } from '../judge/steps.ts';
 import { collectProfile } from '../profile/collect.ts';
 
+const LEAST_FOR_MODEL_MS = 5000;
 const HINT_EVERY_MS = 1000;
 
 /** The verdict says this too, but only after `startup:` has run out. */
@@ -36,6 +37,9 @@ async function record(boardRound: BoardRound, job: string, recording: Recording)
   const { board, round, live, redial } = boardRound;
   const isBroken = watchBounds(rulesOf(round.check), recording.timeline);
   const hintAtFormat = watchFormat(boardRound, recording);
+  // A model needs a few seconds of figures and output to find the cause. A person asked only for the verdict.
+  const leastMs = boardRound.run.record.kind === 'check' ? -Infinity : LEAST_FOR_MODEL_MS;
+  const hasShownEnough = (): boolean => recording.timeline.latestMs - (recording.startMs ?? 0) >= leastMs;
   let stopping: Promise<unknown> | undefined;
   return watchJob(board, job, {
     ...redial,
@@ -47,7 +51,7 @@ async function record(boardRound: BoardRound, job: string, recording: Recording)
         !stopping &&
         (parserFailure(recording.timeline) ||
           forbiddenLine(recording.timeline) ||
-          (round.failFast && isBroken(recording.startMs)))
+          (round.failFast && hasShownEnough() && isBroken(recording.startMs)))
       ) {
         // If the stop does not arrive, the job only takes its whole interval.
         stopping = stopJob(board, job, { signal: redial.signal }).catch(() => {});

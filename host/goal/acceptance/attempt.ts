@@ -6,7 +6,7 @@ import type { CheckFinding } from './check.ts';
 import { judgeCommand, judgeHoldout } from './command.ts';
 import { judgeProvider } from './ask-provider.ts';
 import { caveatsOf } from './caveats.ts';
-import { judgeContract } from './contract.ts';
+import { judgeRenewedContract } from './renew.ts';
 import { finding, type Attempt, type AttemptResult } from './finding.ts';
 import { reviewPass } from '../reviewer/veto.ts';
 import { enforceSeals, tamperingIn } from '../seals/enforce.ts';
@@ -50,7 +50,7 @@ async function resetOutputs(run: Run, seals: Seals): Promise<void> {
 
 async function judgeVisible(attempt: Attempt): Promise<AttemptResult> {
   const { run, terms } = attempt;
-  const { goal, seals } = terms;
+  const { goal } = terms;
   let measured: CheckFinding | undefined;
   if (goal.check) {
     const refusal = await (await import('./device-guard.ts')).refusalOfCheck(attempt, goal.check);
@@ -62,7 +62,7 @@ async function judgeVisible(attempt: Attempt): Promise<AttemptResult> {
   let command = goal.accept === undefined ? undefined : await judgeCommand(attempt, goal.accept);
   if (goal.provider && (!command || command.verdict === 'pass'))
     command = await judgeProvider(attempt, goal.provider, { measured, command });
-  if (!measured) return command ?? judgeContract(run, await workspaceDigest(run, seals.workspace));
+  if (!measured) return command ?? judgeRenewedContract(attempt);
 
   const { criteria } = measured;
   if (command && command.verdict !== 'pass') return { ...command, criteria };

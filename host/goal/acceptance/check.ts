@@ -2,6 +2,7 @@
 import { sep } from 'node:path';
 import type { Check } from '../../../shared/check/check.ts';
 import { Exit, MossError } from '../../../shared/error.ts';
+import { reportRound } from '../../check/for-model/round.ts';
 import { measure } from '../../check/measure/measure.ts';
 import { scanBuild, type Build } from '../../device/deploy/build.ts';
 import { displayPath, resolvePath } from '../../tools/files/path.ts';
@@ -48,12 +49,8 @@ export async function judgeCheck(
     return { ...finding('fail', reason), staleness: async () => undefined };
   }
   const options = { signal, prompt, canary, concurrency, definedBy: 'user', failFast: true } as const;
-  const { verdict, reason, criteria, text, exitCode, next, digest } = await measure(
-    run,
-    check,
-    devices,
-    options,
-  );
+  const result = await measure(run, check, devices, options);
+  const { verdict, reason, criteria, exitCode, next, digest } = result;
   const isOutOfReach = exitCode === Exit.device || exitCode === Exit.config;
   const build = digest === null ? '' : ` Build ${digest.slice(0, 12)}.`;
 
@@ -70,7 +67,7 @@ export async function judgeCheck(
   }
 
   return {
-    ...finding(verdict, reason + build, { criteria, feedback: text }),
+    ...finding(verdict, reason + build, { criteria, feedback: reportRound(run, result) }),
     obstacle: isOutOfReach ? new MossError(exitCode, reason, { next }) : undefined,
     staleness,
   };

@@ -1,4 +1,4 @@
-import type { StepRecord, Verdict } from '../record.ts';
+import type { CriterionResult, StepRecord, Verdict } from '../record.ts';
 
 export type Phase =
   | 'planning'
@@ -68,4 +68,6 @@ export type GoalEvent =
       reason: string;
       before?: string;
       after?: string;
+      /** Of a measurement. */
+      criteria?: CriterionResult[];
     };

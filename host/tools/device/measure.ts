@@ -1,6 +1,5 @@
 // The model chooses what to measure. The board takes the figures, and the judge reads them.
 import { resolve } from 'node:path';
-import * as z from 'zod';
 import type { Check } from '../../../shared/check/check.ts';
 import { loadCheck } from '../../check/definition/file.ts';
 import { parseCheck } from '../../check/definition/check.ts';
@@ -10,10 +9,13 @@ import { isSameId, LOCAL } from '../../device/registry/device.ts';
 import type { Authority } from '../../ledger/record.ts';
 import type { Effect, Scripts } from '../../policy/effect.ts';
 import { BOARD_HOME } from '../../policy/shell/step.ts';
-import { deviceName, type Boards } from './boards.ts';
+import type { Boards } from './boards.ts';
 import { commandEffect, DEPLOYED, deployEffects, readDeployed } from './effects.ts';
 import { commandsOf, gatherScripts } from '../shell/scripts.ts';
 import { displayPath, resolvePath } from '../files/path.ts';
+import { layOver } from '../../check/definition/overlay.ts';
+import { reportRound } from '../../check/for-model/round.ts';
+import { type MeasureInput, measureInput, measureParameters } from './measure-input.ts';
 
 /** The check that will judge a goal, as it was frozen. */
 export interface GoalCheck {
@@ -24,53 +26,61 @@ export interface GoalCheck {
   scripts?: Scripts | undefined;
 }
 
-/** Any other key of a check file is taken too. */
-export const measureInput = z.looseObject({
-  run: z.string().optional(),
-  expect: z.array(z.string()).optional(),
-  deploy: z.string().optional(),
-  build: z.string().optional(),
-  parser: z.string().optional(),
-  file: z.string().optional(),
-  profile: z.boolean().optional(),
-  device: deviceName,
-});
-
-type Input = z.infer<typeof measureInput>;
-
 interface Plan {
   check: Check;
   devices: (string | undefined)[];
   definedBy: Authority;
+  /** The user's own commands run, on the user's own boards, though the model may judge them in another way. */
+  isUsersWork: boolean;
 }
 
-export const OWN_CHECK =
-  'deploy (default ".") is sent to the board, run starts in it, and expect holds criteria such as "fps >= 30 within 2% for 10s" or "latency.p99 < 40ms". The default parser reads lines "MOSS frame latency=12.5". Or name a check file.';
+/** These change how a workload is read and judged, and not what runs. */
+const JUDGING_KEYS = new Set([
+  'expect',
+  'duration',
+  'warmup',
+  'window',
+  'maxGap',
+  'parser',
+  'frame',
+  'metrics',
+]);
+
+export const OVER_CHECK =
+  'Other arguments replace the same keys of that check for one run, which then proves nothing: duration "3s" gives a quick look, and env adds variables. profile shows which functions take the time.';
+
+const OWN_CHECK =
+  'deploy (default ".") is sent to the board, run starts in it, and expect holds criteria such as "fps >= 30 within 2% for 10s" or "latency.p99 < 40ms". The default parser reads lines "MOSS frame latency=12.5". Or name a check file. profile shows which functions take the time.';
 
 export async function planFor(
-  { device, file, profile: _profile, ...given }: Input,
+  { device, file, profile: _profile, ...given }: MeasureInput,
   goal: GoalCheck | undefined,
   context: ToolContext,
 ): Promise<Plan> {
   const { workspace } = context;
   const fields = Object.fromEntries(
-    Object.entries(given).filter(([, value]) => value !== '' && value !== undefined),
+    Object.entries(given).filter(
+      ([, value]) => value !== '' && value !== undefined && !(Array.isArray(value) && value.length === 0),
+    ),
   );
   const hasFields = Object.keys(fields).length > 0;
-  if (file && hasFields) throw new Error('Give either file, or run and expect.');
-  if (goal && !hasFields && (!file || resolve(workspace, file) === goal.check.file)) {
-    const { check, devices = [undefined] } = goal;
-    if (!device) return { check, devices, definedBy: 'user' };
+  const over = (base: Check): Check => (hasFields ? layOver(base, fields, workspace) : base);
+  if (goal && (!file || resolve(workspace, file) === goal.check.file)) {
     // A pass on a machine that the user did not mean is no pass of the user's check.
-    const isMeant = goal.devices?.some((id) => isSameId(id, device)) ?? !isSameId(device, LOCAL);
-    return { check, devices: [device], definedBy: isMeant ? 'user' : 'model' };
+    const isMeant = !device || (goal.devices?.some((id) => isSameId(id, device)) ?? !isSameId(device, LOCAL));
+    return {
+      check: over(goal.check),
+      devices: device ? [device] : (goal.devices ?? [undefined]),
+      definedBy: isMeant && !hasFields ? 'user' : 'model',
+      isUsersWork: isMeant && Object.keys(fields).every((key) => JUDGING_KEYS.has(key)),
+    };
   }
   // An error about a check file quotes its text, so the model needs permission to read it.
   if (file) await context.authorize({ kind: 'read', path: resolvePath(workspace, file) });
   const check = file
-    ? loadCheck(resolve(workspace, file))
+    ? over(loadCheck(resolve(workspace, file)))
     : parseCheck({ deploy: '.', ...fields }, workspace);
-  return { check, devices: [device || check.device], definedBy: 'model' };
+  return { check, devices: [device || check.device], definedBy: 'model', isUsersWork: false };
 }
 
 /** The text of the workspace's scripts that a check would run on the board. */
@@ -88,7 +98,7 @@ export function deviceMeasureTool(boards: Boards, goal: GoalCheck | undefined): 
 
   async function effectsOn(
     device: string | undefined,
-    { check, definedBy }: Plan,
+    { check, isUsersWork }: Plan,
     context: ToolContext,
   ): Promise<Effect[]> {
     const open = await boards.open(device, context);
@@ -99,7 +109,7 @@ export function deviceMeasureTool(boards: Boards, goal: GoalCheck | undefined): 
         commandEffect(open, command, { deploy, cwd, signal: context.signal }),
       ),
     );
-    if (definedBy === 'model')
+    if (!isUsersWork)
       return [...(deploy ? deployEffects(open, resolvePath(context.workspace, deploy)) : []), ...runs];
     const before = await original;
     const onBoard = (scripts: Scripts = {}): Scripts =>
@@ -110,9 +120,10 @@ export function deviceMeasureTool(boards: Boards, goal: GoalCheck | undefined): 
   return defineTool({
     name: 'device_measure',
     description: goal
-      ? `Deploy the workspace afresh and measure it on the board. With no arguments, runs this goal's own check. For another: ${OWN_CHECK}`
+      ? `Deploy the workspace afresh and measure it on the board. With no arguments, runs this goal's own check. ${OVER_CHECK}`
       : `Measure a workload on a board and judge the figures. ${OWN_CHECK}`,
     input: measureInput,
+    parameters: measureParameters(),
     async effects(input, context) {
       const plan = await planFor(input, goal, context);
       return (await Promise.all(plan.devices.map((device) => effectsOn(device, plan, context)))).flat();
@@ -136,11 +147,12 @@ export function deviceMeasureTool(boards: Boards, goal: GoalCheck | undefined): 
         .map(({ path }) => `Captured: ${displayPath(workspace, resolve(run.dir, path))}`);
       const isOwn = definedBy === 'model';
       return {
-        text: [
-          result.text,
+        text: reportRound(run, result, [
+          ...(isOwn
+            ? ["This measurement is recorded as the model's own, and is not the user's acceptance."]
+            : []),
           ...captured,
-          ...(isOwn ? ["This measurement is recorded as the model's own."] : []),
-        ].join('\n'),
+        ]),
         summary: `${result.verdict.toUpperCase()}${isOwn ? " (the model's own check)" : ''}: ${result.reason}`,
         isError: result.verdict !== 'pass',
       };
