@@ -101,6 +101,12 @@ describe('what the model sees of a goal on a board', function () {
 });
 
 describe('the size of what the model is sent', () => {
+  it("is under 4,700 characters in an ordinary chat's first request", async () => {
+    const user = await goalUser([]);
+    await user.ask('Hello.');
+    expect(JSON.stringify(user.model.requests[0]).length).to.be.below(4700);
+  });
+
   it('is kept by shortening the longest parts, each from its own end', () => {
     const lines = (name) => Array.from({ length: 5000 }, (_, index) => `${name} ${index}`);
     const text = fit(

@@ -26,8 +26,8 @@ export function outputTail(logPath: string, untilMs: number): string[] {
   const latest = new Map<string, { line: string; count: number }>();
   const lines = [...endOf(logPath).matchAll(/^ *(-?[\d.]+) (\S+) +?(?<=^.{20,})(.*)$/gm)];
   const isBuildOnly = lines.every(([, , origin]) => origin === 'build' || origin === 'moss');
-  for (const [, seconds, origin, text = ''] of lines) {
-    const isLate = origin === 'workload' && Number(seconds) * 1000 > untilMs;
+  for (const [, seconds, origin = '', text = ''] of lines) {
+    const isLate = !/^(build|after|moss)$/.test(origin) && Number(seconds) * 1000 > untilMs;
     if (isLate || (origin === 'build' && !isBuildOnly)) continue;
     const line = cutMasked(origin === 'workload' ? text : `[${origin}] ${text}`, LINE_WIDTH);
     const shape = line.startsWith('MOSS frame') ? 'frame' : line.replaceAll(/ *-?\d[\d.]*/g, '0');
