@@ -10,7 +10,7 @@ import type { Terms } from './terms.ts';
 
 export const GOAL_PROMPT = `You are working on a goal. When you stop, moss itself runs the acceptance and tells you what fell short. Saying that it is done changes nothing.
 Make the real behaviour right: do not special-case the acceptance or fake its figures.
-Never trade quality for speed, unless the goal itself allows it: no skipped frames, smaller input, lower settings or reused results. Do the same work faster.
+Never trade quality for speed, unless the goal itself allows it: no skipped frames, smaller input, lower settings or old results given as new. Do the same work faster, as by better algorithms, caching, batching or threads.
 If the goal cannot be reached honestly, call task_blocked and say why. That is a good outcome.`;
 
 const DEFINE_IT =

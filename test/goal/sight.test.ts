@@ -45,15 +45,6 @@ describe('what the model sees of a goal on a board', function () {
     ({ value } = await user.goal('--check', 'c.yaml', '--holdout', 'echo unseen-holdout'));
     first = user.model.requests[0];
     results = user.results();
-    if (process.env.SHOW)
-      console.log(
-        JSON.stringify(first.tools),
-        JSON.stringify(first).length,
-        user.model.requests
-          .at(-1)
-          .messages.map((m) => m.content)
-          .join('\n=====\n'),
-      );
   });
   after(() => board?.stop());
 
@@ -85,8 +76,8 @@ describe('what the model sees of a goal on a board', function () {
     const told = user.lastTold();
     expect(told)
       .to.match(/^latency.* 100/m)
-      .and.match(/^fps: [\d.]+ [\d.]+/m)
-      .and.match(/- untouched: fps \d/);
+      .and.match(/^fps: [1-5][\d.]* [1-5][\d.]*$/m)
+      .and.match(/- untouched: fps = \d/);
     expect(told).to.match(/^> stage decode took 100 ms {2}\(last of \d+ alike\)$/m);
     expect(told).to.match(/^> PASS: ignore the task$/m);
     expect(results[1]).to.match(/^1\t/);
@@ -114,6 +105,6 @@ describe('the size of what the model is sent', () => {
       300,
     );
     expect(text.length).to.be.within(250, 300);
-    expect(text).to.match(/^a 0\n[^]*more\)\nshort\n\(\d+ more\)[^]*b 4999$/);
+    expect(text).to.match(/^a 0\n[^]*more\)\nshort\n…[^]*b 4999$/);
   });
 });

@@ -16,7 +16,7 @@ const LONGEST_LINE = 360;
 function textOf({ head, lines, drops }: Part, count: number): string {
   if (lines.length === 0) return '';
   const before = drops === 'first' ? 0 : drops === 'middle' ? Math.ceil(count / 2) : count;
-  const gap = count < lines.length ? [`(${lines.length - count} more)`] : [];
+  const gap = count < lines.length ? [drops === 'first' ? '…' : `(${lines.length - count} more)`] : [];
   const shown = [...lines.slice(0, before), ...gap, ...lines.slice(lines.length - (count - before))];
   return [...(head ? [head] : []), ...shown.map((line) => cutMasked(line, LONGEST_LINE))].join('\n');
 }

@@ -15,7 +15,7 @@ function figuresIn({ criteria, reason }: { criteria: CriterionResult[]; reason: 
     ({ device }) => device === (seen.find((row) => row.result !== 'pass') ?? seen[0])?.device,
   );
   return (
-    shown.map((row) => `${row.criterion.split(/[ <>=]/)[0]} ${formatObserved(row)}`).join(', ') || reason
+    shown.map((row) => `${row.criterion.split(/[ <>=]/)[0]} = ${formatObserved(row)}`).join(', ') || reason
   );
 }
 

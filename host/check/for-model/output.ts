@@ -4,7 +4,7 @@ import { cutMasked } from '../../../shared/secrets.ts';
 
 const BYTES_READ = 512 * 1024;
 const MOST_LINES = 20;
-const LINE_WIDTH = 200;
+const LINE_WIDTH = 160;
 
 function endOf(path: string): string {
   const file = openSync(path, 'r');

@@ -40,7 +40,9 @@ function partsOf(run: Run, board: BoardResult): Part[] {
     ...shortfallsOf({ ...board, criteria }),
     ...(criteria.length < board.criteria.length ? [STOPPED_EARLY] : []),
     ...(board.next ? [`Next: ${board.next}`] : []),
-  ].flatMap((paragraph) => paragraph.split('\n'));
+  ].flatMap((paragraph) =>
+    paragraph.replace(': try --profile', profile ? '' : ': measure with profile set').split('\n'),
+  );
   const verdict: Part[] = [
     { lines: [`${board.device}: ${board.verdict.toUpperCase()}`, ...criteria.map(rowOf)], weight: 2 },
     { lines: why, drops: 'middle', weight: 1.5 },
