@@ -1,15 +1,12 @@
 // A round's result, computed from the run's log.
 import { Exit, type ExitCode } from '../../shared/error.ts';
-import { plural } from '../../shared/text.ts';
-import { entriesOf, type Entry, type EntryOf } from '../ledger/events.ts';
+import { type Entry, type EntryOf } from '../ledger/events.ts';
 import type { BoardVerdict, Round } from '../ledger/events/check.ts';
 import { judged } from '../ledger/outcome.ts';
 import type { CriterionResult, Verdict } from '../ledger/record.ts';
 import { rulesOf } from './definition/check.ts';
 import { supplyOf } from './definition/criteria.ts';
-import { formatObserved } from './definition/criterion-text.ts';
 import { worstVerdict } from './judge/judge.ts';
-import { describeProfile } from './profile/text.ts';
 
 /** How far a board has come since its measurement was last begun. */
 export interface BoardProgress {

@@ -8,7 +8,8 @@ import { PLAN_OPTIONS } from '../plan-options.ts';
 import type { ToolContext } from '../../conversation/tool.ts';
 import { findRun } from '../../ledger/store.ts';
 import type { Effect } from '../../policy/effect.ts';
-import { deployedScripts, type GoalCheck, measureInput, planFor } from '../../tools/device/measure.ts';
+import { deployedScripts, type GoalCheck, planFor } from '../../tools/device/measure.ts';
+import { measureInput, measureParameters } from '../../tools/device/measure-input.ts';
 import { resolvePath } from '../../tools/files/path.ts';
 import { formatCheck } from '../../view/check.ts';
 import { measureCheck } from '../check.ts';
@@ -84,5 +85,11 @@ export function withPlans(measurer: ServedTool, goal: GoalCheck | undefined): Se
     };
   }
 
-  return { ...measurer, input: measureInput.extend(asking.shape), effects, run };
+  return {
+    ...measurer,
+    input: measureInput.extend(asking.shape),
+    parameters: measureParameters(z.toJSONSchema(asking, { io: 'input' }).properties),
+    effects,
+    run,
+  };
 }

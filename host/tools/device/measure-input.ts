@@ -13,7 +13,7 @@ export const measureInput = z.looseObject({
 export type MeasureInput = z.infer<typeof measureInput>;
 
 /** Each key with its plainest form only: the whole schema would fill a small model's context. */
-export function measureParameters(): Record<string, unknown> {
+export function measureParameters(more: object = {}): Record<string, unknown> {
   const { properties = {} } = z.toJSONSchema(checkSchema, { io: 'input', unrepresentable: 'any' });
   const keys = Object.entries(properties).flatMap(([key, schema]) => {
     const type = (isFields(schema) && schema.type) || 'string';
@@ -22,5 +22,5 @@ export function measureParameters(): Record<string, unknown> {
       : [[key, type === 'array' ? { type, items: { type: 'string' } } : { type }]];
   });
   const own = { file: { type: 'string' }, profile: { type: 'boolean' } };
-  return { type: 'object', properties: { ...Object.fromEntries(keys), ...own } };
+  return { type: 'object', properties: { ...Object.fromEntries(keys), ...own, ...more } };
 }
