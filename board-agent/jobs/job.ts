@@ -207,6 +207,8 @@ export class RunningJob {
     const isTask = origin !== 'WORKLOAD' && origin !== 'PROBE';
     const scripts = origin === 'BUILD' ? source : [...source, ...overlay];
     const invocation = invocationOf(this.#spec, command, scripts, isTask);
+    // A build that knew the seed could work the results out before the clock starts.
+    if (origin === 'BUILD') delete invocation.env.MOSS_SEED;
     const profiler = origin === 'WORKLOAD' ? this.#profiler : undefined;
     if (profiler) invocation.env = profiler.addTo(invocation.env);
     const child = await startChild(invocation, {

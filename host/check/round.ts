@@ -1,12 +1,13 @@
 // A round's result, computed from the run's log.
 import { Exit, type ExitCode } from '../../shared/error.ts';
-import { type Entry, type EntryOf } from '../ledger/events.ts';
+import type { Entry, EntryOf } from '../ledger/events.ts';
 import type { BoardVerdict, Round } from '../ledger/events/check.ts';
 import { judged } from '../ledger/outcome.ts';
 import type { CriterionResult, Verdict } from '../ledger/record.ts';
 import { rulesOf } from './definition/check.ts';
 import { supplyOf } from './definition/criteria.ts';
 import { worstVerdict } from './judge/judge.ts';
+import { noteOnResults } from './same/terms.ts';
 
 /** How far a board has come since its measurement was last begun. */
 export interface BoardProgress {
@@ -58,9 +59,9 @@ export function progressOf(entries: readonly Entry[], round: number, device: str
 function boardResult(entries: readonly Entry[], round: Round, device: string): BoardResult {
   const { judged: evidence, failed } = progressOf(entries, round.round, device);
   if (evidence) {
-    const { verdict, reason, criteria, explanation, figures, profile } = evidence;
+    const { verdict, reason, criteria, explanation, figures, profile, same } = evidence;
     const { exitCode } = judged(verdict, reason);
-    return { device, verdict, reason, criteria, explanation, figures, profile, exitCode, evidence };
+    return { device, verdict, reason, criteria, explanation, figures, profile, same, exitCode, evidence };
   }
   const isHeldBack = round.devices.indexOf(device) >= (round.canary ?? Infinity);
   const unmeasured = isHeldBack ? 'Not measured, because the canary did not pass.' : 'Not measured yet.';
@@ -73,9 +74,9 @@ function boardResult(entries: readonly Entry[], round: Round, device: string): B
   return { device, verdict: 'inconclusive', reason, criteria, explanation: [], exitCode, next };
 }
 
-function reasonFor(boards: BoardResult[], decisive: BoardResult | undefined): string {
+function reasonFor({ check }: Round, boards: BoardResult[], decisive: BoardResult | undefined): string {
   if (boards.length === 1) return boards[0]?.reason ?? '';
-  if (!decisive) return `All ${boards.length} boards passed.`;
+  if (!decisive) return `All ${boards.length} boards passed.${noteOnResults(check, boards)}`;
   const passed = boards.filter(({ verdict }) => verdict === 'pass').length;
   return `${passed} of ${boards.length} boards passed. ${decisive.device}: ${decisive.reason}`;
 }
@@ -97,7 +98,7 @@ export function resultOf(entries: readonly Entry[], round: Round): RoundResult {
     round,
     verdict,
     exitCode: decisive?.exitCode ?? judged(verdict, '').exitCode,
-    reason: reasonFor(boards, decisive),
+    reason: reasonFor(round, boards, decisive),
     next: decisive?.next,
     criteria: boards.flatMap(({ criteria }) => criteria),
     boards,

@@ -23,6 +23,7 @@ import {
 } from './measure/measure.ts';
 import { originOf, ownCheck } from './evidence/signature.ts';
 import type { PlanOptions } from './plan/options.ts';
+import { refuseBaselineCriteria } from './same/terms.ts';
 import { progressOf, type RoundResult } from './round.ts';
 
 export type CheckOptions = Omit<MeasureOptions, 'definedBy' | 'baseline'> &
@@ -86,6 +87,7 @@ export async function runCheck(
     ...controls
   } = options;
   const check = withVariables(written, set);
+  if (baseline === undefined) refuseBaselineCriteria(check);
   const isPlain = [repeat, sweep, maximize, minimize, baseline, threshold].every((one) => one === undefined);
   const subject = { workspace, check, devices, profile: options.profile };
   const plan = isPlain ? undefined : (await import('./plan/plan.ts')).planOf(subject, options);

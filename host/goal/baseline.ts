@@ -10,6 +10,7 @@ import { durationOf } from '../check/definition/criteria.ts';
 import { untimed } from '../check/definition/overlay.ts';
 import { buildKey, type RoundControls } from '../check/measure/measure.ts';
 import type { RoundResult } from '../check/round.ts';
+import { type Baseline, usesBaseline } from '../check/same/terms.ts';
 import { writeJsonFile } from '../config/json-file.ts';
 import { type Build, scanBuild } from '../device/deploy/build.ts';
 import { LOCAL } from '../device/registry/device.ts';
@@ -47,6 +48,13 @@ export function keptBaseline(run: Run, terms: Terms): KeptBaseline | undefined {
 /** The round that measured the untouched build before the first turn. */
 export const untouchedRound = (entries: readonly Entry[]): RoundResult | undefined =>
   stepsOf(entries, STEP.of)[0];
+
+/** What the goal's results are held against: the copy, or else what the untouched build gave before the first turn. */
+export function baselineOf(run: Run, terms: Terms): Baseline {
+  const measured = untouchedRound(run.entries)?.boards.flatMap(({ evidence }) => evidence ?? []) ?? [];
+  const stored = measured.length > 0 ? { runDir: run.dir, measured } : undefined;
+  return keptBaseline(run, terms) ?? stored ?? { problem: 'The goal has no copy of the untouched build.' };
+}
 
 async function keepCopy(run: Run, terms: Terms, path: string, signal: AbortSignal): Promise<void> {
   const build = await scanBuild(path, { signal, workspace: run.workspace }).catch((error: unknown) => {
@@ -86,17 +94,20 @@ export async function takeBaseline(
   if (!check || lastEntry(run.entries, 'turn') || lastEntry(run.entries, 'attempt_judged')) return;
   const path = check.deploy ?? (devices.every((id) => id === LOCAL) ? check.dir : undefined);
   if (path !== undefined && !keptBaseline(run, terms)) await keepCopy(run, terms, path, signal);
+  // With no copy to run again, this round is all that later ones can be held against.
+  const isReference = usesBaseline(check) && !keptBaseline(run, terms);
   // A loop begins with an attempt, which measures the same files.
-  if (loop) return;
+  if (loop && !isReference) return;
   const kept = check.deploy === undefined ? undefined : keptBaseline(run, terms);
   // The canaries are there to spare the other boards a build that has not passed.
-  await measureStep(run, briefly(kept?.check ?? check), devices.slice(0, canary), {
+  const boards = isReference ? devices : devices.slice(0, canary);
+  await measureStep(run, isReference ? check : briefly(kept?.check ?? check), boards, {
     signal,
     prompt,
     concurrency,
     builds: kept?.builds,
     definedBy: 'user',
-    profile: true,
+    profile: !isReference,
     step: STEP,
   });
 }

@@ -1,7 +1,7 @@
 import { Exit } from '../../shared/error.ts';
 import type { Usage } from '../../shared/message.ts';
 import type { Entry, EntryOf } from './events.ts';
-import type { RunRecord } from './record.ts';
+import type { RunRecord, SameResults } from './record.ts';
 
 export const NO_USAGE: Usage = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, costUsd: 0 };
 
@@ -15,6 +15,11 @@ export function addUsage(a: Usage, b: Usage): Usage {
     cacheReadTokens: sum(a.cacheReadTokens, b.cacheReadTokens),
     costUsd: sum(a.costUsd, b.costUsd),
   };
+}
+
+function addSame(a: RunRecord['same'], b: SameResults | undefined): RunRecord['same'] {
+  if (!a || !b) return a ?? b ?? null;
+  return { compared: a.compared + b.compared, of: a.of + b.of, differing: a.differing + b.differing };
 }
 
 const OPEN = {
@@ -47,6 +52,7 @@ function begin(runId: string, start: EntryOf<'run_started'>): RunRecord {
     criteria: [],
     figures: [],
     gates: [],
+    same: null,
     comparison: [],
     variants: [],
     profile: null,
@@ -71,12 +77,17 @@ function changeBy(entry: Entry, record: RunRecord): Partial<RunRecord> {
         criteria: entry.criteria,
       };
     case 'round_started':
-      return { figures: [], profile: entry.profile ? [] : null };
+      return {
+        figures: [],
+        same: entry.step?.isBaseline ? record.same : null,
+        profile: entry.profile ? [] : null,
+      };
     case 'measurement_judged': {
       const figures = [...record.figures, ...(entry.figures ?? [])];
-      if (!entry.profile) return { figures };
+      const same = addSame(record.same, entry.same);
+      if (!entry.profile) return { figures, same };
       const rows = [...(record.profile ?? []), ...entry.profile.functions];
-      return { figures, profile: rows.toSorted((a, b) => b.share - a.share) };
+      return { figures, same, profile: rows.toSorted((a, b) => b.share - a.share) };
     }
     case 'comparison_judged':
       return { comparison: entry.rows };

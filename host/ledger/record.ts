@@ -96,6 +96,15 @@ export interface Variant {
   best: boolean;
 }
 
+/** How the timed run's results stand to the baseline's, under `same:`. */
+export interface SameResults {
+  /** How many of its results the baseline gave too. */
+  compared: number;
+  of: number;
+  /** Those that are different, skipped or too many. */
+  differing: number;
+}
+
 /** Something that kept an attempt from passing, or that a reader of its verdict should know. */
 export type Gate = { reason: string } &
   /** A sealed file, the evidence or the run's log was changed. */
@@ -186,6 +195,8 @@ export interface RunRecord {
   /** Every metric of the latest round of measurements, with or without a criterion. */
   figures: MetricFigures[];
   gates: Gate[];
+  /** Of the latest round, over all of its boards. Null if no results were compared. */
+  same: SameResults | null;
   /** From the latest comparison with a baseline. */
   comparison: ComparedFigure[];
   /** A sweep's. `criteria` and `figures` are then the best variant's, or the nearest miss's. */

@@ -42,7 +42,7 @@ export function advance(progress: Progress, entry: Entry): Progress {
     case 'contract_defined':
       return { ...progress, criteria: entry.clauses.map(describeClause) };
     case 'round_started':
-      return progress.phase
+      return progress.phase || entry.step?.of === 'untouched'
         ? progress
         : {
             ...progress,

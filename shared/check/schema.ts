@@ -207,6 +207,28 @@ const results = fields({
     .transform(withFittingUnits),
 });
 
+const globs = list.refine(
+  (all) => !all.some((glob) => /^[/~]|(^|\/)\.\.(\/|$)/.test(glob)),
+  'can name only files inside the folder that "run" starts in',
+);
+
+/** Names, as a list or with commas between them. */
+const names = list.transform((all) => all.flatMap((item) => item.split(/\s*,\s*/)).filter(Boolean));
+
+const same = fields({
+  by: text.optional(),
+  metrics: names.optional(),
+  files: globs.optional(),
+  except: names.optional(),
+  within: text
+    .refine(
+      (value) =>
+        /^(\d+\.?\d*|\.\d+)(e-?\d+)? ?%?$/i.test(value) && !(value.endsWith('%') && parseFloat(value) >= 100),
+      'must be a percentage below 100, such as 1%, or a number, such as 0.001',
+    )
+    .optional(),
+});
+
 /**
  * A log holds a signature of each check's JSON, and an old run resumes only if its file still gives that JSON.
  * So these keep their order, and a new key has no default.
@@ -245,12 +267,9 @@ const keys = fields({
   after: text.optional(),
   results: results.optional(),
   expect: list.refine((items) => items.length > 0, 'needs at least one criterion'),
-  capture: list
-    .refine(
-      (globs) => !globs.some((glob) => /^[/~]|(^|\/)\.\.(\/|$)/.test(glob)),
-      'can name only files inside the folder that "run" starts in',
-    )
-    .default([]),
+  /** Results that must be those of the baseline. */
+  same: same.optional(),
+  capture: globs.default([]),
   warmup: duration(0),
   duration: duration(1),
   window: duration(1),

@@ -28,6 +28,12 @@ function pairsIn(text: string, units?: Units): { name: string; value: string }[]
   });
 }
 
+/** The pairs of any line, as they were written. A logger's prefix before the word MOSS is left out. */
+export function pairsOf(line: string): [name: string, value: string][] {
+  const text = line.slice(KEYWORD.exec(line)?.index ?? 0);
+  return Array.from(text.matchAll(PAIR), ([, name = '', value = '']) => [name.toLowerCase(), value]);
+}
+
 function readPairs(text: string, emit: Emit, isFrame: boolean, units?: Units): void {
   const pairs = pairsIn(text, units);
   const series = pairs.find(({ name }) => name === 'series')?.value.replace(/^(["'])(.*)\1$/, '$2');

@@ -6,6 +6,7 @@ import { cyclictest } from './cyclictest.ts';
 import { deepstream } from './deepstream.ts';
 import { ffmpeg } from './ffmpeg.ts';
 import { type Emit, type Format, FPS, FRAME, isMeasurement, Mark } from './format.ts';
+import { countingOnce } from './frame-id.ts';
 import { gstreamer } from './gstreamer.ts';
 import { hrtModelExec } from './hrt-model-exec.ts';
 import { jetsonInference } from './jetson-inference.ts';
@@ -59,6 +60,8 @@ export interface ParserSpec extends Patterns {
   name?: string | undefined;
   /** The source of a supplied parser, which `name` then only labels. No check file can hold one. */
   code?: string | undefined;
+  /** The field that names a frame, where a repeated one counts once. */
+  frameId?: string | undefined;
 }
 
 export type { Reading };
@@ -124,11 +127,12 @@ export function createParser(spec: ParserSpec): Parser {
     readings.mark(Mark.cut, { metric, series: '', text: head });
   }
 
-  return (line) => {
+  const parse: Parser = (line) => {
     if (line.length > LONGEST_LINE) readLong(line);
     else read(line);
     return readings.finishLine();
   };
+  return spec.frameId ? countingOnce(parse, spec.frameId) : parse;
 }
 
 /** The parser that takes the most from these lines, if any takes something. */

@@ -8,8 +8,10 @@ import { needs } from '../support/programs.ts';
 import { openTerminal } from '../support/tmux.ts';
 
 // The workload runs until the test has seen its figures, so no screen can be missed on a slow machine.
+// Its first run is the goal's baseline, and ends at once.
 const WORKLOAD = `
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+if (!existsSync(process.env.HOME + '/baseline')) process.exit(writeFileSync(process.env.HOME + '/baseline', ''));
 const latency = readFileSync('latency.txt', 'utf8').trim();
 setInterval(() => {
   console.log('MOSS frame latency=' + latency);

@@ -13,6 +13,8 @@ import { FILES, judgeMeasurement, readMeasurement } from '../../check/evidence/e
 import { worstVerdict } from '../../check/judge/judge.ts';
 import { planResultIn } from '../../check/plan/outcome.ts';
 import { resultOf } from '../../check/round.ts';
+import { judgeWithBaseline } from '../../check/same/judge.ts';
+import { usesBaseline } from '../../check/same/terms.ts';
 
 export interface Verification {
   version: 1;
@@ -53,12 +55,17 @@ function judgeAgain(runDir: string, entry: EntryOf<'measurement_judged'>): Rejud
   const { folder } = entry;
   const measurement = readMeasurement(runDir, entry);
   const { rulesVersion = 1, timeline } = measurement;
-  const { verdict, reason, criteria } = judgeMeasurement(measurement, timeline);
-  if (verdict === entry.verdict && figuresIn(criteria) === figuresIn(entry.criteria)) return {};
+  const isCompared = usesBaseline(measurement.check);
+  const { verdict, reason, criteria, same } = isCompared
+    ? judgeWithBaseline(runDir, entry)
+    : { ...judgeMeasurement(measurement, timeline), same: undefined };
+  const isAlike =
+    figuresIn(criteria) === figuresIn(entry.criteria) && JSON.stringify(same) === JSON.stringify(entry.same);
+  if (verdict === entry.verdict && isAlike) return {};
   if (rulesVersion > RULES_VERSION) {
     return { problems: [`${folder} was judged by the rules of a newer moss. Upgrade moss to verify it.`] };
   }
-  if (rulesVersion < RULES_VERSION) {
+  if (rulesVersion < RULES_VERSION && !isCompared) {
     const then = judgeMeasurement(measurement, timeline, rulesVersion).criteria;
     const isBorneOut =
       entry.verdict === worstVerdict(entry.criteria.map(({ result }) => result)) &&

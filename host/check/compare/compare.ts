@@ -56,8 +56,14 @@ export async function compareBuilds(
       isBaseline,
     };
     const clean = options.clean && number === 1;
-    await measureStep(run, isBaseline ? old : candidate, devices, { ...controls, clean, step });
+    const { boards } = await measureStep(run, isBaseline ? old : candidate, devices, {
+      ...controls,
+      clean,
+      step,
+    });
     found = comparisonOf(run, terms);
+    // The builds do different work, and no further run can mend that.
+    if (boards.some(({ same }) => same?.differing)) break;
   }
   const told = entriesOf(run.entries, 'comparison_judged').findLast((entry) => entry.terms.name === name);
   if (JSON.stringify(told?.rows) !== JSON.stringify(found.rows))

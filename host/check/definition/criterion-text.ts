@@ -20,6 +20,8 @@ export function formatObserved({ observed, unit }: Pick<CriterionResult, 'observ
 
 /** Rounds to as few digits as keep the figure on its side of the bound: a failing 29.9996 must not read as 30. */
 export function roundFor(criterion: Criterion, value: number): number {
+  // This figure may become another run's bound.
+  if (criterion.isBaseline) return tidy(value);
   const shortfall = shortfallOf(criterion);
   for (let digits = 4; digits < 12; digits++) {
     const short = rounded(value, digits);

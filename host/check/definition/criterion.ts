@@ -36,6 +36,8 @@ export interface Criterion {
   /** In `unit`, which is the unit of the metric's samples. */
   value: number;
   unit: string;
+  /** The value is the baseline's own figure, and NaN until that is known. */
+  isBaseline?: boolean;
   withinPercent?: number;
   forMs?: number;
 }
@@ -108,7 +110,9 @@ function readBound(
   { metric, stat }: Pick<Criterion, 'metric' | 'stat'>,
   units: Units | undefined,
   refuse: Refuse,
-): Pick<Criterion, 'value' | 'unit'> {
+): Pick<Criterion, 'value' | 'unit' | 'isBaseline'> {
+  if (text === 'baseline')
+    return { value: NaN, unit: unitOfStat(unitOf(metric, units), stat), isBaseline: true };
   if (stat === 'count' && QUANTITY.exec(text)?.[2]) refuse('A count has no unit.');
   if (stat !== 'slope') return readQuantity(text, stat === 'count' ? '' : metric, units, refuse);
   const { value, unit } = readQuantity(text.replace(PER_MINUTE, ''), metric, units, refuse);
@@ -180,7 +184,9 @@ export function shortfallOf(criterion: Criterion): (observed: number) => number 
   const { low, high } = limitsOf(criterion);
   const { operator, value } = criterion;
   const touching = operator === '>=' || operator === '<=' || operator === '==' ? 0 : Number.MIN_VALUE;
-  return (observed) => {
+  return (figure) => {
+    // The limits are tidied, and a figure that equals the baseline's must not miss them by that.
+    const observed = criterion.isBaseline ? tidy(figure) : figure;
     const distance =
       operator === '!=' ? -Math.abs(observed - value) : Math.max(low - observed, observed - high);
     return distance === 0 ? touching : distance;

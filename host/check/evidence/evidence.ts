@@ -34,6 +34,10 @@ export interface Measurement {
   /** Of the deployed files; null if the check deploys nothing. */
   digest: string | null;
   board: BoardIdentity;
+  /** What the workload was given as MOSS_SEED. */
+  seed?: string;
+  /** Where the subfolder `baseline` came from, or why there is none though there should be. */
+  baseline?: 'rerun' | 'stored' | { problem: string };
   governor: string;
   /** What the agent itself used meanwhile. */
   cost: { cpuPercent: number; peakRssMb: number } | null;
@@ -58,6 +62,8 @@ export interface SampleColumn {
   values: number[];
 }
 
+export type StoredFolder = Pick<EntryOf<'measurement_judged'>, 'folder' | 'files'>;
+
 export type StoredMeasurement = Measurement &
   JudgeInput & { captures: { name: string; path: string; size: number }[] };
 
@@ -70,7 +76,7 @@ function* columnsIn(path: string): Generator<SampleColumn> {
 }
 
 /** Reads all of its samples. `entriesOf(run.entries, 'measurement_judged')` lists what there is to read. */
-export function readMeasurement(runDir: string, entry: EntryOf<'measurement_judged'>): StoredMeasurement {
+export function readMeasurement(runDir: string, entry: StoredFolder): StoredMeasurement {
   const folder = join(runDir, entry.folder);
   const measurement: Measurement = JSON.parse(readFileSync(join(folder, FILES.measurement), 'utf8'));
   if (measurement.version > EVIDENCE_FORMAT) {

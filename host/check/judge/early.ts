@@ -6,12 +6,11 @@ import { provenFigure } from './summaries.ts';
 import { brokenSensor } from './doubt.ts';
 import { type Figure, figureOf, figureOfSamples, type CriterionScope, worstWindow } from './figure.ts';
 import { deathOf, type Finding, findingOf } from './finding.ts';
-import { heardSilenceOf } from './lateness.ts';
+import { heardSilenceOf, certainMiss } from './lateness.ts';
 import { selectSeries } from './select.ts';
 import { paceOf, patientScope, withoutFirst } from './series/period.ts';
 import { countFrames } from './series/rate.ts';
 import { type Interval, rangeOf, type Series, sliceOf, type Timeline } from './series/series.ts';
-import { certainMiss } from './lateness.ts';
 
 /** A sensor's reading may reach the host before an earlier log line, but never by more than this. */
 const SETTLING_MS = 250;
@@ -102,7 +101,7 @@ export function brokenSoFar(
   sinceMs = -Infinity,
 ): Finding | undefined {
   const { criterion, supply, interval } = scope;
-  if (isLate(supply.source) || supply.mayBeLate) return undefined;
+  if (isLate(supply.source) || supply.mayBeLate || criterion.isBaseline) return undefined;
   if (supply.periodMs === 'end' || interval.endMs < interval.startMs) return undefined;
   return (
     deathOf(timeline, scope) ??

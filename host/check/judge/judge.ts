@@ -133,13 +133,24 @@ function findingFor(input: JudgeInput, scope: CriterionScope): Finding {
   );
 }
 
+/** Until the baseline's figure is known, a criterion that names it gives its own figure and no result. */
+function findingAgainst(input: JudgeInput, scope: CriterionScope): Finding {
+  if (!Number.isNaN(scope.criterion.value)) return findingFor(input, scope);
+  const found = findingFor(input, { ...scope, criterion: { ...scope.criterion, value: 0 } });
+  if (found.observed === null || found.result === 'inconclusive') return found;
+  return {
+    ...unproven(`There is no baseline's figure for "${scope.criterion.text}".`),
+    observed: found.observed,
+  };
+}
+
 export function judge(given: JudgeInput): Judgement {
   const input = { ...given, ending: endingOf(given.rules, given) };
   const { device, rules, ending } = input;
   const interval = measuredInterval(rules, input);
   const measured = rules.criteria.map((criterion) => {
     const scope = scopeOf(rules, criterion, interval ?? { startMs: 0, endMs: ending.atMs });
-    return { ...findingFor(input, scope), criterion, supply: scope.supply, source: scope.supply.source };
+    return { ...findingAgainst(input, scope), criterion, supply: scope.supply, source: scope.supply.source };
   });
   // Those steps follow only a workload that did its part.
   const findings = isWhole(input) && ending.kind !== 'lost' ? withObjection(input, measured) : measured;

@@ -1,9 +1,8 @@
 // From a running job to a verdict with its evidence.
-import { Exit, messageOf, MossError } from '../../../shared/error.ts';
+import { Exit, MossError } from '../../../shared/error.ts';
 import { isMeasurement } from '../../../shared/parsers/format.ts';
 import { recogniseFormat } from '../../../shared/parsers/parser.ts';
-import { type JobEnd, readCapture, stopJob, watchJob } from '../../device/jobs/jobs.ts';
-import { LinkError } from '../../device/link/transport.ts';
+import { type JobEnd, stopJob, watchJob } from '../../device/jobs/jobs.ts';
 import type { EntryOf } from '../../ledger/events.ts';
 import { rulesOf } from '../definition/check.ts';
 import { planInterval, RULES_VERSION } from '../definition/criteria.ts';
@@ -12,6 +11,8 @@ import { EVIDENCE_FORMAT, judgeInputOf, judgeMeasurement, type Measurement } fro
 import { watchBounds } from '../judge/early.ts';
 import { summarise } from '../judge/figures.ts';
 import { notice, type BoardRound } from './start.ts';
+import { fetchCaptures } from './captures.ts';
+import { usesBaseline } from '../same/terms.ts';
 import { Recording } from './recording.ts';
 import { parserFailure } from '../judge/supplied-parser.ts';
 import { forbiddenLine } from '../judge/steps.ts';
@@ -67,27 +68,6 @@ async function record(boardRound: BoardRound, job: string, recording: Recording)
   });
 }
 
-/** A file that cannot be saved is reported, and does not affect the verdict. */
-async function fetchCaptures(
-  boardRound: BoardRound,
-  job: string,
-  recording: Recording,
-  folder: EvidenceFolder,
-): Promise<void> {
-  const { board, live, redial } = boardRound;
-  for (const captured of recording.captured) {
-    live.show('collecting', captured.name);
-    try {
-      await folder.capture(captured.name, (onData) =>
-        readCapture(board, job, captured, { ...redial, onData }),
-      );
-    } catch (error) {
-      if (error instanceof LinkError || redial.signal?.aborted) throw error;
-      recording.notes.push(`${captured.name} was not kept: ${messageOf(error)}`);
-    }
-  }
-}
-
 /** A leftover process may hold the camera, and distort the next measurement. */
 function gateSurvivors({ run, board }: BoardRound, { survivors }: JobEnd): void {
   const reason = `Still running on ${board.id}, even after SIGKILL: ${survivors.join(', ')}.`;
@@ -101,7 +81,7 @@ export async function collectFromBoard(
 ): Promise<void> {
   const { run } = boardRound;
   const { round, check, definedBy } = boardRound.round;
-  const { device, job, digest, board } = prepared;
+  const { device, job, digest, board, seed } = prepared;
   const folder = new EvidenceFolder(run.dir, round, device);
   const recording = new Recording(folder.log);
   try {
@@ -116,21 +96,26 @@ export async function collectFromBoard(
       definedBy,
       digest,
       board,
+      seed,
       ...recording.finish(check, end),
     };
     for (const note of measurement.notes) notice(boardRound, note);
     gateSurvivors(boardRound, end);
     const judgement = judgeMeasurement(measurement, recording.timeline);
-    const { verdict, reason, criteria, explanation } = judgement;
     const profile = await collectProfile(boardRound, {
       measurement,
       judgement,
       file: recording.profiled,
       folder,
     });
-    const files = await folder.seal(measurement, recording.timeline);
+    const timed = { measurement, timeline: recording.timeline, folder: folder.name };
+    const compared = usesBaseline(check)
+      ? await (await import('../same/rerun.ts')).sealWithBaseline(boardRound, timed, folder)
+      : undefined;
+    const files = compared?.files ?? (await folder.seal(measurement, recording.timeline));
+    const { verdict, reason, criteria, explanation } = compared ?? judgement;
     const figures = summarise(judgeInputOf(measurement, recording.timeline));
-    const found = { verdict, reason, criteria, explanation, figures, profile };
+    const found = { verdict, reason, criteria, explanation, figures, profile, same: compared?.same, seed };
     run.append({ type: 'measurement_judged', round, device, ...found, digest, folder: folder.name, files });
   } catch (error) {
     folder.discard();

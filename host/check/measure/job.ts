@@ -7,6 +7,7 @@ import type { JobEnd, JobSpec } from '../../device/jobs/jobs.ts';
 import { rulesOf } from '../definition/check.ts';
 import { planInterval } from '../definition/criteria.ts';
 import type { Ending } from '../judge/input.ts';
+import { SEED } from '../same/terms.ts';
 
 const STARTUP_MS = 30_000;
 const BUILD_TIMEOUT_MS = 30 * 60_000;
@@ -23,27 +24,27 @@ function partOnTheWire({ run, name, parser }: Part, check: Check): Omit<Part, 'r
   return {
     name,
     command: run,
-    parser: { ...parser, units: { ...Object.fromEntries(shared), ...parser.units } },
+    parser: { ...parser, units: { ...Object.fromEntries(shared), ...parser.units }, frameId: check.same?.by },
   };
 }
 
-export function jobFor(check: Check, cwd: string, profile = false): JobSpec {
+export function jobFor(check: Check, cwd: string, profile = false, seed?: string): JobSpec {
   const { env, source, build, overlay, capture, parser, graceMs, before, ready, after, forbid, results } =
     check;
   const { startsOn, awaitedParts, warmupMs, durationMs } = planInterval(rulesOf(check));
   return {
     command: describeWorkload(check),
     cwd,
-    env,
+    env: seed === undefined ? env : { ...env, [SEED]: seed },
     source,
     build,
     buildTimeoutMs: check.buildTimeoutMs ?? BUILD_TIMEOUT_MS,
     overlay,
     timeoutMs: check.timeoutMs ?? (durationMs === undefined ? warmupMs + TIMEOUT_MS : 0),
     graceMs,
-    capture,
+    capture: [...capture, ...(check.same?.files ?? [])],
     measurement: {
-      parser,
+      parser: { ...parser, frameId: check.same?.by },
       processes: processesOf(check).map((part) => partOnTheWire(part, check)),
       probes: probesOf(check).map((part) => partOnTheWire(part, check)),
       before,

@@ -18,6 +18,7 @@ function gaugesOf(rules: Rules, timeline: Timeline): Gauge[] {
     const limits = rules.criteria
       .filter(({ metric, series }) => figure.metric === (series ? `${metric}[${series}]` : metric))
       .filter(({ stat }) => stat !== 'count')
+      .filter(({ isBaseline }) => !isBaseline)
       .map(limitsOf);
     const low = Math.max(...limits.map((limit) => limit.low));
     const high = Math.min(...limits.map((limit) => limit.high));

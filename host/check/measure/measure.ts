@@ -19,6 +19,7 @@ import { collectFromBoard } from './collect.ts';
 import { notice, startOnBoard, type BoardRound, warnOfLogout } from './start.ts';
 import { lacksSecrets, originOf } from '../evidence/signature.ts';
 import { progressOf, resultOf, type RoundResult } from '../round.ts';
+import { type Baseline, usesBaseline } from '../same/terms.ts';
 import { parserGates } from '../judge/supplied-parser.ts';
 
 export type { RoundResult };
@@ -36,9 +37,12 @@ export interface RoundControls {
   patienceMs?: number;
   /** Rounds that share this read their files once, so that an edit meanwhile does not change what they measure. */
   builds?: Map<string, Promise<Build>>;
+  /** What `same:`, and `baseline` in a criterion, refer to. */
+  baseline?: Baseline;
 }
 
-export type MeasureOptions = RoundControls & Omit<Round, 'round' | 'check' | 'devices' | 'origin'>;
+export type MeasureOptions = RoundControls &
+  Omit<Round, 'round' | 'check' | 'devices' | 'origin' | 'hasBaseline'>;
 
 /** What `builds` knows a check's files by. */
 export const buildKey = ({ dir, deploy }: Check): string => JSON.stringify([dir, deploy]);
@@ -145,7 +149,11 @@ async function measureBoard(
       throw notStarted(run, round);
     const onProgress = (progress: LinkProgress): void => showDialling(run, live, progress);
     const board = await openDevice(device, { signal, prompt, onProgress });
-    await attend({ run, round, board, live, redial, build }, controls);
+    const { baseline } = controls;
+    const builds = baseline && 'check' in baseline ? baseline.builds : undefined;
+    const baselineBuild = (check: Check): Promise<Build> =>
+      buildSource(run, { ...round, check }, { signal, builds })(false);
+    await attend({ run, round, board, live, redial, build, baseline, baselineBuild }, controls);
   } catch (error) {
     if (signal.aborted || isDeclined(error)) throw error;
     const { exitCode = Exit.unproven, next } = error instanceof MossError ? error : {};
@@ -202,6 +210,7 @@ export async function measure(
     clean,
     profile,
     step: options.step,
+    ...(options.baseline && !options.step?.isBaseline && usesBaseline(check) && { hasBaseline: true }),
     origin,
   };
   for (const gate of parserGates(check)) {

@@ -5,7 +5,7 @@ import { cutMasked } from '../../../shared/secrets.ts';
 import { formatBytes } from '../../../shared/size.ts';
 import { Agent } from '../../../shared/wire.ts';
 import type { Board } from '../../device/link/board.ts';
-import type { Build } from '../../device/deploy/build.ts';
+import { type Build, scanBuild } from '../../device/deploy/build.ts';
 import { syncFolder } from '../../device/deploy/folder.ts';
 import { LOCAL } from '../../device/registry/device.ts';
 import { startMeasurement } from '../../device/jobs/measure.ts';
@@ -19,6 +19,9 @@ import { passedVariables } from '../definition/host-variables.ts';
 import { jobFor } from './job.ts';
 import type { Live } from './live.ts';
 import { progressOf } from '../round.ts';
+import type { Check } from '../../../shared/check/check.ts';
+import { digestOf } from '../../../shared/manifest.ts';
+import { type Baseline, resultFiles, seedFor } from '../same/terms.ts';
 
 /** One board's part in a round. */
 export interface BoardRound {
@@ -29,6 +32,8 @@ export interface BoardRound {
   redial: RedialOptions;
   /** `again` rereads the files, unless that could give two boards different builds. */
   build(again: boolean): Promise<Build>;
+  baseline?: Baseline;
+  baselineBuild(check: Check): Promise<Build>;
 }
 
 /** Tells the user something about this board, once in a run however often it is measured. */
@@ -62,21 +67,38 @@ export async function warnOfLogout(boardRound: BoardRound): Promise<void> {
   for (const warning of warnings) notice(boardRound, warning);
 }
 
+/** A file of results must come from this run alone, so one that the workspace holds does not travel. */
+function withoutResults(build: Build, globs: string[]): Build {
+  const isResult = resultFiles(globs);
+  const entries = build.entries.filter(({ kind, path }) => kind === 'folder' || !isResult(path));
+  return { ...build, entries, digest: digestOf(entries) };
+}
+
+export const envFor = (check: Check): Check['env'] => ({ ...check.env, ...passedVariables(check) });
+
+export const holderOf = ({ run, round }: BoardRound): string =>
+  `${thisPerson().name} (check ${cutMasked(round.check.name, 60)}, run ${run.id})`;
+
 /** Gives the folder that the job starts in. */
-async function deploy(boardRound: BoardRound, build: Build, signal: AbortSignal): Promise<string> {
+export async function deploy(boardRound: BoardRound, build: Build, signal: AbortSignal): Promise<string> {
   const { run, round, board, live } = boardRound;
   const { check, definedBy, clean } = round;
   // This machine has the files already, and `--run "python3 app.py"` means those.
-  if (check.deploy === undefined && board.id === LOCAL) return check.dir;
+  const isHere = check.deploy === undefined && board.id === LOCAL;
+  const results = check.same?.files;
+  if (isHere && !results) return check.dir;
+  const files = isHere ? await scanBuild(check.dir, { signal, workspace: run.workspace }) : build;
   // A model's check gets a folder of its own, so the user's check never uses what it built.
   const key = [run.workspace, definedBy, check.file ?? check.deploy ?? ''].join('\0');
   // Two builds that take turns each keep their folder, and what was built in it.
   const baselineKey = [run.workspace, definedBy, check.file ?? check.name, 'baseline'].join('\0');
-  const synced = await syncFolder(board, round.step?.isBaseline ? baselineKey : key, build, {
+  const sent = results ? withoutResults(files, results) : files;
+  const synced = await syncFolder(board, round.step?.isBaseline ? baselineKey : key, sent, {
     signal,
     clean,
     build: check.build && JSON.stringify([check.build, check.source, check.env]),
-    run: JSON.stringify([describeWorkload(check), check.env]),
+    // Where results are compared, each run counts as another workload, so nothing that an earlier one wrote stays.
+    run: JSON.stringify([describeWorkload(check), check.env, ...(check.same ? [newJobId()] : [])]),
     onNote: (text) => notice(boardRound, text),
     onProgress(progress) {
       if (progress.type === 'step') live.show('deploying', progress.text);
@@ -119,9 +141,10 @@ export async function startOnBoard(boardRound: BoardRound): Promise<void> {
   const place = { round: round.round, device: board.id };
   const { prepared, hasStarted } = progressOf(run.entries, round.round, board.id);
   if (hasStarted) return;
-  const env = { ...round.check.env, ...passedVariables(round.check) };
+  const env = envFor(round.check);
   await stopOrphans(boardRound);
   const job = prepared?.job ?? newJobId();
+  const seed = prepared?.seed ?? seedFor(round.check, board.id, boardRound.baseline);
   let hasWaited = false;
   async function prepare(signal: AbortSignal): Promise<JobSpec> {
     live.show('deploying');
@@ -131,13 +154,13 @@ export async function startOnBoard(boardRound: BoardRound): Promise<void> {
     const identity = await identify(boardRound, signal);
     const cwd = await deploy(boardRound, build, signal);
 
-    run.append({ type: 'measurement_prepared', ...place, job, digest, board: identity });
-    return jobFor({ ...round.check, env }, cwd, round.profile);
+    run.append({ type: 'measurement_prepared', ...place, job, seed, digest, board: identity });
+    return jobFor({ ...round.check, env }, cwd, round.profile, seed);
   }
   await startMeasurement(board, {
     ...redial,
     id: job,
-    holder: `${thisPerson().name} (check ${cutMasked(round.check.name, 60)}, run ${run.id})`,
+    holder: holderOf(boardRound),
     onWaiting(holder) {
       hasWaited = true;
       live.show('waiting', holder);

@@ -77,7 +77,15 @@ export function findBaseline(
     const runs = Math.min(Math.max(...LOOKS), ...stored.map(({ values }) => values.length));
     const looks = repeat === undefined && runs === 1 ? LOOKS_AT_ONE : [repeat ?? runs];
     const kept = figures.filter(({ metric }) => stored.some((one) => one.metric === metric));
-    return { label: `run ${run.runId}`, thresholdPercent, figures: kept, looks, stored, notes };
+    return {
+      label: `run ${run.runId}`,
+      runId: run.runId,
+      thresholdPercent,
+      figures: kept,
+      looks,
+      stored,
+      notes,
+    };
   }
   if (runNamed(subject, name))
     refuse(

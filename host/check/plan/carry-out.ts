@@ -1,15 +1,18 @@
 // Measuring what a plan asks for, from wherever its log stands, and ending the run.
 import type { Check } from '../../../shared/check/check.ts';
+import { entriesOf } from '../../ledger/events.ts';
 import type { Planned } from '../../ledger/events/plan.ts';
 import { resumeCommand } from '../../ledger/fold.ts';
 import { judged } from '../../ledger/outcome.ts';
 import type { RunRecord } from '../../ledger/record.ts';
 import type { Run } from '../../ledger/run.ts';
+import { findRun, runIds } from '../../ledger/store.ts';
 import { compareBuilds } from '../compare/compare.ts';
 import { type CheckedOut, withRevision } from '../compare/revision.ts';
 import { isMixed, isOpen, measureStep, stepsOf } from '../compare/steps.ts';
 import { withVariables } from '../definition/variables.ts';
 import type { MeasureOptions, RoundControls } from '../measure/measure.ts';
+import type { Baseline } from '../same/terms.ts';
 import { planResult, termsOf } from './outcome.ts';
 import { describeSet, type Schedule, setsOf, turnAt } from './variants.ts';
 
@@ -22,6 +25,22 @@ export function withBaseline<T>(
   return plan.kind === 'baseline' && plan.revision
     ? withRevision(check, plan.revision, workspace, use)
     : use();
+}
+
+/** An export holds figures alone, so its run must be here too. */
+function storedResults(workspace: string, runId: string | undefined): Baseline {
+  if (runId === undefined || !runIds(workspace).includes(runId))
+    return {
+      problem: 'An export holds no results or samples. Name a git revision, or a run that is stored here.',
+    };
+  const { dir, entries } = findRun(workspace, runId);
+  const own = entriesOf(entries, 'round_started').filter(
+    ({ step, definedBy }) => definedBy === 'user' && !step?.isBaseline,
+  );
+  const measured = entriesOf(entries, 'measurement_judged').filter(
+    ({ round }) => round === own.at(-1)?.round,
+  );
+  return { runDir: dir, measured };
 }
 
 async function measureAll(
@@ -64,7 +83,13 @@ export async function carryOut(
   const options = { ...controls, definedBy, canary, concurrency, failFast, clean, profile: planned.profile };
   if (plan.kind === 'baseline') {
     const baseline = old?.check ?? plan.stored ?? [];
-    await compareBuilds(run, { ...termsOf(devices, plan), candidate: check, baseline }, options);
+    const builds = new Map();
+    const results = old ? { check: old.check, builds } : storedResults(run.workspace, plan.runId);
+    await compareBuilds(
+      run,
+      { ...termsOf(devices, plan), candidate: check, baseline },
+      { ...options, builds, baseline: results },
+    );
   } else await measureAll(run, plan, check, devices, options);
   const result = planResult(run, planned);
   const { verdict, exitCode, reason, criteria, shown } = result;

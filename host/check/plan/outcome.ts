@@ -13,6 +13,7 @@ import { formatFigure } from '../definition/criterion-text.ts';
 import { parseCriterion, shortfallOf } from '../definition/criterion.ts';
 import { criterionFor } from '../compare/objective.ts';
 import type { RoundResult } from '../round.ts';
+import { noteOnResults } from '../same/terms.ts';
 import { describeSet, type MeasuredVariant, meritOf, type Schedule, variantsIn } from './variants.ts';
 
 export interface PlanResult extends Pick<RoundResult, 'verdict' | 'exitCode' | 'reason' | 'next'> {
@@ -189,6 +190,7 @@ function baselineVerdict(log: Log, devices: string[], plan: Baseline): Finding {
     reason,
     next,
   });
+  if (candidate.some(({ boards }) => boards.some(({ same }) => same?.differing))) return own;
   if (result === 'worse') return verdictOf('fail', headline);
   if (own.verdict === 'fail')
     return { ...own, reason: problem === undefined ? `${own.reason} ${headline}` : own.reason };
@@ -207,11 +209,19 @@ function baselineVerdict(log: Log, devices: string[], plan: Baseline): Finding {
   return { ...own, reason: own.verdict === 'pass' ? headline : `${own.reason} ${headline}` };
 }
 
-export function planResult(log: Log, { plan, devices }: Planned): PlanResult {
+export function planResult(log: Log, { plan, devices, check }: Planned): PlanResult {
   const { about, ...found } =
     plan.kind === 'baseline' ? baselineVerdict(log, devices, plan) : scheduleVerdict(log, plan);
   return {
     ...found,
+    reason:
+      found.verdict === 'pass'
+        ? found.reason +
+          noteOnResults(
+            check,
+            about.flatMap(({ boards }) => boards),
+          )
+        : found.reason,
     plan,
     exitCode: found.exitCode ?? judged(found.verdict, '').exitCode,
     criteria: worstRows(about),

@@ -9,6 +9,7 @@ import { displayPath, resolvePath } from '../../tools/files/path.ts';
 import { finding, type Attempt, type AttemptResult } from './finding.ts';
 import { nameSome } from '../seals/describe.ts';
 import type { Seals } from '../seals/seal.ts';
+import { baselineOf } from '../baseline.ts';
 
 /** An acceptance command rewrites these without changing what the build does. */
 const BY_PRODUCT = /(^|\/)(__pycache__|\.pytest_cache|coverage)\/|\.(log|gcda)$|(^|\/)\.coverage$/;
@@ -49,7 +50,7 @@ export async function judgeCheck(
     return { ...finding('fail', reason), staleness: async () => undefined };
   }
   const options = { signal, prompt, canary, concurrency, definedBy: 'user', failFast: true } as const;
-  const result = await measure(run, check, devices, options);
+  const result = await measure(run, check, devices, { ...options, baseline: baselineOf(run, terms) });
   const { verdict, reason, criteria, exitCode, next, digest } = result;
   const isOutOfReach = exitCode === Exit.device || exitCode === Exit.config;
   const build = digest === null ? '' : ` Build ${digest.slice(0, 12)}.`;

@@ -1,6 +1,13 @@
 import type { Check } from '../../../shared/check/check.ts';
 import type { ExitCode } from '../../../shared/error.ts';
-import type { Authority, CriterionResult, Verdict, ProfiledFunction, MetricFigures } from '../record.ts';
+import type {
+  Authority,
+  CriterionResult,
+  Verdict,
+  ProfiledFunction,
+  MetricFigures,
+  SameResults,
+} from '../record.ts';
 
 /** A round's place among those that belong together. */
 export interface Step {
@@ -30,6 +37,8 @@ export interface Round {
   /** Sample the workload's stacks. */
   profile?: boolean;
   step?: Step;
+  /** Its results, or figures, are held against a baseline's. */
+  hasBaseline?: boolean;
   /** A signature that shows that this user started the round. */
   origin?: string;
 }
@@ -75,6 +84,8 @@ export interface BoardVerdict {
   figures?: MetricFigures[];
   /** Set if the measurement was profiled. */
   profile?: ProfileSummary;
+  /** Set if its results were compared with the baseline's. */
+  same?: SameResults;
 }
 
 interface OnBoard {
@@ -85,7 +96,13 @@ interface OnBoard {
 export type CheckEvent =
   | ({ type: 'round_started' } & Round)
   /** Written before the job is sent to the board, so that after a crash the log knows every job. */
-  | ({ type: 'measurement_prepared'; job: string; digest: string | null; board: BoardIdentity } & OnBoard)
+  | ({
+      type: 'measurement_prepared';
+      job: string;
+      seed?: string;
+      digest: string | null;
+      board: BoardIdentity;
+    } & OnBoard)
   | ({ type: 'measurement_started' } & OnBoard)
   /** The host detached. The boards end the round by `until`, on the host's clock. */
   | { type: 'round_detached'; round: number; devices: string[]; until: number }
@@ -93,7 +110,13 @@ export type CheckEvent =
   | ({ type: 'measurement_abandoned' } & OnBoard)
   /** No verdict could be had, most often because the board is out of reach. A resumed check tries again. */
   | ({ type: 'measurement_failed'; exitCode: ExitCode; reason: string; next?: string } & OnBoard)
-  | ({ type: 'measurement_judged'; digest: string | null; folder: string; files: StoredFile[] } & OnBoard &
+  | ({
+      type: 'measurement_judged';
+      digest: string | null;
+      seed?: string;
+      folder: string;
+      files: StoredFile[];
+    } & OnBoard &
       BoardVerdict)
   /** The file that an acceptance command was given as MOSS_EVIDENCE. */
   | { type: 'evidence_handed'; file: StoredFile };
@@ -108,6 +131,7 @@ export type Stage =
   | 'measuring'
   | 'stopping'
   | 'collecting'
+  | 'comparing'
   | 'done';
 
 /** A metric as it is now, with its last ten seconds and the bounds that the criteria put on it. */

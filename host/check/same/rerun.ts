@@ -1,0 +1,155 @@
+// After a timed run: the baseline's results and figures, put into the same folder of evidence.
+import { copyFileSync, mkdirSync } from 'node:fs';
+import { dirname, join, posix } from 'node:path';
+import type { Check } from '../../../shared/check/check.ts';
+import { LONGEST_MS } from '../../../shared/check/schema.ts';
+import { newJobId, stopJob, watchJob } from '../../device/jobs/jobs.ts';
+import { startMeasurement } from '../../device/jobs/measure.ts';
+import type { EntryOf } from '../../ledger/events.ts';
+import type { StoredFile } from '../../ledger/events/check.ts';
+import { changedFiles } from '../../ledger/files.ts';
+import { rulesOf } from '../definition/check.ts';
+import { durationOf } from '../definition/criteria.ts';
+import { FILES, type Measurement } from '../evidence/evidence.ts';
+import { EvidenceFolder } from '../evidence/folder.ts';
+import type { Timeline } from '../judge/series/series.ts';
+import { fetchCaptures } from '../measure/captures.ts';
+import { jobFor } from '../measure/job.ts';
+import { Recording } from '../measure/recording.ts';
+import { type BoardRound, deploy, envFor, holderOf } from '../measure/start.ts';
+import { judgeWithBaseline } from './judge.ts';
+import { paceOf } from './pace.ts';
+import { readResults, type Results } from './results.ts';
+import { BASELINE_FOLDER, baselineCriterion, storedFor } from './terms.ts';
+
+const MOST_INTERVALS = 10;
+
+export interface Timed {
+  measurement: Measurement;
+  timeline: Timeline;
+  /** Its evidence, relative to the run's folder. */
+  folder: string;
+}
+
+type Fetched = Pick<Measurement, 'baseline'> & { files: StoredFile[] };
+
+const without = (problem: string): Fetched => ({ baseline: { problem }, files: [] });
+
+/** The check, with time for a slower build to reach the same frames. */
+function prolonged(check: Check): Check {
+  const times = check.same ? MOST_INTERVALS : 1;
+  const [durationMs, { timeoutMs }] = [durationOf(rulesOf(check)), check];
+  const longer = (ms: number | undefined): number | undefined => ms && Math.min(LONGEST_MS, ms * times);
+  return { ...check, capture: [], durationMs: longer(durationMs), timeoutMs: longer(timeoutMs) };
+}
+
+/** Gives a test of whether the baseline has done all that the timed run did. */
+function watchProgress(runDir: string, timed: Timed, folder: string, recording: Recording): () => boolean {
+  const { check, ending } = timed.measurement;
+  const rules = rulesOf(check);
+  const durationMs = durationOf(rules);
+  if (!check.same || durationMs === undefined) return () => false;
+  const { same } = check;
+  const printedIn = (dir: string, timeline: Timeline, untilMs: number): Results =>
+    readResults(same, { check, logFile: join(runDir, dir, FILES.log), timeline, captures: [], untilMs });
+  const wanted = [...printedIn(timed.folder, timed.timeline, ending.atMs).streams];
+  const { frames } = paceOf(rules, timed.timeline, ending.atMs);
+  // A file cannot be seen until the end, and holds the frames that were finished during the stop too.
+  const neededFrames = same.files ? (frames || Infinity) + 2 : frames;
+  const leastMs = baselineCriterion(check) === undefined ? 0 : durationMs;
+  return () => {
+    const { timeline, startMs = Infinity } = recording;
+    if (timeline.latestMs < startMs + leastMs) return false;
+    if (paceOf(rules, timeline, Infinity).frames < neededFrames) return false;
+    const { streams, loss } = printedIn(folder, timeline, Number.MAX_VALUE);
+    const hasAll = wanted.every(([name, { kind, results }]) => {
+      const found = streams.get(name)?.results;
+      return found ? [...results.keys()].every((key) => found.has(key)) : kind === 'lines';
+    });
+    return hasAll || loss !== undefined;
+  };
+}
+
+async function rerun(boardRound: BoardRound, check: Check, timed: Timed): Promise<Fetched> {
+  const { run, round, board, live, redial } = boardRound;
+  const step = { of: '', index: 0, label: '', isBaseline: true };
+  const old = { ...boardRound, round: { ...round, check, step, clean: false } };
+  const job = newJobId();
+  const { seed } = timed.measurement;
+  const build = await boardRound.baselineBuild(check);
+  await startMeasurement(board, {
+    ...redial,
+    id: job,
+    holder: holderOf(boardRound),
+    onWaiting: (holder) => live.show('waiting', holder),
+    prepare: async (signal) =>
+      jobFor({ ...prolonged(check), env: envFor(check) }, await deploy(old, build, signal), false, seed),
+  });
+  live.show('comparing', 'the baseline works through the same frames');
+  const folder = new EvidenceFolder(run.dir, round.round, `${board.id}/${BASELINE_FOLDER}`);
+  const recording = new Recording(folder.log);
+  const hasCaughtUp = watchProgress(run.dir, timed, folder.name, recording);
+  let stopping: Promise<unknown> | undefined;
+  // If the stop does not arrive, the board ends the job when its time is up.
+  const stop = (): Promise<unknown> => (stopping ??= stopJob(board, job).catch(() => {}));
+  const end = await watchJob(board, job, {
+    ...redial,
+    collects: true,
+    onEvents(events) {
+      recording.add(events);
+      if (!stopping && hasCaughtUp()) void stop();
+    },
+  }).catch(async (error: unknown) => {
+    await stop();
+    throw error;
+  });
+  await fetchCaptures(boardRound, job, recording, folder);
+  const digest = check.deploy === undefined ? null : build.digest;
+  const measurement = { ...timed.measurement, job, digest, ...recording.finish(check, end) };
+  return { baseline: 'rerun', files: await folder.seal(measurement, recording.timeline) };
+}
+
+/** The copy lets this run be verified when the other is gone. */
+async function copyStored(
+  from: string,
+  entry: EntryOf<'measurement_judged'>,
+  to: string,
+  timed: Timed,
+): Promise<Fetched> {
+  const own = entry.files.filter(({ path }) => !path.startsWith(`${entry.folder}/${BASELINE_FOLDER}/`));
+  const [problem] = await changedFiles(from, own);
+  if (problem !== undefined) return without(`Its evidence is not as moss stored it: ${problem}`);
+  const files = own.map((file) => {
+    const path = posix.join(timed.folder, BASELINE_FOLDER, posix.relative(entry.folder, file.path));
+    mkdirSync(dirname(join(to, path)), { recursive: true });
+    copyFileSync(join(from, file.path), join(to, path));
+    return { ...file, path };
+  });
+  return { baseline: 'stored', files };
+}
+
+async function fetchBaseline(boardRound: BoardRound, timed: Timed): Promise<Fetched> {
+  const { run, round, board, baseline } = boardRound;
+  const { ending, buildFailure } = timed.measurement;
+  if (!round.hasBaseline) return { files: [] };
+  if (!baseline) return without('It is not at hand after a resume. Run the check again.');
+  if ('problem' in baseline) return without(baseline.problem);
+  const hasRun = ending.kind === 'exited' ? ending.code === 0 : timed.measurement.startMs !== undefined;
+  if (!hasRun || buildFailure !== undefined) return without('The workload did not get far enough.');
+  if ('check' in baseline) return rerun(boardRound, baseline.check, timed);
+  const entry = storedFor(baseline, board.id);
+  return entry
+    ? copyStored(baseline.runDir, entry, run.dir, timed)
+    : without(`It was not measured on ${board.id}.`);
+}
+
+/** Completes the timed run's evidence, and judges what was stored. */
+export async function sealWithBaseline(
+  boardRound: BoardRound,
+  timed: Timed,
+  folder: EvidenceFolder,
+): Promise<ReturnType<typeof judgeWithBaseline> & { files: StoredFile[] }> {
+  const { baseline, files: old } = await fetchBaseline(boardRound, timed);
+  const files = [...(await folder.seal({ ...timed.measurement, baseline }, timed.timeline)), ...old];
+  return { ...judgeWithBaseline(boardRound.run.dir, { folder: folder.name, files }), files };
+}
