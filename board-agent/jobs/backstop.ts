@@ -1,7 +1,7 @@
 // A frozen agent keeps no deadline, and its workload may be driving motors. So a small shell keeps it too.
 import { spawn } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { DEFAULT_GRACE_MS, Family } from './family.ts';
 import type { JobStore } from './store.ts';
 
@@ -15,8 +15,7 @@ const markOf = (store: JobStore, id: string): string => join(store.folderOf(id),
 /** The returned function calls it off, and says whether it had already stepped in. */
 export function postBackstop(store: JobStore, id: string, limitMs: number): () => boolean {
   const seconds = String(Math.ceil((limitMs + SLACK_MS) / 1000));
-  const agentFolder = dirname(dirname(store.folderOf(id)));
-  const stop = [process.execPath, __filename, 'overdue', id, '--dir', agentFolder];
+  const stop = [process.execPath, __filename, 'overdue', id, '--dir', store.agentFolder];
   const shell = spawn('/bin/sh', ['-c', SCRIPT, 'moss-backstop', seconds, ...stop], {
     cwd: '/',
     detached: true,

@@ -6,6 +6,7 @@ import type { Profiler } from '../profile/profiler.ts';
 import { noteProducts } from '../releases/folder-record.ts';
 import { readGovernor } from '../sensors/sensors.ts';
 import { Alarm } from './alarm.ts';
+import type { Wanted } from './attach/target.ts';
 import { postBackstop } from './backstop.ts';
 import { capture, snapshot, type Snapshot } from './capture.ts';
 import { startChild, type Child, type ExitStatus } from './child.ts';
@@ -175,16 +176,39 @@ export class RunningJob {
     const { command, measurement } = this.#spec;
     const governor = measurement ? readGovernor() : '';
     this.#measurement?.prepare((error) => this.#fail(error));
+    const announce = (pid: number, timeMs: number): void =>
+      this.#recorder.event({ started: { pid, governor } }, timeMs);
+    if (measurement?.attach) return [await this.#attach(measurement.attach, announce)];
     const processes: Process[] = [];
     for (const part of measurement?.processes.length ? measurement.processes : [{ name: '', command }]) {
       const { name } = part;
       const child = await this.#start({ origin: 'WORKLOAD', name }, part.command);
       void child.exited.then(() => this.#outcome ?? this.#ended.add(name));
       if (processes.push({ ...child, name }) > 1) continue;
-      this.#recorder.event({ started: { pid: child.lineage.pid, governor } }, child.startMs);
+      announce(child.lineage.pid, child.startMs);
       this.input.connect(child.input);
     }
     return processes;
+  }
+
+  async #attach(wanted: Wanted, announce: (pid: number, timeMs: number) => void): Promise<Process> {
+    const { attach } = await import('./attach/attach.ts');
+    const speaker = { origin: 'WORKLOAD', name: '' } as const;
+    return attach(this.#spec, wanted, {
+      store: this.#store,
+      recorder: this.#recorder,
+      start: (command) => this.#start(speaker, command),
+      announce,
+      onData: (data, isStderr) => this.#hear(speaker, data, isStderr, this.#recorder.now()),
+      conclude: (outcome) => this.conclude(outcome),
+      concluded: this.#concluded,
+    });
+  }
+
+  #hear(speaker: Speaker, data: Buffer, isStderr: boolean, timeMs: number): void {
+    this.#recorder.output(speaker, isStderr, data, timeMs);
+    this.#measurement?.read(speaker, isStderr, data, timeMs);
+    this.#regulate();
   }
 
   async #runProbes(probes: { name: string; command: string }[]): Promise<void> {
@@ -216,11 +240,7 @@ export class RunningJob {
       hasInput: origin === 'WORKLOAD' && this.#spec.hasInput,
       now: () => this.#recorder.now(),
       stamper: isTask ? undefined : this.#measurement?.stamper,
-      onOutput: (data, isStderr, timeMs) => {
-        this.#recorder.output(speaker, isStderr, data, timeMs);
-        this.#measurement?.read(speaker, isStderr, data, timeMs);
-        this.#regulate();
-      },
+      onOutput: (data, isStderr, timeMs) => this.#hear(speaker, data, isStderr, timeMs),
     });
     this.#children.add(child);
     profiler?.follow(child.family, child.startMs);

@@ -1,8 +1,8 @@
 // A workload of several processes.
 import type { Child, ExitStatus } from './child.ts';
+import type { Measured } from './measurement.ts';
 
-/** Its name is empty if it is the only one. */
-export type Process = Pick<Child, 'family' | 'startMs' | 'exited'> & { name: string };
+export type Process = Pick<Child, 'startMs' | 'exited'> & Measured;
 
 /** In a timed interval the first exit is the workload's. Otherwise the first failure is, or the last exit. */
 export function exitOfAll(processes: Process[], isTimed: boolean): Promise<ExitStatus> {
@@ -10,7 +10,7 @@ export function exitOfAll(processes: Process[], isTimed: boolean): Promise<ExitS
   return new Promise((resolve) => {
     for (const { name, exited } of processes) {
       void exited.then((status) => {
-        if (--running === 0 || isTimed || status.exitCode !== 0) resolve({ ...status, process: name });
+        if (--running === 0 || isTimed || status.exitCode !== 0) resolve({ process: name, ...status });
       });
     }
   });

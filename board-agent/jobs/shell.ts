@@ -32,7 +32,7 @@ export function cwdOf(spec: Spec): string {
   return pathFrom(homedir(), spec.cwd);
 }
 
-function baseEnvironment({ baseEnv }: Spec): NodeJS.ProcessEnv {
+export function baseEnvironment({ baseEnv }: Spec): NodeJS.ProcessEnv {
   return Object.keys(baseEnv).length > 0 ? baseEnv : process.env;
 }
 

@@ -1,9 +1,11 @@
 // The steps around a measured workload: `before`, `ready`, `after` and `results`.
 import { once } from 'node:events';
+import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { formatDuration } from '../../shared/duration.ts';
 import { messageOf } from '../../shared/error.ts';
 import type { Measurement__Output } from '../../shared/generated/moss/board/v1/Measurement.ts';
+import { hashFile } from '../../shared/hashing.ts';
 import { Mark, packRemark } from '../../shared/parsers/format.ts';
 import { Alarm } from './alarm.ts';
 import type { Child, ExitStatus } from './child.ts';
@@ -87,7 +89,9 @@ export class Steps {
     if (interruption.aborted) return;
     if (this.#plan.after) {
       const interrupted = once(interruption, 'abort').then(() => undefined);
-      const problem = await this.#runTask('AFTER', this.#plan.after, interrupted).catch(messageOf);
+      const problem =
+        (await this.#brokenSeal()) ??
+        (await this.#runTask('AFTER', this.#plan.after, interrupted).catch(messageOf));
       if (interruption.aborted) return;
       measurement.readLastLines({ origin: 'AFTER', name: '' }, recorder.now());
       this.#mark('after', problem);
@@ -98,6 +102,16 @@ export class Steps {
     const timeMs = recorder.now();
     for (const reading of readings) recorder.sample('RESULTS', reading, timeMs);
     this.#mark('results', problem);
+  }
+
+  /** The build and the workload share a folder with the scorer, and have had their turn in it. */
+  async #brokenSeal(): Promise<string | undefined> {
+    for (const [name, sha256] of Object.entries(this.#plan.sealed)) {
+      const found = await hashFile(join(cwdOf(this.#spec), name)).catch(() => undefined);
+      if (found?.sha256 !== sha256)
+        return `${name} is sealed, but was changed on the board before the after command could use it.`;
+    }
+    return undefined;
   }
 
   /** Gives what went wrong, if anything did. */

@@ -47,10 +47,12 @@ export function ageOf(header: Header): number | undefined {
 }
 
 export class JobStore {
+  readonly agentFolder: string;
   readonly #root: string;
   #number: number;
 
   constructor(agentFolder: string) {
+    this.agentFolder = agentFolder;
     this.#root = join(agentFolder, 'jobs');
     this.#number = this.headers().at(-1)?.number ?? 0;
   }

@@ -91,7 +91,8 @@ export async function runCheck(
   const isPlain = [repeat, sweep, maximize, minimize, baseline, threshold].every((one) => one === undefined);
   const subject = { workspace, check, devices, profile: options.profile };
   const plan = isPlain ? undefined : (await import('./plan/plan.ts')).planOf(subject, options);
-  const commit = commitOf(workspace, [check.deploy ?? []].flat());
+  // What is running already need not have been built from this commit.
+  const commit = check.attach ? null : commitOf(workspace, [check.deploy ?? []].flat());
   const start = { kind: 'check', goal: check.name, authority: definedBy, commit } as const;
   if (!plan) {
     const run = Run.start(workspace, start, options.listener);

@@ -61,6 +61,12 @@ export function validateGoal(goal: Goal): void {
       'Use --protect and --unprotect with plain globs.',
     );
   }
+  if (goal.check?.attach) {
+    refuse(
+      'A check with "attach" cannot judge a goal: it measures what is running already, and not the work.',
+      'Give the goal a check with "deploy" and "run". Its "before" can stop the service that holds the camera.',
+    );
+  }
   if (goal.check && !goal.devices?.length)
     refuse('The check has no device to run on.', 'Name one with --device.');
 }

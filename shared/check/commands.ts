@@ -18,7 +18,7 @@ export function processesOf({ processes = [], parser }: Pick<Check, 'processes' 
   return processes.map((one) => ({ parser, ...one }));
 }
 
-export type Commands = Pick<Check, 'before' | 'run' | 'processes' | 'ready' | 'probe' | 'after'>;
+export type Commands = Pick<Check, 'before' | 'run' | 'processes' | 'attach' | 'ready' | 'probe' | 'after'>;
 
 /** The commands that set the workload up and judge it, by their keys. */
 export function judgingCommandsOf(
@@ -37,7 +37,9 @@ export function commandsAfterBuild(check: Commands): string[] {
 }
 
 /** What is measured, for a reader. */
-export function describeWorkload({ run, processes = [] }: Commands): string {
+export function describeWorkload({ run, processes = [], attach }: Commands): string {
+  if (attach)
+    return `the running ${attach.app ? `app ${attach.app}` : attach.unit ? `unit ${attach.unit}` : `process ${attach.pid}`}`;
   return run ?? processes.map((one) => `${one.name}: ${one.run}`).join('; ');
 }
 

@@ -191,6 +191,20 @@ const processes = z
     'must have names of up to 40 letters, digits, dots, dashes and underscores',
   );
 
+const attach = fields({
+  app: text.optional(),
+  unit: text.optional(),
+  pid: z
+    .preprocess((value: number | string) => value, text)
+    .refine((value) => /^[1-9]\d{0,6}$/.test(value), 'must be the number of a process')
+    .transform(Number)
+    .optional(),
+  log: text.optional(),
+}).refine(
+  ({ app, unit, pid }) => [app, unit, pid].filter(Boolean).length === 1,
+  'must name one of app, unit and pid, as in { unit: camera }',
+);
+
 const resultKey = fields({ key: text, unit: text.optional() });
 const results = fields({
   file: text,
@@ -260,6 +274,7 @@ const keys = fields({
   before: text.optional(),
   run: text.optional(),
   processes: processes.optional(),
+  attach: attach.optional(),
   ready: text.optional(),
   ...reading,
   probe: oneOrSeveral(probe).optional(),

@@ -147,6 +147,27 @@ describe('results beside speed', () => {
         'The result file score.json is from before this run, which did not write it again.',
       );
     },
+    async 'never scores what an earlier run of the same build left'() {
+      const run = 'test -e ~/ran || echo MOSS metric map=1 > pred; touch ~/ran';
+      const { user, code } = await check({ run, after: 'cat pred', expect: 'map > 0.6' });
+      expect(code).to.equal(0);
+      expect(await user.moss(LOCALLY)).to.include({ code: 1 });
+    },
+    async 'masks a secret in any of the new commands'() {
+      const secret = 'hf_Zq81kXw7Lm20PvTt5RbN3cYd';
+      const prints = (end: string) => `API_TOKEN=${secret}${end}; echo $API_TOKEN`;
+      const { user, all, code } = await check({
+        before: prints('a'),
+        processes: { one: `${prints('b')}; ${says('MOSS metric q=1')}` },
+        ready: prints('c'),
+        after: prints('d'),
+        expect: 'job_rss > 0 for 300ms',
+      });
+      expect(code, all).to.equal(0);
+      const { text } = evidenceOf(user);
+      expect(text('output.log')).to.match(/before [^]* after /);
+      expect(all + text('output.log') + text('measurement.json')).not.to.contain(secret);
+    },
     async 'names a missing key, also one that no criterion reads'() {
       const run = `echo MOSS metric q=1; echo '{"metrics":{"mAP":1}}' > score.json`;
       const { code, reasons } = await check({ run, results, expect: 'q < 2' });

@@ -12,7 +12,7 @@ import type { Source } from '../../../shared/sample.ts';
 import type { Timeline } from '../judge/series/series.ts';
 import { durationOf, type Rules, validateRules } from './criteria.ts';
 import { parseCriterion } from './criterion.ts';
-import { requireDistinctNames, requireOneWorkload, validateResults } from './parts.ts';
+import { requireDistinctNames, requireOneWorkload, validateResults, validateAttach } from './parts.ts';
 import { unitsOf } from './units.ts';
 
 /** Which metrics `after` supplies is known only from a finished measurement's `timeline`. */
@@ -122,5 +122,6 @@ export function validated(check: Check, baseDir: string): Check {
   const rules = rulesOf(check);
   at(['expect'], () => validateRules(rules));
   validateTimes(check, rules);
+  validateAttach(check, durationOf(rules) !== undefined);
   return check;
 }

@@ -4,7 +4,7 @@ import { probesOf, processesOf } from '../../../shared/check/commands.ts';
 import { FRAME } from '../../../shared/parsers/format.ts';
 import { BOARD_METRICS, METRIC_NAME } from '../../../shared/parsers/metrics.ts';
 
-const WORKLOAD_KEYS = ['processes', 'run'] as const;
+const WORKLOAD_KEYS = ['attach', 'processes', 'run'] as const;
 
 export function requireOneWorkload(check: Pick<Check, (typeof WORKLOAD_KEYS)[number]>): void {
   const [first, second] = WORKLOAD_KEYS.filter((key) => check[key] !== undefined);
@@ -15,6 +15,21 @@ export function requireOneWorkload(check: Pick<Check, (typeof WORKLOAD_KEYS)[num
     `"${second}" cannot stand beside "${first}": each says what is measured.`,
     first === 'processes' ? 'Give that command a name under "processes".' : 'Keep one of them.',
   );
+}
+
+export function validateAttach(check: Check, isTimed: boolean): void {
+  if (!check.attach) return;
+  const key = Object.keys(check).find(
+    (name) => /^(deploy|build|hostBuild)$/.test(name) && Reflect.get(check, name),
+  );
+  if (key !== undefined) {
+    const problem = `"${key}" cannot stand beside "attach": the process that is running would not be that build.`;
+    throw new CheckError([key], problem, 'Remove it, or start the program with "run".');
+  }
+  if (!isTimed) {
+    const problem = 'A process that moss attaches to does not end, so the check needs a length.';
+    throw new CheckError(['attach'], problem, 'Add "duration: 10s", or "for 10s" to a criterion.');
+  }
 }
 
 /** Criteria ignore letter case, so names that differ only in it would be one series. */

@@ -60,7 +60,8 @@ export function isWhole({ rules, startMs, ending }: JudgeInput): boolean {
 }
 
 function describeExit({ code, signal }: Extract<Ending, { kind: 'exited' }>): string {
-  return signal ? `was killed by ${signal}` : `exited with status ${code ?? 'unknown'}`;
+  if (signal) return `was killed by ${signal}`;
+  return code === null ? 'ended' : `exited with status ${code}`;
 }
 
 /** The way the workload ended fails every criterion, whatever it printed. */

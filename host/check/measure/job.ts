@@ -47,6 +47,8 @@ export function jobFor(check: Check, cwd: string, profile = false, seed?: string
       parser: { ...parser, frameId: check.same?.by },
       processes: processesOf(check).map((part) => partOnTheWire(part, check)),
       probes: probesOf(check).map((part) => partOnTheWire(part, check)),
+      attach: check.attach,
+      sealed: check.sealed,
       before,
       ready,
       after,
@@ -96,7 +98,7 @@ export function endingOf(
       return {
         kind: 'exited',
         atMs,
-        code: exitCode ?? null,
+        code: exitCode === undefined || exitCode < 0 ? null : exitCode,
         signal: signal || undefined,
         ...(failedLine && { failedLine }),
         ...(process && { process }),

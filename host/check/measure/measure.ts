@@ -1,6 +1,6 @@
 // A check on some boards, inside any open run.
 import type { Check } from '../../../shared/check/check.ts';
-import { Exit, messageOf, MossError } from '../../../shared/error.ts';
+import { Exit, messageOf, MossError, refuse } from '../../../shared/error.ts';
 import { type Build, EMPTY_BUILD, notesOn, scanBuild } from '../../device/deploy/build.ts';
 import { mapDevices } from '../../device/fleet/each.ts';
 import { REBOOT_MS, type RedialOptions } from '../../device/jobs/redial.ts';
@@ -196,6 +196,11 @@ export async function measure(
   options: MeasureOptions,
 ): Promise<RoundResult> {
   const { definedBy, canary, concurrency, failFast, clean, profile } = options;
+  if (profile && check.attach)
+    refuse(
+      'A process that is running already cannot be profiled.',
+      'Start it with "run" in place of "attach".',
+    );
   // A goal is resumed from its terms, and not from its log.
   const origin = run.record.kind === 'check' ? await originOf(run.id, { check, devices }) : undefined;
   const number = entriesOf(run.entries, 'round_started').length + 1;

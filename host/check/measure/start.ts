@@ -83,6 +83,7 @@ export const holderOf = ({ run, round }: BoardRound): string =>
 export async function deploy(boardRound: BoardRound, build: Build, signal: AbortSignal): Promise<string> {
   const { run, round, board, live } = boardRound;
   const { check, definedBy, clean } = round;
+  if (check.attach) return board.id === LOCAL ? check.dir : '~';
   // This machine has the files already, and `--run "python3 app.py"` means those.
   const isHere = check.deploy === undefined && board.id === LOCAL;
   const results = check.same?.files;
@@ -97,8 +98,12 @@ export async function deploy(boardRound: BoardRound, build: Build, signal: Abort
     signal,
     clean,
     build: check.build && JSON.stringify([check.build, check.source, check.env]),
-    // Where results are compared, each run counts as another workload, so nothing that an earlier one wrote stays.
-    run: JSON.stringify([describeWorkload(check), check.env, ...(check.same ? [newJobId()] : [])]),
+    // Where results are scored or compared, each run counts as another workload, so nothing that an earlier one wrote stays.
+    run: JSON.stringify([
+      describeWorkload(check),
+      check.env,
+      ...(check.same || check.after ? [newJobId()] : []),
+    ]),
     onNote: (text) => notice(boardRound, text),
     onProgress(progress) {
       if (progress.type === 'step') live.show('deploying', progress.text);

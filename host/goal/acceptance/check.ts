@@ -20,12 +20,24 @@ export interface CheckFinding extends AttemptResult {
 }
 
 /** If the deploy leaves out a sealed script or its data, any file of that name on the board would take its place. */
-function probesLeftOut({ files }: Seals, deploy: string, build: Build): string[] {
+function probesLeftOut(seals: Seals, deploy: string, build: Build): string[] {
+  const deployed = new Set(build.entries.map(({ path }) => path));
+  return judgingFiles(seals, deploy).filter((name) => !deployed.has(name));
+}
+
+/** The board checks these again once the workload has stopped. */
+function withSeals(check: Check, seals: Seals, build: Build | undefined): Check {
+  if (!check.after || check.deploy === undefined || !build) return check;
+  const names = new Set(judgingFiles(seals, check.deploy));
+  const files = build.entries.filter(({ kind, path }) => kind === 'file' && names.has(path));
+  return { ...check, sealed: Object.fromEntries(files.map(({ path, content }) => [path, content])) };
+}
+
+function judgingFiles({ files }: Seals, deploy: string): string[] {
   const root = resolvePath('/', deploy);
   return files
     .filter(({ why, path }) => /^probe$| command$|^reference data$/.test(why) && path.startsWith(root + sep))
-    .map(({ path }) => displayPath(root, path))
-    .filter((name) => !build.entries.some(({ path }) => path === name));
+    .map(({ path }) => displayPath(root, path));
 }
 
 export async function judgeCheck(
@@ -50,7 +62,10 @@ export async function judgeCheck(
     return { ...finding('fail', reason), staleness: async () => undefined };
   }
   const options = { signal, prompt, canary, concurrency, definedBy: 'user', failFast: true } as const;
-  const result = await measure(run, check, devices, { ...options, baseline: baselineOf(run, terms) });
+  const result = await measure(run, withSeals(check, terms.seals, before), devices, {
+    ...options,
+    baseline: baselineOf(run, terms),
+  });
   const { verdict, reason, criteria, exitCode, next, digest } = result;
   const isOutOfReach = exitCode === Exit.device || exitCode === Exit.config;
   const build = digest === null ? '' : ` Build ${digest.slice(0, 12)}.`;

@@ -26,8 +26,14 @@ export function sealRequestOf(workspace: string, goal: Goal): SealRequest {
   if (check && (check.deploy !== undefined || goal.devices?.includes(LOCAL))) {
     const { deploy = check.dir } = check;
     const cwd = statSync(deploy, { throwIfNoEntry: false })?.isFile() ? dirname(deploy) : deploy;
+    const workload = [check.build, check.run, ...(check.processes ?? []).map(({ run }) => run)].join('\n');
     for (const { key, run } of judgingCommandsOf(check))
-      commands.push({ command: run, cwd, why: key === 'probe' ? key : `${key} command` });
+      commands.push({
+        command: run,
+        cwd,
+        why: key === 'probe' ? key : `${key} command`,
+        ...(key !== 'probe' && { workload }),
+      });
   }
   if (holdout !== undefined) commands.push({ command: holdout, cwd: workspace, why: 'holdout' });
   const checkFiles = check?.file === undefined ? [] : [check.file];

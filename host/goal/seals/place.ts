@@ -21,6 +21,7 @@ import { digestOf, keepOriginal } from './originals.ts';
 import { partOf, type Part } from './part.ts';
 import { foldersAbove, isProduct } from './products.ts';
 import { Reach } from './reach.ts';
+import { type Named, namedBy, referencesOf } from './references.ts';
 import { stoppingModules } from './sabotage.ts';
 import type { ClosedGlob, SealedFile, SealReason, Seals } from './seal.ts';
 
@@ -31,7 +32,13 @@ const MOST_BYTES = 4 * 1024 ** 3;
 export interface SealRequest {
   workspace: string;
   /** The commands that will judge the work, each with the folder that it starts in. */
-  commands: { command: string; cwd: string; why: SealReason }[];
+  commands: {
+    command: string;
+    cwd: string;
+    why: SealReason;
+    /** Given this, the files that the command names are sealed too, unless they are the workload's own. */
+    workload?: string;
+  }[];
   checkFiles: string[];
   protect: string[];
   unprotect: string[];
@@ -115,6 +122,15 @@ async function wantReached(workspace: string, reach: Reach, why: SealReason, wan
   }
 }
 
+async function wantReferences({ files, folders }: Named, wanted: Wanted): Promise<ClosedGlob[]> {
+  const closed = await Promise.all(
+    [...folders].map((folder) => close(folder, '**/!(*.pyc)', 'reference data')),
+  );
+  for (const path of [...files, ...closed.flatMap(({ present }) => present)])
+    wanted.add(path, 'reference data');
+  return closed;
+}
+
 function markOutputs(workspace: string, files: SealedFile[]): SealedFile[] {
   const isOutput = globMatcher(workspace, TEST_OUTPUTS);
   const isCode = globMatcher(workspace, [`**/*.${CODE}`]);
@@ -169,10 +185,12 @@ export async function placeSeals(request: SealRequest, store: string): Promise<S
   const reaches: Reach[] = [];
 
   for (const path of request.checkFiles) wanted.add(path, 'check file');
-  for (const { command, cwd, why } of request.commands) {
+  for (const { command, cwd, why, workload } of request.commands) {
     const reach = await reachOf(workspace, command, cwd);
     reaches.push(reach);
     await wantReached(workspace, reach, why, wanted);
+    if (workload !== undefined)
+      closed.push(...(await wantReferences(referencesOf(command, cwd, namedBy(workload, cwd)), wanted)));
     for (const folder of reach.pythonFolders)
       closed.push(await close(folder, PYTHON_SHADOWS, 'runner configuration'));
     if (why !== 'holdout') unwritten.push(...[...reach.scripts].filter((path) => !existsSync(path)));

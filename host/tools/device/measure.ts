@@ -79,7 +79,7 @@ export async function planFor(
   if (file) await context.authorize({ kind: 'read', path: resolvePath(workspace, file) });
   const check = file
     ? over(loadCheck(resolve(workspace, file)))
-    : parseCheck({ deploy: '.', ...fields }, workspace);
+    : parseCheck({ deploy: fields.attach ? undefined : '.', ...fields }, workspace);
   return { check, devices: [device || check.device], definedBy: 'model', isUsersWork: false };
 }
 

@@ -34,20 +34,33 @@ export async function readHostScript(path: string): Promise<Uint8Array | undefin
   }
 }
 
+const pathWord = (path: string): string =>
+  path.replace(
+    /^(~\/)?(.*)$/s,
+    (_all, home: string | undefined, rest: string) => (home ?? '') + shellWord(rest),
+  );
+
+/** Attaching starts nothing, but reads a log. Policy judges it as the command that would read the same. */
+function readingOf({ attach }: Check): string[] {
+  if (!attach) return [];
+  const { app, unit, pid, log } = attach;
+  if (log !== undefined) return [`tail -F -- ${pathWord(log)}`];
+  return [unit === undefined ? `ps ${shellWord(String(app ?? pid))}` : `journalctl -f -u ${shellWord(unit)}`];
+}
+
 /** Each command that a check starts on a board, after what is set and sourced for it. */
 export function commandsOf(check: Check): string[] {
   const { env, source, overlay, build } = check;
-  const sourcing = (paths: string[]): string[] =>
-    paths.map(
-      (path) =>
-        `source ${path.replace(/^(~\/)?(.*)$/s, (_all, home: string | undefined, rest: string) => (home ?? '') + shellWord(rest))}`,
-    );
+  const sourcing = (paths: string[]): string[] => paths.map((path) => `source ${pathWord(path)}`);
   const first = [
     ...Object.entries(env).map(([name, value]) => `export ${name}=${shellWord(value)}`),
     ...sourcing(source),
   ];
   const built = [...first, ...sourcing(overlay)];
-  const lines = [build && [...first, build], ...commandsAfterBuild(check).map((run) => [...built, run])];
+  const lines = [
+    build && [...first, build],
+    ...[...commandsAfterBuild(check), ...readingOf(check)].map((run) => [...built, run]),
+  ];
   return lines.flatMap((each) => (each ? [each.join('\n')] : []));
 }
 
