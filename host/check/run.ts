@@ -92,7 +92,7 @@ export async function runCheck(
   const subject = { workspace, check, devices, profile: options.profile };
   const plan = isPlain ? undefined : (await import('./plan/plan.ts')).planOf(subject, options);
   // What is running already need not have been built from this commit.
-  const commit = check.attach ? null : commitOf(workspace, [check.deploy ?? []].flat());
+  const commit = check.attach ? undefined : commitOf(workspace, [check.deploy ?? []].flat());
   const start = { kind: 'check', goal: check.name, authority: definedBy, commit } as const;
   if (!plan) {
     const run = Run.start(workspace, start, options.listener);

@@ -96,7 +96,7 @@ describe('attaching to what is running', () => {
       expect(await user.moss(['device', 'deploy', 'local', 'cam', '--start', start])).to.include({ code: 0 });
       const running = await user.moss(LOCALLY);
       expect(running.code, running.all).to.equal(0);
-      expect(running.all).to.contain('app cam (release 1)');
+      expect(running.all).to.match(/app cam-\w+ \(release 1\)/);
       const restarted = await user.moss(['check', 'restart.yaml', '--device', 'local']);
       expect(restarted.code, restarted.all).to.equal(1);
       expect(restarted.all).to.contain('a restart counts as an end');

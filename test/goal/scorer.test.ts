@@ -15,7 +15,7 @@ const FILES = {
     'if cmp -s pred.txt truth.txt; then echo MOSS metric map=1; else echo MOSS metric map=0; fi',
   'check.yaml': 'deploy: app\nrun: sh detect.sh\nafter: sh score.sh\nexpect: [map > 0.6]\n',
 };
-const FLAGS = ['--check', 'check.yaml', '--device', 'local', '--max-attempts', '1', '--no-review'];
+const FLAGS = ['--check', 'check.yaml', '--device', 'local', '--max-turns', '4', '--no-review'];
 
 describe("a goal's scorer", () => {
   it('is sealed with its modules and its reference data, and the work is not', async () => {

@@ -4,7 +4,6 @@ import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
 import { messageOf } from '../../../shared/error.ts';
 import type { Measurement__Output } from '../../../shared/generated/moss/board/v1/Measurement.ts';
-import { NAME_PATTERN } from '../../../shared/release-wire.ts';
 import { shellWord } from '../../../shared/text.ts';
 import { allPids, HAS_PROC, namesIn, type ProcessStat, statOf } from '../../proc.ts';
 import { readApp } from '../../releases/app.ts';
@@ -68,12 +67,19 @@ async function byUnit(unit: string, env: NodeJS.ProcessEnv): Promise<Target> {
   return { name: `of the unit ${unit}`, main, family: descendantsOf(main), output };
 }
 
-function byApp(app: string, store: JobStore): Target {
+/** An app that was deployed without a name has its folder's name, and a hash of where that folder is. */
+function appNamed(wanted: string, names: string[]): string {
+  const [app, ...others] = names.includes(wanted)
+    ? [wanted]
+    : names.filter((name) => name.replace(/-[\da-f]{8}$/, '') === wanted);
+  if (app !== undefined && others.length === 0) return app;
+  const problem = app ? `Several apps are called ${wanted}.` : `There is no app ${wanted} to attach to.`;
+  throw new Error(`${problem} The board has ${names.join(', ') || 'none'}.`);
+}
+
+function byApp(wanted: string, store: JobStore): Target {
   const apps = join(store.agentFolder, 'apps');
-  if (!NAME_PATTERN.test(app) || !namesIn(apps).includes(app))
-    throw new Error(
-      `There is no app ${app} to attach to. The board has ${namesIn(apps).join(', ') || 'none'}.`,
-    );
+  const app = appNamed(wanted, namesIn(apps));
   const { jobId = '', tokens = [] } = readApp(join(apps, app)).started ?? {};
   // By its tokens only: weeks later, the start command's process id may belong to another program.
   const families = tokens.map((token) => new Family({ pid: NaN, startTicks: 0, token, pipes: [] }));

@@ -41,11 +41,17 @@ export function requireKnown(check: Check, objective: Objective, workspace: stri
   const criterion = criterionFor(objective);
   const { metric } = criterion;
   const rules = rulesOf(check);
-  const parsers = [rules.parser, rules.probe ?? []].flat();
+  const parsers = [
+    rules.parser,
+    rules.probe ?? [],
+    rules.parts?.map(({ parser }) => parser) ?? [],
+    rules.after ? {} : [],
+  ].flat();
   const offered = parsers.map((parser) => formatOf(parser).metrics);
   const known = new Set([
     ...rules.criteria.map((one) => one.metric),
     ...parsers.flatMap(ownMetrics),
+    ...(rules.results ?? []),
     ...offered.flatMap((names) => (names === 'any' ? [FPS] : names)),
     ...BOARD_METRICS.keys(),
   ]);

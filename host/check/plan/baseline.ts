@@ -92,6 +92,11 @@ export function findBaseline(
       `"${name}" is both a git revision and a stored run.`,
       "Give the commit's whole hash, or the run's whole id.",
     );
+  if (check.attach)
+    refuse(
+      'A check with "attach" measures what is running, and so cannot measure a revision.',
+      'Name a stored run.',
+    );
   if (check.deploy === undefined && devices.some((device) => device !== LOCAL)) {
     refuse(
       'The check deploys nothing, so both builds would be the same files on the board.',

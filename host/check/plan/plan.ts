@@ -72,6 +72,11 @@ export function planOf(subject: Subject, asked: Asked): Plan | undefined {
   const { baseline, repeat = 1, sweep = {} } = asked;
   const isSweep = Object.keys(sweep).length > 0;
   refuseClashes(asked, isSweep);
+  if (isSweep && subject.check.attach)
+    refuse(
+      'A sweep cannot change the variables of a process that is running already.',
+      'Start it with "run" in place of "attach".',
+    );
   if (baseline !== undefined) return { kind: 'baseline', ...findBaseline(subject, { ...asked, baseline }) };
   if (!isSweep) return repeat > 1 ? { kind: 'repeat', repeat } : undefined;
   return {
