@@ -8,6 +8,7 @@ import { shellWord } from '../../../shared/text.ts';
 import { allPids, HAS_PROC, namesIn, type ProcessStat, statOf } from '../../proc.ts';
 import { readApp } from '../../releases/app.ts';
 import { Family } from '../family.ts';
+import type { Measured } from '../measurement.ts';
 import type { JobStore } from '../store.ts';
 
 export type Wanted = NonNullable<Measurement__Output['attach']>;
@@ -16,24 +17,34 @@ export interface Target {
   /** Follows the words "the process". */
   name: string;
   main: ProcessStat;
-  family: Pick<Family, 'members'>;
+  family: Measured['family'];
   /** Where its output goes, or why it cannot be read. A `log:` takes the place of this. */
   output: { spool: string } | { command: string } | { lack: string };
 }
 
 const ASK_MS = 10_000;
 
-function descendantsOf({ pid, startTicks }: ProcessStat): Target['family'] {
-  return {
-    members() {
-      const stats = allPids()
-        .flatMap((one) => (one === process.pid ? [] : (statOf(one) ?? [])))
-        .filter(({ isDead }) => !isDead);
-      const members = stats.filter((stat) => stat.pid === pid && stat.startTicks === startTicks);
-      for (const member of members) members.push(...stats.filter(({ parent }) => parent === member.pid));
+function familyOf(find: Family['members']): Target['family'] {
+  const family: Target['family'] & { lastSeen: number[] } = {
+    lastSeen: [],
+    members(look: 'quick' | 'thorough'): ProcessStat[] {
+      const members = find(look);
+      family.lastSeen = members.map(({ pid }) => pid);
       return members;
     },
   };
+  return family;
+}
+
+function descendantsOf({ pid, startTicks }: ProcessStat): Target['family'] {
+  return familyOf(() => {
+    const stats = allPids()
+      .flatMap((one) => (one === process.pid ? [] : (statOf(one) ?? [])))
+      .filter(({ isDead }) => !isDead);
+    const members = stats.filter((stat) => stat.pid === pid && stat.startTicks === startTicks);
+    for (const member of members) members.push(...stats.filter(({ parent }) => parent === member.pid));
+    return members;
+  });
 }
 
 function byPid(pid: number): Target {
@@ -83,7 +94,7 @@ function byApp(wanted: string, store: JobStore): Target {
   const { jobId = '', tokens = [] } = readApp(join(apps, app)).started ?? {};
   // By its tokens only: weeks later, the start command's process id may belong to another program.
   const families = tokens.map((token) => new Family({ pid: NaN, startTicks: 0, token, pipes: [] }));
-  const family: Target['family'] = { members: (look) => families.flatMap((one) => one.members(look)) };
+  const family = familyOf((look) => families.flatMap((one) => one.members(look)));
   const [main] = family.members('thorough').toSorted((a, b) => a.startTicks - b.startTicks || a.pid - b.pid);
   if (!main) throw new Error(`The app ${app} is not running, so there is nothing to attach to.`);
   const isKept = store.has(jobId);
