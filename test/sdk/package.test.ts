@@ -6,11 +6,12 @@ import { promisify } from 'node:util';
 import { expect } from 'chai';
 import { parse } from 'yaml';
 import { textAt } from '../support/chat.ts';
+import { initRepository } from '../support/git.ts';
 import { shell, write } from '../support/goal.ts';
 import { call, startModel } from '../support/model.ts';
 import { newUser, ROOT } from '../support/moss.ts';
 import { needs } from '../support/programs.ts';
-import { scratch } from '../support/scratch.ts';
+import { scratch, writeFiles } from '../support/scratch.ts';
 import { startSshd } from '../support/sshd.ts';
 
 const SNAPSHOT = join(ROOT, 'test/sdk/api.txt');
@@ -136,40 +137,71 @@ describe('the package', function () {
         .and.include('The motors are live.');
     });
 
-    it("run a CI workflow's commands, which leave the reports that it publishes", async function () {
-      needs(this, 'sshd');
+    /** Runs a workflow's shell steps against a real sshd, as a runner would: after a failure, only those with an `if`. */
+    async function runWorkflow(file, runner, check) {
       const board = await startSshd();
-      const temp = scratch({ path: '' });
+      const temp = scratch({ path: '', summary: '' });
       const context = {
         'runner.temp': temp,
         'vars.MOSS_PACKAGE': tarball,
         'vars.BOARD': board.address,
         'vars.BOARD_HOST_KEY': board.hostKey.fingerprint,
-        'vars.CHECK': 'camera/camera.yaml',
+        'vars.CHECK': check,
         'secrets.BOARD_KEY': board.key.private,
       };
-      const { steps } = parse(textAt(user.workspace, 'ci/board.yml')).jobs.measure;
+      const { steps } = parse(textAt(user.workspace, file)).jobs.measure;
+      const failures: { name: string; message: string }[] = [];
       try {
-        for (const { run, env } of steps.filter((step) => step.run)) {
-          const filled = Object.entries<string>(env).map(([name, value]) => [
-            name,
+        for (const { name, run, env, if: condition } of steps.filter((step) => step.run)) {
+          if (failures.length > 0 && !condition) continue;
+          const filled = Object.entries<string>(env).map(([variable, value]) => [
+            variable,
             value.replace(/\$\{\{ (\S+) \}\}/, (_, key) => context[key]),
           ]);
-          await execute(user, 'bash', ['-e', '-c', run], {
+          await execute(runner, 'bash', ['-e', '-c', run], {
             ...Object.fromEntries(filled),
             RUNNER_TEMP: temp,
             GITHUB_PATH: join(temp, 'path'),
+            GITHUB_STEP_SUMMARY: join(temp, 'summary'),
             PATH: [textAt(temp, 'path').trim(), user.env.PATH].filter(Boolean).join(delimiter),
-          });
+          }).catch(({ message }) => failures.push({ name, message }));
         }
       } finally {
         await board.stop();
       }
-      const [junit, html] = steps
+      const published = steps
         .slice(-2)
-        .map((step) => textAt(user.workspace, step.with.report_paths ?? step.with.path));
+        .map((step) => textAt(runner.workspace, step.with.report_paths ?? step.with.path));
+      return { failures, published, summary: textAt(temp, 'summary') };
+    }
+
+    it("run a CI workflow's commands, which leave the reports that it publishes", async function () {
+      needs(this, 'sshd');
+      const { failures, published } = await runWorkflow('ci/board.yml', user, 'camera/camera.yaml');
+      const [junit, html] = published;
+      expect(failures).to.eql([]);
       expect(junit).to.match(/<testsuite [^>]*tests="4" failures="0"/);
       expect(html).to.include('PASS');
+    });
+
+    it('fail a slower pull request that still meets its criteria, and summarise why', async function () {
+      needs(this, 'sshd', 'git');
+      const script = (ms) => ({ 'app/run.sh': `echo MOSS metric latency=${ms}\n` });
+      const check = JSON.stringify({ deploy: 'app', run: 'sh run.sh', expect: ['latency.mean < 50'] });
+      const runner = newUser({ ...script(10), 'speed.yaml': check }, { npm_config_offline: 'true' });
+      const git = initRepository(runner.workspace);
+      writeFiles(runner.workspace, script(13));
+      git('commit', '--quiet', '-am', 'Slow down');
+      const { failures, published, summary } = await runWorkflow('ci/regression.yml', runner, 'speed.yaml');
+      expect(
+        failures.map(({ name }) => name),
+        failures[0]?.message,
+      ).to.eql(['Measure both builds in turn']);
+      expect(summary, failures[0]?.message).to.match(
+        /^# FAIL[^]*latency.mean \| 10 ms \| 13 ms \| \\?\+30.*WORSE/,
+      );
+      expect(published[0]).to.equal(summary);
+      expect(published[1]).to.include('WORSE');
     });
   });
 });

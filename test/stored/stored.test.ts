@@ -52,6 +52,11 @@ for (const archive of readdirSync(SETS)) {
         desk.ok('artifacts', ids.passed),
       ]);
       expect(shown).to.match(/latency.max < 11ms.*\b14\b/);
+      expect(shown).to.match(/latency +10 +12 +12 +14 +14 +ms/);
+      expect(html).to.include('<td>latency</td><td>10</td><td>12</td>');
+      const { figures, commit } = await desk.json(0, 'runs', 'show', ids.failed);
+      expect(figures[0]).to.include({ metric: 'latency', min: 10, mean: 12, max: 14 });
+      expect(commit).to.equal(null);
       expect(replayed).to.include('Mended.');
       expect(csv).to.match(/latency.*,10\b.*latency.*,12\b.*latency.*,14\b/s);
       expect(html).to.include('latency.max &lt; 11ms').and.include('Write goal.txt.');
