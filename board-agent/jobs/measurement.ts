@@ -96,7 +96,8 @@ export class Measurement {
       () => this.stamper?.catchUp(),
     );
     this.#stopThreads = recordThreads(
-      () => processes.flatMap(({ family }) => family.lastSeen),
+      () =>
+        new Map(processes.flatMap(({ name, family }) => family.lastSeen.map((pid) => [pid, name] as const))),
       this.#recorder,
       () => this.stamper?.catchUp(),
     );

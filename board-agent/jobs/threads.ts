@@ -86,7 +86,10 @@ function nameOfProcess(folder: string, { name }: ProcessStat): string {
     : decoded(name);
 }
 
-/** Reads only the entries of `pids`. `root` is `/proc`, or a made-up tree in tests. */
+/** Process ids, each with the name that the check gives to what started it, if any. */
+type Members = ReadonlyMap<number, string>;
+
+/** Reads only the members' entries. `root` is `/proc`, or a made-up tree in tests. */
 export class ThreadWatch {
   readonly #root: string;
   readonly #processes = new Map<number, Process>();
@@ -100,21 +103,21 @@ export class ThreadWatch {
   }
 
   /** Each reading tells of the time since the last call. */
-  read(pids: readonly number[], timeMs: number): Reading[] {
+  read(members: Members, timeMs: number): Reading[] {
     const periodMs = timeMs - this.#lastMs;
     this.#lastMs = timeMs;
     for (const [pid, process] of this.#processes) {
-      if (pids.includes(pid)) continue;
+      if (members.has(pid)) continue;
       this.#keepOnly(process, []);
       this.#processes.delete(pid);
     }
-    return pids
-      .flatMap((pid) => this.#readProcess(pid, periodMs))
+    return [...members]
+      .flatMap(([pid, part]) => this.#readProcess(pid, part, periodMs))
       .filter(({ value }) => Number.isFinite(value));
   }
 
   close(): void {
-    this.read([], NaN);
+    this.read(new Map(), NaN);
   }
 
   #keepOnly({ threads }: Process, ids: string[]): void {
@@ -127,7 +130,7 @@ export class ThreadWatch {
     }
   }
 
-  #readProcess(pid: number, periodMs: number): Reading[] {
+  #readProcess(pid: number, part: string, periodMs: number): Reading[] {
     const folder = `${this.#root}/${pid}`;
     const process: Process = this.#processes.get(pid) ?? { threads: new Map<string, Thread>() };
     this.#processes.set(pid, process);
@@ -144,7 +147,9 @@ export class ThreadWatch {
     });
     const main = (looks.find(({ stat }) => stat.pid === pid) ?? looks[0])?.stat;
     if (!main || main.isDead) return [];
-    const label = (process.label ??= this.#labels.process(nameOfProcess(folder, main)));
+    const label = (process.label ??= this.#labels.process(
+      nameOfProcess(folder, main) + (part && `@${part}`),
+    ));
     if (label === undefined) return [];
 
     const percent = (ms: number): number => (100 * ms) / periodMs;
@@ -182,11 +187,11 @@ function readingsOf(series: string, values: Record<string, number>): Reading[] {
 }
 
 /** Records until the result is called. `before` runs ahead of each turn. */
-export function recordThreads(pids: () => number[], recorder: Recorder, before: () => void): () => void {
+export function recordThreads(members: () => Members, recorder: Recorder, before: () => void): () => void {
   const watch = new ThreadWatch();
   function turn(): void {
     const timeMs = recorder.now();
-    for (const reading of watch.read(pids(), timeMs)) recorder.sample('BOARD', reading, timeMs);
+    for (const reading of watch.read(members(), timeMs)) recorder.sample('BOARD', reading, timeMs);
   }
   const stop = repeatAffordably(PERIOD_MS, turn, before, LIMITS);
   return () => {

@@ -13,20 +13,21 @@ function thread(id, name, { state = 'S', cpuMs = 0, waitMs = 0, mb = 0, hasSched
 }
 
 /** The readings of two seconds, in which each thread went from nothing to its totals. */
-function watched(threads: [number, string, any][]) {
+function watched(threads: [number, string, any][], part = '') {
   const files = (pick) =>
     Object.assign({}, ...threads.map(([id, name, used]) => thread(id, name, pick(used))));
   const root = scratch({
     '7/cmdline': 'python3\0-u\0/app/检测.py\0',
     ...files(({ hasSchedstat }) => ({ hasSchedstat })),
   });
+  const members = new Map([[7, part]]);
   const watch = new ThreadWatch(root);
-  expect(watch.read([7], 0)).to.eql([]);
+  expect(watch.read(members, 0)).to.eql([]);
   writeFiles(
     root,
     files((used) => used),
   );
-  const readings = watch.read([7], 2000);
+  const readings = watch.read(members, 2000);
   watch.close();
   return Object.fromEntries(readings.map(({ metric, series, value }) => [`${metric}[${series}]`, value]));
 }
@@ -50,8 +51,8 @@ describe("a job's processes and threads", () => {
   });
 
   it('have no wait, rather than a wait of 0, on a kernel that does not count it', () => {
-    const readings = watched([[7, 'python3', { cpuMs: 1500, hasSchedstat: false }]]);
-    expect(readings['thread_cpu[检测.py/main]']).to.equal(75);
+    const readings = watched([[7, 'python3', { cpuMs: 1500, hasSchedstat: false }]], 'det');
+    expect(readings['thread_cpu[检测.py@det/main]']).to.equal(75);
     expect(Object.keys(readings).join()).to.not.contain('wait');
   });
 });
