@@ -29,6 +29,9 @@ import { waitFor } from '../support/wait.ts';
 const AGENT = join(ROOT, 'dist/agent.cjs');
 const COUNTING = 'echo $$ > workload; n=0; while :; do echo MOSS frame n=$((n+=1)); sleep 0.02; done';
 
+/** One record of output gives an event for each piece. */
+const recordsIn = ({ events }) => [...new Set(events.map(({ sequence }) => sequence))];
+
 describe("the agent's life", () => {
   const boards: Board[] = [];
   const newBoard = (options?) => {
@@ -140,7 +143,7 @@ describe("the agent's life", () => {
     await waitFor('the new version to wait', () => holder === 'a test');
     const onEvents = (events) => events.some(({ type }) => type === 'interval') && stopJob(upgraded, id);
     const job = await collect(upgraded, id, { onEvents });
-    expect(job.end).to.include({ kind: 'STOPPED', lastSequence: job.events.length });
+    expect(job.end).to.include({ kind: 'STOPPED', lastSequence: recordsIn(job).length });
     const running = await next;
     expect((await upgraded.call(Agent.Shutdown, {})).stoppedJobs).to.deep.equal([running]);
     await untilGone(old);
@@ -173,7 +176,7 @@ describe("the agent's life", () => {
     it('reports a killed agent, whose workload is stopped and whose lock is free', async () => {
       const board = newBoard();
       const job = await struck(board, (pid) => kill(pid));
-      expect(job.end).to.include({ kind: 'AGENT_DIED', lastSequence: job.events.length });
+      expect(job.end).to.include({ kind: 'AGENT_DIED', lastSequence: recordsIn(job).length });
       expect(isAlive(await pidIn(board, 'workload'))).to.equal(false);
       expect((await measure(board, 'true')).end.exitCode).to.equal(0);
     });

@@ -46,9 +46,16 @@ describe('a job and a bad link', () => {
     expect(job.samples('n').map(({ value }) => value)).to.deep.equal(
       Array.from({ length: 40 }, (_, at) => at + 1),
     );
-    expect(job.events.map(({ sequence }) => sequence - 1)).to.deep.equal([...job.events.keys()]);
+    // One record of output gives an event for each piece.
+    const records = [...new Set(job.events.map(({ sequence }) => sequence - 1))];
+    expect(records).to.deep.equal([...records.keys()]);
+    expect(job.text.match(/(?<=n=)\d+/g).map(Number)).to.deep.equal(
+      job.samples('n').map(({ value }) => value),
+    );
     expect(states.slice(0, 2)).to.deep.equal(['lost', 'restored']);
-    expect((await collect(board, id, { after: 3 })).events).to.deep.equal(job.events.slice(3));
+    expect((await collect(board, id, { after: 3 })).events).to.deep.equal(
+      job.events.filter(({ sequence }) => sequence > 3),
+    );
   });
 
   it('go on after a link that fell silent', async () => {
