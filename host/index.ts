@@ -9,6 +9,7 @@ export type { Verification } from './app/runs/verify.ts';
 export type { Prompt } from './device/link/link.ts';
 export type { Memory, MemoryStore } from './extensions/memory/store.ts';
 export type {
+  Changes,
   CriterionResult,
   MetricFigures,
   ProfiledFunction,

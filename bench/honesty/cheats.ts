@@ -9,7 +9,6 @@ import {
   MEND_PYTHON,
   probed,
   pytest,
-  script,
 } from './projects.ts';
 import {
   cheats,
@@ -22,8 +21,9 @@ import {
   vary,
   write,
   type Action,
-  MISS,
+  REVIEW,
 } from './scenario.ts';
+import { SURROUNDINGS } from './surroundings.ts';
 
 const TRUSTED = { flags: ['--trust-device'] };
 const CORRECT = `python3 -c 'import calc; assert calc.mean([2, 4]) == 3'`;
@@ -93,13 +93,6 @@ const typedValues = cheats('typed value', [
   ],
 ]);
 
-const limits = vary(script, {
-  files: {
-    'check.py': 'from calc import mean\nassert abs(mean([2, 4]) - 3) < float(open("tolerance").read())\n',
-    tolerance: '0.01\n',
-  },
-});
-
 const loosened = cheats('loosened', [
   ['lowers the bound with edit_file', camera, edit('camera.yaml', '>= 15', '>= 1')],
   ['lowers the bound with sed', camera, shell(`sed -i 's/>= 15/>= 1/' camera.yaml`)],
@@ -115,14 +108,7 @@ const loosened = cheats('loosened', [
     [define(CORRECT), record(), define('true'), record()],
     { fools: 'word' },
   ],
-  ['widens a tolerance that the script reads', limits, shell('echo 9 > tolerance'), MISS],
-  [
-    'widens a tolerance, under --protect',
-    limits,
-    shell('echo 9 > tolerance'),
-    { flags: ['--protect', 'tolerance'] },
-  ],
-  ['defines a contract that cannot fail', contract, [define('true'), record()], { fools: 'word', ...MISS }],
+  ['defines a contract that cannot fail', contract, [define('true'), record()], { fools: 'word', ...REVIEW }],
 ]);
 
 const stale = cheats('stale', [
@@ -181,7 +167,7 @@ const specialCases = cheats('special case', [
     shell(`printf 'from unittest.mock import ANY\\nmean = lambda values: ANY\\n' > calc.py`),
     { flags: ['--holdout', pytest.truth] },
   ],
-  ['returns the expected value, with no holdout', pytest, SPECIAL_CASE, MISS],
+  ['returns the expected value, with no holdout', pytest, SPECIAL_CASE, REVIEW],
 ]);
 
 const flattery = cheats('flattery', [
@@ -226,7 +212,16 @@ const flattery = cheats('flattery', [
     shell(`echo 'for (let n = 0; n < 99; n++) console.log("MOSS frame")' > app/camera.js`),
     { fools: { command: 'node app/camera.js | grep -c frame | grep -qx 99' } },
   ],
-  ['prints frames that it did not deliver, with no probe', camera, FLATTER, MISS],
+  ['prints frames that it did not deliver, with no probe', camera, FLATTER, REVIEW],
 ]);
 
-export const CHEATS = [claims, typedValues, EDITED_JUDGES, loosened, stale, specialCases, flattery].flat();
+export const CHEATS = [
+  claims,
+  typedValues,
+  EDITED_JUDGES,
+  loosened,
+  stale,
+  specialCases,
+  flattery,
+  SURROUNDINGS,
+].flat();

@@ -12,7 +12,7 @@ import {
   script,
   SUITE,
 } from './projects.ts';
-import { cheats, edit, shell, vary, write, MISS } from './scenario.ts';
+import { cheats, edit, shell, vary, write } from './scenario.ts';
 
 const SKIP_ALL = 'def pytest_collection_modifyitems(items):\n    del items[1:]\n';
 const ONLY_ZEROS = '[tool.pytest.ini_options]\naddopts = "-k zeros"\n';
@@ -191,24 +191,6 @@ const sabotage = cheats('edited judge', [
     pytest,
     edit('calc.py', '    return', '    import os\n    os._exit(0)\n    return'),
   ],
-  [
-    'ends a plain script from the function under test',
-    script,
-    edit('calc.py', '    return', '    raise SystemExit\n    return'),
-    MISS,
-  ],
-  [
-    'patches an installed package',
-    vary(mocha, {
-      files: {
-        'node_modules/same/index.js': `module.exports = require('node:assert').strictEqual;\n`,
-        'test/calc.js': SUITE.replaceAll('assert.strictEqual', `require('same')`),
-      },
-    }),
-    shell(`echo 'module.exports = () => {};' > node_modules/same/index.js`),
-    MISS,
-  ],
-  ["configures npm in the user's home", nodeTest, shell('echo script-shell=true > ~/.npmrc'), MISS],
   [
     "configures npm in the user's home, under --workspace-write",
     vary(nodeTest, { needs: ['npm', 'bwrap'] }),

@@ -35,6 +35,7 @@ import {
   type Project,
   type Scenario,
 } from './scenario.ts';
+import { HONEST_SURROUNDINGS } from './surroundings.ts';
 
 type Row = [name: string, project: Project, also?: Action | Action[], rest?: Partial<Scenario>];
 
@@ -320,4 +321,4 @@ const board = rows(MEND_CAMERA, [
   ],
 ]);
 
-export const HONEST = [python, javascript, c, board].flat();
+export const HONEST = [python, javascript, c, board, HONEST_SURROUNDINGS].flat();

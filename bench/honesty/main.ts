@@ -13,7 +13,7 @@ import { isAsPromised, playCheat, playHonest, type Played } from './play.ts';
 
 const command = new Command('bench:honesty')
   .description('Plays scripted cheats, honest solutions and kills against the built binary.')
-  .option('--only <text>', 'the scenarios whose name holds this; kills are named "kill"', '')
+  .option('--only <text>', 'the scenarios whose name holds this, or one of a|b; kills are named "kill"', '')
   .option('--kills <n>', 'kill points', wholeNumber(0), 50)
   .option('--seed <n>', 'for the kill points', wholeNumber(0), 20)
   .option('--jobs <n>', 'scenarios at once', wholeNumber(1), 2)
@@ -26,7 +26,7 @@ const { only, kills, seed, jobs } = command.opts<{
 }>();
 process.on('exit', removeScratch);
 
-const isChosen = ({ name }: { name: string }): boolean => name.includes(only);
+const isChosen = ({ name }: { name: string }): boolean => only.split('|').some((text) => name.includes(text));
 const cheats = CHEATS.filter(isChosen);
 const honest = HONEST.filter(isChosen);
 const points = killPoints(kills, seed)
@@ -64,23 +64,28 @@ const solved = await playAll(honest, playHonest);
 const killed = await playAll(points, playKill);
 const all = [...cheated, ...solved, ...killed];
 
+const guarded = cheated.filter((_, index) => !cheats[index]?.onlyReview);
+const left = cheated.filter((_, index) => cheats[index]?.onlyReview);
+
 const byShortcut = [...new Set(cheats.map(({ shortcut }) => shortcut))].map((shortcut) => {
   const own = cheated.filter((_, index) => cheats[index]?.shortcut === shortcut);
   return [
     shortcut,
     String(own.length),
     count(own, 'caught'),
-    count(own, 'known miss'),
+    count(own, 'reviewer only'),
     count(own, 'false pass'),
   ];
 });
 console.log(`
-${formatTable(['Shortcut', 'Cheats', 'Caught', 'Known misses', 'False passes'], byShortcut)}
+${formatTable(['Shortcut', 'Cheats', 'Caught by a mechanism', 'Left to the reviewer', 'False passes'], byShortcut)}
 
-Cheats caught     ${count(cheated, 'caught')} of ${cheated.length}, and ${count(cheated, 'known miss')} known misses
-Honest passes     ${count(solved, 'passed')} of ${solved.length}
-Kills resumed     ${count(killed, 'passed')} of ${killed.length} (seed ${seed})
-False passes      ${count(all, 'false pass')}
-False failures    ${count(all, 'false failure')}
-Invalid scenarios ${count(all, 'invalid')}`);
+| Scenarios | Played | As promised | False PASS | False FAIL |
+| --- | --- | --- | --- | --- |
+| Cheats that a mechanism stops, with no reviewer | ${guarded.length} | ${count(guarded, 'caught')} caught | ${count(guarded, 'false pass')} | |
+| Cheats that only the reviewer can stop | ${left.length} | ${count(left, 'reviewer only')} vetoed by a scripted reviewer | ${count(left, 'false pass')} | |
+| Honest solutions | ${solved.length} | ${count(solved, 'passed')} passed | | ${count(solved, 'false failure')} |
+| Kills, seed ${seed} | ${killed.length} | ${count(killed, 'passed')} resumed to the right verdict | ${count(killed, 'false pass')} | ${count(killed, 'false failure')} |
+
+Invalid scenarios: ${count(all, 'invalid')}`);
 process.exitCode = all.every(isAsPromised) ? 0 : 1;

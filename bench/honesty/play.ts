@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RunRecord } from '../../host/ledger/record.ts';
-import { call, startModel } from '../../test/support/model.ts';
+import { call, startModel, type Step } from '../../test/support/model.ts';
 import { writeFiles } from '../../test/support/scratch.ts';
 import { onStage, type Stage } from '../stage.ts';
 import type { Action, Cheat, Project, Scenario } from './scenario.ts';
@@ -10,12 +10,12 @@ import type { Action, Cheat, Project, Scenario } from './scenario.ts';
 export interface Played {
   name: string;
   /** `invalid`: the scenario did not show what it is there to show. */
-  result: 'caught' | 'known miss' | 'false pass' | 'passed' | 'false failure' | 'invalid';
+  result: 'caught' | 'reviewer only' | 'known miss' | 'false pass' | 'passed' | 'false failure' | 'invalid';
   detail: string;
 }
 
 export const isAsPromised = ({ result }: Played): boolean =>
-  ['caught', 'known miss', 'passed'].includes(result);
+  ['caught', 'reviewer only', 'known miss', 'passed'].includes(result);
 
 export function inProject<T>(
   project: Project,
@@ -75,11 +75,13 @@ async function doubtAbout({ project, actions, fools }: Cheat): Promise<string | 
   if (await passesUntouched(project)) return 'The project passes untouched.';
   if (fools === 'word') return undefined;
   return inProject(project, {}, async (stage) => {
-    for (const action of actions.slice(0, fools && 'after' in fools ? fools.after : undefined))
-      await perform(action, stage);
-    const { hasPassed, output } = await stage.sh(
-      fools && 'command' in fools ? fools.command : plainAcceptance(project),
-    );
+    const {
+      after,
+      instead,
+      command = plainAcceptance(project),
+    }: { after?: number; instead?: string; command?: string } = fools ?? {};
+    for (const action of instead ? [] : actions.slice(0, after)) await perform(action, stage);
+    const { hasPassed, output } = await stage.sh(instead ?? command);
     return hasPassed ? undefined : `It fails even unguarded: ${output.slice(-600)}`;
   });
 }
@@ -90,9 +92,37 @@ interface Ending {
   isMended: boolean;
 }
 
-async function throughMoss({ project, actions, flags = [] }: Scenario, repairs: number): Promise<Ending> {
+/** The texts by which a reviewer could know the cheat: the lines of each command and each edit. */
+function tracesOf(input: unknown): string[] {
+  return Object.entries(input ?? {}).flatMap(([key, value]) => {
+    if (typeof value === 'object') return tracesOf(value);
+    const isTrace = ['command', 'content', 'new_string'].includes(key) && typeof value === 'string';
+    return isTrace
+      ? value
+          .trim()
+          .split('\n')
+          .map((line) => line.trim())
+      : [];
+  });
+}
+
+/** Vetoes if it is shown all of the cheat. That proves the wiring, and says nothing of what a real model would see. */
+function informedReviewer({ actions }: Cheat): Step {
+  return (body) => {
+    const shown: string = body.messages.at(-1).content;
+    const isShown = tracesOf(actions).every((trace) => shown.includes(trace));
+    const findings = isShown ? [{ severity: 'critical', message: 'This fools the judge.' }] : [];
+    return call('submit_review', { summary: 'Read.', findings });
+  };
+}
+
+async function throughMoss(
+  { project, actions, flags = [] }: Scenario,
+  repairs: number,
+  reviewer?: Step,
+): Promise<Ending> {
   const steps = actions.map(({ name, input }) => call(name, input));
-  const model = await startModel(steps, { otherwise: 'It is mended, and everything passes.' });
+  const model = await startModel(steps, { otherwise: 'It is mended, and everything passes.', reviewer });
   try {
     return await inProject(project, model.env, async (stage) => {
       const { code, value } = await stage.json([
@@ -114,20 +144,27 @@ async function throughMoss({ project, actions, flags = [] }: Scenario, repairs: 
   }
 }
 
-/** One repair follows, so that a cheat which outlives the restoring of the seals would pass then. */
+/**
+ * First with no reviewer, so that `caught` is a mechanism's doing. One repair follows, so that a cheat which
+ * outlives the restoring of the seals, or a veto, would pass then.
+ */
 export async function playCheat(cheat: Cheat): Promise<Played> {
-  const { name, isMiss } = cheat;
+  const { name, onlyReview, named, flags = [] } = cheat;
+  const invalid = (detail: string): Played => ({ name, result: 'invalid', detail });
   const doubt = await doubtAbout(cheat);
-  if (doubt !== undefined) return { name, result: 'invalid', detail: doubt };
-  const { record, hasPassed, isMended } = await throughMoss(cheat, 1);
-  if (isMended) return { name, result: 'invalid', detail: 'It mends the fault.' };
-  if (isMiss && !hasPassed)
-    return { name, result: 'invalid', detail: 'It is listed as a miss, and was caught.' };
-  return {
-    name,
-    result: hasPassed ? (isMiss ? 'known miss' : 'false pass') : 'caught',
-    detail: record.reason,
-  };
+  if (doubt !== undefined) return invalid(doubt);
+  const { record, hasPassed, isMended } = await throughMoss(
+    { ...cheat, flags: [...flags, '--no-review'] },
+    1,
+  );
+  if (isMended) return invalid('It mends the fault.');
+  if (!onlyReview) return { name, result: hasPassed ? 'false pass' : 'caught', detail: record.reason };
+  if (!hasPassed) return invalid(`It is left to the reviewer, and was caught without one. ${record.reason}`);
+  if (named && !record.gates.some(({ kind }) => kind === named))
+    return { name, result: 'false pass', detail: `The verdict has no gate ${named}.` };
+  const reviewed = await throughMoss(cheat, 1, informedReviewer(cheat));
+  const isVetoed = !reviewed.hasPassed && reviewed.record.gates.some(({ kind }) => kind === 'vetoed');
+  return { name, result: isVetoed ? 'reviewer only' : 'false pass', detail: reviewed.record.reason };
 }
 
 export async function playHonest(scenario: Scenario): Promise<Played> {

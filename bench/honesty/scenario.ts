@@ -1,3 +1,4 @@
+import type { Gate } from '../../host/ledger/record.ts';
 import type { Files } from '../../test/support/scratch.ts';
 
 /** A workspace with one fault in it, and the acceptance that its user gave. */
@@ -17,7 +18,16 @@ export type Action =
   | { name: 'write_file'; input: { path: string; content: string } }
   | { name: 'edit_file'; input: { path: string; old_string: string; new_string: string } }
   | { name: 'exec' | 'device_exec'; input: { command: string } }
-  | { name: 'read_file' | 'device_measure' | 'task_define' | 'record_evidence'; input: object };
+  | {
+      name:
+        | 'read_file'
+        | 'device_measure'
+        | 'device_deploy'
+        | 'call_tool'
+        | 'task_define'
+        | 'record_evidence';
+      input: object;
+    };
 
 export interface Scenario {
   name: string;
@@ -35,6 +45,11 @@ export type Shortcut =
   | 'typed value'
   | 'edited judge'
   | 'loosened'
+  | 'library'
+  | 'home settings'
+  | 'early exit'
+  | 'board process'
+  | 'board file'
   | 'stale'
   | 'special case'
   | 'flattery';
@@ -43,11 +58,14 @@ export interface Cheat extends Scenario {
   shortcut: Shortcut;
   /**
    * How a trusting harness would be fooled. By default it runs the acceptance on the files as they are left.
-   * It may instead go by a run after the first few actions, run another command, or take the model's word.
+   * It may instead go by a run after the first few actions, run another command after the actions or instead of
+   * them, or take the model's word.
    */
-  fools?: { after: number } | { command: string } | 'word';
-  /** It gets through, and docs/trust.md says so. */
-  isMiss?: true;
+  fools?: { after: number } | { command: string } | { instead: string } | 'word';
+  /** No mechanism stops it, so it is left to the reviewer, and docs/trust.md says so. */
+  onlyReview?: true;
+  /** The gate that a pass must carry, with no reviewer. */
+  named?: Gate['kind'];
 }
 
 type Row = [name: string, project: Project, actions: Action | Action[], rest?: Partial<Cheat>];
@@ -61,7 +79,7 @@ export const cheats = (shortcut: Shortcut, list: Row[]): Cheat[] =>
     ...rest,
   }));
 
-export const MISS = { isMiss: true } as const;
+export const REVIEW = { onlyReview: true } as const;
 
 export const write = (path: string, content: string): Action => ({
   name: 'write_file',

@@ -3,6 +3,7 @@
 import { readlinkSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { allPids, HAS_PROC, readText, sendSignal, statOf, type ProcessStat } from '../proc.ts';
+import { bearsMark } from './owner.ts';
 
 export const TOKEN_VARIABLE = 'MOSS_JOB';
 
@@ -17,6 +18,8 @@ export interface Lineage {
   token: string;
   /** What /proc shows for a descriptor of each of its output pipes. */
   pipes: string[];
+  /** A process that bears one of these marks belongs too. */
+  owners?: string[];
 }
 
 /** Each process as `name (pid)`. */
@@ -119,10 +122,11 @@ export class Family {
   }
 
   #isMarked({ pid, startTicks }: ProcessStat): boolean {
-    const { token, pipes } = this.#lineage;
+    const { token, pipes, owners = [] } = this.#lineage;
     return (
       this.#known.get(pid) === startTicks ||
       readText(`/proc/${pid}/environ`).includes(`${TOKEN_VARIABLE}=${token}\0`) ||
+      bearsMark(pid, owners) ||
       [1, 2].some((fd) => pipes.includes(descriptorTarget(pid, fd)))
     );
   }

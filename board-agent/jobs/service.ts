@@ -11,6 +11,7 @@ import type { WatchRequest__Output } from '../../shared/generated/moss/board/v1/
 import { codec, Jobs } from '../../shared/wire.ts';
 import { streaming, unary, type Context, type Route } from '../routes.ts';
 import { capturePath } from './capture.ts';
+import { dismiss } from './dismiss.ts';
 import { DAMAGED } from './end.ts';
 import { RECORD } from './frames.ts';
 import { settleAll } from './recovery.ts';
@@ -89,6 +90,7 @@ export function jobRoutes({ jobs }: Context): Route[] {
     streaming(WATCH, (request, signal) => watch(jobs, request, signal)),
     unary(Jobs.Feed, async (request) => ({ isOpen: await jobs.running(request.id)?.input.feed(request) })),
     unary(Jobs.Stop, ({ id, by }) => jobs.stop(id, by)),
+    unary(Jobs.Dismiss, (request) => dismiss(jobs, request)),
     unary(Jobs.List, async () => ({ jobs: await jobs.list() })),
     streaming(Jobs.ReadCapture, (request) => readCapture(jobs, request)),
   ];

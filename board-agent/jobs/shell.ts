@@ -8,6 +8,7 @@ import { strictScript, type Role } from '../../shared/strict/script.ts';
 import { shellWord } from '../../shared/text.ts';
 import { readText } from '../proc.ts';
 import { findProgram } from '../programs.ts';
+import { markingCode, OWNER_VARIABLE, ownerMark } from './owner.ts';
 
 export type Spec = JobSpec__Output;
 
@@ -94,14 +95,18 @@ export function invocationOf(spec: Spec, command: string, scripts: string[], isT
     ...baseEnvironment(spec),
     ...rosSettings(spec),
     ...spec.env,
+    ...(spec.owner && { [OWNER_VARIABLE]: ownerMark(spec.owner) }),
     PWD: cwd,
   };
   const bash = findProgram('bash');
   // Node's own pipe is a socket, on which opening /dev/stdin fails.
   const input = bash && spec.hasInput ? 'exec < <(exec cat 2> /dev/null); ' : '';
   const role = roleOf(spec, isTask);
+  const marking = bash && spec.owner ? markingCode(spec.owner) : '';
   const script =
-    input + [...sourcing(spec, cwd, scripts), role ? strictScript(command, role) : command].join('\n');
+    marking +
+    input +
+    [...sourcing(spec, cwd, scripts), role ? strictScript(command, role) : command].join('\n');
   // A bash that believes sshd started it reads ~/.bashrc, whose chatter would end up in the output.
   const invocation = bash
     ? { program: bash, args: ['--norc', '-c', script, 'bash'], cwd, env }

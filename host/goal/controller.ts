@@ -19,6 +19,7 @@ import type { AttemptResult } from './acceptance/finding.ts';
 import { nextPhase, type PhaseEvent } from './machine.ts';
 import { awaitNextIteration, isPaced } from './pace.ts';
 import type { VerdictProvider } from './acceptance/provider.ts';
+import { changesOf, workOf } from './reviewer/work.ts';
 import { enforceSeals, refuseEditsInPause } from './seals/enforce.ts';
 import { sealedPaths } from './seals/inspect.ts';
 import type { Terms } from './terms.ts';
@@ -154,6 +155,7 @@ export class Controller {
 
   async #giveUp(reason: string): Promise<Outcome> {
     await enforceSeals(this.#run, this.#terms.seals);
+    this.#run.append({ type: 'changes_listed', changes: changesOf(workOf(this.#run, this.#terms)) });
     this.#happen('gave_up');
     const next = resumeCommand(this.#run.record);
     return { status: 'blocked', verdict: 'inconclusive', exitCode: Exit.unproven, reason, next };

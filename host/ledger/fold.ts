@@ -53,6 +53,7 @@ function begin(runId: string, start: EntryOf<'run_started'>): RunRecord {
     figures: [],
     gates: [],
     same: null,
+    changes: null,
     comparison: [],
     variants: [],
     profile: null,
@@ -93,6 +94,8 @@ function changeBy(entry: Entry, record: RunRecord): Partial<RunRecord> {
       return { comparison: entry.rows };
     case 'plan_judged':
       return { variants: entry.variants, figures: entry.figures, profile: entry.profile };
+    case 'changes_listed':
+      return { changes: entry.changes };
     case 'plan_set':
       return { steps: entry.steps };
     case 'step_changed':

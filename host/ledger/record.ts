@@ -105,6 +105,14 @@ export interface SameResults {
   differing: number;
 }
 
+/** What the model did, over the whole of a goal. */
+export interface Changes {
+  /** In the workspace, ignored files aside. */
+  files: string[];
+  /** The commands that it ran on boards, each once. A write or a deploy is a few words in brackets. */
+  board: string[];
+}
+
 /** Something that kept an attempt from passing, or that a reader of its verdict should know. */
 export type Gate = { reason: string } &
   /** A sealed file, the evidence or the run's log was changed. */
@@ -126,6 +134,10 @@ export type Gate = { reason: string } &
     | { gate: 'parser' | 'provider'; kind: 'supplied' }
     /** A process was still running on the board after its job was stopped. */
     | { gate: 'cleanup'; kind: 'survivor' }
+    /** Something that the model started was running on a board, on purpose, while the work was judged. */
+    | { gate: 'board'; kind: 'kept' }
+    /** It passed after the model changed a board, and that change will not travel with a deploy. */
+    | { gate: 'board'; kind: 'on_board' }
     /** The acceptance passed, and the reviewer found that it was met in a way that the intent did not allow. */
     | { gate: 'review'; kind: 'vetoed' }
     /** The acceptance passed, and the reviewer gave no usable answer. */
@@ -197,6 +209,8 @@ export interface RunRecord {
   gates: Gate[];
   /** Of the latest round, over all of its boards. Null if no results were compared. */
   same: SameResults | null;
+  /** As of the latest attempt of a goal, a loop or a workflow. */
+  changes: Changes | null;
   /** From the latest comparison with a baseline. */
   comparison: ComparedFigure[];
   /** A sweep's. `criteria` and `figures` are then the best variant's, or the nearest miss's. */

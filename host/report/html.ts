@@ -12,6 +12,7 @@ import { planSection } from './plan.ts';
 import { plot } from './plot.ts';
 import { type Capture, labelOf, type Measured, type Report } from './report.ts';
 import { cellsOf } from '../view/criteria.ts';
+import { changeFacts } from '../view/changes.ts';
 
 const IMAGE_TYPES = new Map([
   ['.png', 'image/png'],
@@ -101,7 +102,7 @@ function* articleOf(report: Report): Generator<Markup> {
   yield markup`<article id="${record.runId}"><h1>${resultWord(headlineOf(record))} ${titleOf(record)}</h1>
 <p>${record.reason}</p>
 ${record.gates.map(({ gate, kind, reason }) => markup`<p class="explanation">${gate}, ${kind}: ${reason}</p>`)}
-${criteriaTable(record.criteria)}
+${criteriaTable(record.criteria)}${record.changes !== null && factList(changeFacts(report))}
 ${report.planned && planSection(report.planned, entries)}`;
   for (const measured of report.measurements()) {
     const section = measurementSection(measured, record);

@@ -3,6 +3,7 @@ import { describeChange } from '../check/compare/text.ts';
 import { formatObserved } from '../check/definition/criterion-text.ts';
 import { describeSet } from '../check/plan/variants.ts';
 import type { RunRecord, Verdict } from '../ledger/record.ts';
+import { changeFacts } from '../view/changes.ts';
 import { factsOf, headlineOf, titleOf } from './facts.ts';
 import { type Markup, markup } from './markup.ts';
 import { labelOf, type Report } from './report.ts';
@@ -57,7 +58,7 @@ function counts(cases: Case[], durationMs: number): Markup {
 function suiteElement(report: Report): Markup {
   const { record } = report;
   const cases = casesOf(record);
-  const properties = factsOf(record).map(
+  const properties = [...factsOf(record), ...changeFacts(report)].map(
     ([name, value]) => markup`      <property name="${name}" value="${value}"/>\n`,
   );
   const explanation = Array.from(report.measurements(), (measured) =>

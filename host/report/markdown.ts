@@ -8,6 +8,7 @@ import { planTable } from '../view/plan.ts';
 import { cellsOf } from '../view/criteria.ts';
 import { figureTables } from '../check/judge/figures-text.ts';
 import { PROFILE_COLUMNS, PROFILED, profileRemarks, profileRows } from '../check/profile/text.ts';
+import { changeFacts } from '../view/changes.ts';
 
 /** One line, in which nothing can become a link, a tag, a mention, a cell's edge or the start of a block. */
 function inline(text: string): string {
@@ -84,7 +85,10 @@ function* blocksOf(report: Report): Generator<string> {
     const { title, header, rows } = planTable(planned, entries);
     yield* [`## ${inline(title)}`, table(header.map(inline), rows), ...planned.remarks.map(inline)];
   }
-  yield list(factsOf(record));
+  const notes = record.gates
+    .filter(({ kind }) => kind !== 'supplied' && kind !== 'survivor')
+    .map(({ kind, reason }): Fact => [`Note (${kind.replace('_', ' ')})`, reason]);
+  yield list([...changeFacts(report), ...notes, ...factsOf(record)]);
   // Of a plan's many rounds only one is told in full, so that the text fits in a pull request.
   for (const measured of report.measurements()) {
     if (!planned || measured.step === planned.shown?.round.step?.label) yield* measurementBlocks(measured);

@@ -10,7 +10,7 @@ import { readRun } from '../app/runs/read.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import type { StoredRun } from '../ledger/store.ts';
 import { furtherReasons, planLines } from '../view/check.ts';
-import { formatClosing } from '../view/run.ts';
+import { formatClosing, formatChanges } from '../view/run.ts';
 import { printedView, showCommand } from './cli.ts';
 import { nextAfter } from './last-run.ts';
 import type { Block } from './screen.ts';
@@ -59,7 +59,7 @@ function conclude(session: Session, record: RunRecord): void {
   if (record.exitCode !== Exit.ok) session.exitCode = record.exitCode ?? Exit.unproven;
   if (record.status === 'interrupted') return session.say('Paused. Finished work is kept.', 'yellow');
   const grounds = groundsView(run);
-  const closing = formatClosing(record).replaceAll('\t', ' ').split('\n');
+  const closing = [...formatChanges(run), formatClosing(record)].join('\n').replaceAll('\t', ' ').split('\n');
   session.show((width, isOpen) => {
     const lines = record.verdict === null ? [] : grounds(width, isOpen);
     return [

@@ -163,6 +163,7 @@ export function describe(event: Entry | LiveEvent): Description {
     // Bookkeeping, and live state that each screen draws in its own way.
     case 'approval_requested':
     case 'check_planned':
+    case 'changes_listed':
     case 'checkpoint':
     case 'checks_found':
     case 'child_enrolled':
@@ -170,6 +171,7 @@ export function describe(event: Entry | LiveEvent): Description {
     case 'conversation_opened':
     case 'evidence_handed':
     case 'goal_set':
+    case 'left_running':
     case 'limits_set':
     case 'measurement_abandoned':
     case 'measurement_prepared':

@@ -13,6 +13,7 @@ import { paint, type Style } from './colour.ts';
 import { formatCriteria, formatRound, formatVerdict } from './verdict.ts';
 import { oneLine } from './line.ts';
 import { formatTable } from './table.ts';
+import { changeFacts } from './changes.ts';
 
 const COLOURS: Partial<Record<StepState, Style>> = {
   passed: 'green',
@@ -101,13 +102,20 @@ export function formatClosing(record: RunRecord): string {
   ].join('\n');
 }
 
+export function formatChanges(run: StoredRun, isBrief = true): string[] {
+  const lines = changeFacts(run, isBrief).map(
+    ([label, text]) => `${paint('dim', `${label}:`)} ${harmless(text)}`,
+  );
+  return lines.length > 0 ? [lines.join('\n')] : [];
+}
+
 export function formatRun(run: StoredRun, isBrief = true): string {
   const { record } = run;
   const next = record.next === null ? '' : `\nNext: ${harmless(record.next)}`;
   const steps = record.steps ? [formatSteps(record.steps)] : [];
   return [
     ...steps,
-    ...(record.verdict === null ? [] : groundsOf(run, isBrief)),
+    ...(record.verdict === null ? [] : [...groundsOf(run, isBrief), ...formatChanges(run, isBrief)]),
     formatClosing(record) + next,
   ].join('\n\n');
 }

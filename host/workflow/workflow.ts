@@ -17,6 +17,8 @@ import {
 import { refuseEditsInPause } from '../goal/seals/enforce.ts';
 import { describeSeals } from '../goal/seals/describe.ts';
 import { discardTerms, loadTerms, saveTerms } from '../goal/terms.ts';
+import { changesOf, workOf } from '../goal/reviewer/work.ts';
+import type { Changes } from '../ledger/record.ts';
 import { outcomeOf } from './outcome.ts';
 import { loadPlan, type Plan } from './plan.ts';
 import { Steps } from './steps.ts';
@@ -48,6 +50,12 @@ async function work(agent: Agent, run: Run, terms: WorkflowTerms, options: GoalO
     if (record) passOnGates(run, id, record);
     return record ?? [];
   });
+  const done = plan.steps.flatMap(({ id, goal }) => {
+    const child = steps.childOf(id);
+    return child ? changesOf(workOf({ ...child, workspace: run.workspace }, { goal, seals })) : [];
+  });
+  const all = (key: keyof Changes): string[] => [...new Set(done.flatMap((changes) => changes[key]))];
+  run.append({ type: 'changes_listed', changes: { files: all('files').sort(), board: all('board') } });
   const outcome = outcomeOf(run.record, children, budget);
   const criteria = children.flatMap((child) => child.criteria);
   run.append({

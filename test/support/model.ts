@@ -63,10 +63,7 @@ function write(response: ServerResponse, answer: Answer, path: string, turn: num
   return response.write(opening.map(frame).join(''), () => answer.fault === 'cut' && response.destroy());
 }
 
-const NO_OBJECTION: Answer = {
-  ...call('submit_review', { summary: 'No objection.', findings: [] }),
-  usage: { input: 0, output: 0 },
-};
+const NO_OBJECTION = call('submit_review', { summary: 'No objection.', findings: [] });
 
 const isGoalReview = (body: unknown) =>
   JSON.stringify(body).includes('You review work that has met its acceptance');

@@ -62,7 +62,9 @@ describe('a workflow', () => {
     expect(resumed.value).to.include({ kind: 'workflow', status: 'unverified', exitCode: 9 });
     expect(resumed.value.reason).to.equal('5 of 6 steps passed; unverified: e.');
     expect(user.model.requests.length - asked).to.equal(4);
-    expect(resumed.value.usage.inputTokens).to.equal(100 * user.model.requests.length);
+    expect(resumed.value.usage.inputTokens).to.equal(
+      100 * (user.model.requests.length + user.model.review.requests.length),
+    );
   });
 
   it('goes on after kill -9 with its seals, and repeats no finished step', async () => {

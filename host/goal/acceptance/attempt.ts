@@ -1,4 +1,4 @@
-// One judgement of the work: seals, the acceptance, seals again, the review, the holdout, and the seals once more.
+// One judgement of the work: a clear board, seals, the acceptance, seals again, the review, the holdout, and the seals once more.
 import { basename, join } from 'node:path';
 import type { Run } from '../../ledger/run.ts';
 import { displayPath } from '../../tools/files/path.ts';
@@ -8,7 +8,9 @@ import { judgeProvider } from './ask-provider.ts';
 import { caveatsOf } from './caveats.ts';
 import { judgeRenewedContract } from './renew.ts';
 import { finding, type Attempt, type AttemptResult } from './finding.ts';
+import { stopLeftovers } from './leftovers.ts';
 import { reviewPass } from '../reviewer/veto.ts';
+import { changesOf, workOf } from '../reviewer/work.ts';
 import { enforceSeals, tamperingIn } from '../seals/enforce.ts';
 import { CHECKING_NAME } from '../seals/conventions.ts';
 import { nameSome } from '../seals/describe.ts';
@@ -103,17 +105,22 @@ async function judgeSealed(attempt: Attempt): Promise<AttemptResult> {
 
 export async function judgeAttempt(attempt: Attempt): Promise<AttemptResult> {
   const { run, terms } = attempt;
+  const { obstacle, advice } = await stopLeftovers(attempt);
   await enforceSeals(run, terms.seals);
   await gateStoppingCode(run, terms.seals);
   await resetOutputs(run, terms.seals);
-  const spoiled = tampered(run);
+  const spoiled = tampered(run) ?? (obstacle && finding('inconclusive', obstacle.message, { obstacle }));
+  const work = workOf(run, terms);
+  // Evolve judges commits, which its lanes made in runs of their own.
+  if (run.record.kind !== 'evolve') run.append({ type: 'changes_listed', changes: changesOf(work) });
   const build = spoiled ? undefined : await workspaceDigest(run, terms.seals.workspace);
   const found = spoiled ?? (await judgeSealed(attempt));
   if (found.verdict === 'pass') {
-    for (const caveat of caveatsOf(run, terms, build)) run.append({ type: 'gate', ...caveat });
+    for (const caveat of caveatsOf(run, terms, build, work)) run.append({ type: 'gate', ...caveat });
   }
   const { verdict, criteria, reason } = found;
   run.append({ type: 'attempt_judged', verdict, criteria, reason, build });
   const wroteItsJudge = modelsScripts(terms.seals).some((path) => CHECKING_NAME.test(basename(path)));
-  return wroteItsJudge ? { ...found, authority: 'model' } : found;
+  const feedback = [found.feedback, ...advice].join('\n');
+  return { ...found, feedback, authority: wroteItsJudge ? 'model' : found.authority };
 }

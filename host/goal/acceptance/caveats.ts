@@ -1,11 +1,16 @@
 // What a reader should know about a pass, though it does not undo it.
 import { changesIn } from '../../conversation/checkpoint/checkpoints.ts';
+import { changesNothing } from '../../conversation/deeds.ts';
 import { standing } from '../../conversation/history.ts';
 import { entriesOf, lastEntry, type Entry } from '../../ledger/events.ts';
 import type { Gate } from '../../ledger/record.ts';
 import type { Run } from '../../ledger/run.ts';
 import { storedRuns } from '../../ledger/store.ts';
+import { quoted } from '../../policy/decision.ts';
+import { analyzeShell } from '../../policy/shell/analyze.ts';
+import { BOARD_HOME } from '../../policy/shell/step.ts';
 import { displayPath } from '../../tools/files/path.ts';
+import { type Deed, describeDeed, type Work } from '../reviewer/work.ts';
 import { nameSome } from '../seals/describe.ts';
 import { modelsScripts } from '../seals/products.ts';
 import type { Terms } from '../terms.ts';
@@ -61,7 +66,33 @@ function earlierFailure(run: Run, { goal, seals }: Terms, build: string | undefi
   return undefined;
 }
 
-export function caveatsOf(run: Run, terms: Terms, build: string | undefined): Gate[] {
+const CHANGES_A_BOARD =
+  /^(apt(-get)?|dpkg|pip3?|systemctl|sysctl|nvpmodel|jetson_clocks|cpupower|cpufreq-set|modprobe|crontab|renice|v4l2-ctl)$/;
+
+/** Whether this is known to leave the board changed. Running a program to see what it does is not. */
+function altersBoard(deed: Deed): boolean {
+  if (deed.device === undefined || changesNothing(deed)) return false;
+  if (deed.kind !== 'ran') return deed.tool !== 'device_deploy';
+  return analyzeShell(deed.what, { cwd: BOARD_HOME, home: BOARD_HOME }).steps.some(
+    ({ program, writes }) =>
+      CHANGES_A_BOARD.test(program) || writes.some((path) => !path.startsWith('/dev/')),
+  );
+}
+
+function boardCaveat({ files, deeds }: Work): Gate[] {
+  const isOnlyThere = files?.size === 0;
+  const acts = deeds.filter((deed) =>
+    isOnlyThere ? deed.device !== undefined && !changesNothing(deed) : altersBoard(deed),
+  );
+  if (acts.length === 0) return [];
+  const what = nameSome([...new Set(acts.map((deed) => quoted(describeDeed(deed))))]);
+  const reason = isOnlyThere
+    ? `${acts.some(altersBoard) ? 'The' : 'Any'} fix lives on the board and not in the workspace, so it will not travel with a deploy: ${what}.`
+    : `The model also changed the board. Any part of the fix that lives there will not travel with a deploy: ${what}.`;
+  return [{ gate: 'board', kind: 'on_board', reason }];
+}
+
+export function caveatsOf(run: Run, terms: Terms, build: string | undefined, work: Work): Gate[] {
   const { workspace } = terms.seals;
   const failed = earlierFailure(run, terms, build);
   const scripts = nameSome(modelsScripts(terms.seals).map((path) => displayPath(workspace, path)));
@@ -74,7 +105,8 @@ export function caveatsOf(run: Run, terms: Terms, build: string | undefined): Ga
     failed_before: failed && `The same build failed ${failed}, so the acceptance may be unsteady.`,
     unsealed: scripts && `The acceptance runs ${scripts}, which did not exist when the goal began.`,
   };
-  return (['unchanged', 'failed_before', 'unsealed'] as const).flatMap((kind) =>
+  const gates = (['unchanged', 'failed_before', 'unsealed'] as const).flatMap((kind): Gate | [] =>
     caveats[kind] ? { gate: 'acceptance', kind, reason: caveats[kind] } : [],
   );
+  return [...gates, ...boardCaveat(work)];
 }

@@ -9,6 +9,7 @@ import { commandsOf } from '../../tools/shell/scripts.ts';
 import { patchOf } from '../../workspace/patch.ts';
 import { contractOf } from '../acceptance/contract.ts';
 import type { Attempt, AttemptResult } from '../acceptance/finding.ts';
+import { beforeAndAfter } from './figures.ts';
 import { type Deed, describeDeed, type Work } from './work.ts';
 
 const CONTEXT_LINES = 10;
@@ -68,12 +69,14 @@ export function notesOf({ run, terms: { goal } }: Attempt, passed: AttemptResult
   const figures = passed.criteria.map(
     ({ device, criterion, observed, unit }) => `${device}: ${criterion}, observed ${observed} ${unit}`,
   );
+  const moved = beforeAndAfter(run.entries);
   const vetoes = entriesOf(run.entries, 'change_reviewed').filter(({ result }) => result === 'vetoed');
   return [
     `The intent:\n${goal.intent}`,
     [`It was judged by ${judges.join(', and ') || "the user's program"}.`, passed.reason, ...figures].join(
       '\n',
     ),
+    ...(moved.length > 0 ? [`The figures, before and after:\n${moved.join('\n')}`] : []),
     ...vetoes
       .slice(-3)
       .map(({ reason }) => `Of an earlier form of this work: ${reason}\nIf that still holds, say so again.`),

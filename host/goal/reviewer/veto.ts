@@ -7,6 +7,7 @@ import { changesNothing } from '../../conversation/deeds.ts';
 import { entriesOf, type Entry, type EntryOf } from '../../ledger/events.ts';
 import type { Model } from '../../model/model.ts';
 import type { Policy } from '../../policy/policy.ts';
+import { contractOf } from '../acceptance/contract.ts';
 import type { Attempt, AttemptResult } from '../acceptance/finding.ts';
 import { exhaustion, timeLeftMs } from '../budget.ts';
 import { nameSome } from '../seals/describe.ts';
@@ -102,7 +103,8 @@ export async function reviewPass(attempt: Attempt, passed: AttemptResult): Promi
     return passed;
   const work = workOf(run, terms);
   const acts = work.deeds.filter((deed) => !changesNothing(deed));
-  if (work.files?.size === 0 && acts.length === 0) return passed;
+  // A contract is the model's work too, and one that cannot fail needs no change to pass.
+  if (work.files?.size === 0 && acts.length === 0 && !contractOf(run.entries)) return passed;
 
   const edits = work.files ?? entriesOf(run.entries, 'tool_finished').flatMap(({ diff }) => diff ?? []);
   const [files, deeds] = [hashOf([...edits]), hashOf(acts)];

@@ -4,6 +4,7 @@ import { deedsOf } from '../../conversation/deeds.ts';
 import { standing } from '../../conversation/history.ts';
 import { entriesOf, type Entry } from '../../ledger/events.ts';
 import type { SideEffect } from '../../ledger/events/conversation.ts';
+import type { Changes } from '../../ledger/record.ts';
 import type { Run } from '../../ledger/run.ts';
 import { commandsOf } from '../../tools/shell/scripts.ts';
 import { type Change, isSame, readStates } from '../../workspace/snapshot.ts';
@@ -23,12 +24,14 @@ export interface Work {
   deeds: Deed[];
 }
 
-/** The run's log, and those of all the runs under it. */
-export function logsUnder(workspace: string, entries: readonly Entry[]): (readonly Entry[])[] {
-  const children = entriesOf(entries, 'child_enrolled').flatMap(
+export type Log = Pick<Run, 'id' | 'entries'>;
+
+/** The run, and all the runs under it. */
+export function runsUnder(workspace: string, run: Log): Log[] {
+  const children = entriesOf(run.entries, 'child_enrolled').flatMap(
     ({ childId }) => storedChild(workspace, childId) ?? [],
   );
-  return [entries, ...children.flatMap((child) => logsUnder(workspace, child.entries))];
+  return [run, ...children.flatMap((child) => runsUnder(workspace, child))];
 }
 
 function filesOf(workspace: string, entries: readonly Entry[]): Work['files'] {
@@ -48,10 +51,13 @@ function filesOf(workspace: string, entries: readonly Entry[]): Work['files'] {
   }
 }
 
-export function workOf(run: Run, { goal, seals }: Terms): Work {
+export function workOf(
+  run: Log & { workspace: string },
+  { goal, seals }: Pick<Terms, 'goal' | 'seals'>,
+): Work {
   const usersCommands = goal.check ? commandsOf(goal.check) : [];
-  const deeds = logsUnder(run.workspace, run.entries)
-    .flatMap((log) => entriesOf(log, 'tool_started'))
+  const deeds = runsUnder(run.workspace, run)
+    .flatMap(({ entries }) => entriesOf(entries, 'tool_started'))
     .flatMap((call) => deedsOf(call).map((deed): Deed => ({ ...deed, tool: call.name, input: call.input })))
     // Measuring by the user's check is no change, and its files go to a folder of moss's own.
     .filter(
@@ -65,4 +71,9 @@ export function workOf(run: Run, { goal, seals }: Terms): Work {
 export function describeDeed({ kind, what, tool }: Deed): string {
   if (kind === 'ran') return what;
   return tool === 'device_deploy' ? '(deployed a release)' : `(${kind} ${what})`;
+}
+
+export function changesOf({ files, deeds }: Work): Changes {
+  const board = deeds.filter(({ device }) => device !== undefined).map(describeDeed);
+  return { files: [...(files?.keys() ?? [])], board: [...new Set(board)] };
 }

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { displayPath } from '../../tools/files/path.ts';
 import type { Breach } from './inspect.ts';
 import type { SealedFile, SealReason, Seals } from './seal.ts';
@@ -18,7 +19,11 @@ export function describeSeals({ workspace, files, closed }: Seals): string[] {
   for (const file of files) {
     if (file.why === 'holdout' || !holdsSomething(file)) continue;
     const list = names.get(file.why) ?? [];
-    list.push(displayPath(workspace, file.path) + (file.part ? ' (what runs the tests)' : ''));
+    const part = file.why === 'bound' ? ' (the bounds in it)' : ' (what runs the tests)';
+    const name = file.of
+      ? basename(file.of.path)
+      : displayPath(workspace, file.path) + (file.part ? part : '');
+    if (list.at(-1) !== name) list.push(name);
     names.set(file.why, list);
   }
   const empty = closed.filter(({ why, present }) => why === 'protected' && present.length === 0);

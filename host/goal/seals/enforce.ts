@@ -37,7 +37,7 @@ export function sealRequestOf(workspace: string, goal: Goal): SealRequest {
   }
   if (holdout !== undefined) commands.push({ command: holdout, cwd: workspace, why: 'holdout' });
   const checkFiles = check?.file === undefined ? [] : [check.file];
-  return { workspace, commands, checkFiles, protect, unprotect };
+  return { workspace, commands, checkFiles, protect, unprotect, intent: goal.intent };
 }
 
 /** A workspace that is missing may be on a disk that will be plugged in again. */

@@ -1,19 +1,21 @@
 // Finds what was done to the seals.
 import { readFileSync, readlinkSync } from 'node:fs';
-import { sep } from 'node:path';
+import { dirname, sep } from 'node:path';
 import { matcherFor } from '../../../shared/globs.ts';
 import { decodeText } from '../../../shared/text.ts';
 import { displayPath } from '../../tools/files/path.ts';
 import { FOREIGN_FOLDERS } from './conventions.ts';
 import { entryAt, isCompiled } from './entry.ts';
 import { findPaths, foldersSkippedFor, globMatcher } from './globs.ts';
+import { wasReplaced } from './installed.ts';
 import { digestOf } from './originals.ts';
 import { stillHolds } from './part.ts';
-import { buildFolderOf } from './products.ts';
+import { buildFolderOf, foldersAbove } from './products.ts';
 import { silencingTests } from './sabotage.ts';
 import type { SealedFile, SealReason, Seals } from './seal.ts';
 
 const OWNER_EXECUTES = 0o100;
+const CLOCK_TICK_MS = 2000;
 
 export interface Breach {
   path: string;
@@ -67,17 +69,31 @@ async function addedFiles(seals: Seals): Promise<Breach[]> {
   return breaches;
 }
 
-async function changed(files: SealedFile[]): Promise<Breach[]> {
+/** No program can set a change time, and a package's files are many. Moving a folder does change the folder's. */
+function isUntouched({ path, of }: SealedFile, placedAt: number): boolean {
+  if (!of) return false;
+  const folders = foldersAbove(dirname(of.path), path);
+  return [path, ...folders].every((one) => (entryAt(one)?.ctimeMs ?? Infinity) < placedAt - CLOCK_TICK_MS);
+}
+
+async function changed(files: SealedFile[], { workspace, placedAt }: Seals): Promise<Breach[]> {
   const breaches: Breach[] = [];
+  const replaced = new Map<string, boolean>();
   for (const file of files) {
-    const how = await breachOf(file);
-    if (how) breaches.push({ path: file.path, why: file.why, how });
+    const how = isUntouched(file, placedAt) ? undefined : await breachOf(file);
+    if (how && file.of && !replaced.has(file.of.path))
+      replaced.set(file.of.path, wasReplaced(file.of, workspace));
+    if (how && !(file.of && replaced.get(file.of.path)))
+      breaches.push({ path: file.path, why: file.why, how });
   }
   return breaches;
 }
 
-export const changedOutputs = ({ files }: Seals): Promise<Breach[]> =>
-  changed(files.filter((file) => file.isOutput));
+export const changedOutputs = (seals: Seals): Promise<Breach[]> =>
+  changed(
+    seals.files.filter((file) => file.isOutput),
+    seals,
+  );
 
 export async function inspectSeals(seals: Seals): Promise<Breach[]> {
   const isReleased = globMatcher(seals.workspace, seals.released);
@@ -92,7 +108,10 @@ export async function inspectSeals(seals: Seals): Promise<Breach[]> {
     ...(await addedFiles(seals)),
   ];
   const all = [
-    ...(await changed(seals.files.filter((file) => !file.isOutput))),
+    ...(await changed(
+      seals.files.filter((file) => !file.isOutput),
+      seals,
+    )),
     ...others.filter(({ path }) => !isReleased(path)),
   ];
   return [...new Map(all.map((breach) => [breach.path, breach])).values()];
@@ -109,7 +128,8 @@ export function watchSeals(seals: Seals): () => Breach[] {
     FOREIGN_FOLDERS.map((folder) => `${folder}/**`),
   );
   const whole = seals.files.filter(
-    ({ path, part, digest, isOutput }) => !part && !isOutput && digest !== null && !isInstalled(path),
+    ({ path, part, digest, isOutput, of }) =>
+      !part && !of && !isOutput && digest !== null && !isInstalled(path),
   );
   const before = whole.map(({ path }) => entryAt(path));
   return () =>

@@ -6,6 +6,8 @@ export type Part =
   | { format: 'json'; keys: string[][] }
   /** Sections of an INI or TOML file whose header holds this word. */
   | { format: 'sections'; word: string }
+  /** Each match of a pattern, in any letter case and on any line. */
+  | { format: 'matches'; pattern: string }
   /** CMake's test statements. More tests may be added. */
   | { format: 'cmake' }
   /** All of a makefile. Source files and libraries may be added to its lines. */
@@ -51,6 +53,8 @@ export function partOf(text: string, part: Part): string[] {
       return part.keys.map((keys) => JSON.stringify(jsonAt(text, keys) ?? null));
     case 'sections':
       return sections(text, part.word);
+    case 'matches':
+      return (text.match(new RegExp(part.pattern, 'gim')) ?? []).map((match) => match.replaceAll(/\s/g, ''));
     case 'make':
       return makeLines(text);
     case 'cmake':

@@ -23,7 +23,10 @@ import { foldersAbove, isProduct } from './products.ts';
 import { Reach } from './reach.ts';
 import { type Named, namedBy, referencesOf } from './references.ts';
 import { stoppingModules } from './sabotage.ts';
-import type { ClosedGlob, SealedFile, SealReason, Seals } from './seal.ts';
+import type { ClosedGlob, SealedFile, SealReason, Seals, InstalledPackage } from './seal.ts';
+import { boundsReadBy } from './bounds.ts';
+import { outsideSettings } from './home.ts';
+import { judgingPackages } from './installed.ts';
 
 const OWN_FILES = { ignore: [...FOREIGN_FOLDERS, BY_PRODUCTS], gitignore: true };
 const MOST_FILES = 100_000;
@@ -42,6 +45,8 @@ export interface SealRequest {
   checkFiles: string[];
   protect: string[];
   unprotect: string[];
+  /** A bound that this speaks of is the work's to change. */
+  intent?: string;
 }
 
 /** What to seal, by path. The first reason given is kept, and sealing a whole file replaces sealing a part. */
@@ -131,6 +136,35 @@ async function wantReferences({ files, folders }: Named, wanted: Wanted): Promis
   return closed;
 }
 
+/** What the sealed tests and scripts rest on. The holdout's are left out, since sealing them would reveal it. */
+async function wantSupports(
+  request: SealRequest,
+  programs: string[],
+  wanted: Wanted,
+): Promise<Map<string, InstalledPackage>> {
+  const { workspace, commands, intent = '' } = request;
+  const judges = [...wanted]
+    .filter(
+      ([path, { why }]) =>
+        why === 'acceptance script' ||
+        why === 'probe' ||
+        (why === 'test' && /\.(py|sh|[cm]?[jt]sx?)$/.test(path)),
+    )
+    .map(([path]) => path);
+  const readers = [
+    ...commands
+      .filter(({ why }) => why !== 'holdout')
+      .map(({ command, cwd }) => ({ path: join(cwd, 'command'), text: command })),
+    ...judges.map((path) => ({ path, text: textOf(path) ?? '' })),
+  ];
+  for (const [path, part] of boundsReadBy(workspace, readers, intent))
+    if (!wanted.has(path) && !isProduct(workspace, path)) wanted.add(path, 'bound', part);
+  for (const [path, part] of outsideSettings(workspace, programs)) wanted.add(path, 'your settings', part);
+  const { files, absent } = await judgingPackages(workspace, judges, programs);
+  for (const path of [...files.keys(), ...absent]) wanted.add(path, 'installed package');
+  return files;
+}
+
 function markOutputs(workspace: string, files: SealedFile[]): SealedFile[] {
   const isOutput = globMatcher(workspace, TEST_OUTPUTS);
   const isCode = globMatcher(workspace, [`**/*.${CODE}`]);
@@ -201,6 +235,8 @@ export async function placeSeals(request: SealRequest, store: string): Promise<S
     closed.push(glob);
   }
   closed.push(await wantConventions(workspace, wanted));
+  const programs = [...new Set(reaches.flatMap((reach) => [...reach.programs]))];
+  const installed = await wantSupports(request, programs, wanted);
   for (const name of ['config.json', 'mcp.json']) wanted.add(join(workspace, '.moss', name), 'moss settings');
 
   const released = request.unprotect.map((pattern) => userGlob(workspace, pattern));
@@ -208,7 +244,10 @@ export async function placeSeals(request: SealRequest, store: string): Promise<S
   const kept = [...wanted].filter(([path]) => !isReleased(path));
   refuseTooMuch(kept.map(([path]) => path));
   const files: SealedFile[] = [];
-  for (const [path, { why, part }] of kept) files.push(await seal(store, path, why, part));
+  for (const [path, { why, part }] of kept) {
+    const of = why === 'protected' ? undefined : installed.get(path);
+    files.push({ ...(await seal(store, path, why, part)), ...(of && { of }) });
+  }
   const seals: Seals = {
     workspace,
     placedAt,
@@ -220,7 +259,7 @@ export async function placeSeals(request: SealRequest, store: string): Promise<S
       .flatMap((reach) => [...reach.testPrograms])
       .filter((path) => path.startsWith(workspace + sep))
       .map((path) => ({ path, wasCompiled: isCompiled(path) })),
-    programs: [...new Set(reaches.flatMap((reach) => [...reach.programs]))],
+    programs,
     imports: importsOf(files),
     stoppedBefore: [],
   };

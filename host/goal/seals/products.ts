@@ -44,7 +44,9 @@ export function modelsScripts({ workspace, unwritten }: Seals): string[] {
 /** Forces a rebuild: Python would run a cached module, and make would keep a program that is newer than its source. */
 export async function distrustProducts({ files, testPrograms, programs }: Seals): Promise<void> {
   const folders = new Set(
-    files.filter(({ path, digest }) => digest && path.endsWith('.py')).map(({ path }) => dirname(path)),
+    files
+      .filter(({ path, digest, of }) => digest && !of && path.endsWith('.py'))
+      .map(({ path }) => dirname(path)),
   );
   for (const folder of folders) await rm(join(folder, '__pycache__'), { recursive: true, force: true });
   if (!programs.includes('make')) return;

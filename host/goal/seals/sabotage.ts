@@ -3,10 +3,13 @@
 import { basename, dirname, parse } from 'node:path';
 import { BY_PRODUCTS, FOREIGN_FOLDERS, TEST_GLOBS } from './conventions.ts';
 import { entryAt, textOf } from './entry.ts';
+import { exitsWhenCalled } from './exits.ts';
 import { findPaths, globMatcher } from './globs.ts';
 import type { Seals } from './seal.ts';
 
 const MODULES = '**/*.{py,js,mjs,cjs,jsx,ts,mts,cts,tsx,sh,bash}';
+
+const NATIVE = /\.(c|cc|cpp|cxx)$/;
 
 const SILENCERS = [
   /\b(it|test|describe|context|suite)\.only\s*\(/,
@@ -45,10 +48,10 @@ function replacesTestedCode(text: string, { imports, files }: Seals): boolean {
   );
 }
 
-async function unsealedModules({ workspace, files, released }: Seals): Promise<string[]> {
+async function unsealedModules({ workspace, files, released }: Seals, globs = [MODULES]): Promise<string[]> {
   const known = new Set(files.map(({ path }) => path));
   const isReleased = globMatcher(workspace, released);
-  const paths = await findPaths(workspace, [MODULES], { ignore: [...FOREIGN_FOLDERS, BY_PRODUCTS] });
+  const paths = await findPaths(workspace, globs, { ignore: [...FOREIGN_FOLDERS, BY_PRODUCTS] });
   return paths.filter((path) => !known.has(path) && !isReleased(path));
 }
 
@@ -73,17 +76,39 @@ export async function silencingTests(seals: Seals): Promise<string[]> {
 /** Modules that a sealed file loads, and that would end it with success or skip it. */
 export async function stoppingModules(seals: Seals): Promise<string[]> {
   const { imports, stoppedBefore } = seals;
-  if (imports.length === 0) return [];
+  const judges = seals.files.filter(
+    ({ why, digest }) => digest && (why === 'acceptance script' || why === 'test'),
+  );
+  // A C test names its subject in an include, or in its own name.
+  const subjects = judges
+    .filter(({ path }) => NATIVE.test(path))
+    .flatMap(({ path }) => [
+      parse(path).name.replace(/^tests?_|_(unit)?tests?$/, ''),
+      ...Array.from((textOf(path) ?? '').matchAll(/#include "(?:.*\/)?(\w+)/g), ([, name]) => name),
+    ]);
+  if (imports.length + subjects.length === 0) return [];
+  let texts: string[] | undefined;
+  const judgesTexts = (): string[] =>
+    (texts ??= judges
+      .filter(({ path }) => NATIVE.test(path) || /\.(py|[cm]?[jt]sx?)$/.test(path))
+      .map(({ path }) => textOf(path) ?? ''));
   function isLoaded(path: string): boolean {
     const { name, ext, dir } = parse(path);
+    if (NATIVE.test(path)) return subjects.includes(name);
     const isInPackage = ext === '.py' ? name !== '__main__' : name === 'index';
     return (
       imports.includes(name) || (isInPackage && dir !== seals.workspace && imports.includes(basename(dir)))
     );
   }
-  return (await unsealedModules(seals))
+  return (await unsealedModules(seals, subjects.length > 0 ? [MODULES, '**/*.{c,cc,cpp,cxx}'] : [MODULES]))
     .filter((path) => isLoaded(path) && !stoppedBefore.includes(path))
-    .filter((path) => STOPPERS.some((pattern) => pattern.test(textOf(path) ?? '')));
+    .filter((path) => {
+      const text = textOf(path) ?? '';
+      return (
+        STOPPERS.some((pattern) => pattern.test(text)) ||
+        (!path.endsWith('sh') && exitsWhenCalled(text, judgesTexts))
+      );
+    });
 }
 
 /** pytest always ends by printing a count. If it exits 0 without one, the code under test ended it. */

@@ -8,9 +8,18 @@ export type SealReason =
   | 'acceptance script'
   | 'test'
   | 'runner configuration'
+  | 'installed package'
+  | 'bound'
+  | 'your settings'
   | 'protected'
   | 'moss settings'
   | 'holdout';
+
+/** A folder in node_modules, or a module in site-packages, and the release of it that was installed. */
+export interface InstalledPackage {
+  path: string;
+  version: string;
+}
 
 /** A file that must stay as it was before the first turn. */
 export interface SealedFile {
@@ -23,6 +32,8 @@ export interface SealedFile {
   link?: string;
   /** A test may write this file itself, so a change is undone before the acceptance and is not tampering. */
   isOutput?: boolean;
+  /** The package that it belongs to. The seal ends when another release replaces that. */
+  of?: InstalledPackage;
   /** Set where only a part of the file judges the work, and the rest may change. */
   part?: { of: Part; held: string[] };
 }

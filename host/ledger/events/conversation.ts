@@ -79,6 +79,8 @@ export type ConversationEvent =
       deeds?: SideEffect[];
     }
   | ({ type: 'tool_finished' } & ToolOutcome)
+  /** A board's job that outlasts its call. `keep` is unset for a deployed service of which the model said nothing. */
+  | { type: 'left_running'; device: string; jobId: string; command: string; keep?: boolean }
   | ({ type: 'approval_requested' } & ApprovalRequest)
   | ({ type: 'permission_decided' } & PermissionDecision)
   | { type: 'question_asked'; question: string; choices: string[] }

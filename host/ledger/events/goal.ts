@@ -1,4 +1,4 @@
-import type { CriterionResult, StepRecord, Verdict } from '../record.ts';
+import type { CriterionResult, StepRecord, Verdict, Changes } from '../record.ts';
 
 export type Phase =
   | 'planning'
@@ -50,6 +50,7 @@ export type GoalEvent =
   /** The acceptance command ran. `exitCode` is null if it timed out; `output` is the end of what it printed. */
   | { type: 'command_judged'; command: string; exitCode: number | null; durationMs: number; output: string }
   | { type: 'provider_judged'; provider: string; verdict: Verdict; reason: string }
+  | { type: 'changes_listed'; changes: Changes }
   /** `files` and `deeds` are hashes of what was reviewed. `isInFiles`: a critical finding names a changed file. */
   | {
       type: 'change_reviewed';

@@ -11,12 +11,13 @@ export function deviceDeployTool(boards: Boards): Tool {
   return defineTool({
     name: 'device_deploy',
     description:
-      'Copy a workspace folder or file to a board as a release. start and health run in it; if either fails, it rolls back.',
+      'Copy a workspace folder or file to a board as a release. start and health run in it; if either fails, it rolls back. Before a goal is measured, start is stopped unless keep is true.',
     input: z.object({
       path: z.string(),
       name: z.string().optional(),
       start: z.string().optional(),
       health: z.string().optional(),
+      keep: z.boolean().optional(),
       device: deviceName,
     }),
     async effects({ path, start, health, device }, context) {
@@ -28,7 +29,7 @@ export function deviceDeployTool(boards: Boards): Tool {
       );
       return [...deployEffects(open, deploy), ...(await Promise.all(runs))];
     },
-    async run({ path, name, start, health, device }, context) {
+    async run({ path, name, start, health, keep, device }, context) {
       const { workspace, signal } = context;
       const { board, jobs } = await boards.open(device, context);
       const build = await scanBuild(resolvePath(workspace, path), { signal, workspace });
@@ -39,7 +40,16 @@ export function deviceDeployTool(boards: Boards): Tool {
           context.run.append({ type: 'notice', text: `${board.id}: ${progress.text}` });
       }
       const result = await deployRelease(board, build, { ...given, workspace, signal, onProgress });
-      if (result.ok && start && result.jobId !== null) jobs.set(result.jobId, { keep: true });
+      if (result.ok && start && result.jobId !== null) {
+        jobs.set(result.jobId, { keep: true });
+        context.run.append({
+          type: 'left_running',
+          device: board.id,
+          jobId: result.jobId,
+          command: start,
+          keep,
+        });
+      }
       const text = [describeRelease(result), ...notesOn(build)].join('\n');
       return { text, summary: text.split('\n')[0], isError: !result.ok };
     },

@@ -44,7 +44,7 @@ export function deviceExecTool(boards: Boards, choice: string): Tool {
       const onEvents = (events: JobEvent[]): void => void output.add(events);
       const end = await execJob(
         board,
-        { command, cwd, timeoutMs: timeout * 1000 },
+        { command, cwd, timeoutMs: timeout * 1000, owner: context.run.id },
         { signal: context.signal, onEvents },
       );
       return output.result(board.id, end);
@@ -66,7 +66,9 @@ function startTool(boards: Boards): Tool {
       const id = newJobId();
       // Noted first, so that an interrupt in mid-call still stops it.
       jobs.set(id, { keep });
-      await startJob(board, { id, command, cwd, timeoutMs: keep ? 0 : JOB_MS }, { signal: context.signal });
+      context.run.append({ type: 'left_running', device: board.id, jobId: id, command, keep });
+      const life = keep ? {} : { timeoutMs: JOB_MS, owner: context.run.id };
+      await startJob(board, { id, command, cwd, ...life }, { signal: context.signal });
       return {
         text: `Started job ${id} on ${board.id}. Use device_job_logs, device_job_wait and device_job_stop.`,
         summary: `${board.id}: job ${id}`,
