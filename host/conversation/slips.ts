@@ -65,7 +65,6 @@ function retyped(value: unknown, forms: Fields[]): unknown {
   if (types.length === 0 || types.includes(typeOf(value))) return value;
   const readings = [
     ...(typeof value === 'string' ? readingsOf(value) : []),
-    ...(Number.isSafeInteger(value) ? [String(value)] : []),
     ...(isFields(value) ? [[value]] : []),
   ];
   return readings.find((reading) => types.includes(typeOf(reading))) ?? value;

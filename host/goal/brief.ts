@@ -30,6 +30,7 @@ function acceptanceOf({ goal }: Terms, entries: readonly Entry[]): string[] {
       ? [`On ${devices.join(', ')}, moss ${deployed}measures \`${describeWorkload(check)}\`. It must hold:`]
       : []),
     ...(check?.expect.map((criterion) => `- ${criterion}`) ?? []),
+    ...(check?.same ? [`- the same results as the untouched build, by ${JSON.stringify(check.same)}`] : []),
     ...(accept === undefined ? [] : [`This command must exit 0: ${accept}`]),
     ...(provider ? [`The user's judge "${provider.name}" must accept the work.`] : []),
   ];

@@ -126,7 +126,7 @@ export class Controller {
       run,
       policy: this.#policy,
       prompt: GOAL_PROMPT,
-      tools: await goalTools(this.#terms),
+      tools: await goalTools(run, this.#terms),
       device: goal.devices?.[0],
       pinned: () => briefOf(this.#terms, run.entries),
       isSealed: sealedPaths(seals),

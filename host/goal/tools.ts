@@ -8,6 +8,7 @@ import { mended, validate } from '../conversation/toolbox.ts';
 import { lastEntry } from '../ledger/events.ts';
 import { type Clause, describeClause } from '../ledger/events/goal.ts';
 import type { Verdict } from '../ledger/record.ts';
+import type { Run } from '../ledger/run.ts';
 import { shellTools } from '../tools/shell/tools.ts';
 import { contractOf, frozenClauses, judgeContract } from './acceptance/contract.ts';
 import { hasOwnAcceptance } from './goal.ts';
@@ -135,11 +136,13 @@ function contractTools(runners: Tool[]): Tool[] {
   ];
 }
 
-export async function goalTools({ goal, scripts }: Terms): Promise<Tool[]> {
+export async function goalTools(run: Run, terms: Terms): Promise<Tool[]> {
+  const { goal, scripts } = terms;
   const { check, devices = [] } = goal;
+  const baseline = check && (await import('./baseline.ts')).baselineOf(run, terms);
   const onBoards =
     devices.length > 0
-      ? (await import('../tools/device/tools.ts')).deviceTools({ check, devices, scripts })
+      ? (await import('../tools/device/tools.ts')).deviceTools({ check, devices, scripts, baseline })
       : [];
   const contract = hasOwnAcceptance(goal) ? [] : contractTools([...shellTools(), ...onBoards]);
   return [...onBoards, ...contract, blockedTool];

@@ -78,7 +78,7 @@ describe('an argument that a tool does not take', () => {
 
 describe('a slip whose meaning is plain', () => {
   it('is mended before the rules see the call, and nothing is dropped', async () => {
-    const edits = JSON.stringify([{ filePath: 'a', old_str: 'two', newString: 2, replace_all: 'False' }]);
+    const edits = JSON.stringify([{ filePath: 'a', old_str: 'two', newString: '2', replace_all: 'False' }]);
     const user = await chatUser(
       [
         call('Read', { file_path: 'a', offset: '2', limit: null }),

@@ -19,7 +19,7 @@ import { readTrend } from '../runs/trend.ts';
 import { runVerdictHooks } from '../verdict-hooks.ts';
 import type { Answer, ServedTool } from './answer.ts';
 import { withPlans } from './plans.ts';
-import { OVER_CHECK } from '../../tools/device/measure.ts';
+import { OVER_CHECK, OWN_CHECK } from '../../tools/device/measure.ts';
 
 const LISTED_RUNS = 20;
 const JUDGED = { kind: RUN_KINDS.filter((kind) => kind !== 'mcp' && kind !== 'chat') };
@@ -55,7 +55,7 @@ function asOwnRun(measurer: Tool, check: Check | undefined): ServedTool {
     }
   }
   const description = check
-    ? `Deploy the workspace afresh, measure it on the board and judge the figures. With no arguments, runs the user's check "${check.name}" (${check.expect.join('; ')}). ${OVER_CHECK}`
+    ? `Deploy the workspace afresh, measure it on the board and judge the figures. With no arguments, runs the user's check "${check.name}" (${check.expect.join('; ')}). ${OVER_CHECK} With both run and expect, it is a check of your own: ${OWN_CHECK}`
     : measurer.description;
   return { ...measurer, description, run: measure };
 }

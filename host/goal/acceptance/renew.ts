@@ -27,7 +27,7 @@ async function renew({ run, terms, policy, user, signal }: Attempt, metrics: str
     authorize,
     askUser: async () => undefined,
   };
-  const tools = await goalTools(terms);
+  const tools = await goalTools(run, terms);
   const shortfalls: string[] = [];
   try {
     for (const tool of tools.filter(({ name }) => name === RECORD_EVIDENCE)) {

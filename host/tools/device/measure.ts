@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import type { Check } from '../../../shared/check/check.ts';
 import { loadCheck } from '../../check/definition/file.ts';
 import { parseCheck } from '../../check/definition/check.ts';
+import type { Baseline } from '../../check/same/terms.ts';
 import { measure } from '../../check/measure/measure.ts';
 import { defineTool, type Tool, type ToolContext } from '../../conversation/tool.ts';
 import { isSameId, LOCAL } from '../../device/registry/device.ts';
@@ -24,6 +25,8 @@ export interface GoalCheck {
   devices?: string[] | undefined;
   /** `deployedScripts` from before the model's first edit. What they held then is the user's doing. */
   scripts?: Scripts | undefined;
+  /** What `same:` and `baseline` in a criterion are held against. Only a goal has one; an MCP client's check has none. */
+  baseline?: Baseline | undefined;
 }
 
 interface Plan {
@@ -49,7 +52,7 @@ const JUDGING_KEYS = new Set([
 export const OVER_CHECK =
   'Other arguments replace the same keys of that check for one run, which then proves nothing: duration "3s" gives a quick look, and env adds variables. profile shows which functions take the time.';
 
-const OWN_CHECK =
+export const OWN_CHECK =
   'deploy (default ".") is sent to the board, run starts in it, and expect holds criteria such as "fps >= 30 within 2% for 10s" or "latency.p99 < 40ms". The default parser reads lines "MOSS frame latency=12.5". Or name a check file. profile shows which functions take the time.';
 
 export async function planFor(
@@ -65,7 +68,9 @@ export async function planFor(
   );
   const hasFields = Object.keys(fields).length > 0;
   const over = (base: Check): Check => (hasFields ? layOver(base, fields, workspace) : base);
-  if (goal && (!file || resolve(workspace, file) === goal.check.file)) {
+  // An MCP client is not told the user's commands, so with both of these it means a whole check of its own.
+  const isWhole = !goal?.baseline && 'run' in fields && 'expect' in fields;
+  if (goal && !isWhole && (!file || resolve(workspace, file) === goal.check.file)) {
     // A pass on a machine that the user did not mean is no pass of the user's check.
     const isMeant = !device || (goal.devices?.some((id) => isSameId(id, device)) ?? !isSameId(device, LOCAL));
     return {
@@ -139,6 +144,7 @@ export function deviceMeasureTool(boards: Boards, goal: GoalCheck | undefined): 
         signal,
         definedBy,
         profile: input.profile,
+        baseline: goal?.baseline,
         failFast: check === goal?.check,
       });
       const captured = result.boards

@@ -28,13 +28,13 @@ function describeChoice(preferred: string | undefined): string {
 
 /** Boards open at their first use and stay open. Closing the tools stops their jobs, and closes the links. */
 export function deviceTools(options: DeviceToolOptions = {}): Tool[] {
-  const { check, devices, scripts } = options;
+  const { check, devices, scripts, baseline } = options;
   const preferred = options.device ?? devices?.[0] ?? check?.device;
   const boards = new Boards(preferred);
   return [
     deviceExecTool(boards, describeChoice(preferred)),
     deviceDeployTool(boards),
-    deviceMeasureTool(boards, check && { check, devices, scripts }),
+    deviceMeasureTool(boards, check && { check, devices, scripts, baseline }),
     ...deviceFileTools(boards),
     ...deviceJobTools(boards),
     deviceCaptureTool(boards),
