@@ -30,7 +30,7 @@ const CLASSES: Record<string, string> = {
   SAME: 'completed',
 };
 
-function stripPlot({ metric, better }: Objective, where: string, strips: Strip[]): Markup | false {
+function stripPlot(objective: Objective, where: string, strips: Strip[]): Markup | false {
   const values = strips.flatMap((strip) => strip.values);
   if (values.length === 0) return false;
   const labels = strips.map(({ label }) => oneLine(label, LONGEST_LABEL));
@@ -56,7 +56,8 @@ function stripPlot({ metric, better }: Objective, where: string, strips: Strip[]
     );
     return markup`<text x="${left - 8}" y="${y + 4}" text-anchor="end">${labels[index]}</text>${bar}${dots}\n`;
   });
-  const { unit } = criterionFor({ metric, better });
+  const { metric, better } = objective;
+  const { unit } = criterionFor(objective);
   const caption = `${metric}${unit && ` in ${unit}`}${where}`;
   return markup`<div class="plots"><figure><figcaption><b>${caption}</b><small>${better} is better; each dot is a run</small></figcaption>
 <svg viewBox="0 0 ${WIDTH} ${bottom + 20}" role="img" aria-label="${caption}">${ticks}${rows}</svg></figure></div>\n`;

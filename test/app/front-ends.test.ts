@@ -9,9 +9,10 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect } from 'chai';
 import { findRun } from '../../host/ledger/store.ts';
 import { chatUser } from '../support/chat.ts';
+import { initRepository } from '../support/git.ts';
 import { RECORD, recorded, write } from '../support/extensions.ts';
 import { MOSS, newUser, ROOT } from '../support/moss.ts';
-import { writeFiles } from '../support/scratch.ts';
+import { scratch, writeFiles } from '../support/scratch.ts';
 import { waitFor } from '../support/wait.ts';
 
 const CHECK = { 'c.yaml': 'run: echo MOSS metric depth=3\nexpect: [depth < 2]\n' };
@@ -80,6 +81,23 @@ describe('every front end', function () {
       expect(latest(user, 'check').variants[1]).to.deep.include({ set: { D: '0' }, best: true });
     });
   }
+
+  it("compares for an MCP client, and puts the revision's scripts to the policy too", async () => {
+    // The stand-in for gpioset does not exist.
+    const moves = `${join(scratch(), 'gpioset')} no-such-chip 0=1`;
+    const check = 'deploy: app\nrun: sh run.sh\nexpect: [depth < 5]\n';
+    const user = newUser({ 'c.yaml': check, 'app/run.sh': moves });
+    const git = initRepository(user.workspace);
+    writeFiles(user.workspace, { 'app/run.sh': 'echo MOSS metric depth=2' });
+    git('commit', '--quiet', '--all', '-m', 'Stand still');
+    writeFiles(user.workspace, { 'app/run.sh': 'echo MOSS metric depth=3' });
+    const against = (baseline) =>
+      served(user, ['--check', 'c.yaml'], 'device_measure', { baseline, repeat: 2 });
+    expect((await against('HEAD~')).content[0].text).to.include('--trust-device');
+    const { structuredContent, content } = await against('HEAD');
+    expect(structuredContent, content[0].text).to.include({ verdict: 'fail', authority: 'user' });
+    expect(structuredContent.comparison[0]).to.include({ change: 0.5, result: 'worse' });
+  });
 
   // An MCP client has no way to detach or resume.
   for (const [name, [detach, resume]] of Object.entries({

@@ -3,7 +3,7 @@ import type { Entry } from '../../ledger/events.ts';
 import type { ComparisonTerms, Objective } from '../../ledger/events/plan.ts';
 import type { ComparedFigure } from '../../ledger/record.ts';
 import type { RoundResult } from '../round.ts';
-import { criterionFor, valueIn } from './objective.ts';
+import { criterionFor, isPartial, valueIn } from './objective.ts';
 import { differenceOf, errorRateOf, isClear, overall } from './statistics.ts';
 import { isMixed, isOpen, stepsOf } from './steps.ts';
 
@@ -68,6 +68,10 @@ export function comparisonOf({ dir, entries }: Log, terms: ComparisonTerms): Com
         return values.filter((value) => value !== null);
       };
       const after = known('new build', candidate);
+      const cut = baseline
+        .flatMap(({ boards }) => boards)
+        .find((board) => board.device === device && isPartial(board.figures, figure));
+      if (cut) problems.push(`The baseline did not run to its end on ${device}. ${cut.reason}`);
       const kept = stored?.find((one) => one.device === device && one.metric === figure.metric);
       return { device, figure, after, before: kept?.values ?? known('baseline', baseline) };
     }),

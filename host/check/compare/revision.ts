@@ -1,14 +1,16 @@
 // A git revision's files, in a scratch repository that only reads the user's. Their tree and index are not touched.
-import { constants, existsSync, realpathSync, statSync } from 'node:fs';
+import { constants, existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { cp, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { dirname, join, relative, resolve, sep } from 'node:path';
+import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import type { Check } from '../../../shared/check/check.ts';
+import { commandsAfterBuild } from '../../../shared/check/commands.ts';
 import { refuse } from '../../../shared/error.ts';
 import { isInside } from '../../../shared/paths.ts';
+import { readStart } from '../../../shared/read-start.ts';
 import { listed, scanBuild } from '../../device/deploy/build.ts';
 import { git, gitAnswer, GitError, gitList } from '../../workspace/git.ts';
-import { movedTo } from './moved.ts';
+import { movedTo, real } from './moved.ts';
 
 export interface Revision {
   /** The repository's top folder. */
@@ -26,7 +28,6 @@ const SUBMODULE = /^160000 commit (\w+)\t(.*)$/s;
 
 const deployed = (check: Check): string[] => [check.deploy ?? []].flat();
 const answer = (folder: string, ...args: string[]): string => gitAnswer(folder, args).replace(/\n$/, '');
-const real = (path: string): string => (existsSync(path) ? realpathSync(path) : path);
 
 /** Looks in the repository of the check's file, and then in those of what it deploys. */
 export function findRevision(check: Check, name: string): Revision | undefined {
@@ -71,23 +72,61 @@ async function checkOut({ root, sha }: Revision, folder: string): Promise<void> 
   }
 }
 
+/** Whether the revision has nothing at this path, and no file or link on the way to it. */
+function isFree(folder: string, path: string): boolean {
+  let place = folder;
+  for (const name of path.split('/')) {
+    place = join(place, name);
+    const stats = lstatSync(place, { throwIfNoEntry: false });
+    if (!stats?.isDirectory()) return stats === undefined;
+  }
+  return false;
+}
+
+/** The repository, or the submodule, that a file of the checkout belongs to. */
+function homeOf(file: string): string {
+  return existsSync(join(dirname(file), '.git')) ? dirname(file) : homeOf(dirname(file));
+}
+
+/** With today's program on both sides, any loss would pass. */
+function refuseBuilt(check: Check, root: string, lent: string[]): void {
+  if (check.build !== undefined) return;
+  const words = new Set(commandsAfterBuild(check).flatMap((text) => text.split(/[\s/;&|'"]+/)));
+  const isProgram = (path: string): boolean =>
+    statSync(path, { throwIfNoEntry: false })?.isFile() === true &&
+    readStart(path, 4).toString('latin1') === '\x7fELF';
+  const program = lent.find((path) => words.has(basename(path)) && isProgram(join(root, path)));
+  if (program === undefined) return;
+  refuse(
+    `The program ${program} is not in git, so the baseline would run today's.`,
+    'Have the check build it, or name a stored run.',
+  );
+}
+
 /**
  * What git ignores and a deploy still sends, such as a model or a clip, is in no revision, so both builds get today's.
  * A file that is merely not added yet is part of the change.
  */
-async function lend(sent: string[], { root }: Revision, folder: string): Promise<string[]> {
+async function lend(check: Check, sent: string[], { root }: Revision, folder: string): Promise<string[]> {
   const tracked = new Set(gitList(root, ['ls-files', '-z', '--recurse-submodules']));
   const unadded = new Set(gitList(root, ['ls-files', '-z', '--others', '--exclude-standard']));
-  const lacking = sent.filter((path) => !tracked.has(path) && !existsSync(join(folder, path)));
+  const lacking = sent.filter((path) => !tracked.has(path) && isFree(folder, path));
   const lent = lacking.filter((path) => !unadded.has(path));
   const withheld = lacking.filter((path) => unadded.has(path));
+  refuseBuilt(check, root, lent);
+  const byHome = new Map<string, string[]>();
   for (const path of lent) {
     const copying = { mode: constants.COPYFILE_FICLONE, verbatimSymlinks: true };
     await cp(join(root, path), join(folder, path), copying);
+    const home = homeOf(join(folder, path));
+    byHome
+      .set(home, byHome.get(home) ?? [])
+      .get(home)
+      ?.push(relative(home, join(folder, path)));
   }
   // The revision's ignore files may be older than the line that lets these travel. No rule holds back a tracked file.
   const adding = ['add', '--force', '--intent-to-add', '--pathspec-from-file=-', '--pathspec-file-nul'];
-  if (lent.length > 0) await git(folder, adding, { input: lent.join('\0') });
+  for (const [home, paths] of byHome) await git(home, adding, { input: paths.join('\0') });
   return [
     ...(lent.length > 0 ? [`Git ignores these, so both builds have today's: ${listed(lent)}.`] : []),
     ...(withheld.length > 0 ? [`Not in git yet, so the baseline lacks them: ${listed(withheld)}.`] : []),
@@ -110,6 +149,12 @@ async function fill(
       'Name a revision that has it. For files that git does not track, name a stored run.',
     );
   }
+  const link = places.find((path) => isInside(real(path), root) && !isInside(real(path), folder));
+  if (link !== undefined)
+    refuse(
+      `${relative(folder, link)} is a link to today's files, in the baseline too.`,
+      'Deploy what it points to.',
+    );
   const sent: string[] = [];
   for (const path of deployed(check)
     .map(real)
@@ -120,7 +165,7 @@ async function fill(
   }
   const inPlace =
     check.deploy === undefined ? ['The baseline runs in a copy that has only what git tracks.'] : [];
-  return { check: old, notes: [...inPlace, ...(await lend(sent, revision, folder))] };
+  return { check: old, notes: [...inPlace, ...(await lend(check, sent, revision, folder))] };
 }
 
 /** Today's check on the revision's files, which last as long as `use` does. */

@@ -6,7 +6,7 @@ import { readStart } from '../../../shared/read-start.ts';
 import { maskedCopy } from '../../../shared/secrets.ts';
 import { decodeText } from '../../../shared/text.ts';
 import type { ComparisonTerms } from '../../ledger/events/plan.ts';
-import { boundedBy, rowFor } from './objective.ts';
+import { boundedBy, isPartial, rowFor } from './objective.ts';
 
 const LARGEST_BYTES = 64 * 2 ** 20;
 const EXPORT = 'moss runs export RUN --format json > baseline.json';
@@ -14,6 +14,10 @@ const EXPORT = 'moss runs export RUN --format json > baseline.json';
 const rows = z.array(
   z.object({ device: z.string(), criterion: z.string(), observed: z.number().nullable() }),
 );
+const measured = {
+  criteria: rows,
+  figures: z.array(z.object({ metric: z.string(), partial: z.boolean() })).optional(),
+};
 const roundStarted = z.object({
   type: z.literal('round_started'),
   round: z.number(),
@@ -25,7 +29,7 @@ const roundStarted = z.object({
 const measurementJudged = z.object({
   type: z.literal('measurement_judged'),
   round: z.number(),
-  criteria: rows,
+  ...measured,
 });
 /** What `--json` prints, to which an export adds the events. */
 const storedRun = z.object({
@@ -33,7 +37,7 @@ const storedRun = z.object({
   kind: z.string(),
   goal: z.string(),
   startedAt: z.number(),
-  criteria: rows,
+  ...measured,
   variants: z.array(z.unknown()).default([]),
   events: z.array(z.unknown()).default([]),
 });
@@ -49,7 +53,7 @@ export interface StoredBaseline {
   isSweep: boolean;
   /** Absent in a bare record. */
   round?: z.infer<typeof roundStarted>;
-  runs: z.infer<typeof rows>[];
+  runs: z.infer<z.ZodObject<typeof measured>>[];
 }
 
 const allOf = <T>(schema: z.ZodType<T>, values: unknown[]): T[] =>
@@ -57,14 +61,14 @@ const allOf = <T>(schema: z.ZodType<T>, values: unknown[]): T[] =>
 
 /** `run` is a record with its `events`. Of a goal's many builds, the last counts. */
 export function baselineIn(run: unknown): StoredBaseline {
-  const { runId, kind, goal, criteria, variants, events } = storedRun.parse(run);
+  const { runId, kind, goal, criteria, figures, variants, events } = storedRun.parse(run);
   const all = allOf(roundStarted, events).filter(({ step }) => !step?.isBaseline);
   const rounds = kind === 'check' ? all : all.filter(({ definedBy }) => definedBy === 'user').slice(-1);
   const round = rounds.at(-1);
   const judged = allOf(measurementJudged, events).filter((one) =>
     rounds.some((it) => it.round === one.round),
   );
-  const runs = round ? judged.map((one) => one.criteria) : [criteria];
+  const runs = round ? judged : [{ criteria, figures }];
   return { runId, name: round?.check.name ?? goal, isSweep: variants.length > 0, round, runs };
 }
 
@@ -124,21 +128,24 @@ export function figuresIn(
     refuse(problem, 'Name a run of this check: moss runs --kind check');
   }
   if (baseline.isSweep) refuse(`Run ${runId} is a sweep, and has no one figure to compare with.`, show);
-  const measured = [...new Set(runs.flat().map(({ device }) => device))];
+  const boards = [...new Set(runs.flatMap(({ criteria }) => criteria).map(({ device }) => device))];
   // A CI runner's board may have another name each day.
-  const only = measured.length === 1 && devices.length === 1 ? measured[0] : undefined;
+  const only = boards.length === 1 && devices.length === 1 ? boards[0] : undefined;
   const valuesOf = (device: string, metric: string): number[] =>
     runs.flatMap(
       (run) =>
         rowFor(
-          run.filter((row) => row.device === (only ?? device)),
+          run.criteria.filter((row) => row.device === (only ?? device)),
           { metric },
         )?.observed ?? [],
     );
-  const wanted = boundedBy(check).map(({ metric }) => metric);
+  const bounded = boundedBy(check);
+  if (runs.some(({ figures }) => bounded.some((figure) => isPartial(figures, figure))))
+    refuse(`Run ${runId} ended early, so its figures are not those of a whole run.`, show);
+  const wanted = bounded.map(({ metric }) => metric);
   const lacking = wanted.filter((metric) => devices.every((device) => valuesOf(device, metric).length === 0));
   if (lacking.length === wanted.length) {
-    const absent = only === undefined && measured.length > 0 ? ` on ${devices.join(', ')}` : '';
+    const absent = only === undefined && boards.length > 0 ? ` on ${devices.join(', ')}` : '';
     refuse(`Run ${runId} has no ${wanted.join(' or ')}${absent} to compare with.`, show);
   }
   const stored = devices.flatMap((device) =>

@@ -1,6 +1,7 @@
 // Asking for more than one round. The command line, the SDK and the MCP server all take these.
 export const MOST_VARIANTS = 64;
 export const MOST_REPEATS = 100;
+export const MOST_ROUNDS = 500;
 
 export interface PlanOptions {
   /** Variables that take the place of those in the check's `env`. */

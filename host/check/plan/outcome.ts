@@ -10,7 +10,8 @@ import { differenceOf, ERROR_RATE } from '../compare/statistics.ts';
 import { isMixed, isOpen, stepsOf } from '../compare/steps.ts';
 import { describeChange } from '../compare/text.ts';
 import { formatFigure } from '../definition/criterion-text.ts';
-import { parseCriterion, shortfallOf } from '../definition/criterion.ts';
+import { rulesOf } from '../definition/check.ts';
+import { shortfallOf } from '../definition/criterion.ts';
 import { criterionFor } from '../compare/objective.ts';
 import type { RoundResult } from '../round.ts';
 import { noteOnResults } from '../same/terms.ts';
@@ -43,14 +44,21 @@ const tellingOf = (rounds: RoundResult[]): RoundResult | undefined =>
   rounds.at(-1);
 
 function worstRows(rounds: RoundResult[]): CriterionResult[] {
-  return (rounds[0]?.criteria ?? []).flatMap(({ criterion }, index) => {
-    const shortfall = shortfallOf(parseCriterion(criterion));
-    const badness = ({ observed }: CriterionResult): number => (observed === null ? 0 : shortfall(observed));
-    return rounds
-      .flatMap(({ criteria }) => criteria[index] ?? [])
-      .toSorted((a, b) => RANK[b.result] - RANK[a.result] || badness(b) - badness(a))
-      .slice(0, 1);
-  });
+  const criteria = rounds.slice(0, 1).flatMap(({ round }) => rulesOf(round.check).criteria);
+  function badness({ criterion, observed }: CriterionResult): number {
+    const bound = criteria.find(({ text }) => text === criterion);
+    return bound && observed !== null ? shortfallOf(bound)(observed) : 0;
+  }
+  const worst = new Map<string, CriterionResult>();
+  for (const row of rounds.flatMap((round) => round.criteria)) {
+    const key = `${row.device}\0${row.criterion}`;
+    const other = worst.get(key) ?? row;
+    worst.set(
+      key,
+      (RANK[row.result] - RANK[other.result] || badness(row) - badness(other)) > 0 ? row : other,
+    );
+  }
+  return [...worst.values()];
 }
 
 /** The check's own verdict over several runs of one build. */

@@ -6,18 +6,23 @@ import { requireKnown } from '../compare/known.ts';
 import { boundedBy, parseObjective } from '../compare/objective.ts';
 import { withVariables } from '../definition/variables.ts';
 import { findBaseline, type Subject } from './baseline.ts';
-import { MOST_REPEATS, MOST_VARIANTS, type PlanOptions } from './options.ts';
+import { MOST_REPEATS, MOST_ROUNDS, MOST_VARIANTS, type PlanOptions } from './options.ts';
 
 type Asked = PlanOptions & { detach?: boolean; failFast?: boolean; canary?: number };
 
 /** Every combination, with the last variable changing fastest. */
-function variantsOf(check: Check, { sweep = {}, set = {} }: Asked): Record<string, string>[] {
+function variantsOf(check: Check, { sweep = {}, set = {}, repeat = 1 }: Asked): Record<string, string>[] {
   const axes = Object.entries(sweep).map(([name, values]) => ({ name, values: values.map(String) }));
   const count = axes.reduce((product, { values }) => product * values.length, 1);
   if (count > MOST_VARIANTS)
     refuse(
       `The sweep has ${count} variants, and at most ${MOST_VARIANTS} are allowed.`,
       'Sweep fewer values, or one variable at a time.',
+    );
+  if (count * repeat > MOST_ROUNDS)
+    refuse(
+      `That is ${count * repeat} runs, and at most ${MOST_ROUNDS} are allowed.`,
+      'Sweep fewer values, or repeat less.',
     );
   let variants: Record<string, string>[] = [{}];
   for (const { name, values } of axes) {
@@ -36,7 +41,7 @@ function variantsOf(check: Check, { sweep = {}, set = {} }: Asked): Record<strin
 function objectiveFor({ check, workspace }: Subject, { maximize, minimize }: Asked): Objective | undefined {
   const text = maximize ?? minimize;
   if (text === undefined) return boundedBy(check)[0];
-  const objective = parseObjective(text, maximize === undefined ? 'lower' : 'higher');
+  const objective = parseObjective(text, maximize === undefined ? 'lower' : 'higher', check);
   requireKnown(check, objective, workspace);
   return objective;
 }

@@ -6,6 +6,8 @@ export interface Objective {
   /** Such as `fps[det].mean`. */
   metric: string;
   better: Better;
+  /** Set where the check's own units were known. */
+  unit?: string;
 }
 
 /** All that is needed to work a comparison out again from its rounds. */

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { entriesOf } from '../../../host/ledger/events.ts';
@@ -15,7 +15,7 @@ const labelsOf = (user) =>
   entriesOf(findRun(user.workspace).entries, 'round_started').map(({ step }) => step.label);
 
 function changed(before, after, check = {}) {
-  const user = userWith({ ...CHECK, ...check }, { 'main.sh': before });
+  const user = userWith({ ...CHECK, ...check }, { 'main.sh': before }, { TMPDIR: scratch() });
   initRepository(user.workspace);
   writeFiles(user.workspace, { 'app/main.sh': after });
   return user;
@@ -44,7 +44,7 @@ describe('moss check --baseline, with a git revision', () => {
     },
 
     async "gives the baseline its submodule and today's ignored files, and leaves the repository as it was"() {
-      const library = scratch({ cost: '20' });
+      const library = scratch({ cost: '20', '.gitignore': '*.bin\n' });
       initRepository(library);
       const tmp = scratch();
       const main =
@@ -55,19 +55,36 @@ describe('moss check --baseline, with a git revision', () => {
       const git = initRepository(user.workspace);
       git('-c', 'protocol.file.allow=always', 'submodule', 'add', '--quiet', library, 'robot/app/lib');
       git('commit', '--quiet', '-m', 'Add the library');
-      const today = { 'lib/cost': '4', '模型.bin': '20', '.mossignore': '!*.bin\n', new: '6' };
+      const today = {
+        'lib/cost': '4',
+        'lib/w.bin': '',
+        '模型.bin': '20',
+        '.mossignore': '!*.bin\n',
+        new: '6',
+      };
       writeFiles(join(user.workspace, 'robot/app'), today);
       const state = () => [
         readFileSync(join(user.workspace, '.git/index')),
         statSync(join(user.workspace, '.git')).mtimeMs,
       ];
       const before = state();
-      const args = ['check', 'checks/c.yaml', '--device', 'local', '--baseline', 'HEAD', '--repeat', '2'];
+      const link = join(scratch(), 'link');
+      symlinkSync(user.workspace, link);
+      const args = [
+        'check',
+        join(link, 'checks/c.yaml'),
+        '--device',
+        'local',
+        '--baseline',
+        'HEAD',
+        '--repeat',
+        '2',
+      ];
       const { code, stdout, all } = await user.moss(args);
       expect(code, all).to.equal(0);
       expect(stdout).to.match(/latency.mean +40 ms +30 ms +-25% .*BETTER/);
       expect(stdout)
-        .to.include("both builds have today's: robot/app/模型.bin")
+        .to.include("both builds have today's: robot/app/lib/w.bin, robot/app/模型.bin")
         .and.to.match(/lacks them: .*app\/new/);
       expect(state()).to.deep.equal(before);
       expect(readdirSync(tmp).filter((name) => name.startsWith('moss-baseline'))).to.deep.equal([]);
@@ -81,6 +98,8 @@ describe('moss check --baseline, with a git revision', () => {
       const broken = await changed('exit 3', costing(20)).json(against('HEAD'));
       expect(broken.code, broken.all).to.equal(9);
       expect(broken.value.reason).to.include('The baseline gave no latency.mean');
+      const crashed = await changed(`${costing(90)}exit 3`, costing(20)).json(against('HEAD'));
+      expect(crashed.code, crashed.all).to.equal(9);
     },
 
     async 'fails a build that is better and still misses a criterion'() {
@@ -127,13 +146,25 @@ describe('moss check --baseline, with a stored run', () => {
     async 'refuses what cannot be a baseline, before anything runs'() {
       const user = changed(costing(20), costing(20));
       const other = { version: 1, runId: 'r1', kind: 'check', goal: 'lidar', startedAt: 1, criteria: [] };
+      const built = {
+        'app/det': '\x7fELF',
+        '.gitignore': 'det\n',
+        'app/.mossignore': '!det\n',
+        'det.yaml': JSON.stringify({ ...CHECK, deploy: 'app', run: './det' }),
+      };
       const untracked = JSON.stringify({ ...CHECK, deploy: 'bin' });
-      writeFiles(user.workspace, { 'other.json': JSON.stringify(other), 'bin/x': '', 'bin.yaml': untracked });
+      writeFiles(user.workspace, {
+        'other.json': JSON.stringify(other),
+        'bin/x': '',
+        'bin.yaml': untracked,
+        ...built,
+      });
       const refusals = [
         [against('mian'), 'no git revision, stored run or file'],
         [against('other.json'), 'of another check: "lidar"'],
         [against('app/main.sh'), 'not JSON'],
         [['check', 'bin.yaml', '--device', 'local', '--baseline', 'HEAD'], 'has no bin'],
+        [['check', 'det.yaml', '--device', 'local', '--baseline', 'HEAD'], 'app/det is not in git'],
       ];
       for (const [args, words] of refusals) {
         const { code, stderr } = await user.moss(args);

@@ -66,8 +66,9 @@ describe('moss check --sweep and --repeat', () => {
 
     async 'resumes after Ctrl+C, but does not mix two builds'() {
       for (const isEdited of [false, true]) {
-        const user = userWith(CHECK, { 'main.sh': `sleep 0.3; ${APP['main.sh']}` });
-        const started = user.start([...LOCALLY, '--sweep', 'RES=3,2,4']);
+        const secret = { ...CHECK, env: { ...CHECK.env, API_TOKEN: 'hf_0123456789abcdefXYZ' } };
+        const user = userWith(secret, { 'main.sh': `sleep 0.3; ${APP['main.sh']}` });
+        const started = user.start([...LOCALLY, '--set', 'COST=2', '--sweep', 'RES=3,2,4']);
         await told(started, 'RES=2');
         started.child.kill('SIGINT');
         await started.done;
