@@ -142,6 +142,9 @@ function compareBoards(a: Measured, b: Measured, threshold: number | undefined):
 }
 
 function latestByDevice(report: Report): Map<string, Measured> {
+  const { runId, variants } = report.record;
+  if (variants.length > 0)
+    refuse(`Run ${runId} is a sweep, and has no one figure to compare with.`, `moss runs show ${runId}`);
   const latest = new Map<string, Measured>();
   for (const measured of report.measurements()) latest.set(measured.device, measured);
   if (latest.size > 0) return latest;
