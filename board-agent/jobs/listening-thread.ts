@@ -63,7 +63,8 @@ export function listen(
   const buffer = Buffer.alloc(readBytes);
   const sockets = new Map<number, Net.Socket>();
   const port = threads.parentPort;
-  const originMs = Number(process.hrtime.bigint()) / 1e6 - performance.now() - zeroMs;
+  // In this order, a pause between the two readings cannot date output before its process began.
+  const originMs = -performance.now() + Number(process.hrtime.bigint()) / 1e6 - zeroMs;
   let awakeMs = originMs + performance.now();
   let dueMs = Infinity;
   let pausedMs = 0;
