@@ -1,12 +1,14 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { Client } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect } from 'chai';
 import { compareRuns, readTrend } from '../../host/sdk/runs.ts';
 import { levelsOf } from '../../host/report/trend/steps.ts';
 import { commitOf } from '../../host/workspace/commit.ts';
 import { textAt } from '../support/chat.ts';
 import { initRepository } from '../support/git.ts';
-import { newUser } from '../support/moss.ts';
+import { MOSS, newUser } from '../support/moss.ts';
 import { scratch, writeFiles } from '../support/scratch.ts';
 
 describe('steps in a trend', () => {
@@ -123,6 +125,21 @@ describe('runs trend, and runs compare by default', () => {
     expect(trend.lines[0]).to.deep.include({ metric: 'score.p90', better: null, steps: [] });
     expect(trend.lines[0].points.map(({ value }) => value)).to.eql([7, 7, 7]);
     expect((await user.json(['runs', 'trend', NAME, 'score.p90', '--limit=3'])).value).to.eql(trend);
+  });
+
+  it('gives an MCP client the same', async () => {
+    const client = new Client({ name: 'test', version: '1' });
+    const args = [MOSS, 'mcp', 'serve', '--workspace', workspace];
+    await client.connect(new StdioClientTransport({ command: process.execPath, args, env: user.env as any }));
+    const use = async (name, input) =>
+      ((await client.callTool({ name, arguments: input })) as any).content[0].text;
+    try {
+      expect(await use('run_trend', { name: NAME })).to.contain('Stepped from 10 ms to 20 ms');
+      const { boards } = JSON.parse(await use('run_compare', { a: runs[0].runId }));
+      expect(boards[0].changes[0]).to.include({ metric: 'latency.mean', a: 10, b: 20 });
+    } finally {
+      await client.close();
+    }
   });
 
   it('names what there is, for an unknown check or metric', async () => {

@@ -91,9 +91,6 @@ describe('moss mcp serve', () => {
       observed: 50,
     });
     expect((await served.use('run_list')).text.split('\n')).to.have.length(4);
-    const { text } = await served.use('run_compare', { a: frozen.record.runId });
-    expect(JSON.parse(text).boards[0].changes[0]).to.include({ metric: 'latency.mean', a: 50, b: 30 });
-    expect((await served.use('run_trend', { name: frozen.record.goal })).text).to.match(/50 ms[^]*30 ms/);
   });
 
   it('refuses a dangerous command by every road, and records each call', async () => {
