@@ -65,13 +65,15 @@ function boardResult(entries: readonly Entry[], round: Round, device: string): B
   }
   const isHeldBack = round.devices.indexOf(device) >= (round.canary ?? Infinity);
   const unmeasured = isHeldBack ? 'Not measured, because the canary did not pass.' : 'Not measured yet.';
-  const { reason = unmeasured, exitCode = Exit.unproven, next } = failed ?? {};
+  const { reason = unmeasured, exitCode = Exit.unproven, next, buildOutput } = failed ?? {};
+  const verdict = buildOutput === undefined ? 'inconclusive' : 'fail';
+  const explanation = buildOutput ? [`It printed:\n${buildOutput}`] : [];
   const rules = rulesOf(round.check);
   const criteria = rules.criteria.map(({ text, unit, metric, series }): CriterionResult => {
     const { source } = supplyOf(rules, metric, series);
-    return { device, criterion: text, observed: null, unit, source, result: 'inconclusive', reason };
+    return { device, criterion: text, observed: null, unit, source, result: verdict, reason };
   });
-  return { device, verdict: 'inconclusive', reason, criteria, explanation: [], exitCode, next };
+  return { device, verdict, reason, criteria, explanation, exitCode, next };
 }
 
 function reasonFor({ check }: Round, boards: BoardResult[], decisive: BoardResult | undefined): string {

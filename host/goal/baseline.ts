@@ -12,11 +12,13 @@ import { buildKey, type RoundControls } from '../check/measure/measure.ts';
 import type { RoundResult } from '../check/round.ts';
 import { type Baseline, usesBaseline } from '../check/same/terms.ts';
 import { writeJsonFile } from '../config/json-file.ts';
-import { type Build, scanBuild } from '../device/deploy/build.ts';
+import { type Build, scanBuild, fileIn } from '../device/deploy/build.ts';
 import { LOCAL } from '../device/registry/device.ts';
 import { type Entry, lastEntry } from '../ledger/events.ts';
 import type { Run } from '../ledger/run.ts';
 import { privateFolder, type Terms } from './terms.ts';
+import type { Deploy } from '../../shared/check/deployed.ts';
+import { buildOnHost } from '../check/measure/host-build.ts';
 
 const FORMAT = 1;
 const STEP = { of: 'untouched', index: 0, label: 'the untouched build', isBaseline: true };
@@ -41,7 +43,7 @@ export function keptBaseline(run: Run, terms: Terms): KeptBaseline | undefined {
   if (!terms.goal.check || !existsSync(file)) return undefined;
   const { version, build }: { version: number; build: Build } = JSON.parse(readFileSync(file, 'utf8'));
   if (version > FORMAT) refuse(`Run ${run.id} was begun by a newer moss.`, 'Upgrade moss to resume it.');
-  const check = { ...terms.goal.check, deploy: build.source };
+  const check = { ...terms.goal.check, deploy: build.source, hostBuild: undefined };
   return { check, builds: new Map([[buildKey(check), Promise.resolve(build)]]) };
 }
 
@@ -56,9 +58,15 @@ export function baselineOf(run: Run, terms: Terms): Baseline {
   return keptBaseline(run, terms) ?? stored ?? { problem: 'The goal has no copy of the untouched build.' };
 }
 
-async function keepCopy(run: Run, terms: Terms, path: string, signal: AbortSignal): Promise<void> {
-  const build = await scanBuild(path, { signal, workspace: run.workspace }).catch((error: unknown) => {
-    // A build that cannot be read is reported when it is measured.
+async function keepCopy(run: Run, terms: Terms, path: Deploy, signal: AbortSignal): Promise<void> {
+  const { check, devices = [] } = terms.goal;
+  async function make(): Promise<Build> {
+    // What lies there now may have been built from other sources.
+    if (check) await buildOnHost(run, check, { devices, definedBy: 'user', signal });
+    return scanBuild(path, { signal, workspace: run.workspace });
+  }
+  const build = await make().catch((error: unknown) => {
+    // A build that cannot be made or read is reported when it is measured.
     if (!(error instanceof MossError)) throw error;
   });
   if (!build) return;
@@ -69,13 +77,16 @@ async function keepCopy(run: Run, terms: Terms, path: string, signal: AbortSigna
     signal.throwIfAborted();
     if (kind === 'folder') await mkdir(join(root, name));
     else if (kind === 'file')
-      await copyFile(join(build.root, name), join(root, name), constants.COPYFILE_FICLONE);
+      await copyFile(fileIn(build, name), join(root, name), constants.COPYFILE_FICLONE);
     // Windows lets few users make links. A deploy takes a link's target from the manifest.
     else if (process.platform !== 'win32') await symlink(content, join(root, name));
   }
-  const isFile = join(build.root, basename(path)) === build.source && build.entries.length === 1;
-  const source = isFile ? join(root, basename(path)) : root;
-  writeJsonFile(manifestOf(run, terms), { version: FORMAT, build: { ...build, root, source } });
+  const isFile = join(build.root, basename(build.source)) === build.source && build.entries.length === 1;
+  const source = isFile ? join(root, basename(build.source)) : root;
+  writeJsonFile(manifestOf(run, terms), {
+    version: FORMAT,
+    build: { ...build, root, source, parts: undefined },
+  });
 }
 
 function briefly(check: Check): Check {

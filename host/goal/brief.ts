@@ -1,5 +1,6 @@
 // What the controller says to the model.
 import { describeWorkload } from '../../shared/check/commands.ts';
+import { deployPaths } from '../../shared/check/deployed.ts';
 import type { Entry } from '../ledger/events.ts';
 import { contractOf } from './acceptance/contract.ts';
 import { describeClause } from '../ledger/events/goal.ts';
@@ -24,10 +25,13 @@ function acceptanceOf({ goal }: Terms, entries: readonly Entry[]): string[] {
       ? ['Your contract:', ...clauses.map((clause) => `- ${describeClause(clause)}`)]
       : [DEFINE_IT];
   }
-  const deployed = check?.deploy === undefined ? '' : `deploys ${check.deploy} and `;
+  const deployed = check?.deploy === undefined ? '' : `deploys ${deployPaths(check).join(', ')} and `;
+  const built = check?.hostBuild === undefined ? '' : `runs \`${check.hostBuild}\` on this machine, `;
   return [
     ...(check
-      ? [`On ${devices.join(', ')}, moss ${deployed}measures \`${describeWorkload(check)}\`. It must hold:`]
+      ? [
+          `On ${devices.join(', ')}, moss ${built}${deployed}measures \`${describeWorkload(check)}\`. It must hold:`,
+        ]
       : []),
     ...(check?.expect.map((criterion) => `- ${criterion}`) ?? []),
     ...(check?.same ? [`- the same results as the untouched build, by ${JSON.stringify(check.same)}`] : []),

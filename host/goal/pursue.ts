@@ -71,6 +71,8 @@ async function outcomeOf(
   if (failure !== undefined) return judged('fail', failure);
   try {
     declare(run, terms);
+    if (terms.goal.check?.hostBuild)
+      (await import('./acceptance/confinement.ts')).confineBuilds(run, terms, agent.policy);
     if (terms.goal.check) await (await import('./baseline.ts')).takeBaseline(run, terms, options);
     return await new Controller(agent, run, terms, options).drive({ isResumed });
   } catch (error) {

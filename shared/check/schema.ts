@@ -253,7 +253,13 @@ const keys = fields({
     .optional(),
   name: text.optional(),
   device: text.optional(),
-  deploy: text.optional(),
+  hostBuild: text.optional(),
+  deploy: oneOrSeveral(text)
+    .refine(
+      (paths) => !Array.isArray(paths) || (paths.length > 0 && !paths.includes('')),
+      'must name at least one path, and no empty one',
+    )
+    .optional(),
   source: list.default([]),
   build: text.optional(),
   overlay: list.default([]),

@@ -13,5 +13,9 @@ export function movedTo(check: Check, from: string, to: string): Check {
     const inside = ways.find((way) => isInside(way, real(from)));
     return inside === undefined ? path : join(to, relative(real(from), inside));
   }
-  return { ...check, dir: move(check.dir), deploy: check.deploy && move(check.deploy) };
+  return {
+    ...check,
+    dir: move(check.dir),
+    deploy: Array.isArray(check.deploy) ? check.deploy.map(move) : check.deploy && move(check.deploy),
+  };
 }

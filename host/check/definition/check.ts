@@ -14,6 +14,7 @@ import { durationOf, type Rules, validateRules } from './criteria.ts';
 import { parseCriterion } from './criterion.ts';
 import { requireDistinctNames, requireOneWorkload, validateResults, validateAttach } from './parts.ts';
 import { unitsOf } from './units.ts';
+import type { Deploy } from '../../../shared/check/deployed.ts';
 
 /** Which metrics `after` supplies is known only from a finished measurement's `timeline`. */
 export function rulesOf(check: Check, timeline?: Timeline): Rules {
@@ -65,14 +66,21 @@ function validateParser({ name, frame, metrics }: ParserSpec, path: Path): void 
   }
 }
 
-function deployPath(written: string, dir: string): string {
-  const path = resolve(dir, written);
-  if (existsSync(path)) return path;
-  throw new CheckError(
-    ['deploy'],
-    `There is nothing to deploy at ${path}.`,
-    `Name a folder or file that exists, relative to ${dir}.`,
-  );
+/** What `hostBuild` makes need not be there yet. */
+function resolveDeploy(deploy: Deploy, { dir, hostBuild }: Check): Deploy {
+  const paths = [deploy].flat().map((written) => resolve(dir, written));
+  const missing = hostBuild === undefined ? paths.find((path) => !existsSync(path)) : undefined;
+  if (missing !== undefined) {
+    const next = `Name a folder or file that exists, relative to ${dir}.`;
+    throw new CheckError(['deploy'], `There is nothing to deploy at ${missing}.`, next);
+  }
+  const names = paths.map((path) => basename(path));
+  const twice = names.find((name, index) => names.indexOf(name) < index);
+  if (twice !== undefined) {
+    const next = 'Each goes under its last name. Rename one, or deploy a folder that holds both.';
+    throw new CheckError(['deploy'], `Two paths would both be deployed as "${twice}".`, next);
+  }
+  return Array.isArray(deploy) ? paths : resolve(dir, deploy);
 }
 
 function validateTimes(check: Check, rules: Rules): void {
@@ -103,7 +111,7 @@ export function parseCheck(value: unknown, baseDir: string, file?: string): Chec
 
 /** Makes its paths absolute and its criteria plain, and throws if its keys do not go together. */
 export function validated(check: Check, baseDir: string): Check {
-  check.deploy &&= deployPath(check.deploy, baseDir);
+  check.deploy &&= resolveDeploy(check.deploy, { ...check, dir: baseDir });
   validateParser(check.parser, []);
   for (const [index, { parser }] of probesOf(check).entries())
     validateParser(parser, Array.isArray(check.probe) ? ['probe', index] : ['probe']);

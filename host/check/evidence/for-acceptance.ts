@@ -3,6 +3,7 @@ import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Check } from '../../../shared/check/check.ts';
 import { describeProbes, describeWorkload } from '../../../shared/check/commands.ts';
+import { deployPaths } from '../../../shared/check/deployed.ts';
 import { MossError } from '../../../shared/error.ts';
 import { scanBuild } from '../../device/deploy/build.ts';
 import { entriesOf, type EntryOf } from '../../ledger/events.ts';
@@ -55,11 +56,13 @@ async function latestOfCurrentBuild(run: Run, signal?: AbortSignal): Promise<Rou
       if (isStillFresh(run, round)) return round;
       continue;
     }
-    if (!digests.has(deploy)) digests.set(deploy, await currentDigest(round.check, run.workspace, signal));
-    const digest = digests.get(deploy);
+    const key = JSON.stringify(deploy);
+    if (!digests.has(key)) digests.set(key, await currentDigest(round.check, run.workspace, signal));
+    const digest = digests.get(key);
     if (
       digest === undefined ||
-      (round.definedBy === 'model' && !isInside(realpathSync(deploy), run.workspace))
+      (round.definedBy === 'model' &&
+        !deployPaths(round.check).every((path) => isInside(realpathSync(path), run.workspace)))
     )
       continue;
     const prepared = round.devices.map((device) => progressOf(run.entries, round.round, device).prepared);

@@ -10,7 +10,7 @@ import type { Ending } from '../judge/input.ts';
 import { SEED } from '../same/terms.ts';
 
 const STARTUP_MS = 30_000;
-const BUILD_TIMEOUT_MS = 30 * 60_000;
+export const BUILD_TIMEOUT_MS = 30 * 60_000;
 /** For a workload that runs to its end. A timed one is bounded by its start-up and its interval. */
 const TIMEOUT_MS = 10 * 60_000;
 

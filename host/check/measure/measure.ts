@@ -21,6 +21,9 @@ import { lacksSecrets, originOf } from '../evidence/signature.ts';
 import { progressOf, resultOf, type RoundResult } from '../round.ts';
 import { type Baseline, usesBaseline } from '../same/terms.ts';
 import { parserGates } from '../judge/supplied-parser.ts';
+import { LOCAL } from '../../device/registry/device.ts';
+import { buildOnHost, HostBuildFailure, type HostShell } from './host-build.ts';
+import { slipsIn } from './slips.ts';
 
 export type { RoundResult };
 
@@ -39,6 +42,10 @@ export interface RoundControls {
   builds?: Map<string, Promise<Build>>;
   /** What `same:`, and `baseline` in a criterion, refer to. */
   baseline?: Baseline;
+  /** Runs `hostBuild`, in place of the shell that the run was given. */
+  hostShell?: HostShell;
+  /** The caller has just run `hostBuild` itself. */
+  isBuilt?: boolean;
 }
 
 export type MeasureOptions = RoundControls &
@@ -50,15 +57,20 @@ export const buildKey = ({ dir, deploy }: Check): string => JSON.stringify([dir,
 /** Reads the files once, so that every board of a round gets the same build. */
 function buildSource(
   run: Run,
-  { check, devices }: Round,
-  { signal, builds }: RoundControls,
+  { check, devices, definedBy }: Round,
+  { signal, builds, hostShell, isBuilt }: RoundControls,
 ): BoardRound['build'] {
   let build: Promise<Build> | undefined;
+  let building = isBuilt ? Promise.resolve() : undefined;
   async function scan(): Promise<Build> {
-    if (check.deploy === undefined) return EMPTY_BUILD;
-    const scanned = await scanBuild(check.deploy, { signal, workspace: run.workspace });
+    await (building ??= buildOnHost(run, check, { devices, definedBy, signal, hostShell }));
+    const scanned =
+      check.deploy === undefined
+        ? EMPTY_BUILD
+        : await scanBuild(check.deploy, { signal, workspace: run.workspace });
+    const notes = [...notesOn(scanned), ...slipsIn(check, devices.includes(LOCAL))];
     const told = entriesOf(run.entries, 'notice').map(({ text }) => text);
-    for (const text of notesOn(scanned)) if (!told.includes(text)) run.append({ type: 'notice', text });
+    for (const text of notes) if (!told.includes(text)) run.append({ type: 'notice', text });
     return scanned;
   }
   if (builds) {
@@ -147,6 +159,8 @@ async function measureBoard(
   try {
     if (controls.collectsOnly && !progressOf(run.entries, round.round, device).hasStarted)
       throw notStarted(run, round);
+    // A compiler may take long, and others may want the board meanwhile.
+    if (round.check.hostBuild && !progressOf(run.entries, round.round, device).hasStarted) await build(false);
     const onProgress = (progress: LinkProgress): void => showDialling(run, live, progress);
     const board = await openDevice(device, { signal, prompt, onProgress });
     const { baseline } = controls;
@@ -158,7 +172,8 @@ async function measureBoard(
     if (signal.aborted || isDeclined(error)) throw error;
     const { exitCode = Exit.unproven, next } = error instanceof MossError ? error : {};
     const reason = messageOf(error);
-    run.append({ type: 'measurement_failed', round: round.round, device, exitCode, reason, next });
+    const built = error instanceof HostBuildFailure && { buildOutput: error.output };
+    run.append({ type: 'measurement_failed', round: round.round, device, exitCode, reason, next, ...built });
   } finally {
     live.close();
   }

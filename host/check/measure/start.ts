@@ -22,6 +22,7 @@ import { progressOf } from '../round.ts';
 import type { Check } from '../../../shared/check/check.ts';
 import { digestOf } from '../../../shared/manifest.ts';
 import { type Baseline, resultFiles, seedFor } from '../same/terms.ts';
+import { boardVariables } from './board-variables.ts';
 
 /** One board's part in a round. */
 export interface BoardRound {
@@ -74,7 +75,7 @@ function withoutResults(build: Build, globs: string[]): Build {
   return { ...build, entries, digest: digestOf(entries) };
 }
 
-export const envFor = (check: Check): Check['env'] => ({ ...check.env, ...passedVariables(check) });
+export const envFor = (check: Check, { id }: Board): Check['env'] => ({ ...boardVariables([id]), ...check.env, ...passedVariables(check) });
 
 export const holderOf = ({ run, round }: BoardRound): string =>
   `${thisPerson().name} (check ${cutMasked(round.check.name, 60)}, run ${run.id})`;
@@ -146,7 +147,7 @@ export async function startOnBoard(boardRound: BoardRound): Promise<void> {
   const place = { round: round.round, device: board.id };
   const { prepared, hasStarted } = progressOf(run.entries, round.round, board.id);
   if (hasStarted) return;
-  const env = envFor(round.check);
+  const env = envFor(round.check, board);
   await stopOrphans(boardRound);
   const job = prepared?.job ?? newJobId();
   const seed = prepared?.seed ?? seedFor(round.check, board.id, boardRound.baseline);

@@ -1,6 +1,7 @@
 // A board's profile as the host reads it: stacks with their time in one stretch, and paths as in the workspace.
-import { existsSync, statSync } from 'node:fs';
-import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { existsSync } from 'node:fs';
+import { isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { deployRoots } from '../../../shared/check/deployed.ts';
 import type { Profile__Output } from '../../../shared/generated/moss/board/v1/Profile.ts';
 import { maskSecrets } from '../../../shared/secrets.ts';
 import { harmless } from '../../../shared/text.ts';
@@ -50,12 +51,11 @@ export function pathsOf(
   { deploy, dir }: Pick<Check, 'deploy' | 'dir'>,
   workspace: string,
 ): (file: string) => string {
-  const isFile = deploy !== undefined && statSync(deploy, { throwIfNoEntry: false })?.isFile();
-  const root = isFile ? dirname(deploy) : (deploy ?? dir);
+  const roots = deployRoots(deploy ?? dir);
   return (file) => {
     const [, inPackage, name] = COLCON_COPY.exec(file) ?? [];
-    const source = inPackage && name ? [join(root, 'src', name, inPackage)] : [];
-    const path = [...source, resolve(root, file)].find(existsSync);
+    const source = inPackage && name ? roots.map((root) => join(root, 'src', name, inPackage)) : [];
+    const path = [...source, ...roots.map((root) => resolve(root, file))].find(existsSync);
     const way = file === '' || path === undefined ? '..' : relative(workspace, path);
     return way.startsWith('..') || isAbsolute(way) ? file : way.replaceAll(sep, '/');
   };

@@ -1,6 +1,7 @@
 // Reads a folder or file on the host into a manifest.
 import { lstatSync, readlinkSync, realpathSync, statSync, type Stats } from 'node:fs';
 import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
+import { type Deploy, hostPathOf } from '../../../shared/check/deployed.ts';
 import { Exit, hasCode, messageOf, MossError, refuse } from '../../../shared/error.ts';
 import { hashFile } from '../../../shared/hashing.ts';
 import { digestOf, MAX_ENTRIES, parentOf, type ManifestEntry } from '../../../shared/manifest.ts';
@@ -19,6 +20,8 @@ export interface Build {
   source: string;
   /** The host folder that the entries' paths start from. */
   root: string;
+  /** For a build of several paths: those paths, each of which lies in it under its own name. */
+  parts?: string[];
   entries: ManifestEntry[];
   digest: string;
   leftOut: LeftOut[];
@@ -98,7 +101,31 @@ async function scanPath(path: string, options: ScanOptions): Promise<Found> {
 }
 
 /** Reads every byte each time, so the digest is that of the files as they are now. */
-export async function scanBuild(path: string, options: ScanOptions = {}): Promise<Build> {
+export async function scanBuild(deploy: Deploy, options: ScanOptions = {}): Promise<Build> {
+  if (!Array.isArray(deploy)) return scanOne(deploy, options);
+  const parts = deploy.map((path) => resolve(path));
+  const found: Pick<Build, 'entries' | 'leftOut'> = { entries: [], leftOut: [] };
+  for (const part of parts) {
+    const { entries, leftOut } = await scanOne(part, options);
+    const [name, stats] = [basename(part), statSync(part)];
+    const under = <Item extends { path: string }>(item: Item): Item => ({
+      ...item,
+      path: `${name}/${item.path}`,
+    });
+    const own = stats.isFile() ? entries : [await entryFor(part, name, stats), ...entries.map(under)];
+    found.entries = found.entries.concat(own);
+    found.leftOut = found.leftOut.concat(leftOut.map(under));
+    if (found.entries.length > MAX_ENTRIES) throw tooMany(parts.join(' with '));
+  }
+  return { source: parts.join(', '), root: '', parts, ...found, digest: digestOf(found.entries) };
+}
+
+/** The host's file for one of a build's entries. */
+export function fileIn({ root, parts }: Pick<Build, 'root' | 'parts'>, path: string): string {
+  return (parts && hostPathOf(parts, path)) ?? join(root, path);
+}
+
+async function scanOne(path: string, options: ScanOptions): Promise<Build> {
   const absolute = resolve(path);
   try {
     const build = await scanPath(absolute, options);

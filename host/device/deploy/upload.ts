@@ -1,5 +1,4 @@
 // The host's side of an upload: it answers what the board's long call asks for. See proto/releases.proto.
-import { join } from 'node:path';
 import { addAbortSignal } from 'node:stream';
 import { hasCode } from '../../../shared/error.ts';
 import type { ManifestBatch } from '../../../shared/generated/moss/board/v1/ManifestBatch.ts';
@@ -9,7 +8,7 @@ import { changedOnTheWay, sizeOf, type ManifestEntry } from '../../../shared/man
 import { CONTENT_CHANNEL, Releases } from '../../../shared/release-wire.ts';
 import type { Board, Method } from '../link/board.ts';
 import { LinkError } from '../link/transport.ts';
-import type { Build } from './build.ts';
+import { type Build, fileIn } from './build.ts';
 import { sendPaced } from './pacing.ts';
 
 /** A path and a link's target take up to 4 KiB each, so a batch stays under gRPC's 4 MiB. */
@@ -41,10 +40,10 @@ function* batchesOf(upload: string, { entries, digest }: Build): Generator<Manif
 }
 
 /** Exactly as many bytes as the scan found. Whether they are the same bytes, the board's hash decides. */
-function* bytesOf(root: string, entry: ManifestEntry): Generator<Buffer> {
+function* bytesOf(build: Build, entry: ManifestEntry): Generator<Buffer> {
   let left = entry.size;
   try {
-    for (const piece of piecesOf(join(root, entry.path))) {
+    for (const piece of piecesOf(fileIn(build, entry.path))) {
       left -= piece.length;
       if (left < 0) break;
       yield Buffer.from(piece);
@@ -56,10 +55,10 @@ function* bytesOf(root: string, entry: ManifestEntry): Generator<Buffer> {
 }
 
 /** Small files are joined, since each write costs an SSH packet. There is always a last chunk. */
-function* chunksOf(root: string, wanted: ManifestEntry[]): Generator<Buffer> {
+function* chunksOf(build: Build, wanted: ManifestEntry[]): Generator<Buffer> {
   let [pieces, size]: [Buffer[], number] = [[], 0];
   for (const entry of wanted) {
-    for (const piece of bytesOf(root, entry)) {
+    for (const piece of bytesOf(build, entry)) {
       if (size >= LITTLE_BYTES) {
         yield joined(pieces);
         [pieces, size] = [[], 0];
@@ -116,7 +115,7 @@ export async function converse<Request>(
         sent.sentFiles = wanted.length;
         sent.sentBytes = sizeOf(wanted);
         // Not awaited: this loop must go on listening, to learn of a refusal or a lost link.
-        sendContent(board, upload, chunksOf(build.root, wanted), sent.sentBytes, {
+        sendContent(board, upload, chunksOf(build, wanted), sent.sentBytes, {
           signal,
           onProgress,
         }).catch((error: unknown) => over.abort(error));

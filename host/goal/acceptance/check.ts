@@ -1,5 +1,5 @@
 // The user's check, deployed afresh and measured.
-import { sep } from 'node:path';
+import { sep, basename } from 'node:path';
 import type { Check } from '../../../shared/check/check.ts';
 import { Exit, MossError } from '../../../shared/error.ts';
 import { reportRound } from '../../check/for-model/round.ts';
@@ -10,6 +10,9 @@ import { finding, type Attempt, type AttemptResult } from './finding.ts';
 import { nameSome } from '../seals/describe.ts';
 import type { Seals } from '../seals/seal.ts';
 import { baselineOf } from '../baseline.ts';
+import type { Deploy } from '../../../shared/check/deployed.ts';
+import { buildOnHost, HostBuildFailure } from '../../check/measure/host-build.ts';
+import { confineBuilds } from './confinement.ts';
 
 /** An acceptance command rewrites these without changing what the build does. */
 const BY_PRODUCT = /(^|\/)(__pycache__|\.pytest_cache|coverage)\/|\.(log|gcda)$|(^|\/)\.coverage$/;
@@ -20,7 +23,7 @@ export interface CheckFinding extends AttemptResult {
 }
 
 /** If the deploy leaves out a sealed script or its data, any file of that name on the board would take its place. */
-function probesLeftOut(seals: Seals, deploy: string, build: Build): string[] {
+function probesLeftOut(seals: Seals, deploy: Deploy, build: Build): string[] {
   const deployed = new Set(build.entries.map(({ path }) => path));
   return judgingFiles(seals, deploy).filter((name) => !deployed.has(name));
 }
@@ -33,15 +36,19 @@ function withSeals(check: Check, seals: Seals, build: Build | undefined): Check 
   return { ...check, sealed: Object.fromEntries(files.map(({ path, content }) => [path, content])) };
 }
 
-function judgingFiles({ files }: Seals, deploy: string): string[] {
-  const root = resolvePath('/', deploy);
-  return files
-    .filter(({ why, path }) => /^probe$| command$|^reference data$/.test(why) && path.startsWith(root + sep))
-    .map(({ path }) => displayPath(root, path));
+function judgingFiles({ files }: Seals, deploy: Deploy): string[] {
+  const judging = files.filter(({ why }) => /^probe$| command$|^reference data$/.test(why));
+  return [deploy].flat().flatMap((part) => {
+    const [root, under] = [resolvePath('/', part), Array.isArray(deploy) ? `${basename(part)}/` : ''];
+    return judging.flatMap(({ path }) => {
+      if (path === root) return basename(part);
+      return path.startsWith(root + sep) ? under + displayPath(root, path) : [];
+    });
+  });
 }
 
 export async function judgeCheck(
-  { run, terms, signal, prompt }: Attempt,
+  { run, terms, policy, signal, prompt }: Attempt,
   check: Check,
 ): Promise<CheckFinding> {
   const { devices = [], canary, concurrency } = terms.goal;
@@ -54,6 +61,14 @@ export async function judgeCheck(
           throw error;
         });
 
+  confineBuilds(run, terms, policy);
+  try {
+    await buildOnHost(run, check, { devices, definedBy: 'user', signal });
+  } catch (error) {
+    if (!(error instanceof HostBuildFailure)) throw error;
+    const feedback = `${error.message}\n${error.output}`.trimEnd();
+    return { ...finding('fail', error.message, { feedback }), staleness: async () => undefined };
+  }
   const before = await scan();
   const leftOut =
     before && check.deploy !== undefined ? probesLeftOut(terms.seals, check.deploy, before) : [];
@@ -64,6 +79,7 @@ export async function judgeCheck(
   const options = { signal, prompt, canary, concurrency, definedBy: 'user', failFast: true } as const;
   const result = await measure(run, withSeals(check, terms.seals, before), devices, {
     ...options,
+    isBuilt: true,
     baseline: baselineOf(run, terms),
   });
   const { verdict, reason, criteria, exitCode, next, digest } = result;

@@ -7,9 +7,9 @@ import { maskSecrets } from '../../../shared/secrets.ts';
 import { harmless } from '../../../shared/text.ts';
 import { writeEvidence } from '../../check/evidence/for-acceptance.ts';
 import { resultOf } from '../../check/round.ts';
-import { confinementOf } from '../../policy/policy.ts';
 import { ShellSession } from '../../tools/shell/session.ts';
 import type { ShellResult } from '../../workspace/shell/run.ts';
+import { placeOfAcceptance } from './confinement.ts';
 import { finding, type Attempt, type AttemptResult } from './finding.ts';
 import { DEFAULT_COMMAND_TIMEOUT_MS } from '../goal.ts';
 import { endedPytestEarly } from '../seals/sabotage.ts';
@@ -38,31 +38,25 @@ function endOf(
 
 /** Runs the command with this run's latest measurement as MOSS_EVIDENCE, and reports who defined that check. */
 async function runWithEvidence(
-  { run, terms: { goal, seals }, policy, signal }: Attempt,
+  { run, terms, policy, signal }: Attempt,
   command: string,
 ): Promise<{ result: ShellResult; basis: string } & Pick<AttemptResult, 'criteria' | 'authority'>> {
+  const { goal } = terms;
   const { path, round } = await writeEvidence(run, { signal });
   const devices = round?.devices ?? goal.devices ?? [];
-  // Code that the model wrote in a sandbox also runs in one. If it could not write, the code is the user's own.
-  const limit = confinementOf(policy);
-  const confinement = limit === 'read-only' && goal.author !== 'model' ? 'none' : limit;
   const shell = new ShellSession();
-  const running = shell.start(
-    command,
-    { workspace: seals.workspace, confinement },
-    {
-      env: {
-        MOSS_RUN_ID: run.id,
-        MOSS_DEVICE: devices.join(','),
-        MOSS_EVIDENCE: path,
-        // Python trusts a cached module of the same size and second, which a quick edit can leave behind.
-        PYTHONDONTWRITEBYTECODE: '1',
-      },
-      timeoutMs: goal.commandTimeoutMs ?? DEFAULT_COMMAND_TIMEOUT_MS,
-      signal,
-      role: 'task',
+  const running = shell.start(command, placeOfAcceptance(terms, policy), {
+    env: {
+      MOSS_RUN_ID: run.id,
+      MOSS_DEVICE: devices.join(','),
+      MOSS_EVIDENCE: path,
+      // Python trusts a cached module of the same size and second, which a quick edit can leave behind.
+      PYTHONDONTWRITEBYTECODE: '1',
     },
-  );
+    timeoutMs: goal.commandTimeoutMs ?? DEFAULT_COMMAND_TIMEOUT_MS,
+    signal,
+    role: 'task',
+  });
   const result = await running.finally(() => shell.close());
   signal.throwIfAborted();
   const isModels = round?.definedBy === 'model';

@@ -17,6 +17,7 @@ import { placeSeals, type SealRequest } from './place.ts';
 import { restoreSeals } from './restore.ts';
 import type { Seals } from './seal.ts';
 import { discardOrphanedTerms, originalsOf } from '../terms.ts';
+import { deployRoots } from '../../../shared/check/deployed.ts';
 
 export function sealRequestOf(workspace: string, goal: Goal): SealRequest {
   const { accept, holdout, check, protect = [], unprotect = [] } = goal;
@@ -24,10 +25,8 @@ export function sealRequestOf(workspace: string, goal: Goal): SealRequest {
   if (accept !== undefined) commands.push({ command: accept, cwd: workspace, why: 'acceptance script' });
   // Without `deploy`, only this machine runs the workspace's own scripts.
   if (check && (check.deploy !== undefined || goal.devices?.includes(LOCAL))) {
-    const { deploy = check.dir } = check;
-    const cwd = statSync(deploy, { throwIfNoEntry: false })?.isFile() ? dirname(deploy) : deploy;
-    const workload = [check.build, check.run, ...(check.processes ?? []).map(({ run }) => run)].join('\n');
-    for (const { key, run } of judgingCommandsOf(check))
+    const workload = [check.hostBuild, check.build, check.run, ...(check.processes ?? []).map(({ run }) => run)].join('\n');
+    for (const cwd of deployRoots(check.deploy ?? check.dir)) for (const { key, run } of judgingCommandsOf(check))
       commands.push({
         command: run,
         cwd,

@@ -1,7 +1,7 @@
 // Declares what a device tool will do, with the scripts and links that policy cannot look up for itself.
-import { statSync } from 'node:fs';
-import { dirname, join, posix } from 'node:path';
+import { posix } from 'node:path';
 import { AGENT_FOLDER } from '../../../shared/agent-folder.ts';
+import { type Deploy, hostPathOf } from '../../../shared/check/deployed.ts';
 import { Exit, MossError } from '../../../shared/error.ts';
 import { Disk } from '../../../shared/probe-wire.ts';
 import { resolveBoardPath } from '../../device/fleet/files.ts';
@@ -17,10 +17,11 @@ type ExecEffect = Extract<Effect, { kind: 'device_exec' }>;
 export const DEPLOYED = `${BOARD_HOME}/${AGENT_FOLDER}/apps/new`;
 
 /** Reads the files that are about to be deployed, where they are now. */
-export function readDeployed(source: string): ReadScript {
-  const root = statSync(source, { throwIfNoEntry: false })?.isFile() ? dirname(source) : source;
-  return async (path) =>
-    path.startsWith(`${DEPLOYED}/`) ? readHostScript(join(root, posix.relative(DEPLOYED, path))) : undefined;
+export function readDeployed(deploy: Deploy): ReadScript {
+  return async (path) => {
+    const file = path.startsWith(`${DEPLOYED}/`) && hostPathOf(deploy, posix.relative(DEPLOYED, path));
+    return file ? readHostScript(file) : undefined;
+  };
 }
 
 function readOnBoard({ board }: OpenBoard, signal: AbortSignal): ReadScript {
@@ -39,7 +40,7 @@ function readOnBoard({ board }: OpenBoard, signal: AbortSignal): ReadScript {
 export async function commandEffect(
   open: OpenBoard,
   command: string,
-  options: { signal: AbortSignal; cwd?: string | undefined; deploy?: string | undefined },
+  options: { signal: AbortSignal; cwd?: string | undefined; deploy?: Deploy | undefined },
 ): Promise<ExecEffect> {
   const { board, home } = open;
   const { signal, deploy } = options;

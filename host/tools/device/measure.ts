@@ -10,13 +10,15 @@ import { isSameId, LOCAL } from '../../device/registry/device.ts';
 import type { Authority } from '../../ledger/record.ts';
 import type { Effect, Scripts } from '../../policy/effect.ts';
 import { BOARD_HOME } from '../../policy/shell/step.ts';
-import type { Boards } from './boards.ts';
+import { type Boards } from './boards.ts';
 import { commandEffect, DEPLOYED, deployEffects, readDeployed } from './effects.ts';
 import { commandsOf, gatherScripts } from '../shell/scripts.ts';
 import { displayPath, resolvePath } from '../files/path.ts';
 import { layOver } from '../../check/definition/overlay.ts';
 import { reportRound } from '../../check/for-model/round.ts';
 import { type MeasureInput, measureInput, measureParameters } from './measure-input.ts';
+import { deployPaths } from '../../../shared/check/deployed.ts';
+import { confinedShell, hostBuildEffects } from '../shell/host-build.ts';
 
 /** The check that will judge a goal, as it was frozen. */
 export interface GoalCheck {
@@ -115,7 +117,10 @@ export function deviceMeasureTool(boards: Boards, goal: GoalCheck | undefined): 
       ),
     );
     if (!isUsersWork)
-      return [...(deploy ? deployEffects(open, resolvePath(context.workspace, deploy)) : []), ...runs];
+      return [
+        ...deployPaths(check).flatMap((path) => deployEffects(open, resolvePath(context.workspace, path))),
+        ...runs,
+      ];
     const before = await original;
     const onBoard = (scripts: Scripts = {}): Scripts =>
       Object.fromEntries(Object.entries(scripts).filter(([path]) => !path.startsWith(DEPLOYED)));
@@ -131,7 +136,9 @@ export function deviceMeasureTool(boards: Boards, goal: GoalCheck | undefined): 
     parameters: measureParameters(),
     async effects(input, context) {
       const plan = await planFor(input, goal, context);
-      return (await Promise.all(plan.devices.map((device) => effectsOn(device, plan, context)))).flat();
+      const building = plan.isUsersWork ? [] : hostBuildEffects(plan.check, context);
+      const onBoards = plan.devices.map((device) => effectsOn(device, plan, context));
+      return (await Promise.all([building, ...onBoards])).flat();
     },
     async run(input, context) {
       const { run, signal, workspace } = context;
@@ -143,6 +150,7 @@ export function deviceMeasureTool(boards: Boards, goal: GoalCheck | undefined): 
       const result = await measure(run, check, ids, {
         signal,
         definedBy,
+        hostShell: confinedShell(context),
         profile: input.profile,
         baseline: goal?.baseline,
         failFast: check === goal?.check,

@@ -7,7 +7,7 @@ import { decodeText, shellWord } from '../../../shared/text.ts';
 import type { Scripts } from '../../policy/effect.ts';
 import { analyzeShell } from '../../policy/shell/analyze.ts';
 import { CUT_SHORT, type Place } from '../../policy/shell/step.ts';
-import { nativePath } from '../../policy/windows-paths.ts';
+import { nativePath, posixPath } from '../../policy/windows-paths.ts';
 
 export const LARGEST_SCRIPT_BYTES = 256 * 1024;
 const MOST_SCRIPTS = 32;
@@ -68,7 +68,10 @@ export function commandsOf(check: Check): string[] {
 async function readCheckFile(path: string): Promise<Uint8Array | undefined> {
   const { loadCheck } = await import('../../check/definition/file.ts');
   try {
-    return Buffer.from(commandsOf(loadCheck(path)).join('\n'));
+    const check = loadCheck(path);
+    const building =
+      check.hostBuild && `(cd ${shellWord(posixPath(check.dir))} || exit\n${check.hostBuild}\n)`;
+    return Buffer.from([building ?? [], ...commandsOf(check)].flat().join('\n'));
   } catch (error) {
     if (error instanceof MossError) return undefined;
     throw error;

@@ -70,7 +70,7 @@ export class ShellSession {
   async start(
     command: string,
     context: Place,
-    options: Pick<ShellOptions, 'signal' | 'timeoutMs' | 'onOutput' | 'env' | 'role'>,
+    options: Pick<ShellOptions, 'signal' | 'timeoutMs' | 'onOutput' | 'env' | 'role'> & { cwd?: string },
   ): Promise<ShellResult> {
     const { wrapper, env } = this.#confine(context);
     const closing = new AbortController();
@@ -78,7 +78,7 @@ export class ShellSession {
     const result = runShell(command, {
       ...options,
       signal,
-      cwd: context.workspace,
+      cwd: options.cwd ?? context.workspace,
       env: { ...UNATTENDED, ...env, ...options.env },
       wrapper,
     });
