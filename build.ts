@@ -4,6 +4,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { basename, join, resolve } from 'node:path';
 import protobuf from 'protobufjs';
 import { build, transform, type BuildOptions, type Metafile, type Plugin } from 'esbuild';
+import { checkJsonSchema } from './shared/check/json-schema.ts';
 
 const GENERATED = 'shared/generated';
 
@@ -117,6 +118,7 @@ async function buildBinary(): Promise<Metafile> {
     Object.keys(inputs),
   ]);
   writeFileSync('dist/cli/sources.json', JSON.stringify(Object.fromEntries(sources)));
+  writeFileSync('dist/check.schema.json', JSON.stringify(checkJsonSchema()));
   await build({
     ...common,
     entryPoints: ['host/cli/launch.ts'],

@@ -42,7 +42,7 @@ export async function check(input: CheckInput, context: Context): Promise<RunRec
 
 /** The same, for a check that has been read and boards that have been chosen. */
 export async function measureCheck(
-  input: Omit<CheckInput, 'check'> & Pick<CheckOptions, 'definedBy'>,
+  input: Omit<CheckInput, 'check'> & Pick<CheckOptions, 'definedBy' | 'hostShell'>,
   defined: Check,
   devices: string[],
   context: Context,

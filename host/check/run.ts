@@ -54,7 +54,11 @@ export function conclude(run: Run, result: RoundResult, detach = false): RunReco
   });
 }
 
-async function finish(run: Run, work: () => Promise<RunRecord>, controls: RoundControls): Promise<RunRecord> {
+export async function finish(
+  run: Run,
+  work: () => Promise<RunRecord>,
+  controls: RoundControls,
+): Promise<RunRecord> {
   try {
     return await work();
   } catch (error) {

@@ -150,12 +150,17 @@ function command<Stored, Written>(schema: z.ZodType<Stored, Written>): z.ZodType
   );
 }
 
+/** For the JSON Schema, which cannot see into these: each with the schema of its items. */
+export const ONE_OR_SEVERAL = new WeakMap<z.core.$ZodType, z.core.$ZodType>();
+
 /** Unlike a union, this keeps the message of the one alternative that was meant. */
 function oneOrSeveral<Stored, Written>(
   schema: z.ZodType<Stored, Written>,
 ): z.ZodType<Stored | Stored[], Written | Written[]> {
   const several = z.array(schema).max(MOST_PARTS, `may hold ${MOST_PARTS} items at most`);
-  return z.custom<Written | Written[]>().transform((value, context) => {
+  const either = z.custom<Written | Written[]>();
+  ONE_OR_SEVERAL.set(either, schema);
+  return either.transform((value, context) => {
     const { success, data, error } = (Array.isArray(value) ? several : schema).safeParse(value, {
       reportInput: true,
     });

@@ -1,11 +1,12 @@
 // `moss check` and /check.
 import type { Command } from 'commander';
 import { refuse } from '../../../shared/error.ts';
+import { shellWord } from '../../../shared/text.ts';
 import type { PlanOptions } from '../../check/plan/options.ts';
 import { findRun } from '../../ledger/store.ts';
 import { check, type CheckSource } from '../check.ts';
 import { addBoardFlags, type BoardFlags, boardChoice } from './board-flags.ts';
-import { repeated } from './flags.ts';
+import { refuseFlags, repeated } from './flags.ts';
 import type { CheckFrontEnd } from './front-end.ts';
 import { addPlanFlags, planChoice } from './plan-flags.ts';
 
@@ -32,6 +33,8 @@ export interface CheckFlags
   parser?: string;
   frame?: string;
   log?: string;
+  new?: string;
+  deploy?: string;
   json?: boolean;
   html?: string;
   junit?: string;
@@ -65,6 +68,7 @@ export function addCheckFlags(command: Command): Command {
     .option('--fail-fast', 'stop as soon as a bound is broken beyond recovery')
     .option('--profile', 'show which functions take the time (Python, C, C++, Node)')
     .option('--clean', 'start from the deployed files alone: build afresh, and move recordings out')
+    .option('--new <file>', 'try the workload of --run, and write a check to start from')
     .option('--log <file>', 'only show what the parser takes from a saved log');
 }
 
@@ -80,20 +84,48 @@ function sourceFrom(file: string | undefined, flags: CheckFlags): CheckSource {
   return { keys: Object.fromEntries(given.map((key) => [key, flags[key]])) };
 }
 
+const LOCAL_NOTE = 'No device is registered, so this runs on "local": this machine.';
+
+async function newCheckCommand(file: string, flags: CheckFlags, front: CheckFrontEnd): Promise<void> {
+  const kept = INLINE.filter((key) => key !== 'expect');
+  const isUseless = (name: string): boolean => ![...kept, 'new', 'device', 'label', 'json'].includes(name);
+  refuseFlags(flags, isUseless, '--new chooses its own bounds, on one board');
+  const { run } = flags;
+  if (run === undefined)
+    refuse('--new needs the workload.', `moss check --new ${file} --run "python3 app.py" --deploy .`);
+  const { newCheck } = await import('../new-check.ts');
+  const { workspace, defaultDevice } = front;
+  const keys = { ...Object.fromEntries(kept.flatMap((key) => (flags[key] ? [[key, flags[key]]] : []))), run };
+  const boards = {
+    ...boardChoice(flags),
+    defaultDevice,
+    onLocalFallback: () => front.note(LOCAL_NOTE, 'dim'),
+  };
+  const { record, written } = await newCheck({ workspace, file, keys, ...boards }, front.watch('check'));
+  front.conclude(record);
+  if (!written) return;
+  const reading = written.reader
+    ? `It reads the log with ${written.reader}.`
+    : 'Nothing in the log is read: see docs/parsers.md.';
+  front.note(`Wrote ${file}. ${reading}\nNext: tighten its bounds, and run: moss check ${shellWord(file)}`);
+}
+
 export async function checkCommand(
   file: string | undefined,
   flags: CheckFlags,
   front: CheckFrontEnd,
 ): Promise<void> {
+  if (flags.new !== undefined) {
+    if (file !== undefined)
+      refuse(`--new names the file, so ${file} is one too many.`, 'Put quotes around the command of --run.');
+    return newCheckCommand(flags.new, flags, front);
+  }
   const { detach, failFast, clean, profile } = flags;
   const { workspace, defaultDevice } = front;
   if (detach && REPORTS.some((format) => flags[format] !== undefined))
     refuse('A detached check has no verdict to report yet.', 'Collect it, then use: moss runs export');
   // A check file runs on `local` only where that is named, so that CI never passes by measuring its runner.
-  const onLocalFallback =
-    file === undefined
-      ? () => front.note('No device is registered, so this runs on "local": this machine.', 'dim')
-      : undefined;
+  const onLocalFallback = file === undefined ? () => front.note(LOCAL_NOTE, 'dim') : undefined;
   const boards = { ...boardChoice(flags), defaultDevice, onLocalFallback };
   const input = { workspace, check: sourceFrom(file, flags), ...boards, detach, failFast, clean, profile };
   const record = await check({ ...input, ...planChoice(flags) }, front.watch('check'));

@@ -4,6 +4,7 @@ import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod';
 import { findRevision, withRevision } from '../../check/compare/revision.ts';
 import type { PlanOptions } from '../../check/plan/options.ts';
+import { confinedShell } from '../../tools/shell/host-build.ts';
 import { PLAN_OPTIONS } from '../plan-options.ts';
 import type { ToolContext } from '../../conversation/tool.ts';
 import { findRun } from '../../ledger/store.ts';
@@ -44,7 +45,7 @@ export function withPlans(measurer: ServedTool, goal: GoalCheck | undefined): Se
       return existsSync(path) ? [...own, { kind: 'read', path }] : own;
     }
     // The revision's scripts run on the board too, and the policy has seen only today's.
-    if (check.deploy === undefined)
+    if (check.deploy === undefined || check.hostBuild !== undefined)
       return [...own, { kind: 'opaque', description: `Run the files of commit ${revision.sha}` }];
     const scripts = await withRevision(check, revision, context.workspace, (old) =>
       deployedScripts(old.check),
@@ -64,7 +65,13 @@ export function withPlans(measurer: ServedTool, goal: GoalCheck | undefined): Se
       'device' in effect ? effect.device : [],
     );
     const record = await measureCheck(
-      { ...asked, workspace, profile: rest.profile, definedBy: setsVariables(asked) ? 'model' : definedBy },
+      {
+        ...asked,
+        workspace,
+        hostShell: confinedShell(context),
+        profile: rest.profile,
+        definedBy: setsVariables(asked) ? 'model' : definedBy,
+      },
       check,
       [...new Set(reached)],
       {

@@ -16,7 +16,9 @@ import { criterionFor } from './objective.ts';
 const LARGEST_SEARCHED_BYTES = 8 * 2 ** 20;
 
 function* filesAt(path: string, workspace: string): Generator<string> {
-  if (statSync(path, { throwIfNoEntry: false })?.isFile()) return yield path;
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats) return;
+  if (stats.isFile()) return yield path;
   const choose = (_: string, { name }: { name: string }): 'leave' | undefined =>
     name === '.git' || name === '.moss' ? 'leave' : undefined;
   for (const found of walk(path, { workspace, choose })) {
@@ -28,7 +30,7 @@ function* filesAt(path: string, workspace: string): Generator<string> {
 function isSpeltOut(metric: string, check: Check, workspace: string): boolean {
   const spelt = new RegExp(`${metric}["']?\\s*[=:]|["']${metric}["']`, 'iu');
   if (spelt.test(JSON.stringify(check).replaceAll('\\', ''))) return true;
-  for (const path of [check.deploy ?? check.dir].flat()) {
+  for (const path of [check.hostBuild ? check.dir : [], check.deploy ?? check.dir].flat()) {
     for (const file of filesAt(path, workspace)) {
       if (statSync(file).size <= LARGEST_SEARCHED_BYTES && spelt.test(readFileSync(file, 'utf8')))
         return true;

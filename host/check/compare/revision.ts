@@ -22,6 +22,8 @@ export interface CheckedOut {
   check: Check;
   /** Where its files are not simply the revision's. */
   notes: string[];
+  /** For a check with a hostBuild: where that runs, and what completes the files after it and gives more notes. */
+  unbuilt?: { folder: string; complete(): Promise<string[]> };
 }
 
 const SUBMODULE = /^160000 commit (\w+)\t(.*)$/s;
@@ -143,7 +145,7 @@ async function fill(
   await checkOut(revision, folder);
   const old = movedTo(check, root, folder);
   const places = deployed(old).filter((path) => isInside(path, folder));
-  if (!(places.length > 0 ? places : [old.dir]).some((path) => existsSync(path))) {
+  if (!(places.length > 0 && !check.hostBuild ? places : [old.dir]).some((path) => existsSync(path))) {
     refuse(
       `Commit ${sha.slice(0, 12)} has no ${relative(folder, places[0] ?? old.dir)}, so it cannot be the baseline.`,
       'Name a revision that has it. For files that git does not track, name a stored run.',
@@ -158,14 +160,17 @@ async function fill(
   const sent: string[] = [];
   for (const path of deployed(check)
     .map(real)
-    .filter((one) => isInside(one, root))) {
+    .filter((one) => isInside(one, root) && existsSync(one))) {
     const build = await scanBuild(path, { workspace });
     const files = build.entries.filter(({ kind }) => kind !== 'folder');
     sent.push(...files.map((entry) => relative(root, join(build.root, entry.path)).replaceAll(sep, '/')));
   }
   const inPlace =
     check.deploy === undefined ? ['The baseline runs in a copy that has only what git tracks.'] : [];
-  return { check: old, notes: [...inPlace, ...(await lend(check, sent, revision, folder))] };
+  const complete = (): Promise<string[]> => lend(check, sent, revision, folder);
+  // Git ignores what today's build made too. Lent before the build, that could pass for the revision's own.
+  if (check.hostBuild) return { check: old, notes: inPlace, unbuilt: { folder, complete } };
+  return { check: old, notes: [...inPlace, ...(await complete())] };
 }
 
 /** Today's check on the revision's files, which last as long as `use` does. */

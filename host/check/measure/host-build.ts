@@ -15,7 +15,8 @@ import { BUILD_TIMEOUT_MS } from './job.ts';
 
 export type HostShell = (
   command: string,
-  options: Pick<ShellOptions, 'cwd' | 'env' | 'signal' | 'timeoutMs' | 'role'>,
+  options: Pick<ShellOptions, 'cwd' | 'env' | 'signal' | 'timeoutMs' | 'role'> &
+    Pick<HostBuildOptions, 'copy'>,
 ) => Promise<ShellResult>;
 
 const OUTPUT_HEAD = 1500;
@@ -46,6 +47,8 @@ export interface HostBuildOptions {
   definedBy: Authority;
   signal: AbortSignal;
   hostShell?: HostShell | undefined;
+  /** The folder of a baseline's copy, which stands for the workspace. It gets its other files after the build. */
+  copy?: string | undefined;
 }
 
 /** Only a check that the user ran builds with the user's own rights. Elsewhere a model may have written what runs. */
@@ -63,7 +66,7 @@ async function shellFor(run: Run, { definedBy, hostShell }: HostBuildOptions): P
 export async function buildOnHost(run: Run, check: Check, options: HostBuildOptions): Promise<void> {
   const { hostBuild, dir, buildTimeoutMs: timeoutMs = BUILD_TIMEOUT_MS } = check;
   if (hostBuild === undefined) return;
-  const { signal, devices, definedBy } = options;
+  const { signal, devices, definedBy, copy } = options;
   const shell = await shellFor(run, options);
   run.announce({ type: 'progress', text: `Building on this machine: ${hostBuild}` });
   const env = boardVariables(devices);
@@ -71,7 +74,7 @@ export async function buildOnHost(run: Run, check: Check, options: HostBuildOpti
     exitCode,
     failedLine = '',
     output,
-  } = await shell(hostBuild, { cwd: dir, env, signal, timeoutMs, role: 'task' });
+  } = await shell(hostBuild, { cwd: dir, env, signal, timeoutMs, role: 'task', copy });
   signal.throwIfAborted();
   if (exitCode === null)
     throw new HostBuildFailure(
@@ -81,10 +84,11 @@ export async function buildOnHost(run: Run, check: Check, options: HostBuildOpti
   if (exitCode !== 0)
     throw new HostBuildFailure(`hostBuild failed with status ${exitCode}. ${failedLine}`.trim(), output);
   for (const path of deployPaths(check)) {
+    if (copy && !existsSync(path)) continue;
     if (!existsSync(path))
       throw new HostBuildFailure(`hostBuild ended well, but there is nothing to deploy at ${path}.`, output);
     // Reading the path was allowed before the build, which may have put a link there since.
-    if (definedBy === 'model' && !isInside(realpathSync(path), run.workspace))
+    if (definedBy === 'model' && !isInside(realpathSync(path), copy ?? run.workspace))
       throw new HostBuildFailure(
         `After hostBuild, ${path} lies outside the workspace, so it was not deployed.`,
       );

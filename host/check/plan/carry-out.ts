@@ -15,6 +15,8 @@ import type { MeasureOptions, RoundControls } from '../measure/measure.ts';
 import type { Baseline } from '../same/terms.ts';
 import { planResult, termsOf } from './outcome.ts';
 import { describeSet, type Schedule, setsOf, turnAt } from './variants.ts';
+import { Exit, MossError } from '../../../shared/error.ts';
+import { buildOnHost, HostBuildFailure, type HostBuildOptions } from '../measure/host-build.ts';
 
 /** Gives `use` the baseline's check, if the plan names a revision. */
 export function withBaseline<T>(
@@ -41,6 +43,19 @@ function storedResults(workspace: string, runId: string | undefined): Baseline {
     ({ round }) => round === own.at(-1)?.round,
   );
   return { runDir: dir, measured };
+}
+
+async function built(run: Run, { check, unbuilt }: CheckedOut, options: HostBuildOptions): Promise<Check> {
+  if (!unbuilt) return check;
+  try {
+    await buildOnHost(run, check, { ...options, copy: unbuilt.folder });
+  } catch (error) {
+    if (!(error instanceof HostBuildFailure)) throw error;
+    const problem = `The baseline cannot be built. ${error.message}\n${error.output}`.trimEnd();
+    throw new MossError(Exit.unproven, problem, { next: 'Name a revision that builds, or a stored run.' });
+  }
+  for (const text of await unbuilt.complete()) run.append({ type: 'notice', text });
+  return { ...check, hostBuild: undefined };
 }
 
 async function measureAll(
@@ -82,9 +97,10 @@ export async function carryOut(
   const { plan, check, devices, definedBy, canary, concurrency, failFast, clean } = planned;
   const options = { ...controls, definedBy, canary, concurrency, failFast, clean, profile: planned.profile };
   if (plan.kind === 'baseline') {
-    const baseline = old?.check ?? plan.stored ?? [];
+    const oldCheck = old && (await built(run, old, { ...options, devices }));
+    const baseline = oldCheck ?? plan.stored ?? [];
     const builds = new Map();
-    const results = old ? { check: old.check, builds } : storedResults(run.workspace, plan.runId);
+    const results = oldCheck ? { check: oldCheck, builds } : storedResults(run.workspace, plan.runId);
     await compareBuilds(
       run,
       { ...termsOf(devices, plan), candidate: check, baseline },

@@ -9,6 +9,7 @@ import { print, printJson } from '../print.ts';
 
 const EXAMPLES = `
 Examples:
+  moss check --new camera.yaml --run "python3 camera.py" --deploy app --device rdk-01
   moss check camera.yaml --device rdk-01
   moss check camera.yaml --label site=lab --canary 1 --junit results.xml
   moss check camera.yaml --baseline main --threshold 5%

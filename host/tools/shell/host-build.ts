@@ -15,8 +15,10 @@ export async function hostBuildEffects({ hostBuild, dir }: Check, context: ToolC
 }
 
 export function confinedShell(place: Pick<ToolContext, 'workspace' | 'confinement'>): HostShell {
-  return (command, options) => {
+  return (command, { copy = place.workspace, ...options }) => {
     const shell = new ShellSession();
-    return shell.start(command, place, options).finally(() => shell.close());
+    return shell
+      .start(command, { confinement: place.confinement, workspace: copy }, options)
+      .finally(() => shell.close());
   };
 }
