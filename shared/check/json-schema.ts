@@ -47,22 +47,24 @@ const mapValues = (all: object, change: (value: Json, key: string) => Json): Rec
   Object.fromEntries(Object.entries(all).map(([key, value]) => [key, change(value, key)]));
 const isSchema = (value: unknown): value is Json => typeof value === 'object' && !Array.isArray(value);
 
+const either = (...all: Json[]): Json => ({ anyOf: all.flatMap((one) => one.anyOf ?? one) });
+
 /** zod describes a value once it has been tidied. This adds the ways in which it may be written. */
 function asWritten(json: Json, isTop = false): Json {
   const { type, items, properties, additionalProperties: values, required = [], anyOf } = json;
-  if (anyOf) return { anyOf: anyOf.map((one) => asWritten(one)) };
+  if (anyOf) return either(...anyOf.map((one) => asWritten(one)));
   if (type === 'string' || type === 'number') return TEXT;
-  if (type === 'array') return { anyOf: [{ type, items: isSchema(items) ? asWritten(items) : {} }, TEXT] };
+  if (type === 'array') return either({ type, items: isSchema(items) ? asWritten(items) : {} }, TEXT);
   if (type !== 'object') return {};
   if (!properties) return { type, additionalProperties: isSchema(values) ? asWritten(values) : true };
   const described = mapValues(properties, (value, key) => ({
     // A key that is left blank is absent.
-    anyOf: [asWritten(value), ...(required.includes(key) ? [] : [{ type: 'null' } as const])],
-    description: DESCRIPTIONS[key],
+    ...either(asWritten(value), ...(required.includes(key) ? [] : [{ type: 'null' } as const])),
+    description: 'run' in properties ? DESCRIPTIONS[key] : undefined,
     examples: EXAMPLES[key] && [...EXAMPLES[key]],
   }));
   const map: Json = { type, properties: described, required, additionalProperties: false };
-  return !isTop && SHORTHANDS.some((key) => key in properties) ? { anyOf: [map, TEXT] } : map;
+  return !isTop && SHORTHANDS.some((key) => key in properties) ? either(map, TEXT) : map;
 }
 
 function convert(schema: z.core.$ZodType): Json {
@@ -70,6 +72,11 @@ function convert(schema: z.core.$ZodType): Json {
     io: 'input',
     unrepresentable: 'any',
     override({ zodSchema, jsonSchema }) {
+      // zod takes any key that is tidied first for one that may be left out.
+      if (zodSchema instanceof z.ZodObject) {
+        const { shape } = zodSchema;
+        jsonSchema.required = Object.keys(shape).filter((key) => !shape[key].safeParse(undefined).success);
+      }
       const item = ONE_OR_SEVERAL.get(zodSchema);
       if (item) jsonSchema.anyOf = [convert(item), { type: 'array', items: convert(item) }];
     },

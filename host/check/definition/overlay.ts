@@ -27,7 +27,9 @@ export function layOver(base: Check, given: Record<string, unknown>, baseDir: st
     name: (names.has('parser') ? read : base).parser.name,
     frame: read.parser.frame ?? base.parser.frame,
     metrics: read.parser.metrics ? { ...base.parser.metrics, ...read.parser.metrics } : base.parser.metrics,
-    ...((base.parser.units ?? read.parser.units) && { units: { ...base.parser.units, ...read.parser.units } }),
+    ...((base.parser.units ?? read.parser.units) && {
+      units: { ...base.parser.units, ...read.parser.units },
+    }),
   };
   // The longest `for` would otherwise outlast a shorter duration.
   const kept = names.has('duration') ? base.expect.map(untimed) : base.expect;

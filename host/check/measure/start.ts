@@ -75,7 +75,11 @@ function withoutResults(build: Build, globs: string[]): Build {
   return { ...build, entries, digest: digestOf(entries) };
 }
 
-export const envFor = (check: Check, { id }: Board): Check['env'] => ({ ...boardVariables([id]), ...check.env, ...passedVariables(check) });
+export const envFor = (check: Check, { id }: Board): Check['env'] => ({
+  ...boardVariables([id]),
+  ...check.env,
+  ...passedVariables(check),
+});
 
 export const holderOf = ({ run, round }: BoardRound): string =>
   `${thisPerson().name} (check ${cutMasked(round.check.name, 60)}, run ${run.id})`;

@@ -83,7 +83,12 @@ async function rerun(boardRound: BoardRound, check: Check, timed: Timed): Promis
     holder: holderOf(boardRound),
     onWaiting: (holder) => live.show('waiting', holder),
     prepare: async (signal) =>
-      jobFor({ ...prolonged(check), env: envFor(check, board) }, await deploy(old, build, signal), false, seed),
+      jobFor(
+        { ...prolonged(check), env: envFor(check, board) },
+        await deploy(old, build, signal),
+        false,
+        seed,
+      ),
   });
   live.show('comparing', 'the baseline works through the same frames');
   const folder = new EvidenceFolder(run.dir, round.round, `${board.id}/${BASELINE_FOLDER}`);

@@ -1,6 +1,13 @@
 import type { Check } from '../../../shared/check/check.ts';
 import type { ExitCode } from '../../../shared/error.ts';
-import type { Authority, CriterionResult, Verdict, ProfiledFunction, MetricFigures, SameResults } from '../record.ts';
+import type {
+  Authority,
+  CriterionResult,
+  Verdict,
+  ProfiledFunction,
+  MetricFigures,
+  SameResults,
+} from '../record.ts';
 
 /** A round's place among those that belong together. */
 export interface Step {
@@ -102,9 +109,14 @@ export type CheckEvent =
   /** The user interrupted it, and its job was stopped. */
   | ({ type: 'measurement_abandoned' } & OnBoard)
   /** No verdict could be had, most often because the board is out of reach. A resumed check tries again. */
-  | ({ type: 'measurement_failed'; exitCode: ExitCode; reason: string; next?: string;
-/** Set where `hostBuild` failed, which is a verdict after all. */
-buildOutput?: string } & OnBoard)
+  | ({
+      type: 'measurement_failed';
+      exitCode: ExitCode;
+      reason: string;
+      next?: string;
+      /** Set where `hostBuild` failed, which is a verdict after all. */
+      buildOutput?: string;
+    } & OnBoard)
   | ({
       type: 'measurement_judged';
       digest: string | null;
