@@ -25,14 +25,20 @@ export function sealRequestOf(workspace: string, goal: Goal): SealRequest {
   if (accept !== undefined) commands.push({ command: accept, cwd: workspace, why: 'acceptance script' });
   // Without `deploy`, only this machine runs the workspace's own scripts.
   if (check && (check.deploy !== undefined || goal.devices?.includes(LOCAL))) {
-    const workload = [check.hostBuild, check.build, check.run, ...(check.processes ?? []).map(({ run }) => run)].join('\n');
-    for (const cwd of deployRoots(check.deploy ?? check.dir)) for (const { key, run } of judgingCommandsOf(check))
-      commands.push({
-        command: run,
-        cwd,
-        why: key === 'probe' ? key : `${key} command`,
-        ...(key !== 'probe' && { workload }),
-      });
+    const workload = [
+      check.hostBuild,
+      check.build,
+      check.run,
+      ...(check.processes ?? []).map(({ run }) => run),
+    ].join('\n');
+    for (const cwd of deployRoots(check.deploy ?? check.dir))
+      for (const { key, run } of judgingCommandsOf(check))
+        commands.push({
+          command: run,
+          cwd,
+          why: key === 'probe' ? key : `${key} command`,
+          ...(key !== 'probe' && { workload }),
+        });
   }
   if (holdout !== undefined) commands.push({ command: holdout, cwd: workspace, why: 'holdout' });
   const checkFiles = check?.file === undefined ? [] : [check.file];
