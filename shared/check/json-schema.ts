@@ -47,7 +47,7 @@ const mapValues = (all: object, change: (value: Json, key: string) => Json): Rec
   Object.fromEntries(Object.entries(all).map(([key, value]) => [key, change(value, key)]));
 const isSchema = (value: unknown): value is Json => typeof value === 'object' && !Array.isArray(value);
 
-const either = (...all: Json[]): Json => ({ anyOf: all.flatMap((one) => one.anyOf ?? one) });
+const either = (...all: Json[]): Json => ({ anyOf: all.flatMap((one): Json[] => one.anyOf ?? [one]) });
 
 /** zod describes a value once it has been tidied. This adds the ways in which it may be written. */
 function asWritten(json: Json, isTop = false): Json {

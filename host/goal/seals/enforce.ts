@@ -1,6 +1,5 @@
 // Places a goal's seals, enforces them, and records each breach in the run's log.
-import { statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { judgingCommandsOf } from '../../../shared/check/commands.ts';
 import { Exit, MossError } from '../../../shared/error.ts';
 import { LOCAL } from '../../device/registry/device.ts';
