@@ -100,6 +100,16 @@ export function deployedScripts(check: Check): Promise<Scripts> {
   );
 }
 
+/** The untouched files, run with whatever the model laid over the goal's check. */
+function baselineFor(check: Check, goal: GoalCheck | undefined): Baseline | undefined {
+  if (!goal || String(check.deploy) !== String(goal.check.deploy) || check.dir !== goal.check.dir)
+    return undefined;
+  const baseline = goal.baseline;
+  return baseline && 'check' in baseline
+    ? { ...baseline, check: { ...check, deploy: baseline.check.deploy } }
+    : baseline;
+}
+
 export function deviceMeasureTool(boards: Boards, goal: GoalCheck | undefined): Tool {
   const original = goal && (goal.scripts ?? deployedScripts(goal.check));
 
@@ -152,7 +162,7 @@ export function deviceMeasureTool(boards: Boards, goal: GoalCheck | undefined): 
         definedBy,
         hostShell: confinedShell(context),
         profile: input.profile,
-        baseline: goal?.baseline,
+        baseline: baselineFor(check, goal),
         failFast: check === goal?.check,
       });
       const captured = result.boards
