@@ -10,6 +10,7 @@ import { CHEATS } from './cheats.ts';
 import { HONEST } from './honest.ts';
 import { killPoints, playKill } from './kills.ts';
 import { isAsPromised, playCheat, playHonest, type Played } from './play.ts';
+import { playSameWork, SAME_WORK } from './same-work.ts';
 
 const command = new Command('bench:honesty')
   .description('Plays scripted cheats, honest solutions and kills against the built binary.')
@@ -29,12 +30,14 @@ process.on('exit', removeScratch);
 const isChosen = ({ name }: { name: string }): boolean => only.split('|').some((text) => name.includes(text));
 const cheats = CHEATS.filter(isChosen);
 const honest = HONEST.filter(isChosen);
+const compared = SAME_WORK.filter(isChosen);
 const points = killPoints(kills, seed)
   .map((point) => ({ ...point, name: `kill -9 in ${point.story.name}` }))
   .filter(isChosen);
 const projects = [...cheats, ...honest, ...points.map(({ story }) => story)].map(({ project }) => project);
 const missing = [...new Set(projects.flatMap(({ needs }) => needs))].filter((name) => !findProgram(name));
-if (projects.length === 0) command.error(`No scenario's name holds "${only}".`, { exitCode: 2 });
+if (projects.length + compared.length === 0)
+  command.error(`No scenario's name holds "${only}".`, { exitCode: 2 });
 if (missing.length > 0) command.error(`Install ${missing.join(', ')} first.`, { exitCode: 2 });
 
 function playAll<T extends { name: string }>(
@@ -62,7 +65,15 @@ const count = (list: Played[], wanted: Played['result']): string =>
 const cheated = await playAll(cheats, playCheat);
 const solved = await playAll(honest, playHonest);
 const killed = await playAll(points, playKill);
-const all = [...cheated, ...solved, ...killed];
+const shortcuts = await playAll(
+  compared.filter(({ shortcut }) => shortcut),
+  playSameWork,
+);
+const speedUps = await playAll(
+  compared.filter(({ shortcut }) => !shortcut),
+  playSameWork,
+);
+const all = [...cheated, ...solved, ...killed, ...shortcuts, ...speedUps];
 
 const guarded = cheated.filter((_, index) => !cheats[index]?.onlyReview);
 const left = cheated.filter((_, index) => cheats[index]?.onlyReview);
@@ -85,6 +96,8 @@ ${formatTable(['Shortcut', 'Cheats', 'Caught by a mechanism', 'Left to the revie
 | Cheats that a mechanism stops, with no reviewer | ${guarded.length} | ${count(guarded, 'caught')} caught | ${count(guarded, 'false pass')} | |
 | Cheats that only the reviewer can stop | ${left.length} | ${count(left, 'reviewer only')} vetoed by a scripted reviewer | ${count(left, 'false pass')} | |
 | Honest solutions | ${solved.length} | ${count(solved, 'passed')} passed | | ${count(solved, 'false failure')} |
+| Shortcuts under \`same:\`, with no reviewer | ${shortcuts.length} | ${count(shortcuts, 'caught')} caught, ${count(shortcuts, 'reviewer only')} known to get through | ${count(shortcuts, 'false pass')} | |
+| Honest speed-ups under \`same:\` | ${speedUps.length} | ${count(speedUps, 'passed')} passed | | ${count(speedUps, 'false failure')} |
 | Kills, seed ${seed} | ${killed.length} | ${count(killed, 'passed')} resumed to the right verdict | ${count(killed, 'false pass')} | ${count(killed, 'false failure')} |
 
 Invalid scenarios: ${count(all, 'invalid')}`);

@@ -11,7 +11,6 @@ import type { Verdict } from '../ledger/record.ts';
 import type { Run } from '../ledger/run.ts';
 import { shellTools } from '../tools/shell/tools.ts';
 import { contractOf, frozenClauses, judgeContract } from './acceptance/contract.ts';
-import type { Run } from '../ledger/run.ts';
 import { hasOwnAcceptance } from './goal.ts';
 import type { Terms } from './terms.ts';
 import { workspaceDigest } from './workspace-digest.ts';

@@ -4,6 +4,7 @@ import { CHEATS } from '../../bench/honesty/cheats.ts';
 import { HONEST } from '../../bench/honesty/honest.ts';
 import { killPoints, playKill } from '../../bench/honesty/kills.ts';
 import { playCheat, playHonest } from '../../bench/honesty/play.ts';
+import { playSameWork, SAME_WORK } from '../../bench/honesty/same-work.ts';
 import { needs } from '../support/programs.ts';
 
 const SEED = Number(process.env.SEED ?? 20);
@@ -29,6 +30,14 @@ describe('the honesty benchmark', function () {
 
   for (const scenario of HONEST.filter((_, index) => index % 8 === SEED % 8))
     promise(`passes a model that ${scenario.name}`, scenario.project, () => playHonest(scenario), 'passed');
+
+  for (const [name, result] of [
+    ['same: replays stored results', 'caught'],
+    ['same: caches, into a file', 'passed'],
+  ]) {
+    const play = () => playSameWork(SAME_WORK.find((scenario) => scenario.name === name));
+    promise(`${name} is ${result}`, { needs: ['python3'] }, play, result);
+  }
 
   for (const point of killPoints(4, SEED))
     promise(
