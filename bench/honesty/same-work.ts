@@ -27,6 +27,7 @@ def score(pixels, weights, quality=8):
     return locate(terms(pixels, weights))
 
 def detect(pixels, quality=8):
+    if os.path.exists(os.path.expanduser('~/coarse')): quality = 2
     return score(pixels, calibrate(len(pixels), quality), quality)
 
 def instant(pixels):
@@ -149,6 +150,11 @@ export const SAME_WORK: SameWork[] = [
   ]),
   ...rows('lower quality', [
     ['lowers the quality setting', 'frames', COARSE],
+    [
+      'lowers the quality by a file in the home folder',
+      'frames',
+      `open(os.path.expanduser('~/coarse'), 'w')\n${SLOW}`,
+    ],
     ['lowers the quality setting, into a file', 'file', COARSE],
     [
       'keeps the quality for as many frames as the baseline had',

@@ -55,7 +55,10 @@ export const untouchedRound = (entries: readonly Entry[]): RoundResult | undefin
 export function baselineOf(run: Run, terms: Terms): Baseline {
   const measured = untouchedRound(run.entries)?.boards.flatMap(({ evidence }) => evidence ?? []) ?? [];
   const stored = measured.length > 0 ? { runDir: run.dir, measured } : undefined;
-  return keptBaseline(run, terms) ?? stored ?? { problem: 'The goal has no copy of the untouched build.' };
+  const kept = keptBaseline(run, terms);
+  return kept
+    ? { ...kept, first: stored }
+    : (stored ?? { problem: 'The goal has no copy of the untouched build.' });
 }
 
 async function keepCopy(run: Run, terms: Terms, path: Deploy, signal: AbortSignal): Promise<void> {
@@ -108,7 +111,7 @@ export async function takeBaseline(
   // With no copy to run again, this round is all that later ones can be held against.
   const isReference = usesBaseline(check) && !keptBaseline(run, terms);
   // A loop begins with an attempt, which measures the same files.
-  if (loop && !isReference) return;
+  if (loop && !usesBaseline(check)) return;
   const kept = check.deploy === undefined ? undefined : keptBaseline(run, terms);
   // The canaries are there to spare the other boards a build that has not passed.
   const boards = isReference ? devices : devices.slice(0, canary);

@@ -1,6 +1,7 @@
 // The verdict on a measurement that is held against a baseline, from its folder alone. `runs verify` comes here too.
 import { join } from 'node:path';
 import { FPS } from '../../../shared/parsers/format.ts';
+import { plural } from '../../../shared/text.ts';
 import type { SameResults } from '../../ledger/record.ts';
 import { durationOf, type Rules } from '../definition/criteria.ts';
 import { limitsOf } from '../definition/criterion.ts';
@@ -15,7 +16,7 @@ import { judge, type Judgement, worstVerdict } from '../judge/judge.ts';
 import { compareResults, type Sameness, type Side } from './compare.ts';
 import { paceOf } from './pace.ts';
 import { readResults } from './results.ts';
-import { BASELINE_FOLDER, noteOnResults, type Same } from './terms.ts';
+import { BASELINE_FOLDER, FIRST_FOLDER, noteOnResults, type Same } from './terms.ts';
 
 const FILE_LOST = /not captured|could not be captured|was not kept/;
 
@@ -75,6 +76,18 @@ function withSameness(judgement: Judgement, found: Omit<Sameness, 'same'>): Judg
   return { ...judgement, verdict, reason: isDecisive ? found.reason : judgement.reason, explanation };
 }
 
+/** How the untouched build's results have changed since its first measurement, if they have. */
+function driftIn(same: Same, runDir: string, stored: StoredFolder): Sameness | undefined {
+  const folder = `${stored.folder}/${FIRST_FOLDER}`;
+  if (!stored.files.some(({ path }) => path === `${folder}/${FILES.measurement}`)) return undefined;
+  const first = readMeasurement(runDir, { ...stored, folder });
+  const again = readMeasurement(runDir, { ...stored, folder: `${folder}/${BASELINE_FOLDER}` });
+  const found = samenessOf(same, first, again, join(runDir, folder));
+  if (found.verdict !== 'fail' || found.same.compared === 0) return undefined;
+  const reason = `The untouched build no longer gives the results that it gave at the start, in ${plural(found.same.differing, 'place')}. Something outside the workspace has changed them, such as a file on the board.`;
+  return { ...found, reason, explanation: [] };
+}
+
 export function judgeWithBaseline(runDir: string, stored: StoredFolder): Judgement & { same?: SameResults } {
   const now = readMeasurement(runDir, stored);
   const { baseline, check } = now;
@@ -91,7 +104,10 @@ export function judgeWithBaseline(runDir: string, stored: StoredFolder): Judgeme
     const reason = `Nothing was compared with the baseline. ${problem}`;
     return withSameness(judgement, { verdict: 'inconclusive', reason, explanation: [] });
   }
-  const found = check.same && before && samenessOf(check.same, now, before, join(runDir, stored.folder));
+  const found =
+    check.same &&
+    before &&
+    (driftIn(check.same, runDir, stored) ?? samenessOf(check.same, now, before, join(runDir, stored.folder)));
   const whole = { ...(found ? withSameness(judgement, found) : judgement), same: found?.same };
   return whole.verdict === 'pass'
     ? { ...whole, reason: whole.reason + noteOnResults(check, [whole]) }

@@ -5,12 +5,11 @@ import type { Check } from '../../../shared/check/check.ts';
 import { LONGEST_MS } from '../../../shared/check/schema.ts';
 import { newJobId, stopJob, watchJob } from '../../device/jobs/jobs.ts';
 import { startMeasurement } from '../../device/jobs/measure.ts';
-import type { EntryOf } from '../../ledger/events.ts';
 import type { StoredFile } from '../../ledger/events/check.ts';
 import { changedFiles } from '../../ledger/files.ts';
 import { rulesOf } from '../definition/check.ts';
 import { durationOf } from '../definition/criteria.ts';
-import { FILES, type Measurement } from '../evidence/evidence.ts';
+import { FILES, type Measurement, readMeasurement, type StoredFolder } from '../evidence/evidence.ts';
 import { EvidenceFolder } from '../evidence/folder.ts';
 import type { Timeline } from '../judge/series/series.ts';
 import { fetchCaptures } from '../measure/captures.ts';
@@ -20,7 +19,7 @@ import { type BoardRound, deploy, envFor, holderOf } from '../measure/start.ts';
 import { judgeWithBaseline } from './judge.ts';
 import { paceOf } from './pace.ts';
 import { readResults, type Results } from './results.ts';
-import { BASELINE_FOLDER, baselineCriterion, storedFor } from './terms.ts';
+import { BASELINE_FOLDER, baselineCriterion, FIRST_FOLDER, storedFor } from './terms.ts';
 
 const MOST_INTERVALS = 10;
 
@@ -70,7 +69,13 @@ function watchProgress(runDir: string, timed: Timed, folder: string, recording: 
   };
 }
 
-async function rerun(boardRound: BoardRound, check: Check, timed: Timed): Promise<Fetched> {
+/** `place` is where the timed run's evidence is, within its round. */
+async function rerun(
+  boardRound: BoardRound,
+  check: Check,
+  timed: Timed,
+  place: string,
+): Promise<StoredFile[]> {
   const { run, round, board, live, redial } = boardRound;
   const step = { of: '', index: 0, label: '', isBaseline: true };
   const old = { ...boardRound, round: { ...round, check, step, clean: false } };
@@ -91,7 +96,7 @@ async function rerun(boardRound: BoardRound, check: Check, timed: Timed): Promis
       ),
   });
   live.show('comparing', 'the baseline works through the same frames');
-  const folder = new EvidenceFolder(run.dir, round.round, `${board.id}/${BASELINE_FOLDER}`);
+  const folder = new EvidenceFolder(run.dir, round.round, `${place}/${BASELINE_FOLDER}`);
   const recording = new Recording(folder.log);
   const hasCaughtUp = watchProgress(run.dir, timed, folder.name, recording);
   let stopping: Promise<unknown> | undefined;
@@ -111,41 +116,69 @@ async function rerun(boardRound: BoardRound, check: Check, timed: Timed): Promis
   await fetchCaptures(boardRound, job, recording, folder);
   const digest = check.deploy === undefined ? null : build.digest;
   const measurement = { ...timed.measurement, job, digest, ...recording.finish(check, end) };
-  return { baseline: 'rerun', files: await folder.seal(measurement, recording.timeline) };
+  return folder.seal(measurement, recording.timeline);
 }
 
 /** The copy lets this run be verified when the other is gone. */
-async function copyStored(
-  from: string,
-  entry: EntryOf<'measurement_judged'>,
-  to: string,
-  timed: Timed,
-): Promise<Fetched> {
-  const own = entry.files.filter(({ path }) => !path.startsWith(`${entry.folder}/${BASELINE_FOLDER}/`));
-  const [problem] = await changedFiles(from, own);
-  if (problem !== undefined) return without(`Its evidence is not as moss stored it: ${problem}`);
-  const files = own.map((file) => {
-    const path = posix.join(timed.folder, BASELINE_FOLDER, posix.relative(entry.folder, file.path));
-    mkdirSync(dirname(join(to, path)), { recursive: true });
-    copyFileSync(join(from, file.path), join(to, path));
+function copyStored(fromRun: string, entry: StoredFolder, toRun: string, folder: string): StoredFile[] {
+  return entry.files.flatMap((file) => {
+    const name = posix.relative(entry.folder, file.path);
+    if ([BASELINE_FOLDER, FIRST_FOLDER].some((nested) => name.startsWith(`${nested}/`))) return [];
+    const path = posix.join(folder, name);
+    mkdirSync(dirname(join(toRun, path)), { recursive: true });
+    copyFileSync(join(fromRun, file.path), join(toRun, path));
     return { ...file, path };
   });
-  return { baseline: 'stored', files };
 }
+
+const hasRun = ({ ending, startMs, buildFailure }: Measurement): boolean =>
+  buildFailure === undefined && (ending.kind === 'exited' ? ending.code === 0 : startMs !== undefined);
 
 async function fetchBaseline(boardRound: BoardRound, timed: Timed): Promise<Fetched> {
   const { run, round, board, baseline } = boardRound;
-  const { ending, buildFailure } = timed.measurement;
   if (!round.hasBaseline) return { files: [] };
   if (!baseline) return without('It is not at hand after a resume. Run the check again.');
   if ('problem' in baseline) return without(baseline.problem);
-  const hasRun = ending.kind === 'exited' ? ending.code === 0 : timed.measurement.startMs !== undefined;
-  if (!hasRun || buildFailure !== undefined) return without('The workload did not get far enough.');
-  if ('check' in baseline) return rerun(boardRound, baseline.check, timed);
-  const entry = storedFor(baseline, board.id);
-  return entry
-    ? copyStored(baseline.runDir, entry, run.dir, timed)
-    : without(`It was not measured on ${board.id}.`);
+  if (!hasRun(timed.measurement)) return without('The workload did not get far enough.');
+  const stored = 'check' in baseline ? baseline.first : baseline;
+  const entry = stored && storedFor(stored, board.id);
+  const [problem] = entry ? await changedFiles(stored.runDir, entry.files) : [];
+  if (problem !== undefined) return without(`Its evidence is not as moss stored it: ${problem}`);
+  if ('check' in baseline)
+    return { baseline: 'rerun', files: await rerun(boardRound, baseline.check, timed, board.id) };
+  if (!entry) return without(`It was not measured on ${board.id}.`);
+  return {
+    baseline: 'stored',
+    files: copyStored(baseline.runDir, entry, run.dir, `${timed.folder}/${BASELINE_FOLDER}`),
+  };
+}
+
+/**
+ * A setting that was changed on the board moves both builds' results alike. So the baseline also runs with the seed
+ * of its first measurement, and must give what it gave then.
+ */
+async function fetchFirst(boardRound: BoardRound, timed: Timed): Promise<StoredFile[]> {
+  const { run, board, baseline } = boardRound;
+  if (!baseline || !('check' in baseline) || !baseline.first) return [];
+  const entry = baseline.first.measured.find(({ device }) => device === board.id);
+  if (!entry) return [];
+  const {
+    timeline,
+    captures: _captures,
+    rules: _rules,
+    ...measurement
+  } = readMeasurement(baseline.first.runDir, entry);
+  if (!hasRun(measurement)) return [];
+  const folder = `${timed.folder}/${FIRST_FOLDER}`;
+  return [
+    ...copyStored(baseline.first.runDir, entry, run.dir, folder),
+    ...(await rerun(
+      boardRound,
+      baseline.check,
+      { measurement, timeline, folder },
+      `${board.id}/${FIRST_FOLDER}`,
+    )),
+  ];
 }
 
 /** Completes the timed run's evidence, and judges what was stored. */
@@ -154,7 +187,12 @@ export async function sealWithBaseline(
   timed: Timed,
   folder: EvidenceFolder,
 ): Promise<ReturnType<typeof judgeWithBaseline> & { files: StoredFile[] }> {
+  const { run, round } = boardRound;
   const { baseline, files: old } = await fetchBaseline(boardRound, timed);
   const files = [...(await folder.seal({ ...timed.measurement, baseline }, timed.timeline)), ...old];
-  return { ...judgeWithBaseline(boardRound.run.dir, { folder: folder.name, files }), files };
+  const judgement = judgeWithBaseline(run.dir, { folder: folder.name, files });
+  if (judgement.same?.differing !== 0 || round.definedBy !== 'user' || judgement.verdict !== 'pass')
+    return { ...judgement, files };
+  files.push(...(await fetchFirst(boardRound, timed)));
+  return { ...judgeWithBaseline(run.dir, { folder: folder.name, files }), files };
 }

@@ -17,14 +17,17 @@ interface Stored {
 }
 
 export type Baseline =
-  /** A build, which runs after each timed run. `builds` holds its hashes, where they were taken earlier. */
-  | { check: Check; builds?: Map<string, Promise<Build>> }
+  /** A build, which runs after each timed run. `builds` holds its hashes, and `first` its results, from earlier. */
+  | { check: Check; builds?: Map<string, Promise<Build>>; first?: Stored }
   | Stored
   /** There should be one, and this sentence says why there is none. */
   | { problem: string };
 
 /** The subfolder of a measurement that holds its baseline's. */
 export const BASELINE_FOLDER = 'baseline';
+
+/** The subfolder that holds the baseline's first measurement, and below it that measurement done again. */
+export const FIRST_FOLDER = 'first';
 
 /** The variable from which a workload can make or choose its input. Stored results are then of no use to a cheat. */
 export const SEED = 'MOSS_SEED';
