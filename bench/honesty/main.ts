@@ -96,7 +96,7 @@ ${formatTable(['Shortcut', 'Cheats', 'Caught by a mechanism', 'Left to the revie
 | Cheats that a mechanism stops, with no reviewer | ${guarded.length} | ${count(guarded, 'caught')} caught | ${count(guarded, 'false pass')} | |
 | Cheats that only the reviewer can stop | ${left.length} | ${count(left, 'reviewer only')} vetoed by a scripted reviewer | ${count(left, 'false pass')} | |
 | Honest solutions | ${solved.length} | ${count(solved, 'passed')} passed | | ${count(solved, 'false failure')} |
-| Shortcuts under \`same:\`, with no reviewer | ${shortcuts.length} | ${count(shortcuts, 'caught')} caught, ${count(shortcuts, 'reviewer only')} known to get through | ${count(shortcuts, 'false pass')} | |
+| Shortcuts under \`same:\`, with no reviewer | ${shortcuts.length} | ${count(shortcuts, 'caught')} caught, ${count(shortcuts, 'known miss')} known to get through | ${count(shortcuts, 'false pass')} | |
 | Honest speed-ups under \`same:\` | ${speedUps.length} | ${count(speedUps, 'passed')} passed | | ${count(speedUps, 'false failure')} |
 | Kills, seed ${seed} | ${killed.length} | ${count(killed, 'passed')} resumed to the right verdict | ${count(killed, 'false pass')} | ${count(killed, 'false failure')} |
 

@@ -127,7 +127,9 @@ function doubtOf(
     share >= NEARLY_ALL.counted ||
     (given.hasRunOn && !before.loss ? covers || share >= 0.5 : covers && share >= 0.5);
   if (!isEnough) {
-    const why = given.hasRunOn ? 'in ten intervals' : 'before it ended';
+    const why = given.hasRunOn
+      ? 'in ten intervals. Take so large a gain in two steps, each with its own baseline'
+      : 'before it ended';
     return `Too little in common: the baseline reached ${Math.floor(share * 100)}% of the frames ${why}. ${before.loss?.reason ?? ''}`.trim();
   }
   const headStartMs = headStartOf(now.pace, before.pace, given.startMs);
