@@ -7,6 +7,7 @@ import { LOCALLY, together, told, userWith } from '../../support/checks.ts';
 import { initRepository } from '../../support/git.ts';
 import { newUser } from '../../support/moss.ts';
 import { scratch, writeFiles } from '../../support/scratch.ts';
+import { startSshd } from '../../support/sshd.ts';
 
 const CHECK = { run: 'sh main.sh', expect: ['latency.mean < 100ms'] };
 const costing = (ms) => `echo "MOSS frame latency=${ms}"\n`;
@@ -102,12 +103,15 @@ describe('moss check --baseline, with a git revision', () => {
       expect(crashed.code, crashed.all).to.equal(9);
     },
 
-    async 'fails a build that is better and still misses a criterion'() {
-      const { code, value } = await changed(costing(300), costing(200)).json(
-        against('HEAD', '--repeat', '2'),
-      );
-      expect(code).to.equal(1);
-      expect(value.comparison[0].result).to.equal('better');
+    async 'fails a build that is better on each board, and still misses a criterion'() {
+      const user = changed(costing(300), costing(200));
+      const board = await startSshd();
+      board.addTo(user);
+      const args = ['check', 'check.yaml', '--devices', 'local,board', '--baseline', 'HEAD', '--repeat', '2'];
+      const { code, value, all } = await user.json(args).finally(() => board.stop());
+      expect(code, all).to.equal(1);
+      const results = value.comparison.map(({ device, result }) => `${device} ${result}`);
+      expect(results, all).to.deep.equal(['local better', 'board better']);
     },
 
     async 'goes on after its process is killed, and measures no run twice'() {
