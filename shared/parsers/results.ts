@@ -12,6 +12,8 @@ export interface ResultFigure {
   key: string;
   /** Empty if the check does not say. */
   unit: string;
+  /** Where the metric has no unit, but a criterion gives its bound one. Then the file has to say. */
+  boundUnit?: string;
 }
 
 const MOST_VALUES = 100_000;
@@ -48,14 +50,15 @@ function timeUnitIn(row: object, key: string): string | undefined {
   return memberOf(row, 'command') !== undefined && memberOf(row, 'median') !== undefined ? 's' : undefined;
 }
 
-function readFigure(json: unknown, { metric, key, unit }: ResultFigure): Reading[] {
+function readFigure(json: unknown, { metric, key, unit, boundUnit }: ResultFigure): Reading[] {
   const refuse = (problem: string): never => {
     throw new Error(`gives no ${metric} at ${key}: ${problem}`);
   };
   const all = valuesAt(json, key);
   if (all.length > MOST_VALUES) refuse(`it has over ${MOST_VALUES} values.`);
   const [low, high] = possibleRange(metric);
-  const units = unit ? { [metric]: unit } : {};
+  const declared = unit || boundUnit;
+  const units = declared ? { [metric]: declared } : {};
   const isTime = scaleBetween(unitOf(metric, units), 'ms') !== undefined;
   return all.map((found) => {
     if ('problem' in found) return refuse(found.problem);
@@ -71,6 +74,10 @@ function readFigure(json: unknown, { metric, key, unit }: ResultFigure): Reading
     if (typeof number !== 'number' || !Number.isFinite(number))
       return refuse(`${quoted(written)} is not a number.`);
     const given = (isTime && timeUnitIn(found.holder, key)) || unit;
+    if (boundUnit && !given)
+      refuse(
+        `it does not say that ${number} is in ${boundUnit}. Give its unit: ${metric}: { key: …, unit: … }`,
+      );
     const value = given ? quantityOf(metric, `${number} ${given}`, units) : number;
     if (!(value >= low && value <= high)) refuse(`${metric} cannot be ${`${number} ${given}`.trim()}.`);
     return { metric, series: '', value };

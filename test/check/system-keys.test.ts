@@ -80,6 +80,13 @@ describe('a result file', () => {
     expect(read('results[command=./a [x].y].times', 'latency')).to.deep.equal([8, 10]);
   });
 
+  it('is not taken to be in the unit of a bound', () => {
+    const bounded = (key: string) =>
+      readResults(Buffer.from(FILE), [{ metric: 'took', key, unit: '', boundUnit: 'ms' }]);
+    expect(bounded('results[0].median')[0].value).to.equal(9);
+    expect(() => bounded('ap.small')).to.throw('does not say that 0.2 is in ms');
+  });
+
   it('reads the same as Windows saves it', () => {
     for (const encoding of ['utf8', 'utf16le'] as const)
       expect(read('ap.small', 'x', Buffer.from(`\ufeff${FILE}`, encoding))).to.deep.equal([0.2]);

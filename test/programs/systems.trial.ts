@@ -131,7 +131,7 @@ BENCHMARK_MAIN();`;
     );
     expect(code).to.equal(1);
     expect(observed[0]).to.be.at.least(9);
-    expect((await hyperfine({ took: 'results[0].mean' }, 'took < 1ms')).code).not.to.equal(0);
+    expect((await hyperfine({ took: 'results[0].mean' }, 'took < 1ms')).code).to.equal(1);
   });
 
   it("reads iperf3's total and its intervals, and its report of a failure", async () => {

@@ -3,6 +3,8 @@ import type { Check } from '../../../shared/check/check.ts';
 import { describeWorkload, probesOf, processesOf, type Part } from '../../../shared/check/commands.ts';
 import { formatDuration } from '../../../shared/duration.ts';
 import { formatOf, ownMetrics } from '../../../shared/parsers/parser.ts';
+import { unitOf } from '../../../shared/parsers/metrics.ts';
+import type { ResultFigure } from '../../../shared/parsers/results.ts';
 import type { JobEnd, JobSpec } from '../../device/jobs/jobs.ts';
 import { rulesOf } from '../definition/check.ts';
 import { planInterval } from '../definition/criteria.ts';
@@ -26,6 +28,20 @@ function partOnTheWire({ run, name, parser }: Part, check: Check): Omit<Part, 'r
     command: run,
     parser: { ...parser, units: { ...Object.fromEntries(shared), ...parser.units }, frameId: check.same?.by },
   };
+}
+
+function figuresOnTheWire(check: Check): Partial<ResultFigure>[] {
+  const { criteria, units } = rulesOf(check);
+  return Object.entries(check.results?.metrics ?? {}).map(([name, { key, unit }]) => {
+    const metric = name.toLowerCase();
+    const bounded = criteria.find((one) => one.metric === metric && one.stat !== 'slope' && one.unit !== '');
+    return {
+      metric,
+      key,
+      unit: unit ?? units?.[metric],
+      boundUnit: unitOf(metric, units) ? '' : bounded?.unit,
+    };
+  });
 }
 
 export function jobFor(check: Check, cwd: string, profile = false, seed?: string): JobSpec {
@@ -53,13 +69,7 @@ export function jobFor(check: Check, cwd: string, profile = false, seed?: string
       ready,
       after,
       forbid,
-      results: results && {
-        file: results.file,
-        figures: Object.entries(results.metrics).map(([name, figure]) => ({
-          metric: name.toLowerCase(),
-          ...figure,
-        })),
-      },
+      results: results && { file: results.file, figures: figuresOnTheWire(check) },
       awaitedParts,
       awaits: startsOn.map((awaited) => ON_THE_WIRE[awaited]),
       startupMs: check.startupMs ?? STARTUP_MS,
