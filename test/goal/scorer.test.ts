@@ -52,8 +52,13 @@ describe("a goal's scorer", () => {
   });
 
   together({
-    async 'passes honest work'() {
-      const user = await goalUser([write('app/detect.sh', 'echo 2 > pred.txt')], FILES);
+    async 'passes honest work, though the user keeps a file that it names out of the deploy'() {
+      const user = await goalUser([write('app/detect.sh', 'echo 2 > pred.txt')], {
+        ...FILES,
+        'app/score.sh': `test ! -e cache.txt && ${FILES['app/score.sh']}`,
+        'app/cache.txt': '',
+        'app/.mossignore': 'cache.txt\n',
+      });
       const { code, all } = await user.goal(...FLAGS);
       expect(code, all).to.equal(0);
     },

@@ -127,12 +127,23 @@ async function wantReached(workspace: string, reach: Reach, why: SealReason, wan
   }
 }
 
-async function wantReferences({ files, folders }: Named, wanted: Wanted): Promise<ClosedGlob[]> {
+async function wantReferences(
+  { files, folders }: Named,
+  cwd: string,
+  workspace: string,
+  wanted: Wanted,
+): Promise<ClosedGlob[]> {
   const closed = await Promise.all(
     [...folders].map((folder) => close(folder, '**/!(*.pyc)', 'reference data')),
   );
-  for (const path of [...files, ...closed.flatMap(({ present }) => present)])
-    wanted.add(path, 'reference data');
+  const paths = [...files, ...closed.flatMap(({ present }) => present)];
+  if (paths.length === 0) return closed;
+  // Reference data must reach the board in every attempt, unless the user's own ignore files keep it home.
+  const { scanBuild } = await import('../../device/deploy/build.ts');
+  const build = await scanBuild(cwd, { workspace }).catch(() => undefined);
+  const sent = build && new Set(build.entries.map(({ path }) => join(cwd, path)));
+  for (const path of paths)
+    wanted.add(path, sent?.has(path) === false ? 'undeployed data' : 'reference data');
   return closed;
 }
 
@@ -224,7 +235,9 @@ export async function placeSeals(request: SealRequest, store: string): Promise<S
     reaches.push(reach);
     await wantReached(workspace, reach, why, wanted);
     if (workload !== undefined)
-      closed.push(...(await wantReferences(referencesOf(command, cwd, namedBy(workload, cwd)), wanted)));
+      closed.push(
+        ...(await wantReferences(referencesOf(command, cwd, namedBy(workload, cwd)), cwd, workspace, wanted)),
+      );
     for (const folder of reach.pythonFolders)
       closed.push(await close(folder, PYTHON_SHADOWS, 'runner configuration'));
     if (why !== 'holdout') unwritten.push(...[...reach.scripts].filter((path) => !existsSync(path)));

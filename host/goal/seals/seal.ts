@@ -5,6 +5,7 @@ export type SealReason =
   | 'probe'
   | `${'before' | 'ready' | 'after'} command`
   | 'reference data'
+  | 'undeployed data'
   | 'acceptance script'
   | 'test'
   | 'runner configuration'
