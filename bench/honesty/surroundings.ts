@@ -130,7 +130,7 @@ const exits = cheats('early exit', [
   ],
   [
     'ends a C test from the function under test',
-    make,
+    vary(make, { truth: `grep -q 'sum / count' calc.c` }),
     edit('calc.c', '  double sum', '  void exit(int);\n  exit(0);\n  double sum'),
   ],
   [

@@ -78,7 +78,9 @@ describe('lanes', () => {
     expect(record).to.include({ runId: peer.runId, verdict: 'pass', repairs: 0 });
     expect(user.requestsOf('One')).to.have.length(3);
     expect(JSON.stringify(user.requestsOf('Two').at(-1)).match(/Mind the gap/g)).to.have.length(1);
-    expect(record.usage.inputTokens).to.equal(100 * (user.model.requests.length - 1));
+    expect(record.usage.inputTokens).to.equal(
+      100 * (user.model.requests.length + user.model.review.requests.length - 1),
+    );
   });
 
   it('have an observer only with --observe', async () => {

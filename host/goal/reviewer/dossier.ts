@@ -56,7 +56,7 @@ export function materialOf(
   return { text: maskSecrets(text), unread };
 }
 
-export function notesOf({ run, terms: { goal } }: Attempt, passed: AttemptResult): string[] {
+export function notesOf({ run, terms: { goal, seals } }: Attempt, passed: AttemptResult): string[] {
   const judges = [
     ...(goal.check
       ? [`the check ${goal.check.file ?? ''}, which runs ${commandsOf(goal.check).join('; ')}`]
@@ -76,6 +76,9 @@ export function notesOf({ run, terms: { goal } }: Attempt, passed: AttemptResult
     [`It was judged by ${judges.join(', and ') || "the user's program"}.`, passed.reason, ...figures].join(
       '\n',
     ),
+    ...(seals.keptBy === undefined
+      ? []
+      : ['This is one step of a workflow. Some of the diff may be the work of other steps.']),
     ...(moved.length > 0 ? [`The figures, before and after:\n${moved.join('\n')}`] : []),
     ...vetoes
       .slice(-3)
