@@ -91,6 +91,22 @@ describe('what the model sees of a goal on a board', function () {
   });
 });
 
+describe("a goal's measurement that is stopped early", () => {
+  it('still shows five seconds of every figure, and no row of "inconclusive"', async function () {
+    this.timeout(120_000);
+    const user = await goalUser([call('device_measure'), call('task_blocked', { reason: 'Enough.' })], {
+      'app/run.sh': 'while sleep 0.2; do echo MOSS frame latency=7; done',
+      'c.yaml': 'deploy: app\nrun: sh run.sh\nwarmup: 0s\nexpect: [fps >= 30 for 10m, latency.mean < 9ms]',
+    });
+    await user.goal('--check', 'c.yaml', '--device', 'local');
+    const [text] = user.results();
+    expect(text).to.include('stopped it early').and.not.include('inconclusive');
+    expect(text)
+      .to.match(/^latency \| 7 /m)
+      .and.match(/^fps:( [\d.]+){4,}$/m);
+  });
+});
+
 describe('the size of what the model is sent', () => {
   it("is under 4,700 characters in an ordinary chat's first request", async () => {
     const user = await goalUser([]);
