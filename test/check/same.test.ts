@@ -173,6 +173,26 @@ describe('same:', () => {
       expect((await user.json(['runs', 'verify', 'latest'])).value.problems).to.deep.equal([]);
     });
 
+    it('scores a baseline with `after:`, though it was stopped once it had caught up', async () => {
+      const user = await goalUser([], {
+        'app/main.sh': 'for id in $(seq 900); do echo MOSS frame id=$id x=7; sleep 0.05; done',
+        'after.yaml': check(
+          'after: echo MOSS metric map=0.5',
+          'same: { by: id }',
+          'expect: [fps.mean > 1 for 1s, map >= baseline]',
+        ),
+      });
+      const { code, all } = await user.goal(
+        '--check',
+        'after.yaml',
+        '--device',
+        'local',
+        '--max-repairs',
+        '0',
+      );
+      expect(code, all).to.equal(0);
+    });
+
     it("holds a goal's figures against the untouched build's, across a resume", async () => {
       const lower = (from, to) => shell(`sed -i s/${from}/${to}/ app/main.sh`);
       const user = await goalUser([lower('0.123456', '0.11'), 'Done.', lower('0.11', '0.123')], FILES);

@@ -69,12 +69,13 @@ function watchProgress(runDir: string, timed: Timed, folder: string, recording: 
   };
 }
 
-/** `place` is where the timed run's evidence is, within its round. */
+/** `place` is where the timed run's evidence is, within its round. With `durationMs` it runs that long and is not stopped. */
 async function rerun(
   boardRound: BoardRound,
   check: Check,
   timed: Timed,
   place: string,
+  durationMs?: number,
 ): Promise<StoredFile[]> {
   const { run, round, board, live, redial } = boardRound;
   const step = { of: '', index: 0, label: '', isBaseline: true };
@@ -89,7 +90,7 @@ async function rerun(
     onWaiting: (holder) => live.show('waiting', holder),
     prepare: async (signal) =>
       jobFor(
-        { ...prolonged(check), env: envFor(check, board) },
+        { ...prolonged(check), ...(durationMs && { durationMs }), env: envFor(check, board) },
         await deploy(old, build, signal),
         false,
         seed,
@@ -107,12 +108,17 @@ async function rerun(
     collects: true,
     onEvents(events) {
       recording.add(events);
-      if (!stopping && hasCaughtUp()) void stop();
+      if (!stopping && !durationMs && hasCaughtUp()) void stop();
     },
   }).catch(async (error: unknown) => {
     await stop();
     throw error;
   });
+  // `after:` and `results:` follow only a run that ends by its own plan, and its length is known only now.
+  if (stopping && end.kind === 'STOPPED' && (check.after ?? check.results)) {
+    const tookMs = recording.timeline.latestMs - (recording.startMs ?? 0);
+    return rerun(boardRound, check, timed, place, Math.max(1.1 * tookMs, durationOf(rulesOf(check)) ?? 0));
+  }
   await fetchCaptures(boardRound, job, recording, folder);
   const digest = check.deploy === undefined ? null : build.digest;
   const measurement = { ...timed.measurement, job, digest, ...recording.finish(check, end) };

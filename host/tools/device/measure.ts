@@ -106,7 +106,7 @@ function baselineFor(check: Check, goal: GoalCheck | undefined): Baseline | unde
     return undefined;
   const baseline = goal.baseline;
   return baseline && 'check' in baseline
-    ? { ...baseline, check: { ...check, deploy: baseline.check.deploy } }
+    ? { ...baseline, check: { ...check, deploy: baseline.check.deploy, hostBuild: undefined } }
     : baseline;
 }
 
