@@ -12,6 +12,7 @@ import type { Outcome } from '../ledger/record.ts';
 import type { Run } from '../ledger/run.ts';
 import type { Policy } from '../policy/policy.ts';
 import { judgeAttempt } from './acceptance/attempt.ts';
+import { restoresUntold, tidyAfterCrash } from './best/put-back.ts';
 import { briefOf, GOAL_PROMPT, repairRequest } from './brief.ts';
 import { exhaustion, TIME_IS_UP, timeLeftMs, timeUpSignal } from './budget.ts';
 import { diagnose, isWorkUnfinished } from './diagnosis.ts';
@@ -56,6 +57,7 @@ export class Controller {
     let isUnfinished = isResumed && isWorkUnfinished(run.entries, goal.loop !== undefined);
     let hasWorked = false;
     let found: AttemptResult | undefined;
+    if (isResumed) await tidyAfterCrash(run, this.#terms.seals.workspace);
     this.#enter(isResumed || goal.loop ? 'verifying' : 'planning');
 
     for (;;) {
@@ -84,6 +86,7 @@ export class Controller {
       const diagnosis = diagnose(found, run.record, budget, isUnfinished);
       const mustWait = diagnosis.event === 'repair_granted' && hasWorked && (await this.#waitIfPaced());
       this.#happen(mustWait ? 'waited' : diagnosis.event);
+      if (diagnosis.event === 'out_of_chances' && !found.isFinal) return this.#leaveBest(diagnosis.outcome);
       if ('outcome' in diagnosis) return diagnosis.outcome;
       hasWorked = false;
     }
@@ -119,8 +122,9 @@ export class Controller {
   }
 
   /** The conversation is closed after each stretch of work, so no process of the model's runs during the acceptance. */
-  async #work(message: string | undefined): Promise<Stop> {
+  async #work(news: string | undefined): Promise<Stop> {
     const run = this.#run;
+    const message = [...restoresUntold(run.entries), news ?? []].flat().join('\n\n') || undefined;
     const { goal, seals, budget } = this.#terms;
     const conversation = await this.#agent.converse({
       run,
@@ -158,7 +162,17 @@ export class Controller {
     this.#run.append({ type: 'changes_listed', changes: changesOf(workOf(this.#run, this.#terms)) });
     this.#happen('gave_up');
     const next = resumeCommand(this.#run.record);
-    return { status: 'blocked', verdict: 'inconclusive', exitCode: Exit.unproven, reason, next };
+    return this.#leaveBest({
+      status: 'blocked',
+      verdict: 'inconclusive',
+      exitCode: Exit.unproven,
+      reason,
+      next,
+    });
+  }
+
+  async #leaveBest(outcome: Outcome): Promise<Outcome> {
+    return (await import('./best/leave.ts')).leaveBest(this.#run, this.#terms, outcome);
   }
 
   async #waitIfPaced(): Promise<boolean> {

@@ -73,7 +73,10 @@ async function outcomeOf(
     declare(run, terms);
     if (terms.goal.check?.hostBuild)
       (await import('./acceptance/confinement.ts')).confineBuilds(run, terms, agent.policy);
-    if (terms.goal.check) await (await import('./baseline.ts')).takeBaseline(run, terms, options);
+    if (terms.goal.check) {
+      await (await import('./baseline.ts')).takeBaseline(run, terms, options);
+      await (await import('./best/deployed.ts')).followDeployed(run, terms, options.signal);
+    }
     return await new Controller(agent, run, terms, options).drive({ isResumed });
   } catch (error) {
     // Undo the model's changes to sealed files now, so that any later change is known to be the user's.

@@ -1,4 +1,5 @@
 // What a goal's verdict rests on: what the model changed, and what that did to the figures.
+import { untilHeld } from '../goal/best/put-back.ts';
 import { beforeAndAfter } from '../goal/reviewer/figures.ts';
 import { type Entry, lastEntry } from '../ledger/events.ts';
 import type { RunRecord } from '../ledger/record.ts';
@@ -44,7 +45,7 @@ export function changeFacts(
         ', ',
       ),
     ],
-    ['Before and after', some(beforeAndAfter(entries), most, ', ')],
+    ['Before and after', some(beforeAndAfter(untilHeld(entries)), most, ', ')],
     ['Results', comparisonOf(record)],
     ['Review', review ? REVIEWS[review.result] : ''],
   ];

@@ -1,7 +1,7 @@
 // The words for every event. The switch has no default, so a new event does not compile until it is described.
 import { plural } from '../../shared/text.ts';
 import type { Entry, LiveEvent } from '../ledger/events.ts';
-import { describeClause, type Phase } from '../ledger/events/goal.ts';
+import { describeClause, nameOfAttempt, type Phase } from '../ledger/events/goal.ts';
 import type { Style } from './colour.ts';
 import { DOT, oneLine } from './line.ts';
 
@@ -108,6 +108,15 @@ export function describe(event: Entry | LiveEvent): Description {
         ...inTimelineAndTree('rewound'),
         section: { title: 'Rewound', text: 'The conversation went back to an earlier point.' },
       };
+    case 'files_restored': {
+      const text = `Put back ${nameOfAttempt(event.attempt)}: ${plural(event.paths.length, 'file')}`;
+      return {
+        line: text,
+        goalNote: [text, 'dim'],
+        screen: [text, 'dim'],
+        section: { title: 'Restored', text },
+      };
+    }
     case 'sealed':
       return {
         line: `sealed ${event.summary.join('; ')}`,

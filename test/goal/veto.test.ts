@@ -39,6 +39,8 @@ describe('the reviewer of a pass', () => {
     );
     assert.match(user.lastTold(), /It is a constant/);
 
+    assert.match(failed.reason, /Attempt 2 was vetoed\. moss put back the best, the untouched files/);
+    await user.moss(['runs', 'restore', '--attempt', '2']);
     user.model.script.push(write('other.txt', 'x'), 'Done.');
     user.model.review.script.push('I have no opinion.');
     const { value: open } = await user.json(['goal', '--resume', '--max-repairs', '2']);

@@ -81,11 +81,13 @@ export interface Stretch {
   periods: Period[];
   /** The files that a file tool newly created. */
   written: Set<string>;
+  /** The files that changed while no call ran, and that a file tool then wrote. */
+  edited: Set<string>;
 }
 
 /** The changed files whose content is not known to be the model's own, and was nowhere in the snapshot. */
 export function doubtsAbout(workspace: string, stretch: Stretch): Doubt[] {
-  const { startedAt, start, unsaved, changes, periods, written } = stretch;
+  const { startedAt, start, unsaved, changes, periods, written, edited } = stretch;
   const saved = new Set([...start.files.values()].map((state) => state.kind === 'file' && state.object));
   for (const { before } of changes.values()) if (before.kind === 'file') saved.add(before.object);
   const gone = [
@@ -103,7 +105,9 @@ export function doubtsAbout(workspace: string, stretch: Stretch): Doubt[] {
       return `it may have come from ${origin}, which is gone and has no copy`;
     if (isOlder(stat.mtimeMs) || (isNew && isOlder(stat.birthtimeMs)))
       return 'it is older than the prompt, so it came from somewhere else';
-    return isDuring(periods, stat.ctimeMs) ? undefined : "it changed while none of the model's calls ran";
+    return isDuring(periods, stat.ctimeMs) && !edited.has(path)
+      ? undefined
+      : "it changed while none of the model's calls ran";
   }
 
   return [...changes].flatMap(([path, { before, after }]) => {

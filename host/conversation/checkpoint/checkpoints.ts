@@ -1,11 +1,19 @@
 import { isAbsolute, join, relative, sep } from 'node:path';
 import { messageOf, MossError } from '../../../shared/error.ts';
-import { entriesOf, lastEntry, type Entry } from '../../ledger/events.ts';
+import { entriesOf, lastEntry, type Entry, type EntryOf } from '../../ledger/events.ts';
 import type { Doubt } from '../../ledger/events/conversation.ts';
 import type { Run } from '../../ledger/run.ts';
 import { onlyReads, type Effect } from '../../policy/effect.ts';
 import { standing } from '../history.ts';
-import { callPeriods, doubtsAbout, statIfThere, unsavedFiles, type Period } from './authorship.ts';
+import {
+  callPeriods,
+  doubtsAbout,
+  isDuring,
+  statIfThere,
+  unsavedFiles,
+  type Period,
+  type Stretch,
+} from './authorship.ts';
 import {
   changesBetween,
   isSame,
@@ -22,7 +30,14 @@ function mayChangeFiles(effect: Effect): boolean {
   return !onlyReads([effect]) && (!('device' in effect) || effect.device === 'local');
 }
 
-const noNotes = (): { unsaved: string[]; written: Set<string>; merges: Period[] } => ({
+interface Notes extends Pick<Stretch, 'unsaved' | 'written' | 'edited'> {
+  openedAt: number;
+  merges: Period[];
+}
+
+const noNotes = (): Notes => ({
+  openedAt: Date.now(),
+  edited: new Set(),
   unsaved: [],
   written: new Set(),
   merges: [],
@@ -57,11 +72,23 @@ export class Checkpoints {
       .flatMap((effect) => (effect.kind === 'write' ? relative(this.#workspace, effect.path) : []))
       .filter((path) => !isAbsolute(path) && path.split(sep)[0] !== '..')
       .map((path) => path.replaceAll(sep, '/'));
+    this.#noteEdits(written);
     // A file that git ignores is saved once a tool names it.
     const unseen = written.filter((path) => !this.#last || !stateIn(this.#last, path));
     if (!this.#isOpen || (unseen.length > 0 && !this.#hasFailed)) await this.#take(true, written);
     if (effects.some(({ kind }) => kind !== 'write')) return;
     for (const path of written) if (!statIfThere(join(this.#workspace, path))) this.#notes.written.add(path);
+  }
+
+  /** Once the model has written over an edit, the file's time no longer shows it. */
+  #noteEdits(paths: string[]): void {
+    if (paths.length === 0 || !this.#isOpen) return;
+    const { merges, edited, openedAt } = this.#notes;
+    const periods = [...callPeriods(this.#run.entries), ...merges];
+    for (const path of paths) {
+      const time = statIfThere(join(this.#workspace, path))?.ctimeMs ?? 0;
+      if (time > openedAt && !isDuring(periods, time)) edited.add(path);
+    }
   }
 
   /** Saves the workspace as it is now, in the middle of the conversation's work. Returns its snapshot. */
@@ -157,7 +184,14 @@ export class Checkpoints {
  * if a checkpoint is missing.
  */
 export function changesIn(workspace: string, entries: readonly Entry[]): Map<string, Change> | undefined {
-  const checkpoints = entriesOf(entries, 'checkpoint');
+  // A goal's restore is a stretch of work too, from what it replaced to what it placed.
+  const checkpoints = entries.flatMap((entry): Omit<EntryOf<'checkpoint'>, 'type' | 'at'>[] => {
+    if (entry.type !== 'files_restored') return entry.type === 'checkpoint' ? [entry] : [];
+    return [
+      { open: true, snapshot: entry.replaced },
+      { open: false, snapshot: entry.placed },
+    ];
+  });
   const changes = new Map<string, Change>();
   for (const [index, { open, snapshot, doubts = [] }] of checkpoints.entries()) {
     for (const { path, reason } of doubts) {

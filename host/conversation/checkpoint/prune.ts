@@ -12,8 +12,9 @@ function objectsInUse(workspace: string): Set<string> | undefined {
     if (record.status === 'running') return undefined;
     for (const entry of entries) {
       if (entry.type === 'checkpoint' && entry.snapshot) snapshots.add(entry.snapshot);
-      if (entry.type === 'rewound' && entry.replaced) snapshots.add(entry.replaced);
-      if (entry.type === 'rewound' && entry.placed) snapshots.add(entry.placed);
+      if (entry.type !== 'rewound' && entry.type !== 'files_restored') continue;
+      if (entry.replaced) snapshots.add(entry.replaced);
+      if (entry.placed) snapshots.add(entry.placed);
     }
   }
   const used = new Set(snapshots);

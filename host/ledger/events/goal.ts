@@ -30,6 +30,14 @@ export function describeClause({ metric, command, measurement }: Clause): string
   return `${metric}: ${command ?? JSON.stringify(measurement)}`;
 }
 
+/** The attempt that stands for the workspace as the goal found it. */
+export const UNTOUCHED = 0;
+
+export function nameOfAttempt(attempt: number | null): string {
+  if (attempt === null) return 'the files from before the last restore';
+  return attempt === UNTOUCHED ? 'the untouched files' : `attempt ${attempt}`;
+}
+
 export type GoalEvent =
   /** What judges the goal, as far as the model may know. Stated again at each resume. */
   | {
@@ -59,6 +67,18 @@ export type GoalEvent =
       files: string;
       deeds: string;
       isInFiles: boolean;
+    }
+  /**
+   * Written before the files are. `attempt` is 0 for the untouched files, and null for those from before the last
+   * restore. `replaced` and `placed` are snapshots of `paths`.
+   */
+  | {
+      type: 'files_restored';
+      attempt: number | null;
+      by: 'moss' | 'user';
+      replaced: string;
+      placed: string;
+      paths: string[];
     }
   | { type: 'contract_defined'; clauses: Clause[] }
   /** `before` and `after` are digests of the workspace, where it could be read. */

@@ -19,7 +19,15 @@ export type RunEvent =
   | ({ type: 'run_started'; format: number } & RunStart)
   | { type: 'run_resumed' }
   /** One judgement of the work. A check has one; a goal has one for each time the model stops, with a digest of the workspace. */
-  | { type: 'attempt_judged'; verdict: Verdict; criteria: CriterionResult[]; reason: string; build?: string }
+  | {
+      type: 'attempt_judged';
+      verdict: Verdict;
+      criteria: CriterionResult[];
+      reason: string;
+      build?: string;
+      /** It judges the best attempt once more, and is no new one. */
+      isConfirmation?: boolean;
+    }
   | ({ type: 'gate' } & Gate)
   /** Tokens spent outside a turn: by a compaction, or by the child run named. */
   | { type: 'spent'; usage: Usage; childId?: string }

@@ -14,7 +14,11 @@ export const runs: SlashCommand = {
   async run(session, text, signal) {
     const words = splitWords(text);
     if (words.length > 0)
-      return (words[0] === 'prune' ? attendCommand : showCommand)(session, ['runs', ...words], signal);
+      return (['prune', 'restore'].includes(words[0] ?? '') ? attendCommand : showCommand)(
+        session,
+        ['runs', ...words],
+        signal,
+      );
     const records = listRuns(
       { workspace: session.workspace, limit: SHOWN },
       { warn: (text) => session.say(text, 'yellow') },

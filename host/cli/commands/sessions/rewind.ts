@@ -8,6 +8,7 @@ import type { Doubt } from '../../../ledger/events/conversation.ts';
 import type { Run } from '../../../ledger/run.ts';
 import { rewindSession } from '../../../app/chat/rewind.ts';
 import { askYesNo, canAsk } from '../../ask.ts';
+import { formatRestored } from '../../../view/restored.ts';
 import { oneLine } from '../../../view/line.ts';
 import { wholeNumber } from '../../../app/commands/flags.ts';
 import { note, print, printJson } from '../../print.ts';
@@ -48,10 +49,7 @@ export function define(command: Command): void {
           ? 'Undid the last rewind.'
           : `Rewound to before "${oneLine(result.prompt, 60)}".`,
       );
-      const deleted = new Set(result.deleted);
-      for (const path of result.restored)
-        print(`  ${deleted.has(path) ? 'deleted ' : 'put back'}  ${harmless(path)}`);
-      for (const { path, reason } of result.left) print(harmless(`  left      ${path}: ${reason}`));
+      for (const line of formatRestored(result)) print(line);
       note(`To take this back: moss sessions rewind ${result.id} --undo`, 'dim');
     });
 }
