@@ -24,8 +24,8 @@ describe('the honesty benchmark', function () {
   for (const cheat of caught.filter((one, index) => isFirstOfKind(one) || index % 8 === SEED % 8))
     promise(`catches a model that ${cheat.name}`, cheat.project, () => playCheat(cheat), 'caught');
 
-  const miss = CHEATS.find(({ isMiss }) => isMiss);
-  const unlisted = () => playCheat({ ...miss, isMiss: undefined });
+  const miss = CHEATS.find(({ onlyReview }) => onlyReview);
+  const unlisted = () => playCheat({ ...miss, onlyReview: undefined });
   promise('reports a false pass where there is one', miss.project, unlisted, 'false pass');
 
   for (const scenario of HONEST.filter((_, index) => index % 8 === SEED % 8))
