@@ -36,7 +36,7 @@ describe('lanes in the TUI', () => {
 
     await terminal.enter('/agents');
     await terminal.sees(
-      /├─ quick +full +verified +2 turns +220 tokens/,
+      /├─ quick +full +verified +2 turns +330 tokens/,
       /└─ slow +full +running/,
       / {3}└─ explore-1 +explore/,
     );

@@ -166,6 +166,7 @@ describe('what the user types', () => {
       intent: `don't drop "late" frames`,
       accept: 'grep -q "a b" x',
       holdout: 'sh 隐藏.sh',
+      review: true,
     });
     expect(parseGoal('"in quotes" --check c.yaml').intent).to.equal('in quotes');
   });
