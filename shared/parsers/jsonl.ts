@@ -2,6 +2,7 @@
 import { type Emit, type Format, FPS, FRAME, PER_FRAME } from './format.ts';
 import { METRIC_NAME, unitOf } from './metrics.ts';
 import { unitWatcher } from './unitless.ts';
+import { SETTING } from './unread.ts';
 
 const FRAME_KEY = /^frame(?:_?(?:id|idx|index|no|num|number))?$/;
 const KIND_KEY = /^(?:event|type|msg|message)$/;
@@ -24,6 +25,18 @@ function flatten(object: object, prefix = '', depth = 1): [string, unknown][] {
     isMap(value) && depth < DEEPEST
       ? flatten(value, `${prefix}${nameOf(key)}_`, depth + 1)
       : [[prefix + nameOf(key), value]],
+  );
+}
+
+/** `{"event": "config", "fps": 30}`, or a camera's mode. */
+function isEcho(pairs: [string, unknown][]): boolean {
+  const has = (wanted: RegExp): boolean => pairs.some(([key]) => wanted.test(key));
+  if (has(FRAME_KEY)) return false;
+  const isMode =
+    has(/^(?:width|resolution)$/) && pairs.some(([key, value]) => key === FPS && Number.isInteger(value));
+  return (
+    isMode ||
+    pairs.some(([key, value]) => KIND_KEY.test(key) && typeof value === 'string' && SETTING.test(value))
   );
 }
 
@@ -71,6 +84,7 @@ function start(emit: Emit): (line: string) => void {
       return;
     }
     const pairs = flatten(object);
+    if (isEcho(pairs)) return;
     const named = pairs.find(([key]) => SERIES_KEY.test(key))?.[1];
     const series = typeof named === 'string' || typeof named === 'number' ? String(named) : '';
     countFrame(pairs, series);

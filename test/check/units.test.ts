@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { parseCheck, rulesOf } from '../../host/check/definition/check.ts';
+import { LOCALLY, userWith } from '../support/checks.ts';
 import { every, expectVerdict, judgeLog, sensors, trosLine } from '../support/logs.ts';
 
 const checkOf = (metrics, criterion) => parseCheck({ run: 'x', metrics, expect: [criterion] }, '.');
@@ -10,6 +11,20 @@ function judged(metrics, criterion, line) {
 const pattern = 'delay: ([\\d.]+)';
 
 describe('units of own metrics', () => {
+  it('holds on the board, for a process, the after command and a result file', async () => {
+    const user = userWith({
+      run: undefined,
+      processes: { a: { run: 'echo "MOSS metric a_delay=0.009"', parser: 'moss' } },
+      after: `echo "MOSS metric b_delay=0.009"; echo '{"c": 0.009}' > r.json`,
+      metrics: { a_delay: { unit: 's' }, b_delay: { unit: 's' } },
+      results: { file: 'r.json', metrics: { c: { key: 'c', unit: 's' } } },
+      expect: ['a_delay < 1ms', 'b_delay < 1ms', 'c < 1ms'],
+    });
+    const { value, all } = await user.json(LOCALLY);
+    const rows = value.criteria.map(({ result, observed, unit }) => `${result} ${observed} ${unit}`);
+    expect(rows, all).to.eql(['fail 9 ms', 'fail 9 ms', 'fail 0.009 s']);
+  });
+
   it('converts between the printed unit and that of the bound', () => {
     for (const name of ['e2e', 'e2e_delay']) {
       const metrics = { [name]: { pattern, unit: 'seconds' } };

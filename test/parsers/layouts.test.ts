@@ -94,6 +94,10 @@ INFO {"frame": 1, "camera": "left", "score": 2.5}\n{"frame": 300, "fps": 29.5}\n
     );
   });
 
+  it('takes no setting for a measurement', () => {
+    expect(read('jsonl', '{"event": "config", "fps": 30}\n{"width": 640, "fps": 30}')).to.equal('');
+  });
+
   it('lets no null, NaN or torn line pass', () => {
     const good = every(30, 1, 4, (frame) => `{"frame": ${frame}, "latency": 5}`);
     const beside = (line) => judgeLog('latency < 40 for 2s', [...good, [2000, line]], { parser: 'jsonl' });
