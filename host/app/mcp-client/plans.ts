@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod';
+import { changedRecipe } from '../../check/compare/recipe.ts';
 import { findRevision, withRevision } from '../../check/compare/revision.ts';
 import type { PlanOptions } from '../../check/plan/options.ts';
 import { confinedShell } from '../../tools/shell/host-build.ts';
@@ -45,15 +46,19 @@ export function withPlans(measurer: ServedTool, goal: GoalCheck | undefined): Se
       return existsSync(path) ? [...own, { kind: 'read', path }] : own;
     }
     // The revision's scripts run on the board too, and the policy has seen only today's.
-    if (check.deploy === undefined || check.hostBuild !== undefined)
-      return [...own, { kind: 'opaque', description: `Run the files of commit ${revision.sha}` }];
-    const scripts = await withRevision(check, revision, context.workspace, (old) =>
-      deployedScripts(old.check),
+    const unseen: Effect = { kind: 'opaque', description: `Run the files of commit ${revision.sha}` };
+    if (check.deploy === undefined || check.hostBuild !== undefined) return [...own, unseen];
+    const set = Object.keys(asked.set ?? {});
+    const [scripts, hasOwnCommands] = await withRevision(
+      check,
+      { ...revision, set },
+      context.workspace,
+      async (old) => [await deployedScripts(old.check), changedRecipe(old.check, check).length > 0] as const,
     );
     const old = own.flatMap((effect) =>
       effect.kind === 'device_exec' ? { ...effect, scripts: { ...effect.scripts, ...scripts } } : [],
     );
-    return [...own, ...old];
+    return [...own, ...old, ...(hasOwnCommands ? [unseen] : [])];
   }
 
   async function run(input: unknown, context: ToolContext): Promise<Answer> {

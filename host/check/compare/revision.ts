@@ -11,11 +11,14 @@ import { readStart } from '../../../shared/read-start.ts';
 import { listed, scanBuild } from '../../device/deploy/build.ts';
 import { git, gitAnswer, GitError, gitList } from '../../workspace/git.ts';
 import { movedTo, real } from './moved.ts';
+import { withRecipeIn } from './recipe.ts';
 
 export interface Revision {
   /** The repository's top folder. */
   root: string;
   sha: string;
+  /** The variables that it gets from the user, in place of its own. */
+  set?: string[];
 }
 
 export interface CheckedOut {
@@ -143,9 +146,13 @@ async function fill(
 ): Promise<CheckedOut> {
   const { root, sha } = revision;
   await checkOut(revision, folder);
-  const old = movedTo(check, root, folder);
+  const moved = movedTo(check, root, folder);
+  const { check: old, notes } =
+    check.file !== undefined && isInside(moved.dir, folder)
+      ? withRecipeIn(join(moved.dir, basename(check.file)), moved, revision.set)
+      : { check: moved, notes: [] };
   const places = deployed(old).filter((path) => isInside(path, folder));
-  if (!(places.length > 0 && !check.hostBuild ? places : [old.dir]).some((path) => existsSync(path))) {
+  if (!(places.length > 0 && !old.hostBuild ? places : [old.dir]).some((path) => existsSync(path))) {
     refuse(
       `Commit ${sha.slice(0, 12)} has no ${relative(folder, places[0] ?? old.dir)}, so it cannot be the baseline.`,
       'Name a revision that has it. For files that git does not track, name a stored run.',
@@ -165,15 +172,14 @@ async function fill(
     const files = build.entries.filter(({ kind }) => kind !== 'folder');
     sent.push(...files.map((entry) => relative(root, join(build.root, entry.path)).replaceAll(sep, '/')));
   }
-  const inPlace =
-    check.deploy === undefined ? ['The baseline runs in a copy that has only what git tracks.'] : [];
-  const complete = (): Promise<string[]> => lend(check, sent, revision, folder);
+  if (check.deploy === undefined) notes.push('The baseline runs in a copy that has only what git tracks.');
+  const complete = (): Promise<string[]> => lend(old, sent, revision, folder);
   // Git ignores what today's build made too. Lent before the build, that could pass for the revision's own.
-  if (check.hostBuild) return { check: old, notes: inPlace, unbuilt: { folder, complete } };
-  return { check: old, notes: [...inPlace, ...(await complete())] };
+  if (old.hostBuild) return { check: old, notes, unbuilt: { folder, complete } };
+  return { check: old, notes: [...notes, ...(await complete())] };
 }
 
-/** Today's check on the revision's files, which last as long as `use` does. */
+/** Today's check on the revision's files and commands, which last as long as `use` does. */
 export async function withRevision<T>(
   check: Check,
   revision: Revision,

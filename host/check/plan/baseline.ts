@@ -10,6 +10,7 @@ import { boundedBy } from '../compare/objective.ts';
 import { findRevision } from '../compare/revision.ts';
 import { DEFAULT_THRESHOLD_PERCENT, LOOKS } from '../compare/statistics.ts';
 import { baselineIn, figuresIn, readExport, type StoredBaseline } from '../compare/stored.ts';
+import type { PlanOptions } from './options.ts';
 
 export interface Subject {
   workspace: string;
@@ -56,7 +57,7 @@ function storedNamed(subject: Subject, name: string): StoredBaseline {
 
 export function findBaseline(
   subject: Subject,
-  { baseline, threshold, repeat }: { baseline: string; threshold?: number; repeat?: number },
+  { baseline, threshold, repeat, set = {} }: PlanOptions & { baseline: string },
 ): Baseline {
   const { check, devices } = subject;
   const name = baseline.trim();
@@ -112,7 +113,7 @@ export function findBaseline(
     thresholdPercent,
     figures,
     looks: repeat === undefined ? LOOKS : [repeat],
-    revision,
+    revision: { ...revision, set: Object.keys(set) },
     notes: [],
   };
 }

@@ -62,7 +62,10 @@ function refuseClashes(asked: Asked, isSweep: boolean): void {
   if (threshold !== undefined && !(threshold > 0 && threshold < 100))
     refuse('The threshold must be above 0% and below 100%.', 'Write it as in --threshold 5%.');
   if (isCompared && isSweep)
-    refuse('--baseline does not go with --sweep.', 'Sweep first, then compare the best variant with --set.');
+    refuse(
+      '--baseline does not go with --sweep.',
+      'Sweep first, then put the best variant in the check\'s "env:" and compare that.',
+    );
   if (isCompared && (asked.failFast || asked.canary !== undefined))
     refuse('A comparison needs whole runs on every board.', 'Leave out --fail-fast and --canary.');
   if (asked.detach && (isCompared || isSweep || (repeat ?? 1) > 1))

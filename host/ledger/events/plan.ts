@@ -25,8 +25,8 @@ export interface ComparisonTerms {
 export interface Baseline extends Omit<ComparisonTerms, 'name' | 'devices'> {
   /** Such as `main (0123456789ab)`. */
   label: string;
-  /** Set where it is built and measured now. `root` is the repository's top folder. */
-  revision?: { root: string; sha: string };
+  /** Set where it is built and measured now. `root` is the repository's top folder, and `set` names what `--set` gave. */
+  revision?: { root: string; sha: string; set?: string[] };
   /** Set where it is a stored run, or its export. */
   runId?: string;
   /** Where the two sides differ by more than the change, or share files. */

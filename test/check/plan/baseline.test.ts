@@ -44,6 +44,21 @@ describe('moss check --baseline, with a git revision', () => {
       expect((await user.json(['runs', 'verify'])).value.problems).to.deep.equal([]);
     },
 
+    async "fails a loss that lies in the check's own commands and variables, and gives both what is set"() {
+      const file = (cost, flag, bound) =>
+        `deploy: app\nbuild: echo ${cost} > built\nrun: sh main.sh ${flag}\nenv: { A: ${cost}, B: ${cost} }\nexpect: latency.mean < ${bound}ms`;
+      const main = costing('$(($(cat built) + $1 + A + B))');
+      const user = newUser({ 'c.yaml': file(1, 10, 5), 'app/main.sh': main });
+      initRepository(user.workspace);
+      writeFiles(user.workspace, { 'c.yaml': file(2, 20, 900) });
+      const args = ['check', 'c.yaml', '--device', 'local', '--baseline', 'main', '--repeat', '2'];
+      const { code, stdout } = await user.moss([...args, '--set', 'B=100']);
+      expect(stdout)
+        .to.match(/latency.mean +112 ms +124 ms/)
+        .and.include('its own "build", "env", "run"');
+      expect(code).to.equal(1);
+    },
+
     async "gives the baseline its submodule and today's ignored files, and leaves the repository as it was"() {
       const library = scratch({ cost: '20', '.gitignore': '*.bin\n' });
       initRepository(library);
