@@ -90,6 +90,8 @@ export async function runCheck(
     threshold,
     ...controls
   } = options;
+  const names = Object.keys({ ...set, ...sweep });
+  if (names.length > 0) (await import('./compare/known.ts')).refuseMisspelt(written, names, workspace);
   const check = withVariables(written, set);
   if (baseline === undefined) refuseBaselineCriteria(check);
   const isPlain = [repeat, sweep, maximize, minimize, baseline, threshold].every((one) => one === undefined);

@@ -80,6 +80,21 @@ describe('moss check --sweep and --repeat', () => {
     },
   });
 
+  it('refuses a slip for a variable of the check, and takes one that a file or a library may read', async () => {
+    const user = userWith({ ...CHECK, env: { LEVEL: '1' } }, { 'main.sh': 'echo $LEVEL2' });
+    const { code, stderr } = await user.moss([
+      ...LOCALLY,
+      '--set',
+      'LEVEL2=1',
+      '--set',
+      'OMP_NUM_THREADS=1',
+      '--sweep',
+      'LEVL=1,9',
+    ]);
+    expect(stderr).to.include('the variable LEVL. Did you mean "LEVEL"?');
+    expect(code).to.equal(2);
+  });
+
   it('refuses a plan that cannot be carried out', () => {
     const workspace = scratch(APP);
     const subject = { workspace, check: readCheck({ keys: CHECK }, workspace), devices: ['local'] };
