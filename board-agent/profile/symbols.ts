@@ -37,12 +37,34 @@ export function frameAt(module: string, name: string, place: string): Frame {
   };
 }
 
+/**
+ * Whether a name for this offset can be believed. A stripped file names only what it exports, and addr2line gives
+ * the nearest name before an offset, however far away that function ended.
+ */
+async function namedIn(module: string): Promise<(offset: number) => boolean> {
+  const tool = findProgram('nm') ?? findProgram('llvm-nm') ?? 'nm';
+  const list = (...flags: string[]): Promise<string> =>
+    runTool(tool, ['--defined-only', '--print-size', ...flags, module]).catch(() => '');
+  if ((await list()) !== '') return () => true;
+  const exported = Array.from(
+    (await list('--dynamic')).matchAll(/^([\da-f]+) ([\da-f]+) \w /gm),
+    ([, start, size]) => ({ start: Number(`0x${start}`), size: Number(`0x${size}`) }),
+  );
+  return (offset) => exported.some(({ start, size }) => offset >= start && offset < start + size);
+}
+
 async function lookUp(tool: string, module: string, offsets: number[]): Promise<Map<number, Frame[]>> {
   const input = offsets.map((offset) => `0x${offset.toString(16)}\n`).join('');
   const printed = await runTool(tool, ['-a', '-f', '-i', '-C', '-e', module], { input }).catch(() => '');
   const found = new Map<number, Frame[]>();
+  let isNamed: ((offset: number) => boolean) | undefined;
   for (const block of printed.split(/^(?=0x[\da-f]+$)/m)) {
     const [address = '', ...lines] = block.trim().split('\n');
+    // A line comes from debug information, which knows every function.
+    if (!/:[1-9]/.test(lines[1] ?? '')) {
+      isNamed ??= await namedIn(module);
+      if (!isNamed(Number(address))) continue;
+    }
     const frames = lines.flatMap((name, at) => (at % 2 ? [] : frameAt(module, name, lines[at + 1] ?? '')));
     if (frames.length > 0) found.set(Number(address), frames.toReversed());
   }

@@ -127,6 +127,8 @@ describe('the explanation', () => {
       claimsIn(explained([...job({ cpu: 4, wait: undefined }), ...sensors(22, { job_cpu: () => 4 })])),
     ).to.eql([]);
     expect(claimsIn(explained([...job({ cpu: 4 }), ...sensors(22, { job_cpu: () => 90 })]))).to.eql([]);
+    const crowded = sensors(22, { job_cpu: () => 21, cpu: () => 100 });
+    expect(claimsIn(explained([...job({ cpu: 1 }), ...crowded]))).to.eql([]);
   });
 
   it('goes by the worst stretch, and says where the readings are much longer', () => {

@@ -8,6 +8,8 @@ const SATURATED_PERCENT = 85;
 const STARVED_PERCENT = 20;
 /** A job whose threads together want a core for less than this share of the time is mostly waiting. */
 const WAITING_PERCENT = 50;
+/** More of a core than the readings' rounding explains. */
+const UNSEEN_PERCENT = 5;
 const NOTABLE_MB_A_SECOND = 0.5;
 const MOST_NAMED = 3;
 /** Readings that are this much longer than the stretch say more of the time around it. */
@@ -68,7 +70,11 @@ const SLEEPING =
   'The readings show no wait for a disk, which leaves a sleep, a lock, input or an accelerator: try --profile.';
 
 /** Undefined where there are no readings of processes: an earlier moss took none, and macOS has none. */
-export function threadRemarks(timeline: Timeline, stretch: Interval, jobCpu: number): string[] | undefined {
+export function threadRemarks(
+  timeline: Timeline,
+  stretch: Interval,
+  { jobCpu, isBoardFull }: { jobCpu: number; isBoardFull: boolean },
+): string[] | undefined {
   const during = (metric: string): Map<string, number> => meansDuring(timeline, metric, stretch);
   const processes = during('process_cpu');
   if (processes.size === 0) return undefined;
@@ -88,7 +94,9 @@ export function threadRemarks(timeline: Timeline, stretch: Interval, jobCpu: num
   const waits = [...during('process_wait').values()];
   const disk = diskRemarks(during);
   // Where the kernel does not count waits for a core, a starved job cannot be told from a sleeping one.
-  if (remarks.length === 0 && waits.length > 0 && used + sumOf(waits) < WAITING_PERCENT) {
+  // Nor are the waits of brief processes known, and on a full board they are long.
+  const isUnseen = isBoardFull && jobCpu - sumOf([...processes.values()]) > UNSEEN_PERCENT;
+  if (remarks.length === 0 && waits.length > 0 && !isUnseen && used + sumOf(waits) < WAITING_PERCENT) {
     remarks.push(`The workload was mostly waiting: it used ${percent(used)} of a core.`);
     if (disk.length === 0) remarks.push(SLEEPING);
   }

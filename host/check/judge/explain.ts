@@ -107,7 +107,10 @@ function explainWorst(timeline: Timeline, findings: readonly Found[], interval: 
     const levels = levelsDuring(timeline, worst, interval);
     const readings = [...levels].map(([metric, level]) => describeLevel(metric, level));
     const board = readings.length > 0 ? [`The board then: ${readings.join(', ')}.`] : [];
-    const ofThreads = threadRemarks(timeline, worst, levels.get('job_cpu')?.during ?? 0);
+    const ofThreads = threadRemarks(timeline, worst, {
+      jobCpu: levels.get('job_cpu')?.during ?? 0,
+      isBoardFull: (levels.get('cpu')?.during ?? 0) >= SATURATED_PERCENT,
+    });
     const remarks = remarksOn(levels, ofThreads).filter((remark) => !said.has(remark));
     for (const remark of remarks) said.add(remark);
     return [`${texts.join(' and ')} did worst ${when}.`, ...board, ...remarks].join(' ');

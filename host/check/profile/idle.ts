@@ -8,6 +8,8 @@ const RESTING_ELSEWHERE = 0.05;
 const LEAST_WAKES_PER_SECOND = 1.5;
 /** A thread that waits for others this much of its time is held up by them. */
 const HELD_UP = 0.2;
+/** A thread that computes for this much of the interval sets the pace. */
+const DRIVING = 0.8;
 
 const PYTHON_HANDOVER = /(^|\/)(threading|queue|concurrent\/futures\/\w+|multiprocessing\/\w+)\.py$/;
 const PYTHON_WAIT = /(^|\.)(wait|get|join|_wait_for_tstate_lock|_worker|_recv|poll|acquire|__enter__)$/;
@@ -19,6 +21,8 @@ function isHandover({ frames }: Stack): boolean {
   return NATIVE_HANDOVER.test(name) || (PYTHON_HANDOVER.test(file) && PYTHON_WAIT.test(name));
 }
 
+/** A wait is a call with no file. */
+const isRunning = ({ frames, cpuMs }: Stack): boolean => cpuMs > 0 && frames.at(-1)?.file !== '';
 const hasOwnCode = ({ frames }: Stack): boolean => frames.some(({ isOwn }) => isOwn);
 const isMain = ([stack]: Stack[]): boolean => stack?.thread.isMain === true;
 const wakesOften = (thread: Stack[]): boolean =>
@@ -54,7 +58,12 @@ export function withoutIdle(stacks: Stack[], lengthMs: number): { counted: Stack
     // A launcher, or a library's own thread, counts only while it runs.
     return isAllLibrary || hasOwnCode(stack) || cpuMs > 0.1 * wallMs;
   }
-  const active = threads.filter((thread) => !isResting(thread) || (isMain(thread) && wakesOften(thread)));
+  // With no code of the workload's own, a main thread that rests beside one that never does only looks on.
+  const isDriven =
+    isAllLibrary && threads.some((thread) => totalOf(thread.filter(isRunning)) > DRIVING * lengthMs);
+  const active = threads.filter(
+    (thread) => !isResting(thread) || (isMain(thread) && wakesOften(thread) && !isDriven),
+  );
   const waking = threads.filter((thread) => !active.includes(thread) && wakesOften(thread));
   const work = active.flat().filter(isWork);
   const isHeldUp = active.some(

@@ -1,10 +1,14 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
 import { expect } from 'chai';
 import { Reports } from '../../../board-agent/profile/reports.ts';
-import { shortName } from '../../../board-agent/profile/symbols.ts';
+import { nameAddresses, shortName } from '../../../board-agent/profile/symbols.ts';
 import { Tally } from '../../../board-agent/profile/tally.ts';
 import { summarise } from '../../../host/check/profile/profile.ts';
 import { describeProfile } from '../../../host/check/profile/text.ts';
 import { profileSection } from '../../../host/report/flame.ts';
+import { needs } from '../../support/programs.ts';
+import { scratch } from '../../support/scratch.ts';
 
 const INTERVAL = { startMs: 1000, endMs: 11_000 };
 
@@ -104,6 +108,34 @@ describe('a profile', () => {
     expect(tally.profile((place: any) => [place], []).stacks.map(({ wallMs }) => wallMs)).to.deep.equal([
       [10],
     ]);
+  });
+
+  it('gives a hidden function of a stripped library no name, rather than that of its neighbour', async function () {
+    needs(this, 'cc', 'addr2line');
+    const cwd = scratch({ 'a.c': 'int shown(void) { return 1; }\nstatic int hidden(void) { return 2; }' });
+    const sh = (command) => execFileSync('sh', ['-c', command], { cwd, encoding: 'utf8' });
+    const symbols = sh('cc -shared a.c -o whole.so && strip whole.so -o bare.so && nm whole.so');
+    const places = ['whole.so', 'bare.so'].flatMap((file) =>
+      ['shown', 'hidden'].map((name) => ({
+        module: join(cwd, file),
+        offset: Number(`0x${new RegExp(`(\\w+) . ${name}`).exec(symbols)[1]}`) + 1,
+      })),
+    );
+    const framesOf = await nameAddresses(places, cwd);
+    const names = places.map((place) => framesOf(place)[0].function);
+    expect(names).to.deep.equal(['shown', 'hidden', 'shown', '(bare.so)']);
+  });
+
+  it('leaves out a shell that waits for its children, and an event loop beside a busy thread', () => {
+    const waiting = (call) => (ms) => ({
+      stack: ['/usr/bin/a:loop', `:${call}`],
+      wakes: Number(ms % 50 === 0),
+    });
+    const encode = () => busy('/usr/lib/libjpeg.so:encode');
+    for (const call of ['waitpid', 'poll'])
+      expect(sharesOf(profiled({ main: waiting(call), encode })), call).to.deep.equal({ encode: 1 });
+    const seldom = (ms) => (ms % 100 ? { stack: ['/usr/lib/a.so:next', ':pthread_cond_wait'] } : encode());
+    expect(sharesOf(profiled({ main: waiting('poll'), seldom })).poll).to.be.above(0.8);
   });
 
   it("shortens C++'s names", () => {
