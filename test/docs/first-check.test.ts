@@ -86,7 +86,9 @@ describe('the page "A first check"', () => {
         continue;
       }
       const { code, printed } = await type(command, user.workspace, env);
-      expect(fits(shown, printed), `The page shows:\n${shown}\n${command} printed:\n${printed}`).to.equal(true);
+      expect(fits(shown, printed), `The page shows:\n${shown}\n${command} printed:\n${printed}`).to.equal(
+        true,
+      );
       expect(code, command).to.equal(/^FAIL/m.test(shown) ? 1 : 0);
     }
     expect(model.script, 'steps that the goal did not reach').to.eql([]);
