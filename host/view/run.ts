@@ -22,7 +22,7 @@ const COLOURS: Partial<Record<StepState, Style>> = {
   waiting: 'dim',
 };
 
-export function formatSteps(steps: StepRecord[]): string {
+function formatSteps(steps: StepRecord[]): string {
   return formatTable(
     ['Step', 'Result', 'Run', 'Why'],
     steps.map(({ id, state, runId, reason }) => [

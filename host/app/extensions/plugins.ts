@@ -86,7 +86,7 @@ export interface Installed {
   manifest?: PluginManifest;
 }
 
-export function installedPlugins(parent: string): Installed[] {
+function installedPlugins(parent: string): Installed[] {
   return pluginFolders(parent).map((folder) => {
     try {
       const manifest = readPluginManifest(folder);

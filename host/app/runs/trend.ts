@@ -9,7 +9,7 @@ import type { Trend } from '../../report/trend/types.ts';
 import type { Context } from '../context.ts';
 
 export const TREND_RUNS = 100;
-export const MOST_TREND_RUNS = 2000;
+const MOST_TREND_RUNS = 2000;
 
 export interface TrendQuery {
   workspace: string;

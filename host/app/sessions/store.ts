@@ -22,7 +22,7 @@ export interface Session {
   updatedAt: number;
 }
 
-export function describeSession({ id, record, entries }: StoredRun): Session {
+function describeSession({ id, record, entries }: StoredRun): Session {
   return {
     id,
     title: record.goal,

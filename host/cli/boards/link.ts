@@ -3,7 +3,7 @@ import type { DeviceContext } from '../../app/device/board.ts';
 import type { LinkOptions, LinkProgress, Prompt } from '../../device/link/link.ts';
 import { askLine, askSecret, askYesNo, canAsk } from '../ask.ts';
 import { interruptSignal } from '../interrupt.ts';
-import { clearLiveLine, note, showLiveLine } from '../print.ts';
+import { clearLiveLine, note, showLiveLine, warn } from '../print.ts';
 
 const BAR_CELLS = 20;
 /** Without a terminal, only a transfer that takes a while is worth a line. */
@@ -51,5 +51,5 @@ export function linkOptions(signal: AbortSignal): LinkOptions {
 /** The context of a `moss device` command: Ctrl+C stops it, and its progress goes to stderr. */
 export function deviceContext(): DeviceContext & { signal: AbortSignal } {
   const signal = interruptSignal();
-  return { ...linkOptions(signal), signal, warn: (text) => note(text, 'yellow') };
+  return { ...linkOptions(signal), signal, warn };
 }

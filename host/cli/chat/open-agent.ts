@@ -2,7 +2,7 @@ import { type ConfiguredAgent, createAgent } from '../../app/agent/create.ts';
 import type { AgentFlags } from '../../app/commands/agent-flags.ts';
 import { canAsk } from '../ask.ts';
 import { terminalUser } from './user.ts';
-import { note } from '../print.ts';
+import { warn } from '../print.ts';
 import { openSettings } from '../settings/open.ts';
 import { markTime } from '../timing.ts';
 
@@ -13,7 +13,6 @@ export async function openAgent(
 ): Promise<ConfiguredAgent> {
   const settings = await openSettings(flags, { mayAsk });
   markTime('settings read');
-  const warn = (text: string): void => note(text, 'yellow');
   const agent = createAgent(settings, {
     ...flags,
     model: undefined,

@@ -8,7 +8,7 @@ import { formatCheck } from '../../view/check.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { linkOptions } from '../boards/link.ts';
 import { measurementView } from './view.ts';
-import { note, print, printError, printJson } from '../print.ts';
+import { note, print, printError, printJson, warn } from '../print.ts';
 
 function printText(workspace: string, { runId, status, reason, next }: RunRecord): void {
   if (status === 'running') return print(`Run ${runId} has started: ${reason}\nNext: ${next}`);
@@ -27,7 +27,7 @@ export function checkFrontEnd({ json }: { json?: boolean }): CheckFrontEnd {
       return {
         signal,
         prompt: linkOptions(signal).prompt,
-        warn: (text) => note(text, 'yellow'),
+        warn,
         listener(event, runId) {
           if (event.type === 'notice') note(event.text, 'dim');
           if (event.type === 'round_started' && event.step) note(event.step.label, 'dim');

@@ -4,7 +4,7 @@ import { currentWorkspace } from '../../../shared/paths.ts';
 import type { RunRecord } from '../../ledger/record.ts';
 import { localDay } from '../../app/runs/summary.ts';
 import { oneLine } from '../../view/line.ts';
-import { note, print, printJson } from '../print.ts';
+import { note, print, printJson, warn } from '../print.ts';
 import { formatTable, type Cell } from '../../view/table.ts';
 import { resultLabel } from '../../view/criteria.ts';
 import { type RunQuery, listRuns } from '../../app/runs/read.ts';
@@ -38,7 +38,7 @@ export function formatRuns<Row extends RunRecord>(
 }
 
 export function recordsHere(filter: Omit<RunQuery, 'workspace'>): RunRecord[] {
-  return listRuns({ ...filter, workspace: currentWorkspace() }, { warn: (text) => note(text, 'yellow') });
+  return listRuns({ ...filter, workspace: currentWorkspace() }, { warn });
 }
 
 export function printRuns({ json, ...filter }: Omit<RunQuery, 'workspace'> & { json?: boolean }): void {

@@ -5,7 +5,7 @@ import { currentWorkspace } from '../../../../shared/paths.ts';
 import type { Entry } from '../../../ledger/events.ts';
 import type { StoredRun } from '../../../ledger/store.ts';
 import { duration } from '../../../app/commands/flags.ts';
-import { note, print, printJson } from '../../print.ts';
+import { note, print, printJson, warn } from '../../print.ts';
 import { formatRuns } from '../../runs/list.ts';
 import { timelineLine } from '../../../view/timeline.ts';
 import { followRuns } from '../../../app/runs/follow.ts';
@@ -25,7 +25,7 @@ async function follow(
   const context = {
     signal,
     prompt: linkOptions(signal).prompt,
-    warn: (text: string) => note(text, 'yellow'),
+    warn,
     onEntry,
   };
   const { runs, gaveUp } = await followRuns({ workspace, id: reference }, context);

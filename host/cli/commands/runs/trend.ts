@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { currentWorkspace } from '../../../../shared/paths.ts';
 import { readTrend, saveTrend, TREND_RUNS } from '../../../app/runs/trend.ts';
 import { formatTrend } from '../../../report/trend/text.ts';
-import { note, print, printJson } from '../../print.ts';
+import { note, print, printJson, warn } from '../../print.ts';
 import { addRunWindowFlags, type RunFilterFlags } from '../../runs/filter-flags.ts';
 
 interface Flags extends Pick<RunFilterFlags, 'since' | 'limit'> {
@@ -17,7 +17,7 @@ async function showTrend(
   { html, json, ...filter }: Flags,
 ): Promise<void> {
   const query = { workspace: currentWorkspace(), name, metric, ...filter };
-  const trend = readTrend(query, { warn: (text) => note(text, 'yellow') });
+  const trend = readTrend(query, { warn });
   if (json) printJson(trend);
   else print(formatTrend(trend));
   if (html === undefined) return;
