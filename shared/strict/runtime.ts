@@ -19,6 +19,8 @@ const FUNCTIONS = {
   moss_note: '[ "$1" = 0 ] || eval "$2=$1"; return "$1"',
   // Pardons one status: $2, or else a search's "no match".
   moss_none: '[ "$1" = "${2:-1}" ] || return "$1"',
+  // A search gives 1 for "no match", and 2 when it could not look.
+  moss_search: '[ "$1" != 2 ] || moss_tell 2 "$2"; return "$1"',
   // Reads `STATUS LINE [early]` from each stage as it ends. `early`: its reader may leave before it does.
   // SIGPIPE gives 141. Python and Node turn it into 1 or 120, which is believed only after a `cut`.
   moss_pipe: `

@@ -70,6 +70,8 @@ class Rewriter {
   readonly #knownCalls: Calls;
   /** Searches whose "no match" is only an empty text. */
   readonly #mayFindNothing = new Set<SyntaxNode | undefined>();
+  /** Searches whose "no match" is an answer, and the line to tell of if they could not look at all. */
+  readonly #mustLook = new Map<SyntaxNode, number>();
   readonly calls: Calls = new Map();
   #areLinesChecked: boolean;
   hasJobs = false;
@@ -97,6 +99,12 @@ class Rewriter {
       this.visit(node, place);
       return this.#insert(node.end, ' || moss_none $?; }');
     }
+    const searchLine = this.#mustLook.get(node);
+    if (this.#mustLook.delete(node)) {
+      this.#insert(node.pos, '{ ');
+      this.visit(node, place);
+      return this.#insert(node.end, ` || moss_search $? ${searchLine}; }`);
+    }
     const visitChildren = (inner: Place): void => forEachChild(node, (child) => this.visit(child, inner));
     switch (node.type) {
       case 'Statement':
@@ -110,6 +118,10 @@ class Rewriter {
         return forEachChild(node, (child) =>
           this.visit(child, child === node.clause ? { ...asCondition(place), trustsSearch: true } : place),
         );
+      case 'BraceGroup':
+        return place.trustsSearch && place.onFailure === 'ignore' && !place.notedIn && this.#areLinesChecked
+          ? this.#condition(node, place)
+          : visitChildren(place);
       case 'While':
         this.visit(node.clause, { onFailure: 'ignore', isInLoop: true });
         return this.visit(node.body, { ...place, isInLoop: true });
@@ -191,6 +203,12 @@ class Rewriter {
     return isTold ? this.#lineOf(node) : 0;
   }
 
+  /** Where finding nothing is good news, a file that is not there must not pass for a clean one. */
+  #requireLook(node: SyntaxNode | undefined, place: Place): void {
+    if (node && searches(node) && this.#areLinesChecked && place.onFailure === 'tell')
+      this.#mustLook.set(node, this.#lineOf(node));
+  }
+
   #check(node: SyntaxNode, place: Place): string {
     if (!this.#areLinesChecked) return '';
     if (place.onFailure === 'ignore') return place.notedIn ? `; moss_note $? ${place.notedIn}` : '';
@@ -206,6 +224,7 @@ class Rewriter {
     const [, sign] =
       /^set (?:.* )?([-+])(?:[a-z]*e[a-z]*|o errexit)(?: |$)/.exec(wordsOf(command) ?? '') ?? [];
     if (sign) this.#areLinesChecked = sign === '-';
+    if (place.isArgument) this.#requireLook(command, place);
     this.visit(command, place);
     // A job that the script has stopped ends with 143.
     if (
@@ -258,6 +277,7 @@ class Rewriter {
     const isNegated = prefixes.some(({ type }) => type === 'Negation');
     const place = isNegated ? { ...asCondition(outer), trustsSearch: true } : outer;
     const [only, second] = commands;
+    if (isNegated || outer.isArgument) for (const stage of commands) this.#requireLook(stage, outer);
     if (isNegated && only && !second) return this.#condition(only, place);
     const [output, statuses] = this.#spare;
     const isAnswer = !this.#areLinesChecked && searches(commands.at(-1));
