@@ -17,6 +17,8 @@ const BUSY_PERCENT = 5;
 const MOST_SERIES = 32;
 /** Each thread holds up to three files open. */
 const MOST_THREADS = 256;
+/** The profiler's own thread inside a Python process, which is no work of the job's. */
+const SAMPLER = 'moss-sampler';
 const SCRIPT = /^[^\s=]+\.(?:py|[cm]?js|sh)$/;
 
 /** Running totals, or their growth in a period. NaN where the kernel keeps no such count. */
@@ -143,7 +145,7 @@ export class ThreadWatch {
     }
     const looks = [...process.threads.values()].flatMap((thread) => {
       const look = thread.look();
-      return look ? { thread, ...look } : [];
+      return look && look.stat.name !== SAMPLER ? { thread, ...look } : [];
     });
     const main = (looks.find(({ stat }) => stat.pid === pid) ?? looks[0])?.stat;
     if (!main || main.isDead) return [];

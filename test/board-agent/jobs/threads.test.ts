@@ -38,6 +38,7 @@ describe("a job's processes and threads", () => {
       [7, 'python3', { cpuMs: 1000, waitMs: 500 }],
       [8, '写入 (a)', { state: 'D', cpuMs: 20, mb: 8 }],
       [9, 'idle', { cpuMs: 20 }],
+      [10, 'moss-sampler', { cpuMs: 400 }],
     ]);
     expect(readings).to.include({
       'process_cpu[检测.py]': 52,
@@ -47,7 +48,7 @@ describe("a job's processes and threads", () => {
       'thread_blocked[检测.py/写入 (a)]': 100,
       'thread_io[检测.py/写入 (a)]': 4,
     });
-    expect(Object.keys(readings).join()).to.not.contain('idle');
+    expect(Object.keys(readings).join()).to.not.match(/idle|sampler/);
   });
 
   it('have no wait, rather than a wait of 0, on a kernel that does not count it', () => {
