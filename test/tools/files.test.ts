@@ -91,6 +91,18 @@ describe('editing a file', () => {
     expect(await write(join(scratch({ f: 'no checkpoint holds this' }), 'f'))).to.include('not read');
   });
 
+  it('replaces a short file unread only if it is small, and a checkpoint holds it', async () => {
+    const workspace = scratch({ stub: 'pass\n', table: `[${'1,'.repeat(1000)}1]` });
+    const write = (path, snapshot) =>
+      toolCaller(fileTools(), workspace, undefined, [{ type: 'checkpoint', snapshot }])('write_file', {
+        path,
+        content: 'mine',
+      });
+    expect((await write('table', 'a1')).text).to.include('not read');
+    expect((await write('stub', null)).text).to.include('not read');
+    expect((await write('stub', 'a1')).text).to.equal('Changed stub.');
+  });
+
   it('deletes by patch only what the patch shows', async () => {
     const { call, read } = workspaceWith({ f: 'one\ntwo\n' });
     await call('apply_patch', { patch: '--- a/f\n+++ /dev/null\n@@ -1 +0,0 @@\n-one\n' });

@@ -5,7 +5,8 @@ import type * as z from 'zod';
 import { messageOf } from '../../../shared/error.ts';
 import { maskSecrets, SECRET_MASK } from '../../../shared/secrets.ts';
 import { LARGEST_FILE } from '../../workspace/snapshot.ts';
-import type { Tool, ToolResult } from '../../conversation/tool.ts';
+import type { Tool, ToolContext, ToolResult } from '../../conversation/tool.ts';
+import { lastEntry } from '../../ledger/events.ts';
 import { isBinary, readBytes, replaceFile, type SeenFiles } from './disk.ts';
 import { type Decoded, decodeFile, NEW_FILE, withoutStandIns } from './encoding.ts';
 import { linesOf, refuseLoss } from './losses.ts';
@@ -61,16 +62,18 @@ export function applyEdit(edit: FileEdit, bytes: Buffer | undefined): Omit<Chang
   return { before, after, bytes: after === undefined ? undefined : encode(after) };
 }
 
-/** Whether a checkpoint can hold this file. */
-function isSaved(workspace: string, path: string, text: string): boolean {
+/** Whether a checkpoint can hold this file. None is taken of a workspace that is too large. */
+function isSaved({ workspace, run }: ToolContext, path: string, text: string): boolean {
   return (
+    lastEntry(run.entries, 'checkpoint')?.snapshot !== null &&
     !isAbsolute(displayPath(workspace, path)) &&
     Buffer.byteLength(text) <= LARGEST_FILE &&
     maskSecrets(text) === text
   );
 }
 
-function plan(edits: FileEdit[], workspace: string, seen: SeenFiles): Change[] {
+function plan(edits: FileEdit[], context: ToolContext, seen: SeenFiles): Change[] {
+  const { workspace } = context;
   const changes = new Map<string, Change>();
   for (const edit of edits) {
     const path = resolvePath(workspace, edit.path);
@@ -80,7 +83,7 @@ function plan(edits: FileEdit[], workspace: string, seen: SeenFiles): Change[] {
       const edited = applyEdit(edit, earlier ? earlier.bytes : oldBytes);
       const { before } = earlier ?? edited;
       if (edit.replacesAll && before && edited.after !== undefined)
-        refuseLoss(before, edited.after, seen.linesOf(path), isSaved(workspace, path, before));
+        refuseLoss(before, edited.after, seen.linesOf(path), isSaved(context, path, before));
       changes.set(path, { ...edited, path, before, oldBytes });
     } catch (error) {
       throw new Error(`${displayPath(workspace, path)} was not changed. ${messageOf(error)}`, {
@@ -157,9 +160,10 @@ export function changeTool<Input>(
     ...tool,
     effects: async (input, { workspace }) =>
       (await edits(input)).map(({ path }) => ({ kind: 'write', path: resolvePath(workspace, path) })),
-    preview: async (input, { workspace }) => diffOf(plan(await edits(input), workspace, seen), workspace),
-    async run(input, { workspace }): Promise<ToolResult> {
-      const changes = plan(await edits(input), workspace, seen);
+    preview: async (input, context) => diffOf(plan(await edits(input), context, seen), context.workspace),
+    async run(input, context): Promise<ToolResult> {
+      const { workspace } = context;
+      const changes = plan(await edits(input), context, seen);
       commit(changes, seen);
       const summary = changes.map((change) => describe(change, workspace)).join(', ');
       return { text: `${summary}.`, summary, diff: await diffOf(changes, workspace) };

@@ -1,7 +1,7 @@
 // Writing a whole file drops whatever the new text lacks. The model may drop only what it has seen.
 
 /** A stub may be replaced unread, where a checkpoint holds it. */
-const FEW_LINES = 5;
+const STUB = { lines: 5, characters: 1000 };
 
 const COMMENT = /^(?:\/\/|\/\*|\*|#|<!--|--|;|%|\.{3}|…|\[|\()/;
 const ELLIPSIS = /\.{3}|…/;
@@ -31,6 +31,8 @@ export function refuseLoss(before: string, after: string, seen: ReadonlySet<stri
       `"${placeholder}" would be written in place of the text that it stands for. Use edit_file, or give the whole file.`,
     );
   }
-  if (dropped.filter((line) => !seen.has(line)).length > (isSaved ? FEW_LINES : 0))
+  const unread = dropped.filter((line) => !seen.has(line));
+  const isStub = unread.length <= STUB.lines && unread.join('').length <= STUB.characters;
+  if (unread.length > 0 && !(isStub && isSaved))
     throw new Error('This would drop lines that you have not read. Read it first, or use edit_file.');
 }
