@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join, relative } from 'node:path';
 import { isWithin } from './paths.ts';
-import { globOf, parseRule, type Rule } from './rule.ts';
+import { globOf, parseRestriction, parseRule, type Rule } from './rule.ts';
 import { EFFECT_OF } from './tools.ts';
 import { posixPath } from './windows-paths.ts';
 
@@ -52,8 +52,8 @@ export interface PolicyOptions extends Partial<Omit<Policy, 'rules' | 'parent'>>
   rules?: Partial<Record<Action, readonly string[]>>;
 }
 
-function parseRules(texts: readonly string[] = []): Rule[] {
-  return texts.map((text) => parseRule(text));
+function parseRules(texts: readonly string[] = [], parse = parseRule): Rule[] {
+  return texts.map((text) => parse(text));
 }
 
 /** Throws if a rule is malformed. */
@@ -67,7 +67,11 @@ export function createPolicy(options: PolicyOptions): Policy {
     hasSandbox: options.hasSandbox ?? false,
     trustDevice: options.trustDevice ?? false,
     readable: options.readable ?? [],
-    rules: { allow: parseRules(rules.allow), ask: parseRules(rules.ask), deny: parseRules(rules.deny) },
+    rules: {
+      allow: parseRules(rules.allow),
+      ask: parseRules(rules.ask, parseRestriction),
+      deny: parseRules(rules.deny, parseRestriction),
+    },
   };
 }
 

@@ -2,11 +2,11 @@
 import { matcherFor } from '../../shared/globs.ts';
 import { posix } from 'node:path';
 import { Exit, MossError } from '../../shared/error.ts';
-import { didYouMean } from '../../shared/spelling.ts';
+import { didYouMean, nearest } from '../../shared/spelling.ts';
 import type { Effect } from './effect.ts';
 import { fitsWildcards } from './paths.ts';
 import type { Place } from './shell/step.ts';
-import { EFFECT_OF, mossName } from './tools.ts';
+import { EFFECT_OF, mossName, TOOLS } from './tools.ts';
 import { driveOf, isOnWindows, posixPath } from './windows-paths.ts';
 
 export interface Rule {
@@ -47,6 +47,21 @@ export function parseRule(written: string): Rule {
 
   if (tool === 'web_fetch') pattern = pattern?.replace(/^domain:/, '');
   return { text, tool, device, pattern };
+}
+
+/** A deny or ask rule. A plugin's tool may have any name, so only a near miss of one of moss's own is refused. */
+export function parseRestriction(written: string): Rule {
+  const rule = parseRule(written);
+  const names = TOOLS.flatMap(({ name, claudeName = [] }) => [name, claudeName].flat());
+  const meant = rule.tool.includes('*') ? undefined : nearest(rule.tool, names);
+  if (meant === undefined || TOOLS.some(({ name }) => name === mossName(rule.tool))) return rule;
+  throw new MossError(
+    Exit.config,
+    `The permission rule "${rule.text}" names no tool. Did you mean "${meant}"?`,
+    {
+      next: `Mend the name. For a tool of your own that is called so, write ${rule.tool}*.`,
+    },
+  );
 }
 
 export function namesTool(rule: Rule, tool: string): boolean {

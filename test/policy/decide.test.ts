@@ -191,6 +191,10 @@ describe('permissions', () => {
     it('refuses a rule that would silently protect nothing', () => {
       const failure = (rule) => expect(() => policyWith({ rules: { deny: [rule] } }), rule);
       failure('exce(rm *)').to.throw('Did you mean "exec"?');
+      failure('web_fecth').to.throw('Did you mean "web_fetch"?');
+      failure('device_exce@rdk').to.throw('Did you mean "device_exec"?');
+      for (const rule of ['MultiEdit', 'LS', 'job_logs', 'job_log*', 'device_list', 'my_plugin'])
+        failure(rule).to.not.throw();
       failure('exec(rm *').to.throw('is not a tool name followed by a pattern');
       failure('rm -rf').to.throw('is not a tool name followed by a pattern');
       failure('exec()').to.throw('empty brackets');

@@ -6,7 +6,7 @@ import { updateJsonFile } from '../../config/json-file.ts';
 import { CONFIG_VERSION } from '../../config/schema.ts';
 import { type Settings, readUserConfig } from '../../config/settings.ts';
 import { ACTIONS, type Action, type Policy } from '../../policy/policy.ts';
-import { parseRule } from '../../policy/rule.ts';
+import { parseRestriction, parseRule } from '../../policy/rule.ts';
 import { hasSandbox } from '../../tools/shell/sandbox.ts';
 import { policyFor } from '../agent/policy.ts';
 
@@ -32,7 +32,7 @@ async function changeRules(change: (rules: Rules) => Rules): Promise<string> {
 
 /** Throws if the rule is malformed. */
 export function addRule(action: Action, rule: string): Promise<string> {
-  const { text } = parseRule(rule);
+  const { text } = action === 'allow' ? parseRule(rule) : parseRestriction(rule);
   return changeRules((rules) => ({ ...rules, [action]: [...new Set([...(rules[action] ?? []), text])] }));
 }
 
