@@ -9,7 +9,7 @@ import { hasCode } from '../../shared/error.ts';
 const CLAIMING_MS = 5000;
 
 /** Distinguishes this process from a later one with the same pid, on systems that report its start time. */
-function identityOf(pid: number): string | undefined {
+export function identityOf(pid: number): string | undefined {
   try {
     if (process.platform !== 'linux') return process.kill(pid, 0) && String(pid);
     const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');

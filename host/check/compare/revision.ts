@@ -1,16 +1,16 @@
 // A git revision's files, in a scratch repository that only reads the user's. Their tree and index are not touched.
 import { constants, existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
-import { cp, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { cp, mkdir, mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import type { Check } from '../../../shared/check/check.ts';
-import { commandsAfterBuild } from '../../../shared/check/commands.ts';
 import { refuse } from '../../../shared/error.ts';
 import { isInside } from '../../../shared/paths.ts';
-import { readStart } from '../../../shared/read-start.ts';
 import { listed, scanBuild } from '../../device/deploy/build.ts';
+import { identityOf } from '../../ledger/owner.ts';
 import { git, gitAnswer, GitError, gitList } from '../../workspace/git.ts';
 import { movedTo, real } from './moved.ts';
+import { refuseBuilt, refuseWholePaths } from './unmoved.ts';
 import { withRecipeIn } from './recipe.ts';
 
 export interface Revision {
@@ -32,6 +32,7 @@ export interface CheckedOut {
 const SUBMODULE = /^160000 commit (\w+)\t(.*)$/s;
 
 const deployed = (check: Check): string[] => [check.deploy ?? []].flat();
+const trackedIn = (root: string): string[] => gitList(root, ['ls-files', '-z', '--recurse-submodules']);
 const answer = (folder: string, ...args: string[]): string => gitAnswer(folder, args).replace(/\n$/, '');
 
 /** Looks in the repository of the check's file, and then in those of what it deploys. */
@@ -93,32 +94,17 @@ function homeOf(file: string): string {
   return existsSync(join(dirname(file), '.git')) ? dirname(file) : homeOf(dirname(file));
 }
 
-/** With today's program on both sides, any loss would pass. */
-function refuseBuilt(check: Check, root: string, lent: string[]): void {
-  if (check.build !== undefined) return;
-  const words = new Set(commandsAfterBuild(check).flatMap((text) => text.split(/[\s/;&|'"]+/)));
-  const isProgram = (path: string): boolean =>
-    statSync(path, { throwIfNoEntry: false })?.isFile() === true &&
-    readStart(path, 4).toString('latin1') === '\x7fELF';
-  const program = lent.find((path) => words.has(basename(path)) && isProgram(join(root, path)));
-  if (program === undefined) return;
-  refuse(
-    `The program ${program} is not in git, so the baseline would run today's.`,
-    'Have the check build it, or name a stored run.',
-  );
-}
-
 /**
  * What git ignores and a deploy still sends, such as a model or a clip, is in no revision, so both builds get today's.
  * A file that is merely not added yet is part of the change.
  */
 async function lend(check: Check, sent: string[], { root }: Revision, folder: string): Promise<string[]> {
-  const tracked = new Set(gitList(root, ['ls-files', '-z', '--recurse-submodules']));
+  const tracked = new Set(trackedIn(root));
   const unadded = new Set(gitList(root, ['ls-files', '-z', '--others', '--exclude-standard']));
   const lacking = sent.filter((path) => !tracked.has(path) && isFree(folder, path));
   const lent = lacking.filter((path) => !unadded.has(path));
   const withheld = lacking.filter((path) => unadded.has(path));
-  refuseBuilt(check, root, lent);
+  refuseBuilt(check, { root, folder, files: [...tracked, ...unadded] }, lent);
   const byHome = new Map<string, string[]>();
   for (const path of lent) {
     const copying = { mode: constants.COPYFILE_FICLONE, verbatimSymlinks: true };
@@ -164,6 +150,7 @@ async function fill(
       `${relative(folder, link)} is a link to today's files, in the baseline too.`,
       'Deploy what it points to.',
     );
+  refuseWholePaths(old, { root, folder, files: trackedIn(root) });
   const sent: string[] = [];
   for (const path of deployed(check)
     .map(real)
@@ -179,6 +166,15 @@ async function fill(
   return { check: old, notes: [...notes, ...(await complete())] };
 }
 
+/** A moss that was killed could not remove its copy. Another user's cannot be removed, and is left. */
+async function removeAbandoned(): Promise<void> {
+  for (const name of await readdir(tmpdir())) {
+    const [, pid] = /^moss-baseline-(\d+)-\w{6}$/.exec(name) ?? [];
+    if (pid !== undefined && identityOf(Number(pid)) === undefined)
+      await rm(join(tmpdir(), name), { recursive: true }).catch(() => {});
+  }
+}
+
 /** Today's check on the revision's files and commands, which last as long as `use` does. */
 export async function withRevision<T>(
   check: Check,
@@ -186,7 +182,8 @@ export async function withRevision<T>(
   workspace: string,
   use: (old: CheckedOut) => Promise<T>,
 ): Promise<T> {
-  const folder = realpathSync(await mkdtemp(join(tmpdir(), 'moss-baseline-')));
+  await removeAbandoned();
+  const folder = realpathSync(await mkdtemp(join(tmpdir(), `moss-baseline-${process.pid}-`)));
   try {
     return await use(await fill(check, revision, folder, workspace));
   } finally {

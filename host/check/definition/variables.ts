@@ -10,6 +10,12 @@ export function withVariables(check: Check, set: Record<string, string | number>
     if (!VARIABLE.test(name) || name === '__proto__')
       refuse(`"${name.slice(0, 60)}" is not the name of a variable.`, 'Use letters, digits and _.');
     if (value.includes('\0')) refuse(`The value of ${name} holds a NUL character.`);
+    // Every variant would be the same build, under another name.
+    if (new RegExp(`\\$[{(]?${name}\\b|%${name}%`).test(check.hostBuild ?? ''))
+      refuse(
+        `hostBuild uses ${name}, but it runs once and gets none of the check's variables.`,
+        `Set ${name} in your own shell, or use it in "build:" or "run:".`,
+      );
     if (check.passEnv?.includes(name))
       refuse(`The check takes ${name} from this machine (passEnv:).`, `Set it there, or move it to "env:".`);
   }

@@ -62,7 +62,8 @@ describe('moss check --baseline, with a git revision', () => {
     async "gives the baseline its submodule and today's ignored files, and leaves the repository as it was"() {
       const library = scratch({ cost: '20', '.gitignore': '*.bin\n' });
       initRepository(library);
-      const tmp = scratch();
+      // No process has so high an id, so this copy is one that a killed moss left.
+      const tmp = scratch({ 'moss-baseline-99999999-aB3xYz/main.sh': '' });
       const main =
         'echo "MOSS frame latency=$(($(cat lib/cost) + $(cat 模型.bin) + $(cat new 2>/dev/null || echo 0)))"';
       const check = JSON.stringify({ ...CHECK, deploy: '../robot/app' });
@@ -160,6 +161,27 @@ describe('moss check --baseline, with a stored run', () => {
       expect(slower.value.comparison[0]).to.include({ change: 0.2, result: 'worse' });
       expect(labelsOf(user), 'a loss is measured again before it counts').to.have.length(5);
       expect((await user.moss(against('old.json', '--threshold', '25%'))).code).to.equal(0);
+    },
+
+    async "refuses a check by which the baseline would run today's code"() {
+      const files = { 'main.sh': './det', 'det.c': 'old', '.gitignore': 'det\n', '.mossignore': '!det\n' };
+      const user = userWith(CHECK, files);
+      initRepository(user.workspace);
+      writeFiles(user.workspace, {
+        'app/det': '\x7fELF',
+        'app/det.c': 'new',
+        'whole.yaml': JSON.stringify({ ...CHECK, run: `cd ${user.workspace}/app && sh main.sh` }),
+        'host.yaml': JSON.stringify({ ...CHECK, deploy: 'app', hostBuild: 'cc ${OPT} det.c' }),
+      });
+      for (const [args, words] of [
+        [against('HEAD'), 'app/det.c has changed, but app/det is not in git'],
+        [['check', 'whole.yaml', '--device', 'local', '--baseline', 'HEAD'], 'by its whole path'],
+        [['check', 'host.yaml', '--device', 'local', '--sweep', 'OPT=-O0,-O3'], 'hostBuild uses OPT'],
+      ] as [string[], string][]) {
+        const { code, stderr } = await user.moss(args);
+        expect(stderr).to.include(words);
+        expect(code).to.equal(2);
+      }
     },
 
     async 'refuses what cannot be a baseline, before anything runs'() {
