@@ -82,6 +82,28 @@ describe('a check of a whole system', () => {
       expect(code).to.equal(9);
       expect(reasons).to.contain('first sample from b');
     },
+    async 'lets after: run, whatever a launch prints as it is stopped'() {
+      const died = '[ERROR] [det-1]: process has died [pid 7, exit code 1, cmd det].';
+      const { code, all } = await check({
+        run: `trap 'echo Traceback; echo "${died}"; exit 1' INT; ${says('MOSS metric q=1')}`,
+        forbid: ['Traceback'],
+        after: `sleep 1; echo '{"map": 0.9}' > r.json`,
+        results: { file: 'r.json', metrics: { map: 'map' } },
+        expect: ['q < 2 for 1s', 'map > 0.5'],
+      });
+      expect(code, all).to.equal(0);
+    },
+    async 'does not hold against a finished workload what its probe prints as it is stopped'() {
+      const probe = { run: `trap 'echo Traceback; exit 1' INT; ${says('MOSS metric q=1')}`, parser: 'moss' };
+      const { user, code, all } = await check({
+        run: 'sleep 1',
+        probe,
+        forbid: 'Traceback',
+        expect: 'q < 2',
+      });
+      expect(code, all).to.equal(0);
+      expect(evidenceOf(user).text('output.log')).to.contain('Traceback');
+    },
     async 'fails a forbidden line, also deep inside one that is never finished'() {
       const run = `printf '%9000s out of memory %9000s' a b >&2; ${says('MOSS metric q=1')}`;
       const { code, reasons } = await check({ run, forbid: ['out of memory'], expect: 'q < 2 for 20s' });

@@ -1,7 +1,7 @@
 // One criterion, over a whole interval.
 import { FPS, FRAME, isMeasurement } from '../../../shared/parsers/format.ts';
 import { didYouMean } from '../../../shared/spelling.ts';
-import { partOf } from '../definition/criteria.ts';
+import { isLate, partOf } from '../definition/criteria.ts';
 import { shortfallOf } from '../definition/criterion.ts';
 import { provenFigure } from './summaries.ts';
 import { brokenSensor, doubtOf, unitDoubt } from './doubt.ts';
@@ -110,7 +110,8 @@ function judgeSeries(timeline: Timeline, series: Series, shared: CriterionScope)
 
 export function judgeCriterion(timeline: Timeline, scope: CriterionScope): Finding {
   const { criterion, supply, interval } = scope;
-  const death = deathOf(timeline, scope);
+  // A late figure's interval takes in the stop, at which a launch reports its nodes as dead.
+  const death = isLate(supply.source) ? undefined : deathOf(timeline, scope);
   if (death) return death;
   const chosen = selectSeries(timeline, criterion, supply, interval.endMs);
   const shortfall = shortfallOf(criterion);

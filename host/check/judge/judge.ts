@@ -107,7 +107,7 @@ function findingFor(input: JudgeInput, scope: CriterionScope): Finding {
   const { rules, timeline, ending, startMs } = input;
   // What a workload prints while it is being stopped is not measured.
   const untilMs = ending.kind === 'exited' ? Infinity : ending.atMs;
-  const forbidden = forbiddenLine(timeline, untilMs);
+  const forbidden = forbiddenLine(timeline, ending);
   if (forbidden !== undefined) return { result: 'fail', observed: null, reason: forbidden, isSilent: true };
   if (ending.kind === 'lost') return unproven(ending.reason);
   const unread = parserFailure(timeline, untilMs);
@@ -118,7 +118,8 @@ function findingFor(input: JudgeInput, scope: CriterionScope): Finding {
   if (isLate(scope.supply.source) || (scope.supply.mayBeLate && !isWhole(input))) {
     if (!isWhole(input))
       return unproven(`The measurement ended before ${scope.criterion.metric} could be judged.`);
-    return { ...judgeCriterion(timeline, scope), worst: undefined, isSilent: false };
+    const death = deathOf(timeline, { ...scope, interval: { startMs: 0, endMs: ending.atMs } });
+    return death ?? { ...judgeCriterion(timeline, scope), worst: undefined, isSilent: false };
   }
   if (isWhole(input) && scope.supply.periodMs === 'end') return judgeCriterion(timeline, scope);
   if (startMs === undefined || startMs > ending.atMs) return findingWithoutInterval(input, scope);

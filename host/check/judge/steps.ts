@@ -3,8 +3,8 @@ import { Mark, unpackRemark } from '../../../shared/parsers/format.ts';
 import { harmless } from '../../../shared/text.ts';
 import { isLate, type Rules, type Supply } from '../definition/criteria.ts';
 import type { Finding } from './finding.ts';
-import type { JudgeInput } from './input.ts';
-import type { Timeline } from './series/series.ts';
+import type { Ending, JudgeInput } from './input.ts';
+import type { Series, Timeline } from './series/series.ts';
 
 const RANK = { pass: 0, inconclusive: 1, fail: 2 } as const;
 
@@ -15,11 +15,18 @@ export function problemOfStep(timeline: Timeline, step: 'ready' | 'after' | 'res
   return text && harmless(text);
 }
 
-/** Lines after `untilMs` do not count: Python answers the SIGINT that stops it with a traceback. */
-export function forbiddenLine(timeline: Timeline, untilMs = Infinity): string | undefined {
+/**
+ * What is printed after the end does not count: Python answers the SIGINT that stops it with a traceback. But the last
+ * lines of a process that ended by itself may be read after that.
+ */
+export function forbiddenLine(timeline: Timeline, ending: Ending): string | undefined {
+  const hasEndedItself = ({ source, name }: Series): boolean =>
+    ending.kind === 'exited' &&
+    source === 'workload' &&
+    (ending.code === 0 || unpackRemark(name).series === (ending.process ?? ''));
   const [first] = (['workload', 'probe', 'after'] as const)
     .flatMap((source) => timeline.of(source, Mark.forbidden))
-    .filter(({ source, times: [atMs = 0] }) => atMs <= untilMs || source === 'after')
+    .filter((mark) => (mark.times[0] ?? 0) <= ending.atMs || mark.source === 'after' || hasEndedItself(mark))
     .sort((a, b) => (a.times[0] ?? 0) - (b.times[0] ?? 0));
   if (!first) return undefined;
   const { metric: pattern, series, text } = unpackRemark(first.name);
@@ -63,7 +70,5 @@ export function withObjection<Found extends Finding & { supply: Supply }>(
 
 /** Whether a step, or a forbidden line, keeps the measurement from passing whatever its figures are. */
 export function isSpoilt({ rules, timeline, ending }: JudgeInput): boolean {
-  const isForbidden =
-    forbiddenLine(timeline, ending.kind === 'exited' ? Infinity : ending.atMs) !== undefined;
-  return isForbidden || objectionOf(rules, timeline) !== undefined;
+  return forbiddenLine(timeline, ending) !== undefined || objectionOf(rules, timeline) !== undefined;
 }

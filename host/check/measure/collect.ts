@@ -5,10 +5,11 @@ import { recogniseFormat } from '../../../shared/parsers/parser.ts';
 import { type JobEnd, stopJob, watchJob } from '../../device/jobs/jobs.ts';
 import type { EntryOf } from '../../ledger/events.ts';
 import { rulesOf } from '../definition/check.ts';
-import { planInterval, RULES_VERSION } from '../definition/criteria.ts';
+import { durationOf, planInterval, type Rules, RULES_VERSION } from '../definition/criteria.ts';
 import { EvidenceFolder } from '../evidence/folder.ts';
 import { EVIDENCE_FORMAT, judgeInputOf, judgeMeasurement, type Measurement } from '../evidence/evidence.ts';
 import { watchBounds } from '../judge/early.ts';
+import type { Ending } from '../judge/input.ts';
 import { summarise } from '../judge/figures.ts';
 import { notice, type BoardRound } from './start.ts';
 import { fetchCaptures } from './captures.ts';
@@ -34,9 +35,22 @@ function watchFormat(boardRound: BoardRound, { timeline, log }: Recording): () =
   };
 }
 
+/** A stop would also cut `after:` short, so what is printed while the board stops a workload must not cause one. */
+function isSpoiltAlready(rules: Rules, { timeline, startMs = Infinity }: Recording): boolean {
+  const durationMs = durationOf(rules);
+  // Without a duration the end is not known here. Only the workload's own lines surely come before it.
+  const ending: Ending =
+    durationMs === undefined
+      ? { kind: 'exited', atMs: -Infinity, code: 0 }
+      : { kind: 'completed', atMs: startMs + durationMs };
+  const untilMs = durationMs === undefined ? Infinity : ending.atMs;
+  return (parserFailure(timeline, untilMs) ?? forbiddenLine(timeline, ending)) !== undefined;
+}
+
 async function record(boardRound: BoardRound, job: string, recording: Recording): Promise<JobEnd> {
   const { board, round, live, redial } = boardRound;
-  const isBroken = watchBounds(rulesOf(round.check), recording.timeline);
+  const rules = rulesOf(round.check);
+  const isBroken = watchBounds(rules, recording.timeline);
   const hintAtFormat = watchFormat(boardRound, recording);
   // A model needs a few seconds of figures and output to find the cause. A person asked only for the verdict.
   const leastMs = boardRound.run.record.kind === 'check' ? -Infinity : LEAST_FOR_MODEL_MS;
@@ -50,8 +64,7 @@ async function record(boardRound: BoardRound, job: string, recording: Recording)
       hintAtFormat();
       if (
         !stopping &&
-        (parserFailure(recording.timeline) ||
-          forbiddenLine(recording.timeline) ||
+        (isSpoiltAlready(rules, recording) ||
           (round.failFast && hasShownEnough() && isBroken(recording.startMs)))
       ) {
         // If the stop does not arrive, the job only takes its whole interval.
