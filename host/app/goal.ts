@@ -1,6 +1,7 @@
 // Goals, loops and workflows.
 import type { Agent } from '../conversation/agent.ts';
 import { markOf } from '../goal/acceptance/ask-provider.ts';
+import type { Direction } from '../goal/best/objective.ts';
 import { type Goal, hasOwnAcceptance, validateGoal } from '../goal/goal.ts';
 import { type GoalOptions, pursueGoal } from '../goal/pursue.ts';
 import type { RunRecord } from '../ledger/record.ts';
@@ -22,6 +23,7 @@ export interface GoalInput
   extends
     Terms,
     BoardChoice,
+    Direction,
     Pick<Goal, 'intent' | 'accept' | 'holdout' | 'loop'>,
     Pick<GoalOptions, 'provider'> {
   check?: CheckSource;
@@ -41,9 +43,12 @@ export async function goal(input: GoalInput, context: Context): Promise<RunRecor
     input.check === undefined
       ? undefined
       : (await import('./check.ts')).readCheck(input.check, agent.workspace);
+  const aims =
+    (input.maximize ?? input.minimize) === undefined ? undefined : await import('../goal/best/objective.ts');
   const wanted: Goal = {
     intent,
     check,
+    objective: aims?.readObjective(input, check, agent.workspace),
     accept,
     provider: provider && markOf(provider),
     holdout,
@@ -57,6 +62,7 @@ export async function goal(input: GoalInput, context: Context): Promise<RunRecor
     budget,
     loop,
   };
+  aims?.requireOwnBuild(wanted, agent.workspace);
   if (!hasOwnAcceptance(wanted)) {
     validateGoal(wanted);
     wanted.accept = await input.whenUnjudged?.(findProjectCommands(agent.workspace).test);

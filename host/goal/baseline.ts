@@ -15,7 +15,9 @@ import { writeJsonFile } from '../config/json-file.ts';
 import { type Build, scanBuild, fileIn } from '../device/deploy/build.ts';
 import { LOCAL } from '../device/registry/device.ts';
 import { type Entry, lastEntry } from '../ledger/events.ts';
+import { UNTOUCHED } from '../ledger/events/goal.ts';
 import type { Run } from '../ledger/run.ts';
+import type { Goal } from './goal.ts';
 import { privateFolder, type Terms } from './terms.ts';
 import type { Deploy } from '../../shared/check/deployed.ts';
 import { buildOnHost } from '../check/measure/host-build.ts';
@@ -33,13 +35,16 @@ export interface KeptBaseline {
 }
 
 /** A workflow judges a step again after it has passed, so the step's copy lasts as long as the workflow's terms. */
-const homeOf = (run: Run, { seals }: Terms): string =>
-  join(privateFolder(seals.keptBy ?? run.id), `baseline-${run.id}`);
-const manifestOf = (run: Run, terms: Terms): string => join(homeOf(run, terms), 'build.json');
+const homeOf = (run: Run, { seals }: Terms, attempt: number): string =>
+  join(
+    privateFolder(seals.keptBy ?? run.id),
+    attempt === UNTOUCHED ? `baseline-${run.id}` : `attempt-${attempt}`,
+  );
+const MANIFEST = 'build.json';
 
 /** Undefined where the check deploys nothing to its boards, or there was nothing to deploy yet. */
-export function keptBaseline(run: Run, terms: Terms): KeptBaseline | undefined {
-  const file = manifestOf(run, terms);
+export function keptBaseline(run: Run, terms: Terms, attempt = UNTOUCHED): KeptBaseline | undefined {
+  const file = join(homeOf(run, terms, attempt), MANIFEST);
   if (!terms.goal.check || !existsSync(file)) return undefined;
   const { version, build }: { version: number; build: Build } = JSON.parse(readFileSync(file, 'utf8'));
   if (version > FORMAT) refuse(`Run ${run.id} was begun by a newer moss.`, 'Upgrade moss to resume it.');
@@ -61,19 +66,34 @@ export function baselineOf(run: Run, terms: Terms): Baseline {
     : (stored ?? { problem: 'The goal has no copy of the untouched build.' });
 }
 
-async function keepCopy(run: Run, terms: Terms, path: Deploy, signal: AbortSignal): Promise<void> {
+/** What the check runs. Undefined where that is on the board alone. */
+export const buildPathOf = ({ check, devices = [] }: Goal): Deploy | undefined =>
+  check?.deploy ?? (devices.every((id) => id === LOCAL) ? check?.dir : undefined);
+
+export const dropBuild = (run: Run, terms: Terms, attempt: number): Promise<void> =>
+  rm(homeOf(run, terms, attempt), { recursive: true, force: true });
+
+/** Copies the build as it is now, for later ones to be held against. */
+export async function keepBuild(
+  run: Run,
+  terms: Terms,
+  signal: AbortSignal,
+  attempt = UNTOUCHED,
+): Promise<void> {
   const { check, devices = [] } = terms.goal;
-  async function make(): Promise<Build> {
+  const deploy = buildPathOf(terms.goal);
+  if (deploy === undefined) return;
+  async function make(path: Deploy): Promise<Build> {
     // What lies there now may have been built from other sources.
     if (check) await buildOnHost(run, check, { devices, definedBy: 'user', signal });
     return scanBuild(path, { signal, workspace: run.workspace });
   }
-  const build = await make().catch((error: unknown) => {
+  const build = await make(deploy).catch((error: unknown) => {
     // A build that cannot be made or read is reported when it is measured.
     if (!(error instanceof MossError)) throw error;
   });
   if (!build) return;
-  const root = join(homeOf(run, terms), 'files');
+  const root = join(homeOf(run, terms, attempt), 'files');
   await rm(root, { recursive: true, force: true });
   await mkdir(root, { recursive: true, mode: 0o700 });
   for (const { path: name, kind, content } of build.entries) {
@@ -86,7 +106,7 @@ async function keepCopy(run: Run, terms: Terms, path: Deploy, signal: AbortSigna
   }
   const isFile = join(build.root, basename(build.source)) === build.source && build.entries.length === 1;
   const source = isFile ? join(root, basename(build.source)) : root;
-  writeJsonFile(manifestOf(run, terms), {
+  writeJsonFile(join(homeOf(run, terms, attempt), MANIFEST), {
     version: FORMAT,
     build: { ...build, root, source, parts: undefined },
   });
@@ -106,8 +126,7 @@ export async function takeBaseline(
 ): Promise<void> {
   const { check, devices = [], canary, concurrency, loop } = terms.goal;
   if (!check || lastEntry(run.entries, 'turn') || lastEntry(run.entries, 'attempt_judged')) return;
-  const path = check.deploy ?? (devices.every((id) => id === LOCAL) ? check.dir : undefined);
-  if (path !== undefined && !keptBaseline(run, terms)) await keepCopy(run, terms, path, signal);
+  if (!keptBaseline(run, terms)) await keepBuild(run, terms, signal);
   // With no copy to run again, this round is all that later ones can be held against.
   const isReference = usesBaseline(check) && !keptBaseline(run, terms);
   // A loop begins with an attempt, which measures the same files.

@@ -18,7 +18,7 @@ const DEFINE_IT =
   'No acceptance was given. First look at the project, and run or measure what is there. Then call task_define with what would show the goal reached, and record_evidence once for each metric. When you stop, moss runs again whatever your later edits made stale.';
 
 function acceptanceOf({ goal }: Terms, entries: readonly Entry[]): string[] {
-  const { check, accept, provider, devices = [] } = goal;
+  const { check, accept, provider, objective, devices = [] } = goal;
   if (!hasOwnAcceptance(goal)) {
     const clauses = contractOf(entries);
     return clauses
@@ -36,6 +36,11 @@ function acceptanceOf({ goal }: Terms, entries: readonly Entry[]): string[] {
     ...(check?.expect.map((criterion) => `- ${criterion}`) ?? []),
     ...(check?.same ? [`- the same results as the untouched build, by ${JSON.stringify(check.same)}`] : []),
     ...(accept === undefined ? [] : [`This command must exit 0: ${accept}`]),
+    ...(objective
+      ? [
+          `Beyond that, make ${objective.metric} as ${objective.better === 'higher' ? 'high' : 'low'} as you can. Make one improvement, and stop. moss measures it against the best so far, keeps it if all of this holds and the gain is beyond the noise, and otherwise puts the best back. Then you go on.`,
+        ]
+      : []),
     ...(provider ? [`The user's judge "${provider.name}" must accept the work.`] : []),
   ];
 }

@@ -20,10 +20,11 @@ export interface Exhaustion {
 }
 
 /** A limit that is not given keeps its earlier value. */
-export function withLimits(budget: Budget, limits: Partial<Budget> = {}): Budget {
+export function withLimits(budget: Budget, { maxAttempts, ...limits }: Partial<Budget> = {}): Budget {
   return {
     ...budget,
     ...Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined)),
+    ...(maxAttempts !== undefined && { maxRepairs: maxAttempts - 1 }),
   };
 }
 

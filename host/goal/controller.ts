@@ -6,6 +6,7 @@ import type { Conversation } from '../conversation/conversation.ts';
 import type { Stop } from '../conversation/loop.ts';
 import { lastEntry } from '../ledger/events.ts';
 import type { Phase } from '../ledger/events/goal.ts';
+import type { Objective } from '../ledger/events/plan.ts';
 import { resumeCommand } from '../ledger/fold.ts';
 import { judged } from '../ledger/outcome.ts';
 import type { Outcome } from '../ledger/record.ts';
@@ -13,10 +14,11 @@ import type { Run } from '../ledger/run.ts';
 import type { Policy } from '../policy/policy.ts';
 import { judgeAttempt } from './acceptance/attempt.ts';
 import { restoresUntold, tidyAfterCrash } from './best/put-back.ts';
+import type { Means } from './best/search.ts';
 import { briefOf, GOAL_PROMPT, repairRequest } from './brief.ts';
 import { exhaustion, TIME_IS_UP, timeLeftMs, timeUpSignal } from './budget.ts';
 import { diagnose, isWorkUnfinished } from './diagnosis.ts';
-import type { AttemptResult } from './acceptance/finding.ts';
+import type { Attempt, AttemptResult } from './acceptance/finding.ts';
 import { nextPhase, type PhaseEvent } from './machine.ts';
 import { awaitNextIteration, isPaced } from './pace.ts';
 import type { VerdictProvider } from './acceptance/provider.ts';
@@ -59,6 +61,7 @@ export class Controller {
     let found: AttemptResult | undefined;
     if (isResumed) await tidyAfterCrash(run, this.#terms.seals.workspace);
     this.#enter(isResumed || goal.loop ? 'verifying' : 'planning');
+    if (goal.objective) return this.#search(goal.objective);
 
     for (;;) {
       if (this.#phase !== 'verifying') {
@@ -69,17 +72,7 @@ export class Controller {
         this.#happen('stopped');
       }
 
-      const { signal, prompt, provider } = this.#options;
-      found = await judgeAttempt({
-        run,
-        terms: this.#terms,
-        policy: this.#policy,
-        user: this.#agent.user,
-        agent: this.#agent,
-        signal,
-        prompt,
-        provider,
-      });
+      found = await judgeAttempt(this.#attempt());
       this.#happen(found.verdict === 'pass' ? 'passed' : 'fell_short');
       if (found.verdict === 'pass') return { ...judged('pass', found.reason), authority: found.authority };
 
@@ -90,6 +83,22 @@ export class Controller {
       if ('outcome' in diagnosis) return diagnosis.outcome;
       hasWorked = false;
     }
+  }
+
+  async #search(objective: Objective): Promise<Outcome> {
+    const means: Means = {
+      attempt: () => this.#attempt(),
+      brief: () => this.#nextMessage(undefined),
+      work: (message) => this.#work(message),
+      happen: (event) => this.#happen(event),
+    };
+    return (await import('./best/search.ts')).search(means, objective);
+  }
+
+  #attempt(): Attempt {
+    const { signal, prompt, provider } = this.#options;
+    const [run, terms, policy, agent] = [this.#run, this.#terms, this.#policy, this.#agent];
+    return { run, terms, policy, user: agent.user, agent, signal, prompt, provider };
   }
 
   #enter(phase: Phase): void {

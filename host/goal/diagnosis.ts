@@ -1,4 +1,5 @@
 // What follows an attempt that did not pass. A pure decision.
+import type { MossError } from '../../shared/error.ts';
 import { plural } from '../../shared/text.ts';
 import { lastTurn } from '../conversation/history.ts';
 import { entriesOf, type Entry } from '../ledger/events.ts';
@@ -29,6 +30,24 @@ export function isWorkUnfinished(entries: readonly Entry[], isLoop: boolean): bo
   return !gaveUp && last.turn.message.toolCalls.length > 0;
 }
 
+/** The run can go on once the obstacle is gone. */
+export function blockedBy(
+  obstacle: MossError,
+  { reason, authority }: AttemptResult,
+  record: RunRecord,
+): Outcome {
+  const resume = resumeCommand(record);
+  const next = obstacle.next === undefined ? resume : `${obstacle.next.replace(/\.$/, '')}; then ${resume}`;
+  return {
+    status: 'incomplete',
+    verdict: 'inconclusive',
+    exitCode: obstacle.exitCode,
+    reason,
+    next,
+    authority,
+  };
+}
+
 export function diagnose(
   found: AttemptResult,
   record: RunRecord,
@@ -38,10 +57,7 @@ export function diagnose(
   const { verdict, reason, obstacle, authority } = found;
   const resume = resumeCommand(record);
   const unproven = { ...judged('inconclusive', reason), status: 'incomplete', authority } as const;
-  if (obstacle) {
-    const next = obstacle.next === undefined ? resume : `${obstacle.next.replace(/\.$/, '')}; then ${resume}`;
-    return { event: 'cannot_judge', outcome: { ...unproven, exitCode: obstacle.exitCode, next } };
-  }
+  if (obstacle) return { event: 'cannot_judge', outcome: blockedBy(obstacle, found, record) };
   if (found.isFinal) {
     return {
       event: 'out_of_chances',

@@ -1,11 +1,13 @@
 import type { Check } from '../../shared/check/check.ts';
 import { refuse } from '../../shared/error.ts';
 import type { Budget } from '../ledger/events/goal.ts';
+import type { Objective } from '../ledger/events/plan.ts';
 import type { ProviderMark } from './acceptance/provider.ts';
 
 export type { Budget };
 
 export const DEFAULT_BUDGET = { maxRepairs: 3, maxTurns: 200 } satisfies Budget;
+export const DEFAULT_SEARCH_BUDGET = { ...DEFAULT_BUDGET, maxRepairs: 9 } satisfies Budget;
 export const DEFAULT_COMMAND_TIMEOUT_MS = 30 * 60_000;
 
 /** What to achieve, and how it is judged. With no `accept`, `check` or `provider`, the model defines the acceptance. */
@@ -17,6 +19,8 @@ export interface Goal {
   author?: 'model';
   /** Measured on each of `devices`, before `accept` runs. */
   check?: Check;
+  /** A figure of the check to make as good as the budget allows. A pass then takes a confirmed gain too. */
+  objective?: Objective;
   /** Judges after `accept`, and must pass too. The function itself is passed in the options. */
   provider?: ProviderMark;
   /** A command that must exit 0 afterwards, and that the model never sees. */

@@ -15,6 +15,10 @@ export type PhaseEvent =
   | 'work_unfinished'
   /** A loop has waited, and runs the acceptance again. */
   | 'waited'
+  /** Under an objective: an attempt was kept or put back, the model gets another, or the best is to be confirmed. */
+  | 'weighed'
+  | 'next_attempt'
+  | 'search_ended'
   | 'out_of_chances'
   /** Nothing that the model could do would help, as with a board out of reach. */
   | 'cannot_judge';
@@ -25,11 +29,19 @@ const TRANSITIONS: Record<Phase, Partial<Record<PhaseEvent, Phase>>> = {
   planning: { ...AT_WORK, acted: 'executing' },
   executing: AT_WORK,
   repairing: AT_WORK,
-  verifying: { passed: 'accepted', fell_short: 'diagnosing' },
+  improving: AT_WORK,
+  verifying: {
+    passed: 'accepted',
+    fell_short: 'diagnosing',
+    weighed: 'diagnosing',
+    next_attempt: 'improving',
+  },
   diagnosing: {
     repair_granted: 'repairing',
     work_unfinished: 'executing',
     waited: 'verifying',
+    next_attempt: 'improving',
+    search_ended: 'verifying',
     out_of_chances: 'failed',
     cannot_judge: 'blocked',
   },

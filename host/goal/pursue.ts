@@ -11,7 +11,14 @@ import { findRun } from '../ledger/store.ts';
 import { markOf, refuseOtherProvider } from './acceptance/ask-provider.ts';
 import { withLimits } from './budget.ts';
 import { Controller, type ControllerOptions } from './controller.ts';
-import { DEFAULT_BUDGET, hasOwnAcceptance, validateGoal, type Budget, type Goal } from './goal.ts';
+import {
+  DEFAULT_BUDGET,
+  DEFAULT_SEARCH_BUDGET,
+  hasOwnAcceptance,
+  validateGoal,
+  type Budget,
+  type Goal,
+} from './goal.ts';
 import { EditedInPause, enforceSeals, refuseEditsInPause, sealGoal } from './seals/enforce.ts';
 import { describeSeals } from './seals/describe.ts';
 import { discardTerms, hasTerms, loadTerms, saveTerms, type Terms } from './terms.ts';
@@ -54,6 +61,7 @@ function declare(run: Run, { goal, budget, seals }: Terms): void {
     hasHoldout: holdout !== undefined,
     budget,
     provider: goal.provider?.name,
+    objective: goal.objective,
   });
   run.append({ type: 'sealed', summary: describeSeals(seals) });
 }
@@ -103,7 +111,12 @@ export async function pursueGoal(agent: Agent, goal: Goal, options: GoalOptions)
   const id = options.child?.id ?? newRunId();
   const terms =
     options.terms ??
-    (await drawUpTerms(id, agent.policy.workspace, goal, withLimits(DEFAULT_BUDGET, goal.budget)));
+    (await drawUpTerms(
+      id,
+      agent.policy.workspace,
+      goal,
+      withLimits(goal.objective ? DEFAULT_SEARCH_BUDGET : DEFAULT_BUDGET, goal.budget),
+    ));
   saveTerms(id, terms);
   const start = {
     id,

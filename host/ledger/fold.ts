@@ -72,6 +72,7 @@ function changeBy(entry: Entry, record: RunRecord): Partial<RunRecord> {
     case 'phase':
       return { repairs: record.repairs + Number(entry.phase === 'repairing') };
     case 'attempt_judged':
+      if (entry.isConfirmation) return { criteria: entry.criteria };
       return {
         attempts: record.attempts + 1,
         failures: record.failures + Number(entry.verdict !== 'pass'),

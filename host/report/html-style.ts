@@ -48,6 +48,8 @@ svg { display: block; width: 100%; }
 svg text { fill: var(--dim); font-size: 11px; }
 .grid { stroke: var(--rule); }
 .line { fill: none; stroke: var(--colour); stroke-width: 1.5; stroke-linejoin: round; stroke-linecap: round; }
+.kept { fill: var(--c0); }
+.refused { fill: var(--page); stroke: var(--fail); stroke-width: 1.5; }
 .bound { stroke: var(--fail); stroke-dasharray: 5 4; }
 .before { fill: var(--dim); opacity: 0.13; }
 .worst { fill: var(--fail); opacity: 0.14; }

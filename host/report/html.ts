@@ -11,6 +11,7 @@ import { Markup, markup } from './markup.ts';
 import { planSection } from './plan.ts';
 import { plot } from './plot.ts';
 import { type Capture, labelOf, type Measured, type Report } from './report.ts';
+import { searchSection } from './search.ts';
 import { cellsOf } from '../view/criteria.ts';
 import { changeFacts } from '../view/changes.ts';
 
@@ -102,7 +103,7 @@ function* articleOf(report: Report): Generator<Markup> {
   yield markup`<article id="${record.runId}"><h1>${resultWord(headlineOf(record))} ${titleOf(record)}</h1>
 <p>${record.reason}</p>
 ${record.gates.map(({ gate, kind, reason }) => markup`<p class="explanation">${gate}, ${kind}: ${reason}</p>`)}
-${criteriaTable(record.criteria)}${record.changes !== null && factList(changeFacts(report))}
+${criteriaTable(record.criteria)}${searchSection(entries)}${record.changes !== null && factList(changeFacts(report))}
 ${report.planned && planSection(report.planned, entries)}`;
   for (const measured of report.measurements()) {
     const section = measurementSection(measured, record);

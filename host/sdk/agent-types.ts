@@ -84,6 +84,9 @@ export interface GoalOptions extends Terms, Sealing, BoardOptions {
   provider?: VerdictProvider;
   /** A command that the model never sees. */
   holdout?: string;
+  /** `METRIC[.STAT]` of the check. Only attempts that improve it are kept, and a pass takes a confirmed gain. */
+  maximize?: string;
+  minimize?: string;
   /** Without the first three, this must be set: the model then defines its acceptance, with `authority: model`. */
   selfJudged?: boolean;
   /** Makes it a loop: the acceptance runs first, and each repair is an iteration, after this wait. */

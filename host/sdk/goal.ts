@@ -32,7 +32,16 @@ export async function startGoal(
   validate('goal(): intent', z.string(), intent);
   validateOptions(
     'goal()',
-    { ...TERMS, ...SEALING, ...BOARD_OPTIONS, ...judges, selfJudged: z.boolean(), loop },
+    {
+      ...TERMS,
+      ...SEALING,
+      ...BOARD_OPTIONS,
+      ...judges,
+      selfJudged: z.boolean(),
+      loop,
+      maximize: z.string(),
+      minimize: z.string(),
+    },
     options,
   );
   const check = options.check === undefined ? undefined : checkSource(options.check, agent.workspace);

@@ -15,6 +15,7 @@ export const prompt = z.object({ line: callback, secret: callback, confirm: call
 export const budget = z
   .strictObject({
     maxRepairs: z.int().min(0),
+    maxAttempts: count,
     maxTurns: count,
     maxTokens: count,
     maxCostUsd: amount,

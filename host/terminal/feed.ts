@@ -6,7 +6,7 @@ import type { Measuring } from '../ledger/events/check.ts';
 import { settledLength } from './paragraphs.ts';
 import { advance, NO_PROGRESS, type Progress } from '../view/progress.ts';
 import type { Block, Screen } from './screen.ts';
-import { attemptView, commandView } from './views/attempt.ts';
+import { attemptView, commandView, searchView } from './views/attempt.ts';
 import { paragraph } from './views/layout.ts';
 import { callView, replyView, thoughtView, typedView, type Call } from './views/messages.ts';
 import { describe } from '../view/events.ts';
@@ -131,6 +131,7 @@ export class Feed {
     } else if (entry.type === 'phase') this.doing = '';
     else if (entry.type === 'round_started') this.boards.clear();
     else if (entry.type === 'command_judged') this.#show(commandView(entry));
+    else if (entry.type === 'attempt_weighed') this.#show(searchView(this.progress.weighed ?? []));
     else if (entry.type === 'attempt_judged' && this.progress.phase)
       this.#show(attemptView(entry, this.progress.attempts));
   }

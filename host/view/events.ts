@@ -34,6 +34,7 @@ const PHASE_TITLES: Partial<Record<Phase, string>> = {
   executing: 'Executing',
   verifying: 'Verifying',
   repairing: 'Repairing',
+  improving: 'Improving',
 };
 
 const listed = (title: string, lines: string[]): string => [title, ...lines].join('\n  ');
@@ -107,6 +108,21 @@ export function describe(event: Entry | LiveEvent): Description {
       return {
         ...inTimelineAndTree('rewound'),
         section: { title: 'Rewound', text: 'The conversation went back to an earlier point.' },
+      };
+    case 'attempt_weighed': {
+      const title = `Attempt ${event.attempt} is ${event.isKept ? 'kept' : 'not kept'}`;
+      const note: Styled = [`${title}: ${oneLine(event.reason, 300)}`, event.isKept ? 'green' : 'yellow'];
+      return { line: note[0], goalNote: note, screen: note, section: { title, text: event.reason } };
+    }
+    case 'attempt_skipped': {
+      const note: Styled = ['The model changed no file, so nothing was measured.', 'dim'];
+      return { line: note[0], goalNote: note, screen: note };
+    }
+    case 'search_ended':
+      return {
+        line: event.reason,
+        goalNote: [oneLine(event.reason, 500), 'dim'],
+        screen: [event.reason, 'dim'],
       };
     case 'files_restored': {
       const text = `Put back ${nameOfAttempt(event.attempt)}: ${plural(event.paths.length, 'file')}`;
@@ -193,6 +209,7 @@ export function describe(event: Entry | LiveEvent): Description {
     case 'reasoning_delta':
     case 'reply_restarted':
     case 'round_detached':
+    case 'search_undone':
     case 'spent':
     case 'text_delta':
       return {};

@@ -2,6 +2,7 @@
 import type { Entry } from '../ledger/events.ts';
 import { type Phase, describeClause } from '../ledger/events/goal.ts';
 import type { CriterionResult } from '../ledger/record.ts';
+import type { Weighed } from './search.ts';
 
 export interface Progress {
   title: string;
@@ -15,6 +16,8 @@ export interface Progress {
   criteria: string[];
   /** From the latest attempt. */
   results: CriterionResult[];
+  /** Set where the goal is to improve a figure. */
+  weighed?: Weighed[];
 }
 
 export const NO_PROGRESS: Progress = {
@@ -37,7 +40,13 @@ export function advance(progress: Progress, entry: Entry): Progress {
         ...(entry.hasHoldout ? ['the holdout passes'] : []),
       ];
       const { maxRepairs } = entry.budget;
-      return { ...progress, maxRepairs, criteria: criteria.length > 0 ? criteria : progress.criteria };
+      const weighed = entry.objective && (progress.weighed ?? []);
+      return {
+        ...progress,
+        maxRepairs,
+        weighed,
+        criteria: criteria.length > 0 ? criteria : progress.criteria,
+      };
     }
     case 'contract_defined':
       return { ...progress, criteria: entry.clauses.map(describeClause) };
@@ -56,7 +65,13 @@ export function advance(progress: Progress, entry: Entry): Progress {
         repairs: progress.repairs + Number(entry.phase === 'repairing'),
       };
     case 'attempt_judged':
-      return { ...progress, attempts: progress.attempts + 1, results: entry.criteria };
+      return {
+        ...progress,
+        attempts: progress.attempts + Number(!entry.isConfirmation),
+        results: entry.criteria,
+      };
+    case 'attempt_weighed':
+      return { ...progress, weighed: [...(progress.weighed ?? []), entry] };
     default:
       return progress;
   }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { formatDuration } from '../../shared/duration.ts';
 import { harmless, plural } from '../../shared/text.ts';
 import { resultOf } from '../check/round.ts';
-import { lastEntry } from '../ledger/events.ts';
+import { entriesOf, lastEntry } from '../ledger/events.ts';
 import type { RunRecord, StepRecord, StepState } from '../ledger/record.ts';
 import type { StoredRun } from '../ledger/store.ts';
 import { HOLDOUT_FILE } from '../goal/terms.ts';
@@ -12,6 +12,7 @@ import { formatPlanned } from './check.ts';
 import { paint, type Style } from './colour.ts';
 import { formatCriteria, formatRound, formatVerdict } from './verdict.ts';
 import { oneLine } from './line.ts';
+import { formatSearch } from './search.ts';
 import { formatTable } from './table.ts';
 import { changeFacts } from './changes.ts';
 
@@ -115,6 +116,7 @@ export function formatRun(run: StoredRun, isBrief = true): string {
   const steps = record.steps ? [formatSteps(record.steps)] : [];
   return [
     ...steps,
+    ...formatSearch(entriesOf(run.entries, 'attempt_weighed')),
     ...(record.verdict === null ? [] : [...groundsOf(run, isBrief), ...formatChanges(run, isBrief)]),
     formatClosing(record) + next,
   ].join('\n\n');

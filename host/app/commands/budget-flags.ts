@@ -5,6 +5,7 @@ import { duration, positiveNumber, repeated, wholeNumber } from './flags.ts';
 
 export interface BudgetFlags {
   maxRepairs?: number;
+  maxAttempts?: number;
   maxTurns?: number;
   maxTokens?: number;
   maxCost?: number;
@@ -27,11 +28,13 @@ export function addSpendingFlags(command: Command): Command {
 }
 
 export function addRepairFlag(command: Command): Command {
-  return command.option(
-    '--max-repairs <n>',
-    'times that a failure goes back to the model (default: 3)',
-    wholeNumber(0),
-  );
+  return command
+    .option('--max-repairs <n>', 'times that a failure goes back to the model (default: 3)', wholeNumber(0))
+    .addOption(
+      new Option('--max-attempts <n>', 'attempts in all (default: 4, or 10 for a figure to improve)')
+        .argParser(wholeNumber(1))
+        .conflicts(['maxRepairs', 'max']),
+    );
 }
 
 export function addResumeFlags(command: Command): Command {
@@ -49,12 +52,13 @@ export function addResumeFlags(command: Command): Command {
 export function budgetFrom({
   max,
   maxRepairs = max,
+  maxAttempts,
   maxTurns,
   maxTokens,
   maxCost,
   maxDuration,
 }: BudgetFlags): Partial<Budget> {
-  return { maxRepairs, maxTurns, maxTokens, maxCostUsd: maxCost, maxDurationMs: maxDuration };
+  return { maxRepairs, maxAttempts, maxTurns, maxTokens, maxCostUsd: maxCost, maxDurationMs: maxDuration };
 }
 
 export interface SealFlags {

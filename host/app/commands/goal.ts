@@ -25,6 +25,8 @@ export interface GoalFlags extends ResumeFlags, BoardFlags, SealFlags {
   accept?: string;
   check?: string;
   holdout?: string;
+  maximize?: string;
+  minimize?: string;
   acceptTimeout?: number;
   resume?: string | true;
   workflow?: string;
@@ -37,6 +39,8 @@ const TERMS = [
   'accept',
   'check',
   'holdout',
+  'maximize',
+  'minimize',
   'protect',
   'unprotect',
   'device',
@@ -54,6 +58,8 @@ const NOT_FOR_PLANS = [
   'accept',
   'check',
   'holdout',
+  'maximize',
+  'minimize',
   'devices',
   'label',
   'all',
@@ -67,6 +73,12 @@ export function addGoalFlags(command: Command): Command {
     .option('--accept <command>', 'must exit 0', once)
     .option('--check <file>', 'must pass on the board; runs before --accept', once)
     .option('--holdout <command>', 'must exit 0 afterwards; the model never sees it', once)
+    .option(
+      '--maximize <metric>',
+      'keep only the attempts that raise this figure of the check, such as fps',
+      once,
+    )
+    .option('--minimize <metric>', 'or that lower it, such as latency.p99', once)
     .option('--accept-timeout <time>', 'for --accept and --holdout (default: 30m)', duration);
   addReviewFlag(addSealFlags(command));
   addBoardFlags(command.optionsGroup('Boards:'));
@@ -164,7 +176,7 @@ export async function goalCommand(
   validateGoal({ intent, accept, holdout, protect, unprotect });
   const agent = await front.agent();
   const whenUnjudged = (tests?: string): Promise<string | undefined> => offerTests(tests, front);
-  const judges = { check, accept, holdout, whenUnjudged };
+  const judges = { check, accept, holdout, whenUnjudged, maximize: flags.maximize, minimize: flags.minimize };
   const input = { agent, intent, loop, ...judges, ...terms, ...boardChoice(flags), defaultDevice };
   front.conclude(await goal(input, front.watch('task')));
 }

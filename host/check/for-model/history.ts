@@ -35,7 +35,8 @@ export function historyOf(entries: readonly Entry[], current: Round): Part {
     }
     if (entry.type === 'measurement_judged' && label && entry.device === round?.devices[0])
       lines.push(`- ${label}: ${figuresIn(entry)}`);
-    if (entry.type === 'attempt_judged')
+    if (entry.type === 'attempt_weighed' && !entry.isKept) lines.push(`${lines.pop()}; put back`);
+    if (entry.type === 'attempt_judged' && !entry.isConfirmation)
       lines.push(`- attempt ${++attempts}, ${entry.verdict.toUpperCase()}: ${figuresIn(entry)}`);
   }
   const shown = lines.length > MOST_SHOWN ? [...lines.slice(0, 1), ...lines.slice(1 - MOST_SHOWN)] : lines;

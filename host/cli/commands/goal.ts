@@ -5,6 +5,7 @@ import { goalFrontEnd } from '../goals/front-end.ts';
 const EXAMPLES = `
 Examples:
   moss goal "make the pipeline hold 30 FPS" --check camera.yaml --device rdk-01
+  moss goal "speed up the detector" --check camera.yaml --maximize fps --max-attempts 6
   moss goal "create hello.txt containing MOSS_OK" --accept "grep -qx MOSS_OK hello.txt"
   moss goal "mend the parser" --accept "npm test" --holdout "node ~/hidden/parser.js"
   moss goal --workflow plan.json --detach

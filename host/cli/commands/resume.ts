@@ -9,7 +9,16 @@ import { goalFrontEnd } from '../goals/front-end.ts';
 import type { OtherFrontEnds } from '../program.ts';
 import { chat } from './chat.ts';
 
-const FOR_TASKS = ['reseal', 'detach', 'max', 'maxRepairs', 'maxTokens', 'maxCost', 'maxDuration'];
+const FOR_TASKS = [
+  'reseal',
+  'detach',
+  'max',
+  'maxRepairs',
+  'maxAttempts',
+  'maxTokens',
+  'maxCost',
+  'maxDuration',
+];
 
 async function resume(
   reference: string | undefined,

@@ -115,11 +115,18 @@ export async function judgeAttempt(attempt: Attempt): Promise<AttemptResult> {
   if (run.record.kind !== 'evolve') run.append({ type: 'changes_listed', changes: changesOf(work) });
   const build = spoiled ? undefined : await workspaceDigest(run, terms.seals.workspace);
   const found = spoiled ?? (await judgeSealed(attempt));
-  if (found.verdict === 'pass') {
+  if (found.verdict === 'pass' && !attempt.isTrial) {
     for (const caveat of caveatsOf(run, terms, build, work)) run.append({ type: 'gate', ...caveat });
   }
   const { verdict, criteria, reason } = found;
-  run.append({ type: 'attempt_judged', verdict, criteria, reason, build });
+  run.append({
+    type: 'attempt_judged',
+    verdict,
+    criteria,
+    reason,
+    build,
+    isConfirmation: attempt.isConfirmation,
+  });
   const wroteItsJudge = modelsScripts(terms.seals).some((path) => CHECKING_NAME.test(basename(path)));
   const feedback = [found.feedback, ...advice].join('\n');
   return { ...found, feedback, authority: wroteItsJudge ? 'model' : found.authority };

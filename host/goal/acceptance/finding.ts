@@ -18,6 +18,10 @@ export interface Attempt extends Pick<RoundControls, 'signal' | 'prompt'> {
   /** Whose model reviews the work before a pass. Without one, nobody does. */
   agent?: Agent;
   provider?: VerdictProvider;
+  /** A pass of this one is not yet the goal's, so what a reader of the verdict should know can wait. */
+  isTrial?: boolean;
+  /** The best attempt is judged once more. */
+  isConfirmation?: boolean;
 }
 
 /** What one judgement of the work found. */

@@ -2,7 +2,7 @@
 import { Exit, MossError } from '../../../shared/error.ts';
 import { changesIn, Checkpoints } from '../../conversation/checkpoint/checkpoints.ts';
 import { restore, type Restored } from '../../conversation/checkpoint/restore.ts';
-import { type Entry, entriesOf, type EntryOf } from '../../ledger/events.ts';
+import { type Entry, entriesOf, type EntryOf, lastEntry } from '../../ledger/events.ts';
 import type { Doubt } from '../../ledger/events/conversation.ts';
 import { nameOfAttempt } from '../../ledger/events/goal.ts';
 import type { Run } from '../../ledger/run.ts';
@@ -29,13 +29,20 @@ export function untilHeld(entries: readonly Entry[]): readonly Entry[] {
 }
 
 /** What the model, and moss's own restores, have changed since then. */
-export function changesSince(run: Run, workspace: string, attempt: Target['attempt']): Map<string, Change> {
+function changesSince(run: Run, workspace: string, attempt: Target['attempt']): Map<string, Change> {
   const changes = changesIn(workspace, run.entries.slice(positionOf(run.entries, attempt)));
   if (changes) return changes;
   throw new MossError(
     Exit.unproven,
     `A checkpoint could not be saved, so moss cannot put back ${nameOfAttempt(attempt)}.`,
   );
+}
+
+/** Whether the run's work has left any file other than it was then. */
+export function differsFrom(run: Run, workspace: string, attempt: number): boolean {
+  const changes = changesSince(run, workspace, attempt);
+  const current = readStates(workspace, changes.keys());
+  return [...changes].some(([path, { before, after }]) => !isSame(current.get(path) ?? after, before));
 }
 
 function doubtsIn(workspace: string, changes: Map<string, Change>): Doubt[] {
@@ -66,8 +73,9 @@ export function putBack(run: Run, workspace: string, target: Target, { force = f
 
 /** After a kill: completes a restore that was logged, and closes the checkpoint of work that was cut off. */
 export async function tidyAfterCrash(run: Run, workspace: string): Promise<void> {
-  const last = run.entries.findLast(({ type }) => type !== 'run_resumed');
-  if (last?.type === 'files_restored') {
+  const [last, ...later] = run.entries.slice(positionOf(run.entries, null));
+  const wasCut = later[0]?.type === 'run_resumed' && !lastEntry(later, 'phase');
+  if (last?.type === 'files_restored' && wasCut) {
     const replaced = loadSnapshot(workspace, last.replaced).files;
     const owed = loadSnapshot(workspace, last.placed).files;
     for (const [path, now] of readStates(workspace, replaced.keys())) {

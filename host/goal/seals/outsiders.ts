@@ -18,7 +18,10 @@ function workPeriods(entries: readonly Entry[]): Period[] {
       (entry.type === 'phase' && entry.phase === 'verifying') ||
       (entry.type === 'tool_started' && entry.name === 'job_start');
     if (begins && !open) periods.push((open = [entry.at, Infinity]));
-    if (open && ['attempt_judged', 'run_ended', 'run_resumed'].includes(entry.type)) {
+    const ends =
+      ['attempt_judged', 'run_ended', 'run_resumed'].includes(entry.type) ||
+      (entry.type === 'phase' && entry.phase === 'improving');
+    if (open && ends) {
       open[1] = entry.at;
       open = undefined;
     }

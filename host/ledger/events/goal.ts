@@ -1,4 +1,5 @@
 import type { CriterionResult, StepRecord, Verdict, Changes } from '../record.ts';
+import type { Objective } from './plan.ts';
 
 export type Phase =
   | 'planning'
@@ -6,6 +7,7 @@ export type Phase =
   | 'verifying'
   | 'diagnosing'
   | 'repairing'
+  | 'improving'
   | 'accepted'
   | 'failed'
   | 'blocked';
@@ -13,6 +15,8 @@ export type Phase =
 /** Totals over the whole run, resumes included. */
 export interface Budget {
   maxRepairs: number;
+  /** Stands for one repair fewer, since the first attempt is none. */
+  maxAttempts?: number;
   maxTurns?: number;
   maxTokens?: number;
   maxCostUsd?: number;
@@ -47,6 +51,7 @@ export type GoalEvent =
       hasHoldout: boolean;
       budget: Budget;
       provider?: string;
+      objective?: Objective;
     }
   /** A child run was given its id. It may not have started yet. */
   | { type: 'child_enrolled'; childId: string; name: string }
@@ -80,6 +85,24 @@ export type GoalEvent =
       placed: string;
       paths: string[];
     }
+  /** Under an objective. `value` is the attempt's figure, and `untouched` the first build's. `feedback` is for the model. */
+  | {
+      type: 'attempt_weighed';
+      attempt: number;
+      isKept: boolean;
+      label: string;
+      reason: string;
+      feedback: string;
+      objective: Objective;
+      value: number | null;
+      untouched: number | null;
+    }
+  /** The model stopped with the files as in the best attempt, so nothing was measured. */
+  | { type: 'attempt_skipped' }
+  /** No more attempts follow. `raise` is the flag that would allow some. */
+  | { type: 'search_ended'; reason: string; raise?: string }
+  /** No gain was confirmed, and the untouched files are back. */
+  | { type: 'search_undone' }
   | { type: 'contract_defined'; clauses: Clause[] }
   /** `before` and `after` are digests of the workspace, where it could be read. */
   | {

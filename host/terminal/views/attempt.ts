@@ -5,6 +5,7 @@ import type { Block } from '../screen.ts';
 import { bold, dim } from '../../view/colour.ts';
 import { flat, fold, hang, paragraph, stack } from './layout.ts';
 import { DOT } from '../../view/line.ts';
+import { formatSearch, type Weighed } from '../../view/search.ts';
 import { outputView } from './messages.ts';
 import { criteriaView, markOf, resultWord } from './verdict.ts';
 
@@ -19,12 +20,17 @@ export function commandView({ command, exitCode, durationMs, output }: EntryOf<'
   );
 }
 
+export function searchView(weighed: readonly Weighed[]): Block {
+  const lines = formatSearch(weighed).flatMap((table) => table.split('\n'));
+  return (width) => lines.flatMap((line) => hang('  ', line, width));
+}
+
 /** It never says PASS: that is for the run, once nothing more can count against it. */
 export function attemptView(
-  { verdict, criteria, reason }: EntryOf<'attempt_judged'>,
+  { verdict, criteria, reason, isConfirmation }: EntryOf<'attempt_judged'>,
   attempt: number,
 ): Block {
-  const title = `${bold(`Attempt ${attempt}`)}${verdict === 'pass' ? '' : `  ${resultWord({ verdict, status: 'running' })}`}`;
+  const title = `${bold(isConfirmation ? 'The best attempt, once more' : `Attempt ${attempt}`)}${verdict === 'pass' ? '' : `  ${resultWord({ verdict, status: 'running' })}`}`;
   const hasShortfall = criteria.some(({ result }) => result === 'fail');
   const why = paragraph(reason, 'dim');
   return stack(

@@ -16,8 +16,10 @@ const STEPS: [name: string, phases: Phase[]][] = [
   ['repair', ['repairing']],
 ];
 
-function phaseLine({ phase }: Progress, width: number): string {
-  const steps = STEPS.map(([name, phases]) =>
+const SEARCH_STEPS: typeof STEPS = [...STEPS.slice(0, -1), ['improve', ['improving']]];
+
+function phaseLine({ phase, weighed }: Progress, width: number): string {
+  const steps = (weighed ? SEARCH_STEPS : STEPS).map(([name, phases]) =>
     phase && phases.includes(phase) ? tint(['bold', 'cyan'], `● ${name}`) : dim(name),
   );
   return fitting(width, steps.join(dim('  ›  ')), steps.join(dim(' › ')), steps.join(' '));
@@ -36,8 +38,9 @@ function criteriaLines({ criteria, results, phase }: Progress, width: number): s
   return more > 0 ? [...lines, dim(`  and ${more} more`)] : lines;
 }
 
-function attemptOf({ phase, attempts, repairs, maxRepairs }: Progress, width: number): string {
+function attemptOf({ phase, attempts, repairs, maxRepairs, weighed }: Progress, width: number): string {
   if (phase === undefined) return '';
+  if (weighed) return `${weighed.length} of ${maxRepairs + 1} attempts`;
   const attempt = `attempt ${attempts + Number(phase !== 'diagnosing' || attempts === 0)}`;
   return repairs > 0 && width >= 70 ? `${attempt} · repair ${repairs} of ${maxRepairs}` : attempt;
 }
