@@ -4,7 +4,7 @@ import { plural } from '../../../shared/text.ts';
 import type { SameResults, Verdict } from '../../ledger/record.ts';
 import { sumOf } from '../judge/series/series.ts';
 import { type Matched, matchStream } from './match.ts';
-import { headStartOf, type Pace } from './pace.ts';
+import { headStartOf, INTERVALS, type Pace } from './pace.ts';
 import { isNamed, namesIn, type Results, type Stream } from './results.ts';
 import type { Same } from './terms.ts';
 
@@ -19,7 +19,7 @@ export interface Circumstances {
   startMs: number;
   /** How many frames the criteria ask for. */
   neededFrames: number;
-  /** The baseline was given ten intervals, and used them. */
+  /** The baseline ran for ten intervals or more. */
   hasRunOn: boolean;
 }
 
@@ -128,7 +128,7 @@ function doubtOf(
     (given.hasRunOn && !before.loss ? covers || share >= 0.5 : covers && share >= 0.5);
   if (!isEnough) {
     const why = given.hasRunOn
-      ? 'in ten intervals. Take so large a gain in two steps, each with its own baseline'
+      ? `in its time, and ${INTERVALS.most} intervals are too few. Ask for a lower rate first, and then for the rest in a new goal`
       : 'before it ended';
     return `Too little in common: the baseline reached ${Math.floor(share * 100)}% of the frames ${why}. ${before.loss?.reason ?? ''}`.trim();
   }

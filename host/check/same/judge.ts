@@ -1,10 +1,8 @@
 // The verdict on a measurement that is held against a baseline, from its folder alone. `runs verify` comes here too.
 import { join } from 'node:path';
-import { FPS } from '../../../shared/parsers/format.ts';
 import { plural } from '../../../shared/text.ts';
 import type { SameResults } from '../../ledger/record.ts';
-import { durationOf, type Rules } from '../definition/criteria.ts';
-import { limitsOf } from '../definition/criterion.ts';
+import { durationOf } from '../definition/criteria.ts';
 import {
   FILES,
   judgeMeasurement,
@@ -14,7 +12,7 @@ import {
 } from '../evidence/evidence.ts';
 import { judge, type Judgement, worstVerdict } from '../judge/judge.ts';
 import { compareResults, type Sameness, type Side } from './compare.ts';
-import { paceOf } from './pace.ts';
+import { INTERVALS, neededFramesOf, paceOf } from './pace.ts';
 import { readResults } from './results.ts';
 import { BASELINE_FOLDER, FIRST_FOLDER, noteOnResults, type Same } from './terms.ts';
 
@@ -36,15 +34,10 @@ function sideOf(same: Same, now: StoredMeasurement, one: StoredMeasurement, fold
   };
 }
 
-function neededFramesOf(rules: Rules): number {
-  const seconds = (durationOf(rules) ?? 0) / 1000;
-  const counts = rules.criteria
-    .filter(({ metric, isBaseline }) => metric === FPS && !isBaseline)
-    .map((criterion) => limitsOf(criterion).low * (criterion.stat === 'count' ? 1 : seconds));
-  return Math.max(0, ...counts.filter(Number.isFinite));
-}
-
 function samenessOf(same: Same, now: StoredMeasurement, before: StoredMeasurement, folder: string): Sameness {
+  const ranMs = before.ending.atMs - (before.startMs ?? Infinity);
+  const hadItsTime =
+    before.ending.kind === 'stopped' && ranMs >= INTERVALS.usual * (durationOf(now.rules) ?? Infinity);
   return compareResults(
     same,
     sideOf(same, now, now, folder),
@@ -52,7 +45,7 @@ function samenessOf(same: Same, now: StoredMeasurement, before: StoredMeasuremen
     {
       startMs: now.startMs ?? 0,
       neededFrames: neededFramesOf(now.rules),
-      hasRunOn: now.baseline === 'rerun' && before.ending.kind === 'completed',
+      hasRunOn: now.baseline === 'rerun' && (before.ending.kind === 'completed' || hadItsTime),
     },
   );
 }

@@ -1,6 +1,7 @@
 // How many frames a run claims, and when they came.
 import { FPS, FRAME } from '../../../shared/parsers/format.ts';
-import { type Rules, supplyOf } from '../definition/criteria.ts';
+import { durationOf, type Rules, supplyOf } from '../definition/criteria.ts';
+import { limitsOf } from '../definition/criterion.ts';
 import { selectSeries } from '../judge/select.ts';
 import { sliceOf, sumOf, type Timeline } from '../judge/series/series.ts';
 
@@ -15,6 +16,33 @@ export interface Pace {
 
 /** A start that is later by less than this may be chance. */
 const LEAST_HEAD_START_MS = 1000;
+
+/** How long a baseline may run, in intervals of the check. */
+export const INTERVALS = { usual: 10, most: 100 };
+
+/** How many frames the criteria ask for. */
+export function neededFramesOf(rules: Rules): number {
+  const seconds = (durationOf(rules) ?? 0) / 1000;
+  const counts = rules.criteria
+    .filter(({ metric, isBaseline }) => metric === FPS && !isBaseline)
+    .map((criterion) => limitsOf(criterion).low * (criterion.stat === 'count' ? 1 : seconds));
+  return Math.max(0, ...counts.filter(Number.isFinite));
+}
+
+/**
+ * Whether a baseline that has not caught up may stop. Past its usual time it goes on only while too few frames could
+ * be compared for a pass, and there is hope of enough. Otherwise a large gain would be refused for being large.
+ */
+export function hasRunEnough(
+  intervals: number,
+  frames: number,
+  wanted: { timed: number; needed: number },
+): boolean {
+  if (intervals < INTERVALS.usual) return false;
+  // The last line of a program that is stopped is not compared.
+  const enough = Math.min(wanted.needed, wanted.timed / 2 + 2);
+  return frames >= enough || (frames / intervals) * INTERVALS.most < 0.9 * enough;
+}
 
 export function paceOf(rules: Rules, timeline: Timeline, untilMs: number): Pace {
   const judged = rules.criteria.filter(({ metric }) => metric === FPS);

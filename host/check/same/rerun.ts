@@ -17,11 +17,9 @@ import { jobFor } from '../measure/job.ts';
 import { Recording } from '../measure/recording.ts';
 import { type BoardRound, deploy, envFor, holderOf } from '../measure/start.ts';
 import { judgeWithBaseline } from './judge.ts';
-import { paceOf } from './pace.ts';
+import { hasRunEnough, INTERVALS, neededFramesOf, paceOf } from './pace.ts';
 import { readResults, type Results } from './results.ts';
 import { BASELINE_FOLDER, baselineCriterion, FIRST_FOLDER, storedFor } from './terms.ts';
-
-const MOST_INTERVALS = 10;
 
 export interface Timed {
   measurement: Measurement;
@@ -36,13 +34,14 @@ const without = (problem: string): Fetched => ({ baseline: { problem }, files: [
 
 /** The check, with time for a slower build to reach the same frames. */
 function prolonged(check: Check): Check {
-  const times = check.same ? MOST_INTERVALS : 1;
   const [durationMs, { timeoutMs }] = [durationOf(rulesOf(check)), check];
+  // Only a timed workload is watched, and stopped once it has run enough.
+  const times = check.same ? INTERVALS[durationMs === undefined ? 'usual' : 'most'] : 1;
   const longer = (ms: number | undefined): number | undefined => ms && Math.min(LONGEST_MS, ms * times);
   return { ...check, capture: [], durationMs: longer(durationMs), timeoutMs: longer(timeoutMs) };
 }
 
-/** Gives a test of whether the baseline has done all that the timed run did. */
+/** Gives a test of whether the baseline has done all that the timed run did, or as much as it has time for. */
 function watchProgress(runDir: string, timed: Timed, folder: string, recording: Recording): () => boolean {
   const { check, ending } = timed.measurement;
   const rules = rulesOf(check);
@@ -59,7 +58,10 @@ function watchProgress(runDir: string, timed: Timed, folder: string, recording: 
   return () => {
     const { timeline, startMs = Infinity } = recording;
     if (timeline.latestMs < startMs + leastMs) return false;
-    if (paceOf(rules, timeline, Infinity).frames < neededFrames) return false;
+    const done = paceOf(rules, timeline, Infinity).frames;
+    const intervals = (timeline.latestMs - startMs) / durationMs;
+    if (hasRunEnough(intervals, done, { timed: frames, needed: neededFramesOf(rules) })) return true;
+    if (done < neededFrames) return false;
     const { streams, loss } = printedIn(folder, timeline, Number.MAX_VALUE);
     const hasAll = wanted.every(([name, { kind, results }]) => {
       const found = streams.get(name)?.results;
@@ -96,7 +98,12 @@ async function rerun(
         seed,
       ),
   });
-  live.show('comparing', 'the baseline works through the same frames');
+  live.show(
+    'comparing',
+    place.endsWith(`/${FIRST_FOLDER}`)
+      ? 'the baseline repeats its first run'
+      : 'the baseline works through the same frames',
+  );
   const folder = new EvidenceFolder(run.dir, round.round, `${place}/${BASELINE_FOLDER}`);
   const recording = new Recording(folder.log);
   const hasCaughtUp = watchProgress(run.dir, timed, folder.name, recording);
