@@ -49,15 +49,15 @@ Before you report a fault, find the input that triggers it, and run it if you ca
     argumentHint: '[target, such as 30 FPS]',
     body: `Tune the pipeline by measurement. Figures from the host say nothing about the board.
 
-1. Measure it as it is, on the board, with device_measure (search_tools finds it) or the project's check file. Allow a warm-up, and run long enough for the board to heat. Note fps, latency p99, cpu, the accelerator's load, temp and throttled.
-2. Find the slowest stage: time capture, decoding, pre-processing, inference, post-processing and publishing one by one.
-   - The rate falls as the board heats: it is throttling. Do less work, or tell the user that it needs cooling.
+1. Measure it as it is, on the board, with device_measure or the project's check file, unless moss has just done so. Allow a warm-up, and run long enough for the board to heat. Note fps, latency p99, cpu, the accelerator's load, temp and throttled.
+2. Find the slowest stage. device_measure with profile set names the functions; where it cannot, time the stages one by one.
+   - The rate falls as the board heats: it is throttling. Make the same work cheaper, or tell the user that it needs cooling.
    - One core is full and the accelerator is idle: look at resizing, colour conversion, copies and per-pixel Python.
    - The accelerator is full: look at the model's size, its input size, and operators that fall back to the CPU.
    - Nothing is busy: stages wait for one another, or the camera's mode or exposure sets the rate.
-   - The rate is right and latency grows: a queue is filling. Bound it, and drop the oldest frame.
+   - The rate is right and latency grows: a queue is filling. Speed up the stage that reads it, and bound it.
 3. Change one thing, measure again in the same way, and undo what did not help.
-4. Never reach the target by counting frames that were not processed, or by loosening a criterion. Ask before you trade accuracy or resolution for speed, or change the board's clocks.
+4. Never reach the target by counting frames that were not processed, or by loosening a criterion. Ask before you drop frames, trade accuracy or resolution for speed, or change the board's clocks.
 
 Report the figures before and after, and what each change gave. If the target is out of reach, say what limits it.`,
   },

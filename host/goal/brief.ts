@@ -25,13 +25,15 @@ function acceptanceOf({ goal }: Terms, entries: readonly Entry[]): string[] {
       ? ['Your contract:', ...clauses.map((clause) => `- ${describeClause(clause)}`)]
       : [DEFINE_IT];
   }
-  const deployed = check?.deploy === undefined ? '' : `deploys ${deployPaths(check).join(', ')} and `;
-  const built = check?.hostBuild === undefined ? '' : `runs \`${check.hostBuild}\` on this machine, `;
+  const steps = [
+    ...(check?.hostBuild === undefined ? [] : [`runs \`${check.hostBuild}\` on this machine`]),
+    ...(check?.deploy === undefined ? [] : [`deploys ${deployPaths(check).join(', ')}`]),
+    ...(check?.build === undefined ? [] : [`builds there with \`${check.build}\``]),
+  ];
+  const first = steps.length > 0 ? `${steps.join(', ')} and ` : '';
   return [
     ...(check
-      ? [
-          `On ${devices.join(', ')}, moss ${built}${deployed}measures \`${describeWorkload(check)}\`. It must hold:`,
-        ]
+      ? [`On ${devices.join(', ')}, moss ${first}measures \`${describeWorkload(check)}\`. It must hold:`]
       : []),
     ...(check?.expect.map((criterion) => `- ${criterion}`) ?? []),
     ...(check?.same ? [`- the same results as the untouched build, by ${JSON.stringify(check.same)}`] : []),

@@ -5,6 +5,7 @@ import { expect } from 'chai';
 import { parseCheck } from '../../host/check/definition/check.ts';
 import { Timeline } from '../../host/check/judge/series/series.ts';
 import { compareResults } from '../../host/check/same/compare.ts';
+import { hasRunEnough } from '../../host/check/same/pace.ts';
 import { readResults } from '../../host/check/same/results.ts';
 import { FRAME } from '../../shared/parsers/format.ts';
 import { createParser } from '../../shared/parsers/parser.ts';
@@ -132,6 +133,16 @@ describe('same:', () => {
     expect(verdictOf(BY_ID, [frames(range(900)), BEFORE], { hasRunOn: true })).to.equal('pass');
   });
 
+  it('lets a slow baseline run past ten intervals only while that can lead to a verdict', () => {
+    const mayStop = (intervals, done) => hasRunEnough(intervals, done, { timed: 900, needed: 60 });
+    expect({
+      early: mayStop(9, 60),
+      enough: mayStop(10, 60),
+      tooFew: mayStop(10, 30),
+      hopeless: mayStop(10, 5),
+    }).to.deep.equal({ early: false, enough: true, tooFew: false, hopeless: true });
+  });
+
   it('counts a frame once, however its id is spelt', () => {
     const parse = createParser({ frameId: 'id' });
     const readings = frames(['1', '01', '1.0', '2', '1']).flatMap((line) => parse(line));
@@ -170,6 +181,34 @@ describe('same:', () => {
       const stale = await run('same.yaml', '--baseline', 'HEAD');
       expect(stale.code, stale.all).to.equal(1);
       expect(stale.value.reason).to.include('out.jsonl');
+      expect((await user.json(['runs', 'verify', 'latest'])).value.problems).to.deep.equal([]);
+    });
+
+    it('passes a very large gain, and shows the reviewer no means of results', async () => {
+      const user = await goalUser([shell('sed -i s/400/4/ app/main.cjs')], {
+        'app/main.cjs':
+          'let id = 0; setInterval(() => console.log(`MOSS frame id=${++id} x=${id * 3} latency=1`), 400);',
+        'gain.yaml':
+          'deploy: app\nbuild: test -f main.cjs\nrun: node main.cjs\nduration: 500ms\nsame: { by: id, metrics: [x] }\nexpect: [fps.count >= 18]',
+      });
+      const { code, all, value } = await user.goal(
+        '--check',
+        'gain.yaml',
+        '--device',
+        'local',
+        '--max-repairs',
+        '0',
+      );
+      expect(code, all).to.equal(0);
+      expect(value.same.compared).to.be.within(16, value.same.of - 1);
+      expect(value.figures.map(({ metric }) => metric))
+        .to.include('x')
+        .and.not.include('id');
+      expect(user.sent()).to.include('builds there with `test -f main.cjs`');
+      const reviewed = user.model.review.requests[0].messages.at(-1).content;
+      expect(reviewed)
+        .to.match(/^latency .* → /m)
+        .and.not.match(/^(x|id) .* → /m);
       expect((await user.json(['runs', 'verify', 'latest'])).value.problems).to.deep.equal([]);
     });
 

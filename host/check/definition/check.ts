@@ -46,6 +46,7 @@ export function rulesOf(check: Check, timeline?: Timeline): Rules {
     ...(parts.length > 0 && { parts }),
     ...(Object.keys(units).length > 0 && { units }),
     ...(check.ready && { hasReady: true }),
+    ...(check.same?.by && { frameId: check.same.by.toLowerCase() }),
     ...(check.after && { after: { printed: printed('after'), timed: printed('workload', 'probe') } }),
     ...(check.results && { results: Object.keys(check.results.metrics).map((name) => name.toLowerCase()) }),
   };

@@ -28,6 +28,8 @@ export interface Rules {
   probe?: ParserSpec | undefined;
   parts?: PartRules[];
   hasReady?: boolean;
+  /** The field that names a frame, which is no figure. */
+  frameId?: string;
   /** The metrics that the after command printed, and those that the timed run did. */
   after?: { printed: string[]; timed: string[] };
   /** The metrics that come from the result file. */

@@ -31,6 +31,9 @@ function noticesOf(entries: readonly Entry[], { round }: Round): string[] {
 const rowOf = (row: CriterionResult): string =>
   `- ${row.criterion}: ${row.result}, observed ${formatObserved(row)} (from the ${row.source})`;
 
+const comparisonOf = ({ same }: BoardResult): string[] =>
+  same ? [`- same results: ${same.compared} of ${same.of} compared, ${same.differing} differing`] : [];
+
 function partsOf(run: Run, board: BoardResult): Part[] {
   const { evidence, figures = [], profile } = board;
   const stored = evidence && readMeasurement(run.dir, evidence);
@@ -44,7 +47,14 @@ function partsOf(run: Run, board: BoardResult): Part[] {
     paragraph.replace(': try --profile', profile ? '' : ': measure with profile set').split('\n'),
   );
   const verdict: Part[] = [
-    { lines: [`${board.device}: ${board.verdict.toUpperCase()}`, ...criteria.map(rowOf)], weight: 2 },
+    {
+      lines: [
+        `${board.device}: ${board.verdict.toUpperCase()}`,
+        ...criteria.map(rowOf),
+        ...comparisonOf(board),
+      ],
+      weight: 2,
+    },
     { lines: why, drops: 'middle', weight: 1.5 },
   ];
   if (!evidence || !stored) return verdict;

@@ -46,10 +46,11 @@ function supplyFor(rules: Rules, series: Series): Supply {
   return { ...supplyOfSeries(supplyOf(alone, metricOf(series), partOf(name) || undefined), name), source };
 }
 
-/** Leaves out marks, a program's own `latency.max`, and a printed rate that counted frames outrank. */
+/** Leaves out marks, frame ids, a program's own `latency.max`, and a printed rate that counted frames outrank. */
 function isShown(series: Series, { rules, timeline }: JudgeInput): boolean {
   const { metric } = series;
   if (!isMeasurement(metric) || metric === OWN_TIME || metric.includes('.')) return false;
+  if (metric === rules.frameId) return rules.criteria.some((criterion) => criterion.metric === metric);
   if (metricOf(series) !== FPS) return true;
   return selectSeries(timeline, { metric: FPS }, supplyFor(rules, series), Infinity).includes(series);
 }

@@ -56,6 +56,8 @@ export function materialOf(
   return { text: maskSecrets(text), unread };
 }
 
+const OTHER_FRAMES = ' (means of separate runs, each with its own MOSS_SEED and number of frames)';
+
 export function notesOf({ run, terms: { goal, seals } }: Attempt, passed: AttemptResult): string[] {
   const judges = [
     ...(goal.check
@@ -79,7 +81,9 @@ export function notesOf({ run, terms: { goal, seals } }: Attempt, passed: Attemp
     ...(seals.keptBy === undefined
       ? []
       : ['This is one step of a workflow. Some of the diff may be the work of other steps.']),
-    ...(moved.length > 0 ? [`The figures, before and after:\n${moved.join('\n')}`] : []),
+    ...(moved.length > 0
+      ? [`The figures, before and after${goal.check?.same ? OTHER_FRAMES : ''}:\n${moved.join('\n')}`]
+      : []),
     ...vetoes
       .slice(-3)
       .map(({ reason }) => `Of an earlier form of this work: ${reason}\nIf that still holds, say so again.`),
