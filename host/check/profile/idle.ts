@@ -13,6 +13,7 @@ const DRIVING = 0.8;
 
 const PYTHON_HANDOVER = /(^|\/)(threading|queue|concurrent\/futures\/\w+|multiprocessing\/\w+)\.py$/;
 const PYTHON_WAIT = /(^|\.)(wait|get|join|_wait_for_tstate_lock|_worker|_recv|poll|acquire|__enter__)$/;
+const SHELL = /^(ba|da|a|z)?sh$/;
 const NATIVE_HANDOVER = /^(pthread_cond_\w+|pthread_join|sem_\w*wait)$/;
 
 /** It waits for another thread or process to hand something over. */
@@ -50,8 +51,11 @@ function asOne(threads: Stack[][], lengthMs: number): Stack[] {
 export function withoutIdle(stacks: Stack[], lengthMs: number): { counted: Stack[]; idle: Stack[][] } {
   const threads = groupBy(stacks, ({ thread }) => thread);
   const isAllLibrary = !stacks.some(hasOwnCode);
+  const hasProgram = stacks.some(({ thread }) => !SHELL.test(thread.process));
   function isWork(stack: Stack): boolean {
     const { thread, cpuMs, wallMs } = stack;
+    // A shell waits for the programs that it starts, whose time is counted already.
+    if (hasProgram && SHELL.test(thread.process)) return isRunning(stack);
     if (isHandover(stack)) return thread.isMain && (isAllLibrary || hasOwnCode(stack));
     // What an event loop awaits has no stack.
     if (thread.sampler === 'node' && thread.isMain) return true;

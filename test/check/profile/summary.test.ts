@@ -17,9 +17,9 @@ function profiled(threads: Record<string, (ms: number) => object>, worst = []) {
   const tally = new Tally();
   for (const [name, at] of Object.entries(threads)) {
     const thread = tally.thread(name, {
-      process: 'python3',
+      process: name === 'bash' ? name : 'python3',
       name,
-      isMain: name === 'main',
+      isMain: name === 'main' || name === 'bash',
       sampler: 'python',
     });
     for (let ms = 0; ms < 12_000; ms += 10) {
@@ -136,6 +136,9 @@ describe('a profile', () => {
       expect(sharesOf(profiled({ main: waiting(call), encode })), call).to.deep.equal({ encode: 1 });
     const seldom = (ms) => (ms % 100 ? { stack: ['/usr/lib/a.so:next', ':pthread_cond_wait'] } : encode());
     expect(sharesOf(profiled({ main: waiting('poll'), seldom })).poll).to.be.above(0.8);
+    const bash = (ms) => waiting(ms % 200 < 100 ? 'waitpid' : 'read')(ms);
+    const brief = (ms) => (ms % 20 ? encode() : waiting('read')(ms));
+    expect(sharesOf(profiled({ bash, main: brief }))).to.deep.equal({ encode: 0.5, read: 0.5 });
   });
 
   it("shortens C++'s names", () => {
