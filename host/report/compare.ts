@@ -3,11 +3,13 @@ import { formatDuration } from '../../shared/duration.ts';
 import { Exit, MossError, refuse } from '../../shared/error.ts';
 import { FPS } from '../../shared/parsers/format.ts';
 import { unitOf } from '../../shared/parsers/metrics.ts';
+import { plural } from '../../shared/text.ts';
 import { type Criterion, type Stat, tidy, unitOfStat } from '../check/definition/criterion.ts';
 import { scopeOf } from '../check/judge/early.ts';
 import { figureOf } from '../check/judge/figure.ts';
 import { nameOf } from '../check/judge/finding.ts';
 import { selectSeries } from '../check/judge/select.ts';
+import { sumOf } from '../check/judge/series/series.ts';
 import { metricsOf } from './panels.ts';
 import type { Measured, Report } from './report.ts';
 
@@ -120,38 +122,79 @@ function conditionsOf({ conditions, device, judgement: { interval } }: Measured)
   return new Map([['Device', device], ...conditions, ['Measured interval', length]]);
 }
 
-function compareBoards(a: Measured, b: Measured, threshold: number | undefined): BoardComparison {
-  const changes = wantedFigures([a, b]).flatMap((wanted) => {
-    const [before, after] = [figuresOf(a, wanted), figuresOf(b, wanted)];
-    const names = new Set([...before.keys(), ...after.keys()]);
-    return [...names].map((name) => changeOf(name, wanted, [before.get(name), after.get(name)], threshold));
+/** A board's last measurement of the workspace's own build. `all` gives it with its repeats, one at a time. */
+interface Side {
+  last: Measured;
+  all(): Iterable<Measured>;
+}
+
+function gather(
+  side: Side,
+  wanted: Wanted[],
+): { runs: number; means: Map<string, number>; criteria: Measured['judgement']['criteria'] } {
+  const values = new Map<string, number[]>();
+  const criteria: Measured['judgement']['criteria'] = [];
+  let runs = 0;
+  for (const measured of side.all()) {
+    runs++;
+    criteria.push(...measured.judgement.criteria);
+    for (const [name, value] of wanted.flatMap((one) => [...figuresOf(measured, one)]))
+      values.set(name, [...(values.get(name) ?? []), value]);
+  }
+  const means = new Map([...values].map(([name, each]) => [name, sumOf(each) / each.length]));
+  return { runs, means, criteria };
+}
+
+function compareBoards(sideA: Side, sideB: Side, threshold: number | undefined): BoardComparison {
+  const [a, b] = [sideA.last, sideB.last];
+  const figures = wantedFigures([a, b]);
+  const [inA, inB] = [gather(sideA, figures), gather(sideB, figures)];
+  const changes = figures.flatMap((wanted) => {
+    const names = new Set([...figuresOf(a, wanted).keys(), ...figuresOf(b, wanted).keys()]);
+    return [...names].map((name) =>
+      changeOf(name, wanted, [inA.means.get(name), inB.means.get(name)], threshold),
+    );
   });
-  const passed = new Set(
-    a.judgement.criteria.filter(({ result }) => result === 'pass').map(({ criterion }) => criterion),
+  const hasPassed = (text: string): boolean => {
+    const results = inA.criteria.filter(({ criterion }) => criterion === text);
+    return results.length > 0 && results.every(({ result }) => result === 'pass');
+  };
+  const failures = new Map(
+    inB.criteria
+      .filter(({ criterion, result }) => result !== 'pass' && hasPassed(criterion))
+      .map(({ criterion, reason }) => [criterion, reason]),
   );
-  const broken = b.judgement.criteria
-    .filter(({ criterion, result }) => passed.has(criterion) && result !== 'pass')
-    .map(({ criterion, reason }) => `"${criterion}" passed in A, and does not in B. ${reason}`);
+  const broken = [...failures].map(([text, reason]) => `"${text}" passed in A, and does not in B. ${reason}`);
   const [before, after] = [conditionsOf(a), conditionsOf(b)];
   const notes = [...new Set([...before.keys(), ...after.keys()])]
     .filter((label) => before.get(label) !== after.get(label))
     .map(
       (label) => `${label} differs: ${before.get(label) ?? 'none'} in A, ${after.get(label) ?? 'none'} in B.`,
     );
+  if (inA.runs + inB.runs > 2)
+    notes.push(`The figures are means, of ${plural(inA.runs, 'run')} in A and ${inB.runs} in B.`);
   return { a: a.device, b: b.device, changes, broken, notes };
 }
 
-function latestByDevice(report: Report): Map<string, Measured> {
+function* repeatsOf(report: Report, last: Measured): Generator<Measured> {
+  const { of } = last.partOf ?? {};
+  if (of !== 'repeat' && of !== 'baseline') return yield last;
+  for (const one of report.measurements())
+    if (one.device === last.device && one.partOf?.of === of && !one.partOf.isBaseline) yield one;
+}
+
+function latestByDevice(report: Report): Map<string, Side> {
   const { runId, variants } = report.record;
   if (variants.length > 0)
     refuse(`Run ${runId} is a sweep, and has no one figure to compare with.`, `moss runs show ${runId}`);
-  const latest = new Map<string, Measured>();
-  for (const measured of report.measurements()) latest.set(measured.device, measured);
+  const latest = new Map<string, Side>();
+  for (const last of report.measurements())
+    if (!last.partOf?.isBaseline) latest.set(last.device, { last, all: () => repeatsOf(report, last) });
   if (latest.size > 0) return latest;
   refuse(`Run ${report.record.runId} holds no measurement to compare.`, 'moss runs --kind check');
 }
 
-/** Each board's last measurement in A against its last in B. Two runs of one board each are always paired. */
+/** Each board's last measurement, or its repeats, in A against B. Two runs of one board each are always paired. */
 export function compareReports(a: Report, b: Report, thresholdPercent?: number): Comparison {
   const [before, after] = [latestByDevice(a), latestByDevice(b)];
   const [only] = before.size === 1 && after.size === 1 ? after.values() : [];

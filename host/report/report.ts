@@ -2,7 +2,7 @@ import type { JudgeInput } from '../check/judge/input.ts';
 import type { Judgement } from '../check/judge/judge.ts';
 import type { PlanResult } from '../check/plan/outcome.ts';
 import type { Entry } from '../ledger/events.ts';
-import type { ProfileSummary } from '../ledger/events/check.ts';
+import type { ProfileSummary, Step } from '../ledger/events/check.ts';
 import type { MetricFigures, RunRecord } from '../ledger/record.ts';
 import type { Fact } from './facts.ts';
 
@@ -23,6 +23,8 @@ export interface Measured extends JudgeInput {
   number: number;
   /** Its place in a repeat, a sweep or a comparison, such as `RES=320, run 2 of 3`. */
   step?: string;
+  /** What that step is of, and whether it measured another build than the workspace's. */
+  partOf?: Pick<Step, 'of' | 'isBaseline'>;
   judgement: Judgement;
   figures: MetricFigures[];
   /** What must be equal for two measurements to compare fairly. */

@@ -104,8 +104,8 @@ export async function reportOf({ id, dir, ...stored }: StoredRun): Promise<Repor
       for (const entry of judged) {
         const number = (counts.get(entry.device) ?? 0) + 1;
         counts.set(entry.device, number);
-        const step = rounds.find(({ round }) => round === entry.round)?.step?.label;
-        yield { ...read(dir, entry, number), step };
+        const step = rounds.find(({ round }) => round === entry.round)?.step;
+        yield { ...read(dir, entry, number), step: step?.label, partOf: step };
       }
     },
   };

@@ -67,6 +67,16 @@ describe('comparing two runs', () => {
     expect(exited.boards[0].broken[0]).to.contain('exited with status 0');
   });
 
+  it("takes the mean of a run's repeats, and never its baseline's figures", () => {
+    const taking = (ms, partOf?) => run({ line: `MOSS frame latency=${ms}`, partOf });
+    const repeats = [40, 40, 10].map((ms) => taking(ms, { of: 'repeat' }));
+    const cutShort = [taking(30, { of: 'baseline' }), taking(10, { of: 'baseline', isBaseline: true })];
+    for (const b of [repeats, cutShort]) {
+      const { changes } = compare(taking(10), b, 5).boards[0];
+      expect(changes.find(({ metric }) => metric === 'latency.mean')).to.include({ b: 30, regressed: true });
+    }
+  });
+
   it('notes where board or conditions differ', () => {
     const other = { device: 'rdk-02', conditions: [['Governor', 'powersave']] };
     expect(compare(run({ conditions: [['Governor', 'performance']] }), run(other)).boards[0].notes).to.eql([

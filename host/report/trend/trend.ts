@@ -56,9 +56,13 @@ function valueOf({ run, judged, figures }: Taken, objective: Objective): number 
 }
 
 function pointOf(repeats: [Taken, ...Taken[]], objective: Objective): TrendPoint {
-  const { runId, startedAt, commit } = repeats[0].run.record;
+  const { runId, startedAt, commit, comparison } = repeats[0].run.record;
   const values = repeats.flatMap((taken) => valueOf(taken, objective) ?? []);
-  const verdict = worstVerdict(repeats.map(({ judged }) => judged.verdict));
+  // A run can meet every criterion, and still have failed against its baseline.
+  const compared = comparison
+    .filter(({ device }) => device === repeats[0].judged.device)
+    .map(({ result }) => (result === 'worse' ? 'fail' : result === 'unsure' ? 'inconclusive' : 'pass'));
+  const verdict = worstVerdict([...repeats.map(({ judged }) => judged.verdict), ...compared]);
   return {
     runId,
     startedAt,

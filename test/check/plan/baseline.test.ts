@@ -56,6 +56,8 @@ describe('moss check --baseline, with a git revision', () => {
       expect(stdout)
         .to.match(/latency.mean +112 ms +124 ms/)
         .and.include('its own "build", "env", "run"');
+      const [{ points }] = (await user.json(['runs', 'trend', 'c'])).value.lines;
+      expect(points[0]).to.include({ value: 124, verdict: 'fail' });
       expect(code).to.equal(1);
     },
 
