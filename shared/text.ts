@@ -5,6 +5,11 @@ export function decodeText(bytes: Uint8Array): string {
   return new TextDecoder().decode(bytes);
 }
 
+/** For a file that a shell may have written: `>` in Windows PowerShell gives UTF-16. */
+export function decodeSaved(bytes: Uint8Array): string {
+  return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
+}
+
 /** Text from a board, a tool or a model, made unable to drive a terminal. Tabs and line feeds stay. */
 export function harmless(text: string): string {
   return stripVTControlCharacters(text)

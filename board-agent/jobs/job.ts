@@ -119,6 +119,7 @@ export class RunningJob {
       this.#measurement?.readLastLines({ origin: 'WORKLOAD', name }, outcome.timeMs ?? 0);
     if (this.#hasDoneItsPart(outcome)) await this.#steps?.after();
     await this.#capture();
+    this.#steps?.close();
     await this.#profiler?.finish(this.#failure === undefined);
     await this.#recorder.close();
     const lastSequence = this.#spool.written;

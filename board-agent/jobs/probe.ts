@@ -1,6 +1,8 @@
 // A probe may start before what it observes: `rostopic hz` exits at once while the ROS master is not up.
 import { setTimeout } from 'node:timers/promises';
+import { Mark, packRemark } from '../../shared/parsers/format.ts';
 import type { Child } from './child.ts';
+import { describeExit } from './end.ts';
 import type { Recorder } from './recorder.ts';
 
 const RETRY_MS = 1000;
@@ -16,7 +18,7 @@ interface ProbeHost {
   /** Whether the job still waits for the probe's first sample. `startup` bounds that wait. */
   isAwaited: () => boolean;
   concluded: Promise<undefined>;
-  recorder: Pick<Recorder, 'event'>;
+  recorder: Pick<Recorder, 'event' | 'sample' | 'now'>;
 }
 
 /** Starts the probe, and again for as long as it exits before its first sample. */
@@ -38,7 +40,11 @@ export async function runProbe({
     const { exitCode } = status;
     // A script that ended well may have left the real probe in the background.
     const mayRecover = exitCode === 0 ? isAllOver : !CANNOT_RUN.has(exitCode);
-    if (!mayRecover || !isAwaited()) return recorder.event({ probeExited: { exitCode, name } });
+    if (!mayRecover || !isAwaited()) {
+      const series = packRemark({ metric: 'probe', series: name, text: describeExit(status) });
+      if (exitCode !== 0) recorder.sample('BOARD', { metric: Mark.step, series, value: 1 }, recorder.now());
+      return recorder.event({ probeExited: { exitCode, name } });
+    }
     if (tries === 1) {
       const note = `The probe${name && ` ${name}`} exited with status ${exitCode} before its first sample, and was tried again.`;
       recorder.event({ note });

@@ -53,7 +53,15 @@ export class Steps {
     const problem = before && (await this.#runTask('BEFORE', before, this.#host.concluded));
     if (problem) this.#host.conclude({ kind: 'START_FAILED', reason: problem });
     // Only now, since what `before` writes is no result either.
-    if (results) this.#results = new ResultFile(results, cwdOf(this.#spec));
+    if (results) this.#results = new ResultFile(results, cwdOf(this.#spec), Boolean(this.#plan.attach));
+  }
+
+  close(): void {
+    try {
+      this.#results?.close();
+    } catch (error) {
+      this.#host.recorder.event({ note: `The earlier result file was not put back: ${messageOf(error)}` });
+    }
   }
 
   /** The workload has started at `timeMs`. This resolves when it is ready, or the job is concluded. */

@@ -27,8 +27,8 @@ function* stepsOf(path: string): Generator<[step: string, rest: string]> {
 }
 
 function itemsFor(holder: object, step: string): unknown[] {
+  if (step === '*' && !Object.hasOwn(holder, step)) return Object.values(holder);
   if (!Array.isArray(holder)) return Object.hasOwn(holder, step) ? [memberOf(holder, step)] : [];
-  if (step === '*') return holder;
   if (/^-?\d+$/.test(step)) return holder.slice(Number(step), Number(step) + 1 || undefined);
   const named = holder.filter((row) => nameOf(row) === step);
   const [, key, wanted = ''] = /^([^=]+)=(.*)$/.exec(step) ?? [];

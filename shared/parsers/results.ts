@@ -1,5 +1,6 @@
 // Figures from the JSON that a scorer or a benchmark tool writes.
 import { messageOf } from '../error.ts';
+import { decodeSaved } from '../text.ts';
 import { decimal } from './format.ts';
 import { possibleRange, unitOf } from './metrics.ts';
 import { quantityOf } from './quantity.ts';
@@ -21,9 +22,8 @@ const MOST_VALUES = 100_000;
 const NOT_A_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|(-?(?:NaN|Infinity|nan|inf))\b/g;
 const quoted = (value: unknown): string => JSON.stringify(value).slice(0, 120);
 
-/** Windows PowerShell's `>` writes UTF-16. */
 function parse(bytes: Uint8Array): unknown {
-  const text = new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
+  const text = decodeSaved(bytes);
   if (text.trim() === '') throw new Error('is empty.');
   try {
     return JSON.parse(text.replaceAll(NOT_A_NUMBER, (whole, word?: string) => (word ? `"${word}"` : whole)));

@@ -60,13 +60,14 @@ describe('a check file', () => {
     const clean = load(FULL);
     for (const variant of [
       `\ufeff${FULL}`,
+      Buffer.from(`\ufeff${FULL.replaceAll('\n', '\r\n')}`, 'utf16le'),
       FULL.replaceAll('\n', '\r\n'),
       FULL.replaceAll('\n', '  \n\n'),
       `---\n${FULL.replace('maxGap', 'max_gap').replace('run:', 'Run:').replace('parser: tros', 'PARSER: TROS')}`,
       `version: 1\ndevice:\n${FULL}`,
       FULL.replace('expect:', 'expect: |').replaceAll('  - ', '  '),
     ]) {
-      expect(load(variant), variant).to.deep.equal(clean);
+      expect(load(variant), String(variant)).to.deep.equal(clean);
     }
   });
 
@@ -105,7 +106,7 @@ describe('a check file', () => {
     ['run：x\nexpect: fps > 1', /:1: .*full-width colon/],
     ['run:\u00a0x\nexpect: fps > 1', /:1: .*special space/],
     [`\`\`\`yaml\n${LEAST}\`\`\``, /Markdown fence/],
-    [Buffer.from(`\ufeff${LEAST}`, 'utf16le'), /is not UTF-8/],
+    [Buffer.from(LEAST, 'utf16le'), /is not UTF-8/],
     [LEAST + '#'.repeat(300_000), /over 256 KiB/],
   ];
   for (const [content, message] of MISTAKES) {

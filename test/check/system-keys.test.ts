@@ -80,6 +80,11 @@ describe('a result file', () => {
     expect(read('results[command=./a [x].y].times', 'latency')).to.deep.equal([8, 10]);
   });
 
+  it('gives a sample for each key of an object, as cyclictest lists its threads', () => {
+    const threads = Buffer.from('{"thread": {"0": {"max": 12}, "1": {"max": 90}}}');
+    expect(read('thread.*.max', 'x', threads)).to.deep.equal([12, 90]);
+  });
+
   it('is not taken to be in the unit of a bound', () => {
     const bounded = (key: string) =>
       readResults(Buffer.from(FILE), [{ metric: 'took', key, unit: '', boundUnit: 'ms' }]);

@@ -1,3 +1,5 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect } from 'chai';
 import { evidenceOf, LOCALLY, together, userWith } from '../support/checks.ts';
 
@@ -110,6 +112,19 @@ describe('a check of a whole system', () => {
       expect(code).to.equal(1);
       expect(reasons).to.contain("forbid: 'out of memory'");
     },
+    async 'does not pass on the figures of a probe that crashed, however short its silence'() {
+      const probe = [
+        { name: 'well', run: `echo MOSS metric q=1; touch up; ${says('MOSS metric q=1')}` },
+        {
+          name: 'crashed',
+          run: 'until test -e up; do sleep 0.05; done; echo MOSS metric q=1; sleep 0.2; echo MOSS metric q=1; exit 3',
+        },
+      ];
+      const keys = { run: 'sleep 60', probe, maxGap: '9s', expect: ['q[crashed] < 2 for 2s', 'q[well] < 2'] };
+      const { record, reasons } = await check(keys);
+      expect(record.criteria.map(({ result }) => result).join(), reasons).to.equal('inconclusive,pass');
+      expect(reasons).to.contain('The probe crashed exited with status 3 before the interval was over.');
+    },
     async 'never passes when ready never comes'() {
       const ready = 'echo no master; false';
       const user = userWith({ run: says('MOSS metric q=1'), ready, startup: '2s', expect: 'q < 2 for 1s' });
@@ -162,12 +177,41 @@ describe('results beside speed', () => {
       expect(code, all).to.equal(0);
     },
     async 'never counts a file from before the run'() {
-      const keys = { run: 'chmod 600 score.json', results, expect: 'map >= 0.6' };
+      const keys = { run: 'touch score.json', results, expect: 'map >= 0.6' };
       const { code, reasons } = await check(keys, { 'score.json': score(0.9) });
       expect(code).to.equal(9);
       expect(reasons).to.equal(
         'The result file score.json is from before this run, which did not write it again.',
       );
+    },
+    async 'counts a file written again with the same figures, and puts back one that was only touched'() {
+      const run = `touch score.json; test -e ~/ran || echo '${score(0.9)}' > score.json; touch ~/ran`;
+      const user = userWith({ deploy: undefined, run, results, expect: 'map >= 0.6' });
+      const file = join(user.workspace, 'score.json');
+      writeFileSync(file, `${score(0.9)}\n`);
+      expect(await user.moss(LOCALLY)).to.include({ code: 0 });
+      expect(await user.moss(LOCALLY)).to.include({ code: 9 });
+      expect(readFileSync(file, 'utf8')).to.equal(`${score(0.9)}\n`);
+      expect(readdirSync(user.workspace).join()).not.to.contain('earlier');
+    },
+    async 'does not let the workload score itself where after prints no score'() {
+      const { code, record, reasons } = await check({
+        run: 'echo MOSS metric map=0.99 queue=1 latency=2',
+        metrics: { queue: 'queue=(\\S+)' },
+        after: 'echo "mAP: 0.2"; echo MOSS metric iou=1',
+        expect: ['map > 0.6', 'queue < 2', 'latency < 5'],
+      });
+      expect(code).to.equal(9);
+      expect(record.criteria.map(({ result }) => result).join()).to.equal('inconclusive,pass,pass');
+      expect(reasons)
+        .to.contain('The after command gave no sample of map')
+        .and.contain('only with a pattern');
+    },
+    async 'never scores what an earlier run left on local, where nothing is deployed'() {
+      const run = 'test -e ~/ran || echo MOSS metric map=1 > pred; touch ~/ran';
+      const { user, code } = await check({ deploy: undefined, run, after: 'cat pred', expect: 'map > 0.6' });
+      expect(code).to.equal(0);
+      expect(await user.moss(LOCALLY)).to.include({ code: 1 });
     },
     async 'never scores what an earlier run of the same build left'() {
       const run = 'test -e ~/ran || echo MOSS metric map=1 > pred; touch ~/ran';

@@ -59,8 +59,6 @@ export interface Supply extends Pick<Format, 'countsFrames' | 'periodMs' | 'maxG
   owedBy?: string[];
   /** Whether the criterion's series is a whole process or probe. */
   isPart?: boolean;
-  /** Whether the after command may yet supply it. */
-  mayBeLate?: boolean;
 }
 
 /** What the agent needs to open and close the measured interval by itself. */
@@ -161,8 +159,9 @@ export function supplyOf(rules: Rules, metric: string, series?: string): Supply 
   const isOfTimedRun =
     metric === FPS || unitOf(metric) === 'ms' || specs.some((spec) => namesMetric(spec, metric));
   const wasTimed = after.timed.includes(metric) || (metric === FPS && after.timed.includes(FRAME));
-  if (after.printed.includes(metric) && !(isOfTimedRun && wasTimed)) return { source: 'after', ...late };
-  return { ...timed, mayBeLate: !isOfTimedRun };
+  // Any other figure is the scorer's even if it prints none, or its silence would let the workload score itself.
+  const isScore = !isOfTimedRun || (after.printed.includes(metric) && !wasTimed);
+  return isScore ? { source: 'after', ...late } : timed;
 }
 
 /** The supply of one series, which is that of the process or probe that it belongs to. */
@@ -191,7 +190,7 @@ export function planInterval(rules: Rules): IntervalPlan {
   const supplies = rules.criteria
     .map(({ metric, series }) => supplyOf(rules, metric, series))
     // A summary comes last, and tells of the whole run.
-    .filter(({ periodMs, mayBeLate }) => periodMs !== 'end' && !mayBeLate);
+    .filter(({ periodMs }) => periodMs !== 'end');
   const sources = supplies.flatMap(({ source }) =>
     source === 'workload' || source === 'probe' ? source : [],
   );

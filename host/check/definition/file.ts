@@ -6,7 +6,7 @@ import { type Check, CheckError, type Path } from '../../../shared/check/check.t
 import { plainKey } from '../../../shared/check/schema.ts';
 import { Exit, hasCode, messageOf, MossError } from '../../../shared/error.ts';
 import { readStart } from '../../../shared/read-start.ts';
-import { decodeText } from '../../../shared/text.ts';
+import { decodeSaved } from '../../../shared/text.ts';
 import { parseCheck } from './check.ts';
 import { keepCheckSecrets } from './host-variables.ts';
 
@@ -28,7 +28,7 @@ function readText(path: string): string {
     if (statSync(path).isDirectory()) throw refuse('is a folder.', 'Name the check file in it.');
     const bytes = readStart(path, LARGEST_BYTES + 1);
     if (bytes.length > LARGEST_BYTES) throw refuse('is over 256 KiB.', 'Name a check file.');
-    text = decodeText(bytes);
+    text = decodeSaved(bytes);
   } catch (error) {
     if (error instanceof MossError) throw error;
     if (!hasCode(error, 'ENOENT', 'ENOTDIR')) {

@@ -25,8 +25,16 @@ function listed(names: string[]): string {
 
 function giverOf({ supply, criterion }: CriterionScope): string {
   if (supply.isPart) return `${supply.source === 'probe' ? 'probe' : 'process'} ${criterion.series}`;
-  if (supply.source === 'after') return 'after command';
-  return supply.mayBeLate ? `${supply.source} and the after command` : supply.source;
+  return supply.source === 'after' ? 'after command' : supply.source;
+}
+
+/** Why a figure of that name from elsewhere does not count. */
+function passedOver(timeline: Timeline, { supply, criterion: { metric } }: CriterionScope): string {
+  if (supply.source === 'probe')
+    return ` Where a probe can supply ${metric}, the workload's own does not count.`;
+  const other = (['workload', 'probe'] as const).find((source) => timeline.of(source, metric).length > 0);
+  if (supply.source !== 'after' || !other) return '';
+  return ` Beside after:, the ${other}'s own counts only with a pattern, as in metrics: { ${metric}: '${metric}=(\\S+)' }.`;
 }
 
 /** Says which samples did come, since the cause is often a misspelt name or a statistic that the log lacks. */
@@ -44,9 +52,8 @@ export function absenceOf(timeline: Timeline, scope: CriterionScope): Finding {
       `The log has no series "${series}" of ${metric}.${didYouMean(series, named)} ${others}`,
     );
   }
-  const sources = supply.mayBeLate ? [supply.source, 'after' as const] : [supply.source];
-  const printed = sources
-    .flatMap((source) => timeline.metrics(source))
+  const printed = timeline
+    .metrics(supply.source)
     .filter(isMeasurement)
     .filter(
       (name) =>
@@ -56,12 +63,10 @@ export function absenceOf(timeline: Timeline, scope: CriterionScope): Finding {
     (name) => name !== metric,
   );
   const instead = others.length > 0 ? `${didYouMean(metric, others)} It gave ${listed(others)}.` : '';
-  const alone =
-    supply.source === 'probe'
-      ? ` Where a probe can supply ${metric}, the workload's own does not count.`
-      : '';
   return {
-    ...inconclusive(`The ${giverOf(scope)} gave no sample of ${metric}.${instead}${alone}`),
+    ...inconclusive(
+      `The ${giverOf(scope)} gave no sample of ${metric}.${instead}${passedOver(timeline, scope)}`,
+    ),
     isSilent: true,
   };
 }

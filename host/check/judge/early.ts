@@ -101,7 +101,7 @@ export function brokenSoFar(
   sinceMs = -Infinity,
 ): Finding | undefined {
   const { criterion, supply, interval } = scope;
-  if (isLate(supply.source) || supply.mayBeLate || criterion.isBaseline) return undefined;
+  if (isLate(supply.source) || criterion.isBaseline) return undefined;
   if (supply.periodMs === 'end' || interval.endMs < interval.startMs) return undefined;
   return (
     deathOf(timeline, scope) ??

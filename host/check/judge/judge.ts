@@ -11,7 +11,7 @@ import { deathOf, type Finding } from './finding.ts';
 import type { Ending, JudgeInput, Observation } from './input.ts';
 import { selectSeries } from './select.ts';
 import type { Interval } from './series/series.ts';
-import { forbiddenLine, neverReady, withObjection } from './steps.ts';
+import { failedProbe, forbiddenLine, neverReady, withObjection } from './steps.ts';
 import { parserFailure } from './supplied-parser.ts';
 
 export interface Judgement {
@@ -115,7 +115,7 @@ function findingFor(input: JudgeInput, scope: CriterionScope): Finding {
   const fatal = fatalEnding(input);
   if (fatal !== undefined) return { result: 'fail', observed: null, reason: fatal, isSilent: true };
   if (neverReady(input)) return unproven('The measurement ended before the ready command had passed.');
-  if (isLate(scope.supply.source) || (scope.supply.mayBeLate && !isWhole(input))) {
+  if (isLate(scope.supply.source)) {
     if (!isWhole(input))
       return unproven(`The measurement ended before ${scope.criterion.metric} could be judged.`);
     const death = deathOf(timeline, { ...scope, interval: { startMs: 0, endMs: ending.atMs } });
@@ -123,7 +123,11 @@ function findingFor(input: JudgeInput, scope: CriterionScope): Finding {
   }
   if (isWhole(input) && scope.supply.periodMs === 'end') return judgeCriterion(timeline, scope);
   if (startMs === undefined || startMs > ending.atMs) return findingWithoutInterval(input, scope);
-  if (isWhole(input)) return judgeCriterion(timeline, scope);
+  if (isWhole(input)) {
+    const found = judgeCriterion(timeline, scope);
+    const blind = found.result === 'pass' ? failedProbe(timeline, scope) : undefined;
+    return blind === undefined ? found : { ...unproven(blind), isSilent: true };
+  }
   const after = formatDuration(ending.atMs - startMs);
   const cause = ending.kind === 'timeout' ? 'reached its timeout:' : 'was stopped';
   const { endMs } = intervalSoFar(rules, timeline, startMs);

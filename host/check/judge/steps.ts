@@ -2,6 +2,7 @@
 import { Mark, unpackRemark } from '../../../shared/parsers/format.ts';
 import { harmless } from '../../../shared/text.ts';
 import { isLate, type Rules, type Supply } from '../definition/criteria.ts';
+import type { CriterionScope } from './figure.ts';
 import type { Finding } from './finding.ts';
 import type { Ending, JudgeInput } from './input.ts';
 import type { Series, Timeline } from './series/series.ts';
@@ -35,6 +36,24 @@ export function forbiddenLine(timeline: Timeline, ending: Ending): string | unde
   return `The ${kind}${series && ` ${series}`} printed a line that is forbidden (forbid: '${harmless(pattern)}'): "${harmless(text.trim())}".`;
 }
 
+/** A probe that crashed saw nothing from then on, however short the silence. It may go down with a workload that ends. */
+export function failedProbe(
+  timeline: Timeline,
+  { supply, interval, isTimed }: CriterionScope,
+): string | undefined {
+  if (supply.source !== 'probe') return undefined;
+  const untilMs = interval.endMs - (isTimed ? 0 : supply.maxGapMs);
+  const failure = timeline
+    .of('board', Mark.step)
+    .filter(({ times: [atMs = 0] }) => atMs < untilMs)
+    .map(({ name }) => unpackRemark(name))
+    .find(({ metric, series }) => metric === 'probe' && (supply.parts?.has(series) ?? true));
+  return (
+    failure &&
+    `The probe${failure.series && ` ${failure.series}`} ${harmless(failure.text)} before the interval was over.`
+  );
+}
+
 export function neverReady({ rules, timeline }: JudgeInput): boolean {
   return rules.hasReady === true && problemOfStep(timeline, 'ready') === undefined;
 }
@@ -58,7 +77,7 @@ export function withObjection<Found extends Finding & { supply: Supply }>(
 ): Found[] {
   const objection = objectionOf(rules, timeline);
   if (!objection) return findings;
-  const dependsOnIt = ({ supply }: Found): boolean => isLate(supply.source) || supply.mayBeLate === true;
+  const dependsOnIt = ({ supply }: Found): boolean => isLate(supply.source);
   const isForAll = !findings.some(dependsOnIt);
   return findings.map((found) => {
     const stands = found.result === 'fail' && found.observed !== null;

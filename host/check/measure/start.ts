@@ -92,7 +92,8 @@ export async function deploy(boardRound: BoardRound, build: Build, signal: Abort
   // This machine has the files already, and `--run "python3 app.py"` means those.
   const isHere = check.deploy === undefined && board.id === LOCAL;
   const results = check.same?.files;
-  if (isHere && !results) return check.dir;
+  // What is scored or compared runs in a copy: only there can moss move out what an earlier run wrote.
+  if (isHere && !results && !check.after) return check.dir;
   const files = isHere ? await scanBuild(check.dir, { signal, workspace: run.workspace }) : build;
   // A model's check gets a folder of its own, so the user's check never uses what it built.
   const key = [run.workspace, definedBy, check.file ?? check.deploy ?? ''].join('\0');
