@@ -82,7 +82,7 @@ describe('a check file', () => {
     expect(check.env).to.deep.equal({ A: '010', B: '1.10', C: 'no', D: '0x1F', E: '' });
   });
 
-  const MISTAKES: [string | Buffer, RegExp][] = [
+  const MISTAKES: [string | Uint8Array, RegExp][] = [
     ['', /not a set of "key: value" lines/],
     ['run: x\nexpcet: [fps > 1]', /:2: There is no key "expcet". Did you mean "expect"\?/],
     ['run: x', /"expect" is missing/],
