@@ -257,6 +257,13 @@ describe('a figure proves no more than it is', () => {
     expectVerdict(delayed('latency < 40', delay(1000, 0.014, -0.2, 0.02, 30)), 'inconclusive', '-200 ms');
   });
 
+  it('ros2-delay: a script gets no maximum in place of a percentile that the log only bounds', () => {
+    const log = every(1, 1, 11).flatMap(([ms]) => delay(ms, 0.014, 0.001, 0.124, 30));
+    const { rules, timeline } = observe('latency.mean < 40 for 5s', log, { parser: 'ros2-delay' });
+    const { latency } = figuresOf(rules, timeline, { startMs: 1000, endMs: 6000 });
+    expect(latency).to.include({ min: 1, mean: 14, max: 124 }).and.not.to.have.any.keys('p50', 'p99');
+  });
+
   it("ros2-delay: a growing window hides no late delay, and blames no interval for the warm-up's", () => {
     const late = every(1, 1, 11).flatMap(([ms], index) => {
       const mean = index < 5 ? 0.01 : (0.05 + (index - 4) * 0.09) / (index + 1);

@@ -16,7 +16,9 @@ const MOST_POOLED = 1000;
 /** A figure that decides the criterion, if the result is the same for every value in the span. */
 function settle([low, high]: Span, criterion: Criterion): { figure: Figure; holds: boolean } | undefined {
   const shortfall = shortfallOf(criterion);
-  const [best, worst] = shortfall(low.value) <= shortfall(high.value) ? [low, high] : [high, low];
+  // Far from the bound both shortfalls round to one number, so the operator has to say which end is better.
+  const isLowBetter = !criterion.operator.startsWith('>') && shortfall(low.value) <= shortfall(high.value);
+  const [best, worst] = isLowBetter ? [low, high] : [high, low];
   const holds = shortfall(worst.value) <= 0;
   const inside = Math.min(high.value, Math.max(low.value, criterion.value));
   if ([best.value, inside].some((value) => shortfall(value) <= 0 !== holds)) return undefined;
