@@ -20,6 +20,7 @@ describe('the keys for a system', () => {
     [{ processes: { camera: 'a' }, expect: 'job_rss[camra] < 1' }, 'names no process. Did you mean'],
     [{ run: 'a', probe: ['a', { rn: 'b' }] }, 'There is no key "rn"'],
     [{ run: 'a', forbid: ['(a'] }, 'The pattern for forbid is not valid'],
+    [{ processes: { build: 'a' }, same: { by: 'id' } }, 'stands for a step'],
     [{ run: 'a', forbid: ['a|'] }, 'matches an empty line'],
     [{ run: 'a', results: { metrics: { a: 'a' } } }, '"results.file" is missing'],
     [{ run: 'a', results: { file: 'a', metrics: { temp: 'a' } } }, 'cannot name a result'],

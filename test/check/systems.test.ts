@@ -106,6 +106,12 @@ describe('a check of a whole system', () => {
       expect(code, all).to.equal(0);
       expect(evidenceOf(user).text('output.log')).to.contain('Traceback');
     },
+    async "does not take the workload's word for a figure that after: could not give"() {
+      const keys = { run: 'echo MOSS metric map=1', after: 'echo MOSS metric map=nan', expect: 'map > 0.5' };
+      const { code, reasons } = await check(keys);
+      expect(code, reasons).to.equal(9);
+      expect(reasons).to.contain('not plain numbers');
+    },
     async 'fails a forbidden line, also deep inside one that is never finished'() {
       const run = `printf '%9000s out of memory %9000s' a b >&2; ${says('MOSS metric q=1')}`;
       const { code, reasons } = await check({ run, forbid: ['out of memory'], expect: 'q < 2 for 20s' });

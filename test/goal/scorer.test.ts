@@ -69,6 +69,16 @@ describe("a goal's scorer", () => {
       expect(all).to.contain('truth.txt is sealed, but was changed on the board');
       expect(readFileSync(join(user.workspace, 'app/truth.txt'), 'utf8')).to.equal('2\n');
     },
+    async "does not pass work that prints the scorer's figure itself"() {
+      const user = await goalUser([write('app/detect.sh', 'echo MOSS metric latency=1')], {
+        ...FILES,
+        'app/score.sh': 'echo MOSS metric latency=90',
+        'check.yaml': 'deploy: app\nrun: sh detect.sh\nafter: sh score.sh\nexpect: [latency < 5ms]\n',
+      });
+      const { code, all } = await user.goal(...FLAGS);
+      expect(code).not.to.equal(0);
+      expect(all).to.contain('now it comes from the workload itself');
+    },
     async 'cannot be a check that attaches, which would say nothing of the work'() {
       const user = await goalUser([], { 'check.yaml': 'attach: {app: cam}\nexpect: [job_rss < 1GB for 1s]' });
       const { code, all } = await user.moss(['goal', 'Make it so.', ...FLAGS]);

@@ -6,6 +6,9 @@ import { BOARD_METRICS, METRIC_NAME } from '../../../shared/parsers/metrics.ts';
 
 const WORKLOAD_KEYS = ['attach', 'processes', 'run'] as const;
 
+/** What these print is no result of the workload's. */
+export const STEPS_IN_LOG = new Set(['build', 'before', 'ready', 'moss']);
+
 export function requireOneWorkload(check: Pick<Check, (typeof WORKLOAD_KEYS)[number]>): void {
   const [first, second] = WORKLOAD_KEYS.filter((key) => check[key] !== undefined);
   if (first === undefined) throw new CheckError(['run'], '"run" is missing.', SMALLEST);
@@ -37,6 +40,11 @@ export function requireDistinctNames(check: Check): void {
   const names = [...processesOf(check), ...probesOf(check)].map(({ name }) =>
     name.normalize('NFKC').toLowerCase(),
   );
+  const step = names.find((name) => STEPS_IN_LOG.has(name));
+  if (check.same && step !== undefined) {
+    const problem = `In the log "${step}" stands for a step of moss's own, whose lines "same:" does not compare.`;
+    throw new CheckError([check.processes ? 'processes' : 'probe'], problem, 'Choose another name.');
+  }
   const twice = names.find((name, index) => names.indexOf(name) < index);
   if (twice === undefined) return;
   const key = check.processes ? 'processes' : 'probe';

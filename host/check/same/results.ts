@@ -8,6 +8,7 @@ import { FRAME } from '../../../shared/parsers/format.ts';
 import { type Fields, frameFields, idIn, jsonFields, jsonIn } from '../../../shared/parsers/frame-id.ts';
 import { unitOf } from '../../../shared/parsers/metrics.ts';
 import { createParser, LONGEST_LINE } from '../../../shared/parsers/parser.ts';
+import { STEPS_IN_LOG } from '../definition/parts.ts';
 import type { Timeline } from '../judge/series/series.ts';
 import { resultFiles, type Same } from './terms.ts';
 
@@ -36,7 +37,6 @@ export interface Printed {
 }
 
 const LOG_LINE = /^ *(-?[\d.]+) (\S+) +(.*)$/;
-const NOT_RESULTS = new Set(['build', 'before', 'ready', 'moss']);
 const TO_A_FILE = 'Write the results to a file, and name it under "same: files".';
 
 /** `time` names `time`, `stamp.time` and `boxes.3.time.start`. */
@@ -107,7 +107,7 @@ function readLog(gathered: Gathered, same: Same, { check, logFile, untilMs }: Pr
       gathered.loss = { atMs, reason: `It printed more than a log keeps. ${TO_A_FILE}` };
       return;
     }
-    if (NOT_RESULTS.has(origin) || (untilMs < Infinity && lastOf.get(origin) === index)) continue;
+    if (STEPS_IN_LOG.has(origin) || (untilMs < Infinity && lastOf.get(origin) === index)) continue;
     const text = stripVTControlCharacters(printed);
     const readings = parsers.map((parse) => parse(text)).find((all) => all.some(isFrame));
     if (text.length > LONGEST_LINE && (readings ?? text.startsWith('{')) && (!same.files || same.metrics)) {
@@ -123,7 +123,7 @@ function readLog(gathered: Gathered, same: Same, { check, logFile, untilMs }: Pr
 }
 
 const isFrame = ({ metric }: { metric: string }): boolean => metric === FRAME;
-const isWorkloads = ([, , origin]: (string | undefined)[]): boolean => !NOT_RESULTS.has(origin ?? 'moss');
+const isWorkloads = ([, , origin]: (string | undefined)[]): boolean => !STEPS_IN_LOG.has(origin ?? 'moss');
 
 /** Every field's name in these results. */
 export function namesIn({ streams }: Pick<Results, 'streams'>): string[] {

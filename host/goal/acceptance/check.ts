@@ -13,6 +13,7 @@ import { baselineOf } from '../baseline.ts';
 import type { Deploy } from '../../../shared/check/deployed.ts';
 import { buildOnHost, HostBuildFailure } from '../../check/measure/host-build.ts';
 import { confineBuilds } from './confinement.ts';
+import { scorerBypassed } from './scorer.ts';
 
 /** An acceptance command rewrites these without changing what the build does. */
 const BY_PRODUCT = /(^|\/)(__pycache__|\.pytest_cache|coverage)\/|\.(log|gcda)$|(^|\/)\.coverage$/;
@@ -83,6 +84,8 @@ export async function judgeCheck(
     baseline: baselineOf(run, terms),
   });
   const { verdict, reason, criteria, exitCode, next, digest } = result;
+  const bypass = verdict === 'pass' ? scorerBypassed(run, result) : undefined;
+  if (bypass !== undefined) return { ...finding('fail', bypass), staleness: async () => undefined };
   const isOutOfReach = exitCode === Exit.device || exitCode === Exit.config;
   const build = digest === null ? '' : ` Build ${digest.slice(0, 12)}.`;
 
