@@ -96,6 +96,18 @@ describe('hostBuild, and several deploy paths', () => {
       expect(existsSync(join(user.workspace, 'made'))).to.equal(false);
     },
 
+    async 'hands an acceptance no measurement of a build whose source was edited since'() {
+      const own = call('device_measure', { ...BUILT, expect: ['latency < 25ms'], device: 'local' });
+      const statusAfter = async (...steps) => {
+        const user = await goalUser(steps, project());
+        const accept = ['--accept', 'grep -q figures "$MOSS_EVIDENCE"'];
+        await user.goal(...accept, '--device', 'local', '--max-turns', '3');
+        return entriesOf(findRun(user.workspace).entries, 'command_judged')[0].exitCode;
+      };
+      const statuses = [statusAfter(own), statusAfter(own, write('src.sh', costing(90)))];
+      expect(await Promise.all(statuses)).to.eql([0, 1]);
+    },
+
     async 'refuses two paths of one name, and says when a build made nothing'() {
       const twice = await newUser(project({ deploy: ['a/bin', 'b/bin'] })).moss(LOCALLY);
       expect([twice.code, twice.all.includes('both be deployed as "bin"')]).to.eql([2, true]);

@@ -87,11 +87,11 @@ describe('a check of a whole system', () => {
     async 'lets after: run, whatever a launch prints as it is stopped'() {
       const died = '[ERROR] [det-1]: process has died [pid 7, exit code 1, cmd det].';
       const { code, all } = await check({
-        run: `trap 'echo Traceback; echo "${died}"; exit 1' INT; ${says('MOSS metric q=1')}`,
+        run: `trap 'echo Traceback; echo "${died}"; exit 1' INT; ${says('MOSS metric latency=1')}`,
         forbid: ['Traceback'],
         after: `sleep 1; echo '{"map": 0.9}' > r.json`,
         results: { file: 'r.json', metrics: { map: 'map' } },
-        expect: ['q < 2 for 1s', 'map > 0.5'],
+        expect: ['latency < 2 for 1s', 'map > 0.5'],
       });
       expect(code, all).to.equal(0);
     },

@@ -47,10 +47,20 @@ function isStillFresh(run: Run, round: EntryOf<'round_started'>): boolean {
   return round.definedBy === 'user' && !later.some(({ type }) => type === 'turn' || type === 'run_resumed');
 }
 
+/** What `hostBuild` made keeps its digest when its sources are edited, by a tool or by a command on this machine. */
+function mayBeUnbuilt(run: Run, round: EntryOf<'round_started'>): boolean {
+  if (round.check.hostBuild === undefined) return false;
+  const later = run.entries.slice(run.entries.indexOf(round));
+  return (
+    entriesOf(later, 'tool_finished').some(({ diff }) => diff) ||
+    entriesOf(later, 'tool_started').some(({ deeds = [] }) => deeds.some(({ device }) => !device))
+  );
+}
+
 async function latestOfCurrentBuild(run: Run, signal?: AbortSignal): Promise<Round | undefined> {
   const digests = new Map<string, string | undefined>();
   for (const round of entriesOf(run.entries, 'round_started').toReversed()) {
-    if (round.step?.isBaseline) continue;
+    if (round.step?.isBaseline || mayBeUnbuilt(run, round)) continue;
     const { deploy } = round.check;
     if (deploy === undefined) {
       if (isStillFresh(run, round)) return round;
