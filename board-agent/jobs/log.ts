@@ -28,11 +28,21 @@ function named(reading: Reading, name: string): Reading {
   return { ...reading, series: packRemark({ ...remark, series: within(remark.series) }) };
 }
 
+/** A line that has not grown for this long is taken to be all that a hung program had to say. */
+const HUNG_MS = 500;
+
+interface Stream {
+  read: (data: Buffer) => Reading[];
+  /** Ends the open line for `forbid` alone: its figures may be half a number. */
+  endForbidden: () => Reading[];
+  heardMs: number;
+}
+
 export class Log {
   readonly origin: 'WORKLOAD' | 'PROBE' | 'AFTER';
   readonly name: string;
-  readonly #stdout: (data: Buffer) => Reading[];
-  readonly #stderr: (data: Buffer) => Reading[];
+  readonly #stdout: Stream;
+  readonly #stderr: Stream;
 
   constructor(origin: Log['origin'], name: string, spec: Partial<Parser__Output> | null, forbid: string[]) {
     this.origin = origin;
@@ -42,23 +52,33 @@ export class Log {
     this.#stderr = this.#openStream(parse, forbid);
   }
 
-  read(data: Buffer, isStderr: boolean): Reading[] {
-    return isStderr ? this.#stderr(data) : this.#stdout(data);
+  read(data: Buffer, isStderr: boolean, timeMs: number): Reading[] {
+    const stream = isStderr ? this.#stderr : this.#stdout;
+    stream.heardMs = timeMs;
+    return stream.read(data);
+  }
+
+  /** A pattern with `$` or `\b` waits for the line's end, which never comes from a program that hangs. */
+  forbiddenInHungLines(nowMs: number): { readings: Reading[]; timeMs: number }[] {
+    return [this.#stdout, this.#stderr]
+      .filter(({ heardMs }) => nowMs - heardMs >= HUNG_MS)
+      .map(({ endForbidden, heardMs }) => ({ readings: endForbidden(), timeMs: heardMs }));
   }
 
   /** From the last lines, if the command ended without ending them. */
   end(): Reading[] {
-    return [this.#stdout, this.#stderr].flatMap((read) => read(Buffer.from('\n')));
+    return [this.#stdout, this.#stderr].flatMap(({ read }) => read(Buffer.from('\n')));
   }
 
-  #openStream(parse: Parser, forbid: string[]): (data: Buffer) => Reading[] {
+  #openStream(parse: Parser, forbid: string[]): Stream {
     const [lines, decoder] = [new LineSplitter(), new StringDecoder()];
     const watch = forbid.length > 0 ? watchForbidden(forbid, this.name) : undefined;
-    return (data) => {
+    const read = (data: Buffer): Reading[] => {
       const readings = watch?.(decoder.write(data)) ?? [];
       for (const line of lines.push(data))
         for (const reading of parse(line)) readings.push(named(reading, this.name));
       return readings;
     };
+    return { read, endForbidden: () => watch?.('\n') ?? [], heardMs: Infinity };
   }
 }

@@ -113,7 +113,7 @@ export class Measurement {
 
   read(speaker: Speaker, isStderr: boolean, data: Buffer, timeMs: number): void {
     const log = this.#logs.get(keyOf(speaker));
-    if (log) this.#take(log, log.read(data, isStderr), timeMs);
+    if (log) this.#take(log, log.read(data, isStderr, timeMs), timeMs);
   }
 
   awaits(speaker: Speaker): boolean {
@@ -128,6 +128,9 @@ export class Measurement {
 
   /** The job has its outcome. Output is still parsed: some programs print their summary as they stop. */
   halt(): Cost | undefined {
+    for (const log of this.#logs.values())
+      for (const { readings, timeMs } of log.forbiddenInHungLines(this.#recorder.now()))
+        this.#take(log, readings, timeMs);
     this.#stopSampling?.();
     this.#stopThreads?.();
     this.#stopThreads = undefined;

@@ -118,6 +118,13 @@ describe('a check of a whole system', () => {
       expect(code).to.equal(1);
       expect(reasons).to.contain("forbid: 'out of memory'");
     },
+    async 'fails the last words of a process that hangs in mid-line, where the pattern needs their end'() {
+      const processes = { a: says('MOSS metric q=1'), b: 'printf "CUDA error"; touch up; sleep 60' };
+      const keys = { processes, ready: 'test -e up', forbid: ['\\berror\\b'], expect: 'q < 2 for 1s' };
+      const { code, reasons } = await check(keys);
+      expect(code).to.equal(1);
+      expect(reasons).to.contain('The process b printed a line that is forbidden');
+    },
     async 'does not pass on the figures of a probe that crashed, however short its silence'() {
       const probe = [
         { name: 'well', run: `echo MOSS metric q=1; touch up; ${says('MOSS metric q=1')}` },
