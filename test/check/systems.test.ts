@@ -89,6 +89,7 @@ describe('a check of a whole system', () => {
       const { code, all } = await check({
         run: `trap 'echo Traceback; echo "${died}"; exit 1' INT; ${says('MOSS metric latency=1')}`,
         forbid: ['Traceback'],
+        metrics: { q: 'q=(\\d+)' },
         after: `sleep 1; echo '{"map": 0.9}' > r.json`,
         results: { file: 'r.json', metrics: { map: 'map' } },
         expect: ['latency < 2 for 1s', 'map > 0.5'],
