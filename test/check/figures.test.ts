@@ -44,6 +44,15 @@ describe("a measurement's figures", () => {
     expect(named(figures, 'score')).to.include({ mean: 7 });
   });
 
+  it('cover the work that a program does before it prints its one result, as the judge does', () => {
+    const board = sensors(6, { job_rss: (seconds) => (seconds < 3 ? 70 : 4) });
+    const run = [['took < 9', 'job_rss.max < 5'], [[3200, 'MOSS metric took=3']]] as const;
+    expect(judgeLog(...run, { board }).verdict).to.equal('fail');
+    expect(named(figuresOf(...run, { board }), 'job_rss')).to.include({ max: 70, partial: false });
+    const late = [run[0], [...run[1], [5000, 'MOSS metric took=3']]] as const;
+    expect(judgeLog(...late, { board, warmupMs: 1 }).verdict).to.equal('pass');
+  });
+
   it('keep series apart, and say where they are not of single frames', () => {
     const log = [...every(1, 1, 22, trosLine('a', 30)), ...every(1, 1, 22, trosLine('b', 12))];
     const figures = figuresOf(HOLD, log, { parser: 'tros' });

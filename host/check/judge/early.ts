@@ -15,12 +15,22 @@ import { type Interval, rangeOf, type Series, sliceOf, type Timeline } from './s
 /** A sensor's reading may reach the host before an earlier log line, but never by more than this. */
 const SETTLING_MS = 250;
 
+/**
+ * What the board's sensors and the profile cover. A program that runs to its end may print nothing until its work
+ * is done, so they do not wait for its first sample, unless the check sets a start-up apart.
+ */
+export function watchedInterval(rules: Rules, interval: Interval): Interval {
+  const isWholeRun = durationOf(rules) === undefined && !rules.warmupMs && !rules.hasReady;
+  return isWholeRun && rules.version !== 1 ? { ...interval, startMs: 0 } : interval;
+}
+
 export function scopeOf(rules: Rules, criterion: Criterion, interval: Interval): CriterionScope {
   const supply = supplyOf(rules, criterion.metric, criterion.series);
+  const own = supply.source === 'board' ? watchedInterval(rules, interval) : interval;
   return {
     criterion,
     supply,
-    interval: isLate(supply.source) ? { startMs: 0, endMs: Number.MAX_SAFE_INTEGER } : interval,
+    interval: isLate(supply.source) ? { startMs: 0, endMs: Number.MAX_SAFE_INTEGER } : own,
     windowMs: windowOf(rules),
     isTimed: durationOf(rules) !== undefined && !isLate(supply.source),
     hasWarmup: Boolean(rules.warmupMs),

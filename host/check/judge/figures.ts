@@ -12,7 +12,7 @@ import {
   supplyOfSeries,
 } from '../definition/criteria.ts';
 import type { Criterion } from '../definition/criterion.ts';
-import { scopeOf } from './early.ts';
+import { scopeOf, watchedInterval } from './early.ts';
 import { type CriterionScope, figureOf, framedInterval } from './figure.ts';
 import type { JudgeInput } from './input.ts';
 import { isWhole, measuredInterval } from './judge.ts';
@@ -99,12 +99,13 @@ function stretchOutside(series: Series, { ending }: JudgeInput): Interval | unde
 /** By the judge's own arithmetic. The metrics of the criteria come first, and the board's own last. */
 export function summarise(input: JudgeInput): MetricFigures[] {
   const { device, rules, timeline, ending } = input;
-  const interval = measuredInterval(rules, input);
+  const measured = measuredInterval(rules, input);
   const hasCrashed = durationOf(rules) === undefined && ending.kind === 'exited' && ending.code !== 0;
   const isCutShort = !isWhole(input) || hasCrashed;
 
   function figuresOf(series: Series): MetricFigures[] {
     const { source, name } = series;
+    const interval = measured && source === 'board' ? watchedInterval(rules, measured) : measured;
     const [from, to] = interval ? rangeOf(series, interval) : [0, 0];
     // No frame in the interval is a rate of 0, and a summary tells of the whole run.
     const isInside = to > from || series.metric === FRAME || supplyFor(rules, series).periodMs === 'end';

@@ -5,7 +5,7 @@ import type { CriterionResult, Verdict } from '../../ledger/record.ts';
 import { durationOf, isLate, partOf, planInterval, type Rules } from '../definition/criteria.ts';
 import { explain } from './explain.ts';
 import { absenceOf, judgeCriterion } from './criterion.ts';
-import { brokenSoFar, intervalSoFar, scopeOf } from './early.ts';
+import { brokenSoFar, intervalSoFar, scopeOf, watchedInterval } from './early.ts';
 import type { CriterionScope } from './figure.ts';
 import { deathOf, type Finding } from './finding.ts';
 import type { Ending, JudgeInput, Observation } from './input.ts';
@@ -165,7 +165,9 @@ export function judge(given: JudgeInput): Judgement {
   });
   const verdict = worstVerdict(criteria.map(({ result }) => result));
   const decisive = verdict === 'pass' ? undefined : criteria.find(({ result }) => result === verdict);
-  const span = interval ? ` over ${formatDuration(interval.endMs - interval.startMs)}` : '';
+  const span = interval
+    ? ` over ${formatDuration(interval.endMs - watchedInterval(rules, interval).startMs)}`
+    : '';
   return {
     verdict,
     criteria,

@@ -38,6 +38,12 @@ describe('moss check --profile', () => {
       expect((await user.moss(['runs', 'verify'])).all).to.include('profile.folded was changed');
     },
 
+    async 'covers the work that a program does before it prints its one result'() {
+      const batch = 'import time\ndef pack():\n    time.sleep(1)\npack()\nprint("MOSS metric size=1")\n';
+      const user = userWith({ run: 'python3 batch.py', expect: ['size < 2'] }, { 'batch.py': batch });
+      expect(topThree((await user.json(PROFILED)).value)).to.include('pack');
+    },
+
     async "follows a fork, and runs the board's own sitecustomize"() {
       const site = scratch({ 'sitecustomize.py': 'MARK = 7' });
       const run = `python3 -c "import sitecustomize as s, threading as t; assert (s.MARK, t.active_count()) == (7, 1)" && python3 child.py`;
