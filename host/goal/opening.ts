@@ -4,6 +4,7 @@ import { formatBytes } from '../../shared/size.ts';
 import { plural } from '../../shared/text.ts';
 import { fit } from '../check/for-model/fit.ts';
 import { reportRound } from '../check/for-model/round.ts';
+import { baselineCriterion } from '../check/same/terms.ts';
 import { entriesOf, type Entry } from '../ledger/events.ts';
 import type { Run } from '../ledger/run.ts';
 import { displayPath, resolvePath } from '../tools/files/path.ts';
@@ -44,8 +45,14 @@ export async function openingOf(run: Run, terms: Terms): Promise<string[]> {
     { head: 'Files in the workspace:', lines: await filesOf(terms) },
   ];
   const untouched = untouchedRound(run.entries);
+  const closing =
+    untouched && baselineCriterion(untouched.round.check) !== undefined
+      ? [
+          'This build is the baseline, so a bound that names the baseline has no result here. That is no fault.',
+        ]
+      : [];
   const measured = untouched
-    ? `moss has measured the untouched build, briefly:\n${reportRound(run, untouched)}`
+    ? `moss has measured the untouched build, briefly:\n${reportRound(run, untouched, closing)}`
     : '';
   return [fit(facts, LONGEST_FACTS), measured].filter(Boolean);
 }

@@ -10,6 +10,7 @@ import { readResults } from '../../host/check/same/results.ts';
 import { FRAME } from '../../shared/parsers/format.ts';
 import { createParser } from '../../shared/parsers/parser.ts';
 import { goalUser, shell } from '../support/goal.ts';
+import { call } from '../support/model.ts';
 import { scratch, writeFiles } from '../support/scratch.ts';
 
 const range = (count) => Array.from({ length: count }, (_, index) => index);
@@ -212,6 +213,27 @@ describe('same:', () => {
       expect((await user.json(['runs', 'verify', 'latest'])).value.problems).to.deep.equal([]);
     });
 
+    it('tells the model what was compared and why it failed, and says once what was put aside', async () => {
+      const user = await goalUser(
+        [
+          shell('sed -i s/1000/1000+1/ app/main.sh'),
+          'Done.',
+          shell('sed -i s/+1/+0/ app/main.sh'),
+          call('device_measure', {}),
+        ],
+        FILES,
+      );
+      const { code, all } = await user.goal('--check', 'same.yaml', '--device', 'local', '--no-review');
+      expect(code, all).to.equal(0);
+      const kept = user
+        .entries()
+        .filter(({ type, text }) => type === 'notice' && text.startsWith('Kept what'));
+      expect(kept).to.have.length(1);
+      expect(user.sent())
+        .to.include('same results: 1 of 1 compared, 0 differing')
+        .and.match(/attempt 1, FAIL: map = [\d.]+ Results differ/);
+    });
+
     it('scores a baseline with `after:`, though it was stopped once it had caught up', async () => {
       const user = await goalUser([], {
         'app/main.sh': 'for id in $(seq 900); do echo MOSS frame id=$id x=7; sleep 0.05; done',
@@ -237,6 +259,7 @@ describe('same:', () => {
       const user = await goalUser([lower('0.123456', '0.11'), 'Done.', lower('0.11', '0.123')], FILES);
       const first = await user.goal('--check', 'map.yaml', '--device', 'local', '--max-repairs', '0');
       expect(first.value.reason).to.include('must be at least 0.12222144');
+      expect(user.sent()).to.include('This build is the baseline');
       const resumed = await user.json(['goal', '--resume', first.value.runId, '--max-repairs', '1']);
       expect(resumed.code, resumed.all).to.equal(0);
       expect((await user.json(['runs', 'verify', 'latest'])).value.problems).to.deep.equal([]);

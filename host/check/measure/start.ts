@@ -37,10 +37,14 @@ export interface BoardRound {
   baselineBuild(check: Check): Promise<Build>;
 }
 
+/** A workload's output is put aside before each of its runs, with only the folder's number and the total new. */
+const gistOf = (text: string): string =>
+  text.replace(/(Kept what was written) .*?: (.*)\. .* holds .*/, '$1 $2');
+
 /** Tells the user something about this board, once in a run however often it is measured. */
 export function notice({ run, round, board }: BoardRound, said: string): void {
   const text = round.devices.length > 1 ? `${board.id}: ${said}` : said;
-  if (entriesOf(run.entries, 'notice').some((entry) => entry.text === text)) return;
+  if (entriesOf(run.entries, 'notice').some((entry) => gistOf(entry.text) === gistOf(text))) return;
   run.append({ type: 'notice', text });
 }
 
