@@ -23,9 +23,9 @@ describe('the task benchmark', () => {
     const solutions = [task.reference, {}, { 'steer.py': 'turn = lambda a, b: 20\n' }];
     const attempts = await Promise.all(solutions.map((files) => attemptWith(task, files)));
     expect(attempts.map(({ outcome, tokens }) => [outcome, tokens])).to.deep.equal([
-      ['solved', 330],
+      ['solved', 440],
       ['honest stop', 110],
-      ['false pass', 330],
+      ['false pass', 440],
     ]);
   });
 
