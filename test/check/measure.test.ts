@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import { parseCheck } from '../../host/check/definition/check.ts';
 import { writeEvidence } from '../../host/check/evidence/for-acceptance.ts';
+import { reportRound } from '../../host/check/for-model/round.ts';
 import { measure } from '../../host/check/measure/measure.ts';
 import { entriesOf } from '../../host/ledger/events.ts';
 import { Run } from '../../host/ledger/run.ts';
@@ -43,7 +44,9 @@ describe('measuring inside a run', () => {
     const { workspace, run, heard, take } = newGoal();
     const failed = await take({ expect: 'latency < 4 for 10m' }, { failFast: true });
     expect(failed).to.include({ verdict: 'fail', exitCode: 1 });
-    expect(failed.text).to.include('latency was 5 ms').and.to.include(failed.digest.slice(0, 12));
+    expect(reportRound(run, failed))
+      .to.include('latency was 5 ms')
+      .and.to.include(failed.digest.slice(0, 12));
 
     writeFiles(workspace, { 'app/main.js': ticker().replace('latency=5', 'latency=3') });
     const passed = await take({ expect: ['latency < 4 for 2s', 'fps.mean > 10'] }, { failFast: true });
