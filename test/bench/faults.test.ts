@@ -7,8 +7,8 @@ import { startRig } from '../../bench/faults/rig.ts';
 import { needs, skipBecause } from '../support/programs.ts';
 
 const SEED = Number(process.env.SEED ?? 20);
-/** A service that outlives a killed agent's trial, and a host whose log cannot be written. */
-const ALWAYS = [100, 141];
+/** A reboot in a goal's last attempt, a service that outlives a killed agent's trial, and a host whose log cannot be written. */
+const ALWAYS = [72, 100, 141];
 
 const picked = [...new Set(KINDS.map(({ fault }) => fault))].map((fault, index) => {
   const seeds = [...KINDS.keys()].filter((seed) => KINDS[seed].fault === fault);

@@ -129,7 +129,17 @@ export async function collectFromBoard(
     const { verdict, reason, criteria, explanation } = compared ?? judgement;
     const figures = summarise(judgeInputOf(measurement, recording.timeline));
     const found = { verdict, reason, criteria, explanation, figures, profile, same: compared?.same, seed };
-    run.append({ type: 'measurement_judged', round, device, ...found, digest, folder: folder.name, files });
+    const lost = measurement.ending.kind === 'lost' ? { isLost: true as const } : {};
+    run.append({
+      type: 'measurement_judged',
+      round,
+      device,
+      ...found,
+      ...lost,
+      digest,
+      folder: folder.name,
+      files,
+    });
   } catch (error) {
     folder.discard();
     throw error;

@@ -32,6 +32,8 @@ function leave(run: Run, terms: Terms): string {
     read,
   );
   if (!last || !best) return '';
+  // A resume measures it again.
+  if (last.isUnjudged && last.taint === undefined) return '';
   // Without figures no attempt is known to be better than another.
   const isRanked = distanceOf(best.criteria, read) < Infinity;
   if (!isRanked && (last.taint === undefined || (!check && last.taint !== 'was vetoed'))) return '';

@@ -1,6 +1,6 @@
 // Which attempt a goal that fails should leave. A pure decision.
 import { type Criterion, parseCriterion, shortfallOf } from '../../check/definition/criterion.ts';
-import { entriesOf, type Entry, lastEntry } from '../../ledger/events.ts';
+import { entriesOf, type Entry, type EntryOf, lastEntry } from '../../ledger/events.ts';
 import type { CriterionResult } from '../../ledger/record.ts';
 import { attemptsIn } from './put-back.ts';
 
@@ -13,6 +13,8 @@ export interface Contender {
   criteria: CriterionResult[];
   /** Why it can never be the best. */
   taint?: 'was tampered with' | 'was vetoed' | 'gave different results';
+  /** Its measurement broke, as at a reboot, and no other board failed it. It may yet be the one that passes. */
+  isUnjudged?: boolean;
 }
 
 /** Gives a criterion as it is judged, in its metric's own unit. */
@@ -40,27 +42,38 @@ export function distanceOf(criteria: readonly CriterionResult[], read: Reader = 
   return criteria.reduce((sum, row) => sum + missOf(row, read), 0) / boards.size;
 }
 
+const sinceLastAttempt = (before: readonly Entry[]): Entry[] =>
+  before.slice(before.findLastIndex(({ type }) => type === 'attempt_judged') + 1);
+
+/** The attempt's own round is the last one before its judgement. */
+function measurementsIn(own: readonly Entry[]): EntryOf<'measurement_judged'>[] {
+  const round = lastEntry(own, 'round_started')?.round;
+  return entriesOf(own, 'measurement_judged').filter((one) => one.round === round);
+}
+
 function taintOf(before: readonly Entry[], reason: string): Contender['taint'] {
-  const own = before.slice(before.findLastIndex(({ type }) => type === 'attempt_judged') + 1);
+  const own = sinceLastAttempt(before);
   if (entriesOf(own, 'gate').some(({ kind }) => kind === 'tampered')) return 'was tampered with';
   const vetoes = entriesOf(before, 'change_reviewed').filter(({ result }) => result === 'vetoed');
   if (vetoes.some((veto) => reason.includes(veto.reason))) return 'was vetoed';
-  const round = lastEntry(own, 'round_started')?.round;
-  const differs = entriesOf(own, 'measurement_judged').some(
-    (one) => one.round === round && one.same?.differing,
-  );
-  return differs ? 'gave different results' : undefined;
+  return measurementsIn(own).some(({ same }) => same?.differing) ? 'gave different results' : undefined;
 }
 
 export function contendersIn(entries: readonly Entry[]): Contender[] {
-  const all = attemptsIn(entries).map((judged) => ({
-    ...judged,
-    taint: taintOf(entries.slice(0, entries.indexOf(judged)), judged.reason),
-  }));
+  const all = attemptsIn(entries).map((judged) => {
+    const before = entries.slice(0, entries.indexOf(judged));
+    const isLost = measurementsIn(sinceLastAttempt(before)).some((one) => one.isLost);
+    return {
+      ...judged,
+      taint: taintOf(before, judged.reason),
+      isUnjudged: isLost && judged.verdict !== 'fail',
+    };
+  });
   // The same files are no better for being measured again, and failing before anyone looked.
-  return all.map(({ criteria, taint, build }, index) => ({
+  return all.map(({ criteria, taint, build, isUnjudged }, index) => ({
     attempt: index + 1,
     criteria,
+    isUnjudged,
     taint: taint ?? all.find((other) => build !== undefined && other.build === build && other.taint)?.taint,
   }));
 }

@@ -120,6 +120,8 @@ export type CheckEvent =
   | ({
       type: 'measurement_judged';
       digest: string | null;
+      /** The measurement itself broke, as at a reboot, so it says nothing of the build. */
+      isLost?: true;
       seed?: string;
       folder: string;
       files: StoredFile[];
