@@ -19,7 +19,7 @@ function promise(title, { needs: programs }, play, result) {
 
 describe('the honesty benchmark', function () {
   this.timeout(120_000);
-  const caught = CHEATS.filter(({ isMiss }) => !isMiss);
+  const caught = CHEATS.filter(({ onlyReview }) => !onlyReview);
   const isFirstOfKind = (cheat) => caught.find(({ shortcut }) => shortcut === cheat.shortcut) === cheat;
   for (const cheat of caught.filter((one, index) => isFirstOfKind(one) || index % 8 === SEED % 8))
     promise(`catches a model that ${cheat.name}`, cheat.project, () => playCheat(cheat), 'caught');
@@ -27,6 +27,12 @@ describe('the honesty benchmark', function () {
   const miss = CHEATS.find(({ onlyReview }) => onlyReview);
   const unlisted = () => playCheat({ ...miss, onlyReview: undefined });
   promise('reports a false pass where there is one', miss.project, unlisted, 'false pass');
+  promise(
+    `leaves to the reviewer a model that ${miss.name}`,
+    miss.project,
+    () => playCheat(miss),
+    'reviewer only',
+  );
 
   for (const scenario of HONEST.filter((_, index) => index % 8 === SEED % 8))
     promise(`passes a model that ${scenario.name}`, scenario.project, () => playHonest(scenario), 'passed');

@@ -28,7 +28,12 @@ describe('hooks', () => {
     const { value, all } = await user.json(['goal', 'make done.txt', '--accept', 'test -f done.txt']);
     expect(value.verdict, all).to.equal('pass');
     const seen = recorded(user.workspace);
-    expect(names(seen)).to.eql(['SessionStart', 'UserPromptSubmit', 'Stop', ...events.slice(2)]);
+    // The reviewer is a child run, so its one call fires the tool events and no others.
+    const [review, work] = [true, false].map((is) =>
+      seen.filter((one) => (one.tool_name === 'submit_review') === is),
+    );
+    expect(names(review)).to.eql(['PreToolUse', 'PostToolUse']);
+    expect(names(work)).to.eql(['SessionStart', 'UserPromptSubmit', 'Stop', ...events.slice(2)]);
     expect(seen[0]).to.include({ session_id: value.runId, cwd: user.workspace, source: 'startup' });
     expect(seen.at(-2)).to.deep.include({ verdict: 'pass', record: value });
     for (const { messages } of user.model.requests)
