@@ -25,6 +25,16 @@ describe('the best attempt', () => {
     assert.equal(bestOf(judged(1), judged(null), judged(40)), 1);
   });
 
+  it('may yet be one whose measurement broke, on the board or on the host', () => {
+    const round = { type: 'round_started', round: 1, devices: ['b'] };
+    const stored = { type: 'measurement_judged', round: 1 };
+    const isUnjudged = (...entries) =>
+      contendersIn([round, ...entries, judged(null, { verdict: 'inconclusive' })])[0].isUnjudged;
+    assert.equal(isUnjudged({ ...stored, isLost: true }), true);
+    assert.equal(isUnjudged(), true);
+    assert.equal(isUnjudged(stored), false);
+  });
+
   it('was never tampered with, vetoed or different in its results, nor has the files of one that was', () => {
     const differing = [
       { type: 'round_started', round: 2 },

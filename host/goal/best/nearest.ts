@@ -51,6 +51,13 @@ function measurementsIn(own: readonly Entry[]): EntryOf<'measurement_judged'>[] 
   return entriesOf(own, 'measurement_judged').filter((one) => one.round === round);
 }
 
+/** It broke on the board, or the host could not store it. */
+function hasLostMeasurement(own: readonly Entry[]): boolean {
+  const stored = measurementsIn(own);
+  const boards = lastEntry(own, 'round_started')?.devices ?? [];
+  return stored.length < boards.length || stored.some(({ isLost }) => isLost);
+}
+
 function taintOf(before: readonly Entry[], reason: string): Contender['taint'] {
   const own = sinceLastAttempt(before);
   if (entriesOf(own, 'gate').some(({ kind }) => kind === 'tampered')) return 'was tampered with';
@@ -62,7 +69,7 @@ function taintOf(before: readonly Entry[], reason: string): Contender['taint'] {
 export function contendersIn(entries: readonly Entry[]): Contender[] {
   const all = attemptsIn(entries).map((judged) => {
     const before = entries.slice(0, entries.indexOf(judged));
-    const isLost = measurementsIn(sinceLastAttempt(before)).some((one) => one.isLost);
+    const isLost = hasLostMeasurement(sinceLastAttempt(before));
     return {
       ...judged,
       taint: taintOf(before, judged.reason),
