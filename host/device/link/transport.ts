@@ -13,6 +13,31 @@ export interface Transport {
   close(): void | Promise<void>;
   /** The environment that jobs start from, where it is not the agent's own. */
   environment?(): Record<string, string>;
+  /** A terminal on the board, from its SSH server and not from the agent. `local` has none. */
+  terminal?(request: TerminalRequest): Promise<Terminal>;
+}
+
+export interface TerminalSize {
+  columns: number;
+  rows: number;
+}
+
+export interface TerminalRequest extends TerminalSize {
+  /** The value of TERM on the board. */
+  term: string;
+  /** Default: the user's login shell. */
+  command?: string;
+}
+
+/** `signal` is a name such as SIGKILL. */
+export type TerminalExit = { code: number } | { signal: string };
+
+export interface Terminal {
+  /** Keys go in, and the screen's bytes come out. Destroying it hangs up. */
+  stream: Duplex;
+  resize(size: TerminalSize): void;
+  /** Rejects with a LinkError if the terminal closes with no status. Output may still be unread in `stream`. */
+  exit: Promise<TerminalExit>;
 }
 
 /** The board cannot be reached just now. Its jobs run on, and a later call dials again. */

@@ -2,10 +2,10 @@
 import { once, setMaxListeners } from 'node:events';
 import type { Duplex } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
-import type { ClientChannel } from 'ssh2';
-import { messageOf } from '../../../shared/error.ts';
+import type { Client, ClientCallback, ClientChannel } from 'ssh2';
+import { Exit, messageOf, MossError } from '../../../shared/error.ts';
 import { Deadline, patienceMs } from '../link/link.ts';
-import { LinkError } from '../link/transport.ts';
+import { LinkError, type Terminal, type TerminalExit, type TerminalRequest } from '../link/transport.ts';
 import type { Connection } from './handshake.ts';
 import { asStream } from './socket.ts';
 
@@ -46,14 +46,53 @@ export class Session {
     await once(this.#connections[0].socket, 'data', { signal: this.ended });
   }
 
+  exec(command: string): Promise<ClientChannel> {
+    return this.#openChannel((client, done) => client.exec(command, done));
+  }
+
+  async terminal({ term, columns, rows, command }: TerminalRequest): Promise<Terminal> {
+    const pty = { term, cols: columns, rows };
+    let status: TerminalExit | undefined;
+    const channel = await this.#openChannel((client, done) => {
+      // The status can come in the same packet as the channel, before a promise would hand that over.
+      const listen: ClientCallback = (error, opened) => {
+        if (!error) {
+          opened.once('exit', (code: number | null, signal = 'SIGHUP') => {
+            status = code === null ? { signal } : { code };
+          });
+        }
+        done(error, opened);
+      };
+      if (command === undefined) client.shell(pty, listen);
+      else client.exec(command, { pty }, listen);
+    }).catch((error: unknown) => {
+      this.ended.throwIfAborted();
+      throw new MossError(Exit.device, `${this.id} gave no terminal: ${messageOf(error)}`, {
+        next: "Look at PermitTTY and MaxSessions in the board's sshd_config, and at the key's line in authorized_keys.",
+      });
+    });
+    channel.stderr.resume();
+    const stream = this.streamOver(channel);
+    const exit = new Promise<TerminalExit>((resolve, reject) => {
+      const settle = (): void =>
+        status ? resolve(status) : reject(this.ended.reason ?? this.#lost('the terminal closed'));
+      channel.once('exit', settle);
+      stream.once('close', settle);
+      if (status) settle();
+    });
+    // A caller that hangs up does not wait for the status.
+    exit.catch(() => {});
+    return { stream, exit, resize: (size) => channel.setWindow(size.rows, size.columns, 0, 0) };
+  }
+
   /** A server that allows few sessions frees the last one a moment after it has closed, so this waits for room. */
-  async exec(command: string): Promise<ClientChannel> {
+  async #openChannel(request: (client: Client, done: ClientCallback) => void): Promise<ClientChannel> {
     const { client } = this.#connections[0];
     for (let tries = 1; ; tries++) {
       this.ended.throwIfAborted();
       try {
         return await new Promise((resolve, reject) => {
-          client.exec(command, (error, channel) => (error ? reject(error) : resolve(channel)));
+          request(client, (error, channel) => (error ? reject(error) : resolve(channel)));
         });
       } catch (error) {
         this.ended.throwIfAborted();

@@ -8,7 +8,7 @@ import type { Device } from '../registry/device.ts';
 import { type LinkOptions, patienceMs, Refusal } from '../link/link.ts';
 import { type AgentBundle, agentBundle } from '../link/local.ts';
 import { updateDevice } from '../registry/registry.ts';
-import type { Transport } from '../link/transport.ts';
+import type { Terminal, TerminalRequest, Transport } from '../link/transport.ts';
 import { Dialler } from './dialler.ts';
 import type { Session } from './session.ts';
 import { openStage, StageError } from './stage.ts';
@@ -57,6 +57,10 @@ export class SshTransport implements Transport {
     const opening = this.#queue.then(() => this.#open());
     this.#queue = opening.catch(() => {});
     return opening;
+  }
+
+  async terminal(request: TerminalRequest): Promise<Terminal> {
+    return (await this.session()).terminal(request);
   }
 
   close(): void {
