@@ -49,18 +49,22 @@ async function switching(
   return change(uploadOptions(context)).finally(() => signal?.removeEventListener('abort', explain));
 }
 
+export async function scanRelease(
+  { path, include, ...release }: Omit<DeployInput, 'device'>,
+  context: DeviceContext,
+): Promise<Build> {
+  const build = await scanBuild(path, { signal: context.signal, workspace: release.workspace, include });
+  for (const text of notesOn(build)) context.onProgress?.({ kind: 'notice', text });
+  checkDeploy(build, release);
+  return build;
+}
+
 /** Makes a folder or file the current release of an app. A release that fails is a result, not an error. */
 export async function deploy(
   { device, path, include, ...release }: DeployInput,
   context: DeviceContext,
+  scan = scanRelease({ path, include, ...release }, context),
 ): Promise<ReleaseResult & Pick<Build, 'leftOut'>> {
-  const scan = scanBuild(path, { signal: context.signal, workspace: release.workspace, include }).then(
-    (build) => {
-      for (const text of notesOn(build)) context.onProgress?.({ kind: 'notice', text });
-      checkDeploy(build, release);
-      return build;
-    },
-  );
   const [build, board] =
     typeof device === 'string' ? await logInDuring(scan, device, context) : [await scan, device];
   try {

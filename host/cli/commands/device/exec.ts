@@ -1,9 +1,15 @@
 import type { Command } from 'commander';
-import { Exit, MossError } from '../../../../shared/error.ts';
+import { Exit, MossError, refuse } from '../../../../shared/error.ts';
 import { shellWord } from '../../../../shared/text.ts';
 import { type ExecInput, execCommand, startCommand } from '../../../app/device/exec.ts';
 import type { JobEnd } from '../../../device/jobs/jobs.ts';
 import { duration, repeated } from '../../../app/commands/flags.ts';
+import {
+  addBoardFlags,
+  type BoardFlags,
+  boardsAndWords,
+  IN_PLACE_OF_ID,
+} from '../../../app/commands/board-flags.ts';
 import { survivorsOf } from '../../../view/jobs.ts';
 import { deviceContext } from '../../boards/link.ts';
 import { note, print, write } from '../../print.ts';
@@ -12,7 +18,7 @@ import { note, print, write } from '../../print.ts';
 const TIMED_OUT = 124;
 const PIPE_CLOSED = 141;
 
-interface Flags {
+interface Flags extends BoardFlags {
   cwd?: string;
   env?: string[];
   source?: string[];
@@ -89,35 +95,39 @@ async function runDetached(command: ExecInput): Promise<number> {
   return Exit.ok;
 }
 
+async function run(first: string | undefined, rest: string[], flags: Flags): Promise<void> {
+  const [boards, words] = boardsAndWords(first === undefined ? rest : [first, ...rest], flags);
+  if (words.length === 0)
+    refuse('The command is missing.', 'Give it after --, as in: moss device exec ID -- uname -a');
+  const { cwd, source, timeout: timeoutMs } = flags;
+  const spec = { command: commandOf(words), cwd, source, timeoutMs, env: variablesOf(flags.env ?? []) };
+  if (typeof boards !== 'string')
+    return (await import('../../boards/exec.ts')).execOnSeveral(boards, spec, words, flags);
+  const command = { ...spec, device: boards };
+  process.exitCode = await (flags.detach ? runDetached(command) : runInForeground(command, flags));
+}
+
 export function define(command: Command): void {
   command
     .description("Run a command on a board, stream its output, and exit with the command's status.")
-    .argument('<id>', 'the device, or local')
-    .argument('<command...>', 'after --: a program and its arguments, or one quoted shell command')
+    .usage('[options] <id> -- <command...>')
+    .argument('[id]', 'the device, or local, unless flags choose the boards')
+    .argument('[command...]', 'after --: a program and its arguments, or one quoted shell command')
     .option('--cwd <folder>', 'where it starts (default: the home folder on the board)')
     .option('--env <name=value>', 'set a variable; may be repeated', repeated)
     .option('--source <script>', 'source this first; may be repeated', repeated)
     .option('--timeout <duration>', 'stop it after this long, and exit 124', duration)
     .option('--detach', "print the job's id and leave it running")
-    .option('-n, --no-stdin', 'do not pass on piped standard input')
+    .option('-n, --no-stdin', 'do not pass on piped standard input');
+  addBoardFlags(command, IN_PLACE_OF_ID)
     .addHelpText(
       'after',
       `
 Examples:
   moss device exec rdk-01 -- uname -a
   moss device exec rdk-01 -- 'dmesg | tail'
+  moss device exec --label site=lab -- df -h /
   moss device exec rdk-01 --source /opt/tros/humble/setup.bash --detach -- ros2 launch demo.launch.py`,
     )
-    .action(async (id: string, words: string[], flags: Flags) => {
-      const { cwd, source, timeout: timeoutMs } = flags;
-      const spec = {
-        device: id,
-        command: commandOf(words),
-        cwd,
-        source,
-        timeoutMs,
-        env: variablesOf(flags.env ?? []),
-      };
-      process.exitCode = await (flags.detach ? runDetached(spec) : runInForeground(spec, flags));
-    });
+    .action(run);
 }

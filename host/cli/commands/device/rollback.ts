@@ -3,9 +3,23 @@ import { currentWorkspace } from '../../../../shared/paths.ts';
 import { deviceContext } from '../../boards/link.ts';
 import { showRelease } from './deploy.ts';
 import { rollback } from '../../../app/device/deploy.ts';
+import {
+  addBoardFlags,
+  type BoardFlags,
+  boardsAndWord,
+  IN_PLACE_OF_ID,
+} from '../../../app/commands/board-flags.ts';
 
-async function run(device: string, name: string, { json }: { json?: boolean }): Promise<void> {
-  showRelease(await rollback({ device, name, workspace: currentWorkspace() }, deviceContext()), json);
+async function run(
+  first: string | undefined,
+  second: string | undefined,
+  flags: BoardFlags & { json?: boolean },
+): Promise<void> {
+  const [boards, name] = boardsAndWord([first, second], flags, "app's name");
+  const input = { name, workspace: currentWorkspace() };
+  if (typeof boards === 'string')
+    return showRelease(await rollback({ ...input, device: boards }, deviceContext()), flags.json);
+  return (await import('../../boards/releases.ts')).rollBackSeveral(boards, input, flags.json);
 }
 
 export function define(command: Command): void {
@@ -13,8 +27,9 @@ export function define(command: Command): void {
     .description(
       'Return an app to its release before, as that was deployed, and run its start and health commands.',
     )
-    .argument('<id>', 'the device')
-    .argument('<name>', "the app's name, or the name of the folder that this workspace deployed")
-    .option('--json', 'print one JSON value')
-    .action(run);
+    .usage('[options] <id> <name>')
+    .argument('[id]', 'the device, unless flags choose the boards')
+    .argument('[name]', "the app's name, or the name of the folder that this workspace deployed")
+    .option('--json', 'print one JSON value');
+  addBoardFlags(command, IN_PLACE_OF_ID).action(run);
 }
