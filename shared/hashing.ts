@@ -1,5 +1,4 @@
-// Both sides read every byte every time. A cache keyed on size and time can be wrong, and a digest that
-// names other code than what ran is a false PASS.
+// Reads and hashes files without holding up the process. hash-cache.ts knows when that can be spared.
 import { createHash, hash as hashOf, type Hash } from 'node:crypto';
 import { closeSync, constants, openSync, readSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
@@ -32,27 +31,29 @@ function fill(fd: number): number {
   return filled;
 }
 
+/** Without O_NONBLOCK, a file that has just been replaced by a FIFO would block for ever. */
+export const openToRead = (path: string): number => openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+
 /**
  * A file's bytes, piece by piece. Only the last piece is short, or empty. All readers share one buffer: use each
- * piece before awaiting anything.
+ * piece before awaiting anything. A file that is given open stays open.
  */
-export function* piecesOf(path: string): Generator<Buffer> {
-  // Without O_NONBLOCK, a file that has just been replaced by a FIFO would block for ever.
-  const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+export function* piecesOf(file: string | number): Generator<Buffer> {
+  const fd = typeof file === 'number' ? file : openToRead(file);
   try {
     for (let count = PIECE_BYTES; count === PIECE_BYTES;) yield buffer.subarray(0, (count = fill(fd)));
   } finally {
-    closeSync(fd);
+    if (fd !== file) closeSync(fd);
   }
 }
 
 export async function hashFile(
-  path: string,
+  file: string | number,
   signal?: AbortSignal,
 ): Promise<{ sha256: string; size: number }> {
   let hash: Hash | undefined;
   let [sha256, size] = ['', 0];
-  for (const piece of piecesOf(path)) {
+  for (const piece of piecesOf(file)) {
     size += piece.length;
     if (piece.length === PIECE_BYTES) (hash ??= createHash('sha256')).update(piece);
     // For a small file, making a Hash takes longer than hashing.

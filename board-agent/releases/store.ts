@@ -52,8 +52,14 @@ export class Store {
     this.#names = new Set(readdirSync(folder));
   }
 
-  pathOf(entry: ManifestEntry): string {
-    return join(this.#folder, entry.content);
+  pathOf({ content }: Pick<ManifestEntry, 'content'>): string {
+    return join(this.#folder, content);
+  }
+
+  /** Moves a file on the store's file system into its place. The caller has checked it against the entry's hash. */
+  admit(path: string, entry: ManifestEntry): void {
+    renameSync(path, this.pathOf(entry));
+    this.#names.add(entry.content);
   }
 
   lists(entry: ManifestEntry): boolean {
@@ -100,8 +106,7 @@ export class Store {
     try {
       for (const entry of wanted) {
         if ((await save(partial, take(entry.size))) !== entry.content) throw changedOnTheWay(entry.path);
-        renameSync(partial, this.pathOf(entry));
-        this.#names.add(entry.content);
+        this.admit(partial, entry);
       }
     } finally {
       await remove(partial);

@@ -3,8 +3,10 @@ import { lstatSync, readlinkSync, realpathSync, statSync, type Stats } from 'nod
 import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
 import { type Deploy, hostPathOf } from '../../../shared/check/deployed.ts';
 import { Exit, hasCode, messageOf, MossError, refuse } from '../../../shared/error.ts';
-import { hashFile } from '../../../shared/hashing.ts';
+import type { HashCache } from '../../../shared/hash-cache.ts';
+import { breathe } from '../../../shared/hashing.ts';
 import { digestOf, MAX_ENTRIES, parentOf, type ManifestEntry } from '../../../shared/manifest.ts';
+import { withHashCache } from '../../workspace/hash-caches.ts';
 import { walk } from '../../workspace/walk.ts';
 import { chooser, type IgnoreReason } from './exclusions.ts';
 
@@ -40,18 +42,22 @@ export const EMPTY_BUILD: Build = { source: '', root: '', entries: [], digest: d
 
 type Found = Omit<Build, 'source' | 'digest'>;
 
+interface Scan extends ScanOptions {
+  hashes: HashCache;
+}
+
 async function entryFor(
   file: string,
   path: string,
   stats: Stats,
-  signal?: AbortSignal,
+  { hashes, signal }: Scan,
 ): Promise<ManifestEntry> {
   if (stats.isSymbolicLink()) return { path, kind: 'link', mode: 0, size: 0, content: readlinkSync(file) };
   // Windows keeps no modes, and a script that cannot run is worse than data that can.
   const mode = process.platform === 'win32' ? 0o755 : stats.mode & 0o777;
   // The agent must be able to fill a folder, and to read a file back.
   if (stats.isDirectory()) return { path, kind: 'folder', mode: mode | 0o700, size: 0, content: '' };
-  const { sha256, size } = await hashFile(file, signal);
+  const { sha256, size } = await hashes.hash(file, stats, signal);
   return { path, kind: 'file', mode: mode | 0o400, size, content: sha256 };
 }
 
@@ -69,11 +75,11 @@ function includedPath(root: string, given: string): string {
   refuse(`Cannot include ${given}: there is no such path inside ${root}.`);
 }
 
-async function scanPath(path: string, options: ScanOptions): Promise<Found> {
+async function scanPath(path: string, options: Scan): Promise<Found> {
   const { signal, workspace = process.cwd(), include = [] } = options;
   const stats = statSync(path);
   if (stats.isFile()) {
-    const entry = await entryFor(path, basename(path), stats, signal);
+    const entry = await entryFor(path, basename(path), stats, options);
     return { root: dirname(path), entries: [entry], leftOut: [] };
   }
   const root = realpathSync(path);
@@ -94,16 +100,24 @@ async function scanPath(path: string, options: ScanOptions): Promise<Found> {
     } else {
       if (build.entries.length === MAX_ENTRIES) throw tooMany(root);
       const file = `${root}/${found.path}`;
-      build.entries.push(await entryFor(file, found.path, lstatSync(file), signal));
+      build.entries.push(await entryFor(file, found.path, lstatSync(file), options));
+      await breathe(signal);
     }
   }
   return build;
 }
 
-/** Reads every byte each time, so the digest is that of the files as they are now. */
-export async function scanBuild(deploy: Deploy, options: ScanOptions = {}): Promise<Build> {
-  if (!Array.isArray(deploy)) return scanOne(deploy, options);
-  const parts = deploy.map((path) => resolve(path));
+/** The digest is that of the files as they are now. Only those that may have changed are read. */
+export function scanBuild(deploy: Deploy, options: ScanOptions = {}): Promise<Build> {
+  const parts = [deploy].flat().map((path) => resolve(path));
+  return withHashCache(`build ${parts.join('\0')}`, (hashes) =>
+    Array.isArray(deploy)
+      ? scanParts(parts, { ...options, hashes })
+      : scanOne(deploy, { ...options, hashes }),
+  );
+}
+
+async function scanParts(parts: string[], options: Scan): Promise<Build> {
   const found: Pick<Build, 'entries' | 'leftOut'> = { entries: [], leftOut: [] };
   for (const part of parts) {
     const { entries, leftOut } = await scanOne(part, options);
@@ -112,7 +126,9 @@ export async function scanBuild(deploy: Deploy, options: ScanOptions = {}): Prom
       ...item,
       path: `${name}/${item.path}`,
     });
-    const own = stats.isFile() ? entries : [await entryFor(part, name, stats), ...entries.map(under)];
+    const own = stats.isFile()
+      ? entries
+      : [await entryFor(part, name, stats, options), ...entries.map(under)];
     found.entries = found.entries.concat(own);
     found.leftOut = found.leftOut.concat(leftOut.map(under));
     if (found.entries.length > MAX_ENTRIES) throw tooMany(parts.join(' with '));
@@ -125,7 +141,7 @@ export function fileIn({ root, parts }: Pick<Build, 'root' | 'parts'>, path: str
   return (parts && hostPathOf(parts, path)) ?? join(root, path);
 }
 
-async function scanOne(path: string, options: ScanOptions): Promise<Build> {
+async function scanOne(path: string, options: Scan): Promise<Build> {
   const absolute = resolve(path);
   try {
     const build = await scanPath(absolute, options);
