@@ -42,9 +42,10 @@ export function agentRoutes(context: Context, others: Route[]): Route[] {
   const services = [...new Set(['Agent', ...named])];
   return [
     unary(Agent.Ping, () => ({ wallClockMs: Date.now() })),
-    unary(Agent.Identify, () => {
+    unary(Agent.Identify, async () => {
       const identity = identify(context);
-      return { ...identity, agent: { ...identity.agent, services } };
+      const { reservation } = await context.jobs.reservations.book.look();
+      return { ...identity, reservation, agent: { ...identity.agent, services } };
     }),
     unary(Agent.TakeInventory, takeInventory),
     streaming(Agent.Monitor, ({ periodMs }, signal) => monitor(periodMs, signal)),

@@ -14,6 +14,7 @@ import { probeRoutes } from './probes/service.ts';
 import { releaseRoutes } from './releases/service.ts';
 import { enrol, removeOldVersions } from './residents.ts';
 import type { Context, Route } from './routes.ts';
+import { sharingRoutes } from './sharing/service.ts';
 
 const IDLE_MS = parseDuration(process.env.MOSS_AGENT_IDLE ?? '') ?? 10 * 60_000;
 const IDLE_CHECK_MS = Math.max(100, Math.min(IDLE_MS / 4, 10_000));
@@ -102,6 +103,11 @@ export async function serve(home: Home, isDetached: boolean): Promise<void> {
 }
 
 function allRoutes(context: Context): Route[] {
-  const routes = [...releaseRoutes(context), ...probeRoutes(context), ...jobRoutes(context)];
+  const routes = [
+    ...releaseRoutes(context),
+    ...probeRoutes(context),
+    ...jobRoutes(context),
+    ...sharingRoutes(context),
+  ];
   return [...agentRoutes(context, routes), ...routes];
 }

@@ -3,20 +3,35 @@ import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import { Exit, MossError } from '../../shared/error.ts';
 import { takeLock, type LockOptions } from '../lock.ts';
+import type { Admission, ReservationBook } from '../sharing/book.ts';
 
-/** Boards that share a machine, as in tests, each set MOSS_LOCK_DIR. It only names the lock. */
+/** Boards that share a machine, as in tests, each set MOSS_LOCK_DIR. */
 const LOCK_NAME = `measure ${resolve('/', process.env.MOSS_LOCK_DIR ?? '')}`;
 
 export class Reservations {
+  readonly book: ReservationBook;
   #held: { id: string; isClaimed: boolean; release: () => void } | undefined;
+
+  constructor(book: ReservationBook) {
+    this.book = book;
+  }
 
   get isHeld(): boolean {
     return this.#held !== undefined;
   }
 
-  /** Waits for the lock. It is freed when the signal aborts, unless a job has claimed it by then. */
-  async reserve(options: LockOptions & { signal: AbortSignal }): Promise<string> {
+  /**
+   * Waits for the end of anybody else's reservation, and then for the lock. That is freed when the signal aborts,
+   * unless a job has claimed it by then.
+   */
+  async reserve(options: LockOptions & Admission): Promise<string> {
+    await this.book.admit(options);
     const unlock = await takeLock(LOCK_NAME, options);
+    // Someone may have reserved the board during the wait for the lock.
+    if (!(await this.book.admits(options.by))) {
+      unlock();
+      return this.reserve(options);
+    }
     const release = (): void => {
       this.#held = undefined;
       unlock();

@@ -6,6 +6,7 @@ import { refuse } from '../../shared/error.ts';
 import type { CaptureChunk } from '../../shared/generated/moss/board/v1/CaptureChunk.ts';
 import type { CaptureRequest__Output } from '../../shared/generated/moss/board/v1/CaptureRequest.ts';
 import type { ReserveReply } from '../../shared/generated/moss/board/v1/ReserveReply.ts';
+import type { ReserveRequest__Output } from '../../shared/generated/moss/board/v1/ReserveRequest.ts';
 import type { SpooledReply } from '../../shared/generated/moss/board/v1/SpooledReply.ts';
 import type { WatchRequest__Output } from '../../shared/generated/moss/board/v1/WatchRequest.ts';
 import { codec, Jobs } from '../../shared/wire.ts';
@@ -21,10 +22,15 @@ import type { JobTable } from './table.ts';
 
 const WATCH = { ...Jobs.Watch, responseSerialize: codec<SpooledReply, never>('SpooledReply').encode };
 
-async function* reserve(jobs: JobTable, holder: string, signal: AbortSignal): AsyncGenerator<ReserveReply> {
+async function* reserve(
+  jobs: JobTable,
+  { holder, by }: ReserveRequest__Output,
+  signal: AbortSignal,
+): AsyncGenerator<ReserveReply> {
   const waits = new PassThrough({ objectMode: true });
   const onWaiting = (waitingFor: string): void => void waits.write({ waitingFor });
-  const reserving = jobs.reservations.reserve({ holder, signal, onWaiting });
+  const onNote = (note: string): void => void waits.write({ note });
+  const reserving = jobs.reservations.reserve({ holder, by, signal, onWaiting, onNote });
   const endWaits = (): void => void waits.end();
   reserving.then(endWaits, endWaits);
   yield* waits;
@@ -85,7 +91,7 @@ async function* readCapture(
 
 export function jobRoutes({ jobs }: Context): Route[] {
   return [
-    streaming(Jobs.Reserve, ({ holder }, signal) => reserve(jobs, holder, signal)),
+    streaming(Jobs.Reserve, (request, signal) => reserve(jobs, request, signal)),
     unary(Jobs.Start, (spec) => jobs.start(spec)),
     streaming(WATCH, (request, signal) => watch(jobs, request, signal)),
     unary(Jobs.Feed, async (request) => ({ isOpen: await jobs.running(request.id)?.input.feed(request) })),

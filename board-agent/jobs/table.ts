@@ -11,6 +11,7 @@ import { maskWith } from '../../shared/masks.ts';
 import { decodeText } from '../../shared/text.ts';
 import { codec } from '../../shared/wire.ts';
 import { isRunning, markOf, sendSignal, statOf } from '../proc.ts';
+import { ReservationBook } from '../sharing/book.ts';
 import { stopped, type End, type Outcome, type Person } from './end.ts';
 import { RunningJob } from './job.ts';
 import { PipeSupply } from './pipes.ts';
@@ -43,7 +44,7 @@ function describe(header: Header, end: End | undefined): Job {
 
 export class JobTable {
   readonly store: JobStore;
-  readonly reservations = new Reservations();
+  readonly reservations: Reservations;
   readonly #host: Host;
   readonly #pipes: PipeSupply;
   readonly #self = markOf(process.pid);
@@ -57,6 +58,7 @@ export class JobTable {
 
   constructor(host: Host) {
     this.#host = host;
+    this.reservations = new Reservations(new ReservationBook(host));
     this.store = new JobStore(host.folder);
     this.#pipes = new PipeSupply(join(host.folder, 'run'));
   }

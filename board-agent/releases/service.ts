@@ -4,6 +4,7 @@ import { Exit, hasCode, MossError, refuse } from '../../shared/error.ts';
 import type { ReleaseOutcome } from '../../shared/generated/moss/board/v1/ReleaseOutcome.ts';
 import type { UploadEvent } from '../../shared/generated/moss/board/v1/UploadEvent.ts';
 import { CONTENT_CHANNEL, NAME_PATTERN, Releases } from '../../shared/release-wire.ts';
+import type { Visitor } from '../../shared/sharing.ts';
 import { takeLock } from '../lock.ts';
 import { namesIn } from '../proc.ts';
 import { raw, receiving, streaming, unary, type Context, type Route } from '../routes.ts';
@@ -81,13 +82,24 @@ async function* holding(
 export function releaseRoutes(context: Context): Route[] {
   const turn = new DeployTurn(context.jobs.reservations);
   async function* visitApp(
-    { app, holder, baseEnv }: { app: string; holder: string; baseEnv: Record<string, string> },
+    {
+      app,
+      holder,
+      by,
+      baseEnv,
+    }: { app: string; holder: string; by: Visitor | null; baseEnv: Record<string, string> },
     signal: AbortSignal,
     work: (visit: Visit) => Promise<ReleaseOutcome>,
   ): AsyncGenerator<UploadEvent> {
     const [home, runner] = [homeOf(context, 'apps', app), new Runner(context.jobs, app, baseEnv)];
     const takeTurn = (tell: Caller['tell']): Promise<() => void> =>
-      turn.take({ holder, signal, onWaiting: (other) => tell({ step: `Waiting for ${other}` }) });
+      turn.take({
+        holder,
+        by,
+        signal,
+        onNote: (note) => tell({ note }),
+        onWaiting: (other) => tell({ step: `Waiting for ${other}` }),
+      });
     const release = async (caller: Caller): Promise<UploadEvent> => ({
       released: await work({ ...caller, home, runner }),
     });

@@ -3,6 +3,7 @@
 import { EventEmitter } from 'node:events';
 import type { Reservations } from '../jobs/reservations.ts';
 import type { LockOptions } from '../lock.ts';
+import type { Admission } from '../sharing/book.ts';
 
 export class DeployTurn {
   readonly #reservations: Reservations;
@@ -13,20 +14,26 @@ export class DeployTurn {
     this.#reservations = reservations;
   }
 
-  /** Waits until no measurement runs. None starts before the returned function is called. */
-  async take(options: LockOptions & { signal: AbortSignal }): Promise<() => void> {
+  /** Waits until nobody else has the board reserved and no measurement runs. None starts before the returned function is called. */
+  async take(options: LockOptions & Admission): Promise<() => void> {
+    const { book } = this.#reservations;
+    await book.admit(options);
     while (!this.#held) await this.#wait(options);
     const held = this.#held;
     held.deploys++;
-    return () => {
+    const end = (): void => {
       if (--held.deploys > 0) return;
       this.#held = undefined;
       held.release();
     };
+    // The turn that it has joined may be that of someone who reserved the board meanwhile.
+    if (await book.admits(options.by)) return end;
+    end();
+    return this.take(options);
   }
 
   /** Ends when this deploy or another has got the measurement lock. */
-  async #wait(options: LockOptions & { signal: AbortSignal }): Promise<void> {
+  async #wait(options: LockOptions & Admission): Promise<void> {
     const overtaken = new AbortController();
     const giveUp = (): void => overtaken.abort();
     this.#events.once('held', giveUp);

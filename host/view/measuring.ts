@@ -25,7 +25,7 @@ export function sensorReadings(
 }
 
 export const waitingFor = (holder: string): string =>
-  `waiting for ${/\(deploy \S+\)$/.test(holder) ? '' : 'the measurement of '}${holder}`;
+  `waiting for ${/^the reservation of |\((deploy \S+|restart)\)$/.test(holder) ? '' : 'the measurement of '}${holder}`;
 
 /** A fixed number of decimals keeps the line from jumping. */
 function describeGauge({ metric, value, unit, recent }: Gauge, hasBars: boolean): string {

@@ -180,6 +180,7 @@ export async function startOnBoard(boardRound: BoardRound): Promise<void> {
       hasWaited = true;
       live.show('waiting', holder);
     },
+    onNote: (text) => notice(boardRound, text),
     prepare,
   });
   run.append({ type: 'measurement_started', ...place });

@@ -15,7 +15,7 @@ import type { Timeline } from '../judge/series/series.ts';
 import { fetchCaptures } from '../measure/captures.ts';
 import { jobFor } from '../measure/job.ts';
 import { Recording } from '../measure/recording.ts';
-import { type BoardRound, deploy, envFor, holderOf } from '../measure/start.ts';
+import { type BoardRound, deploy, envFor, holderOf, notice } from '../measure/start.ts';
 import { judgeWithBaseline } from './judge.ts';
 import { hasRunEnough, INTERVALS, neededFramesOf, paceOf } from './pace.ts';
 import { readResults, type Results } from './results.ts';
@@ -90,6 +90,7 @@ async function rerun(
     id: job,
     holder: holderOf(boardRound),
     onWaiting: (holder) => live.show('waiting', holder),
+    onNote: (text) => notice(boardRound, text),
     prepare: async (signal) =>
       jobFor(
         { ...prolonged(check), ...(durationMs && { durationMs }), env: envFor(check, board) },

@@ -5,7 +5,7 @@ import { Releases } from '../../../shared/release-wire.ts';
 import { formatBytes } from '../../../shared/size.ts';
 import { plural } from '../../../shared/text.ts';
 import type { Board, Method } from '../link/board.ts';
-import { thisPerson } from '../jobs/person.ts';
+import { thisPerson, thisVisitor } from '../jobs/person.ts';
 import { LinkError } from '../link/transport.ts';
 import { checkedName, findApp, nameFor, placeId } from './app-name.ts';
 import { EMPTY_BUILD, type Build } from './build.ts';
@@ -57,12 +57,16 @@ async function change<Request extends { app: string }>(
   const holder = `${thisPerson().name} (deploy ${name})`;
   const notes: string[] = [];
   const listening = { ...options, onNote: (text: string) => void notes.push(text) };
-  const { outcome, ...sent } = await converse(board, method, { ...request, holder }, build, listening).catch(
-    (error: unknown) => {
-      for (const text of notes) options.onProgress?.({ type: 'step', text });
-      throw error;
-    },
-  );
+  const { outcome, ...sent } = await converse(
+    board,
+    method,
+    { ...request, holder, by: thisVisitor() },
+    build,
+    listening,
+  ).catch((error: unknown) => {
+    for (const text of notes) options.onProgress?.({ type: 'step', text });
+    throw error;
+  });
   if (!outcome.released?.tried) throw new Error(`${board.id} did not say how the release went.`);
   const { path, tried, current, failure, output, jobId, warnings } = outcome.released;
   return {

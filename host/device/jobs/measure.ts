@@ -2,6 +2,7 @@
 // the job, so a second check can change nothing under the first.
 import { Jobs } from '../../../shared/wire.ts';
 import type { Board } from '../link/board.ts';
+import { thisVisitor } from './person.ts';
 import { redialling, type RedialOptions } from './redial.ts';
 import { completeSpec, type Job, type JobSpec, listJobs, maskLabel, stopJob } from './jobs.ts';
 import { LinkError } from '../link/transport.ts';
@@ -12,6 +13,8 @@ export interface MeasurementStart extends RedialOptions {
   /** Who is measuring, for those who have to wait. It is also the job's label. */
   holder: string;
   onWaiting?: (holder: string) => void;
+  /** Gets what was done to this person's reservation. */
+  onNote?: (text: string) => void;
   /**
    * Runs under the lock: sync the folder here, and return the job, with its `measurement`. If the link drops
    * the lock goes with it: `signal` aborts, and this is called again once the lock is back.
@@ -23,13 +26,14 @@ async function reserveAndStart(board: Board, start: MeasurementStart, reached: (
   const { id, holder } = start;
   const held = new AbortController();
   const signal = AbortSignal.any([held.signal, ...(start.signal ? [start.signal] : [])]);
-  const replies = board.stream(Jobs.Reserve, { holder }, { signal });
+  const replies = board.stream(Jobs.Reserve, { holder, by: thisVisitor() }, { signal });
   const lost = new LinkError(`The link to ${board.id} was lost while it was being prepared.`);
   try {
     let reply = await replies.next();
-    for (; reply.value?.state === 'waitingFor'; reply = await replies.next()) {
+    for (; reply.value && reply.value.state !== 'reservation'; reply = await replies.next()) {
       reached();
-      start.onWaiting?.(maskLabel(reply.value.waitingFor ?? ''));
+      if (reply.value.note) start.onNote?.(reply.value.note);
+      else start.onWaiting?.(maskLabel(reply.value.waitingFor ?? ''));
     }
     if (reply.done) throw lost;
     const { reservation } = reply.value;
