@@ -47,7 +47,7 @@ function lagsOfLastRun({ user }: Machine): number[] {
   const { dir, entries } = findRun(user.workspace);
   return entriesOf(entries, 'measurement_judged')
     .flatMap((entry) => readMeasurement(dir, entry).timeline.of('workload', 'behind'))
-    .flatMap(({ values }) => values);
+    .flatMap(({ values }) => [...values]);
 }
 
 async function tally(

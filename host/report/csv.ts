@@ -18,13 +18,11 @@ function* rowsOf(runId: string, measured: Measured, hasSteps: boolean): Generato
   for (const { source, metric, name, times, values } of measured.timeline.all()) {
     const what = `${source},${cell(metric)},${cell(name)}`;
     for (let from = 0; from < times.length; from += ROWS_PER_CHUNK) {
-      yield times
-        .slice(from, from + ROWS_PER_CHUNK)
-        .map(
-          (ms, index) =>
-            `${before},${Number(ms.toFixed(3))},${Number(ms >= startMs && ms <= endMs)},${what},${values[from + index]}${after}\r\n`,
-        )
-        .join('');
+      yield Array.from(
+        times.subarray(from, from + ROWS_PER_CHUNK),
+        (ms, index) =>
+          `${before},${Number(ms.toFixed(3))},${Number(ms >= startMs && ms <= endMs)},${what},${values[from + index]}${after}\r\n`,
+      ).join('');
     }
   }
 }

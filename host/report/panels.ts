@@ -8,12 +8,12 @@ import { selectSeries } from '../check/judge/select.ts';
 import { retimed } from '../check/judge/series/arrivals.ts';
 import { curveOf, judgedCurve } from '../check/judge/series/live.ts';
 import { paceOf } from '../check/judge/series/period.ts';
-import { type Interval, type Series, sliceOf } from '../check/judge/series/series.ts';
+import { type Interval, joined, type Series, sliceOf } from '../check/judge/series/series.ts';
 
 export interface Line {
   label: string;
-  times: number[];
-  values: number[];
+  times: Float64Array;
+  values: Float64Array;
   /** The line breaks across a longer gap. */
   maxGapMs: number;
 }
@@ -62,8 +62,8 @@ function rateCurve(series: Series, rules: Rules, judged: Interval): Pick<Series,
     judgedCurve(series, rules, judged),
   ];
   return {
-    times: parts.flatMap(({ times }) => times).map((ms) => ms - windowMs / 2),
-    values: parts.flatMap(({ values }) => values),
+    times: joined(parts.map(({ times }) => times)).map((ms) => ms - windowMs / 2),
+    values: joined(parts.map(({ values }) => values)),
   };
 }
 

@@ -2,7 +2,7 @@
 import { scaleLinear, type ScaleLinear } from 'd3-scale';
 import type { JudgeInput } from '../check/judge/input.ts';
 import type { Judgement } from '../check/judge/judge.ts';
-import type { Interval } from '../check/judge/series/series.ts';
+import { firstIndex, type Interval } from '../check/judge/series/series.ts';
 import { type Markup, markup } from './markup.ts';
 import { type Line, type Panel, panelsOf } from './panels.ts';
 
@@ -68,11 +68,13 @@ function pathOf(line: Line, x: Scale, y: Scale): string {
     .join('');
 }
 
-function extent(values: readonly number[]): [number, number] {
-  return [
-    values.reduce((a, b) => Math.min(a, b), Infinity),
-    values.reduce((a, b) => Math.max(a, b), -Infinity),
-  ];
+function extent(values: ArrayLike<number>): [number, number] {
+  let [low, high] = [Infinity, -Infinity];
+  for (let index = 0; index < values.length; index++) {
+    low = Math.min(low, values[index] ?? NaN);
+    high = Math.max(high, values[index] ?? NaN);
+  }
+  return [low, high];
 }
 
 /** Heat has no meaningful zero. All else stands on it, so that noise does not look like trouble. */
@@ -92,7 +94,7 @@ function band(name: string, { startMs, endMs }: Interval, x: Scale): Markup {
 
 /** The range of what is drawn. The table has the judge's own figures, which may lie between two points here. */
 function legendOf({ label, times, values }: Line, index: number, { interval }: Axis): Markup {
-  const inside = values.filter((_, at) => (times[at] ?? 0) >= (interval?.startMs ?? 0));
+  const inside = values.subarray(firstIndex(times, (time) => time >= (interval?.startMs ?? 0)));
   const ends = extent(inside).map((value) => Number(value.toPrecision(Math.abs(value) < 1000 ? 3 : 4)));
   const range = inside.length > 0 && [...new Set(ends)].join(' to ');
   return markup`<span class="key c${index % COLOURS}">${label} <small>${range}</small></span>`;

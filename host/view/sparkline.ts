@@ -46,9 +46,11 @@ export function criterionSparkline(
   const cells = Array.from({ length: width }, (): number | undefined => undefined);
   for (const series of selectSeries(observation.timeline, criterion, supply, interval.endMs)) {
     const { times, values } = judgedCurve(retimed(observation.timeline, series, interval), rules, interval);
-    for (const [index, value] of values.entries()) {
+    for (let index = 0, timeMs = interval.startMs; index < values.length; index++) {
       // A sample tells of the time since the one before, unless that was too long ago.
-      const [sinceMs = interval.startMs, timeMs = 0] = [times[index - 1], times[index]];
+      const sinceMs = timeMs;
+      timeMs = times[index] ?? 0;
+      const value = values[index] ?? 0;
       const last = cellAt(timeMs);
       const first =
         timeMs - sinceMs > supply.maxGapMs ? last : Math.min(last, cellAt(sinceMs) + Math.sign(index));

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Check } from '../../../shared/check/check.ts';
 import { refuse } from '../../../shared/error.ts';
+import { piecesOf } from '../../../shared/hashing.ts';
 import type { Source } from '../../../shared/sample.ts';
 import type { LogLine } from '../../device/jobs/log.ts';
 import type { EntryOf } from '../../ledger/events.ts';
@@ -69,9 +70,12 @@ export type StoredMeasurement = Measurement &
 
 function* columnsIn(path: string): Generator<SampleColumn> {
   // Hours of samples are more than one string can hold.
-  const bytes = readFileSync(path);
-  for (let start = 0, end; (end = bytes.indexOf('\n', start)) !== -1; start = end + 1) {
-    yield JSON.parse(bytes.toString('utf8', start, end));
+  const decoder = new TextDecoder();
+  let rest = '';
+  for (const piece of piecesOf(path)) {
+    const lines = (rest + decoder.decode(piece, { stream: true })).split('\n');
+    rest = lines.pop() ?? '';
+    for (const line of lines) yield JSON.parse(line);
   }
 }
 
@@ -84,9 +88,9 @@ export function readMeasurement(runDir: string, entry: StoredFolder): StoredMeas
   }
   const timeline = new Timeline();
   for (const { source, metric, series, timesMs, values } of columnsIn(join(folder, FILES.samples))) {
-    for (const [index, timeMs] of timesMs.entries()) {
-      timeline.add({ source, metric, series, timeMs, value: values[index] ?? NaN });
-    }
+    timesMs.forEach((timeMs, index) =>
+      timeline.add({ source, metric, series, timeMs, value: values[index] ?? NaN }),
+    );
   }
   const prefix = `${entry.folder}/${FILES.captured}/`;
   const captures = entry.files

@@ -29,7 +29,13 @@ function* columnsOf(timeline: Timeline): Generator<SampleColumn> {
   for (const { source, metric, name, times, values } of timeline.all()) {
     for (let from = 0; from < times.length; from += SAMPLES_A_LINE) {
       const to = from + SAMPLES_A_LINE;
-      yield { source, metric, series: name, timesMs: times.slice(from, to), values: values.slice(from, to) };
+      yield {
+        source,
+        metric,
+        series: name,
+        timesMs: [...times.subarray(from, to)],
+        values: [...values.subarray(from, to)],
+      };
     }
   }
 }

@@ -32,7 +32,7 @@ function covering({ times }: Series, { startMs, endMs }: Interval): [from: numbe
 function meansDuring(timeline: Timeline, metric: string, stretch: Interval): Map<string, number> {
   return new Map(
     timeline.of('board', metric).flatMap((series): [string, number][] => {
-      const values = series.values.slice(...covering(series, stretch));
+      const values = series.values.subarray(...covering(series, stretch));
       return values.length > 0 ? [[series.name, sumOf(values) / values.length]] : [];
     }),
   );
@@ -137,7 +137,7 @@ function growthOf(
   const size = Math.floor(values.length / PARTS);
   if (size === 0 || spanMs < SHORTEST_GROWTH_MS) return undefined;
   const floors = Array.from({ length: PARTS }, (_, part) =>
-    percentile(values.slice(part * size, (part + 1) * size), 1),
+    percentile(values.subarray(part * size, (part + 1) * size), 1),
   );
   const [first = 0, last = 0] = [floors[0], floors.at(-1)];
   const leastStep = (last - first) / (PARTS - 1) / 4;

@@ -10,7 +10,7 @@ import { percentile, type CriterionScope, SENSOR_HOLDS_MS } from './figure.ts';
 import { isNamed } from './select.ts';
 import { type Series, sliceOf, type Timeline } from './series/series.ts';
 
-type Marked = Remark & { values: number[] };
+type Marked = Remark & { values: Float64Array };
 
 const quoted = (text: string): string => (text === '' ? '' : `: "${harmless(text)}"`);
 
@@ -117,9 +117,10 @@ export function unitDoubt(
   const mark = timeline
     .of(supply.source, Mark.unitless)
     .find(({ name }) => unpackRemark(name).metric === metric);
+  if (!mark) return undefined;
   const usual = chosen
     .map((series) => percentile(sliceOf(series, interval).values, 50))
-    .find((value) => value < (mark?.values[0] ?? -Infinity));
+    .find((value) => value < (mark.values[0] ?? -Infinity));
   if (usual === undefined) return undefined;
   return (
     `${metric} is printed as ${formatFigure(usual)}, and moss does not know the unit: in ms it keeps the bound, and in seconds it does not. ` +

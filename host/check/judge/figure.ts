@@ -54,8 +54,8 @@ export const PERCENTILES: Partial<Record<Stat, number>> = {
 };
 
 /** Nearest rank: always a value that occurred, never one between two. */
-export function percentile(values: readonly number[], percent: number): number {
-  return Float64Array.from(values).sort()[Math.ceil(tidy((values.length * percent) / 100)) - 1] ?? NaN;
+export function percentile(values: ArrayLike<number>, percent: number): number {
+  return new Float64Array(values).sort()[Math.ceil(tidy((values.length * percent) / 100)) - 1] ?? NaN;
 }
 
 /** Orders values so that the one a criterion looks for scores highest. */
@@ -96,7 +96,7 @@ function figureOfFrames(series: Series, scope: CriterionScope): Figure | NoFigur
   const { stat } = criterion;
   if (stat === 'count') {
     const [from] = rangeOf({ ...series, times: series.openingTimes ?? series.times }, scope.interval);
-    const frames = sumOf(series.values.slice(from, rangeOf(series, scope.interval)[1]));
+    const frames = sumOf(series.values.subarray(from, rangeOf(series, scope.interval)[1]));
     return { value: frames, basis: 'the number of frames', worst: scope.interval };
   }
   const interval = framedInterval(series, scope);
@@ -110,16 +110,20 @@ function figureOfFrames(series: Series, scope: CriterionScope): Figure | NoFigur
   }
   const count = withNextReport(countFrames(series, interval), interval.endMs, windowMs);
   const { leadInRate } = scope;
-  const extreme = leadInRate
-    ? worstWindow(withLeadIn(count, interval.startMs, windowMs, leadInRate), {
-        ...scope,
-        interval: { ...interval, startMs: interval.startMs - windowMs },
-      })
-    : worstWindow(count, { ...scope, interval });
+  const findExtreme = (): Figure =>
+    leadInRate
+      ? worstWindow(withLeadIn(count, interval.startMs, windowMs, leadInRate), {
+          ...scope,
+          interval: { ...interval, startMs: interval.startMs - windowMs },
+        })
+      : worstWindow(count, { ...scope, interval });
   const found = (value: number, basis: string): Figure => ({
-    ...extreme,
     value: Number(value.toPrecision(8)),
     basis,
+    // Only a miss asks, and the answer takes a look at every window.
+    get worst(): Interval {
+      return findExtreme().worst;
+    },
   });
   if (stat === 'mean') {
     return found(
@@ -130,9 +134,10 @@ function figureOfFrames(series: Series, scope: CriterionScope): Figure | NoFigur
   const window = `${formatDuration(windowMs)} window`;
   if (stat === 'last') {
     const worst = { startMs: interval.endMs - windowMs, endMs: interval.endMs };
-    return { ...found(rateReader(count)(worst.startMs, worst.endMs), `the last ${window}`), worst };
+    const { value, basis } = found(rateReader(count)(worst.startMs, worst.endMs), `the last ${window}`);
+    return { value, basis, worst };
   }
-  if (stat === undefined || stat === 'min' || stat === 'max') return extreme;
+  if (stat === undefined || stat === 'min' || stat === 'max') return findExtreme();
   const rates = slidingRates(count, interval, windowMs);
   const over = plural(rates.values.length, `sliding ${window}`);
   return (
@@ -171,10 +176,11 @@ export function figureOfSamples(samples: Series, scope: CriterionScope): Figure 
       ? interval
       : { startMs: Math.max(Math.min(interval.startMs, endMs), endMs - supply.periodMs), endMs };
   };
-  const worstIndex = values.reduce(
-    (best, value, index) => (score(value) > score(values[best] ?? 0) ? index : best),
-    0,
-  );
+  let worstIndex = 0;
+  for (let index = 1, highest = score(values[0] ?? 0); index < values.length; index++) {
+    const scored = score(values[index] ?? 0);
+    if (scored > highest) [worstIndex, highest] = [index, scored];
+  }
   const worst = around(worstIndex);
   const { stat } = criterion;
   if (stat === 'count') return { value: values.length, basis: 'the number of samples', worst: interval };

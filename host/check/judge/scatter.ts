@@ -14,13 +14,15 @@ const SHORTEST_SLOPE_MS = 500;
 const T_VALUES = [12.71, 4.3, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23];
 
 /** Measured from the first value, so that equal values give exactly 0. */
-function centred(values: readonly number[]): number[] {
+function centred(values: Float64Array): Float64Array {
   const shifted = values.map((value) => value - (values[0] ?? 0));
   const mean = sumOf(shifted) / shifted.length;
-  return shifted.map((value) => value - mean);
+  for (let index = 0; index < shifted.length; index++) shifted[index] = (shifted[index] ?? 0) - mean;
+  return shifted;
 }
 
-const dot = (a: number[], b: number[]): number => sumOf(a.map((value, index) => value * (b[index] ?? 0)));
+const dot = (a: Float64Array, b: Float64Array): number =>
+  a.reduce((sum, value, index) => sum + value * (b[index] ?? 0), 0);
 
 function stddevOf({ values }: Points, over: string, { interval }: CriterionScope): Figure | NoFigure {
   if (values.length < 2) return { problem: 'One sample has no spread. Measure for longer.' };

@@ -2,7 +2,7 @@
 import { FPS, FRAME, Mark } from '../../../shared/parsers/format.ts';
 import { partOf, type Supply } from '../definition/criteria.ts';
 import type { Criterion } from '../definition/criterion.ts';
-import type { Series, Timeline } from './series/series.ts';
+import { NO_SAMPLES, type Series, type Timeline } from './series/series.ts';
 
 export type Subject = Pick<Criterion, 'metric' | 'series'>;
 
@@ -43,6 +43,6 @@ export function selectSeries(
   // A node that has reported no rate yet counts as a series too, so that a healthy node cannot hide it.
   const waiting = named(Mark.waiting)
     .filter(({ name }) => measured.length > 0 && !measuredNames.has(name))
-    .map((series) => ({ ...series, metric: FPS, times: [], values: [] }));
+    .map((series) => ({ ...series, metric: FPS, ...NO_SAMPLES }));
   return [...measured, ...waiting];
 }

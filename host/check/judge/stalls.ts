@@ -19,19 +19,23 @@ const DIP = 0.75;
 /** How far the time between two stalls may lie from the period, as a share of it. */
 const JITTER = 0.1;
 
-const median = (values: readonly number[]): number => percentile(values, 50);
+const median = (values: ArrayLike<number>): number => percentile(values, 50);
 
 function stallsIn({ metric, times, values }: Series): Stall[] {
-  const all = times.slice(1).map((endMs, index): Stall => {
-    const startMs = times[index] ?? 0;
-    return { startMs, endMs, size: metric === FRAME ? endMs - startMs : (values[index + 1] ?? 0) };
-  });
-  const usual = median(all.map(({ size }) => size));
-  if (metric === FPS) {
-    return all.filter(({ size }) => size < usual * DIP).map((dip) => ({ ...dip, size: usual - dip.size }));
-  }
+  const sizes =
+    metric === FRAME
+      ? times.subarray(1).map((endMs, index) => endMs - (times[index] ?? 0))
+      : values.subarray(1);
+  const usual = median(sizes);
   const least = Math.max(usual * UNUSUAL, usual + (metric === FRAME ? SHORTEST_GAP_MS : SHORTEST_SPIKE_MS));
-  return all.filter(({ size }) => size > least);
+  const stalls: Stall[] = [];
+  sizes.forEach((size, index) => {
+    if (metric === FPS ? size < usual * DIP : size > least) {
+      const [startMs = 0, endMs = 0] = [times[index], times[index + 1]];
+      stalls.push({ startMs, endMs, size: metric === FPS ? usual - size : size });
+    }
+  });
+  return stalls;
 }
 
 /** Slow frames in a row are one stall. */

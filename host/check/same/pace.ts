@@ -3,13 +3,13 @@ import { FPS, FRAME } from '../../../shared/parsers/format.ts';
 import { durationOf, type Rules, supplyOf } from '../definition/criteria.ts';
 import { limitsOf } from '../definition/criterion.ts';
 import { selectSeries } from '../judge/select.ts';
-import { sliceOf, sumOf, type Timeline } from '../judge/series/series.ts';
+import { joined, sliceOf, sumOf, type Timeline } from '../judge/series/series.ts';
 
 export interface Pace {
   /** The frames that the rate stands for: counted, or worked out from the rates that were printed. */
   frames: number;
   /** When each came, where they were counted. */
-  times: number[];
+  times: Float64Array;
   /** They are the workload's own frame lines, each of which is compared itself. */
   isOwn: boolean;
 }
@@ -50,16 +50,16 @@ export function paceOf(rules: Rules, timeline: Timeline, untilMs: number): Pace 
     selectSeries(timeline, subject, supplyOf(rules, FPS, subject.series), Infinity),
   );
   const all = [...new Set(chosen)].map((series) => sliceOf(series, { startMs: -Infinity, endMs: untilMs }));
-  const counts = all.flatMap(({ metric, times, values }) =>
+  const counts = all.map(({ metric, times, values }) =>
     metric === FRAME
       ? values
       : values.map(
           (rate, index) => (rate * ((times[index] ?? 0) - (times[index - 1] ?? times[0] ?? 0))) / 1000,
         ),
   );
-  const times = all.flatMap((series) => (series.metric === FRAME ? series.times : [])).sort((a, b) => a - b);
+  const times = joined(all.filter(({ metric }) => metric === FRAME).map((series) => series.times)).sort();
   const isOwn = all.every(({ source, metric }) => source === 'workload' && metric === FRAME);
-  return { frames: Math.round(sumOf(counts)), times, isOwn };
+  return { frames: Math.round(sumOf(counts.map(sumOf))), times, isOwn };
 }
 
 /**

@@ -47,13 +47,13 @@ export function sortPauses(timeline: Timeline, interval: Interval): Record<'long
     : { long: pauses.filter((pause) => lengthOf(pause) > BLINK_MS), blinks };
 }
 
-function indexesIn(times: number[], { startMs, endMs }: Interval): [from: number, to: number] {
+function indexesIn(times: Float64Array, { startMs, endMs }: Interval): [from: number, to: number] {
   return [firstIndex(times, (time) => time > startMs), firstIndex(times, (time) => time > endMs)];
 }
 
 /** A line that was read during one of these pauses may have been printed as early as the pause's start. */
-function earliestTimes(times: number[], pauses: Interval[]): number[] {
-  const earliest = [...times];
+function earliestTimes(times: Float64Array, pauses: Interval[]): Float64Array {
+  const earliest = times.slice();
   for (const pause of pauses) earliest.fill(pause.startMs, ...indexesIn(times, pause));
   return earliest;
 }
@@ -70,13 +70,13 @@ export function listenedTime(pauses: Interval[]): (time: number) => number {
 }
 
 /** The frames of each blink, spaced evenly between their neighbours as far as the blink allows. None is added. */
-function spreadOver({ times, values }: Series, blinks: Interval[]): number[] {
-  const spread = [...times];
+function spreadOver({ times, values }: Series, blinks: Interval[]): Float64Array {
+  const spread = times.slice();
   for (const blink of blinks) {
     const [from, to] = indexesIn(times, blink);
     const [before, after] = [spread[from - 1], times[to]];
     if (before === undefined || after === undefined) continue;
-    const frames = sumOf(values.slice(from, to + 1)) || 1;
+    const frames = sumOf(values.subarray(from, to + 1)) || 1;
     for (let index = from, count = 0; index < to; index++) {
       count += values[index] ?? 0;
       const even = before + ((after - before) * count) / frames;
@@ -86,41 +86,64 @@ function spreadOver({ times, values }: Series, blinks: Interval[]): number[] {
   return spread;
 }
 
-/** The workload's own time for each frame where that agrees with the arrival. Nothing if its clock is not believed. */
-function ownTimes(timeline: Timeline, frames: Series, blinks: Interval[]): (number | undefined)[] {
+/** The workload's own time for each frame where that agrees with the arrival, else NaN. None if its clock is not believed. */
+function ownTimes(timeline: Timeline, frames: Series, blinks: Interval[]): Float64Array | undefined {
   const { source, name, times } = frames;
   const own = timeline.of(source, OWN_TIME).find((series) => series.name === name);
-  if (!own || times.some((time, index) => own.times[index] !== time)) return [];
-  const clock = times.map((_, index) => (own.values[index] ?? 0) * 1000);
+  if (!own || times.some((time, index) => own.times[index] !== time)) return undefined;
+  const clockAt = (index: number): number => (own.values[index] ?? 0) * 1000;
   // No line arrives before it is printed, so the one with the least delay gives the offset between the two clocks.
-  const offset = times.reduce((least, time, index) => Math.min(least, time - (clock[index] ?? 0)), Infinity);
-  const agreeing = earliestTimes(times, blinks).map((earliest, index) => {
-    const time = (clock[index] ?? 0) + offset;
-    return time >= earliest - MOST_LEAD_MS ? time : undefined;
-  });
-  const disagreeing = agreeing.filter((time) => time === undefined).length;
-  return disagreeing > MOST_DISAGREEING * times.length ? [] : agreeing;
+  const offset = times.reduce((least, time, index) => Math.min(least, time - clockAt(index)), Infinity);
+  const agreeing = earliestTimes(times, blinks);
+  let disagreeing = 0;
+  for (let index = 0; index < agreeing.length; index++) {
+    const time = clockAt(index) + offset;
+    const agrees = time >= (agreeing[index] ?? 0) - MOST_LEAD_MS;
+    agreeing[index] = agrees ? time : NaN;
+    if (!agrees) disagreeing++;
+  }
+  return disagreeing > MOST_DISAGREEING * times.length ? undefined : agreeing;
 }
+
+function correctedTimes(timeline: Timeline, frames: Series, interval: Interval): Float64Array {
+  const { blinks } = sortPauses(timeline, interval);
+  const own = ownTimes(timeline, frames, blinks);
+  if (!own && blinks.length === 0) return frames.times;
+  const times = spreadOver(frames, blinks);
+  for (let index = 0, latest = -Infinity; index < times.length; index++) {
+    const ownTime = own?.[index] ?? NaN;
+    times[index] = latest = Math.max(latest, Number.isNaN(ownTime) ? (times[index] ?? 0) : ownTime);
+  }
+  return times;
+}
+
+/** Every criterion, figure and plot of a series asks for the same correction. */
+const lastCorrections = new WeakMap<Series, { madeFor: string; times: Float64Array }>();
 
 /** Counted frames, corrected for moss's short delays. In a long pause, a frame keeps its time of arrival. */
 export function retimed(timeline: Timeline, frames: Series, interval: Interval): Series {
   if (frames.metric !== FRAME) return frames;
-  const { blinks } = sortPauses(timeline, interval);
-  const own = ownTimes(timeline, frames, blinks);
-  let latest = -Infinity;
-  const times = spreadOver(frames, blinks).map((time, index) => {
-    return (latest = Math.max(latest, own[index] ?? time));
-  });
-  return { ...frames, times };
+  const madeFor = `${timeline.size} ${interval.startMs} ${interval.endMs}`;
+  let last = lastCorrections.get(frames);
+  if (last?.madeFor !== madeFor)
+    lastCorrections.set(frames, (last = { madeFor, times: correctedTimes(timeline, frames, interval) }));
+  return { ...frames, times: last.times };
 }
 
 /** The slowest and the fastest timing that the frames can have had. */
 type Extremes = Record<'slowest' | 'fastest', Series>;
 
-function extremesOf(frames: Series, timed: number[], pauses: Interval[], late: number[]): Extremes {
-  const early = earliestTimes(frames.times, pauses).map((time, index) =>
-    Math.min(time, timed[index] ?? time),
-  );
+function extremesOf(
+  frames: Series,
+  timed: Float64Array,
+  pauses: Interval[],
+  late: Float64Array,
+  slackMs = 0,
+): Extremes {
+  const arrivals = frames.times;
+  const early = earliestTimes(arrivals, pauses);
+  for (let index = 0; index < early.length; index++)
+    early[index] = Math.min(early[index] ?? 0, timed[index] ?? 0, (arrivals[index] ?? 0) - slackMs);
   return {
     slowest: { ...frames, openingTimes: early, times: late },
     fastest: { ...frames, openingTimes: late, times: early },
@@ -132,8 +155,7 @@ export function possibleExtremes(timeline: Timeline, frames: Series, interval: I
   const pauses = pausesOf(timeline);
   const slackMs = overlapping(pauses, interval).length > 0 ? UNNOTICED_MS : 0;
   const { times } = retimed(timeline, frames, interval);
-  const early = times.map((time, index) => Math.min(time, (frames.times[index] ?? time) - slackMs));
-  return extremesOf(frames, early, pauses, frames.times);
+  return extremesOf(frames, times, pauses, frames.times, slackMs);
 }
 
 /** The extremes when only the long pauses may have shifted the frames. A PASS must hold for these. */

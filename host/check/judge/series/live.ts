@@ -6,7 +6,7 @@ import { framedInterval } from '../figure.ts';
 import { selectSeries } from '../select.ts';
 import { paceOf } from './period.ts';
 import { countFrames, slidingRates, withNextReport } from './rate.ts';
-import { type Interval, type Series, sliceOf, type Timeline } from './series.ts';
+import { type Interval, NO_SAMPLES, type Series, sliceOf, type Timeline } from './series.ts';
 
 export interface LiveFigure {
   metric: string;
@@ -22,7 +22,7 @@ const RECENT_MS = 10_000;
 export function curveOf(series: Series, interval: Interval, windowMs: number): Series {
   if (series.metric !== FRAME) return sliceOf(series, interval);
   const framed = { ...interval, startMs: Math.max(interval.startMs, series.times[0] ?? 0) };
-  if (framed.endMs - framed.startMs < windowMs) return { ...series, times: [], values: [] };
+  if (framed.endMs - framed.startMs < windowMs) return { ...series, ...NO_SAMPLES };
   const count = withNextReport(countFrames(series, framed), framed.endMs, windowMs);
   return { ...series, ...slidingRates(count, framed, windowMs) };
 }
@@ -53,7 +53,7 @@ export function liveFigures(rules: Rules, timeline: Timeline): LiveFigure[] {
       )
       .map((one) => curveOf(one, recently, windowMs).values)
       .filter((values) => values.length > 0)
-      .map((recent) => ({ recent, value: recent.at(-1) ?? 0 }))
+      .map((recent) => ({ recent: [...recent], value: recent.at(-1) ?? 0 }))
       .sort((a, b) => sign * (a.value - b.value));
     const label = series === undefined ? metric : `${metric}[${series}]`;
     if (worst && !figures.has(label))

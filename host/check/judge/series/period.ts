@@ -20,7 +20,7 @@ const LONGEST_PERIOD_MS = 10_000;
 const GAP_IN_PERIODS = 1.5;
 
 function firstGaps({ times }: Series, untilMs: number): number[] {
-  const first = times.slice(0, GAPS_READ + 1).filter((time) => time <= untilMs);
+  const first = [...times.subarray(0, GAPS_READ + 1)].filter((time) => time <= untilMs);
   return first.slice(1).map((time, index) => time - (first[index] ?? 0));
 }
 
@@ -51,5 +51,5 @@ export function patientScope(scope: CriterionScope, { supply, patienceMs }: Pace
 }
 
 export function withoutFirst(series: Series): Series {
-  return { ...series, times: series.times.slice(1), values: series.values.slice(1) };
+  return { ...series, times: series.times.subarray(1), values: series.values.subarray(1) };
 }

@@ -5,10 +5,11 @@ export interface Series {
   source: Source;
   metric: string;
   name: string;
-  times: number[];
-  values: number[];
+  /** Views of the timeline's own memory, so that a part of a series costs nothing. Never write to them. */
+  times: Float64Array;
+  values: Float64Array;
   /** For frames whose times are in doubt: a window is opened by these times, and closed by `times`. */
-  openingTimes?: number[];
+  openingTimes?: Float64Array;
 }
 
 /** A stretch of the job's clock. */
@@ -17,9 +18,62 @@ export interface Interval {
   endMs: number;
 }
 
+/** Numbers that are only ever appended. */
+class Column {
+  #room = new Float64Array(8);
+  #length = 0;
+  #view: Float64Array | undefined;
+
+  get view(): Float64Array {
+    return (this.#view ??= this.#room.subarray(0, this.#length));
+  }
+
+  get last(): number | undefined {
+    return this.#length > 0 ? this.#room[this.#length - 1] : undefined;
+  }
+
+  push(value: number): void {
+    if (this.#length === this.#room.length) {
+      // Room that is not written to takes no memory, and few large steps leave less behind than many small ones.
+      const larger = new Float64Array(this.#length * 4);
+      larger.set(this.#room);
+      this.#room = larger;
+    }
+    this.#room[this.#length++] = value;
+    this.#view = undefined;
+  }
+}
+
+interface GrowingSeries {
+  series: Series;
+  times: Column;
+  values: Column;
+}
+
+function newSeries(source: Source, metric: string, name: string): GrowingSeries {
+  const [times, values] = [new Column(), new Column()];
+  const series = {
+    source,
+    metric,
+    name,
+    get times(): Float64Array {
+      return times.view;
+    },
+    get values(): Float64Array {
+      return values.view;
+    },
+  };
+  return { series, times, values };
+}
+
+export const NO_SAMPLES: Pick<Series, 'times' | 'values'> = {
+  times: new Float64Array(),
+  values: new Float64Array(),
+};
+
 /** A measurement's samples, sorted into series as they arrive. Columns keep hours of them small. */
 export class Timeline {
-  readonly #series: Record<Source, Map<string, Map<string, Series>>> = {
+  readonly #series: Record<Source, Map<string, Map<string, GrowingSeries>>> = {
     workload: new Map(),
     probe: new Map(),
     board: new Map(),
@@ -27,6 +81,7 @@ export class Timeline {
     results: new Map(),
   };
   #latestMs = 0;
+  #size = 0;
 
   constructor(samples: Iterable<Sample> = []) {
     for (const sample of samples) this.add(sample);
@@ -37,23 +92,29 @@ export class Timeline {
     return this.#latestMs;
   }
 
+  /** How many samples it holds. */
+  get size(): number {
+    return this.#size;
+  }
+
   add({ timeMs, source, metric, series: name, value }: Sample): void {
     let byName = this.#series[source].get(metric);
     if (!byName) this.#series[source].set(metric, (byName = new Map()));
-    let series = byName.get(name);
-    if (!series) byName.set(name, (series = { source, metric, name, times: [], values: [] }));
-    series.times.push(Math.max(timeMs, series.times.at(-1) ?? timeMs));
-    series.values.push(value);
+    let growing = byName.get(name);
+    if (!growing) byName.set(name, (growing = newSeries(source, metric, name)));
+    growing.times.push(Math.max(timeMs, growing.times.last ?? timeMs));
+    growing.values.push(value);
+    this.#size++;
     this.#latestMs = Math.max(this.#latestMs, timeMs);
   }
 
   of(source: Source, metric: string): Series[] {
-    return [...(this.#series[source].get(metric)?.values() ?? [])];
+    return Array.from(this.#series[source].get(metric)?.values() ?? [], ({ series }) => series);
   }
 
   all(): Series[] {
     return Object.values(this.#series).flatMap((byMetric) =>
-      [...byMetric.values()].flatMap((byName) => [...byName.values()]),
+      [...byMetric.values()].flatMap((byName) => Array.from(byName.values(), ({ series }) => series)),
     );
   }
 
@@ -62,7 +123,7 @@ export class Timeline {
   }
 }
 
-export function firstIndex(times: readonly number[], isPast: (time: number) => boolean): number {
+export function firstIndex(times: ArrayLike<number>, isPast: (time: number) => boolean): number {
   let [low, high] = [0, times.length];
   while (low < high) {
     const middle = (low + high) >>> 1;
@@ -86,9 +147,18 @@ export function rangeOf({ times }: Series, { startMs, endMs }: Interval): [from:
 
 export function sliceOf(series: Series, interval: Interval): Series {
   const [from, to] = rangeOf(series, interval);
-  return { ...series, times: series.times.slice(from, to), values: series.values.slice(from, to) };
+  return { ...series, times: series.times.subarray(from, to), values: series.values.subarray(from, to) };
 }
 
-export function sumOf(values: readonly number[]): number {
-  return values.reduce((sum, value) => sum + value, 0);
+export function joined(parts: readonly Float64Array[]): Float64Array {
+  const whole = new Float64Array(sumOf(parts.map(({ length }) => length)));
+  let at = 0;
+  for (const part of parts) whole.set(part, (at += part.length) - part.length);
+  return whole;
+}
+
+export function sumOf(values: ArrayLike<number>): number {
+  let sum = 0;
+  for (let index = 0; index < values.length; index++) sum += values[index] ?? 0;
+  return sum;
 }
