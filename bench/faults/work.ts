@@ -29,7 +29,7 @@ export interface Work {
   close?: () => Promise<unknown>;
 }
 
-/** The same for one seed and name, and different for any other, so that it has to travel. */
+/** The same for one seed and name, different for any other, and it does not shrink, so that it has to travel. */
 export function payloadOf({ seed }: Plan, name: string): Buffer {
-  return Buffer.alloc(PAYLOAD_BYTES, createHash('sha256').update(`${seed} ${name}`).digest());
+  return createHash('shake256', { outputLength: PAYLOAD_BYTES }).update(`${seed} ${name}`).digest();
 }

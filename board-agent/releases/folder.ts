@@ -156,7 +156,7 @@ export async function syncFolder(
   const [tree, stateFile] = [treeIn(home), stateFileIn(home)];
   const store = new Store(join(home, 'incoming'));
   const [state, products] = [readStored<FolderState>(stateFile), readProducts(home)];
-  const { entries, digest, fetch } = await beginUpload(caller);
+  const { entries, digest, toCome, fetch } = await beginUpload(caller, { home, tree });
   const before = new Map(state?.deployed);
   const intact = await intactFiles(tree, entries, signal);
 
@@ -176,7 +176,7 @@ export async function syncFolder(
 
   const stale = entries.filter((entry) => entry.kind === 'file' && !intact.has(entry.path));
   const wanted = await lacking(stale, sourcesOnBoard(sync, signal));
-  await store.needRoomFor(wanted);
+  await store.needRoomFor(await toCome(wanted, (rest) => store.hasRoomFor(rest)));
   await fetch(wanted, store);
 
   if (!isClean) await leaveSecondOf(sync, stale);

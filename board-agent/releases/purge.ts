@@ -4,6 +4,7 @@ import { namesIn } from '../proc.ts';
 import { treePath } from './app.ts';
 import { removeFolder } from './folder-pruning.ts';
 import { removeTree } from './release-tree.ts';
+import { removeLeftovers } from './transfer/leftovers.ts';
 import { look, remove } from './tree.ts';
 
 const OF_AN_APP = ['current', 'current.new', 'trees', 'manifests', 'app.json', 'app.json.new', 'objects'];
@@ -26,5 +27,6 @@ export async function purge(agentFolder: string): Promise<string[]> {
   for (const home of homesIn(join(agentFolder, 'checks'), 'incoming'))
     notes.push(...(await removeFolder(home)));
   await remove(join(agentFolder, 'checks', '.order.json'));
+  await removeLeftovers(agentFolder);
   return notes;
 }

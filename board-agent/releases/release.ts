@@ -111,8 +111,8 @@ export async function deploy(visit: Visit, target: ReleaseTarget__Output): Promi
   const { home, signal } = visit;
   const store = new Store(join(home, 'objects'));
   const before = await recover(visit);
-  const [{ entries, digest, fetch }, idle] = await Promise.all([
-    beginUpload(visit),
+  const [{ entries, digest, toCome, fetch }, idle] = await Promise.all([
+    beginUpload(visit, { home, tree: currentPath(home) }),
     idleTrees(home, before.tree),
   ]);
   // Content that the store has never held is in no earlier tree either.
@@ -126,8 +126,9 @@ export async function deploy(visit: Visit, target: ReleaseTarget__Output): Promi
   const wanted = await lacking(files, async (entry) =>
     read.has(entry.content) ? store.holds(entry, signal) : store.lists(entry),
   );
-  if (!store.hasRoomFor([...wanted, ...copied])) await pruneContent(home, store, before.releases, entries);
-  await store.needRoomFor([...wanted, ...copied]);
+  const needed = [...(await toCome(wanted, (rest) => store.hasRoomFor([...rest, ...copied]))), ...copied];
+  if (!store.hasRoomFor(needed)) await pruneContent(home, store, before.releases, entries);
+  await store.needRoomFor(needed);
   await fetch(wanted, store);
 
   // Deploying the same build again repairs or restarts the current release. It is not added twice, so that a rollback

@@ -15,7 +15,7 @@ import { syncFolder } from './folder.ts';
 import { deploy, recover, rollBack, type Visit } from './release.ts';
 import { Runner } from './trial.ts';
 import { DeployTurn } from './turn.ts';
-import { takeContent, takeManifest, takeRawContent, type Caller } from './upload.ts';
+import { describeBasis, takeContent, takeManifest, takeRawContent, type Caller } from './upload.ts';
 
 function homeOf({ folder }: Context, kind: 'checks' | 'apps', name: string): string {
   if (NAME_PATTERN.test(name)) return join(folder, kind, name);
@@ -130,6 +130,7 @@ export function releaseRoutes(context: Context): Route[] {
       await takeManifest(batches);
       return {};
     }),
+    unary(Releases.DescribeBasis, describeBasis),
     unary(Releases.SendContent, ({ upload, data }) => {
       takeContent(upload, data);
       return {};

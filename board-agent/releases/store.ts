@@ -1,11 +1,10 @@
-import { createHash } from 'node:crypto';
-import { closeSync, constants, copyFileSync, mkdirSync, openSync, readdirSync } from 'node:fs';
-import { renameSync, statfsSync, writeFileSync } from 'node:fs';
+import { constants, copyFileSync, mkdirSync, readdirSync } from 'node:fs';
+import { renameSync, statfsSync } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Exit, MossError } from '../../shared/error.ts';
 import { breathe } from '../../shared/hashing.ts';
-import { changedOnTheWay, sizeOf, type ManifestEntry } from '../../shared/manifest.ts';
+import { sizeOf, type ManifestEntry } from '../../shared/manifest.ts';
 import { formatBytes } from '../../shared/size.ts';
 import { keptBytes, keptFolder } from './kept.ts';
 import { hasContent, remove } from './tree.ts';
@@ -18,27 +17,6 @@ export async function copy(from: string, to: string, size: number): Promise<void
   if (size > SMALL_BYTES) return copyFile(from, to, constants.COPYFILE_FICLONE);
   copyFileSync(from, to);
   await breathe();
-}
-
-/** Cuts one stream of bytes into files of known sizes. */
-function cutter(source: AsyncIterable<Buffer> | Iterable<Buffer>): (size: number) => AsyncGenerator<Buffer> {
-  const chunks = (async function* () {
-    yield* source;
-  })();
-  let rest: Buffer = Buffer.alloc(0);
-  return async function* (size) {
-    for (let left = size; left > 0;) {
-      if (rest.length === 0) {
-        const next = await chunks.next();
-        if (next.done) throw new MossError(Exit.device, 'The upload broke off.', { next: 'Run it again.' });
-        rest = next.value;
-      }
-      const piece = rest.subarray(0, left);
-      rest = rest.subarray(piece.length);
-      left -= piece.length;
-      yield piece;
-    }
-  };
 }
 
 /** Content under its hash. No job runs in here, and what an interrupted upload completed is kept. */
@@ -100,19 +78,6 @@ export class Store {
     );
   }
 
-  async receive(wanted: ManifestEntry[], source: AsyncIterable<Buffer> | Iterable<Buffer>): Promise<void> {
-    const take = cutter(source);
-    const partial = join(this.#folder, 'partial');
-    try {
-      for (const entry of wanted) {
-        if ((await save(partial, take(entry.size))) !== entry.content) throw changedOnTheWay(entry.path);
-        this.admit(partial, entry);
-      }
-    } finally {
-      await remove(partial);
-    }
-  }
-
   async keepOnly(hashes: ReadonlySet<string>): Promise<void> {
     for (const name of this.#names) {
       if (hashes.has(name)) continue;
@@ -120,20 +85,4 @@ export class Store {
       this.#names.delete(name);
     }
   }
-}
-
-/** Gives the SHA-256 of what it wrote. */
-async function save(path: string, pieces: AsyncIterable<Buffer>): Promise<string> {
-  const hash = createHash('sha256');
-  const fd = openSync(path, 'w', 0o600);
-  try {
-    for await (const piece of pieces) {
-      hash.update(piece);
-      writeFileSync(fd, piece);
-      await breathe();
-    }
-  } finally {
-    closeSync(fd);
-  }
-  return hash.digest('hex');
 }

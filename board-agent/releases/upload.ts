@@ -3,12 +3,18 @@ import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import type { Socket } from 'node:net';
 import { addAbortSignal } from 'node:stream';
-import { Exit, MossError, refuse } from '../../shared/error.ts';
+import { Exit, MossError } from '../../shared/error.ts';
+import type { BasisBlocks } from '../../shared/generated/moss/board/v1/BasisBlocks.ts';
+import type { BasisRequest__Output } from '../../shared/generated/moss/board/v1/BasisRequest.ts';
 import type { ManifestBatch__Output } from '../../shared/generated/moss/board/v1/ManifestBatch.ts';
 import type { UploadEvent } from '../../shared/generated/moss/board/v1/UploadEvent.ts';
-import { digestOf, flawIn, MAX_ENTRIES, type ManifestEntry } from '../../shared/manifest.ts';
-import { ACKNOWLEDGED_BYTES } from '../../shared/release-wire.ts';
+import type { ManifestEntry } from '../../shared/manifest.ts';
+import { nameOfPage } from '../../shared/transfer/pages.ts';
 import type { Store } from './store.ts';
+import type { Basis } from './transfer/basis.ts';
+import { fetchContent } from './transfer/content.ts';
+import { Leftovers } from './transfer/leftovers.ts';
+import { readManifest, type Manifest } from './transfer/manifest.ts';
 
 const UUID_LENGTH = 36;
 
@@ -21,26 +27,32 @@ export interface Caller {
 
 /** Events are named `manifest ID` and `content ID`. */
 const arrivals = new EventEmitter();
+/** By upload, while it waits for its manifest; and while it fetches content. */
+const knownPages = new Map<string, Buffer[]>();
+const offeredBases = new Map<string, Map<number, Basis>>();
 
-function deliver(what: 'manifest' | 'content', id: string, value: unknown): void {
-  if (arrivals.emit(`${what} ${id}`, value)) return;
+function giveUp(): never {
   throw new MossError(Exit.device, 'The board has given up this upload.', { next: 'Run it again.' });
 }
 
+function deliver(what: 'manifest' | 'content', id: string, value: unknown): void {
+  if (!arrivals.emit(`${what} ${id}`, value)) giveUp();
+}
+
 export async function takeManifest(batches: AsyncIterable<ManifestBatch__Output>): Promise<void> {
-  const entries: ManifestEntry[] = [];
-  let [id, digest] = ['', ''];
-  for await (const batch of batches) {
-    ({ upload: id, digest } = batch);
-    if (entries.push(...batch.entries) > MAX_ENTRIES) throw new Error('The manifest is too long.');
-  }
-  const flaw = digestOf(entries) === digest ? flawIn(entries) : 'it does not match its digest';
-  if (flaw !== undefined) refuse(`The board refused the manifest: ${flaw}.`);
-  deliver('manifest', id, { entries, digest });
+  const manifest = await readManifest(batches, (id) => knownPages.get(id) ?? giveUp());
+  deliver('manifest', manifest.upload, manifest);
+}
+
+export function describeBasis(
+  { upload, entry }: BasisRequest__Output,
+  signal: AbortSignal,
+): Promise<BasisBlocks> {
+  return offeredBases.get(upload)?.get(entry)?.describe(signal) ?? Promise.resolve({});
 }
 
 export function takeContent(id: string, data: Buffer): void {
-  deliver('content', id, [data]);
+  deliver('content', id, data);
 }
 
 /** Settles when the upload has no more use for the socket. */
@@ -55,47 +67,63 @@ export async function takeRawContent(socket: Socket): Promise<void> {
   await closed;
 }
 
-async function* acknowledging(socket: Socket): AsyncGenerator<Buffer> {
-  let owed = 0;
-  for await (const chunk of socket) {
-    yield chunk;
-    for (owed += chunk.length; owed >= ACKNOWLEDGED_BYTES; owed -= ACKNOWLEDGED_BYTES) socket.write('.');
-  }
-}
-
 async function arrival<Value>(what: 'manifest' | 'content', id: string, signal: AbortSignal): Promise<Value> {
   const [value] = await once(arrivals, `${what} ${id}`, { signal });
   return value;
 }
 
-interface Manifest {
-  entries: ManifestEntry[];
-  digest: string;
-}
-
-export interface Upload extends Manifest {
+export interface Upload extends Omit<Manifest, 'pages'> {
+  /** These files, each with the size of what has yet to arrive of it. What broken uploads left makes way if `fits` says no. */
+  toCome: (wanted: ManifestEntry[], fits: (rest: ManifestEntry[]) => boolean) => Promise<ManifestEntry[]>;
   /** Gets these files' content from the host into the store. */
   fetch: (wanted: ManifestEntry[], store: Store) => Promise<void>;
 }
 
-export async function beginUpload({ signal, tell }: Caller): Promise<Upload> {
-  const id = randomUUID();
-  tell({ upload: id });
-  const { entries, digest } = await arrival<Manifest>('manifest', id, signal);
+/** `home` is the app's or the check's, whose lock is held. `tree` is where its last upload was laid out. */
+export async function beginUpload(
+  { signal, tell }: Caller,
+  { home, tree }: { home: string; tree: string },
+): Promise<Upload> {
+  const [id, leftovers] = [randomUUID(), new Leftovers(home)];
+  const earlier = { pages: leftovers.earlierPages(), tree };
+  knownPages.set(id, earlier.pages);
+  tell({ upload: { id, knownPages: Buffer.concat(earlier.pages.map(nameOfPage)) } });
+  const { entries, digest, pages } = await arrival<Manifest>('manifest', id, signal).finally(() =>
+    knownPages.delete(id),
+  );
 
-  async function fetch(wanted: ManifestEntry[], store: Store): Promise<void> {
-    if (wanted.length === 0) return;
-    const asked = new Set(wanted);
-    tell({ wanted: { entries: entries.flatMap((entry, index) => (asked.has(entry) ? [index] : [])) } });
-    const source = await arrival<Socket | Buffer[]>('content', id, signal);
-    // The call's end closes the raw channel, which would not notice a link that has gone silent.
-    await store.receive(
-      wanted,
-      Array.isArray(source) ? source : acknowledging(addAbortSignal(signal, source)),
-    );
+  async function toCome(
+    wanted: ManifestEntry[],
+    fits: (rest: ManifestEntry[]) => boolean,
+  ): Promise<ManifestEntry[]> {
+    const parts = await leftovers.keepParts(wanted);
+    const rest = wanted.map((entry) => {
+      const held = parts.get(entry.content);
+      return held === undefined ? entry : { ...entry, size: entry.size - held };
+    });
+    await leftovers.dropOtherParts();
+    if (!fits(rest)) await leftovers.dropOtherParts(0);
+    return rest;
   }
 
-  return { entries, digest, fetch };
+  async function content(): Promise<Buffer | Socket> {
+    const source = await arrival<Socket | Buffer>('content', id, signal);
+    // The call's end closes the raw channel, which would not notice a link that has gone silent.
+    return Buffer.isBuffer(source) ? source : addAbortSignal(signal, source);
+  }
+
+  async function fetch(wanted: ManifestEntry[], store: Store): Promise<void> {
+    const transfer = { signal, tell, entries, earlier, leftovers, content, bases: new Map<number, Basis>() };
+    offeredBases.set(id, transfer.bases);
+    await leftovers
+      .whileBusy(() => fetchContent(transfer, wanted, store))
+      .finally(() => offeredBases.delete(id));
+    const isAsBefore =
+      pages.length === earlier.pages.length && pages.every((page, at) => page === earlier.pages[at]);
+    leftovers.keepPages(pages, isAsBefore);
+  }
+
+  return { entries, digest, toCome, fetch };
 }
 
 /** The entries whose content the board lacks, each content once, in the manifest's order. */

@@ -1,45 +1,82 @@
 // Bulk content shares its SSH connection with the pings that show a link to be alive. SSH would queue 2 MB
 // ahead of them, which on a slow link is long enough for it to be given up. So the board acknowledges what
-// it has stored, and no more is under way than the link has lately carried in two seconds.
+// has arrived, and no more is under way than the link has lately carried in two seconds. The acknowledgements
+// also tell how quick the link is.
 import type { Duplex } from 'node:stream';
-import { breathe } from '../../../shared/hashing.ts';
-import { ACKNOWLEDGED_BYTES } from '../../../shared/release-wire.ts';
+import { ACKNOWLEDGED_BYTES, Acknowledgement } from '../../../shared/release-wire.ts';
 
 const LATELY_MS = 2000;
-const LEAST_UNDER_WAY = 2;
+const LEAST_UNDER_WAY_BYTES = 256 * 1024;
+const SLICE_BYTES = 256 * 1024;
+/** What each acknowledgement leaves of the weight of those before it: the last 2 MB or so count. */
+const MEMORY = 0.97;
+/** Fewer say more about the round trip than about the speed. */
+const LEAST_MEASURED = 6;
 
 /** A channel that breaks is not reported from here: the board's call says why. */
-export async function sendPaced(
-  channel: Duplex,
-  chunks: Iterable<Buffer>,
-  onSent: (bytes: number) => void,
-  signal: AbortSignal,
-): Promise<void> {
-  let wake = (): void => {};
-  let underWay = 0;
+export class PacedChannel {
+  readonly #channel: Duplex;
+  #wake = (): void => {};
+  #underWay = 0;
+  /** When each stretch that is still to be acknowledged had been written. */
+  readonly #writtenAt: number[] = [];
   /** When each recent acknowledgement came. */
-  const lately: number[] = [];
-  channel.on('drain', () => wake()).on('close', () => wake());
-  channel.on('data', ({ length }: Buffer) => {
-    underWay -= length * ACKNOWLEDGED_BYTES;
-    for (let count = 0; count < length; count++) lately.push(performance.now());
-    wake();
-  });
+  readonly #lately: number[] = [];
+  #lastAt = 0;
+  readonly #measured = { count: 0, bytes: 0, ms: 0 };
 
-  function isFull(): boolean {
-    while ((lately[0] ?? Infinity) < performance.now() - LATELY_MS) lately.shift();
-    return channel.writableNeedDrain || underWay >= (LEAST_UNDER_WAY + lately.length) * ACKNOWLEDGED_BYTES;
+  constructor(channel: Duplex) {
+    this.#channel = channel;
+    channel.on('drain', () => this.#wake()).on('close', () => this.#wake());
+    channel.on('data', (answers: Buffer) => {
+      for (const answer of answers.toString('latin1')) this.#acknowledge(answer === Acknowledgement.awaited);
+      this.#wake();
+    });
   }
 
-  for (const chunk of chunks) {
-    for (let at = 0; at < chunk.length; at += ACKNOWLEDGED_BYTES) {
-      while (channel.writable && isFull()) await new Promise<void>((resolve) => (wake = resolve));
-      if (!channel.writable) return;
-      const slice = chunk.subarray(at, at + ACKNOWLEDGED_BYTES);
-      underWay += slice.length;
-      channel.write(slice);
-      await breathe(signal);
-      onSent(slice.length);
+  /** In bytes a millisecond, over the time in which neither the host nor the board held the link up. */
+  get linkSpeed(): number | undefined {
+    const { count, bytes, ms } = this.#measured;
+    return count < LEAST_MEASURED ? undefined : bytes / ms;
+  }
+
+  /** False if the channel has closed. `onWritten` is told of each slice. */
+  async write(bytes: Buffer, onWritten: (length: number) => void): Promise<boolean> {
+    for (let at = 0; at < bytes.length;) {
+      while (this.#channel.writable && this.#room() <= 0)
+        await new Promise<void>((resolve) => (this.#wake = resolve));
+      if (!this.#channel.writable) return false;
+      const slice = bytes.subarray(
+        at,
+        at + Math.min(SLICE_BYTES, Math.max(this.#room(), ACKNOWLEDGED_BYTES)),
+      );
+      at += slice.length;
+      this.#underWay += slice.length;
+      this.#channel.write(slice);
+      while (this.#writtenAt.length + 1 <= this.#underWay / ACKNOWLEDGED_BYTES)
+        this.#writtenAt.push(performance.now());
+      onWritten(slice.length);
     }
+    return true;
+  }
+
+  #room(): number {
+    while ((this.#lately[0] ?? Infinity) < performance.now() - LATELY_MS) this.#lately.shift();
+    if (this.#channel.writableNeedDrain) return 0;
+    return LEAST_UNDER_WAY_BYTES + this.#lately.length * ACKNOWLEDGED_BYTES - this.#underWay;
+  }
+
+  #acknowledge(wasAwaited: boolean): void {
+    const [now, measured] = [performance.now(), this.#measured];
+    const since = Math.max(this.#writtenAt.shift() ?? now, this.#lastAt);
+    this.#underWay -= ACKNOWLEDGED_BYTES;
+    this.#lately.push(now);
+    // The first also waited for the channel to be taken up.
+    if (wasAwaited && this.#lastAt > 0) {
+      measured.count++;
+      measured.bytes = measured.bytes * MEMORY + ACKNOWLEDGED_BYTES;
+      measured.ms = measured.ms * MEMORY + (now - since);
+    }
+    this.#lastAt = now;
   }
 }

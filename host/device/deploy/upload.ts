@@ -1,21 +1,18 @@
 // The host's side of an upload: it answers what the board's long call asks for. See proto/releases.proto.
 import { addAbortSignal } from 'node:stream';
-import { hasCode } from '../../../shared/error.ts';
-import type { ManifestBatch } from '../../../shared/generated/moss/board/v1/ManifestBatch.ts';
+import type { ContentOffer__Output as Offer } from '../../../shared/generated/moss/board/v1/ContentOffer.ts';
 import type { UploadEvent__Output as UploadEvent } from '../../../shared/generated/moss/board/v1/UploadEvent.ts';
-import { piecesOf } from '../../../shared/hashing.ts';
-import { changedOnTheWay, sizeOf, type ManifestEntry } from '../../../shared/manifest.ts';
+import { sizeOf } from '../../../shared/manifest.ts';
 import { CONTENT_CHANNEL, Releases } from '../../../shared/release-wire.ts';
 import type { Board, Method } from '../link/board.ts';
 import { LinkError } from '../link/transport.ts';
 import { type Build, fileIn } from './build.ts';
-import { sendPaced } from './pacing.ts';
+import { PacedChannel } from './pacing.ts';
+import { bodiesOf, type WantedFile } from './transfer/bodies.ts';
+import { Compressor, framesOf } from './transfer/compression.ts';
+import { batchesOf } from './transfer/manifest.ts';
 
-/** A path and a link's target take up to 4 KiB each, so a batch stays under gRPC's 4 MiB. */
-const BATCH_ENTRIES = 400;
-/** Up to here, opening a second channel would cost more than it saves. */
-const LITTLE_BYTES = 256 * 1024;
-
+/** `sentBytes` of `totalBytes` counts the wanted files' own bytes, whichever way the board comes by them. */
 export type UploadProgress =
   | { type: 'sending'; sentBytes: number; totalBytes: number }
   | { type: 'step'; text: string };
@@ -30,67 +27,47 @@ export interface UploadOptions {
 /** What had to travel. */
 export interface Sent {
   sentFiles: number;
+  /** The parts of those files that the board lacked, before compression. */
   sentBytes: number;
-}
-
-function* batchesOf(upload: string, { entries, digest }: Build): Generator<ManifestBatch> {
-  for (let at = 0; at === 0 || at < entries.length; at += BATCH_ENTRIES) {
-    yield { upload, digest, entries: entries.slice(at, at + BATCH_ENTRIES) };
-  }
-}
-
-/** Exactly as many bytes as the scan found. Whether they are the same bytes, the board's hash decides. */
-function* bytesOf(build: Build, entry: ManifestEntry): Generator<Buffer> {
-  let left = entry.size;
-  try {
-    for (const piece of piecesOf(fileIn(build, entry.path))) {
-      left -= piece.length;
-      if (left < 0) break;
-      yield Buffer.from(piece);
-    }
-  } catch (error) {
-    throw hasCode(error, 'ENOENT', 'ENOTDIR', 'EISDIR') ? changedOnTheWay(entry.path) : error;
-  }
-  if (left !== 0) throw changedOnTheWay(entry.path);
-}
-
-/** Small files are joined, since each write costs an SSH packet. There is always a last chunk. */
-function* chunksOf(build: Build, wanted: ManifestEntry[]): Generator<Buffer> {
-  let [pieces, size]: [Buffer[], number] = [[], 0];
-  for (const entry of wanted) {
-    for (const piece of bytesOf(build, entry)) {
-      if (size >= LITTLE_BYTES) {
-        yield joined(pieces);
-        [pieces, size] = [[], 0];
-      }
-      pieces.push(piece);
-      size += piece.length;
-    }
-  }
-  yield joined(pieces);
-}
-
-function joined(pieces: Buffer[]): Buffer {
-  return pieces.length === 1 && pieces[0] ? pieces[0] : Buffer.concat(pieces);
 }
 
 async function sendContent(
   board: Board,
   upload: string,
-  chunks: Iterable<Buffer>,
-  totalBytes: number,
+  files: WantedFile[],
+  sent: Sent,
   { signal, onProgress }: UploadOptions & { signal: AbortSignal },
 ): Promise<void> {
-  let sentBytes = 0;
-  const onSent = (bytes: number): void =>
-    onProgress?.({ type: 'sending', sentBytes: (sentBytes += bytes), totalBytes });
-  if (totalBytes <= LITTLE_BYTES) {
-    await board.call(Releases.SendContent, { upload, data: Buffer.concat([...chunks]) }, { signal });
-    return onSent(totalBytes);
+  const totalBytes = sizeOf(files.map(({ entry }) => entry));
+  const report = (sentBytes: number): void => onProgress?.({ type: 'sending', sentBytes, totalBytes });
+  const bodies = bodiesOf(
+    files,
+    ({ entry }) => board.call(Releases.DescribeBasis, { upload, entry }, { signal }),
+    signal,
+  );
+  let channel: PacedChannel | undefined;
+  let doneBytes = 0;
+  for await (const frame of framesOf(bodies, new Compressor(() => channel?.linkSpeed))) {
+    const { parts, coveredBytes, newBytes, isLast } = frame;
+    sent.sentBytes += newBytes;
+    // For one small frame, opening a second channel would cost more than it saves.
+    if (isLast && !channel) {
+      report(totalBytes);
+      await board.call(Releases.SendContent, { upload, data: Buffer.concat(parts) }, { signal });
+      return;
+    }
+    if (!channel) {
+      const raw = addAbortSignal(signal, await board.raw(CONTENT_CHANNEL, { signal }));
+      raw.write(upload);
+      channel = new PacedChannel(raw);
+    }
+    const frameBytes = parts.reduce((sum, { length }) => sum + length, 0);
+    let written = 0;
+    const onWritten = (length: number): void =>
+      report(doneBytes + Math.round(coveredBytes * ((written += length) / frameBytes)));
+    for (const part of parts) if (!(await channel.write(part, onWritten))) return;
+    doneBytes += coveredBytes;
   }
-  const channel = addAbortSignal(signal, await board.raw(CONTENT_CHANNEL, { signal }));
-  channel.write(upload);
-  await sendPaced(channel, chunks, onSent, signal);
 }
 
 /** Follows one of the board's long calls to its last event, and sends it the build where it asks for one. */
@@ -104,21 +81,27 @@ export async function converse<Request>(
   const over = new AbortController();
   const signal = AbortSignal.any([over.signal, ...(outer ? [outer] : [])]);
   const sent = { sentFiles: 0, sentBytes: 0 };
+  const offers = new Map<number, Offer>();
   let upload = '';
   try {
     for await (const event of board.stream(method, request, { signal })) {
-      if (event.upload !== undefined) {
-        upload = event.upload;
-        await board.upload(Releases.SendManifest, batchesOf(upload, build), { signal });
+      if (event.upload) {
+        upload = event.upload.id;
+        await board.upload(Releases.SendManifest, batchesOf(event.upload, build), { signal });
+      } else if (event.offer) {
+        offers.set(event.offer.entry, event.offer);
       } else if (event.wanted) {
-        const wanted = event.wanted.entries.flatMap((index) => build.entries[index] ?? []);
-        sent.sentFiles = wanted.length;
-        sent.sentBytes = sizeOf(wanted);
+        const files = event.wanted.entries.flatMap((index): WantedFile[] => {
+          const entry = build.entries[index];
+          return entry ? [{ entry, path: fileIn(build, entry.path), offer: offers.get(index) }] : [];
+        });
+        offers.clear();
+        // The board asks a second time only for files that it has asked for before.
+        sent.sentFiles ||= files.length;
         // Not awaited: this loop must go on listening, to learn of a refusal or a lost link.
-        sendContent(board, upload, chunksOf(build, wanted), sent.sentBytes, {
-          signal,
-          onProgress,
-        }).catch((error: unknown) => over.abort(error));
+        sendContent(board, upload, files, sent, { signal, onProgress }).catch((error: unknown) =>
+          over.abort(error),
+        );
       } else if (event.step !== undefined) {
         onProgress?.({ type: 'step', text: event.step });
       } else if (event.note !== undefined) {

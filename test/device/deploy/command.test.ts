@@ -91,7 +91,8 @@ describe('device deploy and rollback, over SSH', () => {
       expect(error.exitCode).to.equal(10);
       expect(treeOf(path)).to.eql({ version: '644 1' });
       const { sentBytes, digest } = await deploy();
-      expect(sentBytes).to.equal(30_000_001);
+      // Of the 16 MB that had not been written to the link, and what was under way.
+      expect(sentBytes).to.be.within(15_000_000, 29_000_000);
       expect((await scanBuild(path)).digest).to.equal(digest);
     } finally {
       await board.close();

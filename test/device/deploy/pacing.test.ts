@@ -1,7 +1,7 @@
 import { Duplex } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import { expect } from 'chai';
-import { sendPaced } from '../../../host/device/deploy/pacing.ts';
+import { PacedChannel } from '../../../host/device/deploy/pacing.ts';
 import { ACKNOWLEDGED_BYTES } from '../../../shared/release-wire.ts';
 
 describe('bulk content', () => {
@@ -14,20 +14,15 @@ describe('bulk content', () => {
         done();
       },
     });
-    const pouring = sendPaced(
-      link,
-      [Buffer.alloc(100 * ACKNOWLEDGED_BYTES)],
-      () => {},
-      new AbortController().signal,
-    );
+    const pouring = new PacedChannel(link).write(Buffer.alloc(100 * ACKNOWLEDGED_BYTES), () => {});
     async function settled() {
       for (let turn = 0; turn < 200; turn++) await setImmediate();
       return written;
     }
-    expect(await settled()).to.equal(2);
+    expect(await settled()).to.equal(4);
     link.push('..');
-    expect(await settled()).to.be.within(4, 6);
+    expect(await settled()).to.be.within(6, 8);
     link.destroy();
-    await pouring;
+    expect(await pouring).to.equal(false);
   });
 });

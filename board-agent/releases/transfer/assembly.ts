@@ -1,0 +1,92 @@
+// Writes one wanted file from the host's steps, and hashes all that goes into it.
+import { createHash, type Hash } from 'node:crypto';
+import { closeSync, fstatSync, ftruncateSync, openSync, writeFileSync } from 'node:fs';
+import { breathe } from '../../../shared/hashing.ts';
+import { openToRead, readAt } from '../../../shared/transfer/reading.ts';
+import type { Basis } from './basis.ts';
+import type { Bodies } from './inflow.ts';
+
+const PIECE_BYTES = 256 * 1024;
+/** A power cut may have spoilt the end of a part. It then loses one of so many stretches more than it must. */
+const MOST_MARKS = 64;
+
+/** The hash of a part's first `length` bytes, ready to go on from there. */
+export interface Prefix {
+  length: number;
+  hash: Hash;
+}
+
+/** Ever longer starts of what an earlier upload left, as far as that can be read. */
+export async function prefixesOf(part: string, size: number, signal: AbortSignal): Promise<Prefix[]> {
+  const prefixes: Prefix[] = [];
+  const [hash, buffer] = [createHash('sha256'), Buffer.allocUnsafe(PIECE_BYTES)];
+  const stretch = Math.ceil(size / MOST_MARKS / PIECE_BYTES) * PIECE_BYTES;
+  let fd: number | undefined;
+  try {
+    fd = openToRead(part);
+    for (let length = 0; length < size;) {
+      const piece = readAt(fd, length, buffer.subarray(0, size - length));
+      if (piece.length === 0) break;
+      hash.update(piece);
+      length += piece.length;
+      if (length % stretch === 0 || length === size) prefixes.push({ length, hash: hash.copy() });
+      await breathe(signal);
+    }
+  } catch {
+    signal.throwIfAborted();
+  } finally {
+    if (fd !== undefined) closeSync(fd);
+  }
+  return prefixes;
+}
+
+export interface Sources {
+  bodies: Bodies;
+  basis?: Basis;
+  prefixes?: Prefix[];
+}
+
+/** All copies share it: each piece is written before anything is awaited. */
+let copying: Buffer | undefined;
+
+/** Gives the SHA-256 of the part. Where the basis has failed, that is not the one wanted. */
+export async function assemble(
+  part: string,
+  size: number,
+  { bodies, basis, prefixes = [] }: Sources,
+  signal: AbortSignal,
+): Promise<string> {
+  const first = size > 0 ? await bodies.nextStep() : undefined;
+  const kept = first?.type === 'keep' ? prefixes.find(({ length }) => length === first.length) : undefined;
+  const hash = kept?.hash ?? createHash('sha256');
+  const fd = openSync(part, kept ? 'a' : 'w', 0o600);
+  function write(piece: Buffer): Promise<void> | undefined {
+    hash.update(piece);
+    writeFileSync(fd, piece);
+    return breathe(signal);
+  }
+  try {
+    if (kept) {
+      // The hash speaks for bytes that were read earlier, so they must still be there.
+      if (fstatSync(fd).size < kept.length) hash.update('lost');
+      else ftruncateSync(fd, kept.length);
+    }
+    for (let done = kept?.length ?? 0; done < size;) {
+      const step = done === 0 && first ? first : await bodies.nextStep();
+      if (step.type === 'keep' || step.length === 0 || (done += step.length) > size)
+        throw new Error('The upload holds a step that does not fit its file.');
+      for (let left = step.length; step.type === 'bytes' && left > 0;) {
+        const piece = await bodies.some(left);
+        left -= piece.length;
+        await write(piece);
+      }
+      for (let at = 0; step.type === 'copy' && basis && at < step.length; at += PIECE_BYTES) {
+        copying ??= Buffer.allocUnsafe(PIECE_BYTES);
+        await write(basis.read(step.offset + at, copying.subarray(0, step.length - at)));
+      }
+    }
+  } finally {
+    closeSync(fd);
+  }
+  return hash.digest('hex');
+}

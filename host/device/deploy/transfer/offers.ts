@@ -1,0 +1,55 @@
+// Weighs what the board offers of a file against the file itself.
+import { createHash } from 'node:crypto';
+import type { PrefixMark__Output as PrefixMark } from '../../../../shared/generated/moss/board/v1/PrefixMark.ts';
+import { breathe } from '../../../../shared/hashing.ts';
+import { SAMPLE_MATCH_BYTES, SAMPLE_STRIDE, viewOf } from '../../../../shared/transfer/blocks.ts';
+import type { Read } from './delta.ts';
+
+const PIECE_BYTES = 256 * 1024;
+
+/** How much of the start that an earlier upload left is right. */
+export async function soundPrefix(read: Read, marks: PrefixMark[], signal: AbortSignal): Promise<number> {
+  const [hash, buffer] = [createHash('sha256'), Buffer.allocUnsafe(PIECE_BYTES)];
+  let sound = 0;
+  for (const { length, sha256 } of marks) {
+    for (let at = sound; at < length; at += PIECE_BYTES) {
+      hash.update(read(at, buffer.subarray(0, length - at)));
+      await breathe(signal);
+    }
+    if (!hash.copy().digest().equals(sha256)) break;
+    sound = length;
+  }
+  return sound;
+}
+
+/**
+ * Whether any sample of the basis is somewhere in the file. If none is, as with a model that was trained anew,
+ * the board need not read the basis at all.
+ */
+export async function resembles(
+  read: Read,
+  size: number,
+  samples: Buffer[],
+  signal: AbortSignal,
+): Promise<boolean> {
+  const [starts, stretches] = [new Uint8Array(2 ** 18), new Set<string>()];
+  const slotAt = (view: DataView, at: number): number =>
+    Math.imul(view.getInt32(at) ^ view.getInt32(at + 16, true), 0x9e3779b1) >>> 14;
+  for (const sample of samples) {
+    for (let at = 0; at + SAMPLE_MATCH_BYTES <= sample.length; at++) {
+      starts[slotAt(viewOf(sample), at)] = 1;
+      stretches.add(sample.toString('latin1', at, at + SAMPLE_MATCH_BYTES));
+    }
+  }
+  const buffer = Buffer.allocUnsafe(PIECE_BYTES);
+  const view = viewOf(buffer);
+  for (let position = 0; position < size; position += PIECE_BYTES) {
+    const { length } = read(position, buffer.subarray(0, size - position));
+    for (let at = 0; at + SAMPLE_MATCH_BYTES <= length; at += SAMPLE_STRIDE) {
+      if (starts[slotAt(view, at)] && stretches.has(buffer.toString('latin1', at, at + SAMPLE_MATCH_BYTES)))
+        return true;
+    }
+    await breathe(signal);
+  }
+  return false;
+}
