@@ -31,6 +31,8 @@ function compileContract(): void {
     `--outDir=${GENERATED}`,
     ...protos,
   );
+  // The index of each file is for proto-loader, which moss does not run. That of one with no service does not compile.
+  for (const name of readdirSync(GENERATED)) if (name.endsWith('.ts')) rmSync(join(GENERATED, name));
 }
 
 /** The bundles hold other people's code, so their licences travel with them. */

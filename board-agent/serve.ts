@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { closeSync, openSync, rmdirSync, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { parseDuration } from '../shared/duration.ts';
+import { accessRoutes } from './access/service.ts';
 import { agentRoutes } from './agent-service.ts';
 import { AGENT_TOLD_TO_EXIT } from './jobs/end.ts';
 import { jobRoutes } from './jobs/service.ts';
@@ -106,7 +107,7 @@ function allRoutes(context: Context): Route[] {
   const routes = [
     ...releaseRoutes(context),
     ...probeRoutes(context),
-    ...jobRoutes(context),
+    ...jobRoutes(context), ...accessRoutes(),
     ...sharingRoutes(context),
   ];
   return [...agentRoutes(context, routes), ...routes];

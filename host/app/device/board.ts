@@ -44,12 +44,13 @@ export async function holdBoard(
   }
 }
 
-/** For watching a job: a link that drops and comes back is told as a notice. */
+/** For long work: a link that drops and comes back is told as a notice. */
 export function watchOptions(
   { id }: Board,
   { signal, onProgress }: DeviceContext,
+  meanwhile = 'The job runs on',
 ): Pick<RedialOptions, 'signal' | 'onLink'> {
-  const lost = `The link to ${id} is down. The job runs on; redialling.`;
+  const lost = `The link to ${id} is down. ${meanwhile}; redialling.`;
   return {
     signal,
     onLink: (state) =>

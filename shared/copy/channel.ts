@@ -1,0 +1,218 @@
+// A copy's messages over one byte stream: in blocks, compressed where that pays, and paced by the reader.
+import type { Duplex } from 'node:stream';
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { Exit, messageOf, MossError } from '../error.ts';
+import type { CopyBlock, CopyBlock__Output } from '../generated/moss/board/v1/CopyBlock.ts';
+import type { CopyMessage, CopyMessage__Output } from '../generated/moss/board/v1/CopyMessage.ts';
+import { codec } from '../wire.ts';
+
+export const COPY_CHANNEL = 'copy';
+
+const Block = codec<CopyBlock, CopyBlock__Output>('CopyBlock');
+
+/** A frame is one of these, a 32-bit size, and for a block that many bytes. */
+const Frame = { plain: 0, deflated: 1, taken: 2 } as const;
+const HEADER_BYTES = 5;
+const MOST_BLOCK_BYTES = 16 * 2 ** 20;
+
+const LEAST_WINDOW = 128 * 1024;
+const MOST_WINDOW = 4 * 2 ** 20;
+const LATELY_MS = 2000;
+const PULSE_MS = 5000;
+const MOST_MISSED_PULSES = 5;
+const MOST_SPARE_MS = 200;
+
+/** The stream broke or fell silent. The copy can go on over another. */
+export class ChannelLost extends Error {}
+
+export function outOfOrder(what: string): MossError {
+  return new MossError(Exit.device, `The copy was stopped, because the other side sent ${what}.`);
+}
+
+/** Compresses only in time that would be spent waiting for the link, and seldom tries what did not shrink. */
+class Packer {
+  #spareMs = MOST_SPARE_MS;
+  #pause = 0;
+  #skips = 0;
+
+  waited(ms: number): void {
+    this.#spareMs = Math.min(MOST_SPARE_MS, this.#spareMs + ms);
+  }
+
+  pack(block: Buffer): Buffer | undefined {
+    if (block.length < 512 || this.#spareMs <= 0 || this.#skips-- > 0) return undefined;
+    const start = performance.now();
+    const packed = deflateRawSync(block, { level: this.#spareMs > MOST_SPARE_MS / 2 ? 6 : 1 });
+    this.#spareMs -= performance.now() - start;
+    const pays = packed.length < block.length * 0.9;
+    this.#skips = this.#pause = pays ? 0 : Math.min(32, this.#pause * 2 + 1);
+    return pays ? packed : undefined;
+  }
+}
+
+export class CopyChannel {
+  /** The bytes of blocks, both ways, as they travelled. */
+  travelled = 0;
+  readonly #stream: Duplex;
+  readonly #packer = new Packer();
+  readonly #ended = new AbortController();
+  #wake = (): void => {};
+
+  #outbox: CopyMessage[] = [];
+  #outboxBytes = 0;
+  #underWay = 0;
+  readonly #lately: { at: number; bytes: number }[] = [];
+  #latelyBytes = 0;
+
+  #chunks: Buffer[] = [];
+  #chunkBytes = 0;
+  #neededBytes = HEADER_BYTES;
+  readonly #blocks: { isDeflated: boolean; body: Buffer }[] = [];
+  #blockBytes = 0;
+  #inbox: CopyMessage__Output[] = [];
+  #missedPulses = 0;
+
+  constructor(stream: Duplex) {
+    this.#stream = stream;
+    const pulse = setInterval(() => {
+      if (++this.#missedPulses > MOST_MISSED_PULSES) stream.destroy();
+      else this.#write(Frame.taken, 0);
+    }, PULSE_MS).unref();
+    const end = (): void => {
+      clearInterval(pulse);
+      this.#end(new ChannelLost());
+    };
+    stream.on('data', (chunk: Buffer) => this.#hear(chunk));
+    stream.on('end', end).on('close', end).on('error', end).resume();
+    if (stream.destroyed) end();
+  }
+
+  /** Aborts when nothing more can be sent, so that long work on the disk ends too. */
+  get ended(): AbortSignal {
+    return this.#ended.signal;
+  }
+
+  /** Small on a slow link, where a cut would waste what is under way. */
+  get blockBytes(): number {
+    return Math.min(512 * 1024, Math.floor(this.#window() / 4));
+  }
+
+  /** Queues a message of about this size. It leaves once a block is full, or at `flush`. */
+  async send(message: CopyMessage, bytes = 64): Promise<void> {
+    this.#outbox.push(message);
+    this.#outboxBytes += bytes;
+    if (this.#outboxBytes >= this.blockBytes) await this.flush();
+  }
+
+  async flush(last?: CopyMessage): Promise<void> {
+    const block = Block.encode({ messages: last ? [...this.#outbox, last] : this.#outbox });
+    [this.#outbox, this.#outboxBytes] = [[], 0];
+    const packed = this.#packer.pack(block);
+    const start = performance.now();
+    while (!this.ended.aborted && this.#underWay >= this.#window()) await this.#change();
+    this.#packer.waited(performance.now() - start);
+    this.ended.throwIfAborted();
+    const body = packed ?? block;
+    this.#underWay += body.length;
+    this.travelled += body.length;
+    this.#write(packed ? Frame.deflated : Frame.plain, body.length, body);
+  }
+
+  /** Rejects with the other side's own error, if that is what it sent. */
+  async receive(): Promise<CopyMessage__Output> {
+    for (;;) {
+      const message = this.#inbox.pop();
+      if (message?.failure) {
+        const { exitCode, message: text, next } = message.failure;
+        const code = Object.values(Exit).find((each) => each === exitCode) || Exit.device;
+        throw new MossError(code, text, { next: next || undefined });
+      }
+      if (message) return message;
+      if (this.#blocks.length === 0) this.ended.throwIfAborted();
+      if (!this.#openBlock()) await this.#change();
+    }
+  }
+
+  /** Tells the other side why this one gives up, ahead of any pacing. */
+  fail(error: unknown): void {
+    const { exitCode, next } = error instanceof MossError ? error : { exitCode: Exit.device, next: '' };
+    const block = Block.encode({ messages: [{ failure: { exitCode, message: messageOf(error), next } }] });
+    this.#write(Frame.plain, block.length, block);
+  }
+
+  /** What to report once a send has failed: the other side's reason, if it gave one before it left. */
+  async lastWords(): Promise<never> {
+    for (;;) await this.receive();
+  }
+
+  /**
+   * No more is under way than the reader has lately taken in two seconds. SSH would queue 2 MB ahead of its
+   * own pings, which on a slow link is long enough for it to be given up.
+   */
+  #window(): number {
+    while ((this.#lately[0]?.at ?? Infinity) < performance.now() - LATELY_MS)
+      this.#latelyBytes -= this.#lately.shift()?.bytes ?? 0;
+    return Math.min(MOST_WINDOW, LEAST_WINDOW + this.#latelyBytes);
+  }
+
+  #change(): Promise<void> {
+    return new Promise((resolve) => (this.#wake = resolve));
+  }
+
+  #end(reason: Error): void {
+    this.#ended.abort(reason);
+    this.#wake();
+  }
+
+  #write(frame: number, size: number, body?: Buffer): void {
+    if (!this.#stream.writable) return;
+    const header = Buffer.alloc(HEADER_BYTES, frame);
+    header.writeUInt32BE(size, 1);
+    this.#stream.cork();
+    this.#stream.write(header);
+    if (body) this.#stream.write(body);
+    this.#stream.uncork();
+  }
+
+  #hear(chunk: Buffer): void {
+    if (this.ended.aborted) return;
+    this.#missedPulses = 0;
+    this.#chunks.push(chunk);
+    this.#chunkBytes += chunk.length;
+    if (this.#chunkBytes < this.#neededBytes) return;
+    let rest = Buffer.concat(this.#chunks);
+    for (; rest.length >= (this.#neededBytes = HEADER_BYTES); rest = rest.subarray(this.#neededBytes)) {
+      const size = rest.readUInt32BE(1);
+      if (rest[0] === Frame.taken) {
+        this.#underWay -= size;
+        this.#latelyBytes += size;
+        this.#lately.push({ at: performance.now(), bytes: size });
+        continue;
+      }
+      if (this.#blockBytes + size > MOST_BLOCK_BYTES) return this.#end(outOfOrder('too much at once'));
+      this.#neededBytes += size;
+      if (rest.length < this.#neededBytes) break;
+      const body = rest.subarray(HEADER_BYTES, this.#neededBytes);
+      this.#blocks.push({ isDeflated: rest[0] === Frame.deflated, body });
+      this.#blockBytes += size;
+    }
+    [this.#chunks, this.#chunkBytes] = [[rest], rest.length];
+    this.#wake();
+  }
+
+  #openBlock(): boolean {
+    const block = this.#blocks.shift();
+    if (!block) return false;
+    const { isDeflated, body } = block;
+    this.#blockBytes -= body.length;
+    this.travelled += body.length;
+    this.#write(Frame.taken, body.length);
+    try {
+      const plain = isDeflated ? inflateRawSync(body, { maxOutputLength: MOST_BLOCK_BYTES }) : body;
+      this.#inbox = Block.decode(plain).messages.toReversed();
+    } catch {
+      throw outOfOrder('a damaged block');
+    }
+    return true;
+  }
+}
