@@ -1,8 +1,8 @@
 // What the user's own ssh already knows of a host. moss reads these files and never writes them.
 import { createHash, createHmac } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
-import { glob } from 'ssh-config';
 import { readTextFile } from '../../config/json-file.ts';
+import { fitsPatterns } from './config.ts';
 
 export interface HostKey {
   /** Such as `ssh-ed25519`. */
@@ -23,7 +23,7 @@ export function fingerprintOf(blob: Buffer): string {
 
 function namesHost(field: string, name: string): boolean {
   const [, salt, hash] = /^\|1\|(.+)\|(.+)$/.exec(field) ?? [];
-  if (salt === undefined) return glob(field.toLowerCase().split(','), name);
+  if (salt === undefined) return fitsPatterns(field.toLowerCase().split(','), name);
   return createHmac('sha1', Buffer.from(salt, 'base64')).update(name).digest('base64') === hash;
 }
 

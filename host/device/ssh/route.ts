@@ -1,5 +1,6 @@
 // The way to a device: its jump hosts, then the board, each with what ~/.ssh/config adds.
-import { homedir, userInfo } from 'node:os';
+import { createHash } from 'node:crypto';
+import { homedir, hostname, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { Exit, MossError } from '../../../shared/error.ts';
 import type { Device } from '../registry/device.ts';
@@ -8,6 +9,7 @@ import { expandHome, type HostSettings, settingsFor, sshDir } from './config.ts'
 
 const MOST_HOPS = 8;
 const DEFAULT_KEYS = ['id_ed25519', 'id_ecdsa', 'id_rsa'];
+const DEFAULT_KNOWN_HOSTS = ['known_hosts', 'known_hosts2'];
 const RDK_USER = 'sunrise';
 
 export interface Hop extends Required<Address> {
@@ -24,10 +26,20 @@ export interface Hop extends Required<Address> {
   proxyCommand: string | undefined;
 }
 
-function expandTokens(text: string, tokens: Record<string, string>): string {
-  return text.replaceAll(/%(.)/g, (whole, letter: string) =>
-    letter === '%' ? '%' : (tokens[letter] ?? whole),
+/** In one pass, so that what a token or a variable stands for is not read again. */
+function expand(text: string, tokens: Record<string, string>, variables: NodeJS.ProcessEnv = {}): string {
+  return text.replaceAll(
+    /%(.)|\$\{(\w+)\}/g,
+    (whole, letter?: string, name?: string) => (letter ? tokens[letter] : variables[name ?? '']) ?? whole,
   );
+}
+
+/** What ssh_config(5) lists under TOKENS. */
+function tokensFor({ host, port, user }: Required<Address>, alias: string, keyAlias = alias): Record<string, string> {
+  const [h, l, { username, uid }] = [host.includes(':') ? host : host.toLowerCase(), hostname(), userInfo()];
+  const C = createHash('sha1').update(`${l}${h}${port}${user}`).digest('hex');
+  const local = { d: homedir(), i: String(uid), l, L: l.replace(/\..*/, ''), u: username };
+  return { '%': '%', C, h, k: keyAlias, n: alias, p: String(port), r: user, ...local };
 }
 
 function unlessNone(value: string | undefined): string | undefined {
@@ -35,7 +47,7 @@ function unlessNone(value: string | undefined): string | undefined {
 }
 
 function agentSocketFrom(setting = 'SSH_AUTH_SOCK'): string | undefined {
-  if (setting !== 'SSH_AUTH_SOCK') return setting.startsWith('$') ? process.env[setting.slice(1)] : setting;
+  if (setting !== 'SSH_AUTH_SOCK') return /^\$\w+$/.test(setting) ? process.env[setting.slice(1)] : setting;
   const windowsAgent = process.platform === 'win32' ? String.raw`\\.\pipe\openssh-ssh-agent` : undefined;
   return process.env.SSH_AUTH_SOCK || windowsAgent;
 }
@@ -47,15 +59,14 @@ function portFrom(text: string, alias: string): number {
   });
 }
 
-function hopFor(address: Address, settings: HostSettings, board?: Device): Hop {
+function hopFor(alias: string, settings: HostSettings, board?: Device): Hop {
   const first = (name: string): string | undefined => settings.get(name)?.[0];
-  const host = expandTokens(first('hostname') ?? '%h', { h: address.host });
-  const port = address.port ?? portFrom(first('port') ?? '22', address.host);
-  const user = address.user ?? first('user') ?? (board?.kind === 'rdk' ? RDK_USER : userInfo().username);
-  const tokens = { h: host, n: address.host, p: String(port), r: user, d: homedir() };
-  const toPath = (text: string): string => expandHome(expandTokens(text, tokens));
-  const named =
-    board?.key === undefined ? settings.get('identityfile')?.map(toPath) : [expandHome(board.key)];
+  const [host = alias, user = ''] = [first('hostname'), first('user')];
+  const port = portFrom(first('port') ?? '22', alias);
+  const tokens = tokensFor({ host, port, user }, alias, first('hostkeyalias')?.toLowerCase());
+  const toPath = (text: string): string => expandHome(expand(text, tokens, process.env));
+  const pathsOf = (name: string): string[] | undefined => settings.get(name)?.filter(unlessNone).map(toPath);
+  const named = board?.key === undefined ? pathsOf('identityfile') : [expandHome(board.key)];
   const agentSocket = unlessNone(agentSocketFrom(first('identityagent')));
   const proxyCommand = unlessNone(first('proxycommand'));
   return {
@@ -65,11 +76,11 @@ function hopFor(address: Address, settings: HostSettings, board?: Device): Hop {
     isBoard: board !== undefined,
     keyFiles: named ?? DEFAULT_KEYS.map((name) => join(sshDir(), name)),
     hasNamedKeys: named !== undefined,
-    usesFilesOnly: board?.key !== undefined || first('identitiesonly')?.toLowerCase() === 'yes',
+    usesFilesOnly: board?.key !== undefined || /^(yes|true)$/i.test(first('identitiesonly') ?? ''),
     agentSocket: agentSocket && toPath(agentSocket),
-    knownHostsFiles: (settings.get('userknownhostsfile') ?? ['~/.ssh/known_hosts']).map(toPath),
+    knownHostsFiles: pathsOf('userknownhostsfile') ?? DEFAULT_KNOWN_HOSTS.map((name) => join(sshDir(), name)),
     knownAs: first('hostkeyalias') ?? (port === 22 ? host : `[${host}]:${port}`),
-    proxyCommand: proxyCommand && expandTokens(proxyCommand, tokens),
+    proxyCommand: proxyCommand && expand(proxyCommand, tokens),
   };
 }
 
@@ -85,17 +96,17 @@ function jumpsTo(host: string, written: string | undefined, depth: number): Hop[
     });
   }
   return (unlessNone(written)?.split(',') ?? []).map(parseAddress).flatMap((jump, index) => {
-    const settings = settingsFor(jump.host);
+    const settings = settingsFor(jump);
     // As in OpenSSH, only the first jump host may have a way of its own to be reached.
-    const earlier = index === 0 ? jumpsTo(jump.host, settings.get('proxyjump')?.join(''), depth + 1) : [];
-    return [...earlier, hopFor(jump, settings)];
+    const earlier = index === 0 ? jumpsTo(jump.host, settings.get('proxyjump')?.[0], depth + 1) : [];
+    return [...earlier, hopFor(jump.host, settings)];
   });
 }
 
 export function routeTo(device: Device): Route {
-  const settings = settingsFor(device.host);
+  const settings = settingsFor(device, device.kind === 'rdk' ? RDK_USER : undefined);
   return {
-    jumps: jumpsTo(device.host, device.jump ?? settings.get('proxyjump')?.join(''), 0),
-    board: hopFor(device, settings, device),
+    jumps: jumpsTo(device.host, device.jump ?? settings.get('proxyjump')?.[0], 0),
+    board: hopFor(device.host, settings, device),
   };
 }
