@@ -297,6 +297,9 @@ describe('device safety', () => {
       adb shell reboot
       ssh board docker exec robot gpioset 0 1=1
       moss device exec rdk-01 -- sudo reboot
+      moss device shell rdk-01 -- sudo reboot
+      echo reboot | moss device shell rdk-01
+      moss device cp fstab rdk-01:/etc/fstab
       npx moss device deploy rdk-01 app --start 'cansend can0 1#00'
       moss check --run reboot --expect 'fps > 1'`);
     const onHost = (command) => decide(policyWith(), 'exec', [{ kind: 'exec', command }]);

@@ -21,6 +21,8 @@ export interface LinkOptions {
   /** Without it nobody is asked, and a login that needs an answer is refused. */
   prompt?: Prompt;
   onProgress?: (progress: LinkProgress) => void;
+  /** Gets the whole key that each host on the way shows, before it is judged. */
+  onHostKey?: (key: Buffer) => void;
 }
 
 const DEFAULT_PATIENCE = '10s';

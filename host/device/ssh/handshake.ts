@@ -138,7 +138,10 @@ class Attempt {
       keepaliveInterval: patienceMs() / 2,
       keepaliveCountMax: 3,
       algorithms: { serverHostKey: keyTypes.flatMap((type) => ALGORITHMS.get(type) ?? []) },
-      hostVerifier: (blob: Buffer) => (shown ??= hostKeyOf(blob)).fingerprint === fingerprintOf(blob),
+      hostVerifier: (blob: Buffer) => {
+ this.#plan.onHostKey?.(blob);
+ return (shown ??= hostKeyOf(blob)).fingerprint === fingerprintOf(blob);
+},
       authHandler: (methods: AuthenticationType[] | null, _isPartial, next) => {
         if (methods) this.#exchange.methods = methods;
         admitted ??= this.#admit(shown);

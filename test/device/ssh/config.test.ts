@@ -68,7 +68,7 @@ const VALUES = {
   IdentityAgent: ['none', '/a/%h-%p-%r', '${MOSS_TEST_FOLDER}/x', '"/a b/%n.%u.%i.%%"', '/a/%l/%L/%k'],
   UserKnownHostsFile: ['/h/a /h/b', '/h/%k', '${MOSS_TEST_FOLDER}/%h', '/dev/null', 'none'],
   HostKeyAlias: ['one', 'Two'],
-  ProxyJump: ['none', 'gate', 'me@gate:2222', 'a,b'],
+  ProxyJump: ['none', 'door', 'me@door:2222', 'a,b'],
   ProxyCommand: ['none', 'nc %h %p', `sh -c "nc '%h' %p" # stays`],
   Compression: ['yes'],
 };

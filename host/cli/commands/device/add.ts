@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import { MossError } from '../../../../shared/error.ts';
 import { addDevice, describeDevice, type DeviceFlags } from '../../../app/device/add.ts';
+import { refreshSshConfig } from '../../../app/device/ssh-config.ts';
 import { repeated, wholeNumber } from '../../../app/commands/flags.ts';
-import { note, printJson } from '../../print.ts';
+import { note, printJson, warn } from '../../print.ts';
 import { showTest } from './test.ts';
 
 interface Flags extends DeviceFlags {
@@ -23,9 +24,11 @@ async function add(typedId: string, host: string, flags: Flags): Promise<void> {
   const { id } = device;
   const address = await addDevice(device, flags);
   note(`Added ${id} (${address}).`);
+  await refreshSshConfig({ warn });
   if (!flags.connect) return flags.json ? printJson({ id, ok: true, stages: [] }) : undefined;
   try {
     await showTest({ device: id, installKey: flags.installKey ?? 'ask' }, flags.json);
+    await refreshSshConfig({ warn }, id);
   } catch (error) {
     if (!(error instanceof MossError)) throw error;
     // A board that is merely switched off must not drop out of `--all` unnoticed.

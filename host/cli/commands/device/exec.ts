@@ -1,8 +1,6 @@
 import type { Command } from 'commander';
 import { Exit, MossError, refuse } from '../../../../shared/error.ts';
-import { shellWord } from '../../../../shared/text.ts';
-import { type ExecInput, execCommand, startCommand } from '../../../app/device/exec.ts';
-import type { JobEnd } from '../../../device/jobs/jobs.ts';
+import { type ExecInput, startCommand } from '../../../app/device/exec.ts';
 import { duration, repeated } from '../../../app/commands/flags.ts';
 import {
   addBoardFlags,
@@ -10,13 +8,9 @@ import {
   boardsAndWords,
   IN_PLACE_OF_ID,
 } from '../../../app/commands/board-flags.ts';
-import { survivorsOf } from '../../../view/jobs.ts';
+import { commandOf, exitCodeOf, runInForeground } from '../../boards/command.ts';
 import { deviceContext } from '../../boards/link.ts';
-import { note, print, write } from '../../print.ts';
-
-/** As `timeout` and a shell give them. */
-const TIMED_OUT = 124;
-const PIPE_CLOSED = 141;
+import { note, print } from '../../print.ts';
 
 interface Flags extends BoardFlags {
   cwd?: string;
@@ -35,56 +29,6 @@ function variablesOf(pairs: string[]): Record<string, string> {
       throw new MossError(Exit.usage, `--env takes NAME=VALUE, not "${pair}".`);
     }),
   );
-}
-
-/** One word is a shell command. Several are a program and its arguments, which arrive as they were typed. */
-function commandOf(words: string[]): string {
-  if (words.length === 1) return words.join('');
-  return words.map((word) => word.replace(/^(\w+=|~\/|~$)?(.*)$/s, quoteRest)).join(' ');
-}
-
-/** `NAME=value program` and a quoted `~/file` keep their meaning on the board. */
-function quoteRest(_word: string, start: string | undefined, rest: string): string {
-  return start !== undefined && rest === '' ? start : `${start ?? ''}${shellWord(rest)}`;
-}
-
-function exitCodeOf(end: JobEnd): number {
-  if (end.kind === 'EXITED') return end.exitCode ?? Exit.unproven;
-  note(`moss: ${end.reason}`, 'red');
-  if (end.kind === 'TIMED_OUT') return TIMED_OUT;
-  if (end.kind === 'START_FAILED') return Exit.usage;
-  return end.kind === 'STOPPED' ? Exit.interrupted : Exit.device;
-}
-
-async function runInForeground(command: ExecInput, flags: Flags): Promise<number> {
-  const context = deviceContext();
-  const unread = new AbortController();
-  let isWhole = true;
-  const input = flags.stdin && !process.stdin.isTTY ? process.stdin : undefined;
-  try {
-    const end = await execCommand(
-      { ...command, input },
-      {
-        ...context,
-        signal: AbortSignal.any([context.signal, unread.signal]),
-        async onOutput(data, stream) {
-          if (!(await write(process[stream], data))) unread.abort();
-        },
-        onLoss(bytes) {
-          isWhole = false;
-          note(`moss: ${bytes} bytes of output were lost here while the link was down.`, 'red');
-        },
-      },
-    );
-    const survivors = survivorsOf(end);
-    if (survivors) note(survivors, 'yellow');
-    return exitCodeOf(end) || (isWhole ? Exit.ok : Exit.unproven);
-  } catch (error) {
-    if (unread.signal.aborted) return PIPE_CLOSED;
-    throw error;
-  } finally {
-    input?.destroy();
-  }
 }
 
 async function runDetached(command: ExecInput): Promise<number> {

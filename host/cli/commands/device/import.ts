@@ -3,8 +3,9 @@ import type { Command } from 'commander';
 import { Exit, messageOf, MossError } from '../../../../shared/error.ts';
 import { decodeText } from '../../../../shared/text.ts';
 import { importDevices, type ImportOptions } from '../../../app/device/import.ts';
+import { refreshSshConfig } from '../../../app/device/ssh-config.ts';
 import { repeated } from '../../../app/commands/flags.ts';
-import { print, printJson } from '../../print.ts';
+import { print, printJson, warn } from '../../print.ts';
 import { type Cell, formatTable } from '../../../view/table.ts';
 
 const LARGEST_BYTES = 64 * 1024 * 1024;
@@ -34,6 +35,7 @@ async function read(file: string): Promise<string> {
 
 async function importFile(file: string, flags: ImportOptions & { json?: boolean }): Promise<void> {
   const devices = await importDevices(await read(file), file === '-' ? 'the standard input' : file, flags);
+  await refreshSshConfig({ warn });
   if (devices.some(({ result }) => result === 'invalid')) process.exitCode = Exit.usage;
   if (flags.json) return printJson({ devices });
   const rows = devices.map(({ id, result, address = '', notes }): Cell[] => [
