@@ -107,7 +107,8 @@ function allRoutes(context: Context): Route[] {
   const routes = [
     ...releaseRoutes(context),
     ...probeRoutes(context),
-    ...jobRoutes(context), ...accessRoutes(),
+    ...jobRoutes(context),
+    ...accessRoutes(),
     ...sharingRoutes(context),
   ];
   return [...agentRoutes(context, routes), ...routes];

@@ -33,7 +33,9 @@ export function tend(session: Http2Session): void {
 export function splice(socket: Socket, stream: Http2Stream): void {
   const isBroken = (): boolean =>
     stream.aborted || (stream.rstCode ?? constants.NGHTTP2_NO_ERROR) !== constants.NGHTTP2_NO_ERROR;
-  const reset = (): void => void (socket.destroyed || socket.resetAndDestroy());
+  const reset = (): void => {
+    if (!socket.destroyed) socket.resetAndDestroy();
+  };
   stream.on('error', reset).once('close', () => isBroken() && reset());
   stream.once('end', () => (isBroken() ? reset() : socket.end()));
   socket.on('error', () => socket.destroy());

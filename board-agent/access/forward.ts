@@ -27,7 +27,10 @@ export function serveForward(socket: Socket): Promise<void> {
     socket.once('close', () => resolve());
     createServer(TUNNEL_OPTIONS)
       .on('session', tend)
-      .on('stream', (stream, headers) => void answer(stream, Number(headers[':authority']?.split(':').at(-1))))
+      .on(
+        'stream',
+        (stream, headers) => void answer(stream, Number(headers[':authority']?.split(':').at(-1))),
+      )
       .emit('connection', socket);
   });
 }

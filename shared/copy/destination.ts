@@ -132,7 +132,8 @@ export class Destination {
       if (open.size > 0 && !fs.existsSync(open.draft)) {
         throw new MossError(Exit.failed, `Another copy is writing ${open.place.path} ${where(this.#side)}.`);
       }
-      for (let at = 0; at < data.length; ) at += fs.writeSync(open.fd, data, at, data.length - at, open.size + at);
+      for (let at = 0; at < data.length;)
+        at += fs.writeSync(open.fd, data, at, data.length - at, open.size + at);
       open.hash.update(data);
       open.size += data.length;
     });

@@ -36,7 +36,8 @@ export class Drafts {
       .flatMap((draft) => {
         const stats = lstatSync(draft, { throwIfNoEntry: false });
         // In a shared folder such as /tmp, another user could have put it there.
-        const isOurs = stats?.isFile() && stats.nlink === 1 && stats.uid === (process.getuid?.() ?? stats.uid);
+        const isOurs =
+          stats?.isFile() && stats.nlink === 1 && stats.uid === (process.getuid?.() ?? stats.uid);
         return stats && isOurs ? { draft, size: stats.size } : [];
       })
       .toSorted((a, b) => b.size - a.size);
@@ -91,7 +92,9 @@ export async function flushDrafts(drafts: { draft: string; disk: number }[]): Pr
   }
   for (let at = 0; at < drafts.length; at += FEW) {
     const some = drafts.slice(at, at + FEW);
-    await Promise.all(some.map(({ draft }) => flushOne(draft).catch((error: unknown) => failed.set(draft, error))));
+    await Promise.all(
+      some.map(({ draft }) => flushOne(draft).catch((error: unknown) => failed.set(draft, error))),
+    );
   }
   return failed;
 }

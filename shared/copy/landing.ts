@@ -15,7 +15,8 @@ export type Landing =
    */
   | { kind: 'as'; path: string; marker?: string };
 
-const WINDOWS_REFUSES = /[\0-\x1f<>:"\\|?*]|[. ]$|^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)/i;
+const WINDOWS_REFUSES =
+  /[\0-\x1f<>:"\\|?*]|[. ]$|^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)/i;
 
 /** On Windows such a name would mean another folder, a device or a hidden stream. */
 export function isStorable(name: string, platform = process.platform): boolean {
@@ -27,7 +28,9 @@ export function admitEntry({ name, parent }: Entry, earlier: Entry[], { sources 
   const isOnePart = !/^\.{0,2}$|[/\0]/.test(name);
   const isAdmitted =
     parent === TOP
-      ? sources.some((source) => (name === '' ? source.name === '' : isOnePart && fitsName(source.name, name)))
+      ? sources.some((source) =>
+          name === '' ? source.name === '' : isOnePart && fitsName(source.name, name),
+        )
       : isOnePart && earlier[parent]?.kind === 'folder';
   if (!isAdmitted) throw outOfOrder(`the name ${JSON.stringify(name)}, which is no part of this copy`);
 }
@@ -39,7 +42,8 @@ function land(path: string, tops: Entry[], { key, sources }: Request, side: Side
   const isOne = tops.length === 1 && sources.length === 1;
   const marker = isOne && tops[0]?.kind === 'folder' ? draftPath(real, key) : undefined;
   if (found?.isDirectory() && !(marker && existsSync(marker))) return { kind: 'into', path: real };
-  if (isOne && (marker || !(path.endsWith('/') || path.endsWith(sep)))) return { kind: 'as', path: real, marker };
+  if (isOne && (marker || !(path.endsWith('/') || path.endsWith(sep))))
+    return { kind: 'as', path: real, marker };
   throw new MossError(Exit.failed, `There is no folder ${real} ${where(side)}.`, { next: 'Make it first.' });
 }
 

@@ -5,7 +5,17 @@ import { dirname, sep } from 'node:path';
 import { Exit, MossError } from '../error.ts';
 import { breathe } from '../hashing.ts';
 import { readStart } from '../read-start.ts';
-import { cannot, DRAFT, type Entry, fitsName, MOST_ENTRIES, type Request, type Side, TOP, where } from './side.ts';
+import {
+  cannot,
+  DRAFT,
+  type Entry,
+  fitsName,
+  MOST_ENTRIES,
+  type Request,
+  type Side,
+  TOP,
+  where,
+} from './side.ts';
 
 export interface Listing {
   entries: (Entry & { path: string })[];
@@ -24,7 +34,8 @@ function expand({ path: typed, name }: Request['sources'][number], side: Side): 
   try {
     if (/[*?]/.test(name) && !existsSync(path)) {
       const names = readdirSync(dirname(path)).filter((each) => fitsName(name, each));
-      if (names.length > 0) return names.toSorted().map((each) => ({ path: dirname(path) + sep + each, name: each }));
+      if (names.length > 0)
+        return names.toSorted().map((each) => ({ path: dirname(path) + sep + each, name: each }));
     }
     const stats = statSync(path);
     if (stats.isFile() || stats.isDirectory()) return [{ path, name }];
@@ -51,7 +62,8 @@ export async function listSources({ sources }: Request, side: Side, signal: Abor
       const target = kind === 'link' ? readlinkSync(path).replaceAll(sep, '/') : '';
       const inside = kind === 'folder' ? readdirSync(path, 'buffer') : [];
       const [size, mode] = [kind === 'file' ? stats.size : 0, modeOf(path, stats)];
-      const index = entries.push({ path, kind, parent, name, mode, size, modifiedAt: stats.mtimeMs, target }) - 1;
+      const index =
+        entries.push({ path, kind, parent, name, mode, size, modifiedAt: stats.mtimeMs, target }) - 1;
       for (const bytes of inside.toSorted((a, b) => a.compare(b))) {
         const each = bytes.toString();
         // Not join(), which would resolve `link/..` by its spelling.

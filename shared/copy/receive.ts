@@ -18,7 +18,12 @@ async function receiveList(channel: CopyChannel, request: Request): Promise<Entr
   }
 }
 
-async function receiveFiles(channel: CopyChannel, entries: Entry[], into: Destination, side: Side): Promise<void> {
+async function receiveFiles(
+  channel: CopyChannel,
+  entries: Entry[],
+  into: Destination,
+  side: Side,
+): Promise<void> {
   const totalBytes = entries.reduce((sum, { size }) => sum + size, 0);
   let doneBytes = 0;
   for (;;) {

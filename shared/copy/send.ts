@@ -85,7 +85,11 @@ async function sendAll(channel: CopyChannel, request: Request, side: Side): Prom
   await channel.flush({ sent: true });
   const { outcome: stored } = await channel.receive();
   if (!stored) throw outOfOrder('no outcome');
-  const outcome = { ...stored, problems: [...firstOf(problems), ...stored.problems], skipped: firstOf(skipped) };
+  const outcome = {
+    ...stored,
+    problems: [...firstOf(problems), ...stored.problems],
+    skipped: firstOf(skipped),
+  };
   await channel.flush({ outcome });
   return outcome;
 }

@@ -18,7 +18,8 @@ export function copy({ sources, destination }: CopyInput, context: DeviceContext
     const what = `Copying ${toBoard ? 'to' : 'from'} ${board.id}`;
     const result = await copyFiles(board, paths, {
       ...watchOptions(board, context, 'What has arrived is kept'),
-      onProgress: (doneBytes, totalBytes) => context.onProgress?.({ kind: 'transfer', what, doneBytes, totalBytes }),
+      onProgress: (doneBytes, totalBytes) =>
+        context.onProgress?.({ kind: 'transfer', what, doneBytes, totalBytes }),
     });
     return { device: board.id, toBoard, ...result };
   });

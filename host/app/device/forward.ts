@@ -16,7 +16,10 @@ export async function forwardPorts(
   const pairs = ports.map(parsePortPair);
   const circle = pairs.find(({ remote }) => pairs.some(({ local }) => local === remote));
   if (circle && isSameId(device, LOCAL)) {
-    refuse(`Port ${circle.remote} of this machine would lead to itself.`, `moss device forward ${LOCAL} 0:${circle.remote}`);
+    refuse(
+      `Port ${circle.remote} of this machine would lead to itself.`,
+      `moss device forward ${LOCAL} 0:${circle.remote}`,
+    );
   }
   try {
     await withBoard(device, context, (board) =>

@@ -35,12 +35,19 @@ export function runLocalShell(command: string | undefined, hangUp: AbortSignal):
   const isWindows = process.platform === 'win32';
   const shell = (isWindows ? process.env.ComSpec : process.env.SHELL) || (isWindows ? 'cmd.exe' : '/bin/sh');
   const options = { cwd: homedir(), env: childEnvironment(), stdio: 'inherit' } as const;
-  const child = command === undefined ? spawn(shell, isWindows ? [] : ['-l'], options) : spawn(command, { ...options, shell });
+  const child =
+    command === undefined
+      ? spawn(shell, isWindows ? [] : ['-l'], options)
+      : spawn(command, { ...options, shell });
   hangUp.addEventListener('abort', () => child.kill(isWindows ? 'SIGTERM' : 'SIGHUP'));
   return new Promise((resolve, reject) => {
     child.once('exit', (code, signal) => resolve(signal ? { signal } : { code: code ?? 0 }));
     child.once('error', (cause) =>
-      reject(new MossError(Exit.device, `Cannot start ${shell}: ${cause.message}.`, { next: 'Set SHELL to your shell.' })),
+      reject(
+        new MossError(Exit.device, `Cannot start ${shell}: ${cause.message}.`, {
+          next: 'Set SHELL to your shell.',
+        }),
+      ),
     );
   });
 }

@@ -5,7 +5,15 @@ import { messageOf } from '../../../shared/error.ts';
 import { writeWhole } from '../../../shared/write.ts';
 import { configDir } from '../../config/folder.ts';
 import { readTextFile } from '../../config/json-file.ts';
-import { configText, hopsOf, includeLine, keysIn, knownHostsText, pinnedKey, type RoutedDevice } from '../../device/access/ssh-config.ts';
+import {
+  configText,
+  hopsOf,
+  includeLine,
+  keysIn,
+  knownHostsText,
+  pinnedKey,
+  type RoutedDevice,
+} from '../../device/access/ssh-config.ts';
 import { mapDevices } from '../../device/fleet/each.ts';
 import { isSameId } from '../../device/registry/device.ts';
 import { findDevice, listDevices } from '../../device/registry/registry.ts';
@@ -40,7 +48,10 @@ export async function writeSshConfig(
     .map(({ device }) => device.id);
   async function fetchKeys(id: string): Promise<void> {
     const { Dialler } = await import('../../device/ssh/dialler.ts');
-    await new Dialler(findDevice(id), { ...context, onHostKey: (key) => keys.set(fingerprintOf(key), key) }).knock();
+    await new Dialler(findDevice(id), {
+      ...context,
+      onHostKey: (key) => keys.set(fingerprintOf(key), key),
+    }).knock();
   }
   const results = await mapDevices(lacking.filter(mayContact), fetchKeys, context);
   // A first contact has pinned keys meanwhile.
@@ -49,7 +60,9 @@ export async function writeSshConfig(
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   writeWhole(knownHosts, knownHostsText(all, keys));
   writeWhole(path, text);
-  const keyless = results.flatMap((result) => (result.ok ? [] : { id: result.id, why: messageOf(result.error) }));
+  const keyless = results.flatMap((result) =>
+    result.ok ? [] : { id: result.id, why: messageOf(result.error) },
+  );
   return { text, include: includeLine(path), keyless };
 }
 
@@ -59,6 +72,8 @@ export async function refreshSshConfig(context: DeviceContext, reached = ''): Pr
   try {
     await writeSshConfig(context, (id) => isSameId(id, reached));
   } catch (error) {
-    context.warn?.(`${configFile()} is out of date: ${messageOf(error)} To write it again: moss device ssh-config`);
+    context.warn?.(
+      `${configFile()} is out of date: ${messageOf(error)} To write it again: moss device ssh-config`,
+    );
   }
 }

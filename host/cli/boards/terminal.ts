@@ -7,7 +7,24 @@ const SHOW_CURSOR = 25;
 const WRAP = 7;
 /** The private modes that are on in a terminal at rest. All others, such as the second screen and the mouse, are off. */
 const USUALLY_ON = new Set([WRAP, SHOW_CURSOR]);
-const MODES = new Set([1, WRAP, 9, SHOW_CURSOR, 47, 1000, 1002, 1003, 1004, 1005, 1006, 1015, 1047, 1049, 2004, 2026]);
+const MODES = new Set([
+  1,
+  WRAP,
+  9,
+  SHOW_CURSOR,
+  47,
+  1000,
+  1002,
+  1003,
+  1004,
+  1005,
+  1006,
+  1015,
+  1047,
+  1049,
+  2004,
+  2026,
+]);
 /** Whole-screen scrolling, plain letters, the usual cursor, and keys as they usually come. */
 const PLAIN = '\x1b7\x1b[r\x1b8\x1b[m\x1b(B\x1b[0 q\x1b>\x1b[>4;0m';
 
@@ -43,7 +60,8 @@ export class EscapeKeys {
     for (const key of keys.toString('latin1')) {
       const state = this.#state;
       if (state === 'tilde' && key === '.') return undefined;
-      this.#state = state === 'line start' && key === '~' ? 'tilde' : /[\r\n]/.test(key) ? 'line start' : 'in line';
+      this.#state =
+        state === 'line start' && key === '~' ? 'tilde' : /[\r\n]/.test(key) ? 'line start' : 'in line';
       if (this.#state !== 'tilde') passed += state === 'tilde' && key !== '~' ? `~${key}` : key;
     }
     return Buffer.from(passed, 'latin1');
@@ -62,7 +80,10 @@ function makeRaw(): void {
 }
 
 /** Undefined if the user left with `~.`, or `hangUp` aborted. */
-export async function lendTerminal(terminal: Terminal, hangUp: AbortSignal): Promise<TerminalExit | undefined> {
+export async function lendTerminal(
+  terminal: Terminal,
+  hangUp: AbortSignal,
+): Promise<TerminalExit | undefined> {
   const { stdin, stdout } = process;
   const { stream } = terminal;
   const [modes, escapes, left] = [new ScreenModes(), new EscapeKeys(), new AbortController()];
@@ -88,7 +109,9 @@ export async function lendTerminal(terminal: Terminal, hangUp: AbortSignal): Pro
   stream.on('data', (bytes: Buffer) => {
     modes.see(bytes);
     // What follows the last line feed may be no more than a mode's switch.
-    const shown = bytes.toString('latin1', Math.max(0, bytes.length - 256)).replaceAll(/\x1b\[[\d;?]*[a-z]|\r/gi, '');
+    const shown = bytes
+      .toString('latin1', Math.max(0, bytes.length - 256))
+      .replaceAll(/\x1b\[[\d;?]*[a-z]|\r/gi, '');
     if (shown !== '') isAtLineStart = shown.endsWith('\n');
   });
   stream.on('error', () => {}).pipe(stdout, { end: false });

@@ -10,7 +10,8 @@ export interface CopyPaths {
   destination: string;
 }
 
-const USAGE = 'Write the remote side as ID:PATH, and a file of this machine that has a colon in its name as ./NAME.';
+const USAGE =
+  'Write the remote side as ID:PATH, and a file of this machine that has a colon in its name as ./NAME.';
 
 function placeOf(typed: string, platform: string): { device?: string; path: string } {
   if (typed === '') refuse('A path is empty.', USAGE);
@@ -25,7 +26,11 @@ function nameOf(path: string, isWindows: boolean): string {
   return name === '.' || name === '..' || /^~[/\\]*$/.test(path) ? '' : name;
 }
 
-export function parseCopyPaths(sources: string[], destination: string, platform: string = process.platform): CopyPaths {
+export function parseCopyPaths(
+  sources: string[],
+  destination: string,
+  platform: string = process.platform,
+): CopyPaths {
   const from = sources.map((source) => placeOf(source, platform));
   const to = placeOf(destination, platform);
   const toBoard = to.device !== undefined;

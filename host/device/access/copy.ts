@@ -45,7 +45,11 @@ export async function copyFiles(
     try {
       signal?.throwIfAborted();
       await channel.flush({ request });
-      const outcome = await (toBoard ? sendCopy : receiveCopy)(channel, request, { isBoard: false, locate, onProgress });
+      const outcome = await (toBoard ? sendCopy : receiveCopy)(channel, request, {
+        isBoard: false,
+        locate,
+        onProgress,
+      });
       // The board hangs up once it has tidied.
       if (toBoard && !channel.ended.aborted) await once(channel.ended, 'abort');
       return outcome;

@@ -26,7 +26,10 @@ export function parsePortPair(text: string): PortPair {
   const [, local, remote] = /^(?:(\d{1,5}):)?(\d{1,5})$/.exec(text.trim()) ?? [];
   const pair = { local: Number(local ?? remote), remote: Number(remote) };
   if (pair.remote >= 1 && Math.max(pair.local, pair.remote) <= 65_535) return pair;
-  refuse(`"${text}" is not a port to forward.`, 'Write PORT or LOCAL:PORT, as in 8000 or 9000:8000. Both ends are on loopback.');
+  refuse(
+    `"${text}" is not a port to forward.`,
+    'Write PORT or LOCAL:PORT, as in 8000 or 9000:8000. Both ends are on loopback.',
+  );
 }
 
 export class Forwarder {
@@ -60,14 +63,23 @@ export class Forwarder {
     let port = local;
     // A browser tries `localhost` at either address, so another program must not have the other one.
     for (const host of ['127.0.0.1', '::1']) {
-      const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => this.#accept(socket, remote));
+      const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) =>
+        this.#accept(socket, remote),
+      );
       server.maxConnections = MOST_CONNECTIONS;
       try {
         await once(server.listen(port, host), 'listening');
       } catch (error) {
         if (host === '::1' && !hasCode(error, 'EADDRINUSE')) continue;
-        const why = hasCode(error, 'EADDRINUSE') ? 'it is in use' : hasCode(error, 'EACCES') ? 'that needs root' : messageOf(error);
-        refuse(`Cannot listen on port ${port} of this machine: ${why}.`, `Take any free port: moss device forward ${this.#board.id} 0:${remote}`);
+        const why = hasCode(error, 'EADDRINUSE')
+          ? 'it is in use'
+          : hasCode(error, 'EACCES')
+            ? 'that needs root'
+            : messageOf(error);
+        refuse(
+          `Cannot listen on port ${port} of this machine: ${why}.`,
+          `Take any free port: moss device forward ${this.#board.id} 0:${remote}`,
+        );
       }
       this.#servers.push(server.on('error', () => {}));
       const address = server.address();

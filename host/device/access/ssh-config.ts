@@ -40,12 +40,15 @@ function sectionOf(routed: RoutedDevice, hop: Hop, knownHosts: string, sharesAdd
   const name = nameOf(routed, hop);
   const hops = hopsOf(routed.route);
   const previous = hops[hops.indexOf(hop) - 1];
-  const hasOwnAgent = hop.agentSocket !== (process.env.SSH_AUTH_SOCK || undefined) && process.platform !== 'win32';
+  const hasOwnAgent =
+    hop.agentSocket !== (process.env.SSH_AUTH_SOCK || undefined) && process.platform !== 'win32';
   const lines = [
     `HostName ${literal(hop.host)}`,
     `Port ${hop.port}`,
     `User ${quoted(hop.user)}`,
-    previous ? `ProxyJump ${nameOf(routed, previous)}` : `ProxyCommand ${literal(hop.proxyCommand ?? 'none')}`,
+    previous
+      ? `ProxyJump ${nameOf(routed, previous)}`
+      : `ProxyCommand ${literal(hop.proxyCommand ?? 'none')}`,
     ...(hop.hasNamedKeys ? hop.keyFiles.map((path) => `IdentityFile ${quoted(literal(path))}`) : []),
     ...(hop.usesFilesOnly ? ['IdentitiesOnly yes'] : []),
     ...(hasOwnAgent ? [`IdentityAgent ${quoted(literal(hop.agentSocket ?? 'none'))}`] : []),

@@ -6,7 +6,8 @@ import { Exit, MossError } from '../../../shared/error.ts';
 import { readTextFile } from '../../config/json-file.ts';
 
 /** The first line of what `moss device ssh-config` writes. */
-export const OWN_HEADING = '# The boards of `moss device list`. Written by `moss device ssh-config`: edits here are lost.';
+export const OWN_HEADING =
+  '# The boards of `moss device list`. Written by `moss device ssh-config`: edits here are lost.';
 
 export interface ConfigLine {
   /** In lower case. */
@@ -36,7 +37,8 @@ function wordsOf(text: string, where: string): string[] {
     }
     word ??= '';
     // On Windows two backslashes begin the name of a pipe or a share.
-    const isEscape = /['"]/.test(next) || (next === ' ' && !quote) || (next === '\\' && process.platform !== 'win32');
+    const isEscape =
+      /['"]/.test(next) || (next === ' ' && !quote) || (next === '\\' && process.platform !== 'win32');
     if (letter === '\\' && isEscape) word += text.charAt(++at);
     else if (quote ? letter === quote : /['"]/.test(letter)) quote = quote ? '' : letter;
     else word += letter;
@@ -52,7 +54,9 @@ export function linesOf(path: string): ConfigLine[] {
   return text.split('\n').flatMap((line, index) => {
     const [, keyword, rest = ''] = /^"?([^\s="#][^\s="]*)"?\s*=?\s*(.*)$/s.exec(line.trim()) ?? [];
     const where = `${path}:${index + 1}`;
-    return keyword === undefined ? [] : { keyword: keyword.toLowerCase(), words: wordsOf(rest, where), rest, where };
+    return keyword === undefined
+      ? []
+      : { keyword: keyword.toLowerCase(), words: wordsOf(rest, where), rest, where };
   });
 }
 

@@ -55,9 +55,11 @@ function meets(criterion: string, list: string, reading: Reading): boolean | und
 }
 
 function matches({ words, where }: ConfigLine, reading: Reading): boolean {
-  const left = words.flatMap((word) => /^(!?[a-z]+)=(.+)$/is.exec(word)?.slice(1) ?? word).filter((word) => word !== '=');
+  const left = words
+    .flatMap((word) => /^(!?[a-z]+)=(.+)$/is.exec(word)?.slice(1) ?? word)
+    .filter((word) => word !== '=');
   let isMet = true;
-  for (let word; (word = left.shift()?.toLowerCase()) !== undefined; ) {
+  for (let word; (word = left.shift()?.toLowerCase()) !== undefined;) {
     const criterion = word.replace(/^!/, '');
     let holds: boolean | undefined = criterion === 'all' || reading.isFinal;
     if (criterion === 'final') reading.wantsFinal = true;

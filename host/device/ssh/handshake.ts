@@ -139,9 +139,9 @@ class Attempt {
       keepaliveCountMax: 3,
       algorithms: { serverHostKey: keyTypes.flatMap((type) => ALGORITHMS.get(type) ?? []) },
       hostVerifier: (blob: Buffer) => {
- this.#plan.onHostKey?.(blob);
- return (shown ??= hostKeyOf(blob)).fingerprint === fingerprintOf(blob);
-},
+        this.#plan.onHostKey?.(blob);
+        return (shown ??= hostKeyOf(blob)).fingerprint === fingerprintOf(blob);
+      },
       authHandler: (methods: AuthenticationType[] | null, _isPartial, next) => {
         if (methods) this.#exchange.methods = methods;
         admitted ??= this.#admit(shown);

@@ -35,7 +35,11 @@ function expand(text: string, tokens: Record<string, string>, variables: NodeJS.
 }
 
 /** What ssh_config(5) lists under TOKENS. */
-function tokensFor({ host, port, user }: Required<Address>, alias: string, keyAlias = alias): Record<string, string> {
+function tokensFor(
+  { host, port, user }: Required<Address>,
+  alias: string,
+  keyAlias = alias,
+): Record<string, string> {
   const [h, l, { username, uid }] = [host.includes(':') ? host : host.toLowerCase(), hostname(), userInfo()];
   const C = createHash('sha1').update(`${l}${h}${port}${user}`).digest('hex');
   const local = { d: homedir(), i: String(uid), l, L: l.replace(/\..*/, ''), u: username };

@@ -162,7 +162,8 @@ function moss(args: string[]): Launch[] {
   const parsed = readArguments(args, '--run --start --health --build --device --name --timeout --cwd --env');
   const [command, action = '', device = 'a board', ...words] = parsed.operands;
   const remote = command === 'device' ? device : (optionOf(parsed, '--device') ?? 'a board');
-  if (command === 'device' && action === 'cp') return [{ kind: 'words', words: ['scp', ...parsed.operands.slice(2)] }];
+  if (command === 'device' && action === 'cp')
+    return [{ kind: 'words', words: ['scp', ...parsed.operands.slice(2)] }];
   if (command === 'device' && action === 'shell' && words.length === 0) return [{ kind: 'input', remote }];
   if (command === 'device' && (action === 'exec' || action === 'shell')) {
     return words.length > 1 ? [{ kind: 'words', words, remote }] : joined(words, { remote });

@@ -26,7 +26,8 @@ function treeOf(folder, withTimes = true) {
     fs.readdirSync(folder).map((name) => {
       const path = join(folder, name);
       const stats = fs.lstatSync(path);
-      const read = () => (stats.isFile() ? sha256(fs.readFileSync(path)).toString('hex') : fs.readlinkSync(path));
+      const read = () =>
+        stats.isFile() ? sha256(fs.readFileSync(path)).toString('hex') : fs.readlinkSync(path);
       const content = stats.isDirectory() ? treeOf(path, withTimes) : read();
       return [name, { content, mode: stats.mode, time: withTimes && Math.round(stats.mtimeMs / 100) }];
     }),
@@ -39,7 +40,13 @@ describe('device cp', () => {
   after(() => board.close());
 
   it('keeps content, modes, times and links, both ways, and sends nothing twice', async () => {
-    const source = scratch({ '模型 一/权重.bin': randomBytes(700_000), 'run.sh': '#!/bin/sh\n', empty: '', 'a\nb': 'x', ['长'.repeat(85)]: 'y' });
+    const source = scratch({
+      '模型 一/权重.bin': randomBytes(700_000),
+      'run.sh': '#!/bin/sh\n',
+      empty: '',
+      'a\nb': 'x',
+      ['长'.repeat(85)]: 'y',
+    });
     fs.mkdirSync(join(source, 'hollow'), 0o750);
     fs.symlinkSync('模型 一', join(source, 'latest'));
     fs.symlinkSync('/nowhere', join(source, 'dangling'));
@@ -60,8 +67,21 @@ describe('device cp', () => {
 
   it('lands things where cp -R does, and fails where it fails', async function () {
     if (process.platform !== 'linux') this.skip();
-    const sources = fc.uniqueArray(fc.constantFrom('f', 'd', 'e/', 'g/.', 'd/x', 'absent'), { minLength: 1, maxLength: 2 });
-    const destination = fc.constantFrom('new', 'new/', 'old', 'dir', 'dir/', 'dir/.', 'no/new', 'dir/f', 'link');
+    const sources = fc.uniqueArray(fc.constantFrom('f', 'd', 'e/', 'g/.', 'd/x', 'absent'), {
+      minLength: 1,
+      maxLength: 2,
+    });
+    const destination = fc.constantFrom(
+      'new',
+      'new/',
+      'old',
+      'dir',
+      'dir/',
+      'dir/.',
+      'no/new',
+      'dir/f',
+      'link',
+    );
     const property = fc.asyncProperty(sources, destination, fc.boolean(), async (from, to, toBoard) => {
       fc.pre(from.length === 1 || !from.includes('absent'));
       const origin = scratch({ f: '1', 'd/x': '2', 'e/y': '3', 'g/z': '4' });
@@ -69,9 +89,18 @@ describe('device cp', () => {
       for (const folder of [ours, theirs]) fs.symlinkSync('dir', join(folder, 'link'));
       const paths = from.map((path) => `${origin}/${path}`);
       const { status } = spawnSync('cp', ['-R', ...paths, `${theirs}/${to}`]);
-      const copying = cp(...paths.map((path) => (toBoard ? path : `b:${path}`)), `${toBoard ? 'b:' : ''}${ours}/${to}`);
-      const code = await copying.then(({ problems }) => Math.sign(problems.length), (error) => error.exitCode);
-      expect({ code, tree: treeOf(ours, false) }).to.deep.equal({ code: status, tree: treeOf(theirs, false) });
+      const copying = cp(
+        ...paths.map((path) => (toBoard ? path : `b:${path}`)),
+        `${toBoard ? 'b:' : ''}${ours}/${to}`,
+      );
+      const code = await copying.then(
+        ({ problems }) => Math.sign(problems.length),
+        (error) => error.exitCode,
+      );
+      expect({ code, tree: treeOf(ours, false) }).to.deep.equal({
+        code: status,
+        tree: treeOf(theirs, false),
+      });
     });
     await fc.assert(property, { numRuns: Number(process.env.RUNS ?? 40) });
   });
@@ -95,11 +124,16 @@ describe('device cp', () => {
     const [from, to] = [scratch({ model: randomBytes(1e6), log: randomBytes(1e6) }), scratch()];
     const during = (name, change) => {
       let changes = 0;
-      const onProgress = () => void (changes++ || change(join(from, name)));
+      const onProgress = () => changes++ || change(join(from, name));
       return copyFiles(board, parseCopyPaths([join(from, name)], `b:${to}`), { onProgress });
     };
-    expect((await during('model', (path) => fs.writeFileSync(path, randomBytes(1e6)))).problems.join()).to.contain('rewritten');
-    expect(await during('log', (path) => fs.appendFileSync(path, 'more'))).to.deep.include({ bytes: 1e6, problems: [] });
+    expect(
+      (await during('model', (path) => fs.writeFileSync(path, randomBytes(1e6)))).problems.join(),
+    ).to.contain('rewritten');
+    expect(await during('log', (path) => fs.appendFileSync(path, 'more'))).to.deep.include({
+      bytes: 1e6,
+      problems: [],
+    });
     expect(fs.readdirSync(to)).to.deep.equal(['log']);
   });
 
@@ -108,12 +142,16 @@ describe('device cp', () => {
       device: 'rdk',
       sources: [{ path: 'C:\\my files\\app\\', name: 'app' }],
     });
-    expect(parseCopyPaths(['板子:a\\b'], 'd:/logs', 'win32')).to.include({ toBoard: false, destination: 'd:/logs' });
+    expect(parseCopyPaths(['板子:a\\b'], 'd:/logs', 'win32')).to.include({
+      toBoard: false,
+      destination: 'd:/logs',
+    });
     expect(parseCopyPaths(['./a:b'], 'c:', 'linux')).to.include({ device: 'c', destination: '' });
     expect(() => parseCopyPaths(['a'], 'b')).to.throw('Neither side');
     expect(() => parseCopyPaths(['a:x'], 'b:y')).to.throw('Both sides');
     expect(() => parseCopyPaths(['a:x', 'b:x'], 'y')).to.throw('one machine');
-    for (const name of ['..\\up', 'C:x', 'a:stream', 'NUL', 'com1.txt', '.. ', 'a.']) expect(isStorable(name, 'win32'), name).to.equal(false);
+    for (const name of ['..\\up', 'C:x', 'a:stream', 'NUL', 'com1.txt', '.. ', 'a.'])
+      expect(isStorable(name, 'win32'), name).to.equal(false);
     expect(isStorable('console 日志.txt', 'win32')).to.equal(true);
   });
 
@@ -121,22 +159,28 @@ describe('device cp', () => {
     /** Lists these entries, sends each file that is wanted, and gives the outcome or the error. */
     async function receive(entries, destination, digest = sha256('x')) {
       const [up, down] = [new PassThrough(), new PassThrough()];
-      const ends = [Duplex.from({ readable: up, writable: down }), Duplex.from({ readable: down, writable: up })];
+      const ends = [
+        Duplex.from({ readable: up, writable: down }),
+        Duplex.from({ readable: down, writable: up }),
+      ];
       const [sender, receiver] = ends.map((end) => new CopyChannel(end));
       const request = { toBoard: false, sources: [{ path: 'd', name: 'd' }], destination, key: '' };
       const sending = (async () => {
         for (const entry of entries) await sender.send({ entry: { mode: 0o4755, size: 1, ...entry } });
         await sender.flush({ listed: true });
         const refused = new Set();
-        for (let held; (held = (await sender.receive()).held); ) if (held.refused) refused.add(held.entry);
+        for (let held; (held = (await sender.receive()).held);) if (held.refused) refused.add(held.entry);
         for (const [entry, { kind }] of entries.entries()) {
           if (kind !== 'file' || refused.has(entry)) continue;
-          for (const message of [{ begin: { entry } }, { data: Buffer.from('x') }, { end: digest }]) await sender.send(message);
+          for (const message of [{ begin: { entry } }, { data: Buffer.from('x') }, { end: digest }])
+            await sender.send(message);
         }
         await sender.flush({ sent: true });
         await sender.flush(await sender.receive());
       })().catch(() => {});
-      const outcome = await receiveCopy(receiver, request, { isBoard: false, locate: (path) => path }).catch((error) => error);
+      const outcome = await receiveCopy(receiver, request, { isBoard: false, locate: (path) => path }).catch(
+        (error) => error,
+      );
       for (const end of ends) end.destroy();
       await sending;
       return outcome;
@@ -146,24 +190,32 @@ describe('device cp', () => {
     it('writes nothing outside the destination, whatever is listed, and in however many copies', async () => {
       const entry = fc.record({
         kind: fc.constantFrom('file', 'folder', 'link'),
-        name: fc.oneof({ arbitrary: fc.constantFrom('a', 'd'), weight: 8 }, fc.constantFrom('..', '.', '', '../a', 'a/a', '/a', 'a\0')),
+        name: fc.oneof(
+          { arbitrary: fc.constantFrom('a', 'd'), weight: 8 },
+          fc.constantFrom('..', '.', '', '../a', 'a/a', '/a', 'a\0'),
+        ),
         parent: fc.oneof({ arbitrary: fc.constant(0), weight: 2 }, fc.integer({ min: -2, max: 2 })),
         target: fc.constantFrom('..', '../..', '../../outside', '../../outside/a'),
       });
-      const property = fc.asyncProperty(fc.array(fc.array(entry, { maxLength: 3 }), { minLength: 2, maxLength: 3 }), async (lists) => {
-        const root = scratch({ 'outside/a': 'mine', 'into/other': 'mine' });
-        const rest = () => ({ ...treeOf(root), into: { ...treeOf(join(root, 'into')), d: 0 } });
-        const before = rest();
-        for (const list of lists) await receive([top, ...list], join(root, 'into'));
-        expect(rest()).to.deep.equal(before);
-      });
+      const property = fc.asyncProperty(
+        fc.array(fc.array(entry, { maxLength: 3 }), { minLength: 2, maxLength: 3 }),
+        async (lists) => {
+          const root = scratch({ 'outside/a': 'mine', 'into/other': 'mine' });
+          const rest = () => ({ ...treeOf(root), into: { ...treeOf(join(root, 'into')), d: 0 } });
+          const before = rest();
+          for (const list of lists) await receive([top, ...list], join(root, 'into'));
+          expect(rest()).to.deep.equal(before);
+        },
+      );
       await fc.assert(property, { numRuns: Number(process.env.RUNS ?? 60) });
     });
 
     it('takes no name that was not asked for, no path through a link, no set-user-id and no damaged file', async () => {
       const [into, outside] = [scratch(), scratch()];
       const file = { kind: 'file', name: 'f', parent: 0 };
-      expect((await receive([{ ...file, name: '.bashrc', parent: -1 }], into)).message).to.contain('no part of this copy');
+      expect((await receive([{ ...file, name: '.bashrc', parent: -1 }], into)).message).to.contain(
+        'no part of this copy',
+      );
       await receive([top, { kind: 'link', name: 'a', parent: 0, target: outside }], into);
       const through = await receive([top, { ...top, name: 'a', parent: 0 }, { ...file, parent: 1 }], into);
       expect(through.problems.join()).to.contain("a link has that folder's name");
@@ -188,14 +240,26 @@ describe('device cp', () => {
     });
     after(() => sshd?.stop());
     const draftBytes = (folder) =>
-      fs.readdirSync(folder).reduce((sum, name) => sum + (name.endsWith('.moss-part') ? (fs.statSync(join(folder, name), { throwIfNoEntry: false })?.size ?? 0) : 0), 0);
+      fs
+        .readdirSync(folder)
+        .reduce(
+          (sum, name) =>
+            sum +
+            (name.endsWith('.moss-part')
+              ? (fs.statSync(join(folder, name), { throwIfNoEntry: false })?.size ?? 0)
+              : 0),
+          0,
+        );
 
     it('goes on by itself after a cut', async () => {
       const stalled = sshd.cable.stallAfter('sentBytes', 4e6);
       const start = sshd.cable.sentBytes;
       const { done } = user.start(['device', 'cp', 'app', 'board:new']);
       await stalled;
-      await waitFor('a draft', () => fs.existsSync(join(sshd.home, 'new')) && draftBytes(join(sshd.home, 'new')) > 3e6);
+      await waitFor(
+        'a draft',
+        () => fs.existsSync(join(sshd.home, 'new')) && draftBytes(join(sshd.home, 'new')) > 3e6,
+      );
       expect(fs.readdirSync(join(sshd.home, 'new'))).not.to.include('model.bin');
       sshd.cable.cut();
       sshd.cable.restore();

@@ -16,7 +16,10 @@ describe('device forward, where sshd forwards nothing', () => {
   const held: any[] = [];
   let watchers = 0;
   const web = createServer((request, response) => {
-    if (request.url === '/held') return void (held.push(response) === 30 && held.forEach((each) => each.end('all')));
+    if (request.url === '/held') {
+      if (held.push(response) === 30) for (const each of held) each.end('all');
+      return;
+    }
     if (request.url !== '/stream') return void response.end(request.url);
     watchers++;
     response.writeHead(200, { 'content-type': 'multipart/x-mixed-replace; boundary=f' });
@@ -26,9 +29,17 @@ describe('device forward, where sshd forwards nothing', () => {
     response.on('drain', next).on('close', () => watchers--);
     next();
   });
-  const echo = createTcpServer({ allowHalfOpen: true }, (socket) => socket.on('error', () => {}).pipe(socket));
+  const echo = createTcpServer({ allowHalfOpen: true }, (socket) =>
+    socket.on('error', () => {}).pipe(socket),
+  );
   let sshd, running, webPort, ports;
-  const open = async (path) => (await once(get({ host: '127.0.0.1', port: ports[0], path, agent: false }).on('error', () => {}), 'response'))[0];
+  const open = async (path) =>
+    (
+      await once(
+        get({ host: '127.0.0.1', port: ports[0], path, agent: false }).on('error', () => {}),
+        'response',
+      )
+    )[0];
 
   before(async function () {
     needs(this, 'sshd');
@@ -64,13 +75,18 @@ describe('device forward, where sshd forwards nothing', () => {
 
   it('says when nothing listens on the board', async () => {
     const socket = connect(ports[2], '127.0.0.1').on('error', () => {});
-    await waitFor('a warning', () => running.output.stderr.includes('Nothing listens on port') && socket.resume().destroyed);
+    await waitFor(
+      'a warning',
+      () => running.output.stderr.includes('Nothing listens on port') && socket.resume().destroyed,
+    );
   });
 
   it('listens on loopback only', function () {
     if (process.platform !== 'linux') this.skip();
     const port = ports[0].toString(16).toUpperCase().padStart(4, '0');
-    const listening = readFileSync('/proc/net/tcp', 'utf8').match(new RegExp(`\\w+(?=:${port} 0+:0000 0A)`, 'g'));
+    const listening = readFileSync('/proc/net/tcp', 'utf8').match(
+      new RegExp(`\\w+(?=:${port} 0+:0000 0A)`, 'g'),
+    );
     expect(listening).to.deep.equal(['0100007F']);
   });
 

@@ -10,8 +10,10 @@ describe('device shell', () => {
   const user = newUser();
   const FULL_SCREEN = String.raw`stty raw; printf '\033[?1049h\033[?25l\033[?1000h\033[Hab\ncd'; exec cat`;
   let sshd, terminal;
-  const open = async (...args) => (terminal = await openTerminal(user, { args: ['device', 'shell', ...args] }));
-  const modes = async () => (await terminal.tmux('display', '-p', '#{alternate_on} #{cursor_flag} #{mouse_any_flag}')).trim();
+  const open = async (...args) =>
+    (terminal = await openTerminal(user, { args: ['device', 'shell', ...args] }));
+  const modes = async () =>
+    (await terminal.tmux('display', '-p', '#{alternate_on} #{cursor_flag} #{mouse_any_flag}')).trim();
   before(async function () {
     needs(this, 'sshd', 'tmux');
     sshd = await startSshd();
@@ -28,7 +30,9 @@ describe('device shell', () => {
       await open(device, '--', 'echo ready; PS1="> " exec sh');
       await terminal.sees('ready');
       await terminal.resize(61);
-      await terminal.enter('until [ "$(stty size)" = "24 61" ]; do sleep 0.05; done; sh -c "echo 宽$((60+1)); exec sleep 600"');
+      await terminal.enter(
+        'until [ "$(stty size)" = "24 61" ]; do sleep 0.05; done; sh -c "echo 宽$((60+1)); exec sleep 600"',
+      );
       await terminal.sees('宽61');
       await terminal.press('C-c');
       await terminal.sees('^C');

@@ -14,7 +14,9 @@ describe('device ssh-config, read by the real ssh and rsync', () => {
   const run = (program, ...args) =>
     new Promise<any>((resolve) => {
       const options = { env: user.env, cwd: user.workspace };
-      execFile(program, args, options, (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr }));
+      execFile(program, args, options, (error, stdout, stderr) =>
+        resolve({ code: error?.code ?? 0, stdout, stderr }),
+      );
     });
   const ssh = (host) => run('ssh', '-F', config, host, 'echo $HOME');
 
@@ -29,7 +31,9 @@ describe('device ssh-config, read by the real ssh and rsync', () => {
     writeFiles(user.home, { '.ssh/config': gate });
     first = await user.moss(['device', 'ssh-config']);
     const [include] = /Include .*/.exec(first.stderr)!;
-    writeFiles(user.home, { '.ssh/config': `${include}\n${gate}Host *\n BatchMode yes\n StrictHostKeyChecking no\n` });
+    writeFiles(user.home, {
+      '.ssh/config': `${include}\n${gate}Host *\n BatchMode yes\n StrictHostKeyChecking no\n`,
+    });
   });
   after(() => Promise.all([one?.stop(), two?.stop()]));
 
@@ -50,7 +54,10 @@ describe('device ssh-config, read by the real ssh and rsync', () => {
   it("holds each device to its own key, even at another's address, until device trust", async () => {
     one.addTo(user, 'twin', { hostKey: { type: 'ssh-ed25519', fingerprint: two.hostKey.fingerprint } });
     await user.moss(['device', 'ssh-config']);
-    expect(await ssh('twin')).to.include({ code: 255 }).and.property('stderr').contain('HAS CHANGED');
+    expect(await ssh('twin'))
+      .to.include({ code: 255 })
+      .and.property('stderr')
+      .contain('HAS CHANGED');
     await user.moss(['device', 'trust', 'twin', '--host-key', one.hostKey.fingerprint]);
     expect(await ssh('twin')).to.include({ code: 0 });
   });
@@ -58,8 +65,14 @@ describe('device ssh-config, read by the real ssh and rsync', () => {
   it('names a board whose key cannot be had, which ssh then refuses', async () => {
     two.addTo(user, 'off');
     two.cable.unplug();
-    expect(await user.moss(['device', 'ssh-config'])).to.include({ code: 10 }).and.property('stderr').contain('refuse off');
+    expect(await user.moss(['device', 'ssh-config']))
+      .to.include({ code: 10 })
+      .and.property('stderr')
+      .contain('refuse off');
     two.cable.restore();
-    expect(await ssh('off')).to.include({ code: 255 }).and.property('stderr').contain('verification failed');
+    expect(await ssh('off'))
+      .to.include({ code: 255 })
+      .and.property('stderr')
+      .contain('verification failed');
   });
 });

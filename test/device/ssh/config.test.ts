@@ -17,7 +17,8 @@ function bySsh({ host, user, port }: any) {
   const flags = [...(user ? ['-l', user] : []), ...(port ? ['-p', String(port)] : [])];
   const ssh = spawnSync('ssh', ['-G', '-F', join(folder(), 'config'), ...flags, host], { encoding: 'utf8' });
   expect(ssh.status, ssh.stderr).to.equal(0);
-  const all = (name) => [...ssh.stdout.matchAll(new RegExp(`^${name} (.*)$`, 'gm'))].map(([, value]) => value);
+  const all = (name) =>
+    [...ssh.stdout.matchAll(new RegExp(`^${name} (.*)$`, 'gm'))].map(([, value]) => value);
   const [known] = all('userknownhostsfile');
   return {
     host: all('hostname')[0],
@@ -63,7 +64,15 @@ const VALUES = {
   HostName: ['gate', 'Pi.Lab', '%h.lab', '10.0.0.7', '"rdk"'],
   User: ['root', 'sunrise', '"root" # why', "'ci'"],
   Port: ['22', '2200', '"23"'],
-  IdentityFile: ['/k/a', '"/k/b c"', "'/k/d e'", String.raw`/k/f\ g`, String.raw`/k/\"h\\i\j`, '/k/#x', '/k/密 # 钥'],
+  IdentityFile: [
+    '/k/a',
+    '"/k/b c"',
+    "'/k/d e'",
+    String.raw`/k/f\ g`,
+    String.raw`/k/\"h\\i\j`,
+    '/k/#x',
+    '/k/密 # 钥',
+  ],
   IdentitiesOnly: ['yes', 'no', 'True'],
   IdentityAgent: ['none', '/a/%h-%p-%r', '${MOSS_TEST_FOLDER}/x', '"/a b/%n.%u.%i.%%"', '/a/%l/%L/%k'],
   UserKnownHostsFile: ['/h/a /h/b', '/h/%k', '${MOSS_TEST_FOLDER}/%h', '/dev/null', 'none'],
@@ -75,22 +84,31 @@ const VALUES = {
 
 function configs() {
   const some = (values, most) => fc.array(fc.constantFrom(...values), { minLength: 1, maxLength: most });
-  const hosts = some(['*', '*', 'pi', 'PI', 'p?', 'rdk*', '*.lab', 'Pi.Lab', 'gate', '10.*', '!pi', '!*.lab'], 3);
+  const hosts = some(
+    ['*', '*', 'pi', 'PI', 'p?', 'rdk*', '*.lab', 'Pi.Lab', 'gate', '10.*', '!pi', '!*.lab'],
+    3,
+  );
   const users = some(['root', 'sun*', USER, '!root', '*', 'ROOT'], 2);
   const criterion = fc.tuple(
     fc.constantFrom('', '', '!'),
     fc.oneof(
-      fc.tuple(fc.constantFrom('host ', 'Host=', 'originalhost '), hosts).map(([name, list]) => name + list.join()),
+      fc
+        .tuple(fc.constantFrom('host ', 'Host=', 'originalhost '), hosts)
+        .map(([name, list]) => name + list.join()),
       fc.tuple(fc.constantFrom('user ', 'localuser '), users).map(([name, list]) => name + list.join()),
       fc.constantFrom('final', 'canonical'),
     ),
   );
   const section = fc.oneof(
     hosts.map((list) => ['Host', list.join(' ')]),
-    fc.array(criterion, { minLength: 1, maxLength: 2 }).map((all) => ['Match', all.map((each) => each.join('')).join(' ')]),
+    fc
+      .array(criterion, { minLength: 1, maxLength: 2 })
+      .map((all) => ['Match', all.map((each) => each.join('')).join(' ')]),
     fc.constant(['Match', 'all']),
   );
-  const setting = fc.constantFrom(...Object.entries(VALUES).flatMap(([name, values]) => values.map((value) => [name, value])));
+  const setting = fc.constantFrom(
+    ...Object.entries(VALUES).flatMap(([name, values]) => values.map((value) => [name, value])),
+  );
   const file = (...includes) => {
     const include = includes.map((name) => fc.constant(['Include', join(folder(), name)]));
     const line = fc
@@ -101,10 +119,16 @@ function configs() {
         fc.constantFrom(' ', '\t', '=', ' = '),
         fc.constantFrom('\n', '\r\n', ' \n\n'),
       )
-      .map(([[name, value], start, spell, between, end]: any) => start + name[spell]() + between + value + end);
+      .map(
+        ([[name, value], start, spell, between, end]: any) => start + name[spell]() + between + value + end,
+      );
     return fc.array(line, { maxLength: 24, size: 'max' }).map((lines) => lines.join(''));
   };
-  return fc.record({ config: file('d/*.conf', 'd/[b-c].conf'), 'd/a.conf': file('d/b.conf', 'absent'), 'd/b.conf': file() });
+  return fc.record({
+    config: file('d/*.conf', 'd/[b-c].conf'),
+    'd/a.conf': file('d/b.conf', 'absent'),
+    'd/b.conf': file(),
+  });
 }
 
 describe('~/.ssh/config is read as ssh -G reads it', () => {
@@ -137,7 +161,9 @@ describe('~/.ssh/config is read as ssh -G reads it', () => {
   it('holds Match user against the user on the board', () => {
     const config = 'Match user sunrise\n Port 2200\n';
     expect(agreed({ config }, { host: 'pi', user: 'sunrise' }).port).to.equal(2200);
-    expect(agreed({ config: `Match user ${USER}\n Port 2200\n` }, { host: 'pi', user: 'x' }).port).to.equal(22);
+    expect(agreed({ config: `Match user ${USER}\n Port 2200\n` }, { host: 'pi', user: 'x' }).port).to.equal(
+      22,
+    );
   });
 
   it('takes Match !host', () => {
@@ -145,7 +171,9 @@ describe('~/.ssh/config is read as ssh -G reads it', () => {
   });
 
   it('holds Match host against a Hostname in any letter case', () => {
-    expect(agreed({ config: 'Host pi\n Hostname pi.lab\nMatch host *.lab\n Port 2200\n' }).port).to.equal(2200);
+    expect(agreed({ config: 'Host pi\n Hostname pi.lab\nMatch host *.lab\n Port 2200\n' }).port).to.equal(
+      2200,
+    );
   });
 
   it('fills in ${VAR}', () => {

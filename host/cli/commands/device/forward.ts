@@ -21,7 +21,8 @@ export function define(command: Command): void {
         {
           ...deviceContext(),
           onReady(id, pairs) {
-            for (const { local, remote } of pairs) print(`http://127.0.0.1:${local} leads to port ${remote} of ${id}.`);
+            for (const { local, remote } of pairs)
+              print(`http://127.0.0.1:${local} leads to port ${remote} of ${id}.`);
             note('Press Ctrl+C to stop.', 'dim');
           },
         },

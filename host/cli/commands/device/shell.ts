@@ -2,7 +2,7 @@ import { constants } from 'node:os';
 import type { Command } from 'commander';
 import { Exit } from '../../../../shared/error.ts';
 import { isLocal, LOGIN_SHELL, runLocalShell, withTerminal } from '../../../app/device/shell.ts';
-import type { TerminalExit } from '../../../device/link/transport.ts';
+import type { TerminalExit, TerminalRequest } from '../../../device/link/transport.ts';
 import { commandOf, runInForeground } from '../../boards/command.ts';
 import { linkOptions } from '../../boards/link.ts';
 import { lendTerminal, terminalSize } from '../../boards/terminal.ts';
@@ -24,7 +24,8 @@ function statusOf(exit: TerminalExit): number {
 }
 
 async function run(device: string, command: string | undefined): Promise<number> {
-  if (!process.stdin.isTTY) return runInForeground({ device, command: command ?? LOGIN_SHELL }, { stdin: true });
+  if (!process.stdin.isTTY)
+    return runInForeground({ device, command: command ?? LOGIN_SHELL }, { stdin: true });
   const hangUp = new AbortController();
   const { signal } = hangUp;
   for (const name of ['SIGTERM', 'SIGHUP', 'SIGINT', 'SIGQUIT']) {
@@ -33,7 +34,11 @@ async function run(device: string, command: string | undefined): Promise<number>
     process.on(name, () => isForProgram || hangUp.abort());
   }
   if (isLocal(device)) return statusOf(await runLocalShell(command, signal));
-  const request = () => ({ ...terminalSize(), term: process.env.TERM || 'xterm-256color', command });
+  const request = (): TerminalRequest => ({
+    ...terminalSize(),
+    term: process.env.TERM || 'xterm-256color',
+    command,
+  });
   const context = { ...linkOptions(signal), warn };
   const exit = await withTerminal(device, request, context, (terminal) => lendTerminal(terminal, signal));
   if (!exit) note(`Left ${device}.`, 'dim');

@@ -15,7 +15,8 @@ async function run(): Promise<void> {
   const { text, include, keyless } = await writeSshConfig(deviceContext());
   await write(process.stdout, text);
   note(`For ssh, rsync and editors, put this line at the top of ~/.ssh/config:\n  ${include}`, 'dim');
-  for (const { id, why } of keyless) printError(`ssh will refuse ${id}, since its host key could not be had. ${why}`);
+  for (const { id, why } of keyless)
+    printError(`ssh will refuse ${id}, since its host key could not be had. ${why}`);
   if (keyless.length === 0) return;
   note('Next: Run moss device ssh-config again when that is mended.');
   process.exitCode = Exit.device;
