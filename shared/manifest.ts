@@ -1,5 +1,5 @@
 // What a build consists of. The host and the board each derive its digest, from the same list.
-import { hash } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import { Exit, MossError } from './error.ts';
 
 /** About ten times a large ROS workspace. A longer list is most likely the wrong folder. */
@@ -18,8 +18,15 @@ export interface ManifestEntry {
 
 /** Names the paths, modes and content. Times and owners are no part of a build. */
 export function digestOf(entries: readonly ManifestEntry[]): string {
-  const lines = entries.map(({ path, kind, mode, content }) => `${kind} ${mode} ${path}\0${content}\0`);
-  return hash('sha256', lines.join(''));
+  const hash = createHash('sha256');
+  let page = '';
+  for (const { path, kind, mode, content } of entries) {
+    page += `${kind} ${mode} ${path}\0${content}\0`;
+    if (page.length < 2 ** 15) continue;
+    hash.update(page);
+    page = '';
+  }
+  return hash.update(page).digest('hex');
 }
 
 export function sizeOf(entries: readonly ManifestEntry[]): number {

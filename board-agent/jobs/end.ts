@@ -67,6 +67,11 @@ export function notRecorded(error: unknown): Outcome {
   return { kind: 'DISK_FULL', reason: `The job could not be recorded: ${cause}.` };
 }
 
+export function sharedFileChanged(path: string): Outcome {
+  const reason = `${path} changed during the run, while another check's folder shared it. Run the check again: it then gets a copy of its own.`;
+  return { kind: 'DAMAGED', reason };
+}
+
 export function diskFilled(status: ExitStatus): Outcome {
   return { kind: 'DISK_FULL', reason: `The job ${describeExit(status)}, and the board's disk is full.` };
 }

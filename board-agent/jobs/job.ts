@@ -4,6 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import { messageOf } from '../../shared/error.ts';
 import type { Profiler } from '../profile/profiler.ts';
 import { noteProducts } from '../releases/folder-record.ts';
+import { spoiltLoan } from '../releases/lending.ts';
 import { readGovernor } from '../sensors/sensors.ts';
 import { Alarm } from './alarm.ts';
 import type { Wanted } from './attach/target.ts';
@@ -18,6 +19,7 @@ import {
   exited,
   isDiskFull,
   notRecorded,
+  sharedFileChanged,
   timedOut,
 } from './end.ts';
 import type { End, Outcome } from './end.ts';
@@ -119,6 +121,8 @@ export class RunningJob {
       this.#measurement?.readLastLines({ origin: 'WORKLOAD', name }, outcome.timeMs ?? 0);
     if (this.#hasDoneItsPart(outcome)) await this.#steps?.after();
     await this.#capture();
+    const spoilt = this.#measurement && (await spoiltLoan(this.#spec.cwd).catch(() => 'A large file'));
+    if (spoilt) this.#failure ??= sharedFileChanged(spoilt);
     this.#steps?.close();
     await this.#profiler?.finish(this.#failure === undefined);
     await this.#recorder.close();

@@ -1,9 +1,11 @@
 // Keeps the check folders that were used last. CI gives each run a workspace, and so a folder, of its own.
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { HashCache } from '../../shared/hash-cache.ts';
 import { takeLock } from '../lock.ts';
 import { namesIn } from '../proc.ts';
 import {
+  keptAs,
   productsFileIn,
   readProducts,
   stampOf,
@@ -13,6 +15,7 @@ import {
   type Products,
 } from './folder-record.ts';
 import { clearOut, isBytecode } from './kept.ts';
+import { hashesFileIn, largeFileIn } from './large-files.ts';
 import { readStored, writeStored } from './stored.ts';
 import { contentOf, look, remove } from './tree.ts';
 
@@ -32,34 +35,43 @@ function orderIn(file: string): string[] {
   }
 }
 
-function madeIn(home: string): [deployed: Map<string, string>, Products] {
+function madeIn(home: string): [FolderState | undefined, Products] {
   try {
-    return [new Map(readStored<FolderState>(stateFileIn(home))?.deployed), readProducts(home)];
+    return [readStored<FolderState>(stateFileIn(home)), readProducts(home)];
   } catch {
     // If its records cannot be read, nothing in the folder counts as ours to delete.
-    return [new Map(), new Map()];
+    return [undefined, new Map()];
   }
 }
 
-/** Gives a sentence on what was kept, if anything was. */
-export async function removeFolder(home: string): Promise<string[]> {
-  const [tree, [deployed, products]] = [treeIn(home), madeIn(home)];
+/** Gives a sentence on what was kept, if anything was. With no `measuredUntilMs`, all of that is kept for good. */
+export async function removeFolder(home: string, measuredUntilMs = -1): Promise<string[]> {
+  const [tree, [state, products]] = [treeIn(home), madeIn(home)];
+  const [deployed, hashes] = [new Map(state?.deployed), new HashCache(hashesFileIn(home))];
   // This record goes first, so that what a crash leaves is never taken for a whole build.
   await remove(stateFileIn(home));
   const notes = await clearOut(home, tree, async (path, stats) => {
     if (isBytecode(path) || products.get(path) === stampOf(stats)) return 'delete';
-    return deployed.has(path) && (await contentOf(join(tree, path), stats)) === deployed.get(path)
+    return deployed.has(path) && (await contentOf(hashes, join(tree, path), stats)) === deployed.get(path)
       ? 'delete'
-      : 'keep';
+      : keptAs(stats, deployed.has(path), state, measuredUntilMs);
   });
-  const records = [stateFileIn(home), productsFileIn(home)].flatMap((file) => [file, `${file}.new`]);
-  for (const path of [tree, ...records, join(home, 'incoming')]) await remove(path);
+  const records = [stateFileIn(home), productsFileIn(home), largeFileIn(home)].flatMap((file) => [
+    file,
+    `${file}.new`,
+  ]);
+  for (const path of [tree, ...records, hashesFileIn(home), join(home, 'incoming')]) await remove(path);
   if (namesIn(home).length === 0) await remove(home);
   return notes;
 }
 
 /** Notes that `key` is about to be used, and removes the folders that this pushes out. Gives what was kept. */
-export async function makeWayFor(key: string, checks: string, signal: AbortSignal): Promise<string[]> {
+export async function makeWayFor(
+  key: string,
+  checks: string,
+  signal: AbortSignal,
+  lastMeasuredIn: (tree: string) => number,
+): Promise<string[]> {
   const notes: string[] = [];
   const file = join(checks, '.order.json');
   const release = await takeLock(`prune ${checks}`, { signal });
@@ -71,7 +83,7 @@ export async function makeWayFor(key: string, checks: string, signal: AbortSigna
     for (const name of newestFirst.splice(KEPT_FOLDERS)) {
       const home = join(checks, name);
       const releaseFolder = await takeLock(`deploy ${home}`, { signal });
-      notes.push(...(await removeFolder(home).finally(releaseFolder)));
+      notes.push(...(await removeFolder(home, lastMeasuredIn(treeIn(home))).finally(releaseFolder)));
     }
     mkdirSync(join(checks, key, 'incoming'), { recursive: true });
     await writeStored(file, { newestFirst } satisfies Order);

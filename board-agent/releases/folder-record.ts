@@ -17,6 +17,10 @@ export interface FolderState {
   workload?: string;
   /** What earlier runs of that workload wrote, and the sync left in place. */
   leftovers?: string[];
+  /** When the first of those runs was prepared. */
+  runsSince?: number;
+  /** The files that were replaced within this second of the clock, as `SIZE PATH`. */
+  replaced?: { second: number; files: string[] };
 }
 
 /** The stamp that each path had when the build was done with it. */
@@ -36,10 +40,33 @@ export function readProducts(home: string): Products {
   return new Map(readStored<{ products: [string, string][] }>(productsFileIn(home))?.products);
 }
 
+/** The folder of the check whose files are at `cwd`, if they are a check's. */
+export function checkHomeOf(cwd: string): string | undefined {
+  const home = dirname(cwd);
+  return basename(dirname(home)) === 'checks' && treeIn(home) === cwd && look(stateFileIn(home))
+    ? home
+    : undefined;
+}
+
+/** A small deployed file that changed during a run may well have been edited by someone who watched it. */
+const EDITABLE_BYTES = 2 ** 20;
+
+/** What becomes of a file that must leave. It is an output only if its ctime lies within the folder's last runs. */
+export function keptAs(
+  stats: Stats,
+  wasDeployed: boolean,
+  state: Pick<FolderState, 'syncedAt' | 'runsSince'> | undefined,
+  measuredUntilMs: number,
+): 'keep' | 'output' {
+  const since = state?.runsSince ?? state?.syncedAt ?? Infinity;
+  const isOfRuns = since < stats.ctimeMs && stats.ctimeMs <= measuredUntilMs && measuredUntilMs <= Date.now();
+  return isOfRuns && !(wasDeployed && stats.size < EDITABLE_BYTES) ? 'output' : 'keep';
+}
+
 /** To be called when a check's build has ended in `cwd`, and before its workload starts. */
 export async function noteProducts(cwd: string): Promise<void> {
-  const home = dirname(cwd);
-  if (basename(dirname(home)) !== 'checks' || treeIn(home) !== cwd || !look(stateFileIn(home))) return;
+  const home = checkHomeOf(cwd);
+  if (home === undefined) return;
   const { deployed = [], leftovers = [], syncedAt = 0 } = readStored<FolderState>(stateFileIn(home)) ?? {};
   const [fromHost, fromWorkload] = [new Map(deployed), new Set(leftovers)];
   const products: [string, string][] = [];

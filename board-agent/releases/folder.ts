@@ -8,6 +8,7 @@ import type { SyncOutcome } from '../../shared/generated/moss/board/v1/SyncOutco
 import { breathe } from '../../shared/hashing.ts';
 import type { ManifestEntry } from '../../shared/manifest.ts';
 import {
+  keptAs,
   productsFileIn,
   readProducts,
   stampOf,
@@ -17,33 +18,48 @@ import {
   type Products,
 } from './folder-record.ts';
 import { clearOut, isBytecode, type Fate } from './kept.ts';
+import { isLarge, isSameFile, readLargeFiles, share } from './large-files.ts';
+import { mayLend, noteLoans, writeOff } from './lending.ts';
 import { copy, Store } from './store.ts';
-import { readStored, writeStored } from './stored.ts';
-import { contentOf, intactFiles, look, placeFolder, remove, removeExtras, setMode, under } from './tree.ts';
-import { beginUpload, lacking, type Caller } from './upload.ts';
+import { readStored, writeList } from './stored.ts';
+import {
+  contentOf,
+  hasContent,
+  intactFiles,
+  look,
+  placeFolder,
+  remove,
+  removeExtras,
+  setMode,
+  under,
+  type Intact,
+} from './tree.ts';
+import { beginUpload, type Caller } from './upload.ts';
 
 interface Sync {
   tree: string;
   store: Store;
   entries: ManifestEntry[];
   before: Map<string, string>;
-  intact: Map<string, Stats>;
+  intact: Intact;
   isClean: boolean;
 }
 
 /** To `make`, a built file dated in the future is newer than any edit, so it would keep old code. */
-async function holdsFutureTime(tree: string): Promise<boolean> {
-  for await (const [, stats] of under(tree)) {
+async function holdsFutureTime(tree: string, intact: Intact): Promise<boolean> {
+  for await (const [, stats] of under(tree, intact)) {
     if (Math.max(stats.mtimeMs, stats.ctimeMs) > Date.now() + 1) return true;
   }
   return false;
 }
 
 /** A build need not notice that one of its products was changed, nor make it again once it is gone. */
-async function holdsAlteredProduct(tree: string, products: Products): Promise<boolean> {
+async function holdsAlteredProduct(tree: string, products: Products, intact: Intact): Promise<boolean> {
   for (const [path, stamp] of products) {
     await breathe();
     const stats = look(join(tree, path));
+    // The times of a file that is lent to several checks move with each of them.
+    if (stats && stats.nlink > 1 && intact.has(path)) continue;
     if (stats && stampOf(stats) !== stamp && !isBytecode(path)) return true;
   }
   return false;
@@ -52,6 +68,7 @@ async function holdsAlteredProduct(tree: string, products: Products): Promise<bo
 /** Few builds remove what they made of a source that is gone: colcon's install/ would go on offering a deleted node. */
 function holdsOrphan({ before, entries }: Pick<Sync, 'before' | 'entries'>, products: Products): boolean {
   const stemOf = (path: string): string => basename(path).replace(/(?<=.)\..*/s, '');
+  if (products.size === 0) return false;
   const listed = new Set(entries.map(({ path }) => path));
   const gone = new Set([...before.keys()].filter((path) => !listed.has(path)).map(stemOf));
   return gone.size > 0 && [...products.keys()].some((path) => !before.has(path) && gone.has(stemOf(path)));
@@ -62,35 +79,47 @@ function holdsOrphan({ before, entries }: Pick<Sync, 'before' | 'entries'>, prod
  * board's clock. Gives those leftovers, and a sentence on what was kept elsewhere.
  */
 async function sweep(
-  home: string,
-  { tree, before, intact, isClean }: Sync,
+  { tree, store, before, intact, isClean }: Sync,
   products: Products,
   leftoversUntil: { ofWorkload: number; ofPython: number },
+  keep: (stats: Stats, wasDeployed: boolean) => Fate,
 ): Promise<{ leftovers: string[]; notes: string[] }> {
-  const leftovers: string[] = [];
+  const leftovers = new Set<string>();
   async function fateOf(path: string, stats: Stats): Promise<Fate> {
-    if (intact.has(path)) return 'stay';
     if (products.get(path) === stampOf(stats)) return isClean ? 'delete' : 'stay';
     if (before.has(path)) {
-      const content = stats.isDirectory() ? '' : await contentOf(join(tree, path), stats);
-      return content === before.get(path) ? 'stay' : 'keep';
+      const content = stats.isDirectory() ? '' : await contentOf(store.hashes, join(tree, path), stats);
+      return content === before.get(path) ? 'stay' : keep(stats, true);
     }
     if (isBytecode(path)) return stats.ctimeMs <= leftoversUntil.ofPython ? 'stay' : 'delete';
     // A folder's own times move with whatever comes and goes in it.
     const writtenMs = stats.isDirectory() ? stats.birthtimeMs : stats.ctimeMs;
-    if (writtenMs > leftoversUntil.ofWorkload) return 'keep';
-    leftovers.push(path);
+    if (writtenMs > leftoversUntil.ofWorkload) return keep(stats, false);
+    leftovers.add(path);
     return 'stay';
   }
-  return { leftovers, notes: await clearOut(home, tree, fateOf) };
+  const notes = await clearOut(store.home, tree, fateOf, intact);
+  return { leftovers: [...leftovers], notes };
 }
 
-/** Python trusts a .pyc whose source has the same size and the same whole second. */
-async function leaveSecondOf({ tree }: Sync, changing: ManifestEntry[]): Promise<void> {
-  const times = changing.map((entry) => look(join(tree, entry.path))?.mtimeMs ?? 0);
-  const nextSecond = (Math.floor(times.reduce((a, b) => Math.max(a, b), 0) / 1000) + 1) * 1000;
-  const wait = nextSecond + 2 - Date.now();
-  if (wait > 0) await setTimeout(Math.min(wait, 1002));
+/**
+ * Python trusts a .pyc whose source has the same size and the same whole second, so this waits for the next second
+ * if a file is about to get a size that it has had in this one. Gives the versions that this second has then seen.
+ */
+async function leaveSecondOf(
+  { tree }: Sync,
+  changing: ManifestEntry[],
+  earlier: FolderState['replaced'],
+): Promise<FolderState['replaced']> {
+  const second = Math.floor((Date.now() - 2) / 1000);
+  const files = new Set(earlier?.second === second ? earlier.files : []);
+  for (const { path } of changing) {
+    const stats = look(join(tree, path));
+    if (stats && stats.mtimeMs >= second * 1000) files.add(`${stats.size} ${path}`);
+  }
+  if (!changing.some(({ size, path }) => files.has(`${size} ${path}`))) return { second, files: [...files] };
+  await setTimeout(Math.max(0, (second + 1) * 1000 + 2 - Date.now()));
+  return undefined;
 }
 
 function touch(path: string): void {
@@ -99,31 +128,36 @@ function touch(path: string): void {
 }
 
 /** Content that has only moved, or been copied, on the host need not travel again. */
-function sourcesOnBoard(
-  { tree, before, store }: Sync,
-  signal: AbortSignal,
-): (entry: ManifestEntry) => Promise<boolean> {
-  const places = new Map([...before].map(([path, content]) => [content, join(tree, path)]));
-  return async (entry) => {
-    if (await store.holds(entry, signal)) return true;
-    const place = places.get(entry.content);
-    const stats = place === undefined ? undefined : look(place);
-    if (place === undefined || !stats?.isFile() || stats.size !== entry.size) return false;
-    return store.adopt(place, entry, signal).catch(() => false);
-  };
+function placesIn(
+  { tree, before }: Sync,
+  stale: ManifestEntry[],
+): (entry: ManifestEntry) => string | undefined {
+  const [needed, places] = [new Set(stale.map(({ content }) => content)), new Map<string, string>()];
+  for (const [path, content] of before) if (needed.has(content)) places.set(content, join(tree, path));
+  return ({ content }) => places.get(content);
 }
 
-/** Gives how many files and links it wrote. */
+/** The large files that may be links to the store. Two paths of one folder never share a file. */
+async function loansFor(store: Store, entries: ManifestEntry[]): Promise<Set<ManifestEntry>> {
+  const loans = new Map<string, ManifestEntry>();
+  for (const entry of entries.filter(isLarge))
+    if (!loans.has(entry.content) && (await mayLend(store, entry))) loans.set(entry.content, entry);
+  return new Set(loans.values());
+}
+
+/** Gives how many files and links it wrote. With `isTight`, there is no room for the store to keep its copies. */
 async function layOut(
   { tree, store, entries, before, intact, isClean }: Sync,
   stale: ManifestEntry[],
+  { loans, isTight }: { loans: Set<ManifestEntry>; isTight: boolean },
 ): Promise<number> {
-  const lastUse = new Map(stale.map((entry) => [entry.content, entry]));
+  const lastUse = new Map(isTight ? stale.map((entry) => [entry.content, entry]) : []);
   let changed = stale.length;
   await placeFolder(tree, 0o755);
   for (const entry of entries) {
-    const path = join(tree, entry.path);
-    const kept = intact.get(entry.path);
+    const [path, mode] = [`${tree}/${entry.path}`, intact.get(entry.path)];
+    const isNew = isClean || before.get(entry.path) !== entry.content;
+    if (mode === entry.mode && !isNew) continue;
     await breathe();
     if (entry.kind === 'folder') {
       await placeFolder(path, entry.mode);
@@ -132,19 +166,48 @@ async function layOut(
       await remove(path);
       symlinkSync(entry.content, path);
       changed++;
-    } else if (kept) {
-      setMode(path, kept, entry.mode);
-      if (isClean || before.get(entry.path) !== entry.content) touch(path);
+    } else if (mode !== undefined) {
+      setMode(path, mode, entry.mode);
+      if (isNew) touch(path);
     } else {
       await remove(path);
-      if (lastUse.get(entry.content) === entry) renameSync(store.pathOf(entry), path);
-      else await copy(store.pathOf(entry), path, entry.size);
+      const stored = store.pathOf(entry);
+      const isPlaced = loans.has(entry) && (await share(stored, path));
+      if (!isPlaced && lastUse.get(entry.content) === entry && look(stored)?.nlink === 1)
+        renameSync(stored, path);
+      else if (!isPlaced) await copy(stored, path, entry.size);
       chmodSync(path, entry.mode);
       touch(path);
     }
   }
-  await removeExtras(tree, entries, (path) => isClean || before.has(path));
+  await removeExtras(tree, entries, intact, (path) => isClean || before.has(path));
   return changed;
+}
+
+/** The last state, with what it says of deployed paths in a form to look things up in. */
+function readState(home: string): { state?: Omit<FolderState, 'deployed'>; before: Map<string, string> } {
+  const stored = readStored<FolderState>(stateFileIn(home));
+  if (!stored) return { before: new Map() };
+  const { deployed, ...state } = stored;
+  return { state, before: new Map(deployed) };
+}
+
+function writeState(
+  home: string,
+  state: Omit<FolderState, 'deployed'>,
+  deployed: Iterable<[string, string]>,
+): Promise<void> {
+  return writeList(stateFileIn(home), state, 'deployed', deployed);
+}
+
+function* pairsOf(entries: ManifestEntry[]): Generator<[string, string]> {
+  for (const { path, content } of entries) yield [path, content];
+}
+
+/** What may lie at each path while a sync is under way. */
+function* duringSync(before: Map<string, string>, unsettled: Set<string>): Generator<[string, string]> {
+  for (const pair of before) if (!unsettled.has(pair[0])) yield pair;
+  for (const path of unsettled) yield [path, '?'];
 }
 
 export async function syncFolder(
@@ -153,43 +216,64 @@ export async function syncFolder(
   caller: Caller,
 ): Promise<SyncOutcome> {
   const { signal } = caller;
-  const [tree, stateFile] = [treeIn(home), stateFileIn(home)];
+  const tree = treeIn(home);
   const store = new Store(join(home, 'incoming'));
-  const [state, products] = [readStored<FolderState>(stateFile), readProducts(home)];
+  const { hashes } = store;
+  const [{ state, before }, products] = [readState(home), readProducts(home)];
   const { entries, digest, toCome, fetch } = await beginUpload(caller, { home, tree });
-  const before = new Map(state?.deployed);
-  const intact = await intactFiles(tree, entries, signal);
+  for (const lent of readLargeFiles(home).files) {
+    if (store.lists(lent) && !(await hasContent(hashes, store.pathOf(lent), lent, signal)))
+      await writeOff(home, lent);
+  }
+  const allowed = await loansFor(store, entries);
+  const mayBeLinked = (entry: ManifestEntry, stats: Stats): boolean =>
+    allowed.has(entry) && isSameFile(store.pathOf(entry), stats);
+  const { intact, latestMs } = await intactFiles(tree, entries, { hashes, signal, mayBeLinked });
 
-  const hasFutureTime = (state?.syncedAt ?? 0) > Date.now() || (await holdsFutureTime(tree));
+  const hasFutureTime =
+    Math.max(state?.syncedAt ?? 0, latestMs - 1) > Date.now() || (await holdsFutureTime(tree, intact));
   const canBuildOn =
     state?.build === build && !state.needsClean && !holdsOrphan({ before, entries }, products);
-  const isClean = clean || hasFutureTime || !canBuildOn || (await holdsAlteredProduct(tree, products));
-  if (isClean && state) await writeStored(stateFile, { ...state, needsClean: true });
+  const isClean =
+    clean || hasFutureTime || !canBuildOn || (await holdsAlteredProduct(tree, products, intact));
+  if (isClean && state) await writeState(home, { ...state, needsClean: true }, before);
   const sync: Sync = { tree, store, entries, before, intact, isClean };
   const workload = `${digest} ${run}`;
   const ofPython = isClean ? -1 : measuredUntilMs;
   const ofWorkload = state?.workload === workload ? ofPython : -1;
-  const { leftovers, notes } = await sweep(home, sync, products, { ofWorkload, ofPython });
+  const { leftovers, notes } = await sweep(sync, products, { ofWorkload, ofPython }, (stats, wasDeployed) =>
+    keptAs(stats, wasDeployed, state, measuredUntilMs),
+  );
   // Tell the user now, since the upload may still fail.
   for (const note of notes) caller.tell({ note });
   if (isClean) await remove(productsFileIn(home));
 
   const stale = entries.filter((entry) => entry.kind === 'file' && !intact.has(entry.path));
-  const wanted = await lacking(stale, sourcesOnBoard(sync, signal));
-  await store.needRoomFor(await toCome(wanted, (rest) => store.hasRoomFor(rest)));
+  const wanted = await store.lacking(stale, { signal, placeOf: placesIn(sync, stale) });
+  const needed = await toCome(wanted, (rest) => store.hasRoomFor(rest));
+  if (!store.hasRoomFor(needed)) await store.keepOnly(entries);
+  await store.needRoomFor(needed, (note) => caller.tell({ note }));
   await fetch(wanted, store);
 
-  if (!isClean) await leaveSecondOf(sync, stale);
-
-  const deployed = entries.map(({ path, content }): [string, string] => [path, content]);
-  const unsettled = deployed.filter(([path, content]) => before.get(path) !== content);
-  if (isClean || unsettled.length > 0) {
-    const either = [...new Map([...before, ...unsettled.map(([path]) => [path, '?'] as const)])];
-    await writeStored(stateFile, { deployed: either, syncedAt: Date.now(), build, needsClean: isClean });
-  }
-  const changed = await layOut(sync, stale);
-  const synced: FolderState = { deployed, syncedAt: Date.now(), build, workload, leftovers };
-  await writeStored(stateFile, synced);
-  await store.keepOnly(new Set());
+  // By now the store may have taken a file that an app relies on.
+  const loans = stale.some(isLarge) ? await loansFor(store, entries) : allowed;
+  const isTight = !store.hasRoomFor(stale.filter((entry) => !loans.has(entry)));
+  const replaced = isClean ? undefined : await leaveSecondOf(sync, stale, state?.replaced);
+  const unsettled = new Set(
+    entries.filter(({ path, content }) => before.get(path) !== content).map(({ path }) => path),
+  );
+  if (isClean || unsettled.size > 0)
+    await writeState(
+      home,
+      { syncedAt: Date.now(), build, needsClean: isClean, replaced },
+      duringSync(before, unsettled),
+    );
+  const changed = await layOut(sync, stale, { loans, isTight });
+  await noteLoans(store, [...loans]);
+  const syncedAt = Date.now();
+  const runsSince = leftovers.length > 0 ? (state?.runsSince ?? state?.syncedAt) : syncedAt;
+  await writeState(home, { syncedAt, build, workload, leftovers, runsSince, replaced }, pairsOf(entries));
+  await store.keepOnly(entries);
+  await hashes.save();
   return { path: tree, changed, hasFutureTime };
 }

@@ -1,16 +1,22 @@
-// moss deletes only what it made. Whatever else is in its way moves to kept/NAME/N/, which nothing prunes.
+// moss deletes only what it made. Whatever else is in its way moves to kept/NAME/N/, where it stays,
+// unless it is the output of a check's run that later runs have superseded.
 import { chmodSync, mkdirSync, renameSync, type Stats } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { hasCode } from '../../shared/error.ts';
 import { breathe } from '../../shared/hashing.ts';
 import { formatBytes } from '../../shared/size.ts';
 import { namesIn } from '../proc.ts';
-import { canList, childrenOf, look, remove, under } from './tree.ts';
+import { linkEqualFiles } from './equal-files.ts';
+import { boundOutputs } from './outputs.ts';
+import { canList, childrenIn, childrenOf, look, remove, type Paths } from './tree.ts';
 
 const MOST_NAMED = 5;
 
-/** A folder is deleted only once it is empty, and never if its answer is `stay`. */
-export type Fate = 'stay' | 'delete' | 'keep';
+/**
+ * A folder is deleted only once it is empty, and never if its answer is `stay`. An `output` is what a check's run
+ * wrote: it is kept too, but not for ever.
+ */
+export type Fate = 'stay' | 'delete' | 'keep' | 'output';
 type Judge = (path: string, stats: Stats) => Fate | Promise<Fate>;
 
 /** Python makes these again whenever they are missing or out of date. */
@@ -26,10 +32,8 @@ export function newShelf(agentFolder: string, name: string): string {
   return mkdirSync(shelf, { recursive: true, mode: 0o700 }) ? shelf : newShelf(agentFolder, name);
 }
 
-export async function keptBytes(agentFolder: string): Promise<number> {
-  let bytes = 0;
-  for await (const [, stats] of under(keptFolder(agentFolder))) bytes += stats.isFile() ? stats.size : 0;
-  return bytes;
+export function keptBytes(agentFolder: string): Promise<number> {
+  return linkEqualFiles(keptFolder(agentFolder), []);
 }
 
 /** Some build tools leave read-only folders. */
@@ -48,23 +52,26 @@ async function sift(
   tree: string,
   folder: string | Buffer,
   judge: Judge,
+  intact: Paths,
 ): Promise<{ toKeep: Buffer[]; hasStayers: boolean }> {
   const toKeep: Buffer[] = [];
   let hasStayers = false;
-  for (const child of childrenOf(folder)) {
+  const except = { has: (path: string) => intact.has(path) && (hasStayers = true) };
+  for (const [name, child] of childrenIn(tree, folder, except)) {
     await breathe();
     const stats = look(child);
     if (!stats) continue;
-    let fate = await judge(child.toString().slice(tree.length + 1), stats);
+    let fate = await judge(name, stats);
     if (stats.isDirectory()) {
       unlock(child, stats);
-      const inner = canList(child) ? await sift(tree, child, judge) : undefined;
+      const inner = canList(child) ? await sift(tree, child, judge, intact) : undefined;
       if (inner?.hasStayers) fate = 'stay';
       if (fate !== 'stay') fate = inner?.toKeep.length === 0 ? 'delete' : 'keep';
       else for (const path of inner?.toKeep ?? []) toKeep.push(path);
     } else if (fate === 'keep' && (stats.isSocket() || stats.isFIFO())) fate = 'delete';
     if (fate === 'stay') hasStayers = true;
-    else if (fate === 'keep' || !(await remove(child).then(() => true, isDenied))) toKeep.push(child);
+    else if (fate === 'keep' || !(await remove(child).then(() => true, isDenied)))
+      toKeep.push(Buffer.from(child));
   }
   return { toKeep, hasStayers };
 }
@@ -95,15 +102,13 @@ function moveWithParent(tree: string, path: string, shelf: string): void {
   }
 }
 
-/**
- * Takes all out of a tree that the judge does not let stay. `home` is the folder of its app or check. Gives a
- * sentence that says what was kept and where, if anything was.
- */
-export async function clearOut(home: string, tree: string, judge: Judge): Promise<string[]> {
-  if (!look(tree)?.isDirectory()) return [];
-  unlock(tree);
-  const { toKeep } = await sift(tree, tree, judge);
-  if (toKeep.length === 0) return [];
+/** Gives the new shelves, and a sentence that says what is on them. */
+async function shelve(
+  home: string,
+  tree: string,
+  toKeep: Buffer[],
+  ending: string,
+): Promise<{ shelves: string[]; note: string }> {
   const [agentFolder, root] = [dirname(dirname(home)), letters(tree)];
   const first = newShelf(agentFolder, basename(home));
   const stuck = toKeep.map(letters).filter((path) => {
@@ -121,8 +126,50 @@ export async function clearOut(home: string, tree: string, judge: Judge): Promis
   }
   const names = toKeep.slice(0, MOST_NAMED).map((path) => path.toString().slice(tree.length + 1));
   const more = toKeep.length > MOST_NAMED ? `, and ${toKeep.length - MOST_NAMED} more` : '';
-  return [
+  const keptNow = await linkEqualFiles(keptFolder(agentFolder), shelves);
+  const note =
     `Kept what was written on the board in ${shelves.join(' and ')}: ${names.join(', ')}${more}. ` +
-      `${keptFolder(agentFolder)} holds ${formatBytes(await keptBytes(agentFolder))}, which only you delete.`,
-  ];
+    `${keptFolder(agentFolder)} holds ${formatBytes(keptNow)}; ${ending}.`;
+  return { shelves, note };
+}
+
+/**
+ * Takes all out of a tree that is not `intact` and that the judge does not let stay. `home` is the folder of its app
+ * or check. Gives sentences that say what was kept and where, and what went to make room.
+ */
+export async function clearOut(
+  home: string,
+  tree: string,
+  judge: Judge,
+  intact: Paths = new Set(),
+): Promise<string[]> {
+  if (!look(tree)?.isDirectory()) return [];
+  unlock(tree);
+  const notes: string[] = [];
+  let hasOutputs = false;
+  // Outputs get a shelf of their own, so that deleting it takes nothing of a person's.
+  async function butOutputs(path: string, stats: Stats): Promise<Fate> {
+    const fate = await judge(path, stats);
+    if (fate !== 'output') return fate;
+    hasOutputs ||= !stats.isDirectory();
+    return stats.isDirectory() ? 'keep' : 'stay';
+  }
+  async function onlyOutputs(path: string, stats: Stats): Promise<Fate> {
+    const fate = await judge(path, stats);
+    if (fate === 'output') return 'keep';
+    return fate === 'keep' && !stats.isDirectory() ? 'stay' : fate;
+  }
+  const { toKeep } = await sift(tree, tree, butOutputs, intact);
+  if (toKeep.length > 0) notes.push((await shelve(home, tree, toKeep, 'only you delete these')).note);
+  const outputs = hasOutputs ? (await sift(tree, tree, onlyOutputs, intact)).toKeep : [];
+  if (outputs.length === 0) return notes;
+  const { shelves, note } = await shelve(
+    home,
+    tree,
+    outputs,
+    "a run's outputs may go once later runs supersede them",
+  );
+  const agentFolder = dirname(dirname(home));
+  const names = shelves.map((shelf) => relative(keptFolder(agentFolder), shelf));
+  return [...notes, note, ...(await boundOutputs(agentFolder, names))];
 }

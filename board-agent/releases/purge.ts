@@ -7,7 +7,18 @@ import { removeTree } from './release-tree.ts';
 import { removeLeftovers } from './transfer/leftovers.ts';
 import { look, remove } from './tree.ts';
 
-const OF_AN_APP = ['current', 'current.new', 'trees', 'manifests', 'app.json', 'app.json.new', 'objects'];
+const OF_AN_APP = [
+  'current',
+  'current.new',
+  'trees',
+  'manifests',
+  'app.json',
+  'app.json.new',
+  'large.json',
+  'large.json.new',
+  'hashes',
+  'objects',
+];
 
 /** The agent's folder may be one that its user keeps things in too, even under these names. */
 function homesIn(parent: string, mark: string): string[] {
@@ -26,7 +37,8 @@ export async function purge(agentFolder: string): Promise<string[]> {
   }
   for (const home of homesIn(join(agentFolder, 'checks'), 'incoming'))
     notes.push(...(await removeFolder(home)));
-  await remove(join(agentFolder, 'checks', '.order.json'));
+  for (const name of ['.order.json', '.outputs.json', '.rewritten.json'])
+    await remove(join(agentFolder, 'checks', name));
   await removeLeftovers(agentFolder);
   return notes;
 }

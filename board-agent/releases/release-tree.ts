@@ -1,4 +1,4 @@
-// Each release runs in a tree of its own, which shares no file with any other.
+// Each release runs in a tree of its own, which shares only large files, and only with the tree before it.
 import {
   chmodSync,
   mkdirSync,
@@ -8,12 +8,17 @@ import {
   symlinkSync,
   type Stats,
 } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
 import { messageOf } from '../../shared/error.ts';
+import { HashCache } from '../../shared/hash-cache.ts';
 import { breathe } from '../../shared/hashing.ts';
 import type { ManifestEntry } from '../../shared/manifest.ts';
 import { allPids, namesIn } from '../proc.ts';
-import { damaged, deployedTo, newTreeName, treePath, type Release } from './app.ts';
-import { clearOut, isBytecode } from './kept.ts';
+import { currentPath, damaged, newTreeName, treePath, type Release } from './app.ts';
+import { clearOut, isBytecode, type Fate } from './kept.ts';
+import { hashesFileIn, isLarge, isSameFile, share, writeLargeFiles } from './large-files.ts';
+import { deployedTo } from './manifests.ts';
+import { currentTree, sharableFiles } from './shared-trees.ts';
 import { copy, type Store } from './store.ts';
 import { flush } from './stored.ts';
 import {
@@ -25,6 +30,7 @@ import {
   remove,
   removeExtras,
   setMode,
+  type Intact,
 } from './tree.ts';
 
 /** Flushes that run together share a commit of the journal. */
@@ -53,49 +59,86 @@ export async function idleTrees(home: string, current: string): Promise<string[]
   return [...idle].toSorted((a, b) => Number.parseInt(b) - Number.parseInt(a));
 }
 
-/** A tree that is no longer in use. Updating it is much quicker than copying, and spares the board's flash. */
+/** What a new tree can be made of, without copying from the store. */
 export interface Donor {
+  /** A tree that is no longer in use, if any. Updating it is much quicker than copying, and spares the board's flash. */
   path: string;
-  intact: Map<string, Stats>;
+  intact: Intact;
+  /** The current tree's file, for each large one that the new tree may link to. */
+  sharable: Map<string, string>;
 }
 
 /** Leaves in a retired tree only what is `intact`, and keeps elsewhere what no deploy put there. */
-function retire(home: string, name: string, intact: Donor['intact'] = new Map()): Promise<string[]> {
-  const [tree, deployed] = [treePath(home, name), deployedTo(home, name)];
-  return clearOut(home, tree, async (path, stats) => {
-    if (intact.has(path)) return 'stay';
+function retire(
+  home: string,
+  name: string,
+  hashes: HashCache,
+  intact: Intact = new Map(),
+): Promise<string[]> {
+  const [tree, deployed] = [treePath(home, name), deployedTo(home, name, intact)];
+  async function fateOf(path: string, stats: Stats): Promise<Fate> {
     if (isBytecode(path)) return 'delete';
-    const content = deployed.has(path) ? await contentOf(`${tree}/${path}`, stats) : undefined;
+    const content = deployed.has(path) ? await contentOf(hashes, `${tree}/${path}`, stats) : undefined;
     return content !== undefined && deployed.get(path)?.includes(content) ? 'delete' : 'keep';
-  });
+  }
+  return clearOut(home, tree, fateOf, intact);
 }
 
-/** Also returns a note on the files that were moved out of it and kept. */
+/**
+ * Also returns a note on the files that were moved out of it and kept. A tree that is to be built in shares no file,
+ * since the release before is still running then.
+ */
 export async function findDonor(
-  home: string,
+  store: Store,
   [name]: string[],
   entries: ManifestEntry[],
-  signal: AbortSignal,
+  { signal, willBuild }: { signal: AbortSignal; willBuild?: boolean },
 ): Promise<{ donor: Donor; notes: string[] }> {
-  const none = { donor: { path: '', intact: new Map() }, notes: [] };
+  const { home, hashes } = store;
+  const path = name === undefined ? '' : treePath(home, name);
+  const sharable = willBuild ? new Map<string, string>() : await sharableFiles(store, entries, path);
+  const none = { donor: { path: '', intact: new Map(), sharable }, notes: [] };
   if (name === undefined) return none;
-  const path = treePath(home, name);
-  const intact = await intactFiles(path, entries, signal);
+  const mayBeLinked = (entry: ManifestEntry, stats: Stats): boolean =>
+    isSameFile(sharable.get(entry.path) ?? '', stats);
+  const { intact } = await intactFiles(path, entries, { hashes, signal, mayBeLinked });
   // A tree that cannot be cleared is left to removeTrees, which says why.
-  return retire(home, name, intact).then(
-    (notes) => ({ donor: { path, intact }, notes }),
+  return retire(home, name, hashes, intact).then(
+    (notes) => ({ donor: { path, intact, sharable }, notes }),
     () => none,
   );
 }
 
+/** The files that a new tree will copy from the store, and those whose content the board has nowhere. */
+export async function needsOf(
+  store: Store,
+  { intact, sharable }: Donor,
+  entries: ManifestEntry[],
+  signal: AbortSignal,
+): Promise<{ copied: ManifestEntry[]; wanted: ManifestEntry[] }> {
+  const isCopied = ({ kind, path }: ManifestEntry): boolean =>
+    kind === 'file' && !intact.has(path) && !sharable.has(path);
+  // A check may have run in a large one, and a rollback will need it.
+  const doubtful = entries.filter(
+    (entry) => isCopied(entry) || isLarge(entry) || (entry.kind === 'file' && !store.lists(entry)),
+  );
+  const placeOf = ({ path }: ManifestEntry): string => join(currentPath(store.home), path);
+  return { copied: entries.filter(isCopied), wanted: await store.lacking(doubtful, { signal, placeOf }) };
+}
+
 /** The disk works on the flush while the processor checks the hash. */
-async function settle(path: string, entry: ManifestEntry, release: Release): Promise<void> {
-  const [, isRight] = look(path) ? await Promise.all([flush(path), hasContent(path, entry)]) : [];
+async function settle(
+  { hashes }: Store,
+  path: string,
+  entry: ManifestEntry,
+  release: Release,
+): Promise<void> {
+  const [, isRight] = look(path) ? await Promise.all([flush(path), hasContent(hashes, path, entry)]) : [];
   if (!isRight) throw damaged(release, `${entry.path} does not match its hash`);
 }
 
 async function layOut(
-  { path: tree, intact }: Donor,
+  { path: tree, intact, sharable }: Donor,
   release: Release,
   entries: ManifestEntry[],
   store: Store,
@@ -103,26 +146,57 @@ async function layOut(
   const written: ManifestEntry[] = [];
   await placeFolder(tree, 0o755);
   for (const entry of entries) {
+    const mode = intact.get(entry.path);
+    if (mode === entry.mode) continue;
     const path = `${tree}/${entry.path}`;
-    const kept = intact.get(entry.path);
     await breathe();
     if (entry.kind === 'folder') await placeFolder(path, entry.mode);
-    else if (kept) setMode(path, kept, entry.mode);
+    else if (mode !== undefined) setMode(path, mode, entry.mode);
     else {
       await remove(path);
       if (entry.kind === 'link') symlinkSync(entry.content, path);
       else written.push(entry);
-      if (entry.kind !== 'file' || !store.lists(entry)) continue;
-      await copy(store.pathOf(entry), path, entry.size);
+      if (entry.kind !== 'file') continue;
+      const twin = sharable.get(entry.path);
+      if (!(twin && (await share(twin, path)))) {
+        if (!store.lists(entry)) continue;
+        await copy(store.pathOf(entry), path, entry.size);
+      }
       chmodSync(path, entry.mode);
     }
   }
-  await removeExtras(tree, entries, () => true);
+  await removeExtras(tree, entries, intact, () => true);
+  store.hashes.noteWrites();
   for (let at = 0; at < written.length; at += FLUSHES_AT_ONCE) {
     const some = written.slice(at, at + FLUSHES_AT_ONCE);
-    await Promise.all(some.map((entry) => settle(`${tree}/${entry.path}`, entry, release)));
+    await Promise.all(some.map((entry) => settle(store, `${tree}/${entry.path}`, entry, release)));
   }
   await flush(tree);
+}
+
+async function makeTree(
+  tree: string,
+  release: Release,
+  entries: ManifestEntry[],
+  donor: Donor,
+  store: Store,
+): Promise<void> {
+  if (donor.intact.size > 0) {
+    try {
+      await layOut(donor, release, entries, store);
+      renameSync(donor.path, tree);
+      return await flush(dirname(tree));
+    } catch {
+      // A workload that ran with sudo may have left what cannot be removed.
+    }
+  }
+  mkdirSync(tree, { recursive: true });
+  try {
+    await layOut({ ...donor, path: tree, intact: new Map() }, release, entries, store);
+  } catch (error) {
+    await remove(tree);
+    throw error;
+  }
 }
 
 /** Gives the name of a new tree, every file of which has been checked against its hash and is on the disk. */
@@ -133,30 +207,17 @@ export async function buildTree(
   { donor, store }: { donor: Donor; store: Store },
 ): Promise<string> {
   const name = newTreeName(release);
-  const tree = treePath(home, name);
-  if (donor.intact.size > 0) {
-    try {
-      await layOut(donor, release, entries, store);
-      renameSync(donor.path, tree);
-      await flush(treePath(home));
-      return name;
-    } catch {
-      // A workload that ran with sudo may have left what cannot be removed.
-    }
-  }
-  mkdirSync(tree, { recursive: true });
-  try {
-    await layOut({ path: tree, intact: new Map() }, release, entries, store);
-  } catch (error) {
-    await remove(tree);
-    throw error;
-  }
+  await makeTree(treePath(home, name), release, entries, donor, store);
+  const trees = [relative(home, treePath(home, name)), currentTree(home)].filter(Boolean);
+  await writeLargeFiles(home, { trees, files: entries.filter(isLarge) });
+  await store.hashes.save();
   return name;
 }
 
 /** Gives a sentence on what was kept, if anything was. */
 export async function removeTree(home: string, name: string): Promise<string[]> {
-  const notes = await retire(home, name);
+  if (!look(treePath(home, name))) return [];
+  const notes = await retire(home, name, new HashCache(hashesFileIn(home)));
   await remove(treePath(home, name));
   return notes;
 }

@@ -4,21 +4,13 @@ import { join } from 'node:path';
 import { messageOf, refuse } from '../../shared/error.ts';
 import type { ReleaseOutcome } from '../../shared/generated/moss/board/v1/ReleaseOutcome.ts';
 import type { ReleaseTarget__Output } from '../../shared/generated/moss/board/v1/ReleaseTarget.ts';
-import {
-  currentPath,
-  pruneContent,
-  readApp,
-  readManifest,
-  switchTo,
-  treePath,
-  writeApp,
-  writeManifest,
-} from './app.ts';
+import { currentPath, readApp, switchTo, treePath, writeApp } from './app.ts';
 import type { AppState, Release, Started } from './app.ts';
-import { buildTree, findDonor, idleTrees, removeTrees } from './release-tree.ts';
+import { pruneContent, readManifest, writeManifest } from './manifests.ts';
+import { buildTree, findDonor, idleTrees, needsOf, removeTrees } from './release-tree.ts';
 import { Store } from './store.ts';
 import type { Failure, Runner } from './trial.ts';
-import { beginUpload, lacking, type Caller } from './upload.ts';
+import { beginUpload, type Caller } from './upload.ts';
 
 export interface Visit extends Caller {
   home: string;
@@ -115,20 +107,13 @@ export async function deploy(visit: Visit, target: ReleaseTarget__Output): Promi
     beginUpload(visit, { home, tree: currentPath(home) }),
     idleTrees(home, before.tree),
   ]);
-  // Content that the store has never held is in no earlier tree either.
-  const known = entries.filter((entry) => entry.kind !== 'file' || store.lists(entry));
-  const { donor, notes } = await findDonor(home, idle, known, signal);
+  const { donor, notes } = await findDonor(store, idle, entries, { signal });
   for (const note of notes) visit.tell({ note });
 
-  const files = entries.filter((entry) => entry.kind === 'file');
-  const copied = files.filter((entry) => !donor.intact.has(entry.path));
-  const read = new Set(copied.map((entry) => entry.content));
-  const wanted = await lacking(files, async (entry) =>
-    read.has(entry.content) ? store.holds(entry, signal) : store.lists(entry),
-  );
+  const { copied, wanted } = await needsOf(store, donor, entries, signal);
   const needed = [...(await toCome(wanted, (rest) => store.hasRoomFor([...rest, ...copied]))), ...copied];
   if (!store.hasRoomFor(needed)) await pruneContent(home, store, before.releases, entries);
-  await store.needRoomFor(needed);
+  await store.needRoomFor(needed, (note) => visit.tell({ note }));
   await fetch(wanted, store);
 
   // Deploying the same build again repairs or restarts the current release. It is not added twice, so that a rollback
@@ -165,8 +150,10 @@ export async function rollBack(visit: Visit, name: string): Promise<ReleaseOutco
   const entries = readManifest(home, release);
   const store = new Store(join(home, 'objects'));
   const idle = await idleTrees(home, before.tree);
-  const { donor, notes } = await findDonor(home, idle, entries, signal);
+  const { donor, notes } = await findDonor(store, idle, entries, { signal });
   for (const note of notes) visit.tell({ note });
+  // What the board has nowhere is reported as damage when the tree is checked.
+  await needsOf(store, donor, entries, signal);
   const tree = await buildTree(home, release, entries, { donor, store });
   signal.throwIfAborted();
   return activate(visit, { before, after: { ...before, releases, tree }, release, stopsOld: true }, idle);

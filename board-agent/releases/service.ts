@@ -120,7 +120,9 @@ export function releaseRoutes(context: Context): Route[] {
     streaming(Releases.SyncFolder, async function* (target, signal) {
       const home = homeOf(context, 'checks', target.key);
       const measuredUntilMs = context.jobs.store.lastMeasuredIn(treeIn(home)) || -1;
-      for (const note of await makeWayFor(target.key, dirname(home), signal).catch(explainFullDisk))
+      for (const note of await makeWayFor(target.key, dirname(home), signal, (tree) =>
+        context.jobs.store.lastMeasuredIn(tree),
+      ).catch(explainFullDisk))
         yield { note };
       yield* holding(context, home, signal, async (caller) => ({
         synced: await syncFolder(home, { ...target, measuredUntilMs }, caller),

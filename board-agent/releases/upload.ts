@@ -125,18 +125,3 @@ export async function beginUpload(
 
   return { entries, digest, toCome, fetch };
 }
-
-/** The entries whose content the board lacks, each content once, in the manifest's order. */
-export async function lacking(
-  files: ManifestEntry[],
-  isAtHand: (entry: ManifestEntry) => Promise<boolean>,
-): Promise<ManifestEntry[]> {
-  const seen = new Set<string>();
-  const wanted: ManifestEntry[] = [];
-  for (const entry of files) {
-    if (seen.has(entry.content)) continue;
-    seen.add(entry.content);
-    if (!(await isAtHand(entry))) wanted.push(entry);
-  }
-  return wanted;
-}

@@ -142,8 +142,8 @@ describe("a check's lasting folder", () => {
     const synced = await sync(source, { onNote: (text) => notes.push(text) });
     expect(synced).to.include({ hasFutureTime: true, sentBytes: 0 });
     expect(treeOf(path)).to.have.all.keys('a.c');
-    expect(keptFrom(path)).to.eql({ '1/build/take1.db': 'take', '1/take2.db': '2' });
-    expect(notes.join()).to.include(`${board.folder}/kept/${basename(dirname(path))}/1: build, take2.db.`);
+    expect(keptFrom(path)).to.eql({ '1/take2.db': '2', '2/build/take1.db': 'take' });
+    expect(notes.join()).to.include(`${board.folder}/kept/${basename(dirname(path))}/1: take2.db.`);
     expect(await sync(source)).to.include({ hasFutureTime: false });
   });
 
@@ -244,7 +244,7 @@ describe("a check's lasting folder", () => {
 
   it('takes 20,000 files, whose manifest is past the limit of one message', async () => {
     const folder = `${'long-name-'.repeat(20)}`;
-    const source = scratch({ [`${folder}/0`]: 'same' });
+    const source = scratch({ [`${folder}/0`]: randomUUID() });
     const { entries, ...build } = await scanBuild(source);
     for (let n = 1; n < 20_000; n++) entries.push({ ...entries[1], path: `${folder}/${n}` });
     expect(entries.reduce((sum, entry) => sum + entry.path.length + 64, 0)).to.be.above(4 * 2 ** 20);

@@ -67,7 +67,7 @@ describe('releases', () => {
     expect(treeOf(path)).to.include({ model: '644 wrong' });
     await app.deploy('2');
     expect(treeOf(path)).to.eql({ model: '644 sound', version: '644 2' });
-    expect(await app.deploy('3')).to.include({ sentBytes: 1 });
+    expect(await app.deploy('3')).to.include({ sentBytes: 0 });
     expect(treeOf(path)).to.eql({ model: '644 sound', version: '644 3' });
     writeFiles(path, { model: 'wrong', version: '9' });
     await app.deploy('4');
@@ -173,16 +173,17 @@ describe('releases', () => {
   });
 
   it('are never made from spoilt content: a deploy sends it again, and a rollback refuses', async () => {
-    const app = project(board, { model: 'sound' });
-    const { path } = await app.deploy('1');
+    const app = project(board, { model: 'only here' });
+    const { path } = await app.deploy('1st');
     for (const name of namesBeside(path, 'objects'))
       writeFiles(dirname(path), { [`objects/${name}`]: 'rot' });
-    expect(await app.deploy('2')).to.include({ sentFiles: 2 });
+    writeFiles(path, { model: 'rot' });
+    expect(await app.deploy('2nd')).to.include({ sentFiles: 2 });
     expect(treeOf(path)).to.eql(treeOf(app.source));
     await app.deploy('3');
     await app.rollBack();
     expect((await failureOf(app.rollBack())).message).to.include('release 1 is damaged: version');
-    expect(versionAt(path)).to.equal('2');
+    expect(versionAt(path)).to.equal('2nd');
   });
 
   it('are refused before anything is sent if the disk has no room', async () => {
