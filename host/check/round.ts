@@ -6,6 +6,7 @@ import { judged } from '../ledger/outcome.ts';
 import type { CriterionResult, Verdict } from '../ledger/record.ts';
 import { rulesOf } from './definition/check.ts';
 import { supplyOf } from './definition/criteria.ts';
+import { afterHang } from './hangs.ts';
 import { worstVerdict } from './judge/judge.ts';
 import { noteOnResults } from './same/terms.ts';
 
@@ -59,7 +60,8 @@ export function progressOf(entries: readonly Entry[], round: number, device: str
 function boardResult(entries: readonly Entry[], round: Round, device: string): BoardResult {
   const { judged: evidence, failed } = progressOf(entries, round.round, device);
   if (evidence) {
-    const { verdict, reason, criteria, explanation, figures, profile, same } = evidence;
+    const { criteria, explanation, figures, profile, same } = evidence;
+    const { verdict, reason } = afterHang(entries, round, evidence);
     const { exitCode } = judged(verdict, reason);
     return { device, verdict, reason, criteria, explanation, figures, profile, same, exitCode, evidence };
   }
@@ -73,7 +75,14 @@ function boardResult(entries: readonly Entry[], round: Round, device: string): B
     const { source } = supplyOf(rules, metric, series);
     return { device, criterion: text, observed: null, unit, source, result: verdict, reason };
   });
-  return { device, verdict, reason, criteria, explanation, exitCode, next };
+  return {
+    device,
+    ...afterHang(entries, round, { device, verdict, reason }),
+    criteria,
+    explanation,
+    exitCode,
+    next,
+  };
 }
 
 function reasonFor({ check }: Round, boards: BoardResult[], decisive: BoardResult | undefined): string {

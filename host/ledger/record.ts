@@ -128,6 +128,8 @@ export type Gate = { reason: string } &
     | { gate: 'acceptance'; kind: 'failed_before' }
     /** The acceptance runs a script that did not exist when the goal began. */
     | { gate: 'acceptance'; kind: 'unsealed' }
+    /** A board hung, and was power-cycled. */
+    | { gate: 'board'; kind: 'power_cycled' }
     /** The acceptance passed, and the holdout did not. */
     | { gate: 'holdout'; kind: 'failed' }
     /** Code from outside moss read the figures or gave the verdict. */

@@ -13,6 +13,7 @@ import { guardBoardStep } from './device.ts';
 import type { Effect, Scripts } from './effect.ts';
 import { decideWrite, fileRestriction, hostPlace, isReadable, pathPermission } from './files.ts';
 import { hazardsOf } from './hazards/steps.ts';
+import { guardLab } from './lab.ts';
 import { isWithin, mayBeWithin, mayHold } from './paths.ts';
 import type { Policy } from './policy.ts';
 import { exactCommand, exactPath } from './rule.ts';
@@ -146,7 +147,7 @@ function decidePart(policy: Policy, tool: string, step: Step): (Decision | undef
 
 /** The limits that no mode or rule lifts. They also hold on the device `local`, which is this machine. */
 export function guardHost(policy: Policy, tool: string, steps: Step[], scripts: Scripts = {}): Decision {
-  return strictest(steps.flatMap((step) => guardStep(policy, tool, step, scripts)));
+  return strictest(steps.flatMap((step) => [...guardStep(policy, tool, step, scripts), guardLab(step)]));
 }
 
 export function decideExec(policy: Policy, tool: string, { command, scripts }: Exec): Decision {

@@ -203,6 +203,7 @@ export function describe(event: Entry | LiveEvent): Description {
     case 'measuring':
     case 'plan_judged':
     case 'plan_set':
+    case 'power_cycled':
     case 'progress':
     case 'provider_judged':
     case 'question_asked':

@@ -42,9 +42,19 @@ function fileRows({ content, encoding, truncated }: BoardFile): string[][] {
 
 const VIEWS: { [Name in ProbeName]: View<Reports[Name]> } = {
   info: {
-    header: ['HOST', 'MODEL', 'OS', 'KERNEL', 'ARCH', 'CORES', 'MEMORY', 'UP'],
-    rows: ({ hostname, model, os, kernel, arch, cores, memoryBytes, uptimeMs }) => [
-      [hostname, model, os, kernel, arch, String(cores), bytes(memoryBytes), formatDuration(uptimeMs)],
+    header: ['HOST', 'MODEL', 'OS', 'KERNEL', 'ARCH', 'CORES', 'MEMORY', 'UP', 'RESERVED'],
+    rows: ({ hostname, model, os, kernel, arch, cores, memoryBytes, uptimeMs, reservation }) => [
+      [
+        hostname,
+        model,
+        os,
+        kernel,
+        arch,
+        String(cores),
+        bytes(memoryBytes),
+        formatDuration(uptimeMs),
+        reservation ? `${reservation.name}, ${formatDuration(reservation.leftMs)} more` : '',
+      ],
     ],
   },
   resources: {

@@ -10,6 +10,7 @@ import {
   ID_RULE,
   isSameId,
   LOCAL,
+  withPower,
 } from '../../device/registry/device.ts';
 import { changeDevices, keepSecretsOf } from '../../device/registry/registry.ts';
 import { namedBinary } from '../../device/runtime/supply.ts';
@@ -31,6 +32,10 @@ export interface DeviceFlags {
   agentDir?: string;
   runtime?: string;
   hostKey?: string;
+  powerOn?: string;
+  powerOff?: string;
+  powerCycle?: string;
+  powerCycleAfter?: number;
 }
 
 function badFlag(message: string, next: string): MossError {
@@ -95,7 +100,8 @@ export function describeDevice(typedId: string, typedAddress: string, flags: Dev
     runtime: hostPath(flags.runtime),
     hostKey: flags.hostKey === undefined ? undefined : { fingerprint: parseFingerprint(flags.hostKey) },
   } satisfies Partial<Record<keyof z.input<typeof deviceSchema>, unknown>>);
-  if (parsed.success) return parsed.data;
+  const { powerOn: on, powerOff: off, powerCycle: cycle, powerCycleAfter: cycleAfterMs } = flags;
+  if (parsed.success) return withPower(parsed.data, { on, off, cycle, cycleAfterMs });
   const complaints = parsed.error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`);
   throw badFlag(`${id} cannot be added. ${complaints.join('; ')}.`, 'moss device add --help');
 }
@@ -120,24 +126,26 @@ function checkVariables({ passwordEnv, passphraseEnv }: Device): void {
   }
 }
 
-/** What the user chose, without what moss has learnt since. */
+/** What the user chose, without what moss has learnt since, and without the power commands, which change apart. */
 export function chosenPart({
   hostKey: _a,
   jumpKeys: _b,
   lastSeen: _c,
   installedKey: _d,
+  power: _e,
   ...chosen
 }: Device): string {
   return JSON.stringify(chosen);
 }
 
-/** A pin stays while the address does: adding a board again is no way round `device trust`. */
+/** A pin stays while the address does: adding a board again is no way round `device trust`. So do power commands. */
 export function succeeding(old: Device, device: Device): Device {
   if (old.host !== device.host || (old.port ?? 22) !== (device.port ?? 22)) return device;
   const keepsPin = !device.hostKey || device.hostKey.fingerprint === old.hostKey?.fingerprint;
   return {
     ...device,
     hostKey: keepsPin ? old.hostKey : device.hostKey,
+    power: device.power ? withPower(old, device.power).power : old.power,
     jumpKeys: old.jumpKeys,
     installedKey: old.installedKey,
   };

@@ -3,6 +3,7 @@ import { keepSecretsOf } from '../../../shared/secrets.ts';
 import { Agent } from '../../../shared/wire.ts';
 import { detachJob, execJob } from '../../device/jobs/exec.ts';
 import type { JobEnd, JobEvent, JobSpec } from '../../device/jobs/jobs.ts';
+import { warnIfReserved } from '../../device/sharing/standing.ts';
 import { type DeviceContext, type Target, watchOptions, withBoard } from './board.ts';
 
 export interface ExecInput extends JobSpec {
@@ -27,9 +28,12 @@ export function execCommand({ device, input, ...spec }: ExecInput, context: Exec
       if (event.type === 'output') await context.onOutput(event.data, event.isStderr ? 'stderr' : 'stdout');
     }
   }
-  return withBoard(device, context, (board) =>
-    execJob(board, spec, { ...watchOptions(board, context), input, onEvents }),
-  );
+  return withBoard(device, context, async (board) => {
+    // Asked beside the command, so that it costs no round trip.
+    const warning = warnIfReserved(board, context);
+    const end = await execJob(board, spec, { ...watchOptions(board, context), input, onEvents });
+    return warning.then(() => end);
+  });
 }
 
 /** Leaves the command running as a job. `failure` is set if it could not start. */
@@ -40,7 +44,10 @@ export function startCommand(
   keepSecretsOf({ run: spec.command, env: spec.env });
   const { signal, warn } = context;
   return withBoard(device, context, async (board) => {
-    const { id, failure } = await detachJob(board, spec, { signal });
+    const [, { id, failure }] = await Promise.all([
+      warnIfReserved(board, context),
+      detachJob(board, spec, { signal }),
+    ]);
     // The job has started, so its id must reach the caller even if this question fails.
     const identity = failure
       ? undefined

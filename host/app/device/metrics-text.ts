@@ -14,6 +14,12 @@ export interface Scraped {
 
 const GAUGES: [name: string, help: string, read: (vitals: Vitals) => Series[]][] = [
   ['uptime_seconds', 'Time since the board booted.', ({ info }) => [[Math.round(info.uptimeMs / 1000)]]],
+  [
+    'reserved_seconds',
+    'What is left of a reservation.',
+    ({ info: { reservation } }) =>
+      reservation ? [[Math.ceil(reservation.leftMs / 1000), { holder: reservation.name }]] : [],
+  ],
   ['cpu_usage_ratio', 'Share of all cores in use.', ({ resources }) => [[ratio(resources.cpuPercent)]]],
   ['load1', 'Load average over one minute.', ({ resources }) => [[resources.load[0]]]],
   ['memory_size_bytes', 'Memory that Linux manages.', ({ resources }) => [[resources.memoryBytes]]],

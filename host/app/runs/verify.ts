@@ -12,6 +12,7 @@ import { RULES_VERSION } from '../../check/definition/criteria.ts';
 import { FILES, judgeMeasurement, readMeasurement } from '../../check/evidence/evidence.ts';
 import { worstVerdict } from '../../check/judge/judge.ts';
 import { planResultIn } from '../../check/plan/outcome.ts';
+import { afterHang } from '../../check/hangs.ts';
 import { resultOf } from '../../check/round.ts';
 import { judgeWithBaseline } from '../../check/same/judge.ts';
 import { usesBaseline } from '../../check/same/terms.ts';
@@ -51,14 +52,16 @@ type Rejudged = Partial<Pick<Verification, 'problems' | 'earlierRules'>>;
  * Today's judge may differ from an earlier one. So that marking a run as old cannot forge a PASS, each criterion
  * that passed must pass again, ignoring only the objections that the earlier rules did not have.
  */
-function judgeAgain(runDir: string, entry: EntryOf<'measurement_judged'>): Rejudged {
+function judgeAgain({ dir: runDir, entries }: StoredRun, entry: EntryOf<'measurement_judged'>): Rejudged {
   const { folder } = entry;
   const measurement = readMeasurement(runDir, entry);
   const { rulesVersion = 1, timeline } = measurement;
   const isCompared = usesBaseline(measurement.check);
-  const { verdict, reason, criteria, same } = isCompared
+  const { criteria, same, ...found } = isCompared
     ? judgeWithBaseline(runDir, entry)
     : { ...judgeMeasurement(measurement, timeline), same: undefined };
+  const before = entries.slice(0, entries.indexOf(entry));
+  const { verdict, reason } = afterHang(before, entry, { ...found, device: entry.device });
   const isAlike =
     figuresIn(criteria) === figuresIn(entry.criteria) && JSON.stringify(same) === JSON.stringify(entry.same);
   if (verdict === entry.verdict && isAlike) return {};
@@ -75,11 +78,11 @@ function judgeAgain(runDir: string, entry: EntryOf<'measurement_judged'>): Rejud
       );
     if (isBorneOut) return { earlierRules: [{ folder, stored: entry.verdict, today: verdict, reason }] };
   }
-  const found =
+  const given =
     verdict === entry.verdict
       ? 'other figures than the log holds'
       : `${verdict.toUpperCase()}, but the log says ${entry.verdict.toUpperCase()}`;
-  return { problems: [`The samples in ${folder} give ${found}.`] };
+  return { problems: [`The samples in ${folder} give ${given}.`] };
 }
 
 /** A check's verdict is its round's. Any other run that passed must have passed the user's check last. */
@@ -110,7 +113,7 @@ async function verifyStored(run: StoredRun): Promise<Verification> {
   const recorded = recordedFiles(entries);
   const files = [...recorded.values()];
   const problems = [...(await changedFiles(dir, files)), ...addedFiles(dir, recorded)];
-  const again = problems.length === 0 ? measurements.map((entry) => judgeAgain(dir, entry)) : [];
+  const again = problems.length === 0 ? measurements.map((entry) => judgeAgain(run, entry)) : [];
   // A plan's figures may be taken from the samples, which must be whole for that.
   const isReadable = problems.length === 0 || !lastEntry(entries, 'check_planned');
   problems.push(...again.flatMap((one) => one.problems ?? []), ...(isReadable ? verdictProblems(run) : []));

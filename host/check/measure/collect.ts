@@ -8,6 +8,7 @@ import { rulesOf } from '../definition/check.ts';
 import { durationOf, planInterval, type Rules, RULES_VERSION } from '../definition/criteria.ts';
 import { EvidenceFolder } from '../evidence/folder.ts';
 import { EVIDENCE_FORMAT, judgeInputOf, judgeMeasurement, type Measurement } from '../evidence/evidence.ts';
+import { afterHang } from '../hangs.ts';
 import { watchBounds } from '../judge/early.ts';
 import type { Ending } from '../judge/input.ts';
 import { summarise } from '../judge/figures.ts';
@@ -126,7 +127,8 @@ export async function collectFromBoard(
       ? await (await import('../same/rerun.ts')).sealWithBaseline(boardRound, timed, folder)
       : undefined;
     const files = compared?.files ?? (await folder.seal(measurement, recording.timeline));
-    const { verdict, reason, criteria, explanation } = compared ?? judgement;
+    const { criteria, explanation } = compared ?? judgement;
+    const { verdict, reason } = afterHang(run.entries, { round }, { ...(compared ?? judgement), device });
     const figures = summarise(judgeInputOf(measurement, recording.timeline));
     const found = { verdict, reason, criteria, explanation, figures, profile, same: compared?.same, seed };
     const lost = measurement.ending.kind === 'lost' ? { isLost: true as const } : {};

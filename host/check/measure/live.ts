@@ -53,6 +53,11 @@ export class Live {
     this.#tell();
   }
 
+  /** Whose turn it is waiting for, if it is. */
+  get awaited(): string | undefined {
+    return this.#state.stage === 'waiting' ? this.#state.detail : undefined;
+  }
+
   show(stage: Stage, detail = ''): void {
     const isNews = stage !== this.#state.stage;
     Object.assign(this.#state, { stage, detail });

@@ -5,6 +5,7 @@ import { type Build, EMPTY_BUILD, notesOn, scanBuild } from '../../device/deploy
 import { mapDevices } from '../../device/fleet/each.ts';
 import { REBOOT_MS, type RedialOptions } from '../../device/jobs/redial.ts';
 import { stopJob } from '../../device/jobs/jobs.ts';
+import type { Board } from '../../device/link/board.ts';
 import { type LinkProgress, type Prompt, Refusal } from '../../device/link/link.ts';
 import { openDevice } from '../../device/link/open.ts';
 import { LinkError } from '../../device/link/transport.ts';
@@ -21,7 +22,8 @@ import { lacksSecrets, originOf } from '../evidence/signature.ts';
 import { progressOf, resultOf, type RoundResult } from '../round.ts';
 import { type Baseline, usesBaseline } from '../same/terms.ts';
 import { parserGates } from '../judge/supplied-parser.ts';
-import { LOCAL } from '../../device/registry/device.ts';
+import { type Device, LOCAL } from '../../device/registry/device.ts';
+import { findDevice } from '../../device/registry/registry.ts';
 import { buildOnHost, HostBuildFailure, type HostShell } from './host-build.ts';
 import { slipsIn } from './slips.ts';
 
@@ -143,6 +145,18 @@ function notStarted(run: Run, { check }: Round): MossError {
   });
 }
 
+/** Once in a run, and never for a check that a model wrote: it could make a board hang to have it cycled. */
+function mayCycle(
+  run: Run,
+  { definedBy }: Round,
+  id: string,
+): { device: Device; afterMs: number } | undefined {
+  if (id === LOCAL || definedBy !== 'user') return undefined;
+  if (entriesOf(run.entries, 'power_cycled').some(({ device }) => device === id)) return undefined;
+  const device = findDevice(id);
+  return device.power?.cycleAfterMs ? { device, afterMs: device.power.cycleAfterMs } : undefined;
+}
+
 async function measureBoard(
   { run, round, build }: Pick<BoardRound, 'run' | 'round' | 'build'>,
   device: string,
@@ -162,12 +176,17 @@ async function measureBoard(
     // A compiler may take long, and others may want the board meanwhile.
     if (round.check.hostBuild && !progressOf(run.entries, round.round, device).hasStarted) await build(false);
     const onProgress = (progress: LinkProgress): void => showDialling(run, live, progress);
-    const board = await openDevice(device, { signal, prompt, onProgress });
+    const link = { signal, prompt, onProgress };
     const { baseline } = controls;
     const builds = baseline && 'check' in baseline ? baseline.builds : undefined;
     const baselineBuild = (check: Check): Promise<Build> =>
       buildSource(run, { ...round, check }, { signal, builds })(false);
-    await attend({ run, round, board, live, redial, build, baseline, baselineBuild }, controls);
+    const shared = { run, round, live, build, baseline, baselineBuild };
+    const attendOn = (board: Board, limitMs = patienceMs): Promise<void> =>
+      attend({ ...shared, board, redial: { ...redial, patienceMs: limitMs } }, controls);
+    const cyclable = controls.collectsOnly ? undefined : mayCycle(run, round, device);
+    if (!cyclable) return await attendOn(await openDevice(device, link));
+    await (await import('./hang.ts')).attendOrCycle({ ...shared, ...cyclable, link }, attendOn);
   } catch (error) {
     if (signal.aborted || isDeclined(error)) throw error;
     const { exitCode = Exit.unproven, next } = error instanceof MossError ? error : {};

@@ -1,5 +1,6 @@
 // What moss knows of a registered board. It holds no secret: only the names of variables that do.
 import * as z from 'zod';
+import { refuse } from '../../../shared/error.ts';
 import { HOST_PATTERN, USER_PATTERN } from '../ssh/address.ts';
 
 /** This machine, as a device. It is always there, and never registered. */
@@ -17,6 +18,17 @@ const pin = z.strictObject({
   type: text.optional(),
 });
 
+const powerSchema = z.strictObject({
+  /** Shell commands for this machine. */
+  on: text.optional(),
+  off: text.optional(),
+  cycle: text.optional(),
+  /** How long each of them may take. */
+  timeoutMs: z.number().positive().optional(),
+  /** A check or goal may cycle the power once, when the board has not answered for this long. */
+  cycleAfterMs: z.number().positive().optional(),
+});
+
 export const deviceSchema = z.strictObject({
   id: z.string().regex(ID_PATTERN, `expected ${ID_RULE}`),
   /** A name, an address, or an alias from ~/.ssh/config, which also supplies what is left out here. */
@@ -32,6 +44,7 @@ export const deviceSchema = z.strictObject({
   labels: z.record(z.string(), z.string()).default({}),
   agentDir: text.optional(),
   runtime: text.optional(),
+  power: powerSchema.optional(),
   /** Pinned for the device, not its address: boards share a factory address. */
   hostKey: pin.optional(),
   /** The pins of the jump hosts on the way, by `host:port`. */
@@ -43,6 +56,29 @@ export const deviceSchema = z.strictObject({
 });
 
 export type Device = z.output<typeof deviceSchema>;
+export type Power = z.output<typeof powerSchema>;
+export type PowerAction = 'on' | 'off' | 'cycle';
+
+/** The commands that do it, in order, if the device has them. */
+export function stepsFor(power: Power | undefined, action: PowerAction): PowerAction[] | undefined {
+  if (power?.[action]) return [action];
+  return action === 'cycle' && power?.off && power.on ? ['off', 'on'] : undefined;
+}
+
+/** What is left out stays. An empty command, or a time of 0, is removed. */
+export function withPower(device: Device, changes: Power): Device {
+  const given = Object.entries(changes).filter(([, value]) => value !== undefined);
+  const kept = Object.entries({ ...device.power, ...Object.fromEntries(given) }).filter(
+    ([, value]) => value !== 0 && String(value).trim() !== '',
+  );
+  const { data: power } = powerSchema.safeParse(Object.fromEntries(kept));
+  if (!power) refuse('A power command must be one line.', 'Put it in a script, and give its full path.');
+  if (power.cycleAfterMs && !stepsFor(power, 'cycle'))
+    refuse(
+      `${device.id} cannot be cycled when it hangs without a command for cycle, or for both off and on.`,
+    );
+  return { ...device, power: kept.length > 0 ? power : undefined };
+}
 
 /** `RDK-01` and `rdk-01` are one device. */
 export function foldId(id: string): string {

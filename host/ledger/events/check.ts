@@ -108,6 +108,8 @@ export type CheckEvent =
   | { type: 'round_detached'; round: number; devices: string[]; until: number }
   /** The user interrupted it, and its job was stopped. */
   | ({ type: 'measurement_abandoned' } & OnBoard)
+  /** The board hung. `suspect` is the round that had last started something on it. */
+  | ({ type: 'power_cycled'; suspect?: number; reason: string } & OnBoard)
   /** No verdict could be had, most often because the board is out of reach. A resumed check tries again. */
   | ({
       type: 'measurement_failed';

@@ -6,6 +6,7 @@ import { resolveBoardPath } from '../../device/fleet/files.ts';
 import { stopJob } from '../../device/jobs/jobs.ts';
 import { openDevice } from '../../device/link/open.ts';
 import { selectDevices } from '../../device/registry/select.ts';
+import { awaitAdmission } from '../../device/sharing/standing.ts';
 
 export const deviceName = z.string().optional();
 
@@ -63,6 +64,14 @@ export class Boards {
       });
     this.#open.set(id, opening);
     return opening;
+  }
+
+  /** For a call that may change something there. It waits for the end of somebody else's reservation. */
+  async openToChange(name: string | undefined, context: ToolContext): Promise<OpenBoard> {
+    const open = await this.open(name, context);
+    const warn = (text: string): void => void context.run.append({ type: 'notice', text });
+    await awaitAdmission(open.board, { signal: context.signal, warn });
+    return open;
   }
 
   async close(): Promise<void> {

@@ -124,7 +124,7 @@ export function deviceCaptureTool(boards: Boards): Tool {
       ).flat();
     },
     async run(input, context) {
-      const open = await boards.open(input.device, context);
+      const open = await boards[input.command === undefined ? 'open' : 'openToChange'](input.device, context);
       const haul = new Haul(context);
       const ran = input.command === undefined ? undefined : await runAndFetch(open, input, haul, context);
       if (!ran) for (const path of pathsOf(input, open)) await fetchFile(open, path, haul, context.signal);

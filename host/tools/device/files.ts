@@ -168,7 +168,7 @@ export function deviceFileTools(boards: Boards): Tool[] {
       effects: (input, context) => effectsOf('device_write', input, context),
       preview: async ({ content }) => content.replaceAll(/^/gm, '+'),
       async run({ path, device, content }, context) {
-        const { board } = await boards.open(device, context);
+        const { board } = await boards.openToChange(device, context);
         return write(board, path, Buffer.from(content), context.signal);
       },
     }),
@@ -187,7 +187,7 @@ export function deviceFileTools(boards: Boards): Tool[] {
         return (await planEdit((await boards.open(input.device, context)).board, input, context)).diff;
       },
       async run(input, context) {
-        const { board } = await boards.open(input.device, context);
+        const { board } = await boards.openToChange(input.device, context);
         const { bytes, diff } = await planEdit(board, input, context);
         return { ...(await write(board, input.path, bytes, context.signal)), diff };
       },

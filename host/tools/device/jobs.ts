@@ -39,7 +39,7 @@ export function deviceExecTool(boards: Boards, choice: string): Tool {
     input: commandInput.extend({ timeout: timeoutSeconds }),
     effects: (input, context) => effectsOf(boards, input, context),
     async run({ command, device, cwd, timeout = COMMAND_SECONDS }, context) {
-      const { board } = await boards.open(device, context);
+      const { board } = await boards.openToChange(device, context);
       const output = new JobOutput();
       const onEvents = (events: JobEvent[]): void => void output.add(events);
       const end = await execJob(
@@ -62,7 +62,7 @@ function startTool(boards: Boards): Tool {
     input: commandInput.extend({ keep: z.boolean().optional() }),
     effects: (input, context) => effectsOf(boards, input, context),
     async run({ command, device, cwd, keep = false }, context) {
-      const { board, jobs } = await boards.open(device, context);
+      const { board, jobs } = await boards.openToChange(device, context);
       const id = newJobId();
       // Noted first, so that an interrupt in mid-call still stops it.
       jobs.set(id, { keep });

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { MossError } from '../../../../shared/error.ts';
 import { addDevice, describeDevice, type DeviceFlags } from '../../../app/device/add.ts';
 import { refreshSshConfig } from '../../../app/device/ssh-config.ts';
-import { repeated, wholeNumber } from '../../../app/commands/flags.ts';
+import { duration, repeated, wholeNumber } from '../../../app/commands/flags.ts';
 import { note, printJson, warn } from '../../print.ts';
 import { showTest } from './test.ts';
 
@@ -53,6 +53,10 @@ export function define(command: Command): void {
     .option('--agent-dir <dir>', "the agent's folder on the board (default: ~/.moss-agent)")
     .option('--runtime <file>', 'a Node binary or official archive, for a board that has no Node')
     .option('--host-key <fingerprint>', 'accept only this host key, written SHA256:…')
+    .option('--power-on <command>', 'runs on this machine, and switches the board on')
+    .option('--power-off <command>', 'switches it off')
+    .option('--power-cycle <command>', 'does both (default: off, 3s, on)')
+    .option('--power-cycle-after <duration>', 'a check cycles it once after this much silence', duration)
     .option('--install-key', 'after a password login, install a key without asking')
     .option('--no-install-key', 'do not offer to')
     .option('--replace', 'change a device that is already registered')
