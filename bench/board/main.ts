@@ -6,6 +6,7 @@ import { formatTable } from '../../host/view/table.ts';
 import { leaveNothing } from '../faults/rig.ts';
 import type { Finding } from './camera.ts';
 import { bootMachine, type Machine } from './machine.ts';
+import { sharing } from './sharing.ts';
 import { cost, healthy, stalling, type Size } from './stamps.ts';
 import { clockStep, logouts, reboots } from './upsets.ts';
 
@@ -16,6 +17,7 @@ const PARTS: Record<string, (machine: Machine, size: Size) => Promise<Finding[]>
   clock: clockStep,
   logout: logouts,
   reboot: reboots,
+  sharing,
 };
 
 const command = new Command('bench:board')

@@ -2,7 +2,7 @@
 import { Exit, MossError, refuse } from '../../../shared/error.ts';
 import { patiently } from '../../device/fleet/fleet.ts';
 import type { Board } from '../../device/link/board.ts';
-import { patienceMs } from '../../device/link/link.ts';
+import { patienceMs, Refusal } from '../../device/link/link.ts';
 import { openDevice } from '../../device/link/open.ts';
 import { awaitSilence } from '../../device/recovery/boot.ts';
 import { requirePower, switchPower } from '../../device/recovery/power.ts';
@@ -23,11 +23,11 @@ import { comeBack, type Restarted } from './reboot.ts';
 
 export { POWER_TIMEOUT_MS } from '../../device/recovery/power.ts';
 
-/** Nothing if the board does not answer, for whatever reason of its own: that is when its power is wanted. */
+/** Gives the board's own failure as a result: that is when its power is wanted. */
 async function reach(
   id: string,
   context: DeviceContext,
-): Promise<{ board: Board; bootId: string } | undefined> {
+): Promise<{ board: Board; bootId: string } | MossError> {
   let board: Board | undefined;
   try {
     return await patiently(id, { ...context, timeoutMs: 2 * patienceMs() }, async (bounded) => {
@@ -39,8 +39,17 @@ async function reach(
     if (context.signal?.aborted || !(error instanceof MossError) || error.exitCode !== Exit.device)
       throw error;
     context.onProgress?.({ kind: 'notice', text: `${error.message}\nSo it cannot say who is using it.` });
-    return undefined;
+    return error;
   }
+}
+
+/** What speaks against cutting the power of a board that could not be asked. */
+function doubtsAbout(id: string, failure: MossError): string[] {
+  const other = othersOf(lastSeen(id));
+  return [
+    ...(other ? [`As last seen, ${reservedBy(id, other)}`] : []),
+    ...(failure instanceof Refusal ? [`${id} is up, and somebody else may be using it.`] : []),
+  ];
 }
 
 export async function power(
@@ -54,13 +63,10 @@ export async function power(
   const act = (): Promise<void> => switchPower(device, action, context.signal);
   if (action === 'on') return act().then(() => comeBack(input, undefined, context));
 
-  const reached = await reach(id, context);
-  const other = reached ? null : othersOf(lastSeen(id));
-  if (reached) await disturbing(reached.board, input, context, act).finally(() => reached.board.close());
-  else
-    await confirmDisturbing(other ? [`As last seen, ${reservedBy(id, other)}`] : [], input, context).then(
-      act,
-    );
+  const found = await reach(id, context);
+  if (found instanceof MossError) await confirmDisturbing(doubtsAbout(id, found), input, context).then(act);
+  else await disturbing(found.board, input, context, act).finally(() => found.board.close());
+  const reached = found instanceof MossError ? undefined : found;
   if (action === 'off') {
     if (reached && wait) await awaitSilence(id, { ...context, timeoutMs });
     return { device: id, bootId: null, waitedMs: 0 };

@@ -1,6 +1,8 @@
 // A board that hangs during a check: one power cycle in a run, where the user set that up and nobody else has it.
 import { formatDuration } from '../../../shared/duration.ts';
 import { messageOf } from '../../../shared/error.ts';
+import { Sharing } from '../../../shared/sharing.ts';
+import { thisVisitor } from '../../device/jobs/person.ts';
 import { redialling } from '../../device/jobs/redial.ts';
 import type { Board } from '../../device/link/board.ts';
 import type { LinkOptions } from '../../device/link/link.ts';
@@ -52,7 +54,7 @@ async function cycle({ run, round, live, device, afterMs, link }: Recoverable): 
     suspect === undefined
       ? 'before anything was started on it'
       : `${suspect === round.round ? 'during' : 'after'} a measurement`;
-  const reason = `${id} stopped answering ${when}, and was power-cycled after ${formatDuration(afterMs)}.`;
+  const reason = `${id} stopped answering ${when}, so after ${formatDuration(afterMs)} its power-cycle command was run.`;
   // Written first, so that a run that is killed and resumed cycles no second time, and forgets no hang.
   run.append({ type: 'power_cycled', round: round.round, device: id, suspect, reason });
   run.append({ type: 'gate', gate: 'board', kind: 'power_cycled', reason });
@@ -77,5 +79,8 @@ export async function attendOrCycle(recoverable: Recoverable, attend: Attend): P
     }
   }
   await cycle(recoverable);
-  await attend(await openDevice(device.id, link));
+  const board = await openDevice(device.id, link);
+  // Somebody may have had a reservation that this machine never saw. If the call fails, so does the next.
+  await board.call(Sharing.Intrude, { by: thisVisitor(), kind: 'cut_power' }, link).catch(() => {});
+  await attend(board);
 }

@@ -12,6 +12,7 @@ import { startMeasurement } from '../../device/jobs/measure.ts';
 import type { RedialOptions } from '../../device/jobs/redial.ts';
 import { type JobSpec, newJobId, stopJob } from '../../device/jobs/jobs.ts';
 import { thisPerson } from '../../device/jobs/person.ts';
+import { lookAt } from '../../device/sharing/standing.ts';
 import { entriesOf } from '../../ledger/events.ts';
 import type { BoardIdentity, Round } from '../../ledger/events/check.ts';
 import type { Run } from '../../ledger/run.ts';
@@ -179,6 +180,8 @@ export async function startOnBoard(boardRound: BoardRound): Promise<void> {
     onWaiting(holder) {
       hasWaited = true;
       live.show('waiting', holder);
+      // So that this machine knows who has the board, should it hang.
+      lookAt(board, { signal: redial.signal }).catch(() => {});
     },
     onNote: (text) => notice(boardRound, text),
     prepare,

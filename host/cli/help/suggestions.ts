@@ -16,6 +16,7 @@ const ELSEWHERE: [words: string, advice: string][] = [
   ['stop kill cancel abort pause', 'moss daemon stop, or moss device stop ID'],
   ['settings', 'moss config'],
   ['board boards ssh connect flash', 'moss device --help'],
+  ['reserve lock release reboot power', 'moss device --help'],
   ['cost usage stats', 'moss runs summary'],
   ['clean cleanup', 'moss runs prune'],
   ['serve server', 'moss mcp serve'],

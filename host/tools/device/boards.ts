@@ -69,7 +69,7 @@ export class Boards {
   /** For a call that may change something there. It waits for the end of somebody else's reservation. */
   async openToChange(name: string | undefined, context: ToolContext): Promise<OpenBoard> {
     const open = await this.open(name, context);
-    const warn = (text: string): void => void context.run.append({ type: 'notice', text });
+    const warn = (text: string): void => context.run.append({ type: 'notice', text });
     await awaitAdmission(open.board, { signal: context.signal, warn });
     return open;
   }

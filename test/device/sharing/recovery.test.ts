@@ -94,13 +94,15 @@ describe('a board that needs a restart', () => {
       board.cable.unplug();
       const { value, code } = await checking;
       expect([code, value.verdict, board.switched]).to.eql([9, 'inconclusive', ['cycle']]);
-      expect(value.reason).to.include('power-cycled').and.include('may have hung it');
+      expect(value.reason).to.include('power-cycle command was run').and.include('may have hung it');
       expect((await ada.moss(['runs', 'verify'])).code).to.equal(0);
 
       board.cable.unplug();
       const next = await ada.json(['check', 'check.yaml']);
       expect(next.value.verdict).to.equal('pass');
-      expect(next.value.reason).to.include('before anything was started on it, and was power-cycled');
+      expect(next.value.reason).to.include(
+        'before anything was started on it, so after 500ms its power-cycle',
+      );
       expect(next.value.gates.map(({ kind }) => kind)).to.eql(['power_cycled']);
     },
 

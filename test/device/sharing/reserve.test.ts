@@ -125,7 +125,7 @@ describe('moss device reserve', () => {
       const BY_LABEL = ['device', 'reserve', '--label', 'model=x5'];
       const job = (CI_JOB_ID, args = BY_LABEL) => runner.start(args, { env: { CI_JOB_ID } });
       const got = await Promise.all([job('1').done, job('2').done]);
-      expect(got.map(({ stdout }) => stdout).toSorted()).to.eql(['a\n', 'b\n']);
+      expect(got.map(({ stdout }) => stdout)).to.have.members(['a\n', 'b\n']);
       const patient = job('4', [...BY_LABEL, '--wait']);
       const [again, late] = await Promise.all([job('2').done, job('3').done, told(patient, 'Waiting')]);
       expect(again.stdout).to.equal(got[1].stdout);
