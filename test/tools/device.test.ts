@@ -4,17 +4,20 @@ import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'no
 import { dirname, join } from 'node:path';
 import { expect } from 'chai';
 import { loadCheck } from '../../host/check/definition/file.ts';
+import { openDevice } from '../../host/device/link/open.ts';
 import { entriesOf } from '../../host/ledger/events.ts';
 import { Run } from '../../host/ledger/run.ts';
 import { decide } from '../../host/policy/decide.ts';
 import { createPolicy } from '../../host/policy/policy.ts';
 import { deviceTools } from '../../host/tools/device/tools.ts';
+import { Sharing } from '../../shared/sharing.ts';
 import { call as modelCalls, startModel } from '../support/model.ts';
 import { newUser } from '../support/moss.ts';
 import { isAlive } from '../support/processes.ts';
 import { needs } from '../support/programs.ts';
 import { scratch } from '../support/scratch.ts';
 import { startSshd } from '../support/sshd.ts';
+import { waitFor } from '../support/wait.ts';
 
 const MOVE = 'gpioset no-such-chip 0=1';
 const STAND_IN = '#!/bin/sh\necho "$0" >> "$HOME/ran"\n';
@@ -71,6 +74,27 @@ describe('device tools', () => {
     await Promise.all(sessions.map((close) => close()));
     await board?.stop();
     process.env.MOSS_CONFIG_DIR = ownConfig;
+  });
+
+  it("wait with a command for the end of somebody else's reservation, and still read", async () => {
+    const colleague = await openDevice('rdk-01');
+    const by = { name: 'bo', key: 'bo' };
+    const { call, run } = session(scratch());
+    await colleague.call(Sharing.Take, { by, forMs: 60_000 });
+    const calls = [
+      call('device_exec', { command: 'touch by-model' }),
+      call('device_file_write', { path: 'by-model', content: '' }),
+    ];
+    try {
+      const waits = () => entriesOf(run.entries, 'notice').filter(({ text }) => /reserved by bo/.test(text));
+      await waitFor('both to wait', () => waits().length === 2);
+      expect((await call('device_file_list', {})).text)
+        .to.include('.moss-agent')
+        .and.not.include('by-model');
+    } finally {
+      await colleague.call(Sharing.Release, { by }).finally(() => colleague.close());
+    }
+    expect((await Promise.all(calls)).filter(({ isError }) => isError)).to.eql([]);
   });
 
   it('runs commands on the only board, over one link', async () => {

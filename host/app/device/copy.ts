@@ -1,6 +1,7 @@
 // Copies files and folders between this machine and a board. No permission rule applies: a person gave the paths.
 import { parseCopyPaths } from '../../device/access/copy-paths.ts';
 import { copyFiles, type CopyResult } from '../../device/access/copy.ts';
+import { warnIfReserved } from '../../device/sharing/standing.ts';
 import { type DeviceContext, watchOptions, withBoard } from './board.ts';
 
 export interface CopyInput {
@@ -15,6 +16,7 @@ export function copy({ sources, destination }: CopyInput, context: DeviceContext
   const paths = parseCopyPaths(sources, destination);
   const { toBoard } = paths;
   return withBoard(paths.device, context, async (board) => {
+    if (toBoard) await warnIfReserved(board, context);
     const what = `Copying ${toBoard ? 'to' : 'from'} ${board.id}`;
     const result = await copyFiles(board, paths, {
       ...watchOptions(board, context, 'What has arrived is kept'),

@@ -6,7 +6,10 @@ import { childEnvironment } from '../../../shared/secrets.ts';
 import type { Terminal, TerminalExit, TerminalRequest } from '../../device/link/transport.ts';
 import { isSameId, LOCAL } from '../../device/registry/device.ts';
 import { keepDeviceSecrets } from '../../device/registry/registry.ts';
+import { warnIfReserved } from '../../device/sharing/standing.ts';
 import { type DeviceContext, withBoard } from './board.ts';
+
+const ASK_MS = 1000;
 
 /** What reads piped commands, as under `ssh HOST < script`. */
 export const LOGIN_SHELL = 'exec "${SHELL:-sh}" -l';
@@ -23,6 +26,8 @@ export function withTerminal<T>(
   use: (terminal: Terminal) => Promise<T>,
 ): Promise<T> {
   return withBoard(device, context, async (board) => {
+    // A shell is how a frozen agent gets mended, so its answer is not waited for long.
+    await warnIfReserved(board, { ...context, signal: AbortSignal.timeout(ASK_MS) });
     const terminal = await board.transport.terminal?.(request());
     if (!terminal) throw new MossError(Exit.device, `${board.id} has no terminal to give.`);
     return use(terminal).finally(() => terminal.stream.destroy());

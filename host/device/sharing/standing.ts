@@ -34,7 +34,7 @@ export async function lookAt(board: Board, options: SharingOptions): Promise<Sta
 export async function warnIfReserved(board: Board, options: SharingOptions): Promise<void> {
   const standing = await lookAt(board, options).catch(() => undefined);
   const other = othersOf(standing?.reservation ?? null);
-  if (other) options.warn?.(`${reservedBy(board.id, other)} A command there may disturb their work.`);
+  if (other) options.warn?.(`${reservedBy(board.id, other)} This may disturb their work.`);
 }
 
 /** Follows the board's reservation over any lost link, until `isEnough` says so. */
