@@ -4,7 +4,7 @@ import type { Socket } from 'node:net';
 import type * as grpc from '@grpc/grpc-js';
 import type { MethodDefinition } from '@grpc/proto-loader';
 import type { Logger } from 'pino';
-import { statusOf } from '../shared/wire.ts';
+import { statusOf } from '../shared/wire-errors.ts';
 import type { JobTable } from './jobs/table.ts';
 
 export interface Context {

@@ -3,6 +3,7 @@ import { inspect } from 'node:util';
 import { CommanderError } from 'commander';
 import { Exit, hasCode, messageOf, MossError } from '../shared/error.ts';
 import { keepKeysSecret } from './config/secrets.ts';
+import { holdLinksWith } from './device/link/held/binary.ts';
 import { note, printError } from './cli/print.ts';
 import { loadProgram } from './cli/program.ts';
 import { markTime } from './cli/timing.ts';
@@ -42,6 +43,7 @@ function exitCodeFor(error: unknown): number {
 async function main(): Promise<void> {
   markTime('node started');
   keepKeysSecret();
+  holdLinksWith(import.meta.url);
   const args = process.argv.slice(2);
   const program = await loadProgram(args, {
     startTerminal: async (...given) => (await import('./terminal/start.ts')).startTerminal(...given),

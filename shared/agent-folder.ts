@@ -7,7 +7,7 @@ import { posix } from 'node:path';
 export const AGENT_FOLDER = '.moss-agent';
 
 /** The lower of the limits of Linux (108) and macOS (104), less a NUL. Longer paths are cut silently. */
-const LONGEST_SOCKET_PATH = 103;
+export const LONGEST_SOCKET_PATH = 103;
 
 /** What `agent start` and `agent relay` print, as one line of JSON, once the agent answers. */
 export interface AgentAddress {

@@ -1,8 +1,6 @@
-// The contract in proto/, as both sides use it: typed methods, and errors that keep their next step.
-import { Metadata, status, type StatusObject } from '@grpc/grpc-js';
+// The contract in proto/, as both sides use it: typed methods and messages.
 import type { MethodDefinition } from '@grpc/proto-loader';
 import protobuf from 'protobufjs/light.js';
-import { Exit, messageOf, MossError } from './error.ts';
 import descriptor from './generated/descriptor.json' with { type: 'json' };
 import type { AgentDefinition } from './generated/moss/board/v1/Agent.ts';
 import type { JobsDefinition } from './generated/moss/board/v1/Jobs.ts';
@@ -63,19 +61,3 @@ export function service<Definition>(name: string): Definition {
 
 export const Agent = service<AgentDefinition>('Agent');
 export const Jobs = service<JobsDefinition>('Jobs');
-
-/** How the agent sends an error. Anything but a MossError counts as the device's fault. */
-export function statusOf(error: unknown): StatusObject {
-  const metadata = new Metadata();
-  metadata.set('moss-exit', String(error instanceof MossError ? error.exitCode : Exit.device));
-  if (error instanceof MossError && error.next) metadata.set('moss-next-bin', Buffer.from(error.next));
-  // It travels in a header, and HTTP/2 drops a connection whose headers are too long.
-  return { code: status.FAILED_PRECONDITION, details: messageOf(error).slice(0, 4000), metadata };
-}
-
-/** The error that the agent sent, or nothing if the status came from gRPC itself. */
-export function errorIn({ details, metadata }: StatusObject): MossError | undefined {
-  const exitCode = Object.values(Exit).find((code) => String(code) === metadata.get('moss-exit')[0]);
-  if (exitCode === undefined) return undefined;
-  return new MossError(exitCode, details, { next: metadata.get('moss-next-bin')[0]?.toString() });
-}

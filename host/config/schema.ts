@@ -1,6 +1,7 @@
 // The shape of config.json: the user's, and a workspace's .moss/config.json.
 import * as z from 'zod';
 import { parseDuration } from '../../shared/duration.ts';
+import { HOLD_RULE, parseHold } from './hold.ts';
 import { PROVIDER_NAMES } from './providers.ts';
 
 export const CONFIG_VERSION = 1;
@@ -105,6 +106,7 @@ export const workspaceConfigSchema = z.strictObject({
 });
 
 export const configSchema = workspaceConfigSchema.extend({
+  holdLink: text.refine((value) => parseHold(value) !== undefined, `it ${HOLD_RULE}`).optional(),
   terminal: z.strictObject({ bell: z.boolean().optional() }).optional(),
   webSearch: z
     .strictObject({

@@ -1,5 +1,7 @@
 import { AGENT_FOLDER } from '../../../shared/agent-folder.ts';
 import { MossError } from '../../../shared/error.ts';
+import { closeHeldLinks } from '../../device/link/held/manage.ts';
+import { openDevice, withLogin } from '../../device/link/open.ts';
 import { type Device, isSameId } from '../../device/registry/device.ts';
 import { changeDevices, findDevice } from '../../device/registry/registry.ts';
 import { type StopOptions, stopOver } from './stop.ts';
@@ -11,24 +13,13 @@ export interface Purged {
 }
 
 async function purgeBoard(device: Device, options: StopOptions, mayAsk = true): Promise<Purged> {
-  const [{ Dialler }, { runStage }] = await Promise.all([
-    import('../../device/ssh/dialler.ts'),
-    import('../../device/ssh/stage.ts'),
-  ]);
-  const session = await new Dialler(device, options).dial();
-  try {
-    await stopOver(session, device, options);
+  const said = await withLogin(device.id, options, async (link) => {
+    await stopOver(link, device, options);
     const place = { DIR: device.agentDir ?? AGENT_FOLDER, KEY: device.installedKey ?? '' };
-    const said = await runStage(session, {
-      name: 'purge',
-      variables: { ...place, MAY_ASK: mayAsk ? 'yes' : '' },
-    });
-    if (said.all('outdated').length === 0) return { removed: said.all('removed'), notes: said.all('note') };
-  } finally {
-    session.close();
-  }
+    return link.runStage({ name: 'purge', variables: { ...place, MAY_ASK: mayAsk ? 'yes' : '' } });
+  });
+  if (said.all('outdated').length === 0) return { removed: said.all('removed'), notes: said.all('note') };
   // Opening a board installs today's agent. Where that fails, the apps stay, and the purge says so.
-  const { openDevice } = await import('../../device/link/open.ts');
   await openDevice(device.id, options).then(
     (board) => board.close(),
     () => options.signal?.throwIfAborted(),
@@ -57,5 +48,6 @@ export async function removeDevice(
     );
   }
   await changeDevices((devices) => devices.filter((each) => !isSameId(each.id, id)));
+  await closeHeldLinks(device.id);
   return { id: device.id, ...purged };
 }

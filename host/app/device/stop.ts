@@ -7,11 +7,12 @@ import { AGENT_FOLDER, agentFile } from '../../../shared/agent-folder.ts';
 import { Exit, MossError } from '../../../shared/error.ts';
 import { harmless, plural } from '../../../shared/text.ts';
 import { type Device, isSameId, LOCAL } from '../../device/registry/device.ts';
+import type { DeviceLink } from '../../device/link/device-link.ts';
+import { withLogin } from '../../device/link/open.ts';
 import type { LinkOptions } from '../../device/link/link.ts';
 import { agentBundle, runLocalAgent } from '../../device/link/local.ts';
 import { thisPerson } from '../../device/jobs/person.ts';
 import { findDevice } from '../../device/registry/registry.ts';
-import type { Session } from '../../device/ssh/session.ts';
 
 export interface StopOptions extends LinkOptions {
   /** Stop other people's jobs, and services, without asking. */
@@ -60,14 +61,13 @@ export async function confirmStopping(
 }
 
 /** Gives the ids of the jobs that were running. */
-export async function stopOver(session: Session, device: Device, options: StopOptions): Promise<string[]> {
-  const { runStage } = await import('../../device/ssh/stage.ts');
+export async function stopOver(link: DeviceLink, device: Device, options: StopOptions): Promise<string[]> {
   const DIR = device.agentDir ?? AGENT_FOLDER;
-  const report = await runStage(session, { name: 'running', variables: { DIR } });
+  const report = await link.runStage({ name: 'running', variables: { DIR } });
   const jobs = runningIn(report.all('job'), report.text('boot'));
   await confirmStopping(device.id, jobs, options);
   const variables = { DIR, AGENT: agentFile('', agentBundle().hash), BY: JSON.stringify(thisPerson()) };
-  await runStage(session, { name: 'stop', variables });
+  await link.runStage({ name: 'stop', variables });
   return jobs.map(({ id }) => id);
 }
 
@@ -96,11 +96,5 @@ async function stopLocally(options: StopOptions): Promise<string[]> {
 export async function stopDevice(id: string, options: StopOptions): Promise<string[]> {
   if (isSameId(id, LOCAL)) return stopLocally(options);
   const device = findDevice(id);
-  const { Dialler } = await import('../../device/ssh/dialler.ts');
-  const session = await new Dialler(device, options).dial();
-  try {
-    return await stopOver(session, device, options);
-  } finally {
-    session.close();
-  }
+  return withLogin(device.id, options, (link) => stopOver(link, device, options));
 }

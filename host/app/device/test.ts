@@ -5,13 +5,13 @@ import type { Identity__Output } from '../../../shared/generated/moss/board/v1/I
 import type { RoboticsReport__Output } from '../../../shared/generated/moss/board/v1/RoboticsReport.ts';
 import { Agent } from '../../../shared/wire.ts';
 import { Board } from '../../device/link/board.ts';
+import type { DeviceLink } from '../../device/link/device-link.ts';
 import { connectDevice, openDevice } from '../../device/link/open.ts';
 import { type Device, LOCAL } from '../../device/registry/device.ts';
 import { probe } from '../../device/fleet/probes.ts';
 import { type LinkOptions, STAGES, type Stage } from '../../device/link/link.ts';
 import { findDevice } from '../../device/registry/registry.ts';
 import { selectDevices } from '../../device/registry/select.ts';
-import { SshTransport } from '../../device/ssh/transport.ts';
 import type { DeviceContext } from './board.ts';
 
 export interface Findings {
@@ -114,7 +114,7 @@ export type TestResult = { id: string; stages: StageResult[] } & (
 
 async function offerKey(
   id: string,
-  transport: SshTransport,
+  transport: DeviceLink,
   mustAsk: boolean,
   context: TestContext,
 ): Promise<void> {
@@ -122,7 +122,7 @@ async function offerKey(
   const { path, exists } = keyToInstall(findDevice(id));
   const question = `\n${exists ? 'Install' : 'Create and install'} the key ${path}, so that ${id} needs no password?`;
   if (mustAsk && !(await context.prompt?.confirm(question, context.signal))) return;
-  const installed = await installKey(id, await transport.session(), context);
+  const installed = await installKey(id, transport, context);
   context.onKeyInstalled?.(installed);
 }
 
@@ -155,7 +155,7 @@ export async function testDevice(
     board = transport ? new Board(id, transport) : await openDevice(LOCAL);
     const findings = await examine(board, transport ? findDevice(id).kind : 'linux', link);
     context.onFindings?.(findings);
-    if (installKey && transport?.dialler.usedPassword)
+    if (installKey && transport && (await transport.usedPassword()))
       await offerKey(id, transport, installKey === 'ask', link);
     return { id, ok: true, stages, findings };
   } catch (error) {

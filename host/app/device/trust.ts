@@ -1,5 +1,6 @@
 // Replaces a device's pinned host keys with those that its hosts show now.
 import { Exit, MossError } from '../../../shared/error.ts';
+import { closeHeldLinks } from '../../device/link/held/manage.ts';
 import { type LinkOptions, Refusal } from '../../device/link/link.ts';
 import { findDevice, updateDevice } from '../../device/registry/registry.ts';
 import { Dialler } from '../../device/ssh/dialler.ts';
@@ -69,6 +70,8 @@ export async function trustDevice(
       trusted.push({ host, before, now });
     },
   };
+  // Whoever runs this doubts the host, so the next command looks at its key afresh.
+  await closeHeldLinks(device.id);
   await new Dialler(device, options, { guard }).knock();
   return trusted;
 }

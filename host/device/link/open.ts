@@ -1,19 +1,16 @@
 import { setImmediate } from 'node:timers/promises';
+import { untilAborted } from '../../../shared/abort.ts';
 import { Board } from './board.ts';
-import { isSameId, LOCAL } from '../registry/device.ts';
+import { isSameId, LOCAL } from '../registry/id.ts';
+import { DeviceLink, type DeviceLinkOptions } from './device-link.ts';
 import type { LinkOptions, Prompt } from './link.ts';
-import { localTransport } from './local.ts';
-import { findDevice, keepDeviceSecrets } from '../registry/registry.ts';
-import type { SshOptions, SshTransport } from '../ssh/transport.ts';
 
-export type OpenOptions = LinkOptions & SshOptions;
+export type OpenOptions = LinkOptions & DeviceLinkOptions;
 
 /** The signal ends only this first connection: after a Ctrl+C the link is still needed to stop the job. */
-export async function connectDevice(id: string, { signal, ...options }: OpenOptions): Promise<SshTransport> {
-  const device = findDevice(id);
-  const { SshTransport } = await import('../ssh/transport.ts');
+export async function connectDevice(id: string, { signal, ...options }: OpenOptions): Promise<DeviceLink> {
   signal?.throwIfAborted();
-  const transport = new SshTransport(device, options);
+  const transport = new DeviceLink(id, options);
   const close = (): void => transport.close();
   signal?.addEventListener('abort', close);
   try {
@@ -25,6 +22,16 @@ export async function connectDevice(id: string, { signal, ...options }: OpenOpti
   } finally {
     signal?.removeEventListener('abort', close);
   }
+}
+
+/** Logs in for work in the board's shell, which needs no agent. The signal ends that work too. */
+export async function withLogin<T>(
+  id: string,
+  options: LinkOptions,
+  use: (link: DeviceLink) => Promise<T>,
+): Promise<T> {
+  const link = await connectDevice(id, { ...options, needsAgent: false });
+  return untilAborted(() => use(link), options.signal).finally(() => link.close());
 }
 
 /** Opens a device while other work goes on. That work's failure comes first, and nobody is asked before its end. */
@@ -59,7 +66,12 @@ export async function logInDuring<T>(
 
 /** Logs in to a registered board, or takes `local`, and has its agent running. Close the Board when done. */
 export async function openDevice(id: string, options: OpenOptions = {}): Promise<Board> {
-  if (!isSameId(id, LOCAL)) return new Board(findDevice(id).id, await connectDevice(id, options));
+  if (!isSameId(id, LOCAL)) {
+    const link = await connectDevice(id, options);
+    return new Board(link.id, link);
+  }
+  const { keepDeviceSecrets } = await import('../registry/registry.ts');
+  const { localTransport } = await import('./local.ts');
   keepDeviceSecrets();
   return new Board(LOCAL, localTransport());
 }

@@ -13,8 +13,16 @@ export interface Transport {
   close(): void | Promise<void>;
   /** The environment that jobs start from, where it is not the agent's own. */
   environment?(): Record<string, string>;
+  /** Where another process makes the gRPC calls, as the holder of links does. */
+  calls?(): Promise<Calls | undefined>;
   /** A terminal on the board, from its SSH server and not from the agent. `local` has none. */
   terminal?(request: TerminalRequest): Promise<Terminal>;
+}
+
+/** gRPC calls, with their messages as bytes. A Board's methods of the same names say what each does. */
+export interface Calls {
+  upload(path: string, requests: AsyncIterable<Buffer>, signal?: AbortSignal): Promise<Buffer>;
+  stream(path: string, request: Buffer, signal?: AbortSignal): AsyncIterable<Buffer>;
 }
 
 export interface TerminalSize {
@@ -45,6 +53,14 @@ export class LinkError extends MossError {
   constructor(message: string, options: { next?: string; cause?: unknown } = {}) {
     super(Exit.device, message, options);
   }
+}
+
+export function lostLink(id: string, cause?: unknown): LinkError {
+  return new LinkError(`The link to ${id} was lost.`, { next: `moss device test ${id}`, cause });
+}
+
+export function closedLink(id: string): MossError {
+  return new MossError(Exit.device, `The link to ${id} has been closed.`);
 }
 
 /** The board is up and its agent takes a connection, but says nothing on it. */

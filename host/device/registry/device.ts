@@ -3,8 +3,7 @@ import * as z from 'zod';
 import { refuse } from '../../../shared/error.ts';
 import { HOST_PATTERN, USER_PATTERN } from '../ssh/address.ts';
 
-/** This machine, as a device. It is always there, and never registered. */
-export const LOCAL = 'local';
+export { foldId, isSameId, LOCAL } from './id.ts';
 
 export const ID_PATTERN = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,63}$/u;
 export const ID_RULE =
@@ -78,13 +77,4 @@ export function withPower(device: Device, changes: Power): Device {
       `${device.id} cannot be cycled when it hangs without a command for cycle, or for both off and on.`,
     );
   return { ...device, power: kept.length > 0 ? power : undefined };
-}
-
-/** `RDK-01` and `rdk-01` are one device. */
-export function foldId(id: string): string {
-  return id.trim().normalize().toLowerCase();
-}
-
-export function isSameId(a: string, b: string): boolean {
-  return foldId(a) === foldId(b);
 }

@@ -1,10 +1,11 @@
 // Connects to a device through its jump hosts, as often as it is asked to.
 import type { Client } from 'ssh2';
+import { childEnvironment } from '../../../shared/secrets.ts';
 import type { Device } from '../registry/device.ts';
 import type { LinkOptions } from '../link/link.ts';
 import { type Connection, type Handshake, handshake, KEY_TYPES, TooManyTries } from './handshake.ts';
 import type { HostKey } from './known-hosts.ts';
-import { Login } from './login.ts';
+import { Login, type TypedSecrets } from './login.ts';
 import { type HostKeyGuard, pinningGuard, placeOf } from './pins.ts';
 import { type Hop, routeTo } from './route.ts';
 import { Session } from './session.ts';
@@ -34,7 +35,18 @@ async function findKeyType(
   return undefined;
 }
 
+export interface DiallerOptions {
+  guard?: HostKeyGuard;
+  usesKeysOnly?: boolean;
+  /** What was typed for an earlier login. What is typed now is added. */
+  typed?: TypedSecrets;
+}
+
+/** It keeps to the environment and the ~/.ssh/config of the moment when it was made. */
 export class Dialler {
+  /** The key of each host that has been admitted. */
+  readonly shownKeys = new Map<Hop, HostKey>();
+  readonly #childEnvironment = childEnvironment();
   readonly #device: Device;
   readonly #options: LinkOptions;
   readonly #guard: HostKeyGuard;
@@ -44,14 +56,14 @@ export class Dialler {
   constructor(
     device: Device,
     options: LinkOptions,
-    { guard = pinningGuard(device, options), usesKeysOnly = false } = {},
+    { guard = pinningGuard(device, options), usesKeysOnly = false, typed = new Map() }: DiallerOptions = {},
   ) {
     this.#device = device;
     this.#options = options;
     this.#guard = guard;
     const { jumps, board } = routeTo(device);
-    this.#jumps = jumps.map((hop) => ({ hop, login: new Login(device, hop) }));
-    this.#board = { hop: board, login: new Login(device, board, usesKeysOnly) };
+    this.#jumps = jumps.map((hop) => ({ hop, login: new Login(device, hop, typed) }));
+    this.#board = { hop: board, login: new Login(device, board, typed, usesKeysOnly) };
   }
 
   get user(): string {
@@ -91,10 +103,11 @@ export class Dialler {
   async #reach(hop: Hop, via: Client | undefined, login: Login | undefined): Promise<Connection> {
     const admit = async (shown: HostKey): Promise<void> => {
       await this.#guard.admit(hop, shown);
+      this.shownKeys.set(hop, shown);
       if (hop.isBoard)
         this.#options.onProgress?.({ kind: 'stage', stage: 'reach', detail: this.#describe(shown) });
     };
-    const place = { ...this.#options, device: this.#device, hop, via };
+    const place = { ...this.#options, device: this.#device, hop, via, env: this.#childEnvironment };
     const expected = await Promise.all(
       this.#guard.expected(hop).map(async ({ type, fingerprint }) => type ?? findKeyType(place, fingerprint)),
     );

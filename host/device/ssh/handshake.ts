@@ -20,6 +20,8 @@ export interface Handshake extends LinkOptions {
   device: Device;
   hop: Hop;
   via: Client | undefined;
+  /** For a ProxyCommand. */
+  env: NodeJS.ProcessEnv;
   /** The types of host key to ask for, best first. */
   keyTypes: string[];
   admit(shown: HostKey): Promise<void>;
@@ -87,10 +89,10 @@ class Attempt {
   }
 
   async run(): Promise<Connection> {
-    const { signal, hop, via } = this.#plan;
+    const { signal, hop, via, env } = this.#plan;
     const abort = (): void => this.#fail(signal?.reason);
     signal?.addEventListener('abort', abort);
-    const opening = openSocket(hop, via);
+    const opening = openSocket(hop, via, env);
     try {
       return await new Promise<Connection>((resolve, reject) => {
         this.#failed.signal.addEventListener('abort', () => reject(this.#failed.signal.reason));

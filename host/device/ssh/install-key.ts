@@ -4,14 +4,13 @@ import { join } from 'node:path';
 import ssh2 from 'ssh2';
 import { Exit, messageOf, MossError, refuse } from '../../../shared/error.ts';
 import type { Device } from '../registry/device.ts';
+import type { DeviceLink } from '../link/device-link.ts';
 import type { LinkOptions } from '../link/link.ts';
 import { findDevice, updateDevice } from '../registry/registry.ts';
 import { sshDir } from './config.ts';
 import { Dialler } from './dialler.ts';
 import { readKeyFile } from './key-file.ts';
 import { routeTo } from './route.ts';
-import type { Session } from './session.ts';
-import { runStage } from './stage.ts';
 
 /** The key that would be installed. If the user has none, this is where one would be made. */
 export function keyToInstall(device: Device): { path: string; exists: boolean } {
@@ -39,14 +38,14 @@ function createKey(path: string): void {
 }
 
 /** The device changes over to the key only once a login with it alone has worked. */
-export async function installKey(id: string, session: Session, options: LinkOptions): Promise<string> {
+export async function installKey(id: string, link: DeviceLink, options: LinkOptions): Promise<string> {
   const device = findDevice(id);
   const { path, exists } = keyToInstall(device);
   if (!exists) createKey(path);
   const publicKey = readKeyFile(path)?.publicKey;
   if (!publicKey) refuse(`The public half of ${path} is not known.`, `ssh-keygen -yf ${path} > ${path}.pub`);
   const line = `${publicKey.type} ${publicKey.getPublicSSH().toString('base64')} moss`;
-  await runStage(session, { name: 'authorize', variables: { KEY: line } });
+  await link.runStage({ name: 'authorize', variables: { KEY: line } });
   await updateDevice(id, (stored) => ({ ...stored, installedKey: line }));
   try {
     (await new Dialler({ ...device, key: path }, options, { usesKeysOnly: true }).dial()).close();

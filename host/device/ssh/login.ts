@@ -19,6 +19,15 @@ export interface Exchange {
   ask: ((question: string, isSecret: boolean) => Promise<string>) | undefined;
 }
 
+interface Typed {
+  password: string | undefined;
+  /** Those that a passphrase has opened, by path. */
+  keys: Map<string, ParsedKey>;
+}
+
+/** What the person has typed, for each user and host. */
+export type TypedSecrets = Map<string, Typed>;
+
 export class Login {
   /** How the latest attempt identified the user. After a success, that is what worked. */
   credential = 'no credential';
@@ -29,12 +38,15 @@ export class Login {
   readonly #device: Device;
   readonly #hop: Hop;
   readonly #usesKeysOnly: boolean;
-  readonly #unlocked = new Map<string, ParsedKey>();
+  readonly #typed: Typed;
+  readonly #env = process.env;
   readonly #tried = new Set<string>();
   readonly #problems = new Set<string>();
-  #typedPassword: string | undefined;
 
-  constructor(device: Device, hop: Hop, usesKeysOnly = false) {
+  constructor(device: Device, hop: Hop, typed: TypedSecrets, usesKeysOnly = false) {
+    const login = `${hop.user}@${nameOf(device, hop)}`;
+    this.#typed = typed.get(login) ?? { password: undefined, keys: new Map() };
+    typed.set(login, this.#typed);
     this.#usesKeysOnly = usesKeysOnly;
     this.#device = device;
     this.#hop = hop;
@@ -44,7 +56,7 @@ export class Login {
   async *attempts(exchange: Exchange): AsyncGenerator<AnyAuthMethod> {
     if (this.#usesKeysOnly) return yield* this.#keys(exchange);
     const username = this.#hop.user;
-    const known = this.#typedPassword ?? this.#givenPassword();
+    const known = this.#typed.password ?? this.#givenPassword();
     const startsWithPassword = known !== undefined && !this.#hop.hasNamedKeys;
     if (!startsWithPassword) yield* this.#keys(exchange);
     // This admits a board that has no password, and makes any other say what it wants.
@@ -79,8 +91,8 @@ export class Login {
   }
 
   #variable(name: string | undefined): string | undefined {
-    if (name !== undefined && !process.env[name]) this.#problems.add(`$${name} is not set.`);
-    return (name && process.env[name]) || undefined;
+    if (name !== undefined && !this.#env[name]) this.#problems.add(`$${name} is not set.`);
+    return (name && this.#env[name]) || undefined;
   }
 
   /** The board's password is never shown to a jump host. */
@@ -108,14 +120,14 @@ export class Login {
 
   async #unlock(file: KeyFile, { ask }: Exchange): Promise<ParsedKey> {
     const { passphraseEnv } = this.#device;
-    let key = this.#unlocked.get(file.path) ?? file.unlock();
+    let key = this.#typed.keys.get(file.path) ?? file.unlock();
     const given = key ? undefined : this.#variable(passphraseEnv);
     if (given !== undefined) key = file.unlock(given);
     for (let tries = 0; !key && ask && tries < TRIES; tries++) {
       key = file.unlock(await ask(`Passphrase for ${file.path}`, true));
     }
     if (key) {
-      this.#unlocked.set(file.path, key);
+      this.#typed.keys.set(file.path, key);
       return key;
     }
     throw new Error(
@@ -130,7 +142,7 @@ export class Login {
     const tries = known === undefined ? (exchange.ask ? TRIES : 0) : 1;
     const password = async (): Promise<string> => {
       const text = known ?? (await exchange.ask?.(`Password for ${username}@${host}`, true)) ?? '';
-      if (known === undefined) this.#typedPassword = text;
+      if (known === undefined) this.#typed.password = text;
       keepSecret(text);
       this.sentPassword = true;
       return text;

@@ -12,6 +12,20 @@ export class Report {
     this.#prefix = Buffer.from(`${marker} `);
   }
 
+  static from(facts: Record<string, string[]>): Report {
+    const report = new Report('');
+    for (const [name, values] of Object.entries(facts))
+      report.#facts.set(name, values.map((value) => Buffer.from(value, 'base64')));
+    return report;
+  }
+
+  /** What `from` takes. */
+  toJSON(): Record<string, string[]> {
+    return Object.fromEntries(
+      [...this.#facts].map(([name, values]) => [name, values.map((value) => value.toString('base64'))]),
+    );
+  }
+
   /** Reads up to the line `ready`, if that is in the chunk, and then returns the bytes which follow it. */
   take(chunk: Buffer): Buffer | undefined {
     let rest = Buffer.concat([this.#line, chunk]);

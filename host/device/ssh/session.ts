@@ -13,6 +13,8 @@ const EXEC_TRIES = 7;
 
 export class Session {
   readonly id: string;
+  /** Whether the server has ever refused one more session, even after a wait. */
+  isFull = false;
   readonly #connections: [board: Connection, ...jumps: Connection[]];
   readonly #ended = new AbortController();
   #forwards = true;
@@ -44,6 +46,31 @@ export class Session {
   /** Resolves when the next bytes come from the board. */
   async heard(): Promise<void> {
     await once(this.#connections[0].socket, 'data', { signal: this.ended });
+  }
+
+  /** ssh2 has no ping of its own. Every server answers a request to cancel a forward that was never made. */
+  async answersWithin(ms: number): Promise<boolean> {
+    if (this.ended.aborted) return false;
+    const { client, socket } = this.#connections[0];
+    let settle = (_isAlive: boolean): void => {};
+    const answered = new Promise<boolean>((resolve) => (settle = resolve));
+    const [alive, dead] = [(): void => settle(true), (): void => settle(false)];
+    // An answer that came while this process was busy is read before the immediate.
+    const deadline = new Deadline(ms, () => setImmediate(dead));
+    // Behind an upload the answer is slow, but other bytes show as well that the link lives.
+    const busy = new Deadline(ms / 2, () => socket.once('data', alive));
+    this.ended.addEventListener('abort', dead);
+    try {
+      client.unforwardIn('127.0.0.1', 0, () => setImmediate(alive));
+      return (await answered) && !this.ended.aborted;
+    } catch {
+      return false;
+    } finally {
+      deadline.stop();
+      busy.stop();
+      socket.off('data', alive);
+      this.ended.removeEventListener('abort', dead);
+    }
   }
 
   exec(command: string): Promise<ClientChannel> {
@@ -96,7 +123,11 @@ export class Session {
         });
       } catch (error) {
         this.ended.throwIfAborted();
-        if (tries === EXEC_TRIES || !/channel open failure/i.test(messageOf(error))) throw error;
+        if (!/channel open failure/i.test(messageOf(error))) throw error;
+        if (tries === EXEC_TRIES) {
+          this.isFull = true;
+          throw error;
+        }
         await setTimeout(10 * 2 ** tries);
       }
     }

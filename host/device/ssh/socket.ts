@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { connect } from 'node:net';
 import { Duplex } from 'node:stream';
 import type { Client, ClientChannel } from 'ssh2';
-import { childEnvironment, maskSecrets } from '../../../shared/secrets.ts';
+import { maskSecrets } from '../../../shared/secrets.ts';
 import type { Hop } from './route.ts';
 
 /** An ssh2 channel ignores `destroy`, which its readers rely on. This is an ordinary stream over one. */
@@ -31,9 +31,9 @@ export function asStream(channel: ClientChannel): Duplex {
   return stream;
 }
 
-function throughCommand(command: string): Duplex {
+function throughCommand(command: string, env: NodeJS.ProcessEnv): Duplex {
   const line = process.platform === 'win32' ? command : `exec ${command}`;
-  const child = spawn(line, { shell: true, env: childEnvironment() });
+  const child = spawn(line, { shell: true, env });
   let complaint = '';
   child.stderr.on(
     'data',
@@ -71,7 +71,7 @@ function batched(socket: Duplex): Duplex {
   return socket;
 }
 
-export async function openSocket(hop: Hop, via: Client | undefined): Promise<Duplex> {
+export async function openSocket(hop: Hop, via: Client | undefined, env: NodeJS.ProcessEnv): Promise<Duplex> {
   if (via) {
     return new Promise((resolve, reject) => {
       via.forwardOut('127.0.0.1', 0, hop.host, hop.port, (error, channel) =>
@@ -79,6 +79,6 @@ export async function openSocket(hop: Hop, via: Client | undefined): Promise<Dup
       );
     });
   }
-  if (hop.proxyCommand !== undefined) return throughCommand(hop.proxyCommand);
+  if (hop.proxyCommand !== undefined) return throughCommand(hop.proxyCommand, env);
   return batched(connect({ host: hop.host, port: hop.port, noDelay: true }));
 }

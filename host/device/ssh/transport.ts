@@ -10,13 +10,21 @@ import { type AgentBundle, agentBundle } from '../link/local.ts';
 import { updateDevice } from '../registry/registry.ts';
 import type { Terminal, TerminalRequest, Transport } from '../link/transport.ts';
 import { Dialler } from './dialler.ts';
+import type { TypedSecrets } from './login.ts';
+import type { Report } from './report.ts';
 import type { Session } from './session.ts';
-import { openStage, StageError } from './stage.ts';
+import { openStage, runStage, StageError, type StageSpec } from './stage.ts';
 
 export interface SshOptions extends Omit<LinkOptions, 'signal'> {
   /** Looks over the board's folder, Node and agent file even if the agent is running. */
   isThorough?: boolean;
   agent?: AgentBundle;
+}
+
+interface HolderOptions {
+  typed?: TypedSecrets;
+  /** Once the login has ended, everything fails as it did. */
+  dialsOnce?: boolean;
 }
 
 const addressSchema = z.object({ socket: z.string() });
@@ -26,6 +34,7 @@ export class SshTransport implements Transport {
   readonly #device: Device;
   readonly #options: LinkOptions;
   readonly #agent: AgentBundle;
+  readonly #dialsOnce: boolean;
   readonly #closed = new AbortController();
   #lastSeen: Device['lastSeen'];
   #needsSurvey: boolean;
@@ -37,13 +46,14 @@ export class SshTransport implements Transport {
 
   constructor(
     device: Device,
-    { isThorough = false, agent = agentBundle(), prompt, onProgress }: SshOptions = {},
+    { isThorough = false, agent = agentBundle(), prompt, onProgress, typed, dialsOnce = false }: SshOptions & HolderOptions = {},
   ) {
     this.#device = device;
     this.#options = { prompt, onProgress, signal: this.#closed.signal };
     this.#agent = agent;
     this.#needsSurvey = isThorough;
-    this.dialler = new Dialler(device, this.#options);
+    this.dialler = new Dialler(device, this.#options, { typed });
+    this.#dialsOnce = dialsOnce;
     this.#lastSeen = device.lastSeen?.user === this.dialler.user ? device.lastSeen : undefined;
   }
 
@@ -63,6 +73,10 @@ export class SshTransport implements Transport {
     return (await this.session()).terminal(request);
   }
 
+  async runStage(spec: StageSpec): Promise<Report> {
+    return runStage(await this.session(), spec);
+  }
+
   close(): void {
     this.#closed.abort();
   }
@@ -70,6 +84,7 @@ export class SshTransport implements Transport {
   /** The login that is open, or a new one. */
   async session(): Promise<Session> {
     if (this.#session?.ended.aborted === false) return this.#session;
+    if (this.#dialsOnce) this.#session?.ended.throwIfAborted();
     if (this.#refusal) throw this.#refusal;
     try {
       this.#socket = undefined;
