@@ -64,6 +64,8 @@ describe('device deploy and rollback, over SSH', () => {
   it('refuse bad input before they dial', async () => {
     const user = userWith({ 'app/a': '1', 'bare/.env': '' });
     const dialled = sshd.cable.connections;
+    // A link that is held would hide a dial.
+    const env = { MOSS_HOLD_LINK: 'off' };
     const refusals = [
       [['nope'], 'nothing to deploy at'],
       [['bare'], 'Everything in it was left out'],
@@ -72,7 +74,7 @@ describe('device deploy and rollback, over SSH', () => {
     ] as const;
     await Promise.all(
       refusals.map(async ([args, message]) => {
-        const { code, stderr } = await user.moss(['device', 'deploy', 'rdk', ...args]);
+        const { code, stderr } = await user.moss(['device', 'deploy', 'rdk', ...args], { env });
         expect([code, stderr.includes(message)], stderr).to.eql([2, true]);
       }),
     );
