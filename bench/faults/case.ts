@@ -60,6 +60,8 @@ async function underFault({ rig, plan, gate }: Setting, work: Work): Promise<Ans
     await cutPower(rig);
     rmSync(rig.outside(join(rig.board.folder, 'agents')), { recursive: true });
   }
+  // A link that is still held would skip the login, and pass for the link that a fault is to strike.
+  await rig.moss(['device', 'links', '--close']).done;
   gate.arm();
   const command = work.start();
   await waitFor(`the moment "${plan.moment}"`, () => gate.isReached || hasEnded(command), LONGEST_MS);

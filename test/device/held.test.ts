@@ -1,6 +1,15 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, statSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -31,7 +40,9 @@ const linksOf = async (user) => (await user.json(['device', 'links'])).value.lin
 function editEntry(user, fields) {
   const folder = user.env.MOSS_CONFIG_DIR;
   const { devices } = JSON.parse(readFileSync(join(folder, 'devices.json'), 'utf8'));
-  writeFiles(folder, { 'devices.json': JSON.stringify({ version: 1, devices: [{ ...devices[0], ...fields }] }) });
+  writeFiles(folder, {
+    'devices.json': JSON.stringify({ version: 1, devices: [{ ...devices[0], ...fields }] }),
+  });
 }
 
 describe('a held link', () => {
@@ -69,7 +80,12 @@ describe('a held link', () => {
     const heavy = ['node_modules/ssh2/', 'node_modules/@grpc/grpc-js/', 'node_modules/zod/'];
     expect(await loginsDuring(async () => expect(await loadedBy(user, ECHO, heavy)).to.eql([]))).to.equal(0);
     const [link] = await linksOf(user);
-    expect(link).to.include({ device: 'board', address: board.address, state: 'idle', pid: holdersOf(user)[0] });
+    expect(link).to.include({
+      device: 'board',
+      address: board.address,
+      state: 'idle',
+      pid: holdersOf(user)[0],
+    });
     expect(link.endsInMs).to.be.within(500_000, 600_000);
     const folder = join(user.env.MOSS_CONFIG_DIR, 'links');
     expect(statSync(folder).mode & 0o777).to.equal(0o700);
@@ -83,7 +99,11 @@ describe('a held link', () => {
     board.addTo(user, 'second');
     const script = '"$@" 200>&1 3>&1';
     const args = ['-c', script, '-', process.execPath, MOSS, 'device', 'exec', '--all', '--', 'true'];
-    const job = spawn('bash', args, { cwd: user.workspace, env: user.env, stdio: ['ignore', 'pipe', 'pipe'] });
+    const job = spawn('bash', args, {
+      cwd: user.workspace,
+      env: user.env,
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
     await Promise.all([text(job.stdout), text(job.stderr), once(job, 'close')]);
     expect(job.exitCode).to.equal(0);
     const [pid, ...others] = holdersOf(user);
@@ -180,7 +200,10 @@ describe('a held link', () => {
       const files = readdirSync(user.home, { recursive: true, encoding: 'utf8' })
         .map((name) => join(user.home, name))
         .filter((path) => statSync(path).isFile());
-      for (const path of [...files, ...['environ', 'cmdline'].map((name) => `/proc/${holdersOf(user)[0]}/${name}`)])
+      for (const path of [
+        ...files,
+        ...['environ', 'cmdline'].map((name) => `/proc/${holdersOf(user)[0]}/${name}`),
+      ])
         expect(readFileSync(path, 'utf8'), path).not.to.include(password);
       // A test is of the login too, so it takes nothing from the held one.
       expect((await user.moss(['device', 'test', 'board'])).all).to.include('refused the login');

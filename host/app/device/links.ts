@@ -5,7 +5,13 @@ import type { HeldLinkState } from '../../device/link/held/notes.ts';
 export type { HeldLinkState };
 
 /** With `close`, it also ends them. A link may outlive its entry, so only a name with no link must be registered. */
-export async function listLinks({ device, close }: { device?: string; close?: boolean }): Promise<HeldLinkState[]> {
+export async function listLinks({
+  device,
+  close,
+}: {
+  device?: string;
+  close?: boolean;
+}): Promise<HeldLinkState[]> {
   const links = await (close ? closeHeldLinks : heldLinks)(device);
   if (device !== undefined && links.length === 0)
     (await import('../../device/registry/registry.ts')).findDevice(device);

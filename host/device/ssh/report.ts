@@ -15,7 +15,10 @@ export class Report {
   static from(facts: Record<string, string[]>): Report {
     const report = new Report('');
     for (const [name, values] of Object.entries(facts))
-      report.#facts.set(name, values.map((value) => Buffer.from(value, 'base64')));
+      report.#facts.set(
+        name,
+        values.map((value) => Buffer.from(value, 'base64')),
+      );
     return report;
   }
 

@@ -46,7 +46,14 @@ export class SshTransport implements Transport {
 
   constructor(
     device: Device,
-    { isThorough = false, agent = agentBundle(), prompt, onProgress, typed, dialsOnce = false }: SshOptions & HolderOptions = {},
+    {
+      isThorough = false,
+      agent = agentBundle(),
+      prompt,
+      onProgress,
+      typed,
+      dialsOnce = false,
+    }: SshOptions & HolderOptions = {},
   ) {
     this.#device = device;
     this.#options = { prompt, onProgress, signal: this.#closed.signal };

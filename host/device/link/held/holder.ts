@@ -1,7 +1,16 @@
 // The process that holds a user's links between commands. One serves all boards, and it ends with its last link.
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { closeSync, existsSync, linkSync, lstatSync, readdirSync, readFileSync, rmdirSync, rmSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  linkSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  rmdirSync,
+  rmSync,
+} from 'node:fs';
 import { createServer, type Server } from 'node:net';
 import { dirname, join } from 'node:path';
 import { hasCode } from '../../../../shared/error.ts';
@@ -134,7 +143,8 @@ export async function holdLinks(): Promise<void> {
   process.once('exit', () => {
     if (!isReachable()) return;
     rmSync(socket);
-    if (readdirSync(dirname(socket)).length === 0 && !socket.startsWith(configDir())) rmdirSync(dirname(socket));
+    if (readdirSync(dirname(socket)).length === 0 && !socket.startsWith(configDir()))
+      rmdirSync(dirname(socket));
   });
   await new Promise<void>((resolve) => {
     for (const name of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.once(name, resolve);

@@ -111,7 +111,8 @@ export async function takeLease(
     const outcome = await follow(holder, typeof device === 'string' ? device : device.id, options);
     signal.throwIfAborted();
     if (outcome === 'gone') continue;
-    if (outcome !== 'declined' && !(outcome instanceof Error)) return new Lease(place.socket, holder, outcome);
+    if (outcome !== 'declined' && !(outcome instanceof Error))
+      return new Lease(place.socket, holder, outcome);
     leave();
     if (outcome === 'declined') return undefined;
     throw outcome;

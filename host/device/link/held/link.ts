@@ -36,7 +36,10 @@ export function destinationOf(device: Device, { request }: Visitor): Destination
 }
 
 /** All that a login rests on, but for host keys. Each terminal may have an ssh-agent of its own. */
-function signatureOf({ device: { agentDir, runtime, passwordEnv, passphraseEnv }, route }: Destination): string {
+function signatureOf({
+  device: { agentDir, runtime, passwordEnv, passphraseEnv },
+  route,
+}: Destination): string {
   return JSON.stringify([route, agentDir, runtime, passwordEnv, passphraseEnv], (key, value: unknown) =>
     key === 'agentSocket' ? undefined : value,
   );
@@ -142,7 +145,8 @@ export class HeldLink {
   async answers(): Promise<boolean> {
     if (this.#isRetired) return false;
     const began = performance.now();
-    if (!(await this.#session?.answersWithin(patienceMs() / 10 + ROUND_TRIPS * this.#roundTripMs))) return false;
+    if (!(await this.#session?.answersWithin(patienceMs() / 10 + ROUND_TRIPS * this.#roundTripMs)))
+      return false;
     this.#roundTripMs = performance.now() - began;
     return true;
   }

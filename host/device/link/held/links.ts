@@ -20,11 +20,17 @@ function namesRelativePath({ device, route }: Destination): boolean {
     ...hop.knownHostsFiles,
     hop.agentSocket,
   ]);
-  return [...paths, device.runtime].some((path) => path && path !== 'none' && !/^~/.test(path) && !isAbsolute(path));
+  return [...paths, device.runtime].some(
+    (path) => path && path !== 'none' && !path.startsWith('~') && !isAbsolute(path),
+  );
 }
 
 /** A login for this visitor alone to answer for. `earlier` supplies what was typed before. */
-export async function dial(destination: Destination, visitor: Visitor, earlier?: HeldLink): Promise<HeldLink> {
+export async function dial(
+  destination: Destination,
+  visitor: Visitor,
+  earlier?: HeldLink,
+): Promise<HeldLink> {
   const env = { ...visitor.request.env };
   const { passwordEnv, passphraseEnv } = destination.device;
   for (const name of [passwordEnv, passphraseEnv])
@@ -53,7 +59,9 @@ export class Links {
   }
 
   all(device?: string): HeldLink[] {
-    return [...this.#held].flatMap(([id, link]) => (device === undefined || foldId(device) === id ? link : []));
+    return [...this.#held].flatMap(([id, link]) =>
+      device === undefined || foldId(device) === id ? link : [],
+    );
   }
 
   /** A link that has just answered, with the visitor admitted. Undefined if the command must dial for itself. */

@@ -22,7 +22,11 @@ export function holdMs(): number {
   const value = variable || stored();
   const ms = typeof value === 'string' ? parseHold(value) : undefined;
   if (ms !== undefined) return ms;
-  throw new MossError(Exit.config, `${variable ? 'MOSS_HOLD_LINK' : `holdLink in ${configPath()}`} ${HOLD_RULE}.`, {
-    next: variable ? 'Correct it, or unset it.' : 'moss config set holdLink 10m',
-  });
+  throw new MossError(
+    Exit.config,
+    `${variable ? 'MOSS_HOLD_LINK' : `holdLink in ${configPath()}`} ${HOLD_RULE}.`,
+    {
+      next: variable ? 'Correct it, or unset it.' : 'moss config set holdLink 10m',
+    },
+  );
 }

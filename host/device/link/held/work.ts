@@ -30,7 +30,12 @@ async function withRoom<T>(
   return open(extra.transport);
 }
 
-async function upload(command: ToCommand, path: string, { calls }: HeldLink, hungUp: AbortSignal): Promise<void> {
+async function upload(
+  command: ToCommand,
+  path: string,
+  { calls }: HeldLink,
+  hungUp: AbortSignal,
+): Promise<void> {
   async function* requests(): AsyncGenerator<Buffer> {
     let frame;
     while (Buffer.isBuffer((frame = await command.next()))) yield frame;
@@ -40,7 +45,12 @@ async function upload(command: ToCommand, path: string, { calls }: HeldLink, hun
   command.send(await calls.upload(path, requests(), hungUp));
 }
 
-async function stream(command: ToCommand, path: string, { calls }: HeldLink, hungUp: AbortSignal): Promise<void> {
+async function stream(
+  command: ToCommand,
+  path: string,
+  { calls }: HeldLink,
+  hungUp: AbortSignal,
+): Promise<void> {
   const request = await command.next();
   if (!Buffer.isBuffer(request)) return;
   for await (const reply of calls.stream(path, request, hungUp)) await command.sendPaced(reply);
