@@ -1,8 +1,10 @@
 // Runs the model's tool calls and logs their outcomes. An error in a call becomes that call's result.
+import { randomUUID } from 'node:crypto';
 import { sep } from 'node:path';
 import { describeError } from '../../shared/error.ts';
 import type { ToolCall } from '../../shared/message.ts';
 import type { SideEffect } from '../ledger/events/conversation.ts';
+import { withLiveOutput } from '../ledger/live-output.ts';
 import type { Run } from '../ledger/run.ts';
 import { onlyReads, type Effect } from '../policy/effect.ts';
 import { confinementOf } from '../policy/policy.ts';
@@ -30,6 +32,7 @@ export interface Batch {
   hooks: Hooks;
   signal: AbortSignal;
   longestOutput: number;
+  onJob: ToolContext['onJob'];
   isCheck: ((command: string) => boolean) | undefined;
 }
 
@@ -63,9 +66,10 @@ export function closeOpenCalls(run: Run, reason?: string): void {
   }
 }
 
-function contextFor({ run, permissions, signal }: Batch, callId: string, tool: string): ToolContext {
+function contextFor({ run, permissions, signal, onJob }: Batch, callId: string, tool: string): ToolContext {
   return {
     run,
+    onJob,
     workspace: permissions.policy.workspace,
     signal,
     get confinement() {
@@ -76,23 +80,27 @@ function contextFor({ run, permissions, signal }: Batch, callId: string, tool: s
   };
 }
 
+/** Throws if a hook, the policy or the user refuses the call. */
+async function admit(batch: Batch, call: ToolCall, tool: Tool, given: unknown): Promise<Prepared> {
+  const { permissions, hooks, signal } = batch;
+  const { name } = tool;
+  const input = validate(tool, hooks.beforeTool ? await hooks.beforeTool(name, given, signal, call.id) : given);
+  const context = contextFor(batch, call.id, name);
+  const effects = await tool.effects(input, context);
+  const preview = async (): Promise<string | undefined> => tool.preview?.(input, context);
+  const doubt = await hooks.reviewCall?.({ id: call.id, name, effects }, signal);
+  await permissions.authorize({ callId: call.id, tool: name, effects, preview, doubt }, signal);
+  return { call, tool, input, effects, context };
+}
+
 /** Undefined where the call was refused, which is then its outcome. */
 async function prepare(batch: Batch, call: ToolCall): Promise<Prepared | undefined> {
-  const { toolbox, permissions, hooks, signal } = batch;
+  const { toolbox, signal } = batch;
   let name = call.name;
   try {
     const { tool, input: given } = toolbox.find(call);
     name = tool.name;
-    const input = validate(
-      tool,
-      hooks.beforeTool ? await hooks.beforeTool(name, given, signal, call.id) : given,
-    );
-    const context = contextFor(batch, call.id, name);
-    const effects = await tool.effects(input, context);
-    const preview = async (): Promise<string | undefined> => tool.preview?.(input, context);
-    const doubt = await hooks.reviewCall?.({ id: call.id, name, effects }, signal);
-    await permissions.authorize({ callId: call.id, tool: name, effects, preview, doubt }, signal);
-    return { call, tool, input, effects, context };
+    return await admit(batch, call, tool, given);
   } catch (error) {
     // If the question was interrupted, the call stays open and is asked again on resume.
     signal.throwIfAborted();
@@ -101,9 +109,9 @@ async function prepare(batch: Batch, call: ToolCall): Promise<Prepared | undefin
   }
 }
 
-async function attempt({ tool, input, context }: Prepared): Promise<ToolResult> {
+async function attempt({ call, tool, input, context }: Prepared): Promise<ToolResult> {
   try {
-    const result = await tool.run(input, context);
+    const result = await withLiveOutput(context.run, (onOutput) => tool.run(input, Object.assign(context, { onOutput })), call.id);
     // A check that was stopped half-way has neither passed nor failed.
     return context.signal.aborted && result.isError ? failure(`${INTERRUPTED}\n${result.text}`) : result;
   } catch (error) {
@@ -173,6 +181,20 @@ async function execute(batch: Batch, prepared: Prepared): Promise<void> {
   const result = await afterHooks(batch, prepared, await attempt(prepared));
   finish(batch, call.id, tool.name, result);
   if (isCheck) await checkpoints.mark();
+}
+
+/** A read on the user's behalf. Rules and hooks hold as for the model's calls, and the caller stores the result. */
+export async function readForUser(batch: Batch, name: string, given: object): Promise<ToolResult> {
+  const call = { id: `attach_${randomUUID()}`, name, arguments: JSON.stringify(given) };
+  try {
+    const { tool, input } = batch.toolbox.find(call);
+    const prepared = await admit(batch, call, tool, input);
+    const result = await afterHooks(batch, prepared, await attempt(prepared));
+    return { ...result, text: clipOutput(result.text, batch.run.dir, batch.longestOutput) };
+  } catch (error) {
+    batch.signal.throwIfAborted();
+    return failure(error);
+  }
 }
 
 /** Consecutive reads run in parallel. Any other call runs alone, in order. */

@@ -4,7 +4,8 @@ import type { Run } from '../ledger/run.ts';
 import type { Model } from '../model/model.ts';
 import { decide } from '../policy/decide.ts';
 import type { Policy } from '../policy/policy.ts';
-import { closeOpenCalls, NOT_RUN, runCalls } from './calls.ts';
+import { attach } from './attachments.ts';
+import { closeOpenCalls, NOT_RUN, runCalls, type Batch } from './calls.ts';
 import { Checkpoints } from './checkpoint/checkpoints.ts';
 import { compact, contextTokens, type Compaction } from './compaction.ts';
 import { historyOf } from './history.ts';
@@ -12,7 +13,7 @@ import type { Hooks, User } from './hooks.ts';
 import { converse, type Stop } from './loop.ts';
 import { Permissions } from './permissions.ts';
 import { preambleTokens, requestTurn } from './request.ts';
-import type { Tool } from './tool.ts';
+import type { BackgroundJob, Tool } from './tool.ts';
 import { Toolbox } from './toolbox.ts';
 
 const LONGEST_OUTPUT = 30_000;
@@ -37,6 +38,8 @@ export interface SendOptions {
   /** `moss` marks the controller's messages. Hooks do not see them, and a rewind does not stop at them. */
   from?: 'user' | 'moss';
   images?: Image[];
+  /** The part of the message that a person typed. Its paths are attached, or opened for reading. */
+  typed?: string;
   /** Offered until the model stops. A tool list that changes empties the provider's prompt cache. */
   tools?: Tool[];
   /** A returned reason stops the model before the request is made. */
@@ -57,6 +60,10 @@ export class Conversation {
   readonly run: Run;
   /** May be replaced between requests. */
   model: Model;
+  /** What its calls have started in the background, oldest first. */
+  readonly jobs: BackgroundJob[] = [];
+  /** As `SendOptions.typed`, for a next message that other code writes around it, as a goal does. */
+  typed: string | undefined;
   readonly #parts: ConversationParts;
   readonly #hooks: Hooks;
   readonly #permissions: Permissions;
@@ -134,7 +141,7 @@ export class Conversation {
     return this.#exclusively(() => this.#converse(options));
   }
 
-  /** Queues a message from the user. The model gets it as soon as its running calls have their results. */
+  /** Queues a message that the user typed. The model gets it as soon as its running calls have their results. */
   steer(text: string): void {
     this.#queued.push(text);
   }
@@ -172,12 +179,14 @@ export class Conversation {
     }
   }
 
-  async #say(typed: string, { signal, from = 'user', images }: SendOptions): Promise<void> {
-    const text = from === 'user' && this.#hooks.prompt ? await this.#hooks.prompt(typed, signal) : typed;
+  async #say(said: string, { signal, from = 'user', images, typed = this.typed }: SendOptions): Promise<void> {
+    this.typed = undefined;
+    const text = from === 'user' && this.#hooks.prompt ? await this.#hooks.prompt(said, signal) : said;
     closeOpenCalls(this.run, NOT_RUN);
+    const given = typed ? await attach(typed, this.#batch(this.#toolbox([]), signal), this.model) : {};
     // A rewind may stop at this message, so what was changed before it must be on record.
     await this.#checkpoints.finish();
-    this.run.append({ type: 'user_message', from, text, images });
+    this.run.append({ type: 'user_message', from, text, images, ...given });
   }
 
   async #deliver(signal: AbortSignal): Promise<boolean> {
@@ -187,7 +196,7 @@ export class Conversation {
       for (const text of (await work.step?.()) ?? []) await this.#say(text, { signal, from: 'moss' });
     }
     for (let text = this.#queued.shift(); text !== undefined; text = this.#queued.shift()) {
-      await this.#say(text, { signal });
+      await this.#say(text, { signal, typed: text });
     }
     return this.run.entries.slice(before).some(({ type }) => type === 'user_message');
   }
@@ -209,15 +218,12 @@ export class Conversation {
     };
   }
 
-  #converse({ signal, tools = [], beforeRequest }: SendOptions): Promise<Stop> {
-    const { run } = this;
-    const hooks = this.#hooks;
-    const toolbox = this.#toolbox(tools);
-    const preamble = { system: this.#parts.system, tools: toolbox.specs };
-    const batch = {
-      run,
+  #batch(toolbox: Toolbox, signal: AbortSignal): Batch {
+    return {
+      run: this.run,
       signal,
-      hooks,
+      hooks: this.#hooks,
+      onJob: (job) => void this.jobs.push(job),
       toolbox,
       permissions: this.#permissions,
       checkpoints: this.#checkpoints,
@@ -225,6 +231,14 @@ export class Conversation {
       // One result must not fill a small window. One character per token of the window takes under a third of it.
       longestOutput: Math.min(LONGEST_OUTPUT, this.model.contextWindow),
     };
+  }
+
+  #converse({ signal, tools = [], beforeRequest }: SendOptions): Promise<Stop> {
+    const { run } = this;
+    const hooks = this.#hooks;
+    const toolbox = this.#toolbox(tools);
+    const preamble = { system: this.#parts.system, tools: toolbox.specs };
+    const batch = this.#batch(toolbox, signal);
     return converse({
       run,
       signal,

@@ -35,7 +35,9 @@ export function historyOf(entries: readonly Entry[]): Message[] {
   const log = standing(entries);
   for (const [index, entry] of log.entries()) {
     if (entry.type === 'user_message') {
-      messages.push({ role: 'user', text: entry.text, ...(entry.images && { images: entry.images }) });
+      const attached = entry.attachments?.flatMap(({ text }) => text || []) ?? [];
+      const text = [entry.text, ...attached].join('\n\n');
+      messages.push({ role: 'user', text, ...(entry.images && { images: entry.images }) });
     } else if (entry.type === 'turn') {
       messages.push(entry.message, ...resultsOf(entry.message.toolCalls, log, index + 1));
     } else if (entry.type === 'compacted') {

@@ -4,6 +4,22 @@ import type { Run } from '../ledger/run.ts';
 import type { Effect } from '../policy/effect.ts';
 import type { Confinement } from '../policy/policy.ts';
 
+/** A command that outlasts the call that started it, as the user can see and stop it. */
+export interface BackgroundJob {
+  readonly id: string;
+  readonly command: string;
+  /** Unset on the host. */
+  readonly device?: string;
+  readonly startedAt: number;
+  /** How it ended, as far as is known. */
+  readonly end: { text: string; isError: boolean } | undefined;
+  /** Brings `end` up to date, where that takes a question to a board. */
+  refresh?(signal: AbortSignal): Promise<void>;
+  /** Takes nothing from what the model is yet to read. */
+  lastLines(most: number, signal: AbortSignal): Promise<string[]>;
+  stop(): Promise<void>;
+}
+
 export interface ToolContext {
   /** Absolute, with symbolic links resolved. */
   workspace: string;
@@ -13,6 +29,10 @@ export interface ToolContext {
   confinement: Confinement;
   /** The call's result decides a verdict, so a command fails when any part of it does. */
   decides?: boolean;
+  /** Takes what a command prints as it runs, for the screen alone. */
+  onOutput?: (text: string) => void;
+  /** Lets the user see and stop a job that this call has started. */
+  onJob?: (job: BackgroundJob) => void;
   /** Checks an effect found while running, such as a redirect, against the policy. Throws if it is refused. */
   authorize(effect: Effect): Promise<void>;
   /** Resolves to undefined where nobody can answer. */

@@ -91,8 +91,13 @@ function outside(policy: Policy, path: string): Decision {
   return deny(`${path} is outside the workspace (${policy.workspace}), where file tools stay.`);
 }
 
+/** A folder is meant with what it holds, unless that is the whole home, keys and all. */
+function wasNamed({ named = [], home }: Policy, path: string): boolean {
+  return named.some((one) => one === path || (isWithin(path, one) && !isWithin(home, one)));
+}
+
 function decideRead(policy: Policy, tool: string, path: string): Decision {
-  if (isReadable(policy, path)) return LOOKS;
+  if (isReadable(policy, path) || wasNamed(policy, path)) return LOOKS;
   return pathPermission(policy, tool, 'read', path) ?? outside(policy, path);
 }
 

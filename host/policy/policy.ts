@@ -38,6 +38,8 @@ export interface Policy {
   readonly configDir?: string | undefined;
   /** Folders outside the workspace that file tools may read. */
   readonly readable: readonly string[];
+  /** Files and folders outside the workspace that the user typed. File tools may read them, as far as no rule objects. */
+  readonly named?: readonly string[] | undefined;
   readonly isSealed?: ((path: string) => boolean) | undefined;
   /** Applies what the user has taken back since this policy was made, as by a stricter mode. */
   readonly tighten?: ((policy: Policy) => Policy) | undefined;
@@ -82,6 +84,10 @@ export function withAllowed(policy: Policy, rules: readonly string[]): Policy {
     rules: { ...policy.rules, allow: [...policy.rules.allow, ...parseRules(rules)] },
     parent: policy.parent && withAllowed(policy.parent, rules),
   };
+}
+
+export function withNamed(policy: Policy, paths: readonly string[] = []): Policy {
+  return paths.length === 0 ? policy : { ...policy, named: [...new Set([...(policy.named ?? []), ...paths])] };
 }
 
 export type Limits = Partial<Pick<Policy, 'mode' | 'confinement' | 'tools'>> & {

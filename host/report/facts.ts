@@ -4,6 +4,7 @@ import { cutMasked } from '../../shared/secrets.ts';
 import { plural } from '../../shared/text.ts';
 import type { Entry } from '../ledger/events.ts';
 import type { RunRecord } from '../ledger/record.ts';
+import { shownVerdict } from '../view/criteria.ts';
 import { describe, type Section } from '../view/events.ts';
 import type { Commit } from '../workspace/commit.ts';
 
@@ -16,8 +17,8 @@ const AUTHORITIES = {
 };
 
 /** The verdict; for a run that has none, how it stands. */
-export function headlineOf({ verdict, status }: RunRecord): string {
-  return (verdict ?? status).toUpperCase();
+export function headlineOf(record: RunRecord): string {
+  return (shownVerdict(record) ?? record.status).toUpperCase();
 }
 
 export function titleOf({ goal }: RunRecord): string {

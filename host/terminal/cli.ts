@@ -2,7 +2,6 @@
 import { spawn, type StdioOptions } from 'node:child_process';
 import { once } from 'node:events';
 import { Exit } from '../../shared/error.ts';
-import { maskSecrets } from '../../shared/secrets.ts';
 import { visibleWidth } from './pi.ts';
 import type { Block } from './screen.ts';
 import type { Session } from './session.ts';
@@ -34,11 +33,11 @@ async function runMoss(
   for (const stream of [child.stdout, child.stderr]) {
     stream?.setEncoding('utf8').on('data', (text: string) => {
       printed += text;
-      session.feed.printed = maskSecrets(printed).slice(-2000);
+      session.feed.print(text);
     });
   }
   const [code] = await once(child, 'close').finally(() => signal?.removeEventListener('abort', stop));
-  session.feed.printed = '';
+  session.feed.endPrinting();
   if (code !== 0) session.exitCode = Object.values(Exit).find((known) => known === code) ?? Exit.unproven;
   return printed;
 }

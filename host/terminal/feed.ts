@@ -1,4 +1,5 @@
 // From a run's events to the screen: blocks for what is over, and state for what is going on.
+import { LastLines } from '../../shared/last-lines.ts';
 import type { ToolCall } from '../../shared/message.ts';
 import { replayed } from '../view/conversation.ts';
 import type { Entry, LiveEvent } from '../ledger/events.ts';
@@ -7,9 +8,12 @@ import { settledLength } from './paragraphs.ts';
 import { advance, NO_PROGRESS, type Progress } from '../view/progress.ts';
 import type { Block, Screen } from './screen.ts';
 import { attemptView, commandView, searchView } from './views/attempt.ts';
+import type { LaneState } from './views/background.ts';
 import { paragraph } from './views/layout.ts';
-import { callView, replyView, thoughtView, typedView, type Call } from './views/messages.ts';
+import { attachmentsView, callView, replyView, thoughtView, typedView, type Call } from './views/messages.ts';
 import { describe } from '../view/events.ts';
+
+const PRINTED_LINES = 5;
 
 function inputOf(call: ToolCall): unknown {
   try {
@@ -25,11 +29,12 @@ export class Feed {
   /** The part of the reply that is not in the transcript yet. */
   draft = '';
   thought = '';
-  /** What the user's own command has printed so far. */
-  printed = '';
   progress: Progress = NO_PROGRESS;
   readonly running = new Map<string, Call>();
   readonly boards = new Map<string, Measuring>();
+  /** The lanes and other child runs at work, by id. Lanes outlast an interrupt. */
+  readonly lanes = new Map<string, LaneState>();
+  #printed: string[] | LastLines = [];
   readonly #screen: Screen;
   readonly #asked = new Map<string, Call>();
   #hasStreamed = false;
@@ -39,19 +44,39 @@ export class Feed {
     this.#screen = screen;
   }
 
+  /** The last lines of the command that is running. */
+  get printed(): string[] {
+    return Array.isArray(this.#printed) ? this.#printed : this.#printed.take(PRINTED_LINES);
+  }
+
+  /** For a command of the user's own, which has no run to announce its output. */
+  print(text: string): void {
+    if (Array.isArray(this.#printed)) this.#printed = new LastLines();
+    this.#printed.add(text);
+  }
+
+  endPrinting(): void {
+    this.#printed = [];
+  }
+
+  keepLanes(ids: string[]): void {
+    for (const id of this.lanes.keys()) if (!ids.includes(id)) this.lanes.delete(id);
+  }
+
   hear(event: Entry | LiveEvent): void {
     if ('at' in event) {
       this.progress = advance(this.progress, event);
       this.#showEntry(event);
+      if (event.type === 'lane_assigned')
+        this.lanes.set(event.childId, { name: event.name, doing: 'waiting for its turn' });
+      else if (event.type === 'lane_ended') this.lanes.delete(event.childId);
     } else this.#follow(event);
     this.#screen.refresh();
   }
 
-  /** A child run shows only what it is doing now. */
-  overhear(name: string, event: Entry | LiveEvent): void {
+  /** Of a child run's own events, only measurements are shown. Its parent says what it is doing. */
+  overhear(event: Entry | LiveEvent): void {
     if (event.type === 'measuring') this.boards.set(event.device, event);
-    else if (event.type === 'tool_started') this.doing = `${name}: ${event.actions[0] ?? event.name}`;
-    else if (event.type === 'phase') this.doing = `${name}: ${event.phase}`;
     this.#screen.refresh();
   }
 
@@ -59,7 +84,7 @@ export class Feed {
   replay(entries: readonly Entry[]): void {
     for (const entry of replayed(entries)) {
       if (entry.type === 'user_message' && entry.from === 'user') this.#show(typedView(entry.text));
-      else this.#showEntry(entry);
+      this.#showEntry(entry);
     }
     this.rest();
   }
@@ -72,7 +97,7 @@ export class Feed {
   /** The work is over. What it had begun to say stays on the screen. */
   rest(): void {
     this.#settleReply(this.draft);
-    [this.doing, this.printed, this.progress, this.#followsCall] = ['', '', NO_PROGRESS, false];
+    [this.doing, this.#printed, this.progress, this.#followsCall] = ['', [], NO_PROGRESS, false];
     for (const map of [this.running, this.boards, this.#asked]) map.clear();
   }
 
@@ -103,11 +128,19 @@ export class Feed {
       [this.draft, this.thought, this.#hasStreamed] = ['', '', false];
     else if (event.type === 'progress') this.doing = event.text;
     else if (event.type === 'measuring') this.boards.set(event.device, event);
+    else if (event.type === 'output') this.#printed = event.lines;
+    else if (event.type === 'child_activity') {
+      const { childId, name, doing, printed } = event;
+      if (doing === '') this.lanes.delete(childId);
+      else this.lanes.set(childId, { name, doing, printed });
+    }
   }
 
   #showEntry(entry: Entry): void {
     const { screen } = describe(entry);
     if (screen) this.#show(paragraph(...screen), entry.type.startsWith('lane_'));
+    else if (entry.type === 'user_message' && entry.attachments)
+      this.#screen.show(attachmentsView(entry.attachments), true);
     else if (entry.type === 'turn') {
       for (const call of entry.message.toolCalls)
         this.#asked.set(call.id, { name: call.name, input: inputOf(call) });

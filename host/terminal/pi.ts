@@ -1,6 +1,6 @@
 // The one file that knows pi-tui.
 import {
-  Editor,
+  Editor as PiEditor,
   Markdown,
   ProcessTerminal,
   TUI,
@@ -18,7 +18,6 @@ export {
   wrapTextWithAnsi,
   type AutocompleteItem,
   type AutocompleteProvider,
-  type Editor,
 } from '@earendil-works/pi-tui';
 
 const styled =
@@ -65,6 +64,39 @@ class CarefulTerminal extends ProcessTerminal {
     const lines = rest.split('\r\n').slice(this.printsAll ? 0 : -this.rows);
     this.printsAll = false;
     super.write(head + CLEAR_SCREEN + lines.join('\r\n'));
+  }
+}
+
+/** For private use, and in no common font. */
+const TAB_STAND_IN = '\uf8f0';
+const hideTabs = (text: string): string => text.replaceAll('\t', TAB_STAND_IN);
+const withTabs = (text: string): string => text.replaceAll(TAB_STAND_IN, '\t');
+
+/** pi-tui turns each tab into spaces, which breaks a Makefile. So it is given a stand-in, drawn as an arrow. */
+export class Editor extends PiEditor {
+  onSend(send: (text: string) => void): void {
+    this.onSubmit = (text) => send(withTabs(text));
+  }
+
+  /** A paste arrives whole. */
+  override handleInput(data: string): void {
+    super.handleInput(data.startsWith('\x1b[200~') ? hideTabs(data.replaceAll('\x1b[105;5u', '\t')) : data);
+  }
+
+  override getExpandedText(): string {
+    return withTabs(super.getExpandedText());
+  }
+
+  override setText(text: string): void {
+    super.setText(hideTabs(text));
+  }
+
+  override addToHistory(text: string): void {
+    super.addToHistory(hideTabs(text));
+  }
+
+  override render(width: number): string[] {
+    return super.render(width).map((line) => line.replaceAll(TAB_STAND_IN, dim('→')));
   }
 }
 

@@ -7,10 +7,12 @@ import { diff } from './commands/diff.ts';
 import { copy, exportChat } from './commands/export.ts';
 import { capabilities, hooks, markdownCommands, remember, rules, skills } from './commands/extensions.ts';
 import { bell, exit, help } from './commands/help.ts';
+import { jobs } from './commands/jobs.ts';
 import { check, developer, goal, review } from './commands/judged.ts';
 import { mcp } from './commands/mcp.ts';
 import { mode, plan } from './commands/mode.ts';
 import { model, style, thinking } from './commands/model.ts';
+import { reply } from './commands/reply.ts';
 import { clear, resume, retry, tangent } from './commands/resume.ts';
 import { rewind } from './commands/rewind.ts';
 import { runs } from './commands/runs.ts';
@@ -20,7 +22,7 @@ import type { SlashCommand } from './session.ts';
 
 const BUILT_IN: SlashCommand[][] = [
   [goal, check, devices, runs],
-  [review, developer, agents, stop],
+  [review, developer, agents, stop, jobs, reply],
   [plan, mode, diff, rewind, retry],
   [resume, clear, tangent, compact, context, todos, exportChat, copy],
   [model, thinking, style, setup],
@@ -33,5 +35,10 @@ const BUILT_IN: SlashCommand[][] = [
 export function commandsFor(files: CommandFile[]): SlashCommand[] {
   const builtIn = BUILT_IN.flat();
   const taken = new Set(builtIn.flatMap(({ name, aliases = [] }) => [name, ...aliases]));
-  return [...builtIn, ...markdownCommands(files).filter(({ name }) => !taken.has(name))];
+  // moss's own skill `review-change` would stand in every list beside /review.
+  const twins = files.filter(({ name, file }) => file === undefined && taken.has(name.replace(/-.*/, '')));
+  const added = markdownCommands(files)
+    .filter(({ name }) => !taken.has(name))
+    .map((command) => ({ ...command, isUnlisted: twins.some(({ name }) => name === command.name) }));
+  return [...builtIn, ...added];
 }

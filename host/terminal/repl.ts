@@ -1,5 +1,5 @@
 // The session in plain lines, for a pipe, a screen reader or a terminal that cannot do more.
-import { createInterface, type Interface } from 'node:readline';
+import { clearLine, createInterface, cursorTo, type Interface } from 'node:readline';
 import { Writable } from 'node:stream';
 import { PASTE_GAP_MS } from '../../shared/duration.ts';
 import { History } from '../app/typed-history.ts';
@@ -12,6 +12,7 @@ import { callTitle, errorView } from './views/messages.ts';
 
 const PIPED_WIDTH = 120;
 const MEASURING_EVERY_MS = 5000;
+const WORK_EVERY_MS = 2000;
 
 export class Repl implements Screen {
   readonly session: Session;
@@ -36,6 +37,7 @@ export class Repl implements Screen {
     const { session } = this;
     const left = new AbortController();
     void session.left.then(() => left.abort());
+    const ticker = setInterval(() => this.#tellWork(), WORK_EVERY_MS).unref();
     this.#open();
     await begin();
     while (!left.signal.aborted) {
@@ -49,6 +51,7 @@ export class Repl implements Screen {
       this.#history?.add(line);
       await session.submit(line);
     }
+    clearInterval(ticker);
     await session.close();
     this.#close();
     await this.#history?.close();
@@ -58,7 +61,14 @@ export class Repl implements Screen {
 
   show(block: Block, isJoined = false): void {
     const lines = block(process.stdout.columns || PIPED_WIDTH, false);
+    // News that comes while the prompt waits goes above it, and what was typed stays.
+    const prompt = this.#reader && this.#lines?.terminal && !this.#isMuted ? this.#lines : undefined;
+    if (prompt) {
+      cursorTo(process.stdout, 0);
+      clearLine(process.stdout, 0);
+    }
     this.#write(isJoined ? lines : ['', ...lines]);
+    prompt?.prompt(true);
   }
 
   /** The line stands on the screen as it was typed. */
@@ -134,6 +144,18 @@ export class Repl implements Screen {
     this.show(paragraph(text, 'dim'), true);
   }
 
+  /** Plain lines cannot be redrawn, so work that takes a while gets a line now and then, if it has moved. */
+  #tellWork(): void {
+    const { work, feed } = this.session;
+    if (this.#reader || !work || performance.now() - work.startedAt < WORK_EVERY_MS) return;
+    const last = feed.printed.at(-1);
+    if (last !== undefined) this.#tell('output', last, `│ ${last}`);
+    for (const [id, { name, doing, printed }] of feed.lanes) {
+      const text = flat(`→ ${name}: ${doing}${printed ? ` │ ${printed}` : ''}`);
+      this.#tell(`lane ${id}`, text, text);
+    }
+  }
+
   #open(): void {
     const { session } = this;
     const output = new Writable({
@@ -148,7 +170,7 @@ export class Repl implements Screen {
       terminal: this.#isTyped && process.stdout.isTTY,
       history: this.#history?.lines.toReversed(),
       completer: (line: string) => [
-        session.commands.map(({ name }) => `/${name}`).filter((name) => name.startsWith(line)),
+        session.commands.flatMap(({ name, isUnlisted }) => (isUnlisted ? [] : `/${name}`)).filter((name) => name.startsWith(line)),
         line,
       ],
     });

@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { Exit, type ExitCode, MossError, refuse } from '../../shared/error.ts';
 import { didYouMean } from '../../shared/spelling.ts';
+import { openLaneIds } from '../app/chat/lanes.ts';
 import { ChatSession, type CommandFile } from '../app/chat/session.ts';
 import type { AgentFlags } from '../app/commands/agent-flags.ts';
 import type { Settings } from '../config/settings.ts';
@@ -9,6 +10,7 @@ import type { Conversation } from '../conversation/conversation.ts';
 import type { Listener } from '../ledger/events.ts';
 import type { Mode } from '../policy/policy.ts';
 import type { Style } from '../view/colour.ts';
+import { Background } from './background.ts';
 import { Feed } from './feed.ts';
 import { Questions } from './questions.ts';
 import type { Block, Screen } from './screen.ts';
@@ -26,6 +28,8 @@ export interface SlashCommand {
   summary: string;
   /** Runs at once, also while the model works. Any other waits for its turn. */
   isInstant?: boolean;
+  /** It can be typed, and no list offers it. */
+  isUnlisted?: boolean;
   /** `text` is what follows the name. Esc aborts `signal`. */
   run(session: Session, text: string, signal: AbortSignal): void | Promise<void>;
 }
@@ -46,6 +50,7 @@ export class Session extends ChatSession {
   readonly feed: Feed;
   readonly questions: Questions;
   readonly steering = new Steering();
+  readonly background: Background = new Background(this);
   /** Typed during a run, to follow it. */
   readonly queue: string[] = [];
   commands: SlashCommand[] = [];
@@ -57,8 +62,7 @@ export class Session extends ChatSession {
   /** Resolves when the user has asked to leave. */
   readonly left: Promise<void>;
   readonly #handlers: Handlers;
-  /** The names of child runs, by id. */
-  readonly #children = new Map<string, string>();
+  readonly #children = new Set<string>();
   #idle: Promise<void> = Promise.resolve();
   #hasLeft = false;
   #onLeft = (): void => {};
@@ -77,15 +81,16 @@ export class Session extends ChatSession {
   }
 
   readonly listener: Listener = (event, runId) => {
-    if (event.type === 'child_enrolled') this.#children.set(event.childId, event.name);
-    const child = this.#children.get(runId);
+    if (event.type === 'child_enrolled') this.#children.add(event.childId);
     // Its parent accounts for what a child spends, and says how it ended.
-    if (child !== undefined) return this.feed.overhear(child, event);
+    if (this.#children.has(runId)) return this.feed.overhear(event);
     this.account(event, runId);
     const steered =
       event.type === 'user_message' && event.from === 'user' && this.steering.delivered(event.text);
     if (steered) this.screen.echo(steered);
     this.feed.hear(event);
+    // The model takes its mail after these, which may be before the next look.
+    if (event.type === 'turn' || event.type === 'tool_finished') this.background.lookForMail();
   };
 
   show(block: Block): void {
@@ -148,6 +153,7 @@ export class Session extends ChatSession {
   async close(): Promise<void> {
     this.leave();
     await this.#idle;
+    this.background.close();
     await this.closeChats();
   }
 
@@ -217,6 +223,7 @@ export class Session extends ChatSession {
       const wentThrough = await this.#attempt(work, controller.signal);
       this.feed.rest();
       this.queue.unshift(...this.steering.detach());
+      this.feed.keepLanes(openLaneIds(this));
       // What was typed ahead counted on work that did not happen.
       if (!wentThrough && this.queue.length > 0) this.screen.offer(this.queue.splice(0).join('\n'));
     }

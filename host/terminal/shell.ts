@@ -1,13 +1,11 @@
 // `!command`: the user's own command, which no policy stands in the way of.
 import { Exit, refuse } from '../../shared/error.ts';
-import { maskSecrets } from '../../shared/secrets.ts';
 import { runUsersCommand } from '../app/chat/turn.ts';
 import type { Session } from './session.ts';
 import { paragraph } from './views/layout.ts';
 import { outputView } from './views/messages.ts';
 
 const LINES_SHOWN = 40;
-const LIVE_CHARACTERS = 2000;
 const SHORT_CHARACTERS = 8000;
 
 export async function runTyped(session: Session, command: string, signal: AbortSignal): Promise<void> {
@@ -16,8 +14,9 @@ export async function runTyped(session: Session, command: string, signal: AbortS
   feed.doing = 'Running';
   const { output, exitCode, end } = await runUsersCommand(session, command, {
     signal,
-    onOutput: (text) => (feed.printed = maskSecrets(feed.printed + text).slice(-LIVE_CHARACTERS)),
+    onOutput: (text) => feed.print(text),
   });
+  feed.endPrinting();
   const whole = outputView(output);
   const folded = outputView(output, LINES_SHOWN);
   const isShort = output.split('\n').length <= LINES_SHOWN && output.length < SHORT_CHARACTERS;

@@ -7,6 +7,8 @@ export type Typed =
 /** A Chinese input method types the full-width signs. `/etc/hosts is …` and `/tmp is full` are prompts. */
 export function parseTyped(line: string, isPath: (path: string) => boolean): Typed {
   const text = line.trim();
+  // A paste that begins with a tab is code, whose first line keeps its depth.
+  if (line.startsWith('\t')) return { kind: 'prompt', text: line.trimEnd() };
   if (/^(exit|quit)$/i.test(text)) return { kind: 'command', name: 'exit', text: '' };
   if (/^[!！]/.test(text)) return { kind: 'shell', text: text.slice(1).trim() };
   const [, name, rest = ''] = /^[/／]([\p{L}\p{N}_:?-]*)(?:\s+(.*))?$/su.exec(text) ?? [];

@@ -18,14 +18,19 @@ export const cellsOf = (row: CriterionResult): Record<Column, string> => ({
 export const spansBoards = (criteria: readonly CriterionResult[]): boolean =>
   new Set(criteria.map(({ device }) => device)).size > 1;
 
-export type RunResult = Pick<RunRecord, 'status' | 'verdict'> & Partial<Pick<RunRecord, 'authority'>>;
+export type RunResult = Pick<RunRecord, 'status' | 'verdict'> & Partial<Pick<RunRecord, 'authority' | 'kind'>>;
+
+/** Nobody gave a conversation an acceptance, so it keeps the word that it ended with, and gets no verdict's. */
+export const shownVerdict = ({ kind, verdict }: RunResult): RunRecord['verdict'] =>
+  kind === 'chat' ? null : verdict;
 
 /** The verdict, or else the status. A PASS names who wrote the acceptance, unless the user did. */
-export function resultLabel({ verdict, status, authority }: RunResult): {
+export function resultLabel(result: RunResult): {
   text: string;
   colour?: (typeof VERDICT_COLOURS)[keyof typeof VERDICT_COLOURS];
 } {
-  if (verdict === null || status === 'blocked') return { text: status };
+  const [{ status, authority }, verdict] = [result, shownVerdict(result)];
+  if (verdict === null || status === 'blocked') return { text: status.replace('_', ' ') };
   const whose = verdict === 'pass' && authority && authority !== 'user' ? ` (${authority})` : '';
   return { text: verdict.toUpperCase() + whose, colour: VERDICT_COLOURS[verdict] };
 }

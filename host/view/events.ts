@@ -191,6 +191,7 @@ export function describe(event: Entry | LiveEvent): Description {
     case 'changes_listed':
     case 'checkpoint':
     case 'checks_found':
+    case 'child_activity':
     case 'child_enrolled':
     case 'comparison_judged':
     case 'conversation_opened':
@@ -201,6 +202,7 @@ export function describe(event: Entry | LiveEvent): Description {
     case 'measurement_abandoned':
     case 'measurement_prepared':
     case 'measuring':
+    case 'output':
     case 'plan_judged':
     case 'plan_set':
     case 'power_cycled':

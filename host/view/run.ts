@@ -10,6 +10,7 @@ import type { StoredRun } from '../ledger/store.ts';
 import { HOLDOUT_FILE } from '../goal/terms.ts';
 import { formatPlanned } from './check.ts';
 import { paint, type Style } from './colour.ts';
+import { shownVerdict } from './criteria.ts';
 import { formatCriteria, formatRound, formatVerdict } from './verdict.ts';
 import { oneLine } from './line.ts';
 import { formatSearch } from './search.ts';
@@ -85,7 +86,8 @@ function effortOf({ kind, attempts, repairs, turns, usage, durationMs, runId }: 
     .join(', ');
 }
 
-function headlineOf({ verdict, status, authority, reason }: RunRecord): string {
+function headlineOf(record: RunRecord): string {
+  const [{ status, authority, reason }, verdict] = [record, shownVerdict(record)];
   const word = verdict === null ? paint('bold', status.toUpperCase()) : formatVerdict(verdict);
   const label = status === 'blocked' ? 'Blocked: ' : '';
   const whose =

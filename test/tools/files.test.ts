@@ -234,11 +234,11 @@ describe('reading', () => {
   });
 
   it('gives an image as an image, and refuses other binaries and pipes', async () => {
-    const bytes = Buffer.from([0x89, 0x50, 0]);
-    const { dir, call } = workspaceWith({ 'a.PNG': bytes, 'a.bin': bytes });
+    const bytes = Buffer.from('\x89PNG\0', 'latin1');
+    const { dir, call } = workspaceWith({ 'a.PNG': bytes, 'a.bin': bytes.subarray(2) });
     execFileSync('mkfifo', [join(dir, 'pipe')]);
     expect((await call('read_file', { path: 'a.PNG' })).images).to.deep.equal([
-      { mediaType: 'image/png', base64: 'iVAA' },
+      { mediaType: 'image/png', base64: 'iVBORwA=' },
     ]);
     expect((await call('read_file', { path: 'a.bin' })).text).to.include('not UTF-8 text');
     expect((await call('read_file', { path: 'pipe' })).text).to.include('not a regular file');

@@ -16,6 +16,8 @@ import { chatOutcome } from './outcome.ts';
 export interface ChatInput {
   /** Without one, a saved conversation goes on with the work that was interrupted. */
   prompt?: string;
+  /** The part of the prompt that a person typed, and no program wrote. Its paths are attached. */
+  typed?: string;
   /** A saved conversation: its id, or `latest`. */
   resume?: string;
   /** The most replies that the model may give to this prompt. */
@@ -37,7 +39,7 @@ function openRun(agent: Agent, { prompt, resume, listener }: ChatOptions): Run {
 async function talk(
   agent: Agent,
   run: Run,
-  { signal, prompt, maxTurns = Infinity, device }: ChatOptions,
+  { signal, prompt, typed, maxTurns = Infinity, device }: ChatOptions,
 ): Promise<Stop> {
   const policy = agent.resumedPolicy?.(run.entries) ?? agent.policy;
   keepLimits(run, policy);
@@ -46,7 +48,7 @@ async function talk(
   const beforeRequest = (): string | undefined =>
     turns++ < maxTurns ? undefined : `The model was not done at the turn limit of ${maxTurns}.`;
   try {
-    const options = { signal, beforeRequest };
+    const options = { signal, beforeRequest, typed };
     return await (prompt === undefined ? conversation.resume(options) : conversation.send(prompt, options));
   } finally {
     await conversation.close();

@@ -14,10 +14,12 @@ import { chatOutcome, workOutcome } from './outcome.ts';
 
 const LONGEST_TITLE = 400;
 
+export const titleFor = (prompt: string): string => shorten(prompt, LONGEST_TITLE);
+
 export function startChatRun({ workspace, model }: Agent, title: string, listener?: Listener): Run {
   return Run.start(
     workspace,
-    { kind: 'chat', goal: shorten(title, LONGEST_TITLE), model: model.id },
+    { kind: 'chat', goal: titleFor(title), model: model.id },
     listener,
   );
 }
@@ -88,7 +90,7 @@ export class Chat {
     try {
       const stop = await (prompt === undefined
         ? conversation.resume(options)
-        : conversation.send(prompt, options));
+        : conversation.send(prompt, { ...options, typed: prompt }));
       return this.rest(await chatOutcome(run, stop));
     } catch (error) {
       return this.rest(cutShort(run.record, error, options.signal));
@@ -118,6 +120,13 @@ export class Chat {
     const earlier = run.record.status === 'running' ? undefined : lastEntry(run.entries, 'run_ended');
     this.#wake();
     keepLimits(run, policy);
+    if (earlier) this.rest(earlier);
+  }
+
+  /** Makes it the conversation that `--continue` opens. */
+  markUsed(): void {
+    const earlier = lastEntry(this.run.entries, 'run_ended');
+    this.#wake();
     if (earlier) this.rest(earlier);
   }
 

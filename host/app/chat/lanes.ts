@@ -1,5 +1,6 @@
 // The lanes of a session's conversation, or of the goal that is under way.
 import { teamOf } from '../../lanes/lanes.ts';
+import { openLanes } from '../../lanes/roster.ts';
 import { describeCost, rowsOf, treeOf } from '../../lanes/tree.ts';
 import { findRun } from '../../ledger/store.ts';
 import type { ChatSession } from './session.ts';
@@ -20,6 +21,9 @@ export function latestLanes({
     }
   );
 }
+
+export const openLaneIds = ({ conversations }: ChatSession): string[] =>
+  conversations.flatMap(({ run }) => openLanes(run.entries).map(({ id }) => id));
 
 /** Without names, all of them. `interrupt` is called once they are cancelled, since it alone would only pause them. */
 export async function stopLanes(

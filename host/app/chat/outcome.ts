@@ -116,6 +116,21 @@ export async function workOutcome({ entries, workspace }: Run): Promise<Outcome>
   return judgeUnchanged(log, workspace, Math.max(0, prompt));
 }
 
+/**
+ * An outcome speaks of the whole conversation. It is news if it differs from the last one that judged the work,
+ * or if files changed or a check ran since then. `start` is where the latest prompt's entries begin.
+ */
+export function isNews({ entries, workspace }: Run, start: number, outcome: Outcome): boolean {
+  const told = entries
+    .slice(0, start)
+    .findLastIndex((entry) => entry.type === 'run_ended' && !['interrupted', 'incomplete'].includes(entry.status));
+  const earlier = entries[told];
+  if (earlier?.type !== 'run_ended' || earlier.status !== outcome.status) return true;
+  const since = entries.slice(told);
+  const checks = entriesOf(entries, 'checks_found').slice(-1);
+  return changesIn(workspace, since)?.size !== 0 || latestRuns([...checks, ...since], workspace).length > 0;
+}
+
 export async function chatOutcome(run: Run, { reason, text }: Stop): Promise<Outcome> {
   if (reason === 'answered' || reason === 'tool') return workOutcome(run);
   const next = resumeCommand(run.record) + (reason === 'limit' ? '' : ' "what to do instead"');

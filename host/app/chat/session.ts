@@ -7,18 +7,19 @@ import type { Agent } from '../../conversation/agent.ts';
 import type { Conversation } from '../../conversation/conversation.ts';
 import type { User } from '../../conversation/hooks.ts';
 import { keepLimits } from '../../conversation/limits.ts';
-import { findSession, forkSession } from '../sessions/store.ts';
+import { deleteSession, findSession, forkSession } from '../sessions/store.ts';
 import { slashCommands } from '../../extensions/commands.ts';
 import { loadExtensions } from '../../extensions/load.ts';
-import type { Entry, Listener } from '../../ledger/events.ts';
+import { lastEntry, type Entry, type Listener } from '../../ledger/events.ts';
 import { addUsage, NO_USAGE } from '../../ledger/fold.ts';
 import { Run } from '../../ledger/run.ts';
 import { findRun } from '../../ledger/store.ts';
-import { stricterMode, withAllowed, type Mode, type Policy } from '../../policy/policy.ts';
+import { stricterMode, withAllowed, withNamed, type Mode, type Policy } from '../../policy/policy.ts';
 import { createAgent } from '../agent/create.ts';
 import { policyFor, restoredLimits } from '../agent/policy.ts';
 import type { AgentFlags } from '../commands/agent-flags.ts';
-import { Chat, startChatRun } from './chat.ts';
+import { Chat, startChatRun, titleFor } from './chat.ts';
+import { workOutcome } from './outcome.ts';
 
 export interface SessionFlags extends AgentFlags {
   /** A saved conversation: its id, or `latest`. */
@@ -47,6 +48,8 @@ export abstract class ChatSession {
   #flags: AgentFlags;
   #policy: Policy;
   #agent: Agent | undefined;
+  /** The length of a tangent's log before its first prompt. */
+  #tangentStart = 0;
 
   constructor(settings: Settings, flags: AgentFlags) {
     this.settings = settings;
@@ -183,11 +186,25 @@ export abstract class ChatSession {
   }
 
   /** Goes on in a copy of the conversation. The original waits as `mainChat`. */
-  async stepAside(): Promise<void> {
+  async stepAside(prompt: string): Promise<void> {
     const { workspace, chat } = this;
     if (!chat) refuse('There is no conversation to step aside from yet.');
-    const copy = await this.#reopen(forkSession(workspace, findSession(workspace, chat.run.id)));
-    [this.chat, this.mainChat] = [copy, chat];
+    const original = findSession(workspace, chat.run.id);
+    const copy = await this.#reopen(forkSession(workspace, original, 'Tangent', titleFor(prompt) || undefined));
+    if (!chat.isUnfinished) copy.rest(await workOutcome(copy.run));
+    copy.conversation.policy = withNamed(copy.conversation.policy, chat.conversation.policy.named);
+    [this.chat, this.mainChat, this.#tangentStart] = [copy, chat, copy.run.entries.length];
+  }
+
+  /** Returns to the main conversation. A tangent in which nothing was said is not kept. */
+  async stepBack(): Promise<void> {
+    const { workspace, chat: tangent, mainChat } = this;
+    if (!tangent || !mainChat) return;
+    [this.chat, this.mainChat] = [mainChat, undefined];
+    await tangent.close();
+    if (!lastEntry(tangent.run.entries.slice(this.#tangentStart), 'user_message'))
+      deleteSession(workspace, findSession(workspace, tangent.run.id));
+    mainChat.markUsed();
   }
 
   /** Gives the open conversations the tools that a new one would get. Their background jobs end. */
@@ -197,7 +214,9 @@ export abstract class ChatSession {
       if (!old) continue;
       this[place] = undefined;
       await old.conversation.close();
-      this[place] = await Chat.open(this.agent, old.run, { device: this.device });
+      const chat = await Chat.open(this.agent, old.run, { device: this.device });
+      chat.conversation.policy = withNamed(chat.conversation.policy, old.conversation.policy.named);
+      this[place] = chat;
     }
   }
 

@@ -4,12 +4,13 @@ import { standing } from '../../conversation/history.ts';
 import { shorten } from '../../conversation/output.ts';
 import { quote } from '../../goal/mailbox.ts';
 import { openLanes } from '../../lanes/roster.ts';
-import { entriesOf, lastEntry } from '../../ledger/events.ts';
+import { entriesOf } from '../../ledger/events.ts';
 import type { Outcome, RunRecord } from '../../ledger/record.ts';
 import type { Review } from '../../review/record.ts';
 import { describeFinding } from '../../goal/reviewer/finding.ts';
 import { runShell } from '../../workspace/shell/run.ts';
 import type { Chat } from './chat.ts';
+import { isNews } from './outcome.ts';
 import type { ChatSession } from './session.ts';
 
 const PLANNING = 'Plan mode is on: look, change nothing, and answer with a plan.';
@@ -76,7 +77,7 @@ export async function takeTurn(
   signal: AbortSignal,
 ): Promise<{ outcome: Outcome; isNews: boolean; busyLanes: string[] }> {
   const { entries } = chat.run;
-  const [earlier, start] = [lastEntry(entries, 'run_ended'), entries.length];
+  const start = entries.length;
   const once = prompt === undefined ? [] : session.notes.splice(0);
   const notes = prompt === undefined ? [] : [...once, ...reminders(session, chat)];
   const { maxTurns = Infinity } = session;
@@ -86,9 +87,8 @@ export async function takeTurn(
       : `The turn limit of ${maxTurns} is reached.`;
   const outcome = await chat.send(prompt, notes, { signal, beforeRequest });
   session.notes.unshift(...once.filter((note) => notes.includes(note)));
-  const hasActed = lastEntry(entries.slice(start), 'checkpoint') !== undefined;
   const busyLanes = openLanes(entries).map(({ name }) => name);
-  return { outcome, isNews: hasActed || outcome.reason !== earlier?.reason, busyLanes };
+  return { outcome, isNews: isNews(chat.run, start, outcome), busyLanes };
 }
 
 export function noteFindings(notes: string[], { findings }: Review): void {

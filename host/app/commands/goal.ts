@@ -6,6 +6,7 @@ import { type LoopWait, validateGoal } from '../../goal/goal.ts';
 import { isSettled } from '../../goal/pursue.ts';
 import { findResumable } from '../../goal/resumable.ts';
 import { resumeCommand as nextCommand } from '../../ledger/fold.ts';
+import { attachingFrom } from '../chat/typed-intent.ts';
 import { goal, workflow } from '../goal.ts';
 import { resumeTask } from '../resume.ts';
 import { addAgentFlags, type AgentFlags } from './agent-flags.ts';
@@ -178,5 +179,6 @@ export async function goalCommand(
   const whenUnjudged = (tests?: string): Promise<string | undefined> => offerTests(tests, front);
   const judges = { check, accept, holdout, whenUnjudged, maximize: flags.maximize, minimize: flags.minimize };
   const input = { agent, intent, loop, ...judges, ...terms, ...boardChoice(flags), defaultDevice };
+  input.onConversation = attachingFrom(intent, onConversation);
   front.conclude(await goal(input, front.watch('task')));
 }

@@ -10,6 +10,7 @@ import { lastEntry } from '../../ledger/events.ts';
 import { listRecords } from '../../ledger/listing.ts';
 import { cutShort } from '../../ledger/outcome.ts';
 import { RUN_KINDS, type RunRecord } from '../../ledger/record.ts';
+import { headlineOf } from '../../report/facts.ts';
 import { Run } from '../../ledger/run.ts';
 import { formatTrend } from '../../report/trend/text.ts';
 import { deviceTools } from '../../tools/device/tools.ts';
@@ -75,9 +76,10 @@ const deviceList = defineTool({
   },
 });
 
-function headline({ runId, kind, verdict, status, authority, goal }: RunRecord): string {
+function headline(record: RunRecord): string {
+  const { runId, kind, authority, goal } = record;
   const whose = authority === null ? '' : ` (authority: ${authority})`;
-  return `${runId} ${kind} ${(verdict ?? status).toUpperCase()}${whose}: ${goal.split('\n', 1)[0]}`;
+  return `${runId} ${kind} ${headlineOf(record)}${whose}: ${goal.split('\n', 1)[0]}`;
 }
 
 const runList = defineTool({

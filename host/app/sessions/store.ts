@@ -124,12 +124,27 @@ const FORKED = new Set<Entry['type']>([
   'checkpoint',
 ]);
 
-export function forkSession(workspace: string, { id, record, entries }: StoredRun): string {
+/** Such as `Fork 2: the first prompt`. The mark comes first, since lists cut a title's end. */
+function titleOfCopy(workspace: string, kind: string, subject: string): string {
+  const taken = new Set(listSessions(workspace, () => {}).map(({ title }) => title));
+  for (let count = 1; ; count++) {
+    const mark = count === 1 ? kind : `${kind} ${count}`;
+    const title = `${mark}: ${subject.replace(/^(Fork|Tangent)( \d+)?: /, '')}`;
+    if (!taken.has(title)) return title;
+  }
+}
+
+export function forkSession(
+  workspace: string,
+  { id, record, entries }: StoredRun,
+  kind: 'Fork' | 'Tangent' = 'Fork',
+  subject = record.goal,
+): string {
   const events = standing(entries).filter((entry) => FORKED.has(entry.type));
   const limits = lastEntry(entries, 'limits_set');
   return seedSession(
     workspace,
-    { goal: record.goal, model: record.model ?? undefined },
+    { goal: titleOfCopy(workspace, kind, subject), model: record.model ?? undefined },
     limits ? [...events, limits] : events,
     `Forked from ${id}.`,
   );

@@ -7,6 +7,7 @@ import { Exit, MossError } from '../../../shared/error.ts';
 import { isInside } from '../../../shared/paths.ts';
 import { maskSecrets } from '../../../shared/secrets.ts';
 import { harmless } from '../../../shared/text.ts';
+import { withLiveOutput } from '../../ledger/live-output.ts';
 import type { Authority } from '../../ledger/record.ts';
 import type { Run } from '../../ledger/run.ts';
 import type { ShellOptions, ShellResult } from '../../workspace/shell/run.ts';
@@ -15,7 +16,7 @@ import { BUILD_TIMEOUT_MS } from './job.ts';
 
 export type HostShell = (
   command: string,
-  options: Pick<ShellOptions, 'cwd' | 'env' | 'signal' | 'timeoutMs' | 'role'> &
+  options: Pick<ShellOptions, 'cwd' | 'env' | 'signal' | 'timeoutMs' | 'role' | 'onOutput'> &
     Pick<HostBuildOptions, 'copy'>,
 ) => Promise<ShellResult>;
 
@@ -74,7 +75,7 @@ export async function buildOnHost(run: Run, check: Check, options: HostBuildOpti
     exitCode,
     failedLine = '',
     output,
-  } = await shell(hostBuild, { cwd: dir, env, signal, timeoutMs, role: 'task', copy });
+  } = await withLiveOutput(run, (onOutput) => shell(hostBuild, { cwd: dir, env, signal, timeoutMs, role: 'task', copy, onOutput }));
   signal.throwIfAborted();
   if (exitCode === null)
     throw new HostBuildFailure(

@@ -1,6 +1,7 @@
 // One answer, and its last line.
 import { Exit, MossError } from '../../../shared/error.ts';
 import { type ChatInput, runChat } from '../../app/chat/answer.ts';
+import { attachingFrom } from '../../app/chat/typed-intent.ts';
 import type { AgentFlags } from '../../app/commands/agent-flags.ts';
 import type { Context } from '../../app/context.ts';
 import type { Agent } from '../../conversation/agent.ts';
@@ -46,8 +47,9 @@ async function work(
     context.listener?.(event, runId);
     if (GOAL_EVENTS.has(event.type)) view(event, runId);
   };
-  const { prompt: intent = '', device, maxTurns } = input;
-  return goal({ agent, intent, accept, device, budget: { maxTurns } }, { ...context, listener });
+  const { prompt: intent = '', typed = '', device, maxTurns } = input;
+  const onConversation = attachingFrom(typed);
+  return goal({ agent, intent, accept, device, budget: { maxTurns }, onConversation }, { ...context, listener });
 }
 
 export async function answerOnce(words: string[], flags: ChatFlags): Promise<void> {
@@ -74,7 +76,7 @@ export async function answerOnce(words: string[], flags: ChatFlags): Promise<voi
   };
   const { accept, maxTurns, device } = flags;
   const context = { signal: interruptSignal(), listener };
-  const record = await work(agent, { prompt, resume, maxTurns, device }, accept, context);
+  const record = await work(agent, { prompt, typed: words.join(' '), resume, maxTurns, device }, accept, context);
   output.finish(record, answer);
   process.exitCode = record.exitCode ?? Exit.unproven;
 }

@@ -1,6 +1,6 @@
 // A conversation as it happens, in plain lines on stderr.
 import { harmless } from '../../../shared/text.ts';
-import type { Listener } from '../../ledger/events.ts';
+import type { Listener, LiveEvent } from '../../ledger/events.ts';
 import { clearLiveLine, note, showLiveLine } from '../print.ts';
 import { oneLine, subjectOf } from '../../view/line.ts';
 import { describe } from '../../view/events.ts';
@@ -28,10 +28,22 @@ export function conversationView(
     if (text !== '') isMidLine = !text.endsWith('\n');
   };
 
+  const showWork = (event: Extract<LiveEvent, { type: 'output' | 'child_activity' }>): void => {
+    if (event.type === 'child_activity') return showLiveLine(event.doing && `… ${event.name}: ${event.doing}`);
+    const [label = '', line] = [running.get(event.callId ?? ''), event.lines.at(-1)];
+    showLiveLine(line === undefined ? '' : `… ${oneLine(label, 30)} │ ${line}`);
+  };
+
   return (event) => {
     if (event.type === 'text_delta') return showText(event.text);
     if (event.type === 'reasoning_delta') return isMidLine ? undefined : showLiveLine('Thinking…');
+    if (event.type === 'output' || event.type === 'child_activity')
+      return isMidLine ? undefined : showWork(event);
     endLine();
+    if (event.type === 'user_message') {
+      for (const { name, summary, isError } of event.attachments ?? [])
+        note(oneLine(`${isError ? '✗' : '+'} ${name}: ${summary}`, 400), isError ? 'yellow' : 'dim');
+    }
     const { note: said } = describe(event);
     if (said) note(...said);
     else if (event.type === 'user_message') showLiveLine('Waiting for the model…');

@@ -7,6 +7,7 @@ import { maskSecrets } from '../../../shared/secrets.ts';
 import { harmless } from '../../../shared/text.ts';
 import { writeEvidence } from '../../check/evidence/for-acceptance.ts';
 import { resultOf } from '../../check/round.ts';
+import { withLiveOutput } from '../../ledger/live-output.ts';
 import { ShellSession } from '../../tools/shell/session.ts';
 import type { ShellResult } from '../../workspace/shell/run.ts';
 import { placeOfAcceptance } from './confinement.ts';
@@ -40,6 +41,7 @@ function endOf(
 async function runWithEvidence(
   { run, terms, policy, signal }: Attempt,
   command: string,
+  onOutput?: (text: string) => void,
 ): Promise<{ result: ShellResult; basis: string } & Pick<AttemptResult, 'criteria' | 'authority'>> {
   const { goal } = terms;
   const { path, round } = await writeEvidence(run, { signal });
@@ -56,6 +58,7 @@ async function runWithEvidence(
     timeoutMs: goal.commandTimeoutMs ?? DEFAULT_COMMAND_TIMEOUT_MS,
     signal,
     role: 'task',
+    onOutput,
   });
   const result = await running.finally(() => shell.close());
   signal.throwIfAborted();
@@ -73,7 +76,7 @@ async function runWithEvidence(
 export async function judgeCommand(attempt: Attempt, command: string): Promise<AttemptResult> {
   const { run } = attempt;
   run.announce({ type: 'progress', text: `Running ${command}` });
-  const { result, basis, ...handed } = await runWithEvidence(attempt, command);
+  const { result, basis, ...handed } = await withLiveOutput(run, (onOutput) => runWithEvidence(attempt, command, onOutput));
   const { exitCode, durationMs } = result;
   const output = excerpt(result.output);
   run.append({ type: 'command_judged', command, exitCode, durationMs, output });

@@ -12,6 +12,7 @@ import { moveTo, narrow, type Limits, type Policy } from '../../policy/policy.ts
 import { hasSandbox } from '../../tools/shell/sandbox.ts';
 import { withLimits } from '../budget.ts';
 import { chargeAsItGoes, noteLineage, withinBudgets } from './account.ts';
+import { relayActivity } from './activity.ts';
 import { runForReport } from './report.ts';
 import type { Budget, Goal } from '../goal.ts';
 import type { GoalOptions } from '../pursue.ts';
@@ -113,8 +114,10 @@ export function prepareChild(
   const id = enrolChild(run, spec.name);
   const stored = storedChild(run.workspace, id);
   const charge = chargeAsItGoes(run, id, stored?.entries ?? []);
+  const relay = relayActivity(run, { childId: id, name: spec.name }, agent.policy.workspace);
   const listener: Listener = (event, runId) => {
     charge(event, runId);
+    relay(event, runId);
     options.listener?.(event, runId);
   };
   return { id, agent, budget, stored, own: { ...options, listener, child: { id, parentId: run.id } } };

@@ -61,12 +61,22 @@ export interface Doubt {
   reason: string;
 }
 
+/** A path that the user named in a message, and what came of it. */
+export interface Attachment {
+  name: string;
+  /** For the screen: how much was attached, or why nothing was. */
+  summary: string;
+  /** For the model, after the message. It may be empty. */
+  text: string;
+  isError: boolean;
+}
+
 export type ConversationEvent =
   | { type: 'limits_set'; limits: RunLimits }
   /** The project's check commands as found before the model's first turn, so none that the model adds. */
   | { type: 'checks_found'; commands: string[] }
   /** `from: 'moss'` marks a message from moss itself: a failed acceptance, a hook's objection, or mail. */
-  | { type: 'user_message'; from: 'user' | 'moss'; text: string; images?: Image[] }
+  | { type: 'user_message'; from: 'user' | 'moss'; text: string; images?: Image[]; attachments?: Attachment[] }
   /** One reply of the model. `brokeOff`: it ran into the output limit or the provider's filter, and has no calls. */
   | { type: 'turn'; model: string; message: AssistantMessage; usage: Usage; brokeOff?: 'length' | 'refusal' }
   /** Stored before the tool runs. If no `tool_finished` follows, its effects are unknown. */

@@ -35,5 +35,10 @@ export type RunEvent =
   /** `files` lists the files in the run's folder whose hash no earlier event holds. */
   | ({ type: 'run_ended'; files?: StoredFile[] } & Outcome);
 
-/** What the run is waiting for, in a few words. */
-export type RunLiveEvent = { type: 'progress'; text: string };
+export type RunLiveEvent =
+  /** What the run is waiting for, in a few words. */
+  | { type: 'progress'; text: string }
+  /** The last lines of a command that still runs, in place of those before. None once it has ended. */
+  | { type: 'output'; lines: string[]; callId?: string }
+  /** What a lane or another child run is doing, and its command's last line. `doing` is empty once it has stopped. */
+  | { type: 'child_activity'; childId: string; name: string; doing: string; printed?: string };

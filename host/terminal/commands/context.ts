@@ -25,7 +25,7 @@ export const context: SlashCommand = {
       ['prompt, tools', count(Math.min(used, preamble))],
       ['messages', count(Math.max(0, used - preamble))],
       [
-        'spent',
+        'spent in all',
         `${count(usage.inputTokens)} in (${count(usage.cacheReadTokens)} cached), ${count(usage.outputTokens)} out`,
       ],
       [

@@ -12,7 +12,8 @@ const KEYS: [string, string][] = [
   ['shift+tab', 'Next mode'],
   ['ctrl+o', 'Unfold or fold output and thinking'],
   ['ctrl+r', 'Search what you have typed'],
-  ['@path', 'Name a file'],
+  ['ctrl+v', 'Attach the image on the clipboard'],
+  ['@path', 'Attach a file, a folder or an image'],
   ['!command', 'Run it yourself; the model sees the output'],
 ];
 
@@ -25,7 +26,8 @@ export const help: SlashCommand = {
   run(session, text) {
     const { commands } = session;
     if (text === '') {
-      session.show(definitions(commands.map(({ name, summary }) => [`/${name}`, summary])));
+      const listed = commands.filter(({ isUnlisted }) => !isUnlisted);
+      session.show(definitions(listed.map(({ name, summary }) => [`/${name}`, summary])));
       return session.show(definitions(KEYS));
     }
     const wanted = text.replace(/^\//, '').toLowerCase();

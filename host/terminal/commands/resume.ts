@@ -64,17 +64,16 @@ export const tangent: SlashCommand = {
   usage: '[PROMPT]',
   summary: 'Step aside in a copy of the conversation, or come back',
   async run(session, text, signal) {
-    const { chat, mainChat } = session;
+    const { mainChat } = session;
     if (mainChat && text === '') {
-      [session.chat, session.mainChat] = [mainChat, undefined];
-      await chat?.close();
+      await session.stepBack();
       session.next = '';
       return session.say(
         'Back in the main conversation, which has not seen the tangent. Edits to files stay.',
       );
     }
     if (!mainChat) {
-      await session.stepAside();
+      await session.stepAside(text);
       session.say('In a tangent. /tangent goes back.', 'dim');
     }
     if (text !== '') await talk(session, text, signal);

@@ -11,23 +11,32 @@ const FRESH_MS = 5000;
 /** By their beginning only: Enter runs the first one, and must not run what merely looks alike. */
 function commandsFor(typed: string, commands: SlashCommand[]): AutocompleteItem[] {
   return commands
-    .filter(({ name }) => name.startsWith(typed))
+    .filter(({ name, isUnlisted }) => (isUnlisted ? name === typed : name.startsWith(typed)))
     .toSorted((a, b) => Number(b.name === typed) - Number(a.name === typed))
     .map(({ name, summary }) => ({ value: `/${name}`, label: `/${flat(name)}`, description: flat(summary) }));
+}
+
+function withFolders(files: string[]): string[] {
+  const folders = files.flatMap((file) => Array.from(file.matchAll(/\//g), ({ index }) => file.slice(0, index + 1)));
+  return [...files, ...new Set(folders)];
 }
 
 export function completion(workspace: string, commands: () => SlashCommand[]): AutocompleteProvider {
   let listing: { at: number; names: Promise<string[]> } | undefined;
 
   async function filesFor(typed: string, sign: string): Promise<AutocompleteItem[]> {
+    // Enter takes the first of the list, which must not replace a path outside the workspace.
+    if (/^([/~]|\.\.)/.test(typed)) return [];
     if (!listing || performance.now() - listing.at > FRESH_MS) {
       const names = listFiles(workspace).then(
-        (paths) => paths.filter((name) => harmless(name) === name),
+        (paths) => withFolders(paths.filter((name) => harmless(name) === name)),
         () => [],
       );
       listing = { at: performance.now(), names };
     }
+    const isTyped = (name: string): boolean => name === typed || name === `${typed}/`;
     return fuzzyFilter(await listing.names, typed, (name) => name)
+      .toSorted((a, b) => Number(isTyped(b)) - Number(isTyped(a)))
       .slice(0, MOST_FILES)
       .map((name) => ({ value: sign + (/\s/.test(name) ? `"${name}"` : name), label: flat(name) }));
   }

@@ -5,12 +5,13 @@ import { dim, tint } from '../../view/colour.ts';
 import { Display, matchesKey, type Editor } from '../pi.ts';
 import type { Answer, Block, Question, Screen } from '../screen.ts';
 import type { Session } from '../session.ts';
-import { clean, cut } from '../views/layout.ts';
+import { cut, editable } from '../views/layout.ts';
 import { errorView, typedView } from '../views/messages.ts';
+import { asksForImage, Clipboard } from './clipboard.ts';
 import { completion } from './completion.ts';
 import { Dialog } from './dialog.ts';
 import { Search } from './search.ts';
-import { FRAME_MS, liveLines, statusLines } from './status.ts';
+import { FRAME_MS, liveLines, statusLines, type Fullness } from './status.ts';
 import { Transcript } from './transcript.ts';
 
 /** A question opens only after this long without a key, so that none meant for something else can answer it. */
@@ -31,7 +32,8 @@ export class Tui implements Screen {
   #typedAt = -Infinity;
   #isLeaving = false;
   #isParting = false;
-  #context = { key: '', percent: 0 };
+  readonly #clipboard = new Clipboard();
+  #context = { key: '', percent: 0, window: 0 };
 
   constructor(createSession: (screen: Screen) => Session) {
     this.session = createSession(this);
@@ -86,7 +88,7 @@ export class Tui implements Screen {
 
   offer(text: string): void {
     const editor = this.#display?.editor;
-    editor?.setText([clean(text), editor.getExpandedText()].filter(Boolean).join('\n'));
+    editor?.setText([editable(text), editor.getExpandedText()].filter(Boolean).join('\n'));
     this.refresh();
   }
 
@@ -124,8 +126,8 @@ export class Tui implements Screen {
       completion: completion(session.workspace, () => session.commands),
     });
     const { editor } = this.#display;
-    for (const line of this.#history.lines.slice(-RECALLED)) editor.addToHistory(clean(line));
-    editor.onSubmit = (text) => this.#submit(editor, text, false);
+    for (const line of this.#history.lines.slice(-RECALLED)) editor.addToHistory(editable(line));
+    editor.onSend((text) => this.#submit(editor, text, false));
   }
 
   /** Only the transcript stays behind. */
@@ -154,19 +156,19 @@ export class Tui implements Screen {
     const canSteer =
       this.session.work && this.session.steering.conversation && /^[^/!]/.test(editor.getText());
     if (canSteer) return [...lines, dim('enter steers the model · tab queues it')];
-    return [...lines, ...statusLines(this.session, this.#contextPercent(), width)];
+    return [...lines, ...statusLines(this.session, this.#fullness(), width)];
   }
 
   /** Counting walks the whole conversation, so it is done only when that has changed. */
-  #contextPercent(): number | undefined {
+  #fullness(): Fullness | undefined {
     const conversation = this.session.steering.conversation ?? this.session.chat?.conversation;
     if (!conversation) return undefined;
     const key = [conversation.run.id, conversation.run.entries.length, conversation.model.id].join();
     if (key !== this.#context.key) {
       const { used, window } = conversation.context;
-      this.#context = { key, percent: Math.round((100 * used) / window) };
+      this.#context = { key, window, percent: Math.round((100 * used) / window) };
     }
-    return this.#context.percent;
+    return this.#context;
   }
 
   #submit(editor: Editor, text: string, waits: boolean): void {
@@ -212,26 +214,38 @@ export class Tui implements Screen {
   /** Whether the key was the screen's own, and not the editor's. */
   #command(editor: Editor, data: string): boolean {
     const { session } = this;
-    const text = editor.getExpandedText().trim();
+    const whole = editor.getExpandedText();
+    const text = whole.trim();
     const isBusy = session.work !== undefined && !editor.isShowingAutocomplete();
     if (matchesKey(data, 'shift+tab')) session.cycleMode();
     else if (matchesKey(data, 'escape') && isBusy) session.interrupt();
     else if (matchesKey(data, 'ctrl+d') && text === '' && !session.work) session.leave();
     else if (matchesKey(data, 'ctrl+l')) this.#display?.reprint();
     else if (matchesKey(data, 'ctrl+r')) this.#startSearch(editor);
+    else if (asksForImage(data)) void this.#pasteImage(editor);
     else if (matchesKey(data, 'ctrl+z') && process.platform !== 'win32')
       void this.handOver(async () => process.kill(0, 'SIGTSTP'));
     else if (matchesKey(data, 'tab') && isBusy && /^[^/!]/.test(text)) {
       editor.setText('');
-      this.#submit(editor, text, true);
+      this.#submit(editor, whole, true);
     } else return false;
     return true;
+  }
+
+  async #pasteImage(editor: Editor): Promise<void> {
+    try {
+      const path = await this.#clipboard.saveImage();
+      editor.insertTextAtCursor(`${/(^|\s)$/.test(editor.getText()) ? '' : ' '}@${path} `);
+      this.refresh();
+    } catch (error) {
+      this.show(errorView(error));
+    }
   }
 
   #startSearch(editor: Editor): void {
     this.#search = new Search(this.#history.lines, (found) => {
       this.#search = undefined;
-      if (found !== undefined) editor.setText(clean(found));
+      if (found !== undefined) editor.setText(editable(found));
     });
   }
 }

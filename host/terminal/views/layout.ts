@@ -7,7 +7,10 @@ import { dim, tint, type Style } from '../../view/colour.ts';
 
 const CONTROL_PICTURES = 0x2400;
 
-export const clean = (text: string): string => harmless(maskSecrets(text)).replaceAll('\t', '    ');
+/** For the editor, which keeps tabs. */
+export const editable = (text: string): string => harmless(maskSecrets(text));
+
+export const clean = (text: string): string => editable(text).replaceAll('\t', '    ');
 
 /** As one line. */
 export const flat = (text: string): string => clean(text).replaceAll(/\s+/g, ' ').trim();

@@ -1,6 +1,6 @@
 // The pieces of a conversation, as they stay in the transcript.
 import { MossError, messageOf } from '../../../shared/error.ts';
-import type { ApprovalRequest, ToolOutcome } from '../../ledger/events/conversation.ts';
+import type { ApprovalRequest, Attachment, ToolOutcome } from '../../ledger/events/conversation.ts';
 import { isTodoCall, todosIn } from '../../view/conversation.ts';
 import { renderMarkdown, visibleWidth } from '../pi.ts';
 import type { Block } from '../screen.ts';
@@ -24,6 +24,14 @@ export interface Call {
 export function typedView(text: string): Block {
   return (width, isOpen) =>
     fold(hang(tint('cyan', '› '), bold(clean(text)), width), isOpen ? Infinity : PROMPT_LINES);
+}
+
+export function attachmentsView(attachments: Attachment[]): Block {
+  return (width) =>
+    attachments.flatMap(({ name, summary, isError }) => {
+      const line = `${flat(name)}${DOT}${flat(summary)}`;
+      return isError ? hang(tint('yellow', '  ! '), tint('yellow', line), width) : hang(dim('  + '), dim(line), width);
+    });
 }
 
 export function replyView(text: string): Block {
@@ -67,7 +75,16 @@ export function callTitle({ name, input }: Call): string {
   return `${bold(flat(name))} ${flat(exact(subjectOf(input).slice(0, 2000)))}`.trimEnd();
 }
 
-function resultView(call: Call, { name, text, diff, isError }: ToolOutcome): Block {
+/** Without the note on how it ended, which is for the model. The call's own line says that already. */
+function printedBy({ text, summary = '' }: ToolOutcome): string {
+  const lines = text.split('\n');
+  const ends = [summary, summary.replace(/ in [^:]+$/, '')].map((end) => `[${end}]`);
+  const at = lines.findLastIndex((line) => ends.includes(line));
+  return (at === -1 ? lines : lines.toSpliced(at, 1)).join('\n');
+}
+
+function resultView(call: Call, outcome: ToolOutcome): Block {
+  const { name, text, diff, isError, summary } = outcome;
   if (diff !== undefined) {
     if (call.wasPreviewed) return () => [];
     return (width, isOpen) =>
@@ -76,10 +93,10 @@ function resultView(call: Call, { name, text, diff, isError }: ToolOutcome): Blo
         isOpen ? Infinity : DIFF_LINES,
       );
   }
-  if (isError && !text.includes('\n')) return paragraph(text, 'dim');
+  if (isError && summary === undefined && !text.includes('\n')) return paragraph(text, 'dim');
   if (isTodoCall(name)) return todosView(call.input);
-  const printsOutput = isError || /exec$|^run_tests$|^diagnostics$/.test(name);
-  return outputView(text.replace(/\n*\[?exit \d+\]?$/, ''), printsOutput ? OUTPUT_LINES : 0);
+  const printsOutput = isError || /exec$|job_(logs|wait)$|^run_tests$|^diagnostics$/.test(name);
+  return outputView(printedBy(outcome), printsOutput ? OUTPUT_LINES : 0);
 }
 
 export function callView(call: Call, outcome: ToolOutcome): Block {

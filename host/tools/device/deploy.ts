@@ -3,6 +3,7 @@ import { defineTool, type Tool } from '../../conversation/tool.ts';
 import { notesOn, scanBuild } from '../../device/deploy/build.ts';
 import { deployRelease, describeRelease } from '../../device/deploy/release.ts';
 import type { UploadProgress } from '../../device/deploy/upload.ts';
+import { BoardJob } from './board-job.ts';
 import { deviceName, type Boards } from './boards.ts';
 import { commandEffect, deployEffects } from './effects.ts';
 import { resolvePath } from '../files/path.ts';
@@ -42,6 +43,7 @@ export function deviceDeployTool(boards: Boards): Tool {
       const result = await deployRelease(board, build, { ...given, workspace, signal, onProgress });
       if (result.ok && start && result.jobId !== null) {
         jobs.set(result.jobId, { keep: true });
+        context.onJob?.(new BoardJob(board, result.jobId, start));
         context.run.append({
           type: 'left_running',
           device: board.id,

@@ -12,6 +12,7 @@ import {
   type JobEvent,
 } from '../../device/jobs/jobs.ts';
 import type { Effect } from '../../policy/effect.ts';
+import { BoardJob } from './board-job.ts';
 import { deviceName, type Boards, type OpenBoard } from './boards.ts';
 import { commandEffect } from './effects.ts';
 import { JobOutput } from './output.ts';
@@ -40,7 +41,7 @@ export function deviceExecTool(boards: Boards, choice: string): Tool {
     effects: (input, context) => effectsOf(boards, input, context),
     async run({ command, device, cwd, timeout = COMMAND_SECONDS }, context) {
       const { board } = await boards.openToChange(device, context);
-      const output = new JobOutput();
+      const output = new JobOutput(context.onOutput);
       const onEvents = (events: JobEvent[]): void => void output.add(events);
       const end = await execJob(
         board,
@@ -69,6 +70,7 @@ function startTool(boards: Boards): Tool {
       context.run.append({ type: 'left_running', device: board.id, jobId: id, command, keep });
       const life = keep ? {} : { timeoutMs: JOB_MS, owner: context.run.id };
       await startJob(board, { id, command, cwd, ...life }, { signal: context.signal });
+      context.onJob?.(new BoardJob(board, id, command));
       return {
         text: `Started job ${id} on ${board.id}. Use device_job_logs, device_job_wait and device_job_stop.`,
         summary: `${board.id}: job ${id}`,
@@ -85,11 +87,11 @@ class Reader {
   async read(
     { board }: OpenBoard,
     id: string,
-    signal: AbortSignal,
+    { signal, onOutput }: ToolContext,
     wait?: { seconds: number; until?: string | undefined },
   ): Promise<ToolResult> {
     const key = `${board.id} ${id}`;
-    const output = new JobOutput();
+    const output = new JobOutput(onOutput);
     const enough = new AbortController();
     const onEvents = (events: JobEvent[]): void => {
       const lines = output.add(events);
@@ -135,7 +137,7 @@ export function deviceJobTools(boards: Boards): Tool[] {
       effects: ({ device }, context) => looking(device, context),
       async run({ job, device }, context) {
         const open = await boards.open(device, context);
-        return job === undefined ? listing(open, context.signal) : reader.read(open, job, context.signal);
+        return job === undefined ? listing(open, context.signal) : reader.read(open, job, context);
       },
     }),
     defineTool({
@@ -145,7 +147,7 @@ export function deviceJobTools(boards: Boards): Tool[] {
       input: jobInput.extend({ until: z.string().min(1).optional(), timeout: timeoutSeconds }),
       effects: ({ device }, context) => looking(device, context),
       run: async ({ job, device, until, timeout: seconds = COMMAND_SECONDS }, context) =>
-        reader.read(await boards.open(device, context), job, context.signal, { seconds, until }),
+        reader.read(await boards.open(device, context), job, context, { seconds, until }),
     }),
     defineTool({
       name: 'device_job_stop',
@@ -161,7 +163,7 @@ export function deviceJobTools(boards: Boards): Tool[] {
           );
         }
         await stopJob(open.board, job, { signal: context.signal });
-        return reader.read(open, job, context.signal);
+        return reader.read(open, job, context);
       },
     }),
   ];

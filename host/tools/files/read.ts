@@ -1,4 +1,3 @@
-import { extname } from 'node:path';
 import * as z from 'zod';
 import { maskSecrets } from '../../../shared/secrets.ts';
 import { plural } from '../../../shared/text.ts';
@@ -15,13 +14,14 @@ const LINE_CHARACTERS = 2000;
 /** What providers take once it is base64. */
 const LARGEST_IMAGE_BYTES = 3_750_000;
 
-const IMAGE_TYPES = new Map([
-  ['.png', 'image/png'],
-  ['.jpg', 'image/jpeg'],
-  ['.jpeg', 'image/jpeg'],
-  ['.gif', 'image/gif'],
-  ['.webp', 'image/webp'],
-]);
+/** A provider refuses an image whose type is not the one declared, and a browser saves WebP under any name. */
+function imageType(bytes: Buffer): string | undefined {
+  const head = bytes.toString('latin1', 0, 12);
+  if (head.startsWith('\x89PNG')) return 'image/png';
+  if (head.startsWith('\xff\xd8\xff')) return 'image/jpeg';
+  if (/^GIF8[79]a/.test(head)) return 'image/gif';
+  return /^RIFF[^]{4}WEBP/.test(head) ? 'image/webp' : undefined;
+}
 
 function page(text: string, first: number, most: number): ToolResult & { lines: string[] } {
   if (text === '') return { text: 'The file is empty.', summary: 'empty', lines: [] };
@@ -56,7 +56,7 @@ export function readTool(seen: SeenFiles): Tool {
       const path = resolvePath(workspace, input.path);
       const bytes = readBytes(path);
       if (bytes === undefined) throw new Error(`${input.path} does not exist.`);
-      const mediaType = IMAGE_TYPES.get(extname(path).toLowerCase());
+      const mediaType = imageType(bytes);
       if (mediaType !== undefined && isBinary(bytes)) {
         if (bytes.length > LARGEST_IMAGE_BYTES)
           throw new Error(`${input.path} is over 3.75 MB. Scale it down.`);

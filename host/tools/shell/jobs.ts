@@ -2,19 +2,24 @@
 import { setTimeout } from 'node:timers/promises';
 import * as z from 'zod';
 import { messageOf } from '../../../shared/error.ts';
-import { defineTool, type Tool, type ToolContext, type ToolResult } from '../../conversation/tool.ts';
+import { LastLines } from '../../../shared/last-lines.ts';
+import { defineTool, type BackgroundJob, type Tool, type ToolContext, type ToolResult } from '../../conversation/tool.ts';
 import { describeEnd, execEffect, timeoutSeconds, withNotes, type ShellSession } from './session.ts';
 import { BoundedOutput } from '../../workspace/shell/output.ts';
 
 const MOST_RUNNING = 16;
 const POLL_MS = 50;
 
-class Job {
+class Job implements BackgroundJob {
   readonly id: string;
   readonly command: string;
+  readonly startedAt = Date.now();
   /** Undefined while it runs. */
   end: { text: string; isError: boolean } | undefined;
   #unread = new BoundedOutput();
+  readonly #printed = new LastLines();
+  /** Those of the calls that wait for it. */
+  readonly #watchers = new Set<(text: string) => void>();
   readonly #stop = new AbortController();
   readonly #done: Promise<void>;
 
@@ -22,7 +27,7 @@ class Job {
     this.id = id;
     this.command = command;
     this.#done = session
-      .start(command, context, { signal: this.#stop.signal, onOutput: (text) => this.#unread.add(text) })
+      .start(command, context, { signal: this.#stop.signal, onOutput: (text) => this.#hear(text) })
       .then(
         (result) =>
           void (this.end = { text: describeEnd(result), isError: !result.aborted && result.exitCode !== 0 }),
@@ -34,11 +39,21 @@ class Job {
     return `${this.id}: ${this.end?.text ?? 'running'}`;
   }
 
-  async wait(until: string | undefined, seconds: number, signal: AbortSignal): Promise<void> {
+  async wait(until: string | undefined, seconds: number, { signal, onOutput = () => {} }: ToolContext): Promise<void> {
     const deadline = performance.now() + seconds * 1000;
     const isSeen = (): boolean => until !== undefined && this.#unread.text.includes(until);
-    while (!this.end && !isSeen() && performance.now() < deadline)
-      await setTimeout(POLL_MS, undefined, { signal });
+    onOutput(this.#unread.text);
+    this.#watchers.add(onOutput);
+    try {
+      while (!this.end && !isSeen() && performance.now() < deadline)
+        await setTimeout(POLL_MS, undefined, { signal });
+    } finally {
+      this.#watchers.delete(onOutput);
+    }
+  }
+
+  async lastLines(most: number): Promise<string[]> {
+    return this.#printed.take(most);
   }
 
   stop(): Promise<void> {
@@ -51,6 +66,12 @@ class Job {
     const { text } = this.#unread;
     this.#unread = new BoundedOutput();
     return { text: withNotes(text, this.state), summary: this.state, isError: this.end?.isError ?? false };
+  }
+
+  #hear(text: string): void {
+    this.#unread.add(text);
+    this.#printed.add(text);
+    for (const watcher of this.#watchers) watcher(text);
   }
 }
 
@@ -77,6 +98,7 @@ export function jobTools(session: ShellSession): Tool[] {
         }
         const job = new Job(`job-${jobs.size + 1}`, command, session, context);
         jobs.set(job.id, job);
+        context.onJob?.(job);
         return { text: `Started ${job.id}. Use job_logs, job_wait and job_stop.`, summary: job.state };
       },
     }),
@@ -95,8 +117,8 @@ export function jobTools(session: ShellSession): Tool[] {
       deferred: true,
       input: z.object({ job: z.string(), until: z.string().min(1).optional(), timeout: timeoutSeconds }),
       effects: () => [],
-      async run({ job, until, timeout = 120 }, { signal }) {
-        await find(job).wait(until, timeout, signal);
+      async run({ job, until, timeout = 120 }, context) {
+        await find(job).wait(until, timeout, context);
         return find(job).report();
       },
     }),

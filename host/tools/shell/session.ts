@@ -90,6 +90,7 @@ export class ShellSession {
     const result = await this.start(command, context, {
       signal: context.signal,
       timeoutMs: seconds * 1000,
+      onOutput: context.onOutput,
       role: context.decides ? 'task' : undefined,
     });
     const { exitCode, output } = result;
