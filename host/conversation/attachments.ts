@@ -47,9 +47,14 @@ function openUp({ permissions }: Batch, path: string, real: string): boolean {
 }
 
 function read(batch: Batch, path: string, lines: Mention['lines']): Promise<ToolResult> {
-  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return readForUser(batch, 'list_dir', { path });
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory())
+    return readForUser(batch, 'list_dir', { path });
   const limit = lines?.last === undefined ? undefined : Math.abs(lines.last - lines.first) + 1;
-  return readForUser(batch, 'read_file', { path, offset: lines && Math.min(lines.first, lines.last ?? Infinity), limit });
+  return readForUser(batch, 'read_file', {
+    path,
+    offset: lines && Math.min(lines.first, lines.last ?? Infinity),
+    limit,
+  });
 }
 
 function leftOut(name: string, why: string): Attachment {
@@ -61,9 +66,19 @@ function attachmentOf(name: string, result: ToolResult, model: Model): Attachmen
   if (isError) return leftOut(name, text);
   const quoted = `<attached path=${JSON.stringify(name)}>\n${text}\n</attached>`;
   if (images && !model.takesImages)
-    return { name, summary: `${model.id} takes no images. /model or --model chooses another`, text: quoted, isError: true };
+    return {
+      name,
+      summary: `${model.id} takes no images. /model or --model chooses another`,
+      text: quoted,
+      isError: true,
+    };
   const [, all] = /^\[(\d+) lines in all\. /m.exec(text) ?? [];
-  return { name, summary: all === undefined ? summary : `${summary} of ${all}`, text: quoted, isError: false };
+  return {
+    name,
+    summary: all === undefined ? summary : `${summary} of ${all}`,
+    text: quoted,
+    isError: false,
+  };
 }
 
 /** The fields that a message gains. Widens the policy by the outside paths in `typed`, for reading alone. */
@@ -80,9 +95,13 @@ export async function attach(
   const hasRoom = (): boolean =>
     count++ < MOST_ATTACHED &&
     // One character for each token of the window fills under a third of it.
-    attachments.reduce((sum, { text }) => sum + text.length, 0) < Math.min(MOST_CHARACTERS, model.contextWindow) &&
+    attachments.reduce((sum, { text }) => sum + text.length, 0) <
+      Math.min(MOST_CHARACTERS, model.contextWindow) &&
     images.reduce((sum, { base64 }) => sum + base64.length, 0) < MOST_IMAGE_CHARACTERS;
-  for (const { path: name, kind, lines } of mentionsIn(typed, (one) => realPath(absolute(policy, one)) !== undefined)) {
+  for (const { path: name, kind, lines } of mentionsIn(
+    typed,
+    (one) => realPath(absolute(policy, one)) !== undefined,
+  )) {
     const path = absolute(policy, name);
     const real = realPath(path) ?? path;
     const key = JSON.stringify([real, kind, lines]);

@@ -84,7 +84,10 @@ function contextFor({ run, permissions, signal, onJob }: Batch, callId: string, 
 async function admit(batch: Batch, call: ToolCall, tool: Tool, given: unknown): Promise<Prepared> {
   const { permissions, hooks, signal } = batch;
   const { name } = tool;
-  const input = validate(tool, hooks.beforeTool ? await hooks.beforeTool(name, given, signal, call.id) : given);
+  const input = validate(
+    tool,
+    hooks.beforeTool ? await hooks.beforeTool(name, given, signal, call.id) : given,
+  );
   const context = contextFor(batch, call.id, name);
   const effects = await tool.effects(input, context);
   const preview = async (): Promise<string | undefined> => tool.preview?.(input, context);
@@ -111,7 +114,11 @@ async function prepare(batch: Batch, call: ToolCall): Promise<Prepared | undefin
 
 async function attempt({ call, tool, input, context }: Prepared): Promise<ToolResult> {
   try {
-    const result = await withLiveOutput(context.run, (onOutput) => tool.run(input, Object.assign(context, { onOutput })), call.id);
+    const result = await withLiveOutput(
+      context.run,
+      (onOutput) => tool.run(input, Object.assign(context, { onOutput })),
+      call.id,
+    );
     // A check that was stopped half-way has neither passed nor failed.
     return context.signal.aborted && result.isError ? failure(`${INTERRUPTED}\n${result.text}`) : result;
   } catch (error) {

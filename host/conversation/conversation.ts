@@ -179,7 +179,10 @@ export class Conversation {
     }
   }
 
-  async #say(said: string, { signal, from = 'user', images, typed = this.typed }: SendOptions): Promise<void> {
+  async #say(
+    said: string,
+    { signal, from = 'user', images, typed = this.typed }: SendOptions,
+  ): Promise<void> {
     this.typed = undefined;
     const text = from === 'user' && this.#hooks.prompt ? await this.#hooks.prompt(said, signal) : said;
     closeOpenCalls(this.run, NOT_RUN);

@@ -32,7 +32,8 @@ const DOMAIN = /^[\w.-]+\.(com|cn|org|net|edu|gov|io)(?![\w./])/i;
 
 /** A terminal drops a file as a shell word, or as a URL. */
 function spellingsOf(typed: string): string[] {
-  if (!/^file:\/\//i.test(typed)) return [...new Set([typed, typed.replaceAll(/'\\''/g, "'").replaceAll(/\\(.)/g, '$1')])];
+  if (!/^file:\/\//i.test(typed))
+    return [...new Set([typed, typed.replaceAll(/'\\''/g, "'").replaceAll(/\\(.)/g, '$1')])];
   try {
     return [decodeURIComponent(typed.replace(/^file:\/\/(localhost)?(\/(?=[a-z]:))?/i, ''))];
   } catch {
@@ -59,12 +60,18 @@ function afterAt(text: string, start: number, exists: Exists): Found | undefined
   if (!standsAlone && DOMAIN.test(rest)) return undefined;
   const [whole = '', ...inner] = QUOTED.exec(rest) ?? /^(\.\.?\/?|~\/)(?=\s|$)/.exec(rest) ?? [];
   const exact = inner.find(Boolean);
-  if (exact !== undefined && !exists(exact)) return { path: exact, kind: 'missing', end: start + whole.length };
+  if (exact !== undefined && !exists(exact))
+    return { path: exact, kind: 'missing', end: start + whole.length };
   const found = exact === undefined ? longestPath(rest, exists) : { path: exact, length: whole.length };
   if (found) {
     const [range = '', first, last] = RANGE.exec(rest.slice(found.length)) ?? [];
     const lines = first === undefined ? undefined : { first: Number(first), last: Number(last) || undefined };
-    return { path: found.path, kind: 'attach', end: start + found.length + range.length, ...(lines && { lines }) };
+    return {
+      path: found.path,
+      kind: 'attach',
+      end: start + found.length + range.length,
+      ...(lines && { lines }),
+    };
   }
   // `@property` is no slip, nor is `@app.route` in pasted code.
   const [path] = /^[^\s(:]*\.[a-z]\w{0,4}(?![\w(])/i.exec(rest) ?? [];
@@ -74,7 +81,13 @@ function afterAt(text: string, start: number, exists: Exists): Found | undefined
 
 function rootedAt(text: string, start: number, exists: Exists): Found | undefined {
   const found = longestPath(lineFrom(text, start), exists);
-  return found && { path: found.path, kind: IS_IMAGE.test(found.path) ? 'attach' : 'named', end: start + found.length };
+  return (
+    found && {
+      path: found.path,
+      kind: IS_IMAGE.test(found.path) ? 'attach' : 'named',
+      end: start + found.length,
+    }
+  );
 }
 
 /** A relative name, of which only the end is known. It begins after `from`. */

@@ -87,7 +87,9 @@ export function withAllowed(policy: Policy, rules: readonly string[]): Policy {
 }
 
 export function withNamed(policy: Policy, paths: readonly string[] = []): Policy {
-  return paths.length === 0 ? policy : { ...policy, named: [...new Set([...(policy.named ?? []), ...paths])] };
+  return paths.length === 0
+    ? policy
+    : { ...policy, named: [...new Set([...(policy.named ?? []), ...paths])] };
 }
 
 export type Limits = Partial<Pick<Policy, 'mode' | 'confinement' | 'tools'>> & {

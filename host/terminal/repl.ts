@@ -170,7 +170,9 @@ export class Repl implements Screen {
       terminal: this.#isTyped && process.stdout.isTTY,
       history: this.#history?.lines.toReversed(),
       completer: (line: string) => [
-        session.commands.flatMap(({ name, isUnlisted }) => (isUnlisted ? [] : `/${name}`)).filter((name) => name.startsWith(line)),
+        session.commands
+          .flatMap(({ name, isUnlisted }) => (isUnlisted ? [] : `/${name}`))
+          .filter((name) => name.startsWith(line)),
         line,
       ],
     });

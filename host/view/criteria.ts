@@ -18,7 +18,8 @@ export const cellsOf = (row: CriterionResult): Record<Column, string> => ({
 export const spansBoards = (criteria: readonly CriterionResult[]): boolean =>
   new Set(criteria.map(({ device }) => device)).size > 1;
 
-export type RunResult = Pick<RunRecord, 'status' | 'verdict'> & Partial<Pick<RunRecord, 'authority' | 'kind'>>;
+export type RunResult = Pick<RunRecord, 'status' | 'verdict'> &
+  Partial<Pick<RunRecord, 'authority' | 'kind'>>;
 
 /** Nobody gave a conversation an acceptance, so it keeps the word that it ended with, and gets no verdict's. */
 export const shownVerdict = ({ kind, verdict }: RunResult): RunRecord['verdict'] =>

@@ -7,7 +7,18 @@ import { chatUser } from '../support/chat.ts';
 import { call } from '../support/model.ts';
 import { scratch } from '../support/scratch.ts';
 
-const THERE = ['a.py', 'my notes.txt', 'my', '说明', '文档/说明.md', 'src', 'src/', 'example.com', '截图.png', 'b.png'];
+const THERE = [
+  'a.py',
+  'my notes.txt',
+  'my',
+  '说明',
+  '文档/说明.md',
+  'src',
+  'src/',
+  'example.com',
+  '截图.png',
+  'b.png',
+];
 const OUTSIDE = ['/', '..', '../', '/etc/hosts', '~/log.txt', '/tmp/my shot.png'];
 const found = (text) =>
   mentionsIn(text, (path) => [...THERE, ...OUTSIDE].includes(path)).map(
@@ -29,7 +40,8 @@ describe('the paths in a prompt', () => {
     ],
     'a / b, http://x/etc/hosts, pi:/etc/hosts, src/etc/hosts, http://x/b.png, ab.png': [],
     '读/etc/hosts和 "~/log.txt"': ['named /etc/hosts', 'named ~/log.txt'],
-    "'/tmp/my shot.png' /tmp/my\\ shot.png file:///tmp/my%20shot.png": Array(3).fill('attach /tmp/my shot.png'),
+    "'/tmp/my shot.png' /tmp/my\\ shot.png file:///tmp/my%20shot.png":
+      Array(3).fill('attach /tmp/my shot.png'),
     '看看截图.png and b.png?': ['attach 截图.png', 'attach b.png'],
     'a log:\n```\n@a.py /etc/hosts\n```\n@gone.py': [],
   };
@@ -37,11 +49,18 @@ describe('the paths in a prompt', () => {
     it(`are found in ${JSON.stringify(text)}`, () => expect(found(text)).to.eql(expected));
 
   it('hold a mention whatever prose stands around it', () => {
-    const prose = fc.array(fc.constantFrom('why', ' ', '，', '?', '\n', 'me@x.org ', '为什么')).map((parts) => parts.join(''));
+    const prose = fc
+      .array(fc.constantFrom('why', ' ', '，', '?', '\n', 'me@x.org ', '为什么'))
+      .map((parts) => parts.join(''));
     fc.assert(
-      fc.property(prose, fc.constantFrom('a.py', 'my notes.txt', '文档/说明.md'), prose, (before, name, after) => {
-        expect(found(`${before} @${name} ${after}`)).to.eql([`attach ${name}`]);
-      }),
+      fc.property(
+        prose,
+        fc.constantFrom('a.py', 'my notes.txt', '文档/说明.md'),
+        prose,
+        (before, name, after) => {
+          expect(found(`${before} @${name} ${after}`)).to.eql([`attach ${name}`]);
+        },
+      ),
     );
   });
 });
@@ -62,13 +81,21 @@ describe('what the user names', () => {
     });
     truncateSync(join(user.workspace, 'huge.log'), 33 * 2 ** 20);
     writeFileSync(join(user.workspace, 'shot.png'), Buffer.from('\xff\xd8\xff\0', 'latin1'));
-    const prompt = '@我的 notes.txt @src @src/a.py:2-2 @.env @key.txt @long.txt @model.bin @huge.log @gone.txt shot.png';
+    const prompt =
+      '@我的 notes.txt @src @src/a.py:2-2 @.env @key.txt @long.txt @model.bin @huge.log @gone.txt shot.png';
     const { stderr, code } = await user.moss(['-p', prompt, '--deny', 'read_file(./.env)'], {
       input: '@piped.txt',
       env: { MOSS_MODEL: 'gpt-4o' },
     });
     const sent = firstMessage(user);
-    for (const part of ['1\\tone\\n2\\ttwo', '\\na.py\\n', '2\\tsecond', '[secret]', 'Go on with offset', 'data:image/jpeg;'])
+    for (const part of [
+      '1\\tone\\n2\\ttwo',
+      '\\na.py\\n',
+      '2\\tsecond',
+      '[secret]',
+      'Go on with offset',
+      'data:image/jpeg;',
+    ])
       expect(sent).to.include(part);
     expect(sent).not.to.match(/kept-back|third|0123456789|only-named/);
     expect(stderr)
@@ -82,7 +109,12 @@ describe('what the user names', () => {
   });
 
   it('may be read outside the workspace, that path alone, and never written', async () => {
-    const there = scratch({ 'a.log': 'typed-file', 'b.log': 'neighbour', 'c.log': 'linked', 'docs/d.md': 'in-folder' });
+    const there = scratch({
+      'a.log': 'typed-file',
+      'b.log': 'neighbour',
+      'c.log': 'linked',
+      'docs/d.md': 'in-folder',
+    });
     const user = await chatUser();
     const settings = join(user.env.MOSS_CONFIG_DIR, 'private.txt');
     mkdirSync(user.env.MOSS_CONFIG_DIR, { recursive: true });

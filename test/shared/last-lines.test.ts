@@ -11,7 +11,11 @@ function linesOf(...pieces: string[]) {
 
 describe("a command's last lines", () => {
   it('are what a terminal would have left', () => {
-    expect(linesOf('one\r\n\n 10%\r 55%\r', '100%\r\x1b[K\nspin |\b/\x07\x1b[3')).to.eql(['one', '100%', 'spin /']);
+    expect(linesOf('one\r\n\n 10%\r 55%\r', '100%\r\x1b[K\nspin |\b/\x07\x1b[3')).to.eql([
+      'one',
+      '100%',
+      'spin /',
+    ]);
     expect(linesOf('\x1b]0;title\x07\x1b[2J\x1b[31m红\x1b[0m')).to.eql(['红']);
   });
 

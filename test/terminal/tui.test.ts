@@ -192,7 +192,9 @@ describe('the TUI', () => {
     await terminal.tmux('set-buffer', 'and this\n/clear', ';', 'paste-buffer', '-p');
     await terminal.press('Enter');
     await terminal.idle('Seen.');
-    expect(said(user.model.requests[0])).to.equal('read @"src/相机 pipeline.py" and this\n/clear');
+    expect(said(user.model.requests[0])).to.equal(
+      'read @"src/相机 pipeline.py" and this\n/clear\n\n<attached path="src/相机 pipeline.py">\nThe file is empty.\n</attached>',
+    );
     await terminal.enter('/copy');
     await terminal.idle('clipboard');
     expect(await terminal.tmux('show-buffer')).to.equal('Seen.');

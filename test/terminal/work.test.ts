@@ -45,8 +45,13 @@ describe('work in the TUI', () => {
     terminal = await openTerminal(user, { ...SIZE, args: ['--device', 'local'] });
     await terminal.idle();
     await terminal.enter('build it');
-    for (const [tool, name] of [['exec', 'host'], ['device_exec', 'board']]) {
-      const live = new RegExp(`[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] ${tool} .*\\n  │ Finished <<< pkg5\\n.*\\n.*\\n  │ key \\[secret\\]\\n  │ \\[ 55%\\] 编译\\n─`);
+    for (const [tool, name] of [
+      ['exec', 'host'],
+      ['device_exec', 'board'],
+    ]) {
+      const live = new RegExp(
+        `[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] ${tool} .*\\n  │ Finished <<< pkg5\\n.*\\n.*\\n  │ key \\[secret\\]\\n  │ \\[ 55%\\] 编译\\n─`,
+      );
       await terminal.sees(live);
       finish(name);
     }
@@ -67,7 +72,9 @@ describe('work in the TUI', () => {
     expect(await terminal.idle(/job-2 .* stopped/, /local: .* stopped/)).not.to.include('2 jobs');
     await terminal.enter('and now?');
     await terminal.idle('Noted.');
-    expect(JSON.stringify(user.model.requests.at(-1))).to.include('The user stopped the background job job-2');
+    expect(JSON.stringify(user.model.requests.at(-1))).to.include(
+      'The user stopped the background job job-2',
+    );
   });
 
   it("shows what each lane is doing, and a peer's message with a way to answer", async () => {
@@ -93,7 +100,10 @@ describe('work in the TUI', () => {
     expect(await terminal.idle('← builder', '← reader')).not.to.match(/→ \w+  /);
 
     const [{ id }] = [...storedRuns(user.workspace)].filter(({ record }) => record.parentId === null);
-    user.scripts.Peer.push(call('team_message', { to: id, text: 'Is the board free?\x1b[2J' }), call('team_wait'));
+    user.scripts.Peer.push(
+      call('team_message', { to: id, text: 'Is the board free?\x1b[2J' }),
+      call('team_wait'),
+    );
     const peer = user.ask('Peer');
     await terminal.idle('Message from run', '│ Is the board free?', '/reply TEXT');
     await terminal.enter('/reply Yes, take it');
@@ -132,7 +142,12 @@ describe('work in the TUI', () => {
     await terminal.press('C-v');
     await terminal.sees('pasted-1.png');
     await terminal.enter('against @"说明 书.md" and @gone.md ?');
-    await terminal.idle('pasted-1.png · image', '+ 说明 书.md · 1 line', '! gone.md · not attached', 'Three.');
+    await terminal.idle(
+      'pasted-1.png · image',
+      '+ 说明 书.md · 1 line',
+      '! gone.md · not attached',
+      'Three.',
+    );
     expect(JSON.stringify(lastSaid())).to.include('data:image/png;base64,iVBORwA=').and.include('the manual');
     await terminal.type('/rev');
     expect(await terminal.sees('/review')).not.to.include('review-change');
@@ -143,19 +158,35 @@ describe('the REPL keeps quiet', () => {
   it('of old news, and gives each copy of a conversation a title of its own', async () => {
     const write = (path) => call('write_file', { path, content: 'x' });
     const look = call('exec', { command: 'true > /dev/null && echo exit 4' });
-    const user = await chatUser([write('a'), 'One.', look, 'Two.', 'Aside.', write('b'), 'Three.', 'Aside.', 'Skill.']);
+    const user = await chatUser([
+      write('a'),
+      'One.',
+      look,
+      'Two.',
+      'Aside.',
+      write('b'),
+      'Three.',
+      'Aside.',
+      'Skill.',
+    ]);
     const lines = ['edit', 'look', '/tangent', 'why?', '/tangent', 'more', '/tangent', 'why?', '/tangent'];
     const input = [...lines, '/tangent', '/tangent', '/help', '/runs', ''].join('\n');
     const { stdout } = await user.moss([], { input });
     expect(stdout.match(/Unverified: \d/g)).to.eql(['Unverified: 1', 'Unverified: 2']);
-    expect(stdout).to.include('│ exit 4').and.match(/unverified +chat edit/);
+    expect(stdout)
+      .to.include('│ exit 4')
+      .and.match(/unverified +chat edit/);
     expect(stdout).not.to.match(/INCONCLUSIVE|-change/);
     const titles = [...storedRuns(user.workspace)].map(({ record }) => record.goal);
     expect(titles).to.eql(['Tangent 2: edit', 'Tangent: edit', 'edit']);
     const later = await user.moss(['--continue', '-p', '/review-change']);
     expect(later.stdout).to.include('Skill.');
-    expect(JSON.stringify(user.model.requests.at(-1))).to.include('Review the change.').and.not.include('why?');
+    expect(JSON.stringify(user.model.requests.at(-1)))
+      .to.include('Review the change.')
+      .and.not.include('why?');
     for (const command of [['runs'], ['runs', 'show']])
-      expect((await user.moss(command)).stdout).to.match(/unverified/i).and.not.include('INCONCLUSIVE');
+      expect((await user.moss(command)).stdout)
+        .to.match(/unverified/i)
+        .and.not.include('INCONCLUSIVE');
   });
 });

@@ -17,11 +17,7 @@ const LONGEST_TITLE = 400;
 export const titleFor = (prompt: string): string => shorten(prompt, LONGEST_TITLE);
 
 export function startChatRun({ workspace, model }: Agent, title: string, listener?: Listener): Run {
-  return Run.start(
-    workspace,
-    { kind: 'chat', goal: titleFor(title), model: model.id },
-    listener,
-  );
+  return Run.start(workspace, { kind: 'chat', goal: titleFor(title), model: model.id }, listener);
 }
 
 /**

@@ -18,7 +18,8 @@ export function jobsOf({ conversations, mainChat }: ChatSession): NamedJob[] {
   });
 }
 
-export const runningJobs = (session: ChatSession): NamedJob[] => jobsOf(session).filter(({ job }) => !job.end);
+export const runningJobs = (session: ChatSession): NamedJob[] =>
+  jobsOf(session).filter(({ job }) => !job.end);
 
 /** A job on a board that is out of reach stays as it was last known. */
 export async function refreshJobs(session: ChatSession): Promise<void> {

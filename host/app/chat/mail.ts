@@ -21,9 +21,17 @@ export function peerMail({ conversations }: ChatSession): PeerMail[] {
 }
 
 /** The user typed it, which is the confirmation that a message to another project needs. */
-export function answerPeer({ workspace, notes }: ChatSession, { peerId, runId }: PeerMail, text: string): void {
+export function answerPeer(
+  { workspace, notes }: ChatSession,
+  { peerId, runId }: PeerMail,
+  text: string,
+): void {
   const peer = listPeers().find(({ id }) => id === peerId);
   if (!peer) refuse(`Run ${peerId} has ended, so nothing was sent.`, 'moss peers');
-  postMail(peerId, `the user of run ${runId}, in ${peer.workspace === workspace ? 'this' : 'another'} project`, text);
+  postMail(
+    peerId,
+    `the user of run ${runId}, in ${peer.workspace === workspace ? 'this' : 'another'} project`,
+    text,
+  );
   notes.push(`The user answered run ${peerId}: ${text}`);
 }

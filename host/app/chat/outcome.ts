@@ -123,7 +123,9 @@ export async function workOutcome({ entries, workspace }: Run): Promise<Outcome>
 export function isNews({ entries, workspace }: Run, start: number, outcome: Outcome): boolean {
   const told = entries
     .slice(0, start)
-    .findLastIndex((entry) => entry.type === 'run_ended' && !['interrupted', 'incomplete'].includes(entry.status));
+    .findLastIndex(
+      (entry) => entry.type === 'run_ended' && !['interrupted', 'incomplete'].includes(entry.status),
+    );
   const earlier = entries[told];
   if (earlier?.type !== 'run_ended' || earlier.status !== outcome.status) return true;
   const since = entries.slice(told);

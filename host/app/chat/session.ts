@@ -190,7 +190,9 @@ export abstract class ChatSession {
     const { workspace, chat } = this;
     if (!chat) refuse('There is no conversation to step aside from yet.');
     const original = findSession(workspace, chat.run.id);
-    const copy = await this.#reopen(forkSession(workspace, original, 'Tangent', titleFor(prompt) || undefined));
+    const copy = await this.#reopen(
+      forkSession(workspace, original, 'Tangent', titleFor(prompt) || undefined),
+    );
     if (!chat.isUnfinished) copy.rest(await workOutcome(copy.run));
     copy.conversation.policy = withNamed(copy.conversation.policy, chat.conversation.policy.named);
     [this.chat, this.mainChat, this.#tangentStart] = [copy, chat, copy.run.entries.length];

@@ -75,7 +75,9 @@ export async function buildOnHost(run: Run, check: Check, options: HostBuildOpti
     exitCode,
     failedLine = '',
     output,
-  } = await withLiveOutput(run, (onOutput) => shell(hostBuild, { cwd: dir, env, signal, timeoutMs, role: 'task', copy, onOutput }));
+  } = await withLiveOutput(run, (onOutput) =>
+    shell(hostBuild, { cwd: dir, env, signal, timeoutMs, role: 'task', copy, onOutput }),
+  );
   signal.throwIfAborted();
   if (exitCode === null)
     throw new HostBuildFailure(

@@ -49,7 +49,10 @@ async function work(
   };
   const { prompt: intent = '', typed = '', device, maxTurns } = input;
   const onConversation = attachingFrom(typed);
-  return goal({ agent, intent, accept, device, budget: { maxTurns }, onConversation }, { ...context, listener });
+  return goal(
+    { agent, intent, accept, device, budget: { maxTurns }, onConversation },
+    { ...context, listener },
+  );
 }
 
 export async function answerOnce(words: string[], flags: ChatFlags): Promise<void> {
@@ -76,7 +79,12 @@ export async function answerOnce(words: string[], flags: ChatFlags): Promise<voi
   };
   const { accept, maxTurns, device } = flags;
   const context = { signal: interruptSignal(), listener };
-  const record = await work(agent, { prompt, typed: words.join(' '), resume, maxTurns, device }, accept, context);
+  const record = await work(
+    agent,
+    { prompt, typed: words.join(' '), resume, maxTurns, device },
+    accept,
+    context,
+  );
   output.finish(record, answer);
   process.exitCode = record.exitCode ?? Exit.unproven;
 }

@@ -29,7 +29,8 @@ export function conversationView(
   };
 
   const showWork = (event: Extract<LiveEvent, { type: 'output' | 'child_activity' }>): void => {
-    if (event.type === 'child_activity') return showLiveLine(event.doing && `… ${event.name}: ${event.doing}`);
+    if (event.type === 'child_activity')
+      return showLiveLine(event.doing && `… ${event.name}: ${event.doing}`);
     const [label = '', line] = [running.get(event.callId ?? ''), event.lines.at(-1)];
     showLiveLine(line === undefined ? '' : `… ${oneLine(label, 30)} │ ${line}`);
   };

@@ -76,7 +76,9 @@ async function runWithEvidence(
 export async function judgeCommand(attempt: Attempt, command: string): Promise<AttemptResult> {
   const { run } = attempt;
   run.announce({ type: 'progress', text: `Running ${command}` });
-  const { result, basis, ...handed } = await withLiveOutput(run, (onOutput) => runWithEvidence(attempt, command, onOutput));
+  const { result, basis, ...handed } = await withLiveOutput(run, (onOutput) =>
+    runWithEvidence(attempt, command, onOutput),
+  );
   const { exitCode, durationMs } = result;
   const output = excerpt(result.output);
   run.append({ type: 'command_judged', command, exitCode, durationMs, output });

@@ -25,11 +25,16 @@ function doingAfter(event: Parameters<Listener>[0], workspace: string): string |
 }
 
 /** A listener for the child's run. `workspace` is the folder that the child works in. */
-export function relayActivity(parent: Run, child: { childId: string; name: string }, workspace: string): Listener {
+export function relayActivity(
+  parent: Run,
+  child: { childId: string; name: string },
+  workspace: string,
+): Listener {
   let doing = '';
   return (event, runId) => {
     if (runId !== child.childId) return;
-    if (event.type === 'child_activity') return parent.announce({ ...event, name: `${child.name}/${event.name}` });
+    if (event.type === 'child_activity')
+      return parent.announce({ ...event, name: `${child.name}/${event.name}` });
     if (event.type === 'output')
       return parent.announce({ type: 'child_activity', ...child, doing, printed: event.lines.at(-1) });
     const now = cutMasked(doingAfter(event, workspace) ?? doing, LONGEST);

@@ -76,7 +76,13 @@ export type ConversationEvent =
   /** The project's check commands as found before the model's first turn, so none that the model adds. */
   | { type: 'checks_found'; commands: string[] }
   /** `from: 'moss'` marks a message from moss itself: a failed acceptance, a hook's objection, or mail. */
-  | { type: 'user_message'; from: 'user' | 'moss'; text: string; images?: Image[]; attachments?: Attachment[] }
+  | {
+      type: 'user_message';
+      from: 'user' | 'moss';
+      text: string;
+      images?: Image[];
+      attachments?: Attachment[];
+    }
   /** One reply of the model. `brokeOff`: it ran into the output limit or the provider's filter, and has no calls. */
   | { type: 'turn'; model: string; message: AssistantMessage; usage: Usage; brokeOff?: 'length' | 'refusal' }
   /** Stored before the tool runs. If no `tool_finished` follows, its effects are unknown. */

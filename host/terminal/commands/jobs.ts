@@ -14,14 +14,18 @@ const LINES_KEPT = 200;
 async function list(session: Session): Promise<void> {
   await refreshJobs(session);
   const all = jobsOf(session);
-  if (all.length === 0) return session.say('No background jobs. The model starts one for a server or a long build.');
-  session.show(stack(jobsView(all), paragraph('/jobs JOB shows its output, /jobs stop JOB stops it.', 'dim')));
+  if (all.length === 0)
+    return session.say('No background jobs. The model starts one for a server or a long build.');
+  session.show(
+    stack(jobsView(all), paragraph('/jobs JOB shows its output, /jobs stop JOB stops it.', 'dim')),
+  );
 }
 
 async function showOutput(session: Session, name: string, signal: AbortSignal): Promise<void> {
   const named = findJob(session, name);
   const lines = await outputOf(named, LINES_KEPT, signal);
-  const output = lines.length > 0 ? outputView(lines.join('\n'), LINES_SHOWN) : paragraph('No output.', 'dim');
+  const output =
+    lines.length > 0 ? outputView(lines.join('\n'), LINES_SHOWN) : paragraph('No output.', 'dim');
   session.show(stack(jobsView([named]), output));
 }
 

@@ -17,7 +17,9 @@ function commandsFor(typed: string, commands: SlashCommand[]): AutocompleteItem[
 }
 
 function withFolders(files: string[]): string[] {
-  const folders = files.flatMap((file) => Array.from(file.matchAll(/\//g), ({ index }) => file.slice(0, index + 1)));
+  const folders = files.flatMap((file) =>
+    Array.from(file.matchAll(/\//g), ({ index }) => file.slice(0, index + 1)),
+  );
   return [...files, ...new Set(folders)];
 }
 

@@ -70,10 +70,14 @@ export function liveLines(session: Session, width: number, height: number, isAsk
   }
   const waiting = waitingLines(session, width);
   // A goal's panel needs the other half.
-  const room = Math.floor((height - waiting.length - 2) / (feed.progress.phase || feed.boards.size > 0 ? 2 : 1));
+  const room = Math.floor(
+    (height - waiting.length - 2) / (feed.progress.phase || feed.boards.size > 0 ? 2 : 1),
+  );
   const closing = [
     '',
-    ...(isAsking ? [] : [activityLine(session, work.startedAt, width), ...workLines(session, width, room), ...waiting]),
+    ...(isAsking
+      ? []
+      : [activityLine(session, work.startedAt, width), ...workLines(session, width, room), ...waiting]),
   ];
   const panel = isAsking
     ? []

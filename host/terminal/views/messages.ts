@@ -30,7 +30,9 @@ export function attachmentsView(attachments: Attachment[]): Block {
   return (width) =>
     attachments.flatMap(({ name, summary, isError }) => {
       const line = `${flat(name)}${DOT}${flat(summary)}`;
-      return isError ? hang(tint('yellow', '  ! '), tint('yellow', line), width) : hang(dim('  + '), dim(line), width);
+      return isError
+        ? hang(tint('yellow', '  ! '), tint('yellow', line), width)
+        : hang(dim('  + '), dim(line), width);
     });
 }
 

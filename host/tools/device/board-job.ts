@@ -35,6 +35,7 @@ export class BoardJob implements BackgroundJob {
   }
 
   #note(end: JobEnd | null | undefined): void {
-    if (end) this.end = { text: end.kind === 'STOPPED' ? 'stopped' : describeEnd(end), isError: !isFine(end) };
+    if (end)
+      this.end = { text: end.kind === 'STOPPED' ? 'stopped' : describeEnd(end), isError: !isFine(end) };
   }
 }

@@ -3,7 +3,13 @@ import { setTimeout } from 'node:timers/promises';
 import * as z from 'zod';
 import { messageOf } from '../../../shared/error.ts';
 import { LastLines } from '../../../shared/last-lines.ts';
-import { defineTool, type BackgroundJob, type Tool, type ToolContext, type ToolResult } from '../../conversation/tool.ts';
+import {
+  defineTool,
+  type BackgroundJob,
+  type Tool,
+  type ToolContext,
+  type ToolResult,
+} from '../../conversation/tool.ts';
 import { describeEnd, execEffect, timeoutSeconds, withNotes, type ShellSession } from './session.ts';
 import { BoundedOutput } from '../../workspace/shell/output.ts';
 
@@ -39,7 +45,11 @@ class Job implements BackgroundJob {
     return `${this.id}: ${this.end?.text ?? 'running'}`;
   }
 
-  async wait(until: string | undefined, seconds: number, { signal, onOutput = () => {} }: ToolContext): Promise<void> {
+  async wait(
+    until: string | undefined,
+    seconds: number,
+    { signal, onOutput = () => {} }: ToolContext,
+  ): Promise<void> {
     const deadline = performance.now() + seconds * 1000;
     const isSeen = (): boolean => until !== undefined && this.#unread.text.includes(until);
     onOutput(this.#unread.text);
