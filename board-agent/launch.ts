@@ -59,14 +59,19 @@ export function dial(path: string): Promise<Socket | undefined> {
   );
 }
 
+/** How Node is started for a process of the agent's that stays. */
+export function nodeCommand(): { settings: string[]; node: string; flags: string[] } {
+  const settings = Object.entries(ALLOCATOR).map((pair) => pair.join('='));
+  return { settings, node: process.execPath, flags: NODE_FLAGS };
+}
+
 function serveCommand(folder: string): string[] {
   return [process.execPath, ...NODE_FLAGS, __filename, 'serve', '--dir', folder];
 }
 
 /** deploy/moss-agent.service runs this script, since it cannot know which Node and which version are in use. */
 export function writeServeScript(folder: string): void {
-  const settings = Object.entries(ALLOCATOR).map((pair) => pair.join('='));
-  const line = [...settings, 'exec', ...serveCommand(folder).map(shellWord)].join(' ');
+  const line = [...nodeCommand().settings, 'exec', ...serveCommand(folder).map(shellWord)].join(' ');
   writeWhole(join(folder, 'serve.sh'), `${line}\n`, { mode: USUAL_MODE });
 }
 

@@ -1,7 +1,7 @@
 // The agent's command line. Each command loads only what it needs.
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { AGENT_FOLDER, shortHash, type AgentAddress } from '../shared/agent-folder.ts';
 import { messageOf } from '../shared/error.ts';
@@ -13,7 +13,9 @@ const USAGE = `Usage: node agent.cjs COMMAND [--dir FOLDER]
   serve                   be the agent
   stop                    stop every job and every agent of the folder
   purge                   delete the folder's apps and checks, keep what others wrote in them, and say where
-  recover                 stop what the jobs of dead agents left running
+  recover                 stop what the jobs of dead agents left running, and start the services that are due
+  supervise APP           keep a shipped app's service up
+  unship                  stop every service for good, and keep its data
   overdue JOB             stop a job whose agent has let its time limit pass
   inventory               print the board's inventory as JSON`;
 
@@ -25,9 +27,14 @@ async function recover(folder: string): Promise<void> {
 async function main(): Promise<void> {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
-    options: { dir: { type: 'string' }, marker: { type: 'string' }, detached: { type: 'boolean' } },
+    options: {
+      dir: { type: 'string' },
+      marker: { type: 'string' },
+      detached: { type: 'boolean' },
+      by: { type: 'string' },
+    },
   });
-  const [command, job = ''] = positionals;
+  const [command, name = ''] = positionals;
   const folder = resolve(homedir(), values.dir ?? AGENT_FOLDER);
   const hash = shortHash(readFileSync(__filename));
   switch (command) {
@@ -48,10 +55,18 @@ async function main(): Promise<void> {
     case 'purge':
       return console.log((await (await import('./releases/purge.ts')).purge(folder)).join('\n'));
     case 'recover':
-      return recover(folder);
+      await recover(folder);
+      return (await import('./services/control.ts')).reviveServices(folder);
+    case 'supervise': {
+      forgetAllocatorSetting();
+      const { supervise } = await import('./services/supervisor.ts');
+      return supervise(join(folder, 'apps', name), hash, values.by ?? 'moss');
+    }
+    case 'unship':
+      return console.log((await (await import('./services/purge.ts')).purgeServices(folder)).join('\n'));
     case 'overdue': {
       const { JobStore } = await import('./jobs/store.ts');
-      return (await import('./jobs/backstop.ts')).stopOverdue(new JobStore(folder), job);
+      return (await import('./jobs/backstop.ts')).stopOverdue(new JobStore(folder), name);
     }
     case 'inventory':
       return console.log(JSON.stringify(await (await import('./gather-inventory.ts')).gatherInventory()));

@@ -13,8 +13,11 @@ import { createListener } from './listener.ts';
 import { openLog } from './log.ts';
 import { probeRoutes } from './probes/service.ts';
 import { releaseRoutes } from './releases/service.ts';
+import { Visits } from './releases/visits.ts';
 import { enrol, removeOldVersions } from './residents.ts';
 import type { Context, Route } from './routes.ts';
+import { reviveServices } from './services/control.ts';
+import { serviceRoutes } from './services/service.ts';
 import { sharingRoutes } from './sharing/service.ts';
 
 const IDLE_MS = parseDuration(process.env.MOSS_AGENT_IDLE ?? '') ?? 10 * 60_000;
@@ -100,12 +103,14 @@ export async function serve(home: Home, isDetached: boolean): Promise<void> {
   } catch (error) {
     log.warn({ err: error }, 'could not tidy the agent folder');
   }
-  await jobs.tidy().finally(activity.stayAwake());
+  await Promise.all([jobs.tidy(), reviveServices(folder)]).finally(activity.stayAwake());
 }
 
 function allRoutes(context: Context): Route[] {
+  const visits = new Visits(context);
   const routes = [
-    ...releaseRoutes(context),
+    ...releaseRoutes(context, visits),
+    ...serviceRoutes(context, visits),
     ...probeRoutes(context),
     ...jobRoutes(context),
     ...accessRoutes(),

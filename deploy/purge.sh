@@ -8,6 +8,12 @@ if [ -d "$DIR" ]; then
   [ ! -f "$DIR/node-path" ] || IFS= read -r NODE <"$DIR/node-path"
   [ ! -h "$DIR" ] || fail "The agent is stopped, but $DIR is a link. Remove it and what it points to yourself."
   if [ -d "$DIR/apps" ] || [ -d "$DIR/checks" ]; then
+    # A service's own copy of the agent knows how to end it, whichever agent clears the rest.
+    for agent in "$DIR"/apps/*/service/agent.cjs; do
+      [ -f "$agent" ] || continue
+      notes=$("$NODE" "$agent" unship --dir "$DIR" </dev/null) || fail "A service could not be removed."
+      printf '%s\n' "$notes" | while IFS= read -r note; do [ -z "$note" ] || say note "$note"; done
+    done
     cleared=
     for agent in "$DIR"/agents/*.cjs; do
       notes=$("$NODE" "$agent" purge --dir "$DIR" </dev/null 2>/dev/null) && cleared=yes && break

@@ -27,7 +27,7 @@ export interface ChildOptions {
   hasInput: boolean;
   now: () => number;
   /** For a command that is measured. It also gets a terminal, so that it holds no output back. */
-  stamper: Stamper | undefined;
+  stamper: Pick<Stamper, 'read'> | undefined;
   /** The bytes are valid only during the call. */
   onOutput: (data: Buffer, isStderr: boolean, timeMs: number) => void;
 }

@@ -6,7 +6,11 @@ import type { Profiler } from '../profile/profiler.ts';
 import { noteProducts } from '../releases/folder-record.ts';
 import { spoiltLoan } from '../releases/lending.ts';
 import { readGovernor } from '../sensors/sensors.ts';
+import type { Peer } from '../services/peer.ts';
+import type { Probation } from '../services/probation.ts';
+import { notesOnServices } from '../services/report.ts';
 import { Alarm } from './alarm.ts';
+import type { Loan } from './attach/service.ts';
 import type { Wanted } from './attach/target.ts';
 import { postBackstop } from './backstop.ts';
 import { capture, snapshot, type Snapshot } from './capture.ts';
@@ -43,6 +47,8 @@ const MOST_UNREAD_RECORDS = 128;
 const SHUTDOWN_SIGNALS = new Set([129, 143]);
 const SHUTDOWN_WAIT_MS = 200;
 
+type Announce = (pid: number, timeMs: number) => void;
+
 export class RunningJob {
   readonly ended: Promise<End>;
   readonly input = new Input();
@@ -63,6 +69,9 @@ export class RunningJob {
   readonly #sweeps: Sweep[] = [];
   /** The last number sent to each reader that paces the job. */
   readonly #pacers = new Map<object, number>();
+  /** Of a shipment, whose workload is the app's service. */
+  readonly #probation: Probation | undefined;
+  #loan: Loan | undefined;
   #measurement: Measurement | undefined;
   #steps: Steps | undefined;
   #profiler: Profiler | undefined;
@@ -72,7 +81,8 @@ export class RunningJob {
   #failure: Outcome | undefined;
   #onConcluded = (): void => {};
 
-  constructor(spec: Spec, store: JobStore, pipes: PipeSupply) {
+  constructor(spec: Spec, store: JobStore, pipes: PipeSupply, probation?: Probation) {
+    this.#probation = probation;
     this.#spec = spec;
     this.#store = store;
     this.#pipes = pipes;
@@ -107,7 +117,9 @@ export class RunningJob {
   async #live(): Promise<End> {
     try {
       if (this.#spec.measurement) this.#prepareMeasurement(this.#spec.measurement);
-      if (this.#spec.build) await this.#build();
+      await this.#probation?.begin();
+      if (this.#spec.build && !this.#outcome) await this.#build();
+      if (!this.#outcome) await this.#probation?.makeWay();
       if (!this.#outcome) await this.#steps?.before();
       if (!this.#outcome) await this.#run();
     } catch (error) {
@@ -115,6 +127,7 @@ export class RunningJob {
     }
     this.input.close();
     await this.#dismissChildren(this.#outcome?.kind === 'EXITED');
+    await this.#loan?.giveBack();
     await this.#measurement?.stamper?.close();
     const outcome = this.#outcome ?? exited({ exitCode: 1, signal: '' });
     for (const name of outcome.kind === 'EXITED' ? this.#ended : [])
@@ -183,7 +196,10 @@ export class RunningJob {
     this.#measurement?.prepare((error) => this.#fail(error));
     const announce = (pid: number, timeMs: number): void =>
       this.#recorder.event({ started: { pid, governor } }, timeMs);
-    if (measurement?.attach) return [await this.#attach(measurement.attach, announce)];
+    if (measurement) this.#noteServices(measurement);
+    if (measurement?.attach) return this.#attach(measurement.attach, announce);
+    const trial = this.#probation?.trial;
+    if (trial) return this.#launch(trial, announce);
     const processes: Process[] = [];
     for (const part of measurement?.processes.length ? measurement.processes : [{ name: '', command }]) {
       const { name } = part;
@@ -196,7 +212,30 @@ export class RunningJob {
     return processes;
   }
 
-  async #attach(wanted: Wanted, announce: (pid: number, timeMs: number) => void): Promise<Process> {
+  #noteServices({ attach, shipment }: NonNullable<Spec['measurement']>): void {
+    for (const note of notesOnServices(this.#store.agentFolder, attach?.app || shipment?.app))
+      this.#recorder.event({ note });
+  }
+
+  async #launch({ peer, tree }: { peer: Peer; tree: string }, announce: Announce): Promise<Process[]> {
+    const processes = await (await this.#openLoan(peer, announce)).launch(tree);
+    void processes[0]?.exited.then(({ process = '' }) => this.#outcome ?? this.#ended.add(process));
+    return processes;
+  }
+
+  async #openLoan(peer: Peer, announce: Announce): Promise<Loan> {
+    const { Loan } = await import('./attach/service.ts');
+    return (this.#loan = new Loan(peer, {
+      recorder: this.#recorder,
+      stamper: this.#measurement?.stamper,
+      announce,
+      hear: (name, data, isStderr, timeMs) =>
+        this.#hear({ origin: 'WORKLOAD', name }, data, isStderr, timeMs),
+      lose: (reason) => this.conclude((this.#failure ??= { kind: 'AGENT_DIED', reason })),
+    }));
+  }
+
+  async #attach(wanted: Wanted, announce: Announce): Promise<Process[]> {
     const { attach } = await import('./attach/attach.ts');
     const speaker = { origin: 'WORKLOAD', name: '' } as const;
     return attach(this.#spec, wanted, {
@@ -204,6 +243,7 @@ export class RunningJob {
       recorder: this.#recorder,
       start: (command) => this.#start(speaker, command),
       announce,
+      borrow: async (peer) => (await this.#openLoan(peer, announce)).borrow(),
       onData: (data, isStderr) => this.#hear(speaker, data, isStderr, this.#recorder.now()),
       conclude: (outcome) => this.conclude(outcome),
       concluded: this.#concluded,

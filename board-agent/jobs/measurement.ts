@@ -112,7 +112,7 @@ export class Measurement {
   }
 
   read(speaker: Speaker, isStderr: boolean, data: Buffer, timeMs: number): void {
-    const log = this.#logs.get(keyOf(speaker));
+    const log = this.#logs.get(keyOf(speaker)) ?? this.#openAttached(speaker);
     if (log) this.#take(log, log.read(data, isStderr, timeMs), timeMs);
   }
 
@@ -143,6 +143,14 @@ export class Measurement {
   readLastLines(speaker: Speaker, timeMs: number): void {
     const log = this.#logs.get(keyOf(speaker));
     if (log) this.#take(log, log.end(), timeMs);
+  }
+
+  /** The processes of a shipped service have names that a check which attaches to it does not list. */
+  #openAttached({ origin, name }: Speaker): Log | undefined {
+    if (origin !== 'WORKLOAD' || !this.#plan.attach) return undefined;
+    const log = new Log(origin, name, this.#plan.parser, this.#plan.forbid);
+    this.#logs.set(keyOf(log), log);
+    return log;
   }
 
   #take(log: Log, readings: Reading[], timeMs: number): void {

@@ -11,6 +11,7 @@ import { maskWith } from '../../shared/masks.ts';
 import { decodeText } from '../../shared/text.ts';
 import { codec } from '../../shared/wire.ts';
 import { isRunning, markOf, sendSignal, statOf } from '../proc.ts';
+import { Probation, withDataFolder } from '../services/probation.ts';
 import { ReservationBook } from '../sharing/book.ts';
 import { stopped, type End, type Outcome, type Person } from './end.ts';
 import { RunningJob } from './job.ts';
@@ -71,8 +72,9 @@ export class JobTable {
   }
 
   /** Starts the job unless it exists, and says whether it did. */
-  ensure(spec: Spec): boolean {
-    if (this.store.has(spec.id)) return false;
+  ensure(given: Spec): boolean {
+    if (this.store.has(given.id)) return false;
+    const spec = withDataFolder(given, this.#host.folder);
     if (this.#isClosing) throw new MossError(Exit.device, 'The agent is stopping.', { next: 'Try again.' });
     const unlock = spec.measurement ? this.reservations.claim(spec.measurement.reservation) : undefined;
     let header: Header | undefined;
@@ -213,9 +215,14 @@ export class JobTable {
     const rest = stayAwake();
     if (!this.#isGuarded) postGuard(folder);
     this.#isGuarded = true;
-    const job = new RunningJob(spec, this.store, this.#pipes);
+    const shipment = spec.measurement?.shipment;
+    const probation = shipment ? new Probation(spec, shipment, this) : undefined;
+    const unsettled = (error: unknown): void =>
+      log.error({ err: error, job: spec.id }, 'could not settle a shipment');
+    const job = new RunningJob(spec, this.store, this.#pipes, probation);
     this.#running.set(spec.id, job);
     const end = await job.ended;
+    await probation?.judge(end).catch(unsettled);
     try {
       this.store.writeEnd(header, end);
     } catch (error) {
@@ -225,6 +232,8 @@ export class JobTable {
     this.#running.delete(spec.id);
     job.changes.emit('change');
     if (spec.measurement || end.kind !== 'EXITED') log.info({ job: spec.id, ...end }, 'job ended');
+    // The measurement lock stays held meanwhile: going back restarts a service.
+    await probation?.conclude().catch(unsettled);
     this.#pruneLater();
     rest();
   }

@@ -4,6 +4,7 @@
 //   objects/     the content of every kept release
 //   manifests/   by digest
 //   app.json     the releases, and which tree has proved itself
+// services/place.ts lists what shipping adds.
 import { randomBytes } from 'node:crypto';
 import { readlinkSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
@@ -18,7 +19,13 @@ export interface Release {
   start: string;
   health: string;
   healthTimeoutMs: number;
+  /** The shipment that brought it, and the tree that it was built in and keeps. */
+  shipped?: { id: string; run: string; tree: string };
 }
+
+export type ShippedRelease = Release & Required<Pick<Release, 'shipped'>>;
+
+export const isShipped = (release: Release): release is ShippedRelease => release.shipped !== undefined;
 
 /** The last start command. It may be that of an earlier release than the current one. */
 export interface Started {
@@ -36,15 +43,25 @@ export interface AppState {
   /** Empty before the first release. */
   tree: string;
   started: Started | null;
+  /** In place of a start command. It too may be that of an earlier release. */
+  service?: { release: ShippedRelease; isHalted?: boolean } | undefined;
 }
+
+/** An agent that knows no services must refuse such an app: it would remove their trees, and start a second copy. */
+const SHIPPED_VERSION = 2;
+
+/** The tree whose service is to be running, or ''. */
+export const wantedTree = ({ service }: AppState): string =>
+  service && !service.isHalted ? service.release.shipped.tree : '';
 
 export function readApp(home: string): AppState {
   const none = { workspace: '', releases: [], lastNumber: 0, tree: '', started: null };
-  return readStored<AppState>(join(home, 'app.json')) ?? none;
+  return readStored<AppState>(join(home, 'app.json'), SHIPPED_VERSION) ?? none;
 }
 
 export function writeApp(home: string, state: AppState): Promise<void> {
-  return writeStored(join(home, 'app.json'), state);
+  const hasShipped = state.service !== undefined || state.releases.some(isShipped);
+  return writeStored(join(home, 'app.json'), { ...state, version: hasShipped ? SHIPPED_VERSION : 1 });
 }
 
 export function currentPath(home: string): string {

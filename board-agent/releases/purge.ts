@@ -1,6 +1,7 @@
 // The agent's part of `device remove --purge`: apps and check folders go, and what others wrote in them is kept.
 import { join } from 'node:path';
 import { namesIn } from '../proc.ts';
+import { purgeServices } from '../services/purge.ts';
 import { treePath } from './app.ts';
 import { removeFolder } from './folder-pruning.ts';
 import { removeTree } from './release-tree.ts';
@@ -29,7 +30,7 @@ function homesIn(parent: string, mark: string): string[] {
 
 /** Gives what was kept, a sentence each. */
 export async function purge(agentFolder: string): Promise<string[]> {
-  const notes: string[] = [];
+  const notes = await purgeServices(agentFolder);
   for (const home of homesIn(join(agentFolder, 'apps'), 'objects')) {
     for (const tree of namesIn(treePath(home))) notes.push(...(await removeTree(home, tree)));
     for (const name of OF_AN_APP) await remove(join(home, name));

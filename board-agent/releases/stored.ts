@@ -9,7 +9,7 @@ const VERSION = 1;
 const PAGE_BYTES = 64 * 1024;
 
 /** Nothing if the file is missing. Only the agent writes these, so the version vouches for the shape. */
-export function readStored<Value>(file: string): Value | undefined {
+export function readStored<Value>(file: string, newest = VERSION): Value | undefined {
   let stored: (Value & { version?: unknown }) | null = null;
   try {
     stored = JSON.parse(readFileSync(file, 'utf8'));
@@ -17,8 +17,8 @@ export function readStored<Value>(file: string): Value | undefined {
     if (hasCode(error, 'ENOENT')) return undefined;
     if (!(error instanceof SyntaxError)) throw error;
   }
-  if (stored?.version === VERSION) return stored;
-  if (typeof stored?.version === 'number' && stored.version > VERSION) {
+  if (stored?.version === VERSION || stored?.version === newest) return stored;
+  if (typeof stored?.version === 'number' && stored.version > newest) {
     throw new MossError(Exit.config, `${file} on the board was written by a newer moss.`, {
       next: 'Upgrade moss on this machine.',
     });

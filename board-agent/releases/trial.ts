@@ -1,4 +1,6 @@
 // A release's start and health commands, run as jobs.
+import { mkdirSync } from 'node:fs';
+import { basename } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { formatDuration } from '../../shared/duration.ts';
 import type { JobSpec } from '../../shared/generated/moss/board/v1/JobSpec.ts';
@@ -6,6 +8,7 @@ import type { End } from '../jobs/end.ts';
 import { DEFAULT_GRACE_MS, Family } from '../jobs/family.ts';
 import type { JobTable } from '../jobs/table.ts';
 import { HAS_PROC } from '../proc.ts';
+import { dataPath } from '../services/place.ts';
 import type { Release, Started } from './app.ts';
 
 /** For how long a start command that stays in the foreground must not fail: alone, and beside a health command. */
@@ -34,13 +37,15 @@ const lineOf = ({ failedLine }: End): string => failedLine && ` ${failedLine}`;
 /** Runs one app's commands. */
 export class Runner {
   readonly #jobs: JobTable;
+  readonly #home: string;
   readonly #app: string;
-  readonly #baseEnv: Record<string, string>;
+  readonly baseEnv: Record<string, string>;
 
-  constructor(jobs: JobTable, app: string, baseEnv: Record<string, string>) {
+  constructor(jobs: JobTable, home: string, baseEnv: Record<string, string>) {
     this.#jobs = jobs;
-    this.#app = app;
-    this.#baseEnv = baseEnv;
+    this.#home = home;
+    this.#app = basename(home);
+    this.baseEnv = baseEnv;
   }
 
   start(command: string, cwd: string): Started {
@@ -58,14 +63,16 @@ export class Runner {
     return store.has(jobId) && (await this.#jobs.endOf(store.header(jobId))) === undefined;
   }
 
+  /** Whether the command is running, or anything that it put in the background. */
+  async isAlive(started: Started): Promise<boolean> {
+    if (await this.isRunning(started)) return true;
+    return this.#familiesOf(started).some((family) => family.members('thorough').length > 0);
+  }
+
   /** Stops the command, and what it put in the background. */
   async stop(started: Started): Promise<void> {
     if (await this.isRunning(started)) await this.#jobs.stop(started.jobId);
-    if (!HAS_PROC) return;
-    // Find its processes by their token only: weeks later, the process id may belong to another program.
-    for (const token of this.withTokens(started).tokens) {
-      await new Family({ pid: NaN, startTicks: 0, token, pipes: [] }).stop(DEFAULT_GRACE_MS);
-    }
+    for (const family of this.#familiesOf(started)) await family.stop(DEFAULT_GRACE_MS);
   }
 
   /** Stops the app's last start command unless it is `kept`. An agent that died in a trial left no note of it. */
@@ -95,6 +102,12 @@ export class Runner {
     }
   }
 
+  /** By their token only: weeks later, the process id may belong to another program. */
+  #familiesOf(started: Started): Family[] {
+    const { tokens } = this.withTokens(started);
+    return HAS_PROC ? tokens.map((token) => new Family({ pid: NaN, startTicks: 0, token, pipes: [] })) : [];
+  }
+
   async #outwait({ jobId }: Started, ms: number): Promise<void> {
     await Promise.race([this.#jobs.ended(jobId), setTimeout(ms)]);
   }
@@ -109,7 +122,14 @@ export class Runner {
   }
 
   #run(role: 'start' | 'health', spec: JobSpec): string {
-    return this.#jobs.start({ ...spec, strict: true, baseEnv: this.#baseEnv, label: `${role} ${this.#app}` })
-      .id;
+    const env = { MOSS_DATA_DIR: dataPath(this.#home) };
+    mkdirSync(env.MOSS_DATA_DIR, { recursive: true });
+    return this.#jobs.start({
+      ...spec,
+      env,
+      strict: true,
+      baseEnv: this.baseEnv,
+      label: `${role} ${this.#app}`,
+    }).id;
   }
 }

@@ -3,6 +3,8 @@ import { watch } from 'node:fs';
 import { messageOf } from '../../../shared/error.ts';
 import { Mark } from '../../../shared/parsers/format.ts';
 import { isRunning, BOOT_ID, type ProcessStat, TICK_MS, uptimeMs } from '../../proc.ts';
+import { callSupervisor } from '../../services/control.ts';
+import type { Peer } from '../../services/peer.ts';
 import type { Child, ExitStatus } from '../child.ts';
 import type { Outcome } from '../end.ts';
 import type { Process } from '../processes.ts';
@@ -26,6 +28,8 @@ interface AttachHost {
   /** Call before any output. */
   announce: (pid: number, timeMs: number) => void;
   onData: OnData;
+  /** Reads a shipped service's own pipes, and announces it. */
+  borrow: (supervisor: Peer) => Promise<Process[]>;
   conclude: (outcome: Outcome) => void;
   concluded: Promise<undefined>;
 }
@@ -83,10 +87,25 @@ function keepWatch(target: Target, followed: Followed | undefined, host: AttachH
   });
 }
 
+async function attachToService(home: string, target: Target, host: AttachHost): Promise<Process[]> {
+  const supervisor = await callSupervisor(home);
+  if (!supervisor) throw new Error(`The process ${target.name} has no supervisor that answers.`);
+  const processes = await host.borrow(supervisor);
+  host.recorder.event({
+    note: `Measuring the process ${target.name} as it runs already, whatever its build.`,
+  });
+  // Its `before` command may have been all that ran a moment ago.
+  const [main = target.main] =
+    processes[0]?.family.members('thorough').toSorted((a, b) => a.startTicks - b.startTicks) ?? [];
+  const gone = keepWatch({ ...target, main }, undefined, host);
+  return processes.map((one) => ({ ...one, exited: Promise.race([one.exited, gone]) }));
+}
+
 /** Throws a sentence for the user if there is nothing to attach to. */
-export async function attach(spec: Spec, wanted: Wanted, host: AttachHost): Promise<Process> {
+export async function attach(spec: Spec, wanted: Wanted, host: AttachHost): Promise<Process[]> {
   const target = await findTarget(wanted, host.store, baseEnvironment(spec));
   const { name, main, family, output } = target;
+  if ('service' in output && !wanted.log) return attachToService(output.service, target, host);
   const followed = openOutput(spec, wanted.log, target);
   const startMs = host.recorder.now();
   host.announce(main.pid, startMs);
@@ -105,5 +124,5 @@ export async function attach(spec: Spec, wanted: Wanted, host: AttachHost): Prom
       (status) => status && host.conclude({ kind: 'START_FAILED', reason }),
     );
   }
-  return { name: '', family, startMs, exited };
+  return [{ name: '', family, startMs, exited }];
 }

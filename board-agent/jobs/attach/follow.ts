@@ -21,7 +21,7 @@ const MOST_READS = 64;
 const FILE_TIME_SLACK_MS = 2000;
 
 const buffer = Buffer.allocUnsafeSlow(64 * 1024);
-const isLineEnd = (byte: number | undefined): boolean => byte === 10 || byte === 13;
+export const isLineEnd = (byte: number | undefined): boolean => byte === 10 || byte === 13;
 
 /** Drops the rest of a line that began before now. */
 function fromNextLine(isInsideLine: boolean): (data: Buffer) => Buffer {

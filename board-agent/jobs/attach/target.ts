@@ -7,6 +7,8 @@ import type { Measurement__Output } from '../../../shared/generated/moss/board/v
 import { shellWord } from '../../../shared/text.ts';
 import { allPids, HAS_PROC, namesIn, type ProcessStat, statOf } from '../../proc.ts';
 import { readApp } from '../../releases/app.ts';
+import { familyOf as serviceFamily } from '../../services/place.ts';
+import { runningRelease } from '../../services/report.ts';
 import { Family } from '../family.ts';
 import type { Measured } from '../measurement.ts';
 import type { JobStore } from '../store.ts';
@@ -19,7 +21,7 @@ export interface Target {
   main: ProcessStat;
   family: Measured['family'];
   /** Where its output goes, or why it cannot be read. A `log:` takes the place of this. */
-  output: { spool: string } | { command: string } | { lack: string };
+  output: { spool: string } | { command: string } | { service: string } | { lack: string };
 }
 
 const ASK_MS = 10_000;
@@ -78,6 +80,12 @@ async function byUnit(unit: string, env: NodeJS.ProcessEnv): Promise<Target> {
   return { name: `of the unit ${unit}`, main, family: descendantsOf(main), output };
 }
 
+const oldestOf = (family: Target['family']): ProcessStat | undefined =>
+  family.members('thorough').toSorted((a, b) => a.startTicks - b.startTicks || a.pid - b.pid)[0];
+
+const notRunning = (app: string): Error =>
+  new Error(`The app ${app} is not running, so there is nothing to attach to.`);
+
 /** An app that was deployed without a name has its folder's name, and a hash of where that folder is. */
 function appNamed(wanted: string, names: string[]): string {
   const [app, ...others] = names.includes(wanted)
@@ -88,15 +96,24 @@ function appNamed(wanted: string, names: string[]): string {
   throw new Error(`${problem} The board has ${names.join(', ') || 'none'}.`);
 }
 
+function byService(home: string): Target {
+  const [app, release, family] = [basename(home), runningRelease(home), serviceFamily(home)];
+  const main = oldestOf(family);
+  if (!main || release === undefined) throw notRunning(app);
+  return { name: `of the app ${app} (release ${release})`, main, family, output: { service: home } };
+}
+
 function byApp(wanted: string, store: JobStore): Target {
   const apps = join(store.agentFolder, 'apps');
   const app = appNamed(wanted, namesIn(apps));
-  const { jobId = '', tokens = [] } = readApp(join(apps, app)).started ?? {};
+  const { started, service } = readApp(join(apps, app));
+  if (service) return byService(join(apps, app));
+  const { jobId = '', tokens = [] } = started ?? {};
   // By its tokens only: weeks later, the start command's process id may belong to another program.
   const families = tokens.map((token) => new Family({ pid: NaN, startTicks: 0, token, pipes: [] }));
   const family = familyOf((look) => families.flatMap((one) => one.members(look)));
-  const [main] = family.members('thorough').toSorted((a, b) => a.startTicks - b.startTicks || a.pid - b.pid);
-  if (!main) throw new Error(`The app ${app} is not running, so there is nothing to attach to.`);
+  const main = oldestOf(family);
+  if (!main) throw notRunning(app);
   const isKept = store.has(jobId);
   // A deploy without a start command leaves an older release running, so the job's own folder says which it is.
   const release = isKept ? /^\d+(?=-)/.exec(basename(store.header(jobId).cwd))?.[0] : undefined;

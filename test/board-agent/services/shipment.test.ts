@@ -1,0 +1,205 @@
+import { spawn } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'chai';
+import { EMPTY_BUILD, scanBuild } from '../../../host/device/deploy/build.ts';
+import { deployRelease, rollBack } from '../../../host/device/deploy/release.ts';
+import { converse } from '../../../host/device/deploy/upload.ts';
+import { keepSecret } from '../../../shared/secrets.ts';
+import { Services } from '../../../shared/service-wire.ts';
+import { agentPid, localBoard, measure } from '../../support/board.ts';
+import { isAlive, kill, processesWithHomeIn } from '../../support/processes.ts';
+import { scratch } from '../../support/scratch.ts';
+import { SERVE, shippedApp } from '../../support/services.ts';
+import { failureOf } from '../../support/tree.ts';
+import { waitFor } from '../../support/wait.ts';
+
+const QUICK = { MOSS_SERVICE_PAUSE: '5ms', MOSS_SERVICE_SETTLE: '200ms' };
+
+describe('a shipment', () => {
+  const board = localBoard({ env: QUICK });
+  const app = shippedApp(board);
+  const built = { build: 'pwd > built-in; echo x >> "$MOSS_DATA_DIR/builds"' };
+  const data = (name) => readFileSync(join(app.home, 'data', name), 'utf8');
+  after(() => board.close());
+
+  it('is built in its own tree, measured from its first line, and stays as the same process', async () => {
+    const command = `echo "first $API_TOKEN"; test "$(cat built-in)" = "$PWD"; ${SERVE}`;
+    const env = { API_TOKEN: 'sk-very-secret-0123456789' };
+    keepSecret(env.API_TOKEN);
+    const measurement = {
+      before: 'echo x >> "$MOSS_DATA_DIR/befores"',
+      ready: 'test -f "$MOSS_DATA_DIR/serving"',
+    };
+    const shipment = await app.measure('1', { ...built, command, env, measurement });
+    expect(shipment.end).to.include({ kind: 'COMPLETED' });
+    expect(shipment.text).to.include('first [secret]');
+    expect(shipment.samples('level').map(({ value }) => value)).to.include(1);
+    expect(shipment.samples('job_rss').at(-1).value).to.be.above(0);
+    const pid = await app.runs('1');
+    expect(await shipment.inquire()).to.nested.include({ stage: 'MEASURED', 'service.isOnProbation': true });
+
+    const outcome = await shipment.confirm();
+    expect(outcome.stage).to.equal('CONFIRMED');
+    expect(outcome.service).to.include({ state: 'RUNNING', restarts: 0, run: 'run-1', startsAtBoot: false });
+    expect(outcome.warnings.join()).to.match(/will not start at boot.*start\.sh/);
+    expect((await shipment.confirm()).stage).to.equal('CONFIRMED');
+    expect((await shipment.revert()).stage).to.equal('CONFIRMED');
+    expect(await app.runs('1')).to.equal(pid);
+
+    await waitFor('the log', async () => (await app.log()).includes('first [secret]'));
+    const holders = readdirSync(board.folder, { recursive: true, encoding: 'utf8' })
+      .map((name) => join(board.folder, name))
+      .filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile())
+      .filter((path) => existsSync(path) && readFileSync(path, 'latin1').includes(env.API_TOKEN));
+    expect(holders.map((path) => statSync(path).mode & 0o777)).to.eql([0o600]);
+  });
+
+  it('leaves the old service untouched if its build fails, or its files are not those that passed', async () => {
+    const pid = await app.runs('1');
+    const shipment = await app.measure('2', { build: 'touch half; false' });
+    expect(shipment.end.kind).to.equal('BUILD_FAILED');
+    expect(await shipment.confirm()).to.include({ stage: 'TAKEN_BACK' });
+    const other = await failureOf(app.begin('2', { target: { digest: 'f'.repeat(64) } }));
+    expect(other.message).to.include('not the build that passed');
+    expect(await app.runs('1')).to.equal(pid);
+  });
+
+  it('goes back when it crashes, when the host says so, and when no host says anything', async () => {
+    const crashed = await app.measure('2', { command: 'echo last words >&2; exit 3' });
+    expect(crashed.end).to.include({ kind: 'EXITED', exitCode: 3 });
+    expect(crashed.text).to.include('last words');
+    expect(await crashed.confirm()).to.nested.include({ stage: 'TAKEN_BACK', 'service.release.number': 1 });
+
+    const unwanted = await app.measure('2');
+    expect(await unwanted.revert()).to.nested.include({ stage: 'TAKEN_BACK', 'service.state': 'RUNNING' });
+
+    const forgotten = await app.measure('2', { target: { probationMs: 1 } });
+    await app.runs('1');
+    expect((await forgotten.confirm()).reason).to.include('No host confirmed it');
+    expect(await app.status()).to.include({ restarts: 0 });
+  });
+
+  it('cannot be confirmed once its service has died', async () => {
+    const shipment = await app.measure('2');
+    kill(await app.runs('2'));
+    await app.runs('1');
+    expect((await shipment.confirm()).reason).to.include('ended before it was confirmed');
+  });
+
+  it('goes back with no agent, when that is killed', async () => {
+    const shipment = await app.measure('2');
+    const tried = await app.runs('2');
+    kill(await agentPid(board));
+    await app.runs('1');
+    expect(isAlive(tried)).to.equal(false);
+    expect(await shipment.confirm()).to.include({ stage: 'TAKEN_BACK' });
+  });
+
+  it('is undone by the start script alone, when every process dies at once', async () => {
+    const shipment = await app.measure('2');
+    await app.runs('2');
+    const all = processesWithHomeIn(board.home);
+    for (const signal of ['SIGSTOP', 'SIGKILL'] as const) for (const pid of all) kill(pid, signal);
+    await waitFor('them to die', () => !all.some(isAlive));
+    const befores = data('befores');
+    spawn('sh', [join(app.home, 'service/start.sh')], {
+      env: board.env,
+      stdio: 'ignore',
+      detached: true,
+    }).unref();
+    await app.runs('1');
+    expect(data('befores')).to.equal(`${befores}x\n`);
+    expect(await shipment.inquire()).to.include({ stage: 'TAKEN_BACK' });
+  });
+
+  it('is rolled back without a build, also after a deploy has taken its place', async () => {
+    await app.ship('2', built);
+    const builds = data('builds');
+    const workspace = scratch();
+    expect(await rollBack(board, 'cam', { workspace })).to.include({ ok: true, release: 1 });
+    const service = await app.runs('1');
+
+    const files = await scanBuild(scratch({ version: '3' }));
+    const deployed = await deployRelease(board, files, { workspace, name: 'cam', start: 'true' });
+    expect(deployed.warnings.join()).to.include('taken the place of a shipped service');
+    expect(isAlive(service)).to.equal(false);
+    expect(await rollBack(board, 'cam', { workspace })).to.include({ ok: true, release: 1 });
+    await app.runs('1', service);
+
+    expect(await deployRelease(board, files, { workspace, name: 'cam', start: 'false' })).to.include({
+      ok: false,
+    });
+    expect(await app.status()).to.nested.include({ state: 'RUNNING', 'release.number': 1 });
+    expect(data('builds')).to.equal(builds);
+    expect(readdirSync(join(app.home, 'service/definitions'))).to.have.length(1);
+    expect(existsSync(join(board.folder, 'kept')), "build products count as the user's files").to.equal(
+      false,
+    );
+  });
+});
+
+describe('a shipped service', () => {
+  const board = localBoard({ env: QUICK });
+  const app = shippedApp(board, '相机');
+  const restart = async () => {
+    const request = { app: '相机', baseEnv: board.env };
+    return (await converse(board, Services.Restart, request, EMPTY_BUILD, {})).outcome.released!;
+  };
+  after(() => board.close());
+
+  before(async () => {
+    const helper =
+      'test ! -f "$MOSS_DATA_DIR/broken"; (env -i setsid sleep 600 > /dev/null 2>&1 & echo $! > "$MOSS_DATA_DIR/daemon"); while :; do echo MOSS metric level=7; sleep 0.05; done';
+    const processes = [
+      { name: 'main', command: SERVE },
+      { name: 'helper', command: helper },
+    ];
+    const { outcome, samples } = await app.ship('1', { measurement: { processes } });
+    expect(outcome.stage).to.equal('CONFIRMED');
+    expect(samples('job_rss').map(({ series }) => series)).to.include.members(['main', 'helper']);
+  });
+
+  it('is named to a later check, and measured by one that attaches', async () => {
+    const pid = await app.runs('1');
+    const beside = await measure(board, 'echo MOSS metric level=0');
+    expect(JSON.stringify(beside.events)).to.include('The service 相机 (release 1) is running');
+    const { end, samples } = await measure(board, '', { attach: { app: '相机' }, durationMs: 300 });
+    expect(end).to.include({ kind: 'COMPLETED' });
+    expect(new Set(samples('level').map(({ series, value }) => `${series} ${value}`))).to.have.keys(
+      'main 1',
+      'helper 7',
+    );
+    expect(await app.runs('1')).to.equal(pid);
+  });
+
+  it('comes back whole after a crash, and after its supervisor is killed, with no orphan left', async () => {
+    const daemon = () => Number(readFileSync(join(app.home, 'data/daemon'), 'utf8'));
+    const [first, orphan] = [await app.runs('1'), await waitFor('the daemon', daemon)];
+    kill(first);
+    const second = await app.runs('1', first);
+    expect(isAlive(orphan)).to.equal(false);
+    expect(await app.status()).to.include({ state: 'RUNNING', restarts: 1 });
+    kill(app.supervisor());
+    await app.runs('1', second);
+    expect(isAlive(second)).to.equal(false);
+    expect(await app.status()).to.include({ state: 'RUNNING', restarts: 2 });
+  });
+
+  it('fails after ending again and again, and stays stopped when told, until a restart', async () => {
+    writeFileSync(join(app.home, 'data/broken'), '');
+    expect((await restart()).failure).to.include('The process helper exited with status 1');
+    const failed = await waitFor('it to fail', () =>
+      app.status().then((now) => now.state === 'FAILED' && now),
+    );
+    expect(failed).to.include({ restarts: 8 });
+    expect(failed.detail).to.include('7 times in a row');
+    rmSync(join(app.home, 'data/broken'));
+    expect((await restart()).failure).to.equal('');
+
+    const pid = await app.runs('1');
+    expect(await board.call(Services.Halt, { app: '相机' })).to.include({ state: 'STOPPED' });
+    expect(isAlive(pid)).to.equal(false);
+    expect((await app.log({ tail: 1 })).replace(/^\S+ /, '')).to.equal('[moss] Stopped release 1.\n');
+  });
+});
