@@ -10,7 +10,6 @@ import {
   SAMPLE_BYTES,
   strongSum,
   SUM_BYTES,
-  viewOf,
   weakSum,
 } from '../../../shared/transfer/blocks.ts';
 import { entriesIn } from '../../../shared/transfer/pages.ts';
@@ -117,13 +116,13 @@ export class Basis {
     const blockBytes = blockBytesFor(size);
     const sums = Buffer.allocUnsafe(Math.floor(size / blockBytes) * SUM_BYTES);
     const buffer = Buffer.allocUnsafe(Math.ceil(PIECE_BYTES / blockBytes) * blockBytes);
-    const view = viewOf(buffer);
     let filled = 0;
     for (let position = 0, length = buffer.length; length === buffer.length; position += length) {
       ({ length } = this.read(position, buffer.subarray(0, size - position)));
       for (let at = 0; at + blockBytes <= length; at += blockBytes) {
-        filled = sums.writeInt32LE(weakSum(view, at, blockBytes), filled);
-        filled += sums.write(strongSum(buffer.subarray(at, at + blockBytes)), filled, 'latin1');
+        const block = buffer.subarray(at, at + blockBytes);
+        filled = sums.writeInt32LE(weakSum(block), filled);
+        filled += sums.write(strongSum(block), filled, 'latin1');
       }
       await breathe(signal);
     }

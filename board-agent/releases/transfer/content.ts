@@ -7,7 +7,7 @@ import { breathe } from '../../../shared/hashing.ts';
 import { changedOnTheWay, type ManifestEntry } from '../../../shared/manifest.ts';
 import { formatBytes } from '../../../shared/size.ts';
 import type { Store } from '../store.ts';
-import { remove } from '../tree.ts';
+import { look, remove } from '../tree.ts';
 import { assemble, prefixesOf, type Prefix } from './assembly.ts';
 import { Basis, basisFinder, LEAST_BASIS_BYTES, samplesOf, type Earlier } from './basis.ts';
 import { Bodies, Inflow } from './inflow.ts';
@@ -60,8 +60,9 @@ async function makeOffers(transfer: Transfer, files: Wanted[], store: Store): Pr
 }
 
 /** Gives the files that were built on an offer and came out wrong. */
-async function receive(transfer: Transfer, files: Wanted[], store: Store): Promise<Wanted[]> {
+async function receive(transfer: Transfer, files: Wanted[], store: Store, isLastTry = false): Promise<Wanted[]> {
   const { signal, tell, leftovers, bases } = transfer;
+  leftovers.makeFolder();
   tell({ wanted: { entries: files.map(({ index }) => index) } });
   const bodies = new Bodies(new Inflow(await transfer.content()));
   const spoilt: Wanted[] = [];
@@ -77,12 +78,14 @@ async function receive(transfer: Transfer, files: Wanted[], store: Store): Promi
     const wasOffered = basis?.wasDescribed === true || prefixes !== undefined;
     basis?.close();
     bases.delete(index);
-    if (sha256 === entry.content) {
+    // A large part is there long enough for someone to clear it away.
+    const isGone = entry.size >= LEAST_BASIS_BYTES && look(part)?.size !== entry.size;
+    if (sha256 === entry.content && !isGone) {
       store.admit(part, entry);
       continue;
     }
     await remove(part);
-    if (!wasOffered) throw changedOnTheWay(entry.path);
+    if (isLastTry || (!wasOffered && sha256 !== entry.content)) throw changedOnTheWay(entry.path);
     spoilt.push({ entry, index });
   }
   return spoilt;
@@ -94,7 +97,7 @@ export async function fetchContent(transfer: Transfer, wanted: ManifestEntry[], 
   try {
     await makeOffers(transfer, files, store);
     const spoilt = files.length > 0 ? await receive(transfer, files, store) : [];
-    if (spoilt.length > 0) await receive(transfer, spoilt, store);
+    if (spoilt.length > 0) await receive(transfer, spoilt, store, true);
   } finally {
     for (const basis of transfer.bases.values()) basis.close();
     transfer.bases.clear();

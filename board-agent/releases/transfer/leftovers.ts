@@ -53,6 +53,9 @@ export class Leftovers {
   constructor(home: string) {
     this.#folder = folderIn(dirname(dirname(home)));
     this.#key = shortHash(`${basename(dirname(home))}/${basename(home)}`);
+  }
+
+  makeFolder(): void {
     mkdirSync(this.#folder, { recursive: true });
   }
 
@@ -79,6 +82,7 @@ export class Leftovers {
 
   keepPages(pages: Buffer[], isAsBefore: boolean): void {
     try {
+      this.makeFolder();
       const isNew = !look(this.#manifest);
       if (isAsBefore && !isNew) return utimesSync(this.#manifest, new Date(), new Date());
       const lengths = Buffer.from(Uint32Array.from(pages, ({ length }) => length).buffer);

@@ -1,21 +1,24 @@
 // Decides for each frame whether to compress it, and how hard. Compression pays only where the link is the limit:
 // it must save the link more time than it costs the board to unpack, and the host must still keep the link full.
+import { availableParallelism } from 'node:os';
 import { compress, compressNow, headerOf } from '../../../../shared/transfer/frames.ts';
 import type { Body } from './bodies.ts';
 
-/** All speeds are in bytes a millisecond. This one is a PC's, taken at a sixth. */
+/** All speeds are in bytes a millisecond. This one is a PC's, taken at a fifth. */
 const BOARD_UNPACKS = 50_000;
 /** Until the link has been measured, it is taken for a board's Wi-Fi. */
 const USUAL_LINK = 5000;
-/** Brotli's qualities, quickest first. Those between them are no better for their time. */
-const QUALITIES = [1, 2, 4, 5, 6, 9];
-const FIRST_LEVEL = 2;
+/** Brotli's qualities on one core of a PC, best first. Those between them are no better for their time. */
+const QUICKEST = { quality: 1, speed: 160_000 };
+const LEVELS = [{ quality: 9, speed: 4000 }, { quality: 5, speed: 23_000 }, { quality: 2, speed: 95_000 }, QUICKEST];
 /** Less than this travels in a packet or two anyway. */
 const LEAST_BYTES = 2048;
+const LEAST_SAVING = 0.02;
 const PROBES = 8;
 const PROBE_BYTES = 2048;
 /** Frames that are being compressed, on Node's thread pool, ahead of the one being sent. */
 const FRAMES_AHEAD = 2;
+const TIMED_FRAMES = 8;
 
 export interface Frame extends Omit<Body, 'bytes'> {
   parts: Buffer[];
@@ -25,18 +28,16 @@ export interface Frame extends Omit<Body, 'bytes'> {
 function likelySaving(bytes: Buffer): number {
   const stride = Math.max(PROBE_BYTES, Math.floor(bytes.length / PROBES));
   const probe = Buffer.concat(
-    Array.from({ length: PROBES }, (_, index) =>
-      bytes.subarray(index * stride, index * stride + PROBE_BYTES),
-    ),
+    Array.from({ length: PROBES }, (_, index) => bytes.subarray(index * stride, index * stride + PROBE_BYTES)),
   );
   return 1 - compressNow(probe, 1).length / probe.length;
 }
 
 export class Compressor {
   readonly #linkSpeed: () => number | undefined;
-  #level = FIRST_LEVEL;
-  /** Frames that go as they are, because even the quickest quality was slower than the link. */
-  #resting = 0;
+  readonly #cores = Math.min(FRAMES_AHEAD, availableParallelism());
+  /** This host's speed beside a PC's, on the last frames. The best counts, since the others may have had to wait. */
+  readonly #paces = [1];
 
   constructor(linkSpeed: () => number | undefined) {
     this.#linkSpeed = linkSpeed;
@@ -44,22 +45,18 @@ export class Compressor {
 
   /** Nothing if the bytes had better go as they are. */
   async compressed(bytes: Buffer): Promise<Buffer | undefined> {
-    const neededSaving = (this.#linkSpeed() ?? USUAL_LINK) / BOARD_UNPACKS;
-    if (bytes.length < LEAST_BYTES || neededSaving >= 1 || this.#resting-- > 0) return undefined;
-    if (likelySaving(bytes) <= Math.max(neededSaving, 0.02)) return undefined;
-    const [level, start] = [this.#level, performance.now()];
-    const packed = await compress(bytes, QUALITIES[level] ?? 1);
-    this.#learn(level, bytes.length, packed.length, performance.now() - start);
+    const link = this.#linkSpeed() ?? USUAL_LINK;
+    if (bytes.length < LEAST_BYTES || link >= BOARD_UNPACKS) return undefined;
+    const saving = likelySaving(bytes);
+    if (saving <= Math.max(link / BOARD_UNPACKS, LEAST_SAVING)) return undefined;
+    // A whole body shrinks to about two thirds of what its probe suggests.
+    const neededSpeed = link / (((1 - saving) * 2) / 3) / this.#cores / Math.max(...this.#paces);
+    const { quality, speed } = LEVELS.find((level) => level.speed >= neededSpeed) ?? QUICKEST;
+    const start = performance.now();
+    const packed = await compress(bytes, quality);
+    const pace = Math.min(1.5, bytes.length / (performance.now() - start) / speed);
+    if (this.#paces.push(pace) > TIMED_FRAMES) this.#paces.shift();
     return packed.length < bytes.length ? packed : undefined;
-  }
-
-  #learn(level: number, bytesIn: number, bytesOut: number, tookMs: number): void {
-    const link = this.#linkSpeed();
-    if (link === undefined || level !== this.#level) return;
-    const lead = bytesOut / link / tookMs;
-    if (lead > 3) this.#level = Math.min(level + 1, QUALITIES.length - 1);
-    else if (lead < 0.8 && level > 0) this.#level--;
-    else if (bytesIn / link < tookMs) this.#resting = 8;
   }
 }
 

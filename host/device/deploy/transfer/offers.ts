@@ -2,10 +2,12 @@
 import { createHash } from 'node:crypto';
 import type { PrefixMark__Output as PrefixMark } from '../../../../shared/generated/moss/board/v1/PrefixMark.ts';
 import { breathe } from '../../../../shared/hashing.ts';
-import { SAMPLE_MATCH_BYTES, SAMPLE_STRIDE, viewOf } from '../../../../shared/transfer/blocks.ts';
+import { SAMPLE_MATCH_BYTES, SAMPLE_STRIDE } from '../../../../shared/transfer/blocks.ts';
 import type { Read } from './delta.ts';
 
 const PIECE_BYTES = 256 * 1024;
+
+const viewOf = (bytes: Buffer): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
 /** How much of the start that an earlier upload left is right. */
 export async function soundPrefix(read: Read, marks: PrefixMark[], signal: AbortSignal): Promise<number> {
