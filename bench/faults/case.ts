@@ -13,6 +13,7 @@ import { prepareGoal } from './goal.ts';
 import { answerProblems, eventually, orphans, verdictOf } from './oracles.ts';
 import type { Plan } from './plan.ts';
 import { DEVICE, startRig, type Command, type Rig } from './rig.ts';
+import { breakFirstUpload } from './uploads.ts';
 import type { Answer, Setting, Work } from './work.ts';
 
 const PREPARE = { deploy: prepareDeploy, check: prepareCheck, goal: prepareGoal };
@@ -32,7 +33,7 @@ export const workspaceOf = (rig: Rig): string => join(rig.host.disk, 'workspace'
 async function clear(rig: Rig): Promise<void> {
   for (const { pid, command } of rig.boardProcesses()) if (command.startsWith('service-')) kill(pid);
   await waitFor('the last case to end', () => orphans(rig).length === 0);
-  const onBoard = ['apps', 'checks'].map((name) => join(rig.board.folder, name));
+  const onBoard = ['apps', 'checks', 'uploads'].map((name) => join(rig.board.folder, name));
   for (const path of [...onBoard, workspaceOf(rig)])
     rmSync(rig.outside(path), { recursive: true, force: true });
   mkdirSync(rig.outside(workspaceOf(rig)));
@@ -55,11 +56,12 @@ function settingFor(rig: Rig, plan: Plan): Setting {
   return { rig, plan, gate, workspace, moss };
 }
 
-async function underFault({ rig, plan, gate }: Setting, work: Work): Promise<Answer> {
+async function underFault({ rig, plan, gate, workspace }: Setting, work: Work): Promise<Answer> {
   if (plan.moment === 'install') {
     await cutPower(rig);
     rmSync(rig.outside(join(rig.board.folder, 'agents')), { recursive: true });
   }
+  if (plan.moment === 'resume') await breakFirstUpload(rig, work, workspace);
   // A link that is still held would skip the login, and pass for the link that a fault is to strike.
   await rig.moss(['device', 'links', '--close']).done;
   gate.arm();
@@ -87,7 +89,7 @@ export async function runCase(rig: Rig, plan: Plan): Promise<Result> {
     const setting = settingFor(rig, plan);
     work = await PREPARE[plan.work](setting);
     const answer = await underFault(setting, work);
-    await look(work, answer, work.mustSurvive);
+    await look(work, answer, work.mustSurvive || FAULTS[plan.fault].isHarmless === true);
     if (!verdictOf(answer.code)) await look(work, await work.recover(answer).done, true);
   } catch (error) {
     result.problems.push(messageOf(error));

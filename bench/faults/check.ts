@@ -1,6 +1,6 @@
 // A workload that numbers its frames. Where the right verdict is FAIL just one frame is slow, so that losing
 // that one sample would give a false PASS.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { runIds } from '../../host/ledger/store.ts';
 import { writeFiles } from '../../test/support/scratch.ts';
@@ -82,10 +82,33 @@ export async function runProblems({ rig, plan, workspace }: Setting, { code }: A
   return problems;
 }
 
+/** A verdict must be of the model that the host has. */
+function modelProblems({ rig, plan }: Setting, { code }: Answer): string[] {
+  if (code !== 0 && code !== 1) return [];
+  const checks = rig.outside(join(rig.board.folder, 'checks'));
+  const models = readdirSync(checks)
+    .map((key) => join(checks, key, 'files/model.bin'))
+    .filter((path) => existsSync(path));
+  const isRight =
+    models.length === 1 && models.every((path) => readFileSync(path).equals(payloadOf(plan, 'model')));
+  return isRight ? [] : ["The board's model is not the host's."];
+}
+
+/** Leaves a basis in the check's folder, and no run. */
+async function checkOlderModel({ rig, plan, workspace, moss }: Setting): Promise<void> {
+  const check = { deploy: 'app', run: 'echo MOSS frame latency=1', expect: 'latency.max < 2ms' };
+  const files = { 'check.yaml': JSON.stringify(check), 'app/model.bin': payloadOf(plan, 'older') };
+  writeFiles(rig.outside(workspace), files);
+  const { code, stdout, stderr } = await moss(['check', 'check.yaml']).done;
+  if (code !== 0) throw new Error(`The older model was not checked: ${stderr}${stdout}`);
+  rmSync(rig.outside(join(workspace, '.moss')), { recursive: true });
+}
+
 export async function prepareCheck(setting: Setting): Promise<Work> {
   const { rig, plan, gate, workspace, moss } = setting;
-  writeCheck(setting, settingsOf(plan, plan.truth));
   const start: Work['start'] = () => moss(['check', 'check.yaml']);
+  if (plan.moment === 'delta') await checkOlderModel(setting);
+  writeCheck(setting, settingsOf(plan, plan.truth));
   const outlivesFault = /^link |^host killed/.test(plan.fault);
   return {
     start,
@@ -97,7 +120,7 @@ export async function prepareCheck(setting: Setting): Promise<Work> {
     async inspect(answer) {
       const starts = textOf(gate.path('starts')).split('\n').length - 1;
       const twice = outlivesFault && starts > 1 ? [`The workload was run ${starts} times.`] : [];
-      return [...twice, ...(await runProblems(setting, answer))];
+      return [...twice, ...modelProblems(setting, answer), ...(await runProblems(setting, answer))];
     },
   };
 }

@@ -7,6 +7,7 @@ import { isAlive, kill } from '../../test/support/processes.ts';
 import { waitFor } from '../../test/support/wait.ts';
 import type { FaultName, Plan } from './plan.ts';
 import type { Command, Rig } from './rig.ts';
+import { basisOn, openFilesOn, partsOn, zeroEnd } from './uploads.ts';
 
 export interface Target {
   rig: Rig;
@@ -21,6 +22,8 @@ interface Fault {
   strike(target: Target): Promise<void>;
   /** An answer that is no verdict must say one of these. */
   cause: RegExp;
+  /** Any work must give its verdict all the same. */
+  isHarmless?: boolean;
 }
 
 const LINK = /link|reach|connection|answer/i;
@@ -107,6 +110,7 @@ async function reboot({ rig, plan, release }: Target): Promise<void> {
   cable.unplug();
   await cutPower(rig);
   if (!isOrderly) loseUnsynced(rig, plan);
+  if (!isOrderly) for (const part of partsOn(rig)) zeroEnd(part, plan.draw('unwritten', 0, 100_000));
   rig.changeBootId();
   release();
   await outage(plan);
@@ -130,6 +134,15 @@ async function fillDisk({ rig, command, release }: Target, disk: string): Promis
   }
 }
 
+/** For a file that an upload is building on. */
+function spoiling(find: (rig: Rig) => string | undefined, spoil: (path: string) => void): Fault {
+  async function strike({ rig }: Target): Promise<void> {
+    spoil(await waitFor('the upload to use the file', () => find(rig)));
+    rig.board.cable.restore();
+  }
+  return { strike, cause: /$^/, isHarmless: true };
+}
+
 export const FAULTS: Record<FaultName, Fault> = {
   'link cut': { strike: cutLink, cause: LINK },
   'link stalled': { strike: stallLink, cause: LINK },
@@ -138,6 +151,9 @@ export const FAULTS: Record<FaultName, Fault> = {
   'board rebooted': { strike: reboot, cause: new RegExp(`reboot|${LINK.source}`, 'i') },
   'board disk full': { strike: (target) => fillDisk(target, target.rig.board.folder), cause: DISK },
   'host disk full': { strike: (target) => fillDisk(target, target.rig.host.disk), cause: DISK },
+  'basis damaged': spoiling(basisOn, (path) => zeroEnd(path, 200_000)),
+  'basis pruned': spoiling(basisOn, rmSync),
+  'part deleted': spoiling((rig) => partsOn(rig).find((part) => openFilesOn(rig).includes(part)), rmSync),
   // The model breaks the reply that it was holding: see provider.ts.
   'provider error': { strike: async ({ release }) => release(), cause: /127\.0\.0\.1|provider|model/i },
 };

@@ -47,7 +47,7 @@ export class Gate {
     const reach = (): void => this.mark('reached');
     const midway = draw('bytes', 100_000, PAYLOAD_BYTES / 2);
     if (moment === 'login') void cable.stallAfter('sentBytes', draw('bytes', 1, 1000)).then(reach);
-    else if (moment === 'install' || moment === 'upload')
+    else if (['install', 'upload', 'delta', 'resume'].includes(moment))
       void cable.stallAfter('sentBytes', midway).then(reach);
     else if (moment === 'collect') void cable.stallAfter('receivedBytes', midway).then(reach);
     else this.mark(moment);

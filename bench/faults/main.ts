@@ -4,7 +4,7 @@ import { wholeNumber } from '../../host/app/commands/flags.ts';
 import { formatTable } from '../../host/view/table.ts';
 import { runCases, type Result } from './case.ts';
 import { verdictOf } from './oracles.ts';
-import { KINDS, planFor, titleOf } from './plan.ts';
+import { planFor, seedsOf, titleOf } from './plan.ts';
 import { leaveNothing } from './rig.ts';
 
 const { values, positionals } = parseArgs({
@@ -32,7 +32,7 @@ function rowFor(name: string, results: Result[]): string[] {
 }
 
 function summaryOf(results: Result[]): string {
-  const rows = [...new Set(KINDS.map(({ fault }) => fault))].map((fault) =>
+  const rows = [...new Set(seedsOf(1).map((seed) => planFor(seed).fault))].map((fault) =>
     rowFor(
       fault,
       results.filter(({ plan }) => plan.fault === fault),
@@ -42,7 +42,7 @@ function summaryOf(results: Result[]): string {
   return formatTable(header, [...rows.filter(([, cases]) => cases !== '0'), rowFor('all', results)]);
 }
 
-const everySeed = [...Array(wholeNumber(1)(values.rounds) * KINDS.length).keys()];
+const everySeed = seedsOf(wholeNumber(1)(values.rounds));
 const plans = (positionals.length > 0 ? positionals.map(wholeNumber(0)) : everySeed)
   .map(planFor)
   .filter((plan) => titleOf(plan).includes(values.only));

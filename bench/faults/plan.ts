@@ -1,10 +1,20 @@
-// What a seed stands for. Seeds go round the table below, and all else about a case is drawn from its seed.
+// What a seed stands for. Seeds go round the tables below, and all else about a case is drawn from its seed.
 import { createHash } from 'node:crypto';
 
 export const PROVIDER_ERRORS = ['cut', 'silence', 'early end', 'error event', 'garbage', 'overload'] as const;
 
 export type WorkName = 'deploy' | 'check' | 'goal';
-export type Moment = 'login' | 'install' | 'upload' | 'health' | 'build' | 'run' | 'collect' | 'turn';
+export type Moment =
+  | 'login'
+  | 'install'
+  | 'upload'
+  | 'delta'
+  | 'resume'
+  | 'health'
+  | 'build'
+  | 'run'
+  | 'collect'
+  | 'turn';
 export type ProviderError = (typeof PROVIDER_ERRORS)[number];
 export type FaultName =
   | 'link cut'
@@ -14,7 +24,9 @@ export type FaultName =
   | 'board rebooted'
   | 'board disk full'
   | 'host disk full'
-  | 'provider error';
+  | 'provider error'
+  | UploadFault;
+type UploadFault = 'basis damaged' | 'basis pruned' | 'part deleted';
 
 interface Kind {
   work: WorkName;
@@ -39,7 +51,7 @@ const MOMENTS: Record<WorkName, Moment[]> = {
 };
 
 /** When a fault would have nothing to strike. */
-const HARMLESS_AT: Record<Exclude<FaultName, 'provider error'>, Moment[]> = {
+const HARMLESS_AT: Record<Exclude<FaultName, 'provider error' | UploadFault>, Moment[]> = {
   'link cut': ['turn'],
   'link stalled': ['turn'],
   'host killed': [],
@@ -70,13 +82,34 @@ export const KINDS: Kind[] = [
   })),
 ];
 
+/** In the middle of a file that is built on an earlier version, or on what a broken upload left. */
+export const UPLOAD_KINDS: Kind[] = (['deploy', 'check'] as const).flatMap((work) => [
+  ...(['delta', 'resume'] as const).flatMap((moment) =>
+    keysOf(HARMLESS_AT)
+      .filter((fault) => fault !== 'host disk full')
+      .map((fault) => ({ work, fault, moment })),
+  ),
+  { work, fault: 'basis damaged', moment: 'delta' },
+  { work, fault: 'basis pruned', moment: 'delta' },
+  { work, fault: 'part deleted', moment: 'resume' },
+]);
+/** Seeds from here go round those kinds, so that a seed below stands for what it always has. */
+export const FIRST_UPLOAD_SEED = 10_000;
+
+export function seedsOf(rounds: number): number[] {
+  const seeds = (first: number, { length }: Kind[]): number[] =>
+    Array.from({ length: rounds * length }, (_, index) => first + index);
+  return [...seeds(0, KINDS), ...seeds(FIRST_UPLOAD_SEED, UPLOAD_KINDS)];
+}
+
 export function planFor(seed: number): Plan {
-  const kind = KINDS[seed % KINDS.length];
+  const [kinds, turn] = seed < FIRST_UPLOAD_SEED ? [KINDS, seed] : [UPLOAD_KINDS, seed - FIRST_UPLOAD_SEED];
+  const kind = kinds[turn % kinds.length];
   if (!kind) throw new Error(`${seed} is not a seed.`);
   const draw: Plan['draw'] = (name, least, most) =>
     least + (createHash('sha256').update(`${seed} ${name}`).digest().readUInt32BE() % (most - least + 1));
   // Each kind meets both verdicts in any two rounds.
-  const isHealthy = (Math.floor(seed / KINDS.length) + (seed % KINDS.length)) % 2 === 0;
+  const isHealthy = (Math.floor(turn / kinds.length) + (turn % kinds.length)) % 2 === 0;
   return { ...kind, seed, truth: isHealthy ? 'pass' : 'fail', draw, toss: (name) => draw(name, 0, 1) === 1 };
 }
 

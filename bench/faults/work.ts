@@ -29,7 +29,18 @@ export interface Work {
   close?: () => Promise<unknown>;
 }
 
-/** The same for one seed and name, different for any other, and it does not shrink, so that it has to travel. */
-export function payloadOf({ seed }: Plan, name: string): Buffer {
-  return createHash('shake256', { outputLength: PAYLOAD_BYTES }).update(`${seed} ${name}`).digest();
+const STRETCH_BYTES = 50_000;
+
+/**
+ * The same for one seed and name, different for any other, and it does not shrink, so that it has to travel. For a
+ * delta or a resumed upload it is twice as long, and for a delta every other stretch is the same under any name.
+ */
+export function payloadOf({ seed, moment }: Plan, name: string): Buffer {
+  const length = ((moment === 'delta' || moment === 'resume' ? 2 : 1) * PAYLOAD_BYTES) / STRETCH_BYTES;
+  const stretches = Array.from({ length }, (_, index) =>
+    createHash('shake256', { outputLength: STRETCH_BYTES })
+      .update(`${seed} ${index} ${moment === 'delta' && index % 2 === 1 ? '' : name}`)
+      .digest(),
+  );
+  return Buffer.concat(stretches);
 }

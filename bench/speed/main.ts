@@ -10,6 +10,7 @@ import { growth } from './growth.ts';
 import { openLab, type Lab } from './lab.ts';
 import type { Comparison } from './timing.ts';
 import { modelTurns } from './turns.ts';
+import { programsOnWifi, sourceOnWifi } from './wifi.ts';
 
 interface Part {
   needs: string[];
@@ -23,6 +24,8 @@ const PARTS: Record<string, Part> = {
   link: { needs: ['ssh'], measure: execOnOpenLink },
   tree: { needs: ['rsync'], measure: deployTree },
   large: { needs: ['scp'], measure: deployLarge },
+  source: { needs: ['rsync', 'python3'], measure: sourceOnWifi },
+  programs: { needs: ['rsync', 'g++'], measure: programsOnWifi },
   memory: { needs: [], measure: idleMemory },
   measuring: { needs: [], measure: measuring },
   fleet: { needs: ['ansible', 'parallel-ssh'], measure: fleetInfo },

@@ -60,7 +60,12 @@ async function makeOffers(transfer: Transfer, files: Wanted[], store: Store): Pr
 }
 
 /** Gives the files that were built on an offer and came out wrong. */
-async function receive(transfer: Transfer, files: Wanted[], store: Store, isLastTry = false): Promise<Wanted[]> {
+async function receive(
+  transfer: Transfer,
+  files: Wanted[],
+  store: Store,
+  isLastTry = false,
+): Promise<Wanted[]> {
   const { signal, tell, leftovers, bases } = transfer;
   leftovers.makeFolder();
   tell({ wanted: { entries: files.map(({ index }) => index) } });

@@ -45,12 +45,16 @@ describe('what travels to a board', () => {
     const names = fs.readdirSync(source);
     expect(fs.readdirSync(result.path)).to.eql(names);
     for (const name of names)
-      expect(fs.readFileSync(join(result.path, name)).equals(fs.readFileSync(join(source, name))), name).to.equal(true);
+      expect(
+        fs.readFileSync(join(result.path, name)).equals(fs.readFileSync(join(source, name))),
+        name,
+      ).to.equal(true);
     return result;
   }
 
   const uploads = join(board.folder, 'uploads');
-  const parts = () => fs.readdirSync(uploads).flatMap((name) => (name.endsWith('.part') ? join(uploads, name) : []));
+  const parts = () =>
+    fs.readdirSync(uploads).flatMap((name) => (name.endsWith('.part') ? join(uploads, name) : []));
 
   /** Holds the next bulk upload after so many bytes. Gives its part once the board has written most of them. */
   async function holdAfter(bytes) {
@@ -130,13 +134,31 @@ describe('what travels to a board', () => {
   it('arrives byte for byte after any edits of any files', async () => {
     const stretch = (most) =>
       fc
-        .tuple(fc.constantFrom('noise', 'text', 'zeros', 'pattern'), fc.nat(), fc.oneof(fc.nat(20), fc.integer({ min: 1, max: most / 64 }).map((n) => n * 64), fc.nat(most)))
+        .tuple(
+          fc.constantFrom('noise', 'text', 'zeros', 'pattern'),
+          fc.nat(),
+          fc.oneof(
+            fc.nat(20),
+            fc.integer({ min: 1, max: most / 64 }).map((n) => n * 64),
+            fc.nat(most),
+          ),
+        )
         .map(([kind, seed, length]) => {
           if (kind === 'noise') return noise(seed, length);
-          return kind === 'text' ? text(seed, length) : Buffer.alloc(length, kind === 'zeros' ? 0 : `${seed}`);
+          return kind === 'text'
+            ? text(seed, length)
+            : Buffer.alloc(length, kind === 'zeros' ? 0 : `${seed}`);
         });
-    const share = fc.oneof(fc.constantFrom(0, 1), fc.nat(1000).map((n) => n / 1000));
-    const edit = fc.record({ at: share, gone: fc.nat(70_000), added: stretch(64_000), copyFrom: fc.option(share) });
+    const share = fc.oneof(
+      fc.constantFrom(0, 1),
+      fc.nat(1000).map((n) => n / 1000),
+    );
+    const edit = fc.record({
+      at: share,
+      gone: fc.nat(70_000),
+      added: stretch(64_000),
+      copyFrom: fc.option(share),
+    });
     const file = fc.record({
       stretches: fc.array(stretch(640_000), { maxLength: 6, size: 'max' }),
       edits: fc.array(edit, { maxLength: 5 }),
@@ -144,13 +166,18 @@ describe('what travels to a board', () => {
     });
     let saved = 0;
     const property = fc.asyncProperty(fc.array(file, { minLength: 1, maxLength: 3 }), async (files) => {
-      const source = scratch(Object.fromEntries(files.map(({ stretches }, n) => [n, Buffer.concat(stretches)])));
+      const source = scratch(
+        Object.fromEntries(files.map(({ stretches }, n) => [n, Buffer.concat(stretches)])),
+      );
       await send(source);
       let size = 0;
       for (const [n, { stretches, edits, isRenamed }] of files.entries()) {
         let bytes = Buffer.concat(stretches);
         for (const { at, gone, added, copyFrom } of edits) {
-          const copied = copyFrom === null ? added : bytes.subarray(Math.floor(copyFrom * bytes.length)).subarray(0, 99_999);
+          const copied =
+            copyFrom === null
+              ? added
+              : bytes.subarray(Math.floor(copyFrom * bytes.length)).subarray(0, 99_999);
           bytes = spliced(bytes, Math.floor(at * bytes.length), gone, copied);
         }
         fs.rmSync(join(source, `${n}`));
@@ -236,36 +263,61 @@ describe('what travels to a board', () => {
   it('is right whatever became of the manifest that the board kept', async () => {
     const source = scratch({ a: 'a', model: randomBytes(MB / 4) });
     await send(source);
-    for (const spoil of [(bytes) => bytes.subarray(0, 40), (bytes) => bytes.fill(255, 13, 30), (bytes) => bytes.fill(0, 20)]) {
-      for (const name of fs.readdirSync(uploads)) fs.writeFileSync(join(uploads, name), spoil(fs.readFileSync(join(uploads, name))));
+    for (const spoil of [
+      (bytes) => bytes.subarray(0, 40),
+      (bytes) => bytes.fill(255, 13, 30),
+      (bytes) => bytes.fill(0, 20),
+    ]) {
+      for (const name of fs.readdirSync(uploads))
+        fs.writeFileSync(join(uploads, name), spoil(fs.readFileSync(join(uploads, name))));
       overwrite(join(source, 'model'), 100, randomBytes(8));
       expect((await send(source)).sentBytes).to.be.below(2000);
     }
   });
 
   it('is a page of the manifest for a file that changes, comes or goes among 20,000', async () => {
-    const entryFor = (n) => ({ path: `src/d${n >> 5}/f${n}.py`, kind: 'file', mode: 0o644, size: n, content: noise(n, 32).toString('hex') });
+    const entryFor = (n) => ({
+      path: `src/d${n >> 5}/f${n}.py`,
+      kind: 'file',
+      mode: 0o644,
+      size: n,
+      content: noise(n, 32).toString('hex'),
+    });
     const before = Array.from({ length: 20_000 }, (_, n) => entryFor(n));
     const start = { id: '', knownPages: Buffer.concat([...pagesOf(before)].map(nameOfPage)) };
     expect(start.knownPages.length).to.be.below(6000);
-    for (const entries of [before.with(9000, { ...before[9000], size: 1 }), before.toSpliced(5, 0, entryFor(-1)), before.slice(1)]) {
+    for (const entries of [
+      before.with(9000, { ...before[9000], size: 1 }),
+      before.toSpliced(5, 0, entryFor(-1)),
+      before.slice(1),
+    ]) {
       let bytes = 0;
-      for await (const { text: sent, pages } of batchesOf(start, { entries, digest: '' })) bytes += sent.length + 2 * pages.length;
+      for await (const { text: sent, pages } of batchesOf(start, { entries, digest: '' }))
+        bytes += sent.length + 2 * pages.length;
       expect(bytes).to.be.below(20_000);
     }
   });
 
   it('is compressed only if it shrinks and the link is the limit', async () => {
-    const isCompressed = async (megabits, bytes) => (await new Compressor(() => megabits * 125).compressed(bytes)) !== undefined;
+    const isCompressed = async (megabits, bytes) =>
+      (await new Compressor(() => megabits * 125).compressed(bytes)) !== undefined;
     const source = fs.readFileSync(new URL(import.meta.url));
     // Like weights in floating point, which lose a few percent.
-    const weights = Buffer.from(Float32Array.from(noise(1, 50_000), (byte, at) => Math.sin(byte + at)).buffer);
+    const weights = Buffer.from(
+      Float32Array.from(noise(1, 50_000), (byte, at) => Math.sin(byte + at)).buffer,
+    );
     expect({
       sourceOnWifi: await isCompressed(40, source),
       sourceOnGigabit: await isCompressed(1000, source),
       noiseOnWifi: await isCompressed(40, noise(1, MB)),
       weightsOnEthernet: await isCompressed(100, weights),
       weightsOnModem: await isCompressed(1, weights),
-    }).to.eql({ sourceOnWifi: true, sourceOnGigabit: false, noiseOnWifi: false, weightsOnEthernet: false, weightsOnModem: true });
+    }).to.eql({
+      sourceOnWifi: true,
+      sourceOnGigabit: false,
+      noiseOnWifi: false,
+      weightsOnEthernet: false,
+      weightsOnModem: true,
+    });
   });
 });

@@ -10,7 +10,12 @@ const BOARD_UNPACKS = 50_000;
 const USUAL_LINK = 5000;
 /** Brotli's qualities on one core of a PC, best first. Those between them are no better for their time. */
 const QUICKEST = { quality: 1, speed: 160_000 };
-const LEVELS = [{ quality: 9, speed: 4000 }, { quality: 5, speed: 23_000 }, { quality: 2, speed: 95_000 }, QUICKEST];
+const LEVELS = [
+  { quality: 9, speed: 4000 },
+  { quality: 5, speed: 23_000 },
+  { quality: 2, speed: 95_000 },
+  QUICKEST,
+];
 /** Less than this travels in a packet or two anyway. */
 const LEAST_BYTES = 2048;
 const LEAST_SAVING = 0.02;
@@ -28,7 +33,9 @@ export interface Frame extends Omit<Body, 'bytes'> {
 function likelySaving(bytes: Buffer): number {
   const stride = Math.max(PROBE_BYTES, Math.floor(bytes.length / PROBES));
   const probe = Buffer.concat(
-    Array.from({ length: PROBES }, (_, index) => bytes.subarray(index * stride, index * stride + PROBE_BYTES)),
+    Array.from({ length: PROBES }, (_, index) =>
+      bytes.subarray(index * stride, index * stride + PROBE_BYTES),
+    ),
   );
   return 1 - compressNow(probe, 1).length / probe.length;
 }
