@@ -1,18 +1,16 @@
 // The usual size and ten times that. Time and the host's peak memory may grow no faster than the work.
-import { readFileSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { newUser } from '../../test/support/moss.ts';
-import { scratch } from '../../test/support/scratch.ts';
 import { FLEET_INFO, fleetOf } from './commands.ts';
 import { changeOneFile, DEPLOY, writeTree } from './deploys.ts';
 import { moss, type Lab } from './lab.ts';
 import { storeRuns } from './stored-runs.ts';
-import { median, timed, type Comparison, type Place } from './timing.ts';
+import { costOf, median, type Comparison, type Place } from './timing.ts';
 import { ASK, openDesk, reading } from './turns.ts';
 
 const ROUNDS = 3;
 const FACTOR = 10;
-const NOTE_PEAK = `process.on('exit', () => require('fs').writeFileSync(__dirname + '/kb', String(process.resourceUsage().maxRSS)));`;
 
 interface Trial {
   place: Place;
@@ -20,17 +18,11 @@ interface Trial {
   beforeEach?: () => void;
 }
 
-async function cost({
-  place,
-  command: [node = '', ...args],
-  beforeEach,
-}: Trial): Promise<{ ms: number; mb: number }> {
-  const folder = scratch({ 'peak.cjs': NOTE_PEAK });
+async function cost({ place, command, beforeEach }: Trial): Promise<{ ms: number; mb: number }> {
   const costs = [];
   while (costs.length <= ROUNDS) {
     beforeEach?.();
-    const ms = await timed(place, [node, '--require', join(folder, 'peak.cjs'), ...args]);
-    costs.push({ ms, mb: Number(readFileSync(join(folder, 'kb'), 'utf8')) / 1024 });
+    costs.push(await costOf(place, command));
   }
   const warm = costs.slice(1);
   return { ms: median(warm.map(({ ms }) => ms)), mb: median(warm.map(({ mb }) => mb)) };

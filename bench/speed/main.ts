@@ -8,6 +8,7 @@ import { execAfresh, execOnOpenLink, fleetInfo, startUp } from './commands.ts';
 import { deployLarge, deployTree } from './deploys.ts';
 import { growth } from './growth.ts';
 import { openLab, type Lab } from './lab.ts';
+import { largeWorkspaces, longMeasurement } from './large-work.ts';
 import type { Comparison } from './timing.ts';
 import { modelTurns } from './turns.ts';
 import { programsOnWifi, sourceOnWifi } from './wifi.ts';
@@ -29,6 +30,8 @@ const PARTS: Record<string, Part> = {
   memory: { needs: [], measure: idleMemory },
   measuring: { needs: [], measure: measuring },
   fleet: { needs: ['ansible', 'parallel-ssh'], measure: fleetInfo },
+  workspaces: { needs: [], measure: largeWorkspaces },
+  samples: { needs: [], measure: longMeasurement },
   growth: { needs: [], measure: growth },
 };
 

@@ -1,7 +1,10 @@
 // Timing a command, and setting two beside each other.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { scratch } from '../../test/support/scratch.ts';
 
 export interface Place {
   workspace: string;
@@ -41,6 +44,23 @@ export async function run({ workspace, env }: Place, [program = '', ...args]: st
 }
 
 export const timed = (place: Place, command: string[]): Promise<number> => elapsed(() => run(place, command));
+
+export interface Cost {
+  ms: number;
+  cpuMs: number;
+  /** Peak memory. */
+  mb: number;
+}
+
+const NOTE_USAGE = `if (require('worker_threads').isMainThread) process.on('exit', () => require('fs').writeFileSync(__dirname + '/usage', JSON.stringify(process.resourceUsage())));`;
+
+/** What a Node program takes, without its children. */
+export async function costOf(place: Place, [node = '', ...args]: string[]): Promise<Cost> {
+  const folder = scratch({ 'note.cjs': NOTE_USAGE });
+  const ms = await timed(place, [node, '--require', join(folder, 'note.cjs'), ...args]);
+  const usage: NodeJS.ResourceUsage = JSON.parse(readFileSync(join(folder, 'usage'), 'utf8'));
+  return { ms, cpuMs: (usage.userCPUTime + usage.systemCPUTime) / 1000, mb: usage.maxRSS / 1024 };
+}
 
 /** The median of each. They take turns, so that a busy moment hits both, after one round that warms them up. */
 export async function inTurns(
