@@ -11,14 +11,59 @@ const isPlain = (glob: string): boolean =>
 
 const named = (globs: string[]): string => `The glob ${globs.join(', ').slice(0, 200)}`;
 
-/** As picomatch, but a match that takes too long throws. */
-export function matcherFor(globs: string[], options: picomatch.PicomatchOptions): (path: string) => boolean {
-  if (globs.every(isPlain)) {
-    const matches = picomatch(globs, options);
-    return (path) => matches(path);
+type Matcher = (path: string) => boolean;
+
+const LAST_NAME = /^(.*\/)((?:[^/{}()[\]\\]|\{[^/{}()[\]\\]*\})+)$/;
+const BATCH = 2000;
+const hasOddEnd = (path: string): boolean => path.endsWith('/') || path.includes('\\');
+/** With no `.`, `..` or empty name in it, and no backslash, which Windows takes for a slash. */
+const isOrdinary = (path: string): boolean => !/(^|\/)\.{0,2}(\/|$)|\\/.test(path);
+
+/** Trying `**` at each letter of a path is slow, so a path's last name or its folder answers where it can. */
+function quickMatcher(glob: string, options: picomatch.PicomatchOptions): Matcher {
+  const whole = picomatch(glob, options);
+  const [, above, last] =
+    (glob.startsWith('**/') && !options.ignore && options.dot && LAST_NAME.exec(glob)) || [];
+  if (above === undefined || last === undefined || last.startsWith('!')) return (path) => whole(path);
+  if (last === '**' && above !== '**/') {
+    const isFolder = quickMatcher(above.slice(0, -1), options);
+    let [folder, isInside] = ['', false];
+    return (path) => {
+      const parent = path.slice(0, path.lastIndexOf('/') + 1);
+      if (parent !== folder) [folder, isInside] = [parent, whole(`${parent}x`)];
+      return (isInside || isFolder(path) || hasOddEnd(path)) && whole(path);
+    };
   }
-  const matches = withinTime(named(globs), () => picomatch(globs, options));
+  if (last.includes('**')) return (path) => whole(path);
+  const name = picomatch.makeRe(last, options);
+  return (path) =>
+    name.test(path.slice(path.lastIndexOf('/') + 1))
+      ? (above === '**/' && isOrdinary(path)) || whole(path)
+      : hasOddEnd(path) && whole(path);
+}
+
+function anyOf(globs: string[], options: picomatch.PicomatchOptions): Matcher {
+  const matchers = globs.map((glob) => quickMatcher(glob, options));
+  return (path) => matchers.some((matches) => matches(path));
+}
+
+/** As picomatch, but a match that takes too long throws. For many paths, `filterFor` is far quicker. */
+export function matcherFor(globs: string[], options: picomatch.PicomatchOptions): Matcher {
+  if (globs.every(isPlain)) return anyOf(globs, options);
+  const matches = withinTime(named(globs), () => anyOf(globs, options));
   return (path) => withinTime(named(globs), () => matches(path));
+}
+
+/** The paths that match. The time limit is set for thousands at once, since setting it takes longer than a match. */
+export function filterFor(
+  globs: string[],
+  options: picomatch.PicomatchOptions,
+): (paths: string[]) => string[] {
+  const matches = withinTime(named(globs), () => anyOf(globs, options));
+  return (paths) =>
+    Array.from({ length: Math.ceil(paths.length / BATCH) }, (_, index) =>
+      withinTime(named(globs), () => paths.slice(index * BATCH, (index + 1) * BATCH).filter(matches)),
+    ).flat();
 }
 
 type Listed = (error: NodeJS.ErrnoException | null, entries: Dirent[]) => void;

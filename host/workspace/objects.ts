@@ -21,6 +21,9 @@ export function prepareStore(workspace: string): void {
   makeIgnored(stateFolder(workspace, 'checkpoints'));
 }
 
+export const hasObject = (workspace: string, hash: string): boolean =>
+  existsSync(join(objectsFolder(workspace), hash));
+
 export function storeObject(workspace: string, content: Buffer): string {
   const hash = hashOf(content);
   const path = join(objectsFolder(workspace), hash);

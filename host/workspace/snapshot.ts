@@ -1,19 +1,17 @@
 // A workspace's files at one moment, kept so that they can be compared and put back.
 import { type Dirent, existsSync, lstatSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
-import { join, posix } from 'node:path';
+import { join, posix, sep } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { hasCode, refuse } from '../../shared/error.ts';
 import { holdsOwnSecret } from '../../shared/secrets.ts';
-import { writeWhole } from '../../shared/write.ts';
-import { loadObject, objectsFolder, prepareStore, storeObject } from './objects.ts';
+import { KnownFiles } from './known-files.ts';
+import { hasObject, loadObject, prepareStore, storeObject } from './objects.ts';
 import { walk } from './walk.ts';
 
 const FORMAT = 1;
 export const LARGEST_FILE = 16 * 2 ** 20;
 const MOST_FILES = 100_000;
 const MOST_BYTES = 2 ** 30;
-/** File times are coarse, so a file changed this recently could change again and keep the same time. */
-const SETTLING_MS = 2000;
 
 export type FileState =
   | { kind: 'file'; object: string; mode: number }
@@ -24,9 +22,9 @@ export type FileState =
 
 export interface Snapshot {
   /** By path from the workspace, with forward slashes. */
-  files: Map<string, FileState>;
+  files: ReadonlyMap<string, FileState>;
   /** Nothing is known of these paths or of what lies under them, unless `files` names it. */
-  skipped: Set<string>;
+  skipped: ReadonlySet<string>;
 }
 
 export interface Change {
@@ -37,22 +35,6 @@ export interface Change {
 }
 
 const ABSENT: FileState = { kind: 'absent' };
-
-/** Objects by the stamp of the file that they were read from, so that an unchanged file is not read again. */
-type Known = Map<string, string>;
-
-/** Stored with the objects, so that it is deleted when they are. */
-export function knownFile(workspace: string): string {
-  return join(objectsFolder(workspace), `known-${FORMAT}.json`);
-}
-
-function loadKnown(workspace: string): Known {
-  try {
-    return new Map(JSON.parse(readFileSync(knownFile(workspace), 'utf8')));
-  } catch {
-    return new Map();
-  }
-}
 
 function statOf(path: string): Stats | undefined {
   try {
@@ -78,14 +60,13 @@ const stampOf = (stat: Stats): string => `${stat.ino} ${stat.size} ${stat.mtimeM
 
 const isCopied = (stat: Stats): boolean => stat.isFile() && stat.size <= LARGEST_FILE;
 
-function stateOf(workspace: string, path: string, stat: Stats | undefined, known: Known): FileState {
+function stateOf(workspace: string, path: string, stat: Stats | undefined, known?: KnownFiles): FileState {
   if (!stat || stat.isDirectory()) return ABSENT;
   if (stat.isSymbolicLink()) return { kind: 'link', target: readlinkSync(path) };
-  const stamp = stampOf(stat);
-  const object = isCopied(stat) ? (known.get(stamp) ?? copyOf(workspace, path)) : undefined;
-  return object === undefined
-    ? { kind: 'uncopied', stamp }
-    : { kind: 'file', object, mode: stat.mode & 0o7777 };
+  const object = isCopied(stat) ? (known?.objectOf(stat) ?? copyOf(workspace, path)) : undefined;
+  if (object === undefined) return { kind: 'uncopied', stamp: stampOf(stat) };
+  known?.note(stat, object);
+  return { kind: 'file', object, mode: stat.mode & 0o7777 };
 }
 
 /** The given paths as they stand, with their contents stored. */
@@ -94,7 +75,7 @@ export function readStates(workspace: string, paths: Iterable<string>): Map<stri
   return new Map(
     [...paths].map((name) => {
       const path = join(workspace, name);
-      return [name, stateOf(workspace, path, statOf(path), new Map())];
+      return [name, stateOf(workspace, path, statOf(path))];
     }),
   );
 }
@@ -111,67 +92,72 @@ function isBuildOutput(root: string, folder: string): boolean {
 }
 
 /**
- * The files and links under `root`, and the topmost paths that were passed over. Without the latter, a file
- * that stops being ignored looks new, and a rewind would delete it.
+ * Saves every file that git would not ignore, and the `named` ones even if it would. `skipped` has the topmost
+ * paths that were passed over: without them, a file that stops being ignored looks new, and a rewind would delete it.
  */
-function* followedPaths(root: string): Generator<{ path: string; skipped: boolean }> {
-  const choose = (path: string, entry: Dirent): 'leave' | undefined =>
-    NEVER_WALKED.has(entry.name) || (entry.isDirectory() && isBuildOutput(root, path)) ? 'leave' : undefined;
-  for (const { path, kind, isLeftOut } of walk(root, { choose })) {
-    if (isLeftOut || kind !== 'folder') yield { path, skipped: isLeftOut };
-  }
-}
-
-function survey(folder: string, named: Iterable<string>): [Map<string, Stats | undefined>, Set<string>] {
-  const stats = new Map([...named].map((path) => [path, statOf(join(folder, path))]));
-  const skipped = new Set<string>();
-  let bytes = 0;
-  for (const found of followedPaths(folder)) {
-    if (found.skipped) {
-      skipped.add(found.path);
-      continue;
-    }
-    const stat = statOf(join(folder, found.path));
-    stats.set(found.path, stat);
-    bytes += stat && isCopied(stat) ? stat.size : 0;
-    if (stats.size > MOST_FILES || bytes > MOST_BYTES) {
-      refuse(`${folder} holds over ${MOST_FILES} files or 1 GiB that git does not ignore.`);
-    }
-  }
-  return [stats, skipped];
-}
-
-/** Saves every file that git would not ignore, and the `named` ones even if it would. */
 export async function takeSnapshot(workspace: string, named: Iterable<string>): Promise<Snapshot> {
-  const settled = Date.now() - SETTLING_MS;
-  const [stats, skipped] = survey(workspace, named);
-  prepareStore(workspace);
-  const known = loadKnown(workspace);
-  const stillKnown: Known = new Map();
-  const files = new Map<string, FileState>();
-  for (const [path, stat] of stats) {
-    const state = stateOf(workspace, join(workspace, path), stat, known);
-    files.set(path, state);
-    if (state.kind === 'file' && stat && stat.ctimeMs < settled) stillKnown.set(stampOf(stat), state.object);
-    // Yields, so that the screen keeps updating while a large workspace is first copied.
-    if (files.size % 200 === 0) await setImmediate();
+  const choose = (path: string, entry: Dirent): 'leave' | undefined =>
+    NEVER_WALKED.has(entry.name) || (entry.isDirectory() && isBuildOutput(workspace, path))
+      ? 'leave'
+      : undefined;
+  const known = new KnownFiles(workspace);
+  const [files, skipped] = [new Map<string, FileState>(), new Set<string>()];
+  // Copied only once the whole is known to be within the limits.
+  const unread: [string, Stats | undefined][] = [];
+  const prefix = join(workspace, sep);
+  let bytes = 0;
+  function look(path: string): void {
+    const stat = statOf(prefix + path);
+    const isNew = stat !== undefined && isCopied(stat) && known.objectOf(stat) === undefined;
+    if (isNew) unread.push([path, stat]);
+    files.set(path, isNew ? ABSENT : stateOf(workspace, prefix + path, stat, known));
+    bytes += stat && isCopied(stat) ? stat.size : 0;
   }
-  writeWhole(knownFile(workspace), JSON.stringify([...stillKnown]));
+  for (const { path, kind, isLeftOut } of walk(workspace, { choose })) {
+    if (isLeftOut) skipped.add(path);
+    else if (kind !== 'folder') look(path);
+    if (files.size > MOST_FILES || bytes > MOST_BYTES)
+      refuse(`${workspace} holds over ${MOST_FILES} files or 1 GiB that git does not ignore.`);
+  }
+  for (const path of named) if (!files.has(path)) look(path);
+  prepareStore(workspace);
+  for (const [index, [path, stat]] of unread.entries()) {
+    files.set(path, stateOf(workspace, prefix + path, stat, known));
+    // Yields, so that the screen keeps updating while a large workspace is first copied.
+    if (index % 200 === 199) await setImmediate();
+  }
+  known.save();
   return { files, skipped };
 }
 
-export function saveSnapshot(workspace: string, { files, skipped }: Snapshot): string {
-  const stored = { version: FORMAT, files: [...files], skipped: [...skipped] };
-  return storeObject(workspace, Buffer.from(JSON.stringify(stored)));
+/** The snapshots used last, by their file. Each turn compares the same few, and a large one is slow to parse. */
+const recent = new Map<string, Snapshot>();
+const MOST_RECENT = 3;
+
+function remember(workspace: string, id: string, snapshot: Snapshot): Snapshot {
+  const key = join(workspace, id);
+  recent.delete(key);
+  recent.set(key, snapshot);
+  for (const oldest of [...recent.keys()].slice(0, -MOST_RECENT)) recent.delete(oldest);
+  return snapshot;
+}
+
+export function saveSnapshot(workspace: string, snapshot: Snapshot): string {
+  const stored = { version: FORMAT, files: [...snapshot.files], skipped: [...snapshot.skipped] };
+  const id = storeObject(workspace, Buffer.from(JSON.stringify(stored)));
+  remember(workspace, id, snapshot);
+  return id;
 }
 
 export function loadSnapshot(workspace: string, id: string): Snapshot {
+  const held = hasObject(workspace, id) && recent.get(join(workspace, id));
+  if (held) return remember(workspace, id, held);
   // No schema is needed: the hash shows that these are the bytes that `saveSnapshot` wrote.
   const { version, files, skipped } = JSON.parse(loadObject(workspace, id).toString());
   if (version > FORMAT) {
     refuse(`Checkpoint ${id} has format ${version}, from a newer moss.`, 'Upgrade moss to read it.');
   }
-  return { files: new Map(files), skipped: new Set(skipped) };
+  return remember(workspace, id, { files: new Map(files), skipped: new Set(skipped) });
 }
 
 /** Undefined where the snapshot did not look. */
@@ -185,15 +171,18 @@ export function stateIn(snapshot: Snapshot, path: string): FileState | undefined
 }
 
 export function isSame(a: FileState, b: FileState): boolean {
+  if (a.kind === 'file' && b.kind === 'file') return a.object === b.object && a.mode === b.mode;
   return JSON.stringify(a) === JSON.stringify(b);
 }
 
 export function changesBetween(earlier: Snapshot, later: Snapshot): Map<string, Change> {
   const changes = new Map<string, Change>();
-  for (const path of new Set([...earlier.files.keys(), ...later.files.keys()])) {
-    const before = stateIn(earlier, path);
-    const after = stateIn(later, path);
+  function compare(path: string, before: FileState | undefined, after: FileState | undefined): void {
     if (before && after && !isSame(before, after)) changes.set(path, { before, after });
   }
+  earlier.files.forEach((before, path) => compare(path, before, stateIn(later, path)));
+  later.files.forEach(
+    (after, path) => earlier.files.has(path) || compare(path, stateIn(earlier, path), after),
+  );
   return changes;
 }

@@ -2,7 +2,8 @@ import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { storedRuns } from '../../ledger/store.ts';
 import { objectsFolder } from '../../workspace/objects.ts';
-import { knownFile, loadSnapshot } from '../../workspace/snapshot.ts';
+import { knownFile } from '../../workspace/known-files.ts';
+import { loadSnapshot } from '../../workspace/snapshot.ts';
 
 /** Undefined while a run is open or unreadable, since then nobody knows what it needs. */
 function objectsInUse(workspace: string): Set<string> | undefined {

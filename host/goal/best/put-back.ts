@@ -77,7 +77,7 @@ export async function tidyAfterCrash(run: Run, workspace: string): Promise<void>
   const wasCut = later[0]?.type === 'run_resumed' && !lastEntry(later, 'phase');
   if (last?.type === 'files_restored' && wasCut) {
     const replaced = loadSnapshot(workspace, last.replaced).files;
-    const owed = loadSnapshot(workspace, last.placed).files;
+    const owed = new Map(loadSnapshot(workspace, last.placed).files);
     for (const [path, now] of readStates(workspace, replaced.keys())) {
       const old = replaced.get(path);
       if (!old || !isSame(now, old)) owed.delete(path);

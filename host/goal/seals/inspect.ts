@@ -6,7 +6,7 @@ import { decodeText } from '../../../shared/text.ts';
 import { displayPath } from '../../tools/files/path.ts';
 import { FOREIGN_FOLDERS } from './conventions.ts';
 import { entryAt, isCompiled } from './entry.ts';
-import { findPaths, foldersSkippedFor, globMatcher } from './globs.ts';
+import { type FindPaths, foldersSkippedFor, globMatcher, pathFinder } from './globs.ts';
 import { wasReplaced } from './installed.ts';
 import { digestOf } from './originals.ts';
 import { stillHolds } from './part.ts';
@@ -55,12 +55,12 @@ function isBuildsOwn(path: string, { workspace, files }: Seals): boolean {
 }
 
 /** .gitignore files are not obeyed here, because the model can write them. */
-async function addedFiles(seals: Seals): Promise<Breach[]> {
+async function addedFiles(seals: Seals, find: FindPaths): Promise<Breach[]> {
   const known = new Set(seals.files.map(({ path }) => path));
   const breaches: Breach[] = [];
   for (const closed of seals.closed) {
     const present = new Set(closed.present);
-    for (const path of await findPaths(closed.root, [closed.glob], { ignore: foldersSkippedFor(closed) })) {
+    for (const path of await find(closed.root, [closed.glob], { ignore: foldersSkippedFor(closed) })) {
       if (present.has(path) || known.has(path)) continue;
       if (closed.why === 'protected' || !isBuildsOwn(path, seals))
         breaches.push({ path, why: closed.why, how: 'was added' });
@@ -100,12 +100,13 @@ export async function inspectSeals(seals: Seals): Promise<Breach[]> {
   const replaced = seals.testPrograms.filter(
     ({ path, wasCompiled }) => wasCompiled && entryAt(path) && !isCompiled(path),
   );
+  const find = pathFinder();
   const others: Breach[] = [
     ...replaced.map(({ path }) => ({ path, why: 'test', how: 'is no longer a compiled program' }) as const),
-    ...(await silencingTests(seals)).map(
+    ...(await silencingTests(seals, find)).map(
       (path) => ({ path, why: 'test', how: 'would silence other tests' }) as const,
     ),
-    ...(await addedFiles(seals)),
+    ...(await addedFiles(seals, find)),
   ];
   const all = [
     ...(await changed(

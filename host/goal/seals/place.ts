@@ -15,7 +15,7 @@ import {
   TEST_OUTPUTS,
 } from './conventions.ts';
 import { isCompiled, textOf } from './entry.ts';
-import { findPaths, foldersSkippedFor, globMatcher, userGlob } from './globs.ts';
+import { type FindPaths, foldersSkippedFor, globMatcher, pathFinder, userGlob } from './globs.ts';
 import { importsIn } from './imports.ts';
 import { digestOf, keepOriginal } from './originals.ts';
 import { partOf, type Part } from './part.ts';
@@ -65,22 +65,22 @@ class Wanted extends Map<string, { why: SealReason; part?: Part }> {
   }
 }
 
-async function close(root: string, glob: string, why: SealReason): Promise<ClosedGlob> {
-  return { root, glob, why, present: await findPaths(root, [glob], { ignore: foldersSkippedFor({ why }) }) };
+async function close(find: FindPaths, root: string, glob: string, why: SealReason): Promise<ClosedGlob> {
+  return { root, glob, why, present: await find(root, [glob], { ignore: foldersSkippedFor({ why }) }) };
 }
 
-async function wantConventions(workspace: string, wanted: Wanted): Promise<ClosedGlob> {
-  const runnerFiles = await close(workspace, RUNNER_FILES, 'runner configuration');
+async function wantConventions(find: FindPaths, workspace: string, wanted: Wanted): Promise<ClosedGlob> {
+  const runnerFiles = await close(find, workspace, RUNNER_FILES, 'runner configuration');
   for (const path of runnerFiles.present) {
     if (!isProduct(workspace, path)) wanted.add(path, 'runner configuration');
   }
-  const tests = (await findPaths(workspace, TEST_GLOBS, OWN_FILES)).filter(
+  const tests = (await find(workspace, TEST_GLOBS, OWN_FILES)).filter(
     (path) => !isCompiled(path) && !isProduct(workspace, path) && !(basename(path) in RUNNER_PARTS),
   );
   for (const path of tests) wanted.add(path, 'test');
 
   const names = Object.keys(RUNNER_PARTS);
-  const found = await findPaths(workspace, [`**/{${names.join(',')}}`], OWN_FILES);
+  const found = await find(workspace, [`**/{${names.join(',')}}`], OWN_FILES);
   // pytest takes its settings from the nearest folder above the tests that it is given.
   const abovePython = new Set(
     tests.filter((path) => path.endsWith('.py')).flatMap((path) => foldersAbove(workspace, path)),
@@ -97,24 +97,30 @@ async function wantConventions(workspace: string, wanted: Wanted): Promise<Close
 }
 
 /** Also searches for a monorepo's packages, which `Reach` does not do by itself. */
-async function reachOf(workspace: string, command: string, cwd: string): Promise<Reach> {
+async function reachOf(find: FindPaths, workspace: string, command: string, cwd: string): Promise<Reach> {
   const reach = new Reach().follow(command, cwd);
   const names = [...reach.everyPackageScripts].map(shellWord);
   if (names.length === 0) return reach;
-  for (const manifest of await findPaths(workspace, ['**/package.json'], OWN_FILES)) {
+  for (const manifest of await find(workspace, ['**/package.json'], OWN_FILES)) {
     reach.follow(`npm run ${names.join(' ')}`, dirname(manifest));
   }
   return reach;
 }
 
-async function wantReached(workspace: string, reach: Reach, why: SealReason, wanted: Wanted): Promise<void> {
+async function wantReached(
+  find: FindPaths,
+  workspace: string,
+  reach: Reach,
+  why: SealReason,
+  wanted: Wanted,
+): Promise<void> {
   const reason = (usual: SealReason): SealReason => (why === 'holdout' ? why : usual);
   const want = (path: string, as: SealReason, part?: Part): void => {
     if (!isProduct(workspace, path)) wanted.add(path, as, part);
   };
   for (const path of reach.scripts) if (existsSync(path)) want(path, why);
   for (const { cwd, glob } of reach.testGlobs) {
-    for (const path of await findPaths(cwd, [glob], { ignore: OWN_FILES.ignore })) want(path, reason('test'));
+    for (const path of await find(cwd, [glob], { ignore: OWN_FILES.ignore })) want(path, reason('test'));
   }
   for (const path of reach.steering) {
     want(path, reason('runner configuration'), reach.makefiles.has(path) ? { format: 'make' } : undefined);
@@ -128,13 +134,14 @@ async function wantReached(workspace: string, reach: Reach, why: SealReason, wan
 }
 
 async function wantReferences(
+  find: FindPaths,
   { files, folders }: Named,
   cwd: string,
   workspace: string,
   wanted: Wanted,
 ): Promise<ClosedGlob[]> {
   const closed = await Promise.all(
-    [...folders].map((folder) => close(folder, '**/!(*.pyc)', 'reference data')),
+    [...folders].map((folder) => close(find, folder, '**/!(*.pyc)', 'reference data')),
   );
   const paths = [...files, ...closed.flatMap(({ present }) => present)];
   if (paths.length === 0) return closed;
@@ -223,6 +230,7 @@ async function seal(
 /** `store` is the folder that takes the originals. */
 export async function placeSeals(request: SealRequest, store: string): Promise<Seals> {
   const { workspace } = request;
+  const find = pathFinder();
   const wanted = new Wanted();
   const closed: ClosedGlob[] = [];
   const unwritten: string[] = [];
@@ -231,23 +239,29 @@ export async function placeSeals(request: SealRequest, store: string): Promise<S
 
   for (const path of request.checkFiles) wanted.add(path, 'check file');
   for (const { command, cwd, why, workload } of request.commands) {
-    const reach = await reachOf(workspace, command, cwd);
+    const reach = await reachOf(find, workspace, command, cwd);
     reaches.push(reach);
-    await wantReached(workspace, reach, why, wanted);
+    await wantReached(find, workspace, reach, why, wanted);
     if (workload !== undefined)
       closed.push(
-        ...(await wantReferences(referencesOf(command, cwd, namedBy(workload, cwd)), cwd, workspace, wanted)),
+        ...(await wantReferences(
+          find,
+          referencesOf(command, cwd, namedBy(workload, cwd)),
+          cwd,
+          workspace,
+          wanted,
+        )),
       );
     for (const folder of reach.pythonFolders)
-      closed.push(await close(folder, PYTHON_SHADOWS, 'runner configuration'));
+      closed.push(await close(find, folder, PYTHON_SHADOWS, 'runner configuration'));
     if (why !== 'holdout') unwritten.push(...[...reach.scripts].filter((path) => !existsSync(path)));
   }
   for (const pattern of request.protect) {
-    const glob = await close(workspace, userGlob(workspace, pattern), 'protected');
+    const glob = await close(find, workspace, userGlob(workspace, pattern), 'protected');
     for (const path of glob.present) wanted.add(path, 'protected');
     closed.push(glob);
   }
-  closed.push(await wantConventions(workspace, wanted));
+  closed.push(await wantConventions(find, workspace, wanted));
   const programs = [...new Set(reaches.flatMap((reach) => [...reach.programs]))];
   const installed = await wantSupports(request, programs, wanted);
   for (const name of ['config.json', 'mcp.json']) wanted.add(join(workspace, '.moss', name), 'moss settings');
@@ -276,5 +290,5 @@ export async function placeSeals(request: SealRequest, store: string): Promise<S
     imports: importsOf(files),
     stoppedBefore: [],
   };
-  return { ...seals, stoppedBefore: await stoppingModules(seals) };
+  return { ...seals, stoppedBefore: await stoppingModules(seals, find) };
 }

@@ -1,10 +1,12 @@
 // The sealed tests share a process with files that are not sealed: the code under test, and new tests.
 // These are the plain ways in which such a file keeps the sealed tests from running, or from failing.
-import { basename, dirname, parse } from 'node:path';
-import { BY_PRODUCTS, FOREIGN_FOLDERS, TEST_GLOBS } from './conventions.ts';
+import { basename, dirname, join, parse } from 'node:path';
+import { filterFor } from '../../../shared/globs.ts';
+import { displayPath } from '../../tools/files/path.ts';
+import { FOREIGN_FOLDERS, TEST_GLOBS } from './conventions.ts';
 import { entryAt, textOf } from './entry.ts';
 import { exitsWhenCalled } from './exits.ts';
-import { findPaths, globMatcher } from './globs.ts';
+import { type FindPaths, globMatcher, pathFinder } from './globs.ts';
 import type { Seals } from './seal.ts';
 
 const MODULES = '**/*.{py,js,mjs,cjs,jsx,ts,mts,cts,tsx,sh,bash}';
@@ -48,25 +50,32 @@ function replacesTestedCode(text: string, { imports, files }: Seals): boolean {
   );
 }
 
-async function unsealedModules({ workspace, files, released }: Seals, globs = [MODULES]): Promise<string[]> {
+async function unsealedModules(
+  { workspace, files, released }: Seals,
+  find: FindPaths,
+  globs = [MODULES],
+): Promise<string[]> {
   const known = new Set(files.map(({ path }) => path));
   const isReleased = globMatcher(workspace, released);
-  const paths = await findPaths(workspace, globs, { ignore: [...FOREIGN_FOLDERS, BY_PRODUCTS] });
+  const paths = await find(workspace, globs, { ignore: FOREIGN_FOLDERS });
   return paths.filter((path) => !known.has(path) && !isReleased(path));
 }
 
-export async function silencingTests(seals: Seals): Promise<string[]> {
+export async function silencingTests(seals: Seals, find: FindPaths): Promise<string[]> {
   const { workspace, files, imports, programs, placedAt } = seals;
   if (!files.some(({ why }) => why === 'test')) return [];
-  const isTest = globMatcher(workspace, TEST_GLOBS);
-  const modules = await unsealedModules(seals);
-  const names = new Set(modules.filter((path) => !isTest(path)).map((path) => basename(path)));
+  const modules = await unsealedModules(seals, find);
+  const inner = modules.map((path) => displayPath(workspace, path));
+  const tests = new Set(filterFor(TEST_GLOBS, { dot: true, nocase: true })(inner));
   const testFolders = new Set(files.filter(({ digest }) => digest).map(({ path }) => dirname(path)));
   // pytest imports from a test's own folder first.
   const shadowsTestedCode = (path: string): boolean =>
-    imports.includes(basename(path, '.py')) && names.has(basename(path)) && testFolders.has(dirname(path));
-  return modules
-    .filter((path) => isTest(path) && !path.endsWith('sh') && (entryAt(path)?.ctimeMs ?? 0) >= placedAt)
+    imports.includes(basename(path, '.py')) &&
+    testFolders.has(dirname(path)) &&
+    inner.some((other) => !tests.has(other) && basename(other) === basename(path));
+  return [...tests]
+    .map((path) => join(workspace, path))
+    .filter((path) => !path.endsWith('sh') && (entryAt(path)?.ctimeMs ?? 0) >= placedAt)
     .filter((path) => {
       const text = textOf(path) ?? '';
       return shadowsTestedCode(path) || silencesOtherTests(text, programs) || replacesTestedCode(text, seals);
@@ -74,7 +83,7 @@ export async function silencingTests(seals: Seals): Promise<string[]> {
 }
 
 /** Modules that a sealed file loads, and that would end it with success or skip it. */
-export async function stoppingModules(seals: Seals): Promise<string[]> {
+export async function stoppingModules(seals: Seals, find = pathFinder()): Promise<string[]> {
   const { imports, stoppedBefore } = seals;
   const judges = seals.files.filter(
     ({ why, digest }) => digest && (why === 'acceptance script' || why === 'test'),
@@ -100,7 +109,9 @@ export async function stoppingModules(seals: Seals): Promise<string[]> {
       imports.includes(name) || (isInPackage && dir !== seals.workspace && imports.includes(basename(dir)))
     );
   }
-  return (await unsealedModules(seals, subjects.length > 0 ? [MODULES, '**/*.{c,cc,cpp,cxx}'] : [MODULES]))
+  return (
+    await unsealedModules(seals, find, subjects.length > 0 ? [MODULES, '**/*.{c,cc,cpp,cxx}'] : [MODULES])
+  )
     .filter((path) => isLoaded(path) && !stoppedBefore.includes(path))
     .filter((path) => {
       const text = textOf(path) ?? '';

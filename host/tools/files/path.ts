@@ -23,6 +23,9 @@ export function resolveEntry(workspace: string, path: string): string {
 
 /** Relative, with forward slashes, inside the workspace; absolute outside it. */
 export function displayPath(workspace: string, path: string): string {
+  // `relative` is slow, and a large workspace asks for each of its files.
+  const rest = sep === '/' && path.startsWith(`${workspace}/`) ? path.slice(workspace.length) : '/';
+  if (!/\/\.{0,2}(\/|$)/.test(rest)) return rest.slice(1);
   const inner = relative(workspace, path);
   if (inner.split(sep)[0] === '..' || isAbsolute(inner)) return path;
   return inner.replaceAll(sep, '/') || '.';

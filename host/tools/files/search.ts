@@ -1,7 +1,8 @@
 import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { readFile, stat } from 'node:fs/promises';
 import * as z from 'zod';
-import { matcherFor } from '../../../shared/globs.ts';
+import { filterFor } from '../../../shared/globs.ts';
 import { maskSecrets } from '../../../shared/secrets.ts';
 import { plural } from '../../../shared/text.ts';
 import { withinTime } from '../../../shared/time-limit.ts';
@@ -30,8 +31,9 @@ function listing(lines: string[], most: number, noun: string): ToolResult {
 async function findFiles(workspace: string, path: string, glob: string): Promise<string[]> {
   const root = resolvePath(workspace, path);
   if (statSync(root).isFile()) return [root];
-  const matches = matcherFor([glob], { dot: true, basename: !glob.includes('/') });
-  return (await filesUnder(workspace, root)).filter((file) => matches(displayPath(root, file)));
+  const matching = filterFor([glob], { dot: true, basename: !glob.includes('/') });
+  const files = await filesUnder(workspace, root);
+  return matching(files.map((file) => displayPath(root, file))).map((path) => join(root, path));
 }
 
 function matchingIndexes(pattern: RegExp, lines: string[]): number[] {
