@@ -154,6 +154,17 @@ describe('work in the TUI', () => {
   });
 });
 
+describe('a tangent with no prompt', () => {
+  it('is kept if it rewound files, so that they can be brought back', async () => {
+    const user = await chatUser([call('write_file', { path: 'a', content: 'work' }), 'Done.']);
+    await user.moss([], { input: 'edit\n/tangent\n/rewind 1\n/tangent\n' });
+    expect(user.read('a')).to.equal(undefined);
+    const [{ id }] = [...storedRuns(user.workspace)];
+    await user.moss([], { input: `/resume ${id}\n/rewind undo\n` });
+    expect(user.read('a')).to.equal('work');
+  });
+});
+
 describe('the REPL keeps quiet', () => {
   it('of old news, and gives each copy of a conversation a title of its own', async () => {
     const write = (path) => call('write_file', { path, content: 'x' });

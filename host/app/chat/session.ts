@@ -10,7 +10,7 @@ import { keepLimits } from '../../conversation/limits.ts';
 import { deleteSession, findSession, forkSession } from '../sessions/store.ts';
 import { slashCommands } from '../../extensions/commands.ts';
 import { loadExtensions } from '../../extensions/load.ts';
-import { lastEntry, type Entry, type Listener } from '../../ledger/events.ts';
+import type { Entry, Listener } from '../../ledger/events.ts';
 import { addUsage, NO_USAGE } from '../../ledger/fold.ts';
 import { Run } from '../../ledger/run.ts';
 import { findRun } from '../../ledger/store.ts';
@@ -198,13 +198,15 @@ export abstract class ChatSession {
     [this.chat, this.mainChat, this.#tangentStart] = [copy, chat, copy.run.entries.length];
   }
 
-  /** Returns to the main conversation. A tangent in which nothing was said is not kept. */
+  /** Returns to the main conversation. A tangent in which nothing was said or rewound is not kept. */
   async stepBack(): Promise<void> {
     const { workspace, chat: tangent, mainChat } = this;
     if (!tangent || !mainChat) return;
     [this.chat, this.mainChat] = [mainChat, undefined];
     await tangent.close();
-    if (!lastEntry(tangent.run.entries.slice(this.#tangentStart), 'user_message'))
+    // A rewind's entry is all that keeps the files that it replaced.
+    const own = tangent.run.entries.slice(this.#tangentStart);
+    if (!own.some(({ type }) => type === 'user_message' || type === 'rewound'))
       deleteSession(workspace, findSession(workspace, tangent.run.id));
     mainChat.markUsed();
   }
