@@ -72,6 +72,21 @@ async function arrival<Value>(what: 'manifest' | 'content', id: string, signal: 
   return value;
 }
 
+async function askForManifest(
+  id: string,
+  leftovers: Leftovers,
+  { signal, tell }: Caller,
+): Promise<Omit<Manifest, 'pages'>> {
+  const known = leftovers.earlierPages();
+  knownPages.set(id, known);
+  tell({ upload: { id, knownPages: Buffer.concat(known.map(nameOfPage)) } });
+  const { entries, digest, pages } = await arrival<Manifest>('manifest', id, signal).finally(() =>
+    knownPages.delete(id),
+  );
+  leftovers.draftPages(pages, known);
+  return { entries, digest };
+}
+
 export interface Upload extends Omit<Manifest, 'pages'> {
   /** These files, each with the size of what has yet to arrive of it. What broken uploads left makes way if `fits` says no. */
   toCome: (wanted: ManifestEntry[], fits: (rest: ManifestEntry[]) => boolean) => Promise<ManifestEntry[]>;
@@ -85,12 +100,8 @@ export async function beginUpload(
   { home, tree }: { home: string; tree: string },
 ): Promise<Upload> {
   const [id, leftovers] = [randomUUID(), new Leftovers(home)];
-  const earlier = { pages: leftovers.earlierPages(), tree };
-  knownPages.set(id, earlier.pages);
-  tell({ upload: { id, knownPages: Buffer.concat(earlier.pages.map(nameOfPage)) } });
-  const { entries, digest, pages } = await arrival<Manifest>('manifest', id, signal).finally(() =>
-    knownPages.delete(id),
-  );
+  const { entries, digest } = await askForManifest(id, leftovers, { signal, tell });
+  const earlier = { pages: () => leftovers.earlierPages(), tree };
 
   async function toCome(
     wanted: ManifestEntry[],
@@ -118,9 +129,7 @@ export async function beginUpload(
     await leftovers
       .whileBusy(() => fetchContent(transfer, wanted, store))
       .finally(() => offeredBases.delete(id));
-    const isAsBefore =
-      pages.length === earlier.pages.length && pages.every((page, at) => page === earlier.pages[at]);
-    leftovers.keepPages(pages, isAsBefore);
+    leftovers.keepPages();
   }
 
   return { entries, digest, toCome, fetch };

@@ -31,6 +31,11 @@ export function nameOfPage(page: Buffer): Buffer {
   return hash('sha256', page, 'buffer').subarray(0, PAGE_NAME_BYTES);
 }
 
+/** Whether it may list a file of 100 kB or more. This is far quicker than reading its entries. */
+export function listsLargeFile(page: Buffer): boolean {
+  return /\0\d{6,}\0/.test(page.toString('latin1'));
+}
+
 const isCount = (value: number): boolean => Number.isSafeInteger(value) && value >= 0;
 
 /** Leaves out what is not an entry. In a new manifest, the digest then tells. */

@@ -12,7 +12,7 @@ import {
   SUM_BYTES,
   weakSum,
 } from '../../../shared/transfer/blocks.ts';
-import { entriesIn } from '../../../shared/transfer/pages.ts';
+import { entriesIn, listsLargeFile } from '../../../shared/transfer/pages.ts';
 import { openToRead, readAt } from '../../../shared/transfer/reading.ts';
 import { look } from '../tree.ts';
 
@@ -26,7 +26,8 @@ const MOST_GUESSES = 200;
 const PIECE_BYTES = 256 * 1024;
 
 export interface Earlier {
-  pages: Buffer[];
+  /** Of the last upload's manifest. */
+  pages: () => Buffer[];
   /** Where the last upload was laid out. */
   tree: string;
   /** Where the store would have this content. */
@@ -39,7 +40,9 @@ export function basisFinder(
   entries: ManifestEntry[],
 ): (entry: ManifestEntry) => string | undefined {
   const isLarge = ({ size }: { size: number }): boolean => size >= LEAST_BASIS_BYTES;
-  const large = pages.flatMap((page) => entriesIn(page).filter(isLarge));
+  const large = pages()
+    .filter(listsLargeFile)
+    .flatMap((page) => entriesIn(page).filter(isLarge));
   const byPath = new Map(large.map((old) => [old.path, old]));
   const staying = new Set(entries.filter(isLarge).map(({ path }) => path));
   const guesses = large

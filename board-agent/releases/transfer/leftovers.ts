@@ -1,8 +1,18 @@
 // What one upload leaves for the next, in the agent's `uploads/`. KEY stands for an app or a check's folder.
 //   KEY.pages         the manifest that last arrived with all its content
+//   KEY_next.pages    one whose content has not all arrived
 //   KEY.SHA256.part   a file that is arriving, or whose upload broke off
 // None of it is trusted, so none of it is flushed: the host checks a page by its name, and a part by its hash.
-import { mkdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  utimesSync,
+  writevSync,
+} from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { shortHash } from '../../../shared/agent-folder.ts';
 import type { ManifestEntry } from '../../../shared/manifest.ts';
@@ -45,22 +55,37 @@ function pagesIn(file: string): Buffer[] {
   return pages;
 }
 
+function writePages(file: string, pages: Buffer[]): void {
+  const parts = pages.flatMap((page) => {
+    const length = Buffer.allocUnsafe(4);
+    length.writeUInt32LE(page.length);
+    return [length, page];
+  });
+  const fd = openSync(file, 'w', 0o600);
+  try {
+    writevSync(fd, [FORMAT, ...parts]);
+  } finally {
+    closeSync(fd);
+  }
+}
+
 /** The caller holds the lock of `home`, which is `apps/NAME` or `checks/KEY`. */
 export class Leftovers {
   readonly #folder: string;
   readonly #key: string;
+  readonly #manifest: string;
+  readonly #draft: string;
+  #earlier: string | undefined;
 
   constructor(home: string) {
     this.#folder = folderIn(dirname(dirname(home)));
     this.#key = shortHash(`${basename(dirname(home))}/${basename(home)}`);
+    this.#manifest = join(this.#folder, `${this.#key}.pages`);
+    this.#draft = join(this.#folder, `${this.#key}_next.pages`);
   }
 
   makeFolder(): void {
     mkdirSync(this.#folder, { recursive: true });
-  }
-
-  get #manifest(): string {
-    return join(this.#folder, `${this.#key}.pages`);
   }
 
   #newestFirst(ending: string): { name: string; path: string; mtimeMs: number }[] {
@@ -76,23 +101,34 @@ export class Leftovers {
 
   /** A new app or check is most often of the project that was sent last, so that one's manifest stands in. */
   earlierPages(): Buffer[] {
-    const file = look(this.#manifest) ? this.#manifest : this.#newestFirst('.pages')[0]?.path;
-    return file === undefined ? [] : pagesIn(file);
+    this.#earlier ??= look(this.#manifest) ? this.#manifest : (this.#newestFirst('.pages')[0]?.path ?? '');
+    return pagesIn(this.#earlier);
   }
 
-  keepPages(pages: Buffer[], isAsBefore: boolean): void {
+  /** On the disk, so that they take no memory while the content arrives. If that fails, the next manifest travels whole. */
+  draftPages(pages: Buffer[], earlier: Buffer[]): void {
     try {
-      this.makeFolder();
-      const isNew = !look(this.#manifest);
-      if (isAsBefore && !isNew) return utimesSync(this.#manifest, new Date(), new Date());
-      const lengths = Buffer.from(Uint32Array.from(pages, ({ length }) => length).buffer);
-      const parts = pages.flatMap((page, index) => [lengths.subarray(4 * index, 4 * index + 4), page]);
       // ext4 flushes a file that is emptied and written again, and the deploy would wait for that.
-      rmSync(this.#manifest, { force: true });
-      writeFileSync(this.#manifest, Buffer.concat([FORMAT, ...parts]), { mode: 0o600 });
-      for (const { path } of isNew ? this.#newestFirst('.pages').slice(KEPT_MANIFESTS) : []) rmSync(path);
+      rmSync(this.#draft, { force: true });
+      const isAsBefore = pages.length === earlier.length && pages.every((page, at) => page === earlier[at]);
+      if (isAsBefore && this.#earlier === this.#manifest)
+        return utimesSync(this.#manifest, new Date(), new Date());
+      this.makeFolder();
+      for (const { path } of this.#newestFirst('.pages').slice(KEPT_MANIFESTS - 1)) rmSync(path);
+      writePages(this.#draft, pages);
     } catch {
-      // The next manifest then travels whole, which is no reason to fail this upload.
+      // A disk that is full says so when it matters.
+    }
+  }
+
+  /** Until its content has arrived, the manifest before it names the bases. */
+  keepPages(): void {
+    if (!look(this.#draft)) return;
+    rmSync(this.#manifest, { force: true });
+    try {
+      renameSync(this.#draft, this.#manifest);
+    } catch {
+      // Another upload has pruned it.
     }
   }
 
