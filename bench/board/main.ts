@@ -6,6 +6,7 @@ import { formatTable } from '../../host/view/table.ts';
 import { leaveNothing } from '../faults/rig.ts';
 import type { Finding } from './camera.ts';
 import { bootMachine, type Machine } from './machine.ts';
+import { services } from './services.ts';
 import { sharing } from './sharing.ts';
 import { cost, healthy, stalling, type Size } from './stamps.ts';
 import { clockStep, logouts, reboots } from './upsets.ts';
@@ -18,6 +19,7 @@ const PARTS: Record<string, (machine: Machine, size: Size) => Promise<Finding[]>
   logout: logouts,
   reboot: reboots,
   sharing,
+  service: services,
 };
 
 const command = new Command('bench:board')

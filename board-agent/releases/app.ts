@@ -59,9 +59,11 @@ export function readApp(home: string): AppState {
   return readStored<AppState>(join(home, 'app.json'), SHIPPED_VERSION) ?? none;
 }
 
-export function writeApp(home: string, state: AppState): Promise<void> {
+export async function writeApp(home: string, state: AppState): Promise<void> {
   const hasShipped = state.service !== undefined || state.releases.some(isShipped);
-  return writeStored(join(home, 'app.json'), { ...state, version: hasShipped ? SHIPPED_VERSION : 1 });
+  await writeStored(join(home, 'app.json'), { ...state, version: hasShipped ? SHIPPED_VERSION : 1 });
+  // The next boot goes by this file, and what the old one named may be removed from here on.
+  if (look(join(home, 'service'))) await flush(home);
 }
 
 export function currentPath(home: string): string {

@@ -4,6 +4,7 @@ import { CONTENT_CHANNEL, NAME_PATTERN, Releases } from '../../shared/release-wi
 import { takeLock } from '../lock.ts';
 import { namesIn } from '../proc.ts';
 import { raw, receiving, streaming, unary, type Context, type Route } from '../routes.ts';
+import { forgetDefinitions } from '../services/trees.ts';
 import { readApp } from './app.ts';
 import { makeWayFor } from './folder-pruning.ts';
 import { treeIn } from './folder-record.ts';
@@ -27,6 +28,7 @@ async function recoverApps(context: Context): Promise<void> {
     const home = join(context.folder, 'apps', name);
     const release = await takeLock(`deploy ${home}`);
     await recover({ home, runner: new Runner(context.jobs, home, {}) })
+      .then(() => forgetDefinitions(home))
       .catch((error: unknown) => context.log.warn({ err: error, app: name }, 'could not recover an app'))
       .finally(release);
   }

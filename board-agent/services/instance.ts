@@ -44,6 +44,7 @@ export class Instance {
   readonly ended: Promise<Ending>;
   readonly gone: Promise<void>;
   ending: Ending | undefined;
+  hasBeenUp = false;
   readonly #around: Surroundings;
   readonly #children = new Set<Child>();
   #graceMs = DEFAULT_GRACE_MS;
@@ -61,6 +62,7 @@ export class Instance {
       .then(async () => (isMeasured ? undefined : this.#prove(await spec)))
       .catch(fail);
     this.up = proved.then(() => this.ending?.reason ?? '');
+    void this.up.then((failure) => (this.hasBeenUp = failure === ''));
     this.gone = Promise.all([this.ended, proved]).then(() => this.#sweep());
   }
 

@@ -92,9 +92,8 @@ export class Probation {
   /** Before the job's end is known to any host. */
   async judge({ kind, reason }: End): Promise<void> {
     if (!this.#tree) return;
-    const next =
-      kind === 'COMPLETED' ? { stage: 'MEASURED' as const } : { stage: 'TAKEN_BACK' as const, reason };
-    await changeShipment(this.#home, this.#id, () => next);
+    if (kind === 'COMPLETED') await changeShipment(this.#home, this.#id, () => ({ stage: 'MEASURED' }));
+    else await takeBack(this.#home, this.#id, reason);
   }
 
   /** Waits for the host's word, and then leaves the right release running. */

@@ -12,7 +12,7 @@ export interface Report {
   state: 'RUNNING' | 'RESTARTING' | 'STOPPED' | 'FAILED';
   sinceUptimeMs: number;
   detail: string;
-  /** Somebody told the supervisor to exit, as `systemctl stop` does. No agent starts it again unasked. */
+  /** systemd told the supervisor to exit, as after `systemctl stop`. No agent starts it again unasked. */
   isDismissed?: boolean;
   /** By tree, so that a release keeps its count through another's trial. */
   restarts: Record<string, number>;

@@ -7,7 +7,6 @@ import type { JobTable } from '../jobs/table.ts';
 import { takeLock } from '../lock.ts';
 import { readApp, writeApp } from '../releases/app.ts';
 import { restart } from '../releases/release.ts';
-import { flush } from '../releases/stored.ts';
 import type { Visits } from '../releases/visits.ts';
 import { streaming, unary, type Context, type Route } from '../routes.ts';
 import { awaitService, stopService } from './control.ts';
@@ -45,7 +44,6 @@ async function halt(home: string, app: string, signal: AbortSignal): Promise<voi
     const state = readApp(home);
     if (!state.service) refuse(`${app} is no shipped service.`, 'See what runs there: moss device apps');
     await writeApp(home, { ...state, service: { ...state.service, isHalted: true } });
-    await flush(home);
     await stopService(home);
   } finally {
     unlock();

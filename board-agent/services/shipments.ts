@@ -5,7 +5,7 @@ import { mkdirSync } from 'node:fs';
 import { takeLock } from '../lock.ts';
 import { BOOT_ID, isRunning, type ProcessMark } from '../proc.ts';
 import { readApp, switchTo, writeApp, type ShippedRelease } from '../releases/app.ts';
-import { flush, readStored, writeStored } from '../releases/stored.ts';
+import { readStored, writeStored } from '../releases/stored.ts';
 import { servicePath } from './place.ts';
 import { readReport } from './report.ts';
 
@@ -29,12 +29,17 @@ export const isFinal = ({ stage }: ShipmentRecord): boolean =>
   stage === 'CONFIRMED' || stage === 'TAKEN_BACK';
 export const isUnderWay = (record: ShipmentRecord): boolean => !isFinal(record) && record.stage !== 'STAGED';
 
+/** Why each was taken back, for a disk that would not take that. */
+const unwritten = new Map<string, string>();
+
 const fileOf = (home: string): string => servicePath(home, 'shipments.json');
 
 function asItStands(home: string, record: ShipmentRecord): ShipmentRecord {
   if (!record.job || isFinal(record)) return record;
   if (readApp(home).releases.some(({ shipped }) => shipped?.id === record.release.shipped.id))
     return { ...record, stage: 'CONFIRMED' };
+  const reason = unwritten.get(record.release.shipped.tree);
+  if (reason !== undefined) return { ...record, stage: 'TAKEN_BACK', reason };
   if (isRunning(record.job.agent)) return record;
   const cause = record.job.agent.bootId === BOOT_ID ? 'The agent ended' : 'The board rebooted';
   return { ...record, stage: 'TAKEN_BACK', reason: `${cause} before the release was confirmed.` };
@@ -82,8 +87,16 @@ export async function changeShipment(
   return findShipment(home, id);
 }
 
-export const takeBack = (home: string, id: string, reason: string): Promise<ShipmentRecord | undefined> =>
-  changeShipment(home, id, () => ({ stage: 'TAKEN_BACK', reason }));
+export function takeBack(home: string, id: string, reason: string): Promise<ShipmentRecord | undefined> {
+  return changeShipment(home, id, ({ job, release }) => {
+    if (job) unwritten.set(release.shipped.tree, reason);
+    return { stage: 'TAKEN_BACK', reason };
+  }).catch((error: unknown) => {
+    const record = findShipment(home, id);
+    if (record?.stage === 'TAKEN_BACK') return record;
+    throw error;
+  });
+}
 
 /**
  * Before any other change to the app. It also stores how the earlier ones went, which app.json will not show for
@@ -117,7 +130,6 @@ export function confirm(home: string, id: string): Promise<ShipmentRecord | unde
     const releases = [...before.releases, release].slice(-keep);
     const lastNumber = Math.max(release.number, before.lastNumber);
     await writeApp(home, { workspace, releases, lastNumber, tree, started: null, service: { release } });
-    await flush(home);
     await switchTo(home, tree);
     return { stage: 'CONFIRMED' };
   });

@@ -198,7 +198,7 @@ class Supervisor {
 
   async #watch(instance: Instance): Promise<void> {
     const ending = await instance.ended;
-    const livedMs = performance.now() - instance.startMs;
+    const livedMs = instance.hasBeenUp ? performance.now() - instance.startMs : 0;
     const isOwnEnd = this.#instance === instance;
     // Before anybody hears of it, so that a release that has just died cannot be confirmed.
     if (isOwnEnd) this.#note({ state: this.#holder ? 'STOPPED' : 'RESTARTING', detail: ending.reason });
@@ -230,7 +230,7 @@ export async function supervise(home: string, hash: string, by: string): Promise
   for (const signal of ['SIGTERM', 'SIGINT'] as const)
     process.on(
       signal,
-      () => void supervisor.leave(`Its supervisor was told to exit (${signal}).`, { isDismissed: true }),
+      () => void supervisor.leave(`Its supervisor was told to exit (${signal}).`, { isDismissed: by !== 'moss' }),
     );
   process.on('SIGHUP', () => {});
 

@@ -43,7 +43,10 @@ const quoted = (text: string): string =>
 
 export function unitText(home: string, by: 'systemd' | 'systemd-user'): string {
   const isSystem = by === 'systemd';
-  const needs = isSystem ? `After=network.target\nRequiresMountsFor=${quoted(home)}\n` : '';
+  // Without lingering, a login would start the service and the logout would end it.
+  const needs = isSystem
+    ? `After=network.target\nRequiresMountsFor=${quoted(home)}\n`
+    : 'ConditionPathExists=/var/lib/systemd/linger/%u\n';
   return `# Written by moss, and written again at each shipment. Put changes in a drop-in: systemctl edit.
 [Unit]
 Description=${basename(home)}, shipped by moss

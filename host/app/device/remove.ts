@@ -14,7 +14,7 @@ export interface Purged {
 
 async function purgeBoard(device: Device, options: StopOptions, mayAsk = true): Promise<Purged> {
   const said = await withLogin(device.id, options, async (link) => {
-    await stopOver(link, device, options);
+    await stopOver(link, device, { ...options, endsServices: true });
     const place = { DIR: device.agentDir ?? AGENT_FOLDER, KEY: device.installedKey ?? '' };
     return link.runStage({ name: 'purge', variables: { ...place, MAY_ASK: mayAsk ? 'yes' : '' } });
   });

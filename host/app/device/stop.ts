@@ -60,21 +60,30 @@ export async function confirmStopping(
   });
 }
 
-/** Gives the ids of the jobs that were running. */
-export async function stopOver(link: DeviceLink, device: Device, options: StopOptions): Promise<string[]> {
+export interface StoppedAll {
+  /** The ids of those that were running. */
+  jobs: string[];
+  /** The shipped services that are running. They do not depend on the agent, and are left alone. */
+  services: string[];
+}
+
+/** With `endsServices`, the caller is about to end those too, so the user is asked about them as well. */
+export async function stopOver(link: DeviceLink, device: Device, options: StopOptions & { endsServices?: boolean }): Promise<StoppedAll> {
   const DIR = device.agentDir ?? AGENT_FOLDER;
   const report = await link.runStage({ name: 'running', variables: { DIR } });
   const jobs = runningIn(report.all('job'), report.text('boot'));
-  await confirmStopping(device.id, jobs, options);
+  const services = report.all('service');
+  const ending = options.endsServices ? services.map((id) => ({ id, label: 'a shipped service' })) : [];
+  await confirmStopping(device.id, [...jobs, ...ending], options);
   const variables = { DIR, AGENT: agentFile('', agentBundle().hash), BY: JSON.stringify(thisPerson()) };
   await link.runStage({ name: 'stop', variables });
-  return jobs.map(({ id }) => id);
+  return { jobs: jobs.map(({ id }) => id), services };
 }
 
 const textOf = (path: string): string => (existsSync(path) ? readFileSync(path, 'utf8') : '');
 
 /** What deploy/running.sh and deploy/stop.sh do on a board. */
-async function stopLocally(options: StopOptions): Promise<string[]> {
+async function stopLocally(options: StopOptions): Promise<StoppedAll> {
   const folder = join(homedir(), AGENT_FOLDER);
   const root = join(folder, 'jobs');
   const open = (existsSync(root) ? readdirSync(root) : []).filter(
@@ -89,11 +98,15 @@ async function stopLocally(options: StopOptions): Promise<string[]> {
     // If the disk is full, the jobs are still stopped, without a record of who did it.
   }
   if (existsSync(folder)) await runLocalAgent('stop', folder);
-  return jobs.map(({ id }) => id);
+  const apps = join(folder, 'apps');
+  const services = (existsSync(apps) ? readdirSync(apps) : []).filter((name) =>
+    /"state":"(RUNNING|RESTARTING)"/.test(textOf(join(apps, name, 'service/status.json'))),
+  );
+  return { jobs: jobs.map(({ id }) => id), services };
 }
 
-/** Stops every job and every agent of a device, and gives the jobs' ids. */
-export async function stopDevice(id: string, options: StopOptions): Promise<string[]> {
+/** Stops every job and every agent of a device. */
+export async function stopDevice(id: string, options: StopOptions): Promise<StoppedAll> {
   if (isSameId(id, LOCAL)) return stopLocally(options);
   const device = findDevice(id);
   return withLogin(device.id, options, (link) => stopOver(link, device, options));

@@ -38,13 +38,12 @@ export function checkedName(given: string): string {
 }
 
 /** Takes an app's full name, or the name of the folder that this workspace deployed. */
-export async function findApp(
+export function appCalled(
   board: Board,
+  apps: { name: string; workspace: string }[],
   given: string,
   workspace: string,
-  options: CallOptions,
-): Promise<string> {
-  const { apps } = await board.call(Releases.ListApps, {}, options);
+): string | undefined {
   const [typed, here] = [given.trim().normalize(), placeId(workspace)];
   const isOwn = (app: (typeof apps)[number]): boolean =>
     app.workspace === here && app.name.slice(0, -SUFFIX_DIGITS - 1) === tidied(basename(typed));
@@ -56,8 +55,14 @@ export async function findApp(
       'Give the name with its suffix. Outside this workspace, a name means exactly that app.',
     );
   }
-  if (matches[0] !== undefined) return matches[0];
+  return matches[0];
+}
+
+export async function findApp(board: Board, given: string, workspace: string, options: CallOptions): Promise<string> {
+  const { apps } = await board.call(Releases.ListApps, {}, options);
+  const found = appCalled(board, apps, given, workspace);
+  if (found !== undefined) return found;
   const names = apps.map((app) => app.name);
   const known = names.length === 0 ? ' Nothing is deployed there.' : ` Deployed there: ${names.join(', ')}.`;
-  refuse(`${board.id} has no app "${given}".${didYouMean(typed, names) || known}`);
+  refuse(`${board.id} has no app "${given}".${didYouMean(given.trim().normalize(), names) || known}`);
 }

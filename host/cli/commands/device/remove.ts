@@ -20,7 +20,7 @@ export function define(command: Command): void {
     .argument('<id>', 'the device')
     .option(
       '--purge',
-      "also stop the board's jobs, and delete the agent, its releases and the key that moss installed",
+      "also stop the board's jobs and services, and delete the agent, its releases and the key that moss installed",
     )
     .option('--force', "with --purge: stop other people's jobs, and services, without asking")
     .action(remove);
