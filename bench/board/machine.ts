@@ -27,7 +27,9 @@ export interface Machine {
   /** Has the board as a device. */
   user: ReturnType<typeof newUser>;
   /** A command over plain ssh, which moss has no part in. */
-  ssh(command: string): Promise<string>;
+  ssh(command: string, account?: string): Promise<string>;
+  /** Registers it once more, under another login. */
+  addDevice(id: string, account: string): Promise<void>;
   cutPower(): void;
   /** Waits until a login works and the boot's own work is over. */
   awaitBoot(): Promise<void>;
@@ -65,15 +67,19 @@ export async function bootMachine(folder: string): Promise<Machine> {
     String(port),
     ...settings.split(' ').map((one) => `-o${one}`),
   ];
-  const ssh = async (command: string): Promise<string> =>
-    (await promisify(execFile)('ssh', [...login, 'sunrise@127.0.0.1', command], { timeout: BOOT_MS })).stdout;
+  const ssh = async (command: string, account = 'sunrise'): Promise<string> =>
+    (await promisify(execFile)('ssh', [...login, `${account}@127.0.0.1`, command], { timeout: BOOT_MS }))
+      .stdout;
   const awaitBoot = async (): Promise<void> => {
     const state = (): Promise<string> => ssh('systemctl is-system-running --wait; true').catch(() => '');
     await waitFor('the board to boot', async () => /running|degraded/.test(await state()), BOOT_MS);
   };
   await awaitBoot();
   const user = newUser();
-  const added = await user.moss(['device', 'add', DEVICE, `sunrise@127.0.0.1:${port}`, '--key', key]);
-  if (added.code !== 0) throw new Error(added.all);
-  return { user, ssh, awaitBoot, cutPower: () => qemu.stdin.write('system_reset\n') };
+  async function addDevice(id: string, account: string): Promise<void> {
+    const added = await user.moss(['device', 'add', id, `${account}@127.0.0.1:${port}`, '--key', key]);
+    if (added.code !== 0) throw new Error(added.all);
+  }
+  await addDevice(DEVICE, 'sunrise');
+  return { user, ssh, addDevice, awaitBoot, cutPower: () => qemu.stdin.write('system_reset\n') };
 }

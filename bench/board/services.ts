@@ -55,7 +55,12 @@ export async function services(machine: Machine): Promise<Finding[]> {
   function said(what: string, text: string, wanted: RegExp): void {
     const found = wanted.exec(text)?.[0];
     console.error(`  ${what}: ${found ?? text}`);
-    findings.push({ what, target: wanted.source, found: found ?? text.slice(-200), holds: found !== undefined });
+    findings.push({
+      what,
+      target: wanted.source,
+      found: found ?? text.slice(-200),
+      holds: found !== undefined,
+    });
   }
   const ship = async (device: string, app: string, version: number): Promise<string> =>
     (await (await passed(machine, device, app, version))().done).all;

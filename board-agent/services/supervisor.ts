@@ -230,7 +230,8 @@ export async function supervise(home: string, hash: string, by: string): Promise
   for (const signal of ['SIGTERM', 'SIGINT'] as const)
     process.on(
       signal,
-      () => void supervisor.leave(`Its supervisor was told to exit (${signal}).`, { isDismissed: by !== 'moss' }),
+      () =>
+        void supervisor.leave(`Its supervisor was told to exit (${signal}).`, { isDismissed: by !== 'moss' }),
     );
   process.on('SIGHUP', () => {});
 

@@ -35,7 +35,10 @@ export async function* readServiceLog(
 ): AsyncGenerator<ServiceLine[]> {
   for await (const { data } of board.stream(Services.ReadLog, request, { signal })) {
     const lines = data.toString().split('\n').slice(0, -1);
-    yield lines.map((line) => ({ date: line.split(' ', 1)[0] ?? '', text: line.slice(line.indexOf(' ') + 1) }));
+    yield lines.map((line) => ({
+      date: line.split(' ', 1)[0] ?? '',
+      text: line.slice(line.indexOf(' ') + 1),
+    }));
   }
 }
 

@@ -68,7 +68,11 @@ export interface StoppedAll {
 }
 
 /** With `endsServices`, the caller is about to end those too, so the user is asked about them as well. */
-export async function stopOver(link: DeviceLink, device: Device, options: StopOptions & { endsServices?: boolean }): Promise<StoppedAll> {
+export async function stopOver(
+  link: DeviceLink,
+  device: Device,
+  options: StopOptions & { endsServices?: boolean },
+): Promise<StoppedAll> {
   const DIR = device.agentDir ?? AGENT_FOLDER;
   const report = await link.runStage({ name: 'running', variables: { DIR } });
   const jobs = runningIn(report.all('job'), report.text('boot'));

@@ -58,7 +58,12 @@ export function appCalled(
   return matches[0];
 }
 
-export async function findApp(board: Board, given: string, workspace: string, options: CallOptions): Promise<string> {
+export async function findApp(
+  board: Board,
+  given: string,
+  workspace: string,
+  options: CallOptions,
+): Promise<string> {
   const { apps } = await board.call(Releases.ListApps, {}, options);
   const found = appCalled(board, apps, given, workspace);
   if (found !== undefined) return found;

@@ -20,8 +20,10 @@ function madeUpSystem(files: Record<string, string>) {
     'bin/systemctl': `#!/bin/sh
       root=\${0%/bin/*}; echo "$*" >> "$root/calls"
       case "$*" in *' start '*) eval "setsid $(sed -n 's/^ExecStart=//p' $(find "$root" "$HOME" -name 'moss-app-*')) > /dev/null 2>&1 &";; esac`,
-    'bin/loginctl': '#!/bin/sh\nmkdir -p "${0%/bin/*}/var/lib/systemd/linger"; touch "${0%/bin/*}/var/lib/systemd/linger/$3"',
-    'bin/crontab': '#!/bin/sh\nif [ "$1" = -l ]; then cat "${0%/bin/*}/crontab"; else cat > "${0%/bin/*}/crontab"; fi',
+    'bin/loginctl':
+      '#!/bin/sh\nmkdir -p "${0%/bin/*}/var/lib/systemd/linger"; touch "${0%/bin/*}/var/lib/systemd/linger/$3"',
+    'bin/crontab':
+      '#!/bin/sh\nif [ "$1" = -l ]; then cat "${0%/bin/*}/crontab"; else cat > "${0%/bin/*}/crontab"; fi',
     ...files,
   });
   for (const name of readdirSync(join(root, 'bin'))) chmodSync(join(root, 'bin', name), 0o755);
@@ -48,11 +50,17 @@ describe('starting a service at boot', () => {
       const pid = await app.runs('1');
       await board.close();
 
-      expect((await user.moss(['device', 'logs', 'b', 'cam', '--tail', '1'])).stdout).to.equal('MOSS metric level=1\n');
+      expect((await user.moss(['device', 'logs', 'b', 'cam', '--tail', '1'])).stdout).to.equal(
+        'MOSS metric level=1\n',
+      );
       expect((await user.moss(['device', 'stop', 'b'])).stdout).to.include('The service cam runs on');
-      expect((await user.moss(['device', 'remove', 'b', '--purge'])).all).to.include('cam  a shipped service');
+      expect((await user.moss(['device', 'remove', 'b', '--purge'])).all).to.include(
+        'cam  a shipped service',
+      );
       expect(isAlive(pid)).to.equal(true);
-      expect((await user.moss(['device', 'remove', 'b', '--purge', '--force'])).all).to.include('Kept the data of cam');
+      expect((await user.moss(['device', 'remove', 'b', '--purge', '--force'])).all).to.include(
+        'Kept the data of cam',
+      );
       expect(isAlive(pid)).to.equal(false);
       expect(execFileSync('find', [system.root, sshd.home, '-name', 'moss-app-*']).toString()).to.equal('');
       expect(readdirSync(sshd.folder)).to.eql(['kept']);
@@ -73,7 +81,8 @@ describe('starting a service at boot', () => {
       expect((await shippedApp(local).ship('1')).outcome.service).to.include({ startsAtBoot: false });
       expect(system.read('crontab')).to.equal(own);
       const app = shippedApp(remote);
-      for (const version of ['2', '3']) expect((await app.ship(version)).outcome.service).to.include({ startsAtBoot: true });
+      for (const version of ['2', '3'])
+        expect((await app.ship(version)).outcome.service).to.include({ startsAtBoot: true });
       expect(system.read('crontab')).to.equal(`${own}${cronLine(app.home)}\n`);
     } finally {
       await Promise.all([local.close(), remote.close()]);
@@ -84,9 +93,12 @@ describe('starting a service at boot', () => {
     const home = '/srv/50% "$HOME"\nExecStartPre=x/apps/相机';
     expect(unitName(home)).to.match(/^moss-app-[\da-f]{8}\.service$/);
     expect(unitText(home, 'systemd').match(/^ExecStart.*/gm)).to.eql([
-      String.raw`ExecStart=/bin/sh "/srv/50%% \"$$HOME\"\nExecStartPre=x/apps/` + '相机/service/start.sh" systemd',
+      String.raw`ExecStart=/bin/sh "/srv/50%% \"$$HOME\"\nExecStartPre=x/apps/` +
+        '相机/service/start.sh" systemd',
     ]);
-    expect(cronLine('/srv/50% x/apps/a')).to.equal(String.raw`@reboot /bin/sh '/srv/50\% x/apps/a/service/start.sh'`);
+    expect(cronLine('/srv/50% x/apps/a')).to.equal(
+      String.raw`@reboot /bin/sh '/srv/50\% x/apps/a/service/start.sh'`,
+    );
   });
 });
 

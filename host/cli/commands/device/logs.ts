@@ -36,7 +36,11 @@ async function showLog(device: string, name: string, flags: Flags): Promise<void
     await withBoard(device, context, async (board) => {
       const meant = await serviceOrJob(board, name, context);
       if ('service' in meant) {
-        for await (const lines of readServiceLog(board, { ...flags, app: meant.service }, { ...context, signal }))
+        for await (const lines of readServiceLog(
+          board,
+          { ...flags, app: meant.service },
+          { ...context, signal },
+        ))
           await show(lines.map((line) => formatDated(line, flags)));
         return;
       }
@@ -55,6 +59,9 @@ export function define(command: Command): void {
     .argument('[job]', "the job's id, the start of it, or an app's name", 'latest')
     .option('-f, --follow', 'go on until the job ends; Ctrl+C leaves it running')
     .option('--tail <lines>', 'only this many of the lines so far', wholeNumber(0))
-    .option('-t, --timestamps', "show each line's time on the board's clock: a job's in seconds, a service's as a date")
+    .option(
+      '-t, --timestamps',
+      "show each line's time on the board's clock: a job's in seconds, a service's as a date",
+    )
     .action(showLog);
 }

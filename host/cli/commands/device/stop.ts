@@ -15,7 +15,11 @@ async function stopOne(board: Board, name: string, force: boolean, context: Devi
   if ('service' in meant) {
     await stopService(board, meant.service, context);
     const again = `moss device restart ${board.id} ${meant.service}`;
-    return print(harmless(`Stopped the service ${meant.service} on ${board.id}. It stays stopped, also after a boot, until: ${again}`));
+    return print(
+      harmless(
+        `Stopped the service ${meant.service} on ${board.id}. It stays stopped, also after a boot, until: ${again}`,
+      ),
+    );
   }
   const { device, job, hadEnded } = await stopOneJob({ device: board, ...meant, force }, context);
   if (hadEnded) return print(harmless(`Job ${job.id} had already ended: ${stateOf(job)}.`));
@@ -30,12 +34,15 @@ async function stopAll(id: string, force: boolean): Promise<void> {
   const { jobs: ids, services } = await stopDevice(id, { ...deviceContext(), force });
   const jobs = ids.length > 0 ? `, and ${plural(ids.length, 'job')}: ${ids.join(', ')}` : '';
   print(harmless(`Stopped the agent on ${id}${jobs}.`));
-  for (const name of services) print(harmless(`The service ${name} runs on. To stop it: moss device stop ${id} ${name}`));
+  for (const name of services)
+    print(harmless(`The service ${name} runs on. To stop it: moss device stop ${id} ${name}`));
 }
 
 export function define(command: Command): void {
   command
-    .description('Stop one job or shipped service on a board; or every job, and the agent. The next command starts it again.')
+    .description(
+      'Stop one job or shipped service on a board; or every job, and the agent. The next command starts it again.',
+    )
     .argument('<id>', 'the device, or local')
     .argument('[job]', "the job's id, the start of it, latest, or an app's name")
     .option('--force', "stop other people's jobs, and services, without asking")
