@@ -2,27 +2,10 @@
 import { Exit, MossError } from '../../../shared/error.ts';
 import { withFigures } from '../../check/evidence/figures.ts';
 import { GOAL_RUNS } from '../../goal/resumable.ts';
-import { listRecords } from '../../ledger/listing.ts';
 import type { RunRecord } from '../../ledger/record.ts';
 import { type RunFilter, type StoredRun, findRun, storedRuns } from '../../ledger/store.ts';
 import type { Context } from '../context.ts';
-
-export { RUN_KINDS, RUN_STATUSES } from '../../ledger/record.ts';
-
-export interface RunQuery extends RunFilter {
-  workspace: string;
-  /** Only goals, loops, workflows and checks, unless `kind` names others. */
-  tasksOnly?: boolean;
-}
-
-function filterOf({ tasksOnly, ...filter }: RunQuery): RunFilter {
-  return { ...filter, kind: filter.kind ?? (tasksOnly ? GOAL_RUNS.kind : undefined) };
-}
-
-/** Newest first. A damaged run is a warning, and hides no other. */
-export function listRuns(query: RunQuery, { warn }: Pick<Context, 'warn'> = {}): RunRecord[] {
-  return listRecords(query.workspace, filterOf(query), (error) => warn?.(error.message));
-}
+import { filterOf, type RunQuery } from './list.ts';
 
 /** `id` may be the start or end of an id. Without it, or as `latest`, it is the newest run that the query finds. */
 export function readRun({ id, ...query }: RunQuery & { id?: string }): StoredRun {

@@ -1,6 +1,6 @@
 // The flags that choose among a workspace's runs.
 import { type Command, InvalidArgumentError } from 'commander';
-import { RUN_KINDS, RUN_STATUSES } from '../../app/runs/read.ts';
+import { RUN_KINDS, RUN_STATUSES } from '../../app/runs/list.ts';
 import type { RunFilter } from '../../ledger/store.ts';
 import { duration, wholeNumber } from '../../app/commands/flags.ts';
 

@@ -7,7 +7,7 @@ import { oneLine } from '../../view/line.ts';
 import { note, print, printJson, warn } from '../print.ts';
 import { formatTable, type Cell } from '../../view/table.ts';
 import { resultLabel } from '../../view/criteria.ts';
-import { type RunQuery, listRuns } from '../../app/runs/read.ts';
+import { type RunQuery, listRuns } from '../../app/runs/list.ts';
 
 const SHOWN_BY_DEFAULT = 20;
 const GOAL_WIDTH = 50;

@@ -3,7 +3,8 @@ import { currentWorkspace } from '../../../shared/paths.ts';
 import { formatRunHead } from '../../report/run-head.ts';
 import { print, printJson } from '../print.ts';
 import { formatRun } from '../../view/run.ts';
-import { type RunQuery, readRun } from '../../app/runs/read.ts';
+import { type RunQuery } from '../../app/runs/list.ts';
+import { readRun } from '../../app/runs/read.ts';
 
 export function showRun(
   reference: string | undefined,

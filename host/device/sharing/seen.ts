@@ -1,10 +1,9 @@
 // The reservations that this machine last saw. A board that hangs cannot say who has it, just when that matters.
-import { join } from 'node:path';
 import * as z from 'zod';
 import type { Reservation } from '../../../shared/sharing.ts';
-import { configDir } from '../../config/folder.ts';
 import { readJsonFile, updateJsonFile } from '../../config/json-file.ts';
 import { isSameId } from '../registry/device.ts';
+import { seenPath } from './seen-file.ts';
 
 const FORMAT = { version: 1 } as const;
 /** Two looks at one reservation give ends that differ by the link's delay. */
@@ -20,10 +19,8 @@ const seenSchema = z.object({
 });
 const fileSchema = z.object({ version: z.literal(FORMAT.version), seen: z.array(seenSchema) });
 
-const path = (): string => join(configDir(), 'reservations.json');
-
 export function lastSeen(id: string): Reservation | null {
-  const found = readJsonFile(path(), fileSchema, FORMAT)?.seen.find(({ device }) => isSameId(device, id));
+  const found = readJsonFile(seenPath(), fileSchema, FORMAT)?.seen.find(({ device }) => isSameId(device, id));
   if (!found || found.endMs <= Date.now()) return null;
   return { name: found.name, key: found.key, note: found.note, leftMs: found.endMs - Date.now() };
 }
@@ -40,7 +37,7 @@ export async function remember(device: string, reservation: Reservation | null):
     const isKept = (one: z.output<typeof seenSchema>): boolean =>
       !isSameId(one.device, device) && one.endMs > Date.now();
     await updateJsonFile(
-      path(),
+      seenPath(),
       fileSchema,
       (file) => ({ ...FORMAT, seen: [...(file?.seen.filter(isKept) ?? []), ...fresh] }),
       FORMAT,

@@ -4,7 +4,7 @@ import { harmless } from '../../../shared/text.ts';
 import { thisVisitor } from '../jobs/person.ts';
 import { redialling, type RedialOptions } from '../jobs/redial.ts';
 import type { Board, CallOptions } from '../link/board.ts';
-import { remember } from './seen.ts';
+import { mayBeRemembered } from './seen-file.ts';
 
 export interface SharingOptions extends CallOptions {
   /** Gets what others did to this person's reservation. Without it the board keeps that for later. */
@@ -21,7 +21,9 @@ export const reservedBy = (id: string, reservation: Reservation): string =>
 
 export async function heed(id: string, standing: Standing, { warn }: SharingOptions): Promise<Standing> {
   for (const text of standing.news) warn?.(harmless(`${id}: ${text}`));
-  await remember(id, standing.reservation);
+  // Most boards are free and were so before, and then a short command need not load the file's schema.
+  if (standing.reservation || mayBeRemembered(id))
+    await (await import('./seen.ts')).remember(id, standing.reservation);
   return standing;
 }
 

@@ -1,4 +1,4 @@
-import { listRuns } from '../../app/runs/read.ts';
+import { listRuns } from '../../app/runs/list.ts';
 import { attendCommand, showCommand } from '../cli.ts';
 import type { SlashCommand } from '../session.ts';
 import { splitWords } from '../typed.ts';
