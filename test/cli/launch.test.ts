@@ -1,43 +1,50 @@
-import { execFile } from 'node:child_process';
-import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
-import { promisify } from 'node:util';
+import { chmodSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect } from 'chai';
 import { VERSION } from '../../shared/version.ts';
-import { MOSS, newUser, ROOT } from '../support/moss.ts';
-import { scratch } from '../support/scratch.ts';
+import { newUser } from '../support/moss.ts';
+import { writeFiles } from '../support/scratch.ts';
 
 describe('starting moss', () => {
-  /** A copy with no cache yet. */
-  function install() {
-    const folder = scratch({ 'moss.mjs': readFileSync(MOSS) });
-    const filter = (path) => basename(path) !== 'cache';
-    cpSync(join(ROOT, 'dist/cli'), join(folder, 'cli'), { recursive: true, filter });
-    const version = async () => {
-      const printed = await promisify(execFile)(process.execPath, [join(folder, 'moss.mjs'), '--version']);
-      expect(printed).to.deep.equal({ stdout: `${VERSION}\n`, stderr: '' });
-    };
-    return { version, cache: join(folder, 'cli/cache') };
+  /** A user with no cache yet. */
+  function newcomer() {
+    const user = newUser({}, { MOSS_CODE_CACHE: undefined });
+    const version = async (env = {}) =>
+      expect(await user.moss(['--version'], { env })).to.include({ stdout: `${VERSION}\n`, stderr: '' });
+    return { user, version, cache: join(user.home, '.cache/moss/code') };
   }
 
   it('leaves whole caches when several start at once, and replaces one that V8 refuses', async () => {
-    const { version, cache } = install();
+    const { version, cache } = newcomer();
     await Promise.all([version(), version(), version()]);
-    const folder = join(cache, `${process.version}-${process.arch}`);
+    const folder = join(cache, readdirSync(cache)[0]);
     const names = readdirSync(folder);
     expect(names).not.to.be.empty;
     for (const name of names) expect(name).to.match(/\.js$/);
 
     const spoilt = join(folder, names[0]);
     writeFileSync(spoilt, 'from another V8');
+    chmodSync(folder, 0o777);
+    await version();
+    expect(readFileSync(spoilt, 'latin1'), 'in a folder that is open to others').to.equal('from another V8');
+    chmodSync(folder, 0o700);
     await version();
     expect(readFileSync(spoilt, 'latin1')).not.to.equal('from another V8');
-    await version();
   });
 
-  it('runs where no cache can be written', async () => {
-    const { version, cache } = install();
-    writeFileSync(cache, 'not a folder');
+  it('keeps the caches of four builds, and removes nothing else', async () => {
+    const { version, cache } = newcomer();
+    writeFiles(cache, Object.fromEntries([1, 2, 3, 4, 5].map((n) => [`main-A.js-v${n}/chunk.js`, ''])));
+    writeFiles(cache, { 'notes.txt': '' });
+    await version();
+    expect(readdirSync(cache)).to.have.length(5).and.to.include('notes.txt');
+  });
+
+  it('runs with the cache switched off, and where none can be written', async () => {
+    const { user, version } = newcomer();
+    await version({ MOSS_CODE_CACHE: 'off' });
+    expect([...readdirSync(user.home), ...readdirSync(user.workspace)]).to.eql([]);
+    writeFiles(user.home, { '.cache': 'not a folder' });
     await version();
   });
 

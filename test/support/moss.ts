@@ -15,6 +15,8 @@ export function homeEnvironment(home: string) {
     MOSS_CONFIG_DIR: join(home, '.config/moss'),
     // Each home stands for a board of its own, so tests do not queue for one another's measurements.
     MOSS_LOCK_DIR: home,
+    // One for all, or each new home would compile moss afresh.
+    MOSS_CODE_CACHE: join(ROOT, 'node_modules/.cache/moss'),
   };
 }
 

@@ -61,7 +61,8 @@ export function findPlace(): Place | undefined {
     (each) => Buffer.byteLength(join(each, name)) <= LONGEST_SOCKET_PATH && makePrivate(each),
   );
   if (folder === undefined) return undefined;
-  const env = { ...Object.fromEntries(settings), PATH: process.env.PATH, MOSS_CONFIG_DIR: configDir() };
+  const { PATH, MOSS_CODE_CACHE } = process.env;
+  const env = { ...Object.fromEntries(settings), PATH, MOSS_CODE_CACHE, MOSS_CONFIG_DIR: configDir() };
   return { binary: binary.path, socket: join(folder, name), env };
 }
 
