@@ -2,8 +2,8 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import protobuf from 'protobufjs';
 import { build, transform, type BuildOptions, type Metafile, type Plugin } from 'esbuild';
+import { contractSource } from './proto/compile.ts';
 import { checkJsonSchema } from './shared/check/json-schema.ts';
 
 const GENERATED = 'shared/generated';
@@ -19,12 +19,11 @@ function runTool(script: string, ...args: string[]): string {
   return execFileSync(process.execPath, [join('node_modules', script), ...args], { encoding: 'utf8' });
 }
 
-/** Neither side parses .proto text at run time: both load this descriptor. */
+/** Neither side parses .proto text at run time: both load the code that is made here. */
 function compileContract(): void {
   const protos = filesIn('proto', '.proto').map((name) => `proto/${name}`);
   rmSync(GENERATED, { recursive: true, force: true });
   mkdirSync(GENERATED);
-  writeFileSync(join(GENERATED, 'descriptor.json'), JSON.stringify(protobuf.loadSync(protos).toJSON()));
   runTool(
     '@grpc/proto-loader/build/bin/proto-loader-gen-types.js',
     ...'--longs=Number --enums=String --defaults --oneofs --grpcLib=@grpc/grpc-js'.split(' '),
@@ -33,6 +32,7 @@ function compileContract(): void {
   );
   // The index of each file is for proto-loader, which moss does not run. That of one with no service does not compile.
   for (const name of readdirSync(GENERATED)) if (name.endsWith('.ts')) rmSync(join(GENERATED, name));
+  writeFileSync(join(GENERATED, 'contract.ts'), contractSource(protos));
 }
 
 /** The bundles hold other people's code, so their licences travel with them. */
@@ -111,6 +111,7 @@ async function buildBinary(): Promise<Metafile> {
   const commands = filesIn('host/cli/commands', '.ts').map((name) => name.slice(0, -'.ts'.length));
   const { chunks, main, metafile } = await buildScripts('host/main.ts', {
     define: { COMMAND_FILES: JSON.stringify(commands.join('\n')), __dirname: '"."' },
+    plugins: [lateWidths],
   });
   mkdirSync('dist/cli', { recursive: true });
   for (const [name, code] of Object.entries(chunks)) writeFileSync(join('dist/cli', name), code);
@@ -155,6 +156,15 @@ function patch(
     },
   };
 }
+
+/** string-width builds its tables of graphemes and emoji as it loads, which takes as long as starting Node. */
+const lateWidths = patch('late-widths', [/string-width.index\.js$/], (source) =>
+  source.replace(/^const (segmenter|rgiEmojiRegex) = (.+);$/gm, (_line, name: string, value: string) => {
+    const method = name === 'segmenter' ? 'segment' : 'test';
+    const make = value.startsWith('/') ? `new RegExp(${JSON.stringify(value.slice(1, -2))}, 'v')` : value;
+    return `const ${name} = { ${method}(text) { return (this.made ??= ${make}).${method}(text); } };`;
+  }),
+);
 
 /** zod keeps its settings on globalThis, where moss's copy and a program's own would change each other's. */
 const privateZod = patch('private-zod', [/zod.v4.core.core\.js$/, /zod.v4.core.registries\.js$/], (source) =>

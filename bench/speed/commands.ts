@@ -21,9 +21,10 @@ export async function startUp(): Promise<Comparison[]> {
     target,
     ...(await inTurns(21, () => timed(user, moss(work)), bare)),
   });
-  return [await beside('--version', 3), await beside('runs', 5)];
+  return [await beside('--version', 3), await beside('runs', 3.2)];
 }
 
+/** The warm-up round leaves the link held, as a user's first command does. */
 export async function execAfresh({ visitor, sshConfig }: Lab): Promise<Comparison[]> {
   const user = visitor();
   const times = await inTurns(
@@ -31,7 +32,8 @@ export async function execAfresh({ visitor, sshConfig }: Lab): Promise<Compariso
     () => timed(user, moss('device', 'exec', 'board', '--', 'true')),
     () => timed(user, ['ssh', '-F', sshConfig, 'board', 'true']),
   );
-  return [{ work: 'device exec, whole process', peerName: 'fresh ssh', unit: 'ms', target: 1, ...times }];
+  await run(user, moss('device', 'links', '--close'));
+  return [{ work: 'device exec, whole process', peerName: 'fresh ssh', unit: 'ms', target: 0.4, ...times }];
 }
 
 export async function execOnOpenLink({ visitor, sshConfig }: Lab): Promise<Comparison[]> {

@@ -7,7 +7,7 @@ import type { Script } from 'node:vm';
 
 // `import` would load all that these modules otherwise load on demand.
 const fs = process.getBuiltinModule('node:fs');
-const { basename, dirname, isAbsolute, join } = process.getBuiltinModule('node:path');
+const paths = process.getBuiltinModule('node:path');
 const { fileURLToPath } = process.getBuiltinModule('node:url');
 const vm = process.getBuiltinModule('node:vm');
 
@@ -26,10 +26,16 @@ const loaded = new Map<string, { script: Script; cachedBytes: number; exports: u
 function cacheFolder(): string | undefined {
   const { MOSS_CODE_CACHE, XDG_CACHE_HOME = '', LOCALAPPDATA = '', HOME = '' } = process.env;
   const platformFolder = process.platform === 'win32' ? LOCALAPPDATA : XDG_CACHE_HOME;
-  const usual = join(isAbsolute(platformFolder) ? platformFolder : join(HOME, '.cache'), 'moss', 'code');
+  const usual = paths.join(
+    paths.isAbsolute(platformFolder) ? platformFolder : paths.join(HOME, '.cache'),
+    'moss',
+    'code',
+  );
   const folder = MOSS_CODE_CACHE || usual;
   // Any other word, such as "off", names no folder: a checkout could supply a relative one.
-  return isAbsolute(folder) ? join(folder, `${MAIN_CHUNK}-${process.version}-${process.arch}`) : undefined;
+  return paths.isAbsolute(folder)
+    ? paths.join(folder, `${MAIN_CHUNK}-${process.version}-${process.arch}`)
+    : undefined;
 }
 
 function isPrivate(folder: string): boolean {
@@ -55,7 +61,10 @@ function readCache(name: string): Buffer | undefined {
 }
 
 function requireOther(path: string): unknown {
-  return process.getBuiltinModule(path) ?? process.getBuiltinModule('node:module').createRequire(import.meta.url)(path);
+  return (
+    process.getBuiltinModule(path) ??
+    process.getBuiltinModule('node:module').createRequire(import.meta.url)(path)
+  );
 }
 
 function requireChunk(path: string): unknown {
@@ -87,14 +96,14 @@ function writeCache(path: string, data: Buffer): void {
 /** Makes this build's folder, and removes those of all but the latest few builds. */
 function makeFolder(folder: string): void {
   let existing = folder;
-  while (!fs.existsSync(existing) && existing !== dirname(existing)) existing = dirname(existing);
+  while (!fs.existsSync(existing) && existing !== paths.dirname(existing)) existing = paths.dirname(existing);
   // Under sudo, HOME may still be the user's, who could not write to what root made there.
   if (process.getuid && fs.statSync(existing).uid !== process.getuid()) return;
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   const others = fs
-    .readdirSync(dirname(folder))
-    .filter((name) => BUILD_NAME.test(name) && name !== basename(folder))
-    .map((name) => join(dirname(folder), name))
+    .readdirSync(paths.dirname(folder))
+    .filter((name) => BUILD_NAME.test(name) && name !== paths.basename(folder))
+    .map((name) => paths.join(paths.dirname(folder), name))
     .toSorted((a, b) => fs.statSync(b).mtimeMs - fs.statSync(a).mtimeMs);
   for (const old of others.slice(KEPT_BUILDS - 1)) fs.rmSync(old, { recursive: true, force: true });
 }
@@ -111,7 +120,7 @@ function saveCaches(folder: string): void {
     if (!isPrivate(folder)) return;
     for (const [name, { script, cachedBytes }] of loaded) {
       const data = script.createCachedData();
-      if (data.length > cachedBytes * WORTHWHILE_GROWTH) writeCache(join(folder, name), data);
+      if (data.length > cachedBytes * WORTHWHILE_GROWTH) writeCache(paths.join(folder, name), data);
     }
   } catch {
     // A read-only or full disk costs time only.

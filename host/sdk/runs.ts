@@ -4,6 +4,7 @@ import type { Verification } from '../app/runs/verify.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import type { Comparison as RunComparison } from '../report/compare.ts';
 import type { Trend } from '../report/trend/types.ts';
+import { listRuns as listStored } from '../app/runs/list.ts';
 import * as stored from '../app/runs/read.ts';
 import { count, pathIn, validate, validateOptions, workspaceAt } from './options.ts';
 
@@ -34,7 +35,7 @@ export function readRun(runId: string, options: StoreOptions = {}): RunRecord {
 /** Newest first. */
 export function listRuns(options: StoreOptions & { limit?: number } = {}): RunRecord[] {
   const workspace = workspaceOf('listRuns()', options, { limit: count });
-  return stored.listRuns({ workspace, limit: options.limit });
+  return listStored({ workspace, limit: options.limit });
 }
 
 /** Checks a run against its hashes, and judges its samples again. */

@@ -4,13 +4,18 @@ import { paint, type Style } from './colour.ts';
 
 export type Cell = string | { text: string; style: Style };
 
+/** The first text that is not plain costs string-width some 25 ms. */
+function widthOf(text: string): number {
+  return /^[ -~…×·–→°µ±≥≤]*$/.test(text) ? text.length : stringWidth(text);
+}
+
 /** Columns aligned by display width, so Chinese names line up. Each cell is one harmless line. */
 export function formatTable(header: string[], rows: Cell[][]): string {
   const styledHeader = header.map((text): Cell => ({ text, style: 'dim' }));
   const lines = [...(header.length > 0 ? [styledHeader] : []), ...rows].map((row) =>
     row.map((cell) => {
       const text = harmless(typeof cell === 'string' ? cell : cell.text).replaceAll(/[\n\t]+/g, ' ');
-      return { shown: typeof cell === 'string' ? text : paint(cell.style, text), width: stringWidth(text) };
+      return { shown: typeof cell === 'string' ? text : paint(cell.style, text), width: widthOf(text) };
     }),
   );
   const widths: number[] = [];

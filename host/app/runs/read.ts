@@ -1,10 +1,7 @@
 // Finding the runs that a workspace has stored. None of this needs a model or a board.
 import { Exit, MossError } from '../../../shared/error.ts';
 import { withFigures } from '../../check/evidence/figures.ts';
-import { GOAL_RUNS } from '../../goal/resumable.ts';
-import type { RunRecord } from '../../ledger/record.ts';
-import { type RunFilter, type StoredRun, findRun, storedRuns } from '../../ledger/store.ts';
-import type { Context } from '../context.ts';
+import { type StoredRun, findRun, storedRuns } from '../../ledger/store.ts';
 import { filterOf, type RunQuery } from './list.ts';
 
 /** `id` may be the start or end of an id. Without it, or as `latest`, it is the newest run that the query finds. */

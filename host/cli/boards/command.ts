@@ -1,4 +1,5 @@
 // One command on a board, joined to this process's standard streams.
+import { fstatSync, statSync } from 'node:fs';
 import { Exit } from '../../../shared/error.ts';
 import { shellWord } from '../../../shared/text.ts';
 import { type ExecInput, execCommand } from '../../app/device/exec.ts';
@@ -30,11 +31,19 @@ export function exitCodeOf(end: JobEnd): number {
   return end.kind === 'STOPPED' ? Exit.interrupted : Exit.device;
 }
 
+/** Scripts and CI jobs often give the null device, which is not worth the calls that would feed it. */
+function hasInput(): boolean {
+  const input = fstatSync(0);
+  if (process.platform !== 'win32' && input.isCharacterDevice() && input.rdev === statSync('/dev/null').rdev)
+    return false;
+  return !process.stdin.isTTY;
+}
+
 export async function runInForeground(command: ExecInput, flags: { stdin: boolean }): Promise<number> {
   const context = deviceContext();
   const unread = new AbortController();
   let isWhole = true;
-  const input = flags.stdin && !process.stdin.isTTY ? process.stdin : undefined;
+  const input = flags.stdin && hasInput() ? process.stdin : undefined;
   try {
     const end = await execCommand(
       { ...command, input },
