@@ -1,9 +1,4 @@
-import { constants, openSync, readSync } from 'node:fs';
-
-/** Without O_NONBLOCK, a file that has just been replaced by a FIFO would block for ever. */
-export function openToRead(path: string): number {
-  return openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-}
+import { readSync } from 'node:fs';
 
 /** Fills `into` from that position, and gives the part that it filled: less only at the file's end. */
 export function readAt(fd: number, position: number, into: Buffer): Buffer {

@@ -1,8 +1,8 @@
 // Writes one wanted file from the host's steps, and hashes all that goes into it.
 import { createHash, type Hash } from 'node:crypto';
 import { closeSync, fstatSync, ftruncateSync, openSync, writeFileSync } from 'node:fs';
-import { breathe } from '../../../shared/hashing.ts';
-import { openToRead, readAt } from '../../../shared/transfer/reading.ts';
+import { breathe, openToRead } from '../../../shared/hashing.ts';
+import { readAt } from '../../../shared/transfer/reading.ts';
 import type { Basis } from './basis.ts';
 import type { Bodies } from './inflow.ts';
 

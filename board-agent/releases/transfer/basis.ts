@@ -3,7 +3,7 @@
 import { closeSync, fstatSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { BasisBlocks } from '../../../shared/generated/moss/board/v1/BasisBlocks.ts';
-import { breathe } from '../../../shared/hashing.ts';
+import { breathe, openToRead } from '../../../shared/hashing.ts';
 import type { ManifestEntry } from '../../../shared/manifest.ts';
 import {
   blockBytesFor,
@@ -13,7 +13,7 @@ import {
   weakSum,
 } from '../../../shared/transfer/blocks.ts';
 import { entriesIn, listsLargeFile } from '../../../shared/transfer/pages.ts';
-import { openToRead, readAt } from '../../../shared/transfer/reading.ts';
+import { readAt } from '../../../shared/transfer/reading.ts';
 import { look } from '../tree.ts';
 
 /** A smaller file travels in about the time that it takes to ask for its basis. */

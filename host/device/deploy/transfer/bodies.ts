@@ -3,10 +3,10 @@ import { closeSync, fstatSync } from 'node:fs';
 import { hasCode } from '../../../../shared/error.ts';
 import type { BasisBlocks__Output as Blocks } from '../../../../shared/generated/moss/board/v1/BasisBlocks.ts';
 import type { ContentOffer__Output as Offer } from '../../../../shared/generated/moss/board/v1/ContentOffer.ts';
-import { breathe } from '../../../../shared/hashing.ts';
+import { breathe, openToRead } from '../../../../shared/hashing.ts';
 import { changedOnTheWay, type ManifestEntry } from '../../../../shared/manifest.ts';
 import { BODY_BYTES, STEP_BYTES, writeStep, type Step } from '../../../../shared/transfer/frames.ts';
-import { openToRead, readAt } from '../../../../shared/transfer/reading.ts';
+import { readAt } from '../../../../shared/transfer/reading.ts';
 import { deltaOf, type Read } from './delta.ts';
 import { resembles, soundPrefix } from './offers.ts';
 
