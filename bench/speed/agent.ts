@@ -22,7 +22,7 @@ let n = 0;
 })();`;
 
 /** Starts an agent of its own, and gives its process id. */
-async function freshAgent(
+export async function freshAgent(
   { board }: Lab,
   user: Place,
   name: string,

@@ -30,7 +30,7 @@ export async function deployTree({ visitor, sshConfig }: Lab): Promise<Compariso
   }
   const times = await inTurns(15, deploy, () => timed(user, rsync));
   return [
-    { work: 'deploy 2,000 files, one changed', peerName: 'rsync -a', unit: 'ms', target: 1.25, ...times },
+    { work: 'deploy 2,000 files, one changed', peerName: 'rsync -a', unit: 'ms', target: 0.8, ...times },
   ];
 }
 

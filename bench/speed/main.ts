@@ -7,6 +7,7 @@ import { idleMemory, measuring } from './agent.ts';
 import { execAfresh, execOnOpenLink, fleetInfo, startUp } from './commands.ts';
 import { deployLarge, deployTree } from './deploys.ts';
 import { growth } from './growth.ts';
+import { besideModel, manyFiles } from './store.ts';
 import { openLab, type Lab } from './lab.ts';
 import { largeWorkspaces, longMeasurement } from './large-work.ts';
 import type { Comparison } from './timing.ts';
@@ -27,6 +28,8 @@ const PARTS: Record<string, Part> = {
   large: { needs: ['scp'], measure: deployLarge },
   source: { needs: ['rsync', 'python3'], measure: sourceOnWifi },
   programs: { needs: ['rsync', 'g++'], measure: programsOnWifi },
+  model: { needs: ['rsync', 'du'], measure: besideModel },
+  many: { needs: [], measure: manyFiles },
   memory: { needs: [], measure: idleMemory },
   measuring: { needs: [], measure: measuring },
   fleet: { needs: ['ansible', 'parallel-ssh'], measure: fleetInfo },

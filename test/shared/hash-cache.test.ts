@@ -52,7 +52,8 @@ async function model(size = SIZE) {
       fs.writeFileSync(file, randomBytes(8), { flag: 'r+' });
       fs.utimesSync(file, LONG_AGO, LONG_AGO);
     },
-    settled: () => waitFor('the next tick', () => fileSystemTime(`${cache}.probe`) > fs.lstatSync(file).ctimeMs),
+    settled: () =>
+      waitFor('the next tick', () => fileSystemTime(`${cache}.probe`) > fs.lstatSync(file).ctimeMs),
     async pass() {
       const hashes = new HashCache(cache);
       const { sha256 } = await hashes.hash(file, fs.lstatSync(file));
@@ -104,7 +105,7 @@ describe('the hash cache', () => {
   it('is not fooled by an edit during the read', async () => {
     const { forge, pass, truth } = await model();
     let edits = 1;
-    alter('readSync', (count) => (edits-- > 0 && forge(), count));
+    alter('readSync', (count) => (count > 100_000 && edits-- > 0 && forge(), count));
     expect(await pass()).not.to.equal(truth());
     expect(await pass()).to.equal(truth());
   });
@@ -136,11 +137,19 @@ for line in sys.stdin: ctypes.memmove(page, line.encode(), 4); print(flush=True)
       const fd = fs.openSync(file, 'r+');
       return () => fs.closeSync(fd);
     },
-    'times in whole seconds': () => stampWith((ms) => (ms < Date.now() - 1 ? Math.floor(ms / 1000) * 1000 - 1000 : ms)),
+    'times in whole seconds': () =>
+      stampWith((ms) => (ms < Date.now() - 1 ? Math.floor(ms / 1000) * 1000 - 1000 : ms)),
     ...Object.fromEntries(
-      Object.entries({ FAT: 0x4d44, exFAT: 0x2011bab0, FUSE: 0x65735546, NFS: 0x6969, tmpfs: 0x01021994 }).map(
-        ([name, type]) => [name, ({ file }) => alter('statfsSync', (found, path) => (path === file ? { type } : found))],
-      ),
+      Object.entries({
+        FAT: 0x4d44,
+        exFAT: 0x2011bab0,
+        FUSE: 0x65735546,
+        NFS: 0x6969,
+        tmpfs: 0x01021994,
+      }).map(([name, type]) => [
+        name,
+        ({ file }) => alter('statfsSync', (found, path) => (path === file ? { type } : found)),
+      ]),
     ),
   };
   for (const [name, arrange] of Object.entries<any>(doubts)) {
@@ -177,7 +186,14 @@ for line in sys.stdin: ctypes.memmove(page, line.encode(), 4); print(flush=True)
     await pass();
     expect(isKnown()).to.equal(true);
     stepClock(20_000);
-    mock.method(os, 'uptime', ((real) => () => real() + 20)(os.uptime));
+    mock.method(
+      os,
+      'uptime',
+      (
+        (real) => () =>
+          real() + 20
+      )(os.uptime),
+    );
     syncBuiltinESMExports();
     expect(isKnown()).to.equal(false);
   });
@@ -186,7 +202,13 @@ for line in sys.stdin: ctypes.memmove(page, line.encode(), 4); print(flush=True)
     const { cache, isKnown, pass, truth } = await remembered();
     const sound = fs.readFileSync(cache);
     const flipped = [...sound.keys()].map((at) => Buffer.from(sound).fill(sound[at] ^ 1, at, at + 1));
-    for (const bytes of [...flipped, sound.subarray(0, -1), Buffer.alloc(sound.length), '', '{"version":2}\n']) {
+    for (const bytes of [
+      ...flipped,
+      sound.subarray(0, -1),
+      Buffer.alloc(sound.length),
+      '',
+      '{"version":2}\n',
+    ]) {
       fs.rmSync(cache);
       fs.writeFileSync(cache, bytes);
       expect(isKnown()).to.equal(false);

@@ -41,7 +41,9 @@ describe("a board's content", () => {
       rollBack: () => rollBack(board, name, { workspace: source }),
       sync: async (key) => syncFolder(board, `${name} ${key}`, await scanBuild(source)),
       copies() {
-        const files = filesUnder(board.folder).filter((file) => [name, hash('sha256', weights)].includes(basename(file)));
+        const files = filesUnder(board.folder).filter((file) =>
+          [name, hash('sha256', weights)].includes(basename(file)),
+        );
         return new Set(files.map((file) => fs.statSync(file).ino)).size;
       },
     };
@@ -77,7 +79,12 @@ describe("a board's content", () => {
   it("gives no verdict if it changes through another check's folder during a run", async () => {
     const app = project();
     const [other, { path }] = [await app.sync('other'), await app.sync('measured')];
-    const job = await startMeasuring(board, 'until test -e go; do sleep 0.02; done', { awaits: [] }, { cwd: path });
+    const job = await startMeasuring(
+      board,
+      'until test -e go; do sleep 0.02; done',
+      { awaits: [] },
+      { cwd: path },
+    );
     fs.writeFileSync(join(other.path, app.name), 'fast', { flag: 'r+' });
     writeFiles(path, { go: '' });
     expect((await collect(board, job)).end.kind).to.equal('DAMAGED');
@@ -104,8 +111,12 @@ describe("a board's content", () => {
 
   it('is sound in a new release, though the old one rewrites it as it stops', async () => {
     const app = project();
-    const start = `trap '${app.rewrite}; exit' TERM; touch ready; sleep 600 & wait`;
-    const { path } = await app.deploy({ start, health: 'test -e ready' });
+    const serve = `const { writeFileSync } = require('fs');
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(writeFileSync('${app.name}', 'wrong', { flag: 'r+' })));
+writeFileSync('ready', '');
+setTimeout(() => {}, 600_000);`;
+    writeFiles(app.source, { 'serve.cjs': serve });
+    const { path } = await app.deploy({ start: `${process.execPath} serve.cjs`, health: 'test -e ready' });
     const old = fs.realpathSync(path);
     await app.deploy({ start: 'true', health: 'true' });
     expect([app.isSound(old), app.isSound(path)]).to.eql([false, true]);
@@ -133,7 +144,9 @@ describe("a board's content", () => {
     let path = '';
     for (const version of '123') {
       writeFiles(source, { version });
-      ({ path } = await syncFolder(board, source, await scanBuild(source), { onNote: (note) => notes.push(note) }));
+      ({ path } = await syncFolder(board, source, await scanBuild(source), {
+        onNote: (note) => notes.push(note),
+      }));
       const { end } = await run(path, 'sleep 0.02; mkdir -p out; head -c 100000 /dev/zero > out/frame');
       expect(end.kind).to.equal('EXITED');
       const ranUntil = Date.now() + 20;
@@ -142,7 +155,9 @@ describe("a board's content", () => {
     }
     const [key, kept] = [basename(dirname(path)), join(board.folder, 'kept')];
     const files = filesUnder(join(kept, key)).toSorted();
-    expect(files).to.eql(['1/out/notes.txt', '2/out/frame', '3/out/frame'].map((name) => join(kept, key, name)));
+    expect(files).to.eql(
+      ['1/out/notes.txt', '2/out/frame', '3/out/frame'].map((name) => join(kept, key, name)),
+    );
     expect(fs.statSync(files[1]).ino).to.equal(fs.statSync(files[2]).ino);
     expect(notes[0]).to.include('only you delete these');
     expect((await boundOutputs(board.folder, [], Infinity)).join()).to.include(`${key}/2`);
@@ -169,7 +184,14 @@ describe('the bound on kept/', () => {
     expect(note).to.match(/^Deleted outputs of check runs that later runs superseded.*kept\/a\/2\.$/);
     await output(folder, 'a/4', 'log', 10);
     expect(await output(folder, 'a/5', 'log', 10)).to.eql([]);
-    expect(left(folder)).to.have.members(['app/1/db', 'b/1/take.bag', 'a/1/take.bag', 'a/1/why.txt', 'a/4/log', 'a/5/log']);
+    expect(left(folder)).to.have.members([
+      'app/1/db',
+      'b/1/take.bag',
+      'a/1/take.bag',
+      'a/1/why.txt',
+      'a/4/log',
+      'a/5/log',
+    ]);
   });
 
   it('takes like outputs from folders that are gone, as in CI, for runs of one check', async () => {
