@@ -8,6 +8,7 @@ import { text } from 'node:stream/consumers';
 import { isPrivate, socketPath } from '../shared/agent-folder.ts';
 import { shellWord } from '../shared/text.ts';
 import { USUAL_MODE, writeWhole } from '../shared/write.ts';
+import { USUAL_HEAP_GROWTH } from './heap.ts';
 import { takeLock } from './lock.ts';
 import { currentAccount, logoutPolicy } from './logind.ts';
 import { findProgram } from './programs.ts';
@@ -16,7 +17,7 @@ import { findProgram } from './programs.ts';
  * A small heap, which stays flat under a flood of output, and no optimising compiler to page in. With less room
  * to grow, collecting that heap again and again took a third of the CPU that an upload costs.
  */
-const NODE_FLAGS = ['--optimize-for-size', '--no-opt', '--heap-growing-percent=100'];
+const NODE_FLAGS = ['--optimize-for-size', '--no-opt', USUAL_HEAP_GROWTH];
 /** With a threshold that it may not raise, glibc gives back the 12 MB that parsing the bundle took. */
 const ALLOCATOR = { MALLOC_MMAP_THRESHOLD_: '131072' };
 

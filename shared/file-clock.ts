@@ -1,5 +1,5 @@
 // When a file's ctime can be believed: on which file systems, under which clock, and with whom writing.
-import { lstatSync, readdirSync, readFileSync, rmSync, statfsSync, statSync, writeFileSync } from 'node:fs';
+import { lstatSync, readdirSync, readFileSync, readlinkSync, rmSync, statfsSync, statSync, writeFileSync } from 'node:fs';
 import { uptime } from 'node:os';
 import { breathe } from './hashing.ts';
 
@@ -41,7 +41,11 @@ const SLACK_MS = IS_LINUX ? 50 : 1500;
 
 export function presentEra(): Era {
   const boot = IS_LINUX ? readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim() : '';
-  return { boot, startMs: Date.now() - uptime() * 1000 };
+  // A process that is held up between the two readings would see a step where there was none.
+  for (let tries = 1; ; tries++) {
+    const [before, upMs, after] = [Date.now(), uptime() * 1000, Date.now()];
+    if (Math.abs(after - before) < 10 || tries === 5) return { boot, startMs: after - upMs };
+  }
 }
 
 export function isSameEra(a: Era, b: Era): boolean {
@@ -61,14 +65,24 @@ export function fileSystemTime(probe: string): number {
 function addWritten(pid: string, inodes: Set<number>): void {
   for (const fd of readdirSync(`/proc/${pid}/fd`)) {
     const link = `/proc/${pid}/fd/${fd}`;
-    // The link's own mode shows how the file was opened. Following it could hang on a dead network share.
+    // Most are sockets and pipes. The link's own mode shows how a file was opened.
+    if (!targetOf(link).startsWith('/')) continue;
     if (((lstatSync(link, { throwIfNoEntry: false })?.mode ?? 0) & 0o200) === 0) continue;
     const inode = /^ino:\s*(\d+)/m.exec(textOf(`/proc/${pid}/fdinfo/${fd}`))?.[1];
-    // Linux gives the inode there since 5.14.
+    // Linux gives the inode there since 5.14. Following the link could hang on a dead network share.
     inodes.add(inode ? Number(inode) : (statSync(link, { throwIfNoEntry: false })?.ino ?? 0));
   }
   for (const [, inode] of textOf(`/proc/${pid}/maps`).matchAll(/^\S+ .w.s \S+ \S+ (\d+)/gm))
     inodes.add(Number(inode));
+}
+
+/** Empty if the link is gone, or is another user's. */
+export function targetOf(link: string): string {
+  try {
+    return readlinkSync(link);
+  } catch {
+    return '';
+  }
 }
 
 function textOf(file: string): string {

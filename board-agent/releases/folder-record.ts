@@ -1,7 +1,8 @@
 // Who made what in a check's folder: the deploy (folder.json), the check's build (built.json), or neither.
 import type { Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { readStored, writeStored } from './stored.ts';
+import type { ManifestEntry } from '../../shared/manifest.ts';
+import { readList, readStored, writeList, writeStored } from './stored.ts';
 import { look, under } from './tree.ts';
 
 export interface FolderState {
@@ -36,6 +37,24 @@ export const productsFileIn = (home: string): string => join(home, 'built.json')
 export const stampOf = (stats: Stats): string =>
   stats.isDirectory() ? 'folder' : `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
 
+type Rest = Omit<FolderState, 'deployed'>;
+
+/** `before` is what was deployed. Where it agrees with `entries`, it takes their strings, and so little memory. */
+export function readState(home: string, entries: ManifestEntry[] = []): { state?: Rest; before: Map<string, string> } {
+  const { rest, items } = readList<Rest, [string, string]>(stateFileIn(home), 'deployed', '"],["');
+  const [before, listed] = [new Map<string, string>(), new Map<string, ManifestEntry>()];
+  for (const entry of rest ? entries : []) listed.set(entry.path, entry);
+  for (const [path, content] of items) {
+    const entry = listed.get(path);
+    before.set(entry?.path ?? path, entry?.content === content ? entry.content : content);
+  }
+  return { state: rest, before };
+}
+
+export function writeState(home: string, state: Rest, deployed: Iterable<[string, string]>): Promise<void> {
+  return writeList(stateFileIn(home), state, 'deployed', deployed);
+}
+
 export function readProducts(home: string): Products {
   return new Map(readStored<{ products: [string, string][] }>(productsFileIn(home))?.products);
 }
@@ -67,8 +86,8 @@ export function keptAs(
 export async function noteProducts(cwd: string): Promise<void> {
   const home = checkHomeOf(cwd);
   if (home === undefined) return;
-  const { deployed = [], leftovers = [], syncedAt = 0 } = readStored<FolderState>(stateFileIn(home)) ?? {};
-  const [fromHost, fromWorkload] = [new Map(deployed), new Set(leftovers)];
+  const { state, before: fromHost } = readState(home);
+  const [syncedAt, fromWorkload] = [state?.syncedAt ?? 0, new Set(state?.leftovers)];
   const products: [string, string][] = [];
   for await (const [path, stats] of under(cwd)) {
     const isUntouched = fromHost.has(path) && (stats.isDirectory() || stats.ctimeMs <= syncedAt);

@@ -11,9 +11,10 @@ import {
   keptAs,
   productsFileIn,
   readProducts,
+  readState,
   stampOf,
-  stateFileIn,
   treeIn,
+  writeState,
   type FolderState,
   type Products,
 } from './folder-record.ts';
@@ -21,7 +22,6 @@ import { clearOut, isBytecode, type Fate } from './kept.ts';
 import { isLarge, isSameFile, readLargeFiles, share } from './large-files.ts';
 import { mayLend, noteLoans, writeOff } from './lending.ts';
 import { copy, Store } from './store.ts';
-import { readStored, writeList } from './stored.ts';
 import {
   contentOf,
   hasContent,
@@ -184,22 +184,6 @@ async function layOut(
   return changed;
 }
 
-/** The last state, with what it says of deployed paths in a form to look things up in. */
-function readState(home: string): { state?: Omit<FolderState, 'deployed'>; before: Map<string, string> } {
-  const stored = readStored<FolderState>(stateFileIn(home));
-  if (!stored) return { before: new Map() };
-  const { deployed, ...state } = stored;
-  return { state, before: new Map(deployed) };
-}
-
-function writeState(
-  home: string,
-  state: Omit<FolderState, 'deployed'>,
-  deployed: Iterable<[string, string]>,
-): Promise<void> {
-  return writeList(stateFileIn(home), state, 'deployed', deployed);
-}
-
 function* pairsOf(entries: ManifestEntry[]): Generator<[string, string]> {
   for (const { path, content } of entries) yield [path, content];
 }
@@ -219,8 +203,8 @@ export async function syncFolder(
   const tree = treeIn(home);
   const store = new Store(join(home, 'incoming'));
   const { hashes } = store;
-  const [{ state, before }, products] = [readState(home), readProducts(home)];
   const { entries, digest, toCome, fetch } = await beginUpload(caller, { home, tree });
+  const [{ state, before }, products] = [readState(home, entries), readProducts(home)];
   for (const lent of readLargeFiles(home).files) {
     if (store.lists(lent) && !(await hasContent(hashes, store.pathOf(lent), lent, signal)))
       await writeOff(home, lent);

@@ -1,6 +1,7 @@
 // An app's manifests, by digest. They are read and written a page at a time, since one can be as large as 15 MB.
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { breathe } from '../../shared/hashing.ts';
 import { digestOf, type ManifestEntry } from '../../shared/manifest.ts';
 import { namesIn } from '../proc.ts';
 import { damaged, treePath, type Release } from './app.ts';
@@ -16,7 +17,7 @@ export async function writeManifest(home: string, digest: string, entries: Manif
 }
 
 function storedEntries(home: string, digest: string): Iterable<ManifestEntry> {
-  return readList<ManifestEntry>(manifestFile(home, digest), 'entries', '},{"path":');
+  return readList<object, ManifestEntry>(manifestFile(home, digest), 'entries', '},{"path":').items;
 }
 
 /** The stored digests that a tree may have been laid out from: any, if its name does not say. */
@@ -47,6 +48,14 @@ export function readManifest(home: string, release: Release): ManifestEntry[] {
   return entries;
 }
 
+/** Searching a manifest's bytes for this many hashes is quicker than parsing it. */
+const FEW_HASHES = 20;
+
+function claimIn(manifest: string, unclaimed: Set<string>): void {
+  const bytes = existsSync(manifest) ? readFileSync(manifest) : undefined;
+  for (const name of unclaimed) if (bytes?.includes(`"${name}"`)) unclaimed.delete(name);
+}
+
 /** Removes the manifests and content that neither these releases nor the incoming entries need. A tree needs its manifest. */
 export async function pruneContent(
   home: string,
@@ -55,7 +64,13 @@ export async function pruneContent(
   incoming: ManifestEntry[],
 ): Promise<void> {
   const digests = new Set(releases.map((release) => release.digest));
-  await store.keepOnly(incoming, ...[...digests].map((digest) => storedEntries(home, digest)));
+  await store.keepOnly(incoming, async (unclaimed) => {
+    for (const digest of digests) {
+      await breathe();
+      if (unclaimed.size > FEW_HASHES) for (const { content } of storedEntries(home, digest)) unclaimed.delete(content);
+      else if (unclaimed.size > 0) claimIn(manifestFile(home, digest), unclaimed);
+    }
+  });
   for (const tree of namesIn(treePath(home))) for (const digest of digestsOf(home, tree)) digests.add(digest);
   for (const name of namesIn(join(home, 'manifests'))) {
     if (!digests.has(name.replace(/\.json$/, ''))) await remove(join(home, 'manifests', name));

@@ -2,7 +2,6 @@
 import {
   chmodSync,
   mkdirSync,
-  readlinkSync,
   realpathSync,
   renameSync,
   symlinkSync,
@@ -10,6 +9,7 @@ import {
 } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { messageOf } from '../../shared/error.ts';
+import { targetOf } from '../../shared/file-clock.ts';
 import { HashCache } from '../../shared/hash-cache.ts';
 import { breathe } from '../../shared/hashing.ts';
 import type { ManifestEntry } from '../../shared/manifest.ts';
@@ -20,7 +20,7 @@ import { hashesFileIn, isLarge, isSameFile, share, writeLargeFiles } from './lar
 import { deployedTo } from './manifests.ts';
 import { currentTree, sharableFiles } from './shared-trees.ts';
 import { copy, type Store } from './store.ts';
-import { flush } from './stored.ts';
+import { flush, flushAll } from './stored.ts';
 import {
   contentOf,
   hasContent,
@@ -35,14 +35,8 @@ import {
 
 /** Flushes that run together share a commit of the journal. */
 const FLUSHES_AT_ONCE = 64;
-
-function targetOf(link: string): string {
-  try {
-    return readlinkSync(link);
-  } catch {
-    return '';
-  }
-}
+/** Each flush waits for the card. Beyond this many, one of the whole file system is quicker. */
+const MOST_FLUSHED_SINGLY = 500;
 
 /** Trees that are not current, and that no process runs in or has a file open in. Newest first. */
 export async function idleTrees(home: string, current: string): Promise<string[]> {
@@ -51,6 +45,8 @@ export async function idleTrees(home: string, current: string): Promise<string[]
   const prefix = `${realpathSync(treePath(home))}/`;
   for (const pid of allPids()) {
     await breathe();
+    // Most of a board's processes are the kernel's or another user's.
+    if (targetOf(`/proc/${pid}/cwd`) === '') continue;
     for (const link of ['cwd', 'exe', ...namesIn(`/proc/${pid}/fd`).map((fd) => `fd/${fd}`)]) {
       const target = targetOf(`/proc/${pid}/${link}`);
       if (target.startsWith(prefix)) idle.delete(target.slice(prefix.length).split('/')[0] ?? '');
@@ -126,15 +122,24 @@ export async function needsOf(
   return { copied: entries.filter(isCopied), wanted: await store.lacking(doubtful, { signal, placeOf }) };
 }
 
-/** The disk works on the flush while the processor checks the hash. */
-async function settle(
-  { hashes }: Store,
-  path: string,
-  entry: ManifestEntry,
-  release: Release,
-): Promise<void> {
-  const [, isRight] = look(path) ? await Promise.all([flush(path), hasContent(hashes, path, entry)]) : [];
-  if (!isRight) throw damaged(release, `${entry.path} does not match its hash`);
+/** Checks new files against their hashes, and puts them on the disk, which works on that meanwhile. */
+async function settle({ hashes }: Store, tree: string, written: ManifestEntry[], release: Release): Promise<void> {
+  async function check(): Promise<void> {
+    for (const entry of written) {
+      if (!(await hasContent(hashes, `${tree}/${entry.path}`, entry)))
+        throw damaged(release, `${entry.path} does not match its hash`);
+    }
+  }
+  async function flushEach(): Promise<void> {
+    if (written.length > MOST_FLUSHED_SINGLY && (await flushAll(tree))) return;
+    for (let at = 0; at < written.length; at += FLUSHES_AT_ONCE) {
+      const some = written.slice(at, at + FLUSHES_AT_ONCE).map(({ path }) => `${tree}/${path}`);
+      await Promise.all(some.filter(look).map(flush));
+    }
+    await flush(tree);
+  }
+  hashes.noteWrites();
+  await Promise.all([flushEach(), check()]);
 }
 
 async function layOut(
@@ -166,12 +171,7 @@ async function layOut(
     }
   }
   await removeExtras(tree, entries, intact, () => true);
-  store.hashes.noteWrites();
-  for (let at = 0; at < written.length; at += FLUSHES_AT_ONCE) {
-    const some = written.slice(at, at + FLUSHES_AT_ONCE);
-    await Promise.all(some.map((entry) => settle(store, `${tree}/${entry.path}`, entry, release)));
-  }
-  await flush(tree);
+  await settle(store, tree, written, release);
 }
 
 async function makeTree(

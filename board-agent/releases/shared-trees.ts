@@ -3,8 +3,9 @@ import { chmodSync, readlinkSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { Exit, MossError } from '../../shared/error.ts';
 import { inodesBeingWritten } from '../../shared/file-clock.ts';
+import { HashCache } from '../../shared/hash-cache.ts';
 import type { ManifestEntry } from '../../shared/manifest.ts';
-import { isLarge, isSameFile, readLargeFiles } from './large-files.ts';
+import { hashesFileIn, isLarge, isSameFile, readLargeFiles } from './large-files.ts';
 import { copy, Store } from './store.ts';
 import { flush } from './stored.ts';
 import { hasContent, look, remove } from './tree.ts';
@@ -43,10 +44,12 @@ export async function mendSharedFiles(home: string, tree: string): Promise<void>
     ({ path }) => other && isSameFile(join(home, other, path), look(join(home, tree, path))),
   );
   if (shared.length === 0) return;
-  const store = new Store(join(home, 'objects'));
+  const hashes = new HashCache(hashesFileIn(home));
   for (const entry of shared) {
-    const [file, draft] = [join(home, tree, entry.path), `${store.pathOf(entry)}.new`];
-    if (await hasContent(store.hashes, file, entry)) continue;
+    const file = join(home, tree, entry.path);
+    if (await hasContent(hashes, file, entry)) continue;
+    const store = new Store(join(home, 'objects'));
+    const draft = `${store.pathOf(entry)}.new`;
     if ((await store.lacking([entry])).length > 0) {
       throw new MossError(Exit.device, `${file} was rewritten on the board, which has no sound copy of it.`, {
         next: 'Deploy that version again.',
@@ -61,5 +64,5 @@ export async function mendSharedFiles(home: string, tree: string): Promise<void>
       await remove(draft);
     }
   }
-  await store.hashes.save();
+  await hashes.save();
 }

@@ -157,14 +157,11 @@ export class Store {
     );
   }
 
-  /** A list is read only if those before it have left something unclaimed. */
-  async keepOnly(...lists: Iterable<ManifestEntry>[]): Promise<void> {
+  /** `spare` may take further names out of those that are to go. */
+  async keepOnly(entries: ManifestEntry[], spare?: (unclaimed: Set<string>) => Promise<void>): Promise<void> {
     const unclaimed = new Set(this.#names);
-    for (const list of lists) {
-      if (unclaimed.size === 0) return;
-      for (const { content } of list) unclaimed.delete(content);
-      await breathe();
-    }
+    for (const { content } of entries) unclaimed.delete(content);
+    await spare?.(unclaimed);
     for (const name of unclaimed) await this.#drop(name);
   }
 }

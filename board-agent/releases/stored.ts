@@ -1,4 +1,5 @@
 // The small JSON files that say what a folder or an app holds.
+import { execFile } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { Exit, hasCode, MossError } from '../../shared/error.ts';
@@ -32,32 +33,53 @@ function damagedFile(file: string): MossError {
   });
 }
 
-/**
- * The items of a file that holds one list, a page at a time. `seam` is how two items meet, such as `},{"path":`.
- * It must hold a quote and what follows, so that no string can look like it.
- */
-export function* readList<Item>(file: string, key: string, seam: string): Generator<Item> {
-  const head = `{"version":${VERSION},"${key}":[`;
-  const bytes = existsSync(file) ? readFileSync(file) : Buffer.alloc(0);
-  if (bytes.toString('utf8', 0, head.length) !== head || bytes.subarray(-2).toString() !== ']}')
-    return yield* readStored<Record<string, Item[]>>(file)?.[key] ?? [];
-  for (let at = head.length; at < bytes.length - 2;) {
-    const end = bytes.indexOf(seam, at + PAGE_BYTES) + 1 || bytes.length - 2;
-    let items: Item[];
-    try {
-      items = JSON.parse(`[${bytes.toString('utf8', at, end)}]`);
-    } catch {
-      throw damagedFile(file);
-    }
-    yield* items;
-    at = end + 1;
+function jsonIn<Value>(text: string): Value | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
   }
+}
+
+/** `seam` is how two items meet, such as `},{"path":`. It has one comma. */
+function* itemsIn<Item>(file: string, list: Buffer, seam: string): Generator<Item> {
+  for (let at = 0; at < list.length;) {
+    const found = list.indexOf(seam, at + PAGE_BYTES);
+    const end = found < 0 ? list.length : found + seam.indexOf(',');
+    const page = jsonIn<Item[]>(`[${list.toString('utf8', at, end)}]`);
+    // A name may look like the seam.
+    const items = page ?? jsonIn<Item[]>(`[${list.toString('utf8', at)}]`);
+    if (!items) throw damagedFile(file);
+    yield* items;
+    at = page ? end + 1 : list.length;
+  }
+}
+
+/** As `readStored`, for what `writeList` wrote. The items are parsed a page at a time, as they are asked for. */
+export function readList<Rest extends object, Item>(
+  file: string,
+  key: string,
+  seam: string,
+): { rest?: Rest; items: Iterable<Item> } {
+  const bytes = existsSync(file) ? readFileSync(file) : Buffer.alloc(0);
+  const start = bytes.indexOf(`"${key}":[`) + `"${key}":[`.length;
+  const rest = jsonIn<Rest & { version?: unknown; isPaged?: unknown }>(`${bytes.toString('utf8', 0, start)}]}`);
+  if (rest?.version === VERSION && rest.isPaged === true && bytes.subarray(-2).toString() === ']}')
+    return { rest, items: itemsIn(file, bytes.subarray(start, -2), seam) };
+  const whole = readStored<Rest & Record<string, Item[]>>(file);
+  return { rest: whole, items: whole?.[key] ?? [] };
 }
 
 /** Boards lose power without warning: what must outlast that is flushed. */
 export async function flush(path: string): Promise<void> {
   const handle = await open(path, 'r');
   await handle.sync().finally(() => handle.close());
+}
+
+/** Flushes all that waits on this folder's file system. False if that cannot be done, or was not. */
+export function flushAll(folder: string): Promise<boolean> {
+  if (process.platform !== 'linux') return Promise.resolve(false);
+  return new Promise((resolve) => execFile('sync', ['-f', folder], (error) => resolve(!error)));
 }
 
 /** Whole or not at all. The caller holds the lock of the folder. */
@@ -73,8 +95,10 @@ export async function writeList(
   key: string,
   items: Iterable<unknown>,
 ): Promise<void> {
+  // The list must come last.
+  const withoutKey = Object.fromEntries(Object.entries(rest).filter(([name]) => name !== key));
   function* pages(): Generator<string> {
-    let [page, comma] = [JSON.stringify({ version: VERSION, ...rest, [key]: [] }).slice(0, -']}'.length), ''];
+    let [page, comma] = [JSON.stringify({ version: VERSION, isPaged: true, ...withoutKey, [key]: [] }).slice(0, -']}'.length), ''];
     for (const item of items) {
       page += comma + JSON.stringify(item);
       comma = ',';

@@ -48,13 +48,13 @@ async function model(size = SIZE) {
     file,
     cache,
     /** Keeps the size, the inode and the mtime. */
-    forge() {
+    forge: () => {
       fs.writeFileSync(file, randomBytes(8), { flag: 'r+' });
       fs.utimesSync(file, LONG_AGO, LONG_AGO);
     },
     settled: () =>
       waitFor('the next tick', () => fileSystemTime(`${cache}.probe`) > fs.lstatSync(file).ctimeMs),
-    async pass() {
+    pass: async () => {
       const hashes = new HashCache(cache);
       const { sha256 } = await hashes.hash(file, fs.lstatSync(file));
       await hashes.save();

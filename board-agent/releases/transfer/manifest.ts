@@ -5,6 +5,7 @@ import { breathe } from '../../../shared/hashing.ts';
 import { digestOf, flawIn, MAX_ENTRIES, type ManifestEntry } from '../../../shared/manifest.ts';
 import { decompress } from '../../../shared/transfer/frames.ts';
 import { entriesIn } from '../../../shared/transfer/pages.ts';
+import { fitHeapTo } from '../../heap.ts';
 
 /** As much as gRPC would take of one that is not compressed. */
 const MOST_BATCH_BYTES = 4 * 2 ** 20;
@@ -32,6 +33,7 @@ export async function readManifest(
       if (!page) refuse('The board refused the manifest: it names a page that the board does not have.');
       pages.push(page);
       if (entries.push(...entriesIn(page)) > MAX_ENTRIES) throw new Error('The manifest is too long.');
+      fitHeapTo(entries.length);
       await breathe();
     }
   }
