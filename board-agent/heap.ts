@@ -8,6 +8,6 @@ let present = USUAL_HEAP_GROWTH;
 
 /** To be called as a manifest grows. It holds until the next manifest begins. */
 export function fitHeapTo(entries: number): void {
-  const growth = entries > LONG_MANIFEST ? '--heap-growing-percent=25' : USUAL_HEAP_GROWTH;
+  const growth = entries > LONG_MANIFEST ? '--heap-growing-percent=15' : USUAL_HEAP_GROWTH;
   if (growth !== present) setFlagsFromString((present = growth));
 }

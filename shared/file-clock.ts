@@ -1,5 +1,14 @@
 // When a file's ctime can be believed: on which file systems, under which clock, and with whom writing.
-import { lstatSync, readdirSync, readFileSync, readlinkSync, rmSync, statfsSync, statSync, writeFileSync } from 'node:fs';
+import {
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  statfsSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { uptime } from 'node:os';
 import { breathe } from './hashing.ts';
 

@@ -40,7 +40,10 @@ export const stampOf = (stats: Stats): string =>
 type Rest = Omit<FolderState, 'deployed'>;
 
 /** `before` is what was deployed. Where it agrees with `entries`, it takes their strings, and so little memory. */
-export function readState(home: string, entries: ManifestEntry[] = []): { state?: Rest; before: Map<string, string> } {
+export function readState(
+  home: string,
+  entries: ManifestEntry[] = [],
+): { state?: Rest; before: Map<string, string> } {
   const { rest, items } = readList<Rest, [string, string]>(stateFileIn(home), 'deployed', '"],["');
   const [before, listed] = [new Map<string, string>(), new Map<string, ManifestEntry>()];
   for (const entry of rest ? entries : []) listed.set(entry.path, entry);

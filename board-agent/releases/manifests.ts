@@ -1,7 +1,7 @@
 // An app's manifests, by digest. They are read and written a page at a time, since one can be as large as 15 MB.
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { breathe } from '../../shared/hashing.ts';
+import { breathe, piecesOf } from '../../shared/hashing.ts';
 import { digestOf, type ManifestEntry } from '../../shared/manifest.ts';
 import { namesIn } from '../proc.ts';
 import { damaged, treePath, type Release } from './app.ts';
@@ -50,10 +50,19 @@ export function readManifest(home: string, release: Release): ManifestEntry[] {
 
 /** Searching a manifest's bytes for this many hashes is quicker than parsing it. */
 const FEW_HASHES = 20;
+const HASH_LETTERS = 64;
 
 function claimIn(manifest: string, unclaimed: Set<string>): void {
-  const bytes = existsSync(manifest) ? readFileSync(manifest) : undefined;
-  for (const name of unclaimed) if (bytes?.includes(`"${name}"`)) unclaimed.delete(name);
+  let tail = Buffer.alloc(0);
+  for (const piece of existsSync(manifest) ? piecesOf(manifest) : []) {
+    // A hash may lie across two pieces.
+    const seam = Buffer.concat([tail, piece.subarray(0, HASH_LETTERS)]);
+    for (const name of unclaimed)
+      if (name.length === HASH_LETTERS && (piece.includes(name) || seam.includes(name)))
+        unclaimed.delete(name);
+    if (unclaimed.size === 0) return;
+    tail = Buffer.from(piece.subarray(-HASH_LETTERS));
+  }
 }
 
 /** Removes the manifests and content that neither these releases nor the incoming entries need. A tree needs its manifest. */
@@ -67,7 +76,8 @@ export async function pruneContent(
   await store.keepOnly(incoming, async (unclaimed) => {
     for (const digest of digests) {
       await breathe();
-      if (unclaimed.size > FEW_HASHES) for (const { content } of storedEntries(home, digest)) unclaimed.delete(content);
+      if (unclaimed.size > FEW_HASHES)
+        for (const { content } of storedEntries(home, digest)) unclaimed.delete(content);
       else if (unclaimed.size > 0) claimIn(manifestFile(home, digest), unclaimed);
     }
   });

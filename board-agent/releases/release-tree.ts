@@ -1,12 +1,5 @@
 // Each release runs in a tree of its own, which shares only large files, and only with the tree before it.
-import {
-  chmodSync,
-  mkdirSync,
-  realpathSync,
-  renameSync,
-  symlinkSync,
-  type Stats,
-} from 'node:fs';
+import { chmodSync, mkdirSync, realpathSync, renameSync, symlinkSync, type Stats } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { messageOf } from '../../shared/error.ts';
 import { targetOf } from '../../shared/file-clock.ts';
@@ -123,7 +116,12 @@ export async function needsOf(
 }
 
 /** Checks new files against their hashes, and puts them on the disk, which works on that meanwhile. */
-async function settle({ hashes }: Store, tree: string, written: ManifestEntry[], release: Release): Promise<void> {
+async function settle(
+  { hashes }: Store,
+  tree: string,
+  written: ManifestEntry[],
+  release: Release,
+): Promise<void> {
   async function check(): Promise<void> {
     for (const entry of written) {
       if (!(await hasContent(hashes, `${tree}/${entry.path}`, entry)))

@@ -3,6 +3,7 @@ import { execFile } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { Exit, hasCode, MossError } from '../../shared/error.ts';
+import { piecesOf } from '../../shared/hashing.ts';
 import { USUAL_MODE, writeWholeAsync } from '../../shared/write.ts';
 
 const VERSION = 1;
@@ -42,30 +43,38 @@ function jsonIn<Value>(text: string): Value | undefined {
 }
 
 /** `seam` is how two items meet, such as `},{"path":`. It has one comma. */
-function* itemsIn<Item>(file: string, list: Buffer, seam: string): Generator<Item> {
-  for (let at = 0; at < list.length;) {
-    const found = list.indexOf(seam, at + PAGE_BYTES);
-    const end = found < 0 ? list.length : found + seam.indexOf(',');
-    const page = jsonIn<Item[]>(`[${list.toString('utf8', at, end)}]`);
-    // A name may look like the seam.
-    const items = page ?? jsonIn<Item[]>(`[${list.toString('utf8', at)}]`);
-    if (!items) throw damagedFile(file);
-    yield* items;
-    at = page ? end + 1 : list.length;
+function* itemsIn<Item>(file: string, start: number, seam: string): Generator<Item> {
+  let [rest, toSkip] = [Buffer.alloc(0), start];
+  for (const piece of piecesOf(file)) {
+    rest = Buffer.concat([rest, piece.subarray(toSkip)]);
+    toSkip = Math.max(0, toSkip - piece.length);
+    for (let found = rest.indexOf(seam, PAGE_BYTES); found >= 0;) {
+      const end = found + seam.indexOf(',');
+      // A name may look like the seam, and the text up to it is then no JSON.
+      const page = jsonIn<Item[]>(`[${rest.toString('utf8', 0, end)}]`);
+      if (!page) break;
+      yield* page;
+      rest = rest.subarray(end + 1);
+      found = rest.indexOf(seam, PAGE_BYTES);
+    }
   }
+  const last = jsonIn<{ items: Item[] }>(`{"items":[${rest.toString()}`);
+  if (!last) throw damagedFile(file);
+  yield* last.items;
 }
 
-/** As `readStored`, for what `writeList` wrote. The items are parsed a page at a time, as they are asked for. */
+/** As `readStored`, for what `writeList` wrote. The items are read a page at a time, as they are asked for. */
 export function readList<Rest extends object, Item>(
   file: string,
   key: string,
   seam: string,
 ): { rest?: Rest; items: Iterable<Item> } {
-  const bytes = existsSync(file) ? readFileSync(file) : Buffer.alloc(0);
-  const start = bytes.indexOf(`"${key}":[`) + `"${key}":[`.length;
-  const rest = jsonIn<Rest & { version?: unknown; isPaged?: unknown }>(`${bytes.toString('utf8', 0, start)}]}`);
-  if (rest?.version === VERSION && rest.isPaged === true && bytes.subarray(-2).toString() === ']}')
-    return { rest, items: itemsIn(file, bytes.subarray(start, -2), seam) };
+  const [head = Buffer.alloc(0)] = existsSync(file) ? piecesOf(file) : [];
+  const start = head.indexOf(`"${key}":[`) + `"${key}":[`.length;
+  const rest = jsonIn<Rest & { version?: unknown; isPaged?: unknown }>(
+    `${head.toString('utf8', 0, start)}]}`,
+  );
+  if (rest?.version === VERSION && rest.isPaged === true) return { rest, items: itemsIn(file, start, seam) };
   const whole = readStored<Rest & Record<string, Item[]>>(file);
   return { rest: whole, items: whole?.[key] ?? [] };
 }
@@ -98,7 +107,10 @@ export async function writeList(
   // The list must come last.
   const withoutKey = Object.fromEntries(Object.entries(rest).filter(([name]) => name !== key));
   function* pages(): Generator<string> {
-    let [page, comma] = [JSON.stringify({ version: VERSION, isPaged: true, ...withoutKey, [key]: [] }).slice(0, -']}'.length), ''];
+    let [page, comma] = [
+      JSON.stringify({ version: VERSION, isPaged: true, ...withoutKey, [key]: [] }).slice(0, -']}'.length),
+      '',
+    ];
     for (const item of items) {
       page += comma + JSON.stringify(item);
       comma = ',';
