@@ -15,6 +15,8 @@ describe("the model's shell, in a shared lab", () => {
       'sh -c "moss device power rdk off"',
       'npx -y moss-edge@latest device reboot rdk',
       'node dist/moss.js device release rdk',
+      'node dist/moss.js device add rdk host --power-cycle true',
+      `python3 -c 'import subprocess; subprocess.run(["moss", "device", "reboot", "rdk"])'`,
       'moss device "$(cat verb)" rdk',
       'echo reboot rdk | xargs moss device',
       'ssh desk moss device power rdk off',

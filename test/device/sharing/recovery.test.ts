@@ -1,6 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
+import { describeDevice, succeeding } from '../../../host/app/device/add.ts';
 import { afterHang } from '../../../host/check/hangs.ts';
 import { together, told, userWith } from '../../support/checks.ts';
 import { needs } from '../../support/programs.ts';
@@ -95,10 +96,14 @@ describe('a board that needs a restart', () => {
       const { value, code } = await checking;
       expect([code, value.verdict, board.switched]).to.eql([9, 'inconclusive', ['cycle']]);
       expect(value.reason).to.include('power-cycle command was run').and.include('may have hung it');
-      expect((await ada.moss(['runs', 'verify'])).code).to.equal(0);
 
+      board.addTo(ada, 'board', { power: { ...board.power, cycle: undefined, cycleAfterMs: 500 } });
       board.cable.unplug();
-      const next = await ada.json(['check', 'check.yaml']);
+      const [next, verified] = await Promise.all([
+        ada.json(['check', 'check.yaml']),
+        ada.moss(['runs', 'verify', value.runId]),
+      ]);
+      expect([verified.code, board.switched]).to.eql([0, ['cycle', 'off', 'on']]);
       expect(next.value.verdict).to.equal('pass');
       expect(next.value.reason).to.include(
         'before anything was started on it, so after 500ms its power-cycle',
@@ -116,6 +121,15 @@ describe('a board that needs a restart', () => {
       expect((await checking).value.reason).to.include('not power-cycled. board is reserved by bo');
       expect(board.switched).to.eql([]);
     },
+  });
+
+  it('keeps its power commands while its address stays, and refuses ones that cannot work', () => {
+    const old = describeDevice('b', 'host', { powerOn: 'up', powerOff: 'down', powerCycleAfter: 9 });
+    const added = (address, flags = {}) => succeeding(old, describeDevice('b', address, flags)).power;
+    expect(added('host', { powerOn: 'other' })).to.eql({ on: 'other', off: 'down', cycleAfterMs: 9 });
+    expect([added('host'), added('elsewhere')]).to.eql([old.power, undefined]);
+    expect(() => added('host', { powerOn: 'a\nb' })).to.throw('one line');
+    expect(() => added('elsewhere', { powerOn: 'up', powerCycleAfter: 9 })).to.throw('cannot be cycled');
   });
 
   it('takes the pass from every round of the build that ran last, and from no other', () => {
