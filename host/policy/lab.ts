@@ -41,7 +41,9 @@ export function guardLab(step: Step): Decision | undefined {
   const [action = '', ...rest] = args.filter((word) => !word.startsWith('-'));
   const isUnknown = EXPANDS.test(action) || (action === '' && step.prefix.includes('xargs'));
   const setsPower = action === 'add' && args.some((word) => word.startsWith('--power-'));
-  const deed = isUnknown ? 'may reboot a board or end a reservation' : DEEDS.get(setsPower ? 'power' : action);
+  const deed = isUnknown
+    ? 'may reboot a board or end a reservation'
+    : DEEDS.get(setsPower ? 'power' : action);
   if (deed === undefined) return undefined;
   if (args.includes('--force'))
     return deny(`${subject} overrides other people's reservations, which only a person may do.`);

@@ -74,7 +74,7 @@ async function takeAny(
     const { id, data } = result;
     const request = { by: thisVisitor(), forMs, note, breaks: force ? data.reservation?.key : '' };
     const standing = await withBoard(id, context, (board) => board.call(Sharing.Take, request, context));
-    result.data = { ...data, ...(await heed(id, standing, context)) };
+    result.data = { ...data, ...heed(id, standing, context) };
     if (isOwn(standing.reservation)) return result.data;
   }
   return undefined;
@@ -122,11 +122,7 @@ export function release(
       other &&
       (force || (await prompt?.confirm(`${reservedBy(id, other)} Break it, on the record?`, signal)));
     const request = { by: thisVisitor(), breaks: mayBreak ? other.key : '' };
-    const { reservation, before } = await heed(
-      id,
-      await board.call(Sharing.Release, request, context),
-      context,
-    );
+    const { reservation, before } = heed(id, await board.call(Sharing.Release, request, context), context);
     if (!reservation) return { device: id, ended: before };
     return refuse(
       `${reservedBy(id, reservation)} Nothing was released.`,

@@ -1,48 +1,38 @@
 // The reservations that this machine last saw. A board that hangs cannot say who has it, just when that matters.
-import * as z from 'zod';
+// Every `device exec` passes through here, so each board has a small file that needs no lock and no schema.
+import { mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Reservation } from '../../../shared/sharing.ts';
-import { readJsonFile, updateJsonFile } from '../../config/json-file.ts';
-import { isSameId } from '../registry/device.ts';
-import { seenPath } from './seen-file.ts';
+import { writeWhole } from '../../../shared/write.ts';
+import { configDir } from '../../config/folder.ts';
+import { foldId } from '../registry/id.ts';
 
-const FORMAT = { version: 1 } as const;
-/** Two looks at one reservation give ends that differ by the link's delay. */
-const SAME_END_MS = 5000;
+const VERSION = 1;
 
-const seenSchema = z.object({
-  device: z.string(),
-  name: z.string(),
-  key: z.string(),
-  note: z.string(),
-  /** On this machine's clock. */
-  endMs: z.number(),
-});
-const fileSchema = z.object({ version: z.literal(FORMAT.version), seen: z.array(seenSchema) });
+const pathOf = (id: string): string => join(configDir(), 'reservations', `${foldId(id)}.json`);
 
 export function lastSeen(id: string): Reservation | null {
-  const found = readJsonFile(seenPath(), fileSchema, FORMAT)?.seen.find(({ device }) => isSameId(device, id));
-  if (!found || found.endMs <= Date.now()) return null;
-  return { name: found.name, key: found.key, note: found.note, leftMs: found.endMs - Date.now() };
+  try {
+    const { version, name, key, note, endMs }: Record<string, unknown> = JSON.parse(
+      readFileSync(pathOf(id), 'utf8'),
+    );
+    const leftMs = Number(endMs) - Date.now();
+    return version === VERSION && leftMs > 0
+      ? { name: String(name), key: String(key), note: String(note), leftMs }
+      : null;
+  } catch {
+    return null;
+  }
 }
 
-/** A file that cannot be written stops no work on a board that answers. */
-export async function remember(device: string, reservation: Reservation | null): Promise<void> {
+export function remember(id: string, reservation: Reservation | null): void {
+  const path = pathOf(id);
   try {
-    const known = lastSeen(device);
-    const shiftMs = Math.abs((known?.leftMs ?? 0) - (reservation?.leftMs ?? 0));
-    if (known?.key === reservation?.key && shiftMs < SAME_END_MS) return;
-    const fresh = [reservation ?? []]
-      .flat()
-      .map(({ leftMs, ...holder }) => ({ device, ...holder, endMs: Date.now() + leftMs }));
-    const isKept = (one: z.output<typeof seenSchema>): boolean =>
-      !isSameId(one.device, device) && one.endMs > Date.now();
-    await updateJsonFile(
-      seenPath(),
-      fileSchema,
-      (file) => ({ ...FORMAT, seen: [...(file?.seen.filter(isKept) ?? []), ...fresh] }),
-      FORMAT,
-    );
+    if (!reservation) return rmSync(path, { force: true });
+    const { leftMs, ...holder } = reservation;
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    writeWhole(path, JSON.stringify({ version: VERSION, ...holder, endMs: Date.now() + leftMs }));
   } catch {
-    // `lastSeen` reports a damaged file to whoever relies on it.
+    // A settings folder that cannot be written stops no work on a board that answers.
   }
 }

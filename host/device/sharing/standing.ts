@@ -4,7 +4,7 @@ import { harmless } from '../../../shared/text.ts';
 import { thisVisitor } from '../jobs/person.ts';
 import { redialling, type RedialOptions } from '../jobs/redial.ts';
 import type { Board, CallOptions } from '../link/board.ts';
-import { mayBeRemembered } from './seen-file.ts';
+import { remember } from './seen.ts';
 
 export interface SharingOptions extends CallOptions {
   /** Gets what others did to this person's reservation. Without it the board keeps that for later. */
@@ -19,11 +19,9 @@ export const othersOf = (reservation: Reservation | null): Reservation | null =>
 export const reservedBy = (id: string, reservation: Reservation): string =>
   harmless(`${id} is reserved by ${describeReservation(reservation, thisVisitor())}.`);
 
-export async function heed(id: string, standing: Standing, { warn }: SharingOptions): Promise<Standing> {
+export function heed(id: string, standing: Standing, { warn }: SharingOptions): Standing {
   for (const text of standing.news) warn?.(harmless(`${id}: ${text}`));
-  // Most boards are free and were so before, and then a short command need not load the file's schema.
-  if (standing.reservation || mayBeRemembered(id))
-    await (await import('./seen.ts')).remember(id, standing.reservation);
+  remember(id, standing.reservation);
   return standing;
 }
 
@@ -49,7 +47,7 @@ export function followReservation(
     const by = options.warn && thisVisitor();
     for await (const standing of board.stream(Sharing.Follow, { by }, options)) {
       reached();
-      if (isEnough((await heed(board.id, standing, options)).reservation)) return;
+      if (isEnough(heed(board.id, standing, options).reservation)) return;
     }
   }, options);
 }

@@ -116,7 +116,9 @@ describe('a board that needs a restart', () => {
       const checking = ada.json(['check', 'check.yaml']);
       await marked('started');
       expect((await bo.moss(['device', 'reserve', 'board'])).stderr).to.include('runs to its end: ada');
-      await waitFor('it to be seen', () => existsSync(join(ada.env.MOSS_CONFIG_DIR, 'reservations.json')));
+      await waitFor('it to be seen', () =>
+        existsSync(join(ada.env.MOSS_CONFIG_DIR, 'reservations/board.json')),
+      );
       board.cable.unplug();
       expect((await checking).value.reason).to.include('not power-cycled. board is reserved by bo');
       expect(board.switched).to.eql([]);
