@@ -4,6 +4,7 @@ export { check, resumeCheck, type CheckOptions } from './sdk/check.ts';
 export { listDevices, openDevice } from './sdk/device.ts';
 export { openAgent } from './sdk/open-agent.ts';
 export { compareRuns, listRuns, readRun, readTrend, saveReport, verifyRun } from './sdk/runs.ts';
+export { resumeShipment, ship, type ShipOptions } from './sdk/ship.ts';
 
 export type { Verification } from './app/runs/verify.ts';
 export type { Prompt } from './device/link/link.ts';
@@ -14,6 +15,8 @@ export type {
   MetricFigures,
   ProfiledFunction,
   RunRecord,
+  ShipmentRecord,
+  ShippedBoard,
   Verdict,
 } from './ledger/record.ts';
 export type { Comparison as RunComparison } from './report/compare.ts';

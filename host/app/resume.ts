@@ -32,7 +32,7 @@ export async function resumeTask(input: ResumeInput, context: Context): Promise<
 export function runToResume(workspace: string, reference?: string): RunRecord {
   const run =
     reference === undefined
-      ? lastUsed(workspace, ['chat', 'task', 'loop', 'workflow', 'check'])
+      ? lastUsed(workspace, ['chat', 'task', 'loop', 'workflow', 'check', 'ship'])
       : findRun(workspace, reference);
   return run?.record ?? refuse(`${workspace} has nothing to resume yet.`, 'moss');
 }

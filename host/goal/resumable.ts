@@ -1,7 +1,7 @@
 import { detachmentOf } from '../ledger/detached.ts';
 import { findRun, storedRuns, type RunFilter, type StoredRun } from '../ledger/store.ts';
 
-export const GOAL_RUNS: RunFilter = { kind: ['task', 'loop', 'workflow', 'check'] };
+export const GOAL_RUNS: RunFilter = { kind: ['task', 'loop', 'workflow', 'check', 'ship'] };
 
 /** A child run can be resumed only through the top-level run that the user started. */
 function rootOf(workspace: string, run: StoredRun): StoredRun {

@@ -3,10 +3,18 @@ import type { ConversationEvent, ConversationLiveEvent } from './events/conversa
 import type { LaneEvent } from './events/lanes.ts';
 import type { PlanEvent } from './events/plan.ts';
 import type { RunEvent, RunLiveEvent } from './events/run.ts';
+import type { ShipEvent } from './events/ship.ts';
 import type { GoalEvent } from './events/goal.ts';
 
 /** Everything that a run's log can hold. */
-export type LedgerEvent = RunEvent | CheckEvent | PlanEvent | ConversationEvent | GoalEvent | LaneEvent;
+export type LedgerEvent =
+  | RunEvent
+  | CheckEvent
+  | PlanEvent
+  | ConversationEvent
+  | GoalEvent
+  | LaneEvent
+  | ShipEvent;
 
 /** An event as stored, with its time in milliseconds since the epoch. */
 export type Entry = LedgerEvent & { at: number };

@@ -95,6 +95,10 @@ function changeBy(entry: Entry, record: RunRecord): Partial<RunRecord> {
       return { comparison: entry.rows };
     case 'plan_judged':
       return { variants: entry.variants, figures: entry.figures, profile: entry.profile };
+    case 'shipment_planned':
+      return { shipment: { source: entry.source, name: entry.name, digest: entry.digest, boards: [] } };
+    case 'shipment_judged':
+      return { shipment: entry.shipment, figures: entry.figures };
     case 'changes_listed':
       return { changes: entry.changes };
     case 'plan_set':
@@ -130,6 +134,7 @@ export function foldRecord(runId: string, entries: readonly Entry[]): RunRecord 
 
 export function resumeCommand({ kind, runId }: Pick<RunRecord, 'kind' | 'runId'>): string {
   if (kind === 'review' || kind === 'evolve') return `moss ${kind}`;
+  if (kind === 'ship') return `moss resume ${runId}`;
   return kind === 'chat' ? `moss --resume ${runId}` : `moss task resume ${runId}`;
 }
 

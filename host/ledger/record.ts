@@ -3,7 +3,17 @@ import type { Usage } from '../../shared/message.ts';
 import type { Source } from '../../shared/sample.ts';
 import type { Commit } from '../workspace/commit.ts';
 
-export const RUN_KINDS = ['task', 'loop', 'workflow', 'check', 'chat', 'mcp', 'review', 'evolve'] as const;
+export const RUN_KINDS = [
+  'task',
+  'loop',
+  'workflow',
+  'check',
+  'chat',
+  'mcp',
+  'review',
+  'evolve',
+  'ship',
+] as const;
 export const RUN_STATUSES = [
   'running',
   'completed',
@@ -148,6 +158,8 @@ export type Gate = { reason: string } &
     | { gate: 'review'; kind: 'unread' }
     /** The review ran in a shell that moss started, so it does not count. */
     | { gate: 'review'; kind: 'unrecorded' }
+    /** A shipment could not ask this of a live service, and rests on the run that passed. */
+    | { gate: 'ship'; kind: 'unjudged' }
     /** Evolve did not start, because the repository has uncommitted changes. */
     | { gate: 'evolve'; kind: 'dirty_tree' }
     /** Evolve did not start, because the project's tests already fail. */
@@ -178,6 +190,27 @@ export interface StepRecord {
   runId: string;
   state: StepState;
   reason: string;
+}
+
+/** One board, after a shipment. */
+export interface ShippedBoard {
+  device: string;
+  /** PASS only if the live service met the criteria, and the board then kept the release. */
+  verdict: Verdict;
+  reason: string;
+  /** `unknown`: the board was lost during its trial. It goes back by itself, unless it was told to keep the release. */
+  state: 'shipped' | 'taken_back' | 'untouched' | 'unknown';
+  /** The release that the board has now. Null if it has none, or was not asked. */
+  release: number | null;
+}
+
+export interface ShipmentRecord {
+  /** The run that passed. */
+  source: string;
+  name: string;
+  digest: string;
+  /** Empty until the shipment has a verdict. */
+  boards: ShippedBoard[];
 }
 
 /** What `--json` prints for a run: a fold over its log. */
@@ -221,6 +254,8 @@ export interface RunRecord {
   profile: ProfiledFunction[] | null;
   /** Set on a workflow. */
   steps?: StepRecord[];
+  /** Set on a shipment. */
+  shipment?: ShipmentRecord;
   /** The run's own, and its children's. */
   usage: Usage;
   reason: string;

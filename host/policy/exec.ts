@@ -85,9 +85,16 @@ function guardStep(policy: Policy, tool: string, step: Step, scripts: Scripts): 
   }
   const placed = (paths: string[]): string[] => paths.flatMap((path) => mayMean(policy, path));
   const widensMoss = /^moss(-edge)?$/.test(step.program) && WIDENS_MOSS.test(step.words.slice(1).join(' '));
+  const ships =
+    /^moss(-edge)?$/.test(step.program) &&
+    step.words[1] === 'ship' &&
+    !/^(-h|--help)$/.test(step.words[2] ?? '');
   return [
     wreckage(policy, step, scripts),
     stepRestriction(policy, { tool }, step),
+    ships
+      ? ask(`${describeStep(step)} replaces what runs on boards, which is the user's choice.`)
+      : undefined,
     widensMoss
       ? ask(`${describeStep(step)} changes what moss trusts, which is the user's choice.`)
       : undefined,

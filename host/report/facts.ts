@@ -50,6 +50,8 @@ export function factsOf(record: RunRecord): Fact[] {
     Authority: record.authority && AUTHORITIES[record.authority],
     Supplied: record.gates.flatMap(({ kind, reason }) => (kind === 'supplied' ? reason : [])).join(' '),
     Survivors: record.gates.flatMap(({ kind, reason }) => (kind === 'survivor' ? reason : [])).join(' '),
+    Shipped:
+      record.shipment && `build ${record.shipment.digest}, which passed in run ${record.shipment.source}`,
     Model: record.model,
     Turns: turns > 0 && String(turns),
     Attempts: turns > 0 && attempts > 0 && `${attempts}, with ${plural(repairs, 'repair')}`,

@@ -4,6 +4,7 @@ import { formatObserved } from '../check/definition/criterion-text.ts';
 import { describeSet } from '../check/plan/variants.ts';
 import type { RunRecord, Verdict } from '../ledger/record.ts';
 import { changeFacts } from '../view/changes.ts';
+import { describeShipped } from '../view/shipped.ts';
 import { factsOf, headlineOf, titleOf } from './facts.ts';
 import { type Markup, markup } from './markup.ts';
 import { labelOf, type Report } from './report.ts';
@@ -32,6 +33,10 @@ function casesOf(record: RunRecord): Case[] {
     const name = `${row.metric} against the baseline`;
     const result = COMPARED[row.result];
     cases.push({ group: row.device, name, result, reason: `${row.result}: ${describeChange(row)}` });
+  }
+  for (const board of record.shipment?.boards ?? []) {
+    const reason = `${board.reason} Now: ${describeShipped(board)}.`;
+    cases.push({ group: board.device, name: 'the release stays', result: board.verdict, reason });
   }
   // A run can fail with every criterion met: by its acceptance command, a holdout or a broken seal.
   const result = resultOf(record);

@@ -11,10 +11,15 @@ export function formatRunHead({ entries, record }: StoredRun): string {
     started: formatTime(record.startedAt),
     commit: record.commit && formatCommit(record.commit),
     parent: record.parentId,
+    passed: record.shipment?.source,
     model: record.model,
     accept: record.acceptanceCommand,
     expect: set?.criteria.join('; '),
-    devices: (set ?? lastEntry(entries, 'round_started'))?.devices.join(', '),
+    devices: (
+      set ??
+      lastEntry(entries, 'shipment_planned') ??
+      lastEntry(entries, 'round_started')
+    )?.devices.join(', '),
     phase: record.verdict === null && lastEntry(entries, 'phase')?.phase,
   };
   return formatTable(

@@ -1,4 +1,5 @@
 // A review as a run of its own.
+import { isInModelsShell } from '../workspace/shell/models-shell.ts';
 import { Exit } from '../../shared/error.ts';
 import { maskSecrets } from '../../shared/secrets.ts';
 import { plural } from '../../shared/text.ts';
@@ -25,10 +26,6 @@ export interface ReviewResult {
   /** What was submitted. Only `record.verdict` says whether that was of the whole diff. */
   review: Review;
 }
-
-/** A review in the model's shell does not count: the model could retry until one passes, or choose the endpoint. */
-const isInModelsShell = (): boolean =>
-  process.env.MOSS_SHELL_ID !== undefined && process.env.MOSS_RUN_ID === undefined;
 
 const MEND = 'Mend them, then review again. If one is wrong: moss review dismiss NUMBER --reason "why"';
 
@@ -101,6 +98,7 @@ export async function reviewChange(agent: Agent, options: ReviewOptions): Promis
     const outcome = outcomeOf(review, judgement);
     for (const finding of review.findings) run.append({ type: 'notice', text: describeFinding(finding) });
     if (outcome.verdict === 'inconclusive') return outcome;
+    // The model could retry until a review passes, or choose the endpoint.
     if (isInModelsShell())
       note('unrecorded', 'This ran in a shell that moss started, so "moss review check" does not count it.');
     else await saveReview(repository.root, review);

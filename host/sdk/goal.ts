@@ -76,6 +76,7 @@ export async function resume(
   validate('resume(): runId', z.string().trim().min(1), runId);
   validateOptions('resume()', { ...TERMS, provider, reseal: z.boolean() }, options);
   const { runId: id, kind } = runToResume(agent.workspace, runId);
+  if (kind === 'ship') refuse(`Run ${id} is a shipment.`, 'resumeShipment(runId)');
   if (kind === 'check') refuse(`Run ${id} is a check.`, 'resumeCheck(runId)');
   if (kind === 'chat') refuse(`Run ${id} is a conversation.`, 'agent.chat(prompt, { resume: runId })');
   return resumeTask({ ...options, agent, id }, context);

@@ -8,7 +8,7 @@ import { copy, exportChat } from './commands/export.ts';
 import { capabilities, hooks, markdownCommands, remember, rules, skills } from './commands/extensions.ts';
 import { bell, exit, help } from './commands/help.ts';
 import { jobs } from './commands/jobs.ts';
-import { check, developer, goal, review } from './commands/judged.ts';
+import { check, developer, goal, review, ship } from './commands/judged.ts';
 import { mcp } from './commands/mcp.ts';
 import { mode, plan } from './commands/mode.ts';
 import { model, style, thinking } from './commands/model.ts';
@@ -21,7 +21,7 @@ import { doctor, init, permissions, trust } from './commands/workspace.ts';
 import type { SlashCommand } from './session.ts';
 
 const BUILT_IN: SlashCommand[][] = [
-  [goal, check, devices, runs],
+  [goal, check, ship, devices, runs],
   [review, developer, agents, stop, jobs, reply],
   [plan, mode, diff, rewind, retry],
   [resume, clear, tangent, compact, context, todos, exportChat, copy],

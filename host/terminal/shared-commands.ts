@@ -11,6 +11,7 @@ import type { RunRecord } from '../ledger/record.ts';
 import type { StoredRun } from '../ledger/store.ts';
 import { furtherReasons, planLines } from '../view/check.ts';
 import { formatClosing, formatChanges } from '../view/run.ts';
+import { formatShipped, shipHint } from '../view/shipment.ts';
 import { printedView, showCommand } from './cli.ts';
 import { nextAfter } from './last-run.ts';
 import type { Block } from './screen.ts';
@@ -42,7 +43,10 @@ function groundsView(run: StoredRun): Block {
   const table = stack(...planLines(run).map((line) => paragraph(line)));
   return (width, isOpen) => [
     ...table(width, isOpen),
-    ...(record.kind === 'check' ? criteriaView(record.criteria)(width, isOpen) : []),
+    ...(record.kind === 'check' || record.kind === 'ship'
+      ? criteriaView(record.criteria)(width, isOpen)
+      : []),
+    ...(record.shipment ? printedView(formatShipped(record.shipment.boards))(width, isOpen) : []),
     ...fold(why(width, isOpen), isOpen ? Infinity : EXPLAINED_LINES),
   ];
 }
@@ -55,7 +59,8 @@ function conclude(session: Session, record: RunRecord): void {
     return session.say(`Run ${record.runId} has started: ${record.reason}`);
   }
   noteRun(session.notes, record, kindOf(record));
-  session.next = nextAfter(run) ?? `/runs show ${record.runId}`;
+  session.next =
+    (shipHint(run) ? '/ship runs this build as a service' : nextAfter(run)) ?? `/runs show ${record.runId}`;
   if (record.exitCode !== Exit.ok) session.exitCode = record.exitCode ?? Exit.unproven;
   if (record.status === 'interrupted') return session.say('Paused. Finished work is kept.', 'yellow');
   const grounds = groundsView(run);

@@ -4,6 +4,7 @@ import { planResultIn } from '../check/plan/outcome.ts';
 import { resultOf, shortfallsOf } from '../check/round.ts';
 import { entriesOf, lastEntry } from '../ledger/events.ts';
 import type { StoredRun } from '../ledger/store.ts';
+import { shipmentIn } from '../ship/outcome.ts';
 import { paint } from './colour.ts';
 import { formatPlan } from './plan.ts';
 import { formatRound, formatVerdict } from './verdict.ts';
@@ -46,7 +47,9 @@ export function planLines(run: StoredRun): string[] {
 export function furtherReasons(run: StoredRun): string[] {
   const { record, entries } = run;
   const round = entries.findLastIndex(({ type }) => type === 'round_started');
-  const last = planResultIn(run)?.shown?.boards ?? entriesOf(entries.slice(round), 'measurement_judged');
+  const last =
+    (planResultIn(run)?.shown ?? shipmentIn(entries))?.boards ??
+    entriesOf(entries.slice(round), 'measurement_judged');
   const boards = record.verdict === 'pass' ? [] : last;
   return boards.flatMap(shortfallsOf).filter((text) => !record.reason.includes(text));
 }

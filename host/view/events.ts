@@ -4,6 +4,7 @@ import type { Entry, LiveEvent } from '../ledger/events.ts';
 import { describeClause, nameOfAttempt, type Phase } from '../ledger/events/goal.ts';
 import type { Style } from './colour.ts';
 import { DOT, oneLine } from './line.ts';
+import { describeShipped } from './shipped.ts';
 
 export type Styled = [text: string, style: Style];
 
@@ -75,6 +76,19 @@ export function describe(event: Entry | LiveEvent): Description {
       return event.step.of === 'untouched'
         ? { line: 'baseline', goalNote: ['▸ Measuring the untouched build', 'bold'] }
         : inTimelineAndTree(event.step.label);
+    case 'shipment_planned': {
+      const { name, digest, source, devices } = event;
+      const text = `Shipping ${name}, build ${digest.slice(0, 12)} of run ${source}, to ${devices.join(', ')}.`;
+      return { line: text, screen: [text, 'dim'], section: { title: 'Shipment', text } };
+    }
+    case 'trial_settled': {
+      const { device, isKept, release, reason } = event;
+      const text = `${device}: ${describeShipped({ state: isKept ? 'shipped' : 'taken_back', release })}`;
+      const section = { title: text, text: reason };
+      return { line: text, screen: [text, isKept ? 'dim' : 'yellow'], section };
+    }
+    case 'shipment_judged':
+      return {};
     case 'measurement_started':
       return inTimelineAndTree(`measuring on ${event.device}`);
     case 'measurement_judged':

@@ -14,6 +14,7 @@ import { shownVerdict } from './criteria.ts';
 import { formatCriteria, formatRound, formatVerdict } from './verdict.ts';
 import { oneLine } from './line.ts';
 import { formatSearch } from './search.ts';
+import { formatShipment } from './shipment.ts';
 import { formatTable } from './table.ts';
 import { changeFacts } from './changes.ts';
 
@@ -52,7 +53,7 @@ const tailOf = (output: string): string =>
 /** The last attempt's table, and the output of a command that failed. */
 function groundsOf(run: StoredRun, isBrief: boolean): string[] {
   const { dir, entries, record } = run;
-  const planned = formatPlanned(run, isBrief);
+  const planned = formatPlanned(run, isBrief) ?? formatShipment(run, isBrief);
   if (planned !== undefined) return [planned];
   if (record.steps) return record.criteria.length > 0 ? [formatCriteria(record.criteria)] : [];
   const start = entries.findLastIndex((entry) => entry.type === 'phase' && entry.phase === 'verifying');
@@ -74,7 +75,7 @@ function effortOf({ kind, attempts, repairs, turns, usage, durationMs, runId }: 
   const { inputTokens, outputTokens, costUsd } = usage;
   const tokens = inputTokens === null || outputTokens === null ? undefined : inputTokens + outputTokens;
   return [
-    attempts > 0 && kind !== 'check' && plural(attempts, 'attempt'),
+    attempts > 0 && kind !== 'check' && kind !== 'ship' && plural(attempts, 'attempt'),
     repairs > 0 && plural(repairs, kind === 'loop' ? 'iteration' : 'repair'),
     turns > 0 && plural(turns, 'turn'),
     tokens && plural(tokens, 'token'),

@@ -300,6 +300,9 @@ describe('device safety', () => {
       moss device shell rdk-01 -- sudo reboot
       echo reboot | moss device shell rdk-01
       moss device cp fstab rdk-01:/etc/fstab
+      moss device exec --all -- reboot
+      moss device exec --label site=lab --canary 1 -- reboot
+      moss device exec --devices a,b -- reboot
       npx moss device deploy rdk-01 app --start 'cansend can0 1#00'
       moss check --run reboot --expect 'fps > 1'`);
     const onHost = (command) => decide(policyWith(), 'exec', [{ kind: 'exec', command }]);

@@ -80,6 +80,8 @@ describe('limits that nothing lifts', () => {
     ]);
     expectAll(options, 'ask', [
       'moss trust',
+      'moss ship',
+      'npx moss ship latest --all',
       'moss device trust rdk --host-key SHA256:x',
       'moss device add rdk 10.0.0.2 --replace --host-key SHA256:x',
       'moss device remove rdk',

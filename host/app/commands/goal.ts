@@ -117,10 +117,17 @@ export async function resumeCommand(
   if (record.kind === 'chat') refuse(`Run ${id} is a conversation, not a task.`, `moss --resume ${id}`);
   if (record.kind === 'review' || record.kind === 'evolve')
     refuse(`Run ${id} is not resumed, but begun again.`, nextCommand(record));
-  if (record.kind === 'check') {
-    refuseFlags(flags, (name) => !['json', 'resume', 'review'].includes(name), `Run ${id} is a check`);
-    const { resumeCheck } = await import('../check.ts');
-    const ended = await resumeCheck({ workspace, id }, front.watch('check', entries));
+  if (record.kind === 'check' || record.kind === 'ship') {
+    const isCheck = record.kind === 'check';
+    refuseFlags(
+      flags,
+      (name) => !['json', 'resume', 'review'].includes(name),
+      `Run ${id} is a ${isCheck ? 'check' : 'shipment'}`,
+    );
+    const resume = isCheck
+      ? (await import('../check.ts')).resumeCheck
+      : (await import('../ship.ts')).resumeShipment;
+    const ended = await resume({ workspace, id }, front.watch(record.kind, entries));
     if (ended.verdict !== null && ended.endedAt === record.endedAt) front.note(endedAlready(id), 'yellow');
     return front.conclude(ended);
   }

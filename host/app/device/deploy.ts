@@ -20,7 +20,7 @@ export interface DeployInput extends Omit<DeployOptions, keyof UploadOptions> {
   include?: string[];
 }
 
-function uploadOptions({ signal, onProgress }: DeviceContext): UploadOptions {
+export function uploadOptions({ signal, onProgress }: DeviceContext): UploadOptions {
   return {
     signal,
     onProgress: (progress) =>

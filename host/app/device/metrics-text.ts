@@ -1,5 +1,6 @@
 // A fleet's vitals in Prometheus's text format, version 0.0.4: base units, and no series for what is unknown.
 import type { Vitals } from '../../device/fleet/watch.ts';
+import { type App, appOf } from './apps.ts';
 
 type Labels = Record<string, string>;
 type Series = [value: number | null | undefined, labels?: Labels];
@@ -55,6 +56,43 @@ const GAUGES: [name: string, help: string, read: (vitals: Vitals) => Series[]][]
   ],
 ];
 
+const STATES: App['state'][] = ['running', 'stopped', 'failed'];
+
+const APP_FAMILIES: [name: string, help: string, read: (app: App) => Series[]][] = [
+  [
+    'app_info',
+    'Which build an app is at.',
+    ({ release, digest }) => [[1, { release: String(release ?? ''), digest: digest ?? '' }]],
+  ],
+  ['app_up', 'Whether an app is running.', ({ state }) => [[Number(state === 'running')]]],
+  [
+    'app_state',
+    'Whether an app is in this state.',
+    (app) => STATES.map((state) => [Number(app.state === state), { state }]),
+  ],
+  [
+    'app_start_time_seconds',
+    "When a running app was last started, by the host's clock.",
+    ({ state, since }) => [[state === 'running' && since !== null ? Math.round(since / 1000) : null]],
+  ],
+  [
+    'app_restarts_total',
+    'How often this release was started again after it had ended.',
+    ({ restarts }) => [[restarts]],
+  ],
+  [
+    'app_starts_at_boot',
+    'Whether the board starts an app by itself.',
+    ({ startsAtBoot }) => [[Number(startsAtBoot)]],
+  ],
+];
+
+function byApp({ id, vitals }: Scraped, read: (app: App) => Series[]): Series[] {
+  return (vitals?.services ?? []).flatMap((status) =>
+    read(appOf(id, status)).map(([value, labels]): Series => [value, { app: status.name, ...labels }]),
+  );
+}
+
 function ratio(percent: number | null): number | null {
   return percent === null ? null : Math.round(percent * 100) / 10_000;
 }
@@ -91,7 +129,8 @@ export function metricsText(fleet: Scraped[]): string {
   function family(short: string, help: string, read: (board: Scraped) => Series[]): string {
     const name = `moss_device_${short}`;
     const lines = fleet.flatMap((board) => read(board).flatMap((series) => line(name, board.id, series)));
-    return lines.length === 0 ? '' : `# HELP ${name} ${help}\n# TYPE ${name} gauge\n${lines.join('')}`;
+    const type = name.endsWith('_total') ? 'counter' : 'gauge';
+    return lines.length === 0 ? '' : `# HELP ${name} ${help}\n# TYPE ${name} ${type}\n${lines.join('')}`;
   }
   return [
     family('up', 'Whether the board answered.', ({ vitals }) => [[Number(vitals !== undefined)]]),
@@ -104,5 +143,6 @@ export function metricsText(fleet: Scraped[]): string {
       return [[1, { model, profile, os, kernel, arch }]];
     }),
     ...GAUGES.map(([name, help, read]) => family(name, help, ({ vitals }) => (vitals ? read(vitals) : []))),
+    ...APP_FAMILIES.map(([name, help, read]) => family(name, help, (board) => byApp(board, read))),
   ].join('');
 }

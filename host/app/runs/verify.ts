@@ -16,6 +16,7 @@ import { afterHang } from '../../check/hangs.ts';
 import { resultOf } from '../../check/round.ts';
 import { judgeWithBaseline } from '../../check/same/judge.ts';
 import { usesBaseline } from '../../check/same/terms.ts';
+import { recordOf, shipmentIn } from '../../ship/outcome.ts';
 
 export interface Verification {
   version: 1;
@@ -93,14 +94,17 @@ function verdictProblems(run: StoredRun): string[] {
     ({ definedBy, step }) => (definedBy === 'user' || record.kind === 'check') && !step?.isBaseline,
   );
   const planned = planResultIn(run);
-  const result = planned ?? (round && resultOf(entries, round));
+  const shipped = shipmentIn(entries);
+  const result = planned ?? shipped ?? (round && resultOf(entries, round));
   const variants =
     planned?.variants.map(({ set, verdict, value, best }) => ({ set, verdict, value, best })) ?? [];
   const rows = planned?.comparison?.rows ?? [];
   if (planned && JSON.stringify([variants, rows]) !== JSON.stringify([record.variants, record.comparison]))
     return ["The run's variants or comparison do not follow from its measurements."];
+  if (shipped && JSON.stringify(recordOf(shipped)) !== JSON.stringify(record.shipment))
+    return ['What the run says of its boards does not follow from their trials.'];
   const follows =
-    record.kind === 'check'
+    record.kind === 'check' || record.kind === 'ship'
       ? result?.verdict === record.verdict && figuresIn(result.criteria) === figuresIn(record.criteria)
       : record.verdict !== 'pass' || (result?.verdict ?? 'pass') === 'pass';
   return follows ? [] : [`The run's ${record.verdict.toUpperCase()} does not follow from its measurements.`];

@@ -33,7 +33,12 @@ export async function ownCheck(runId: string, round: Signed): Promise<Check | un
     const written = loadCheck(round.check.file);
     // What --set gave is only in the log.
     const set = Object.entries(round.check.env).filter(([, value]) => !value.includes(SECRET_MASK));
-    const check = { ...written, env: { ...written.env, ...Object.fromEntries(set) } };
+    const { sealed } = round.check;
+    const check = {
+      ...written,
+      env: { ...written.env, ...Object.fromEntries(set) },
+      ...(sealed && { sealed }),
+    };
     return (await isSigned(check)) ? check : undefined;
   } catch (error) {
     if (error instanceof MossError) return undefined;

@@ -18,6 +18,7 @@ import { durationOf } from '../definition/criteria.ts';
 import { Live } from './live.ts';
 import { collectFromBoard } from './collect.ts';
 import { notice, startOnBoard, type BoardRound, warnOfLogout } from './start.ts';
+import { keepManifest } from '../evidence/manifests.ts';
 import { lacksSecrets, originOf } from '../evidence/signature.ts';
 import { progressOf, resultOf, type RoundResult } from '../round.ts';
 import { type Baseline, usesBaseline } from '../same/terms.ts';
@@ -48,6 +49,8 @@ export interface RoundControls {
   hostShell?: HostShell;
   /** The caller has just run `hostBuild` itself. */
   isBuilt?: boolean;
+  /** Does a board's part in place of a check's own steps, and closes the board. */
+  attend?: (boardRound: BoardRound) => Promise<void>;
 }
 
 export type MeasureOptions = RoundControls &
@@ -70,6 +73,7 @@ function buildSource(
       check.deploy === undefined
         ? EMPTY_BUILD
         : await scanBuild(check.deploy, { signal, workspace: run.workspace });
+    if (definedBy === 'user') keepManifest(run.workspace, scanned);
     const notes = [...notesOn(scanned), ...slipsIn(check, devices.includes(LOCAL))];
     const told = entriesOf(run.entries, 'notice').map(({ text }) => text);
     for (const text of notes) if (!told.includes(text)) run.append({ type: 'notice', text });
@@ -89,7 +93,8 @@ function buildSource(
 /** Ctrl+C at a password prompt ends the question, and aborts no signal. */
 export const isDeclined = (error: unknown): boolean => error instanceof Error && error.name === 'AbortError';
 
-const isOutOfReach = (error: unknown): boolean => error instanceof LinkError || error instanceof Refusal;
+export const isOutOfReach = (error: unknown): boolean =>
+  error instanceof LinkError || error instanceof Refusal;
 
 /** Stops the job after an interrupt or an error on the host, since nobody would collect it. */
 async function abandon(boardRound: BoardRound): Promise<void> {
@@ -157,7 +162,7 @@ function mayCycle(
   return device.power?.cycleAfterMs ? { device, afterMs: device.power.cycleAfterMs } : undefined;
 }
 
-async function measureBoard(
+export async function measureBoard(
   { run, round, build }: Pick<BoardRound, 'run' | 'round' | 'build'>,
   device: string,
   controls: RoundControls,
@@ -183,8 +188,8 @@ async function measureBoard(
       buildSource(run, { ...round, check }, { signal, builds })(false);
     const shared = { run, round, live, build, baseline, baselineBuild };
     const attendOn = (board: Board, limitMs = patienceMs): Promise<void> =>
-      attend({ ...shared, board, redial: { ...redial, patienceMs: limitMs } }, controls);
-    const cyclable = controls.collectsOnly ? undefined : mayCycle(run, round, device);
+      (controls.attend ?? attend)({ ...shared, board, redial: { ...redial, patienceMs: limitMs } }, controls);
+    const cyclable = controls.collectsOnly || controls.attend ? undefined : mayCycle(run, round, device);
     if (!cyclable) return await attendOn(await openDevice(device, link));
     await (await import('./hang.ts')).attendOrCycle({ ...shared, ...cyclable, link }, attendOn);
   } catch (error) {
@@ -235,8 +240,11 @@ export async function measure(
       'A process that is running already cannot be profiled.',
       'Start it with "run" in place of "attach".',
     );
-  // A goal is resumed from its terms, and not from its log.
-  const origin = run.record.kind === 'check' ? await originOf(run.id, { check, devices }) : undefined;
+  // A goal is resumed from its terms, but shipped from its log.
+  const origin =
+    run.record.kind === 'check' || definedBy === 'user'
+      ? await originOf(run.id, { check, devices })
+      : undefined;
   const number = entriesOf(run.entries, 'round_started').length + 1;
   const round: Round = {
     round: number,

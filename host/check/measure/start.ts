@@ -25,6 +25,13 @@ import { digestOf } from '../../../shared/manifest.ts';
 import { type Baseline, resultFiles, seedFor } from '../same/terms.ts';
 import { boardVariables } from './board-variables.ts';
 
+/** Lays a build out as a release, whose workload the job then starts as a service. */
+export type Staging = (
+  job: string,
+  build: Build,
+  signal: AbortSignal,
+) => Promise<{ cwd: string; shipment: { app: string; id: string } }>;
+
 /** One board's part in a round. */
 export interface BoardRound {
   run: Run;
@@ -35,6 +42,8 @@ export interface BoardRound {
   /** `again` rereads the files, unless that could give two boards different builds. */
   build(again: boolean): Promise<Build>;
   baseline?: Baseline;
+  /** In place of the check's own folder. */
+  staging?: Staging;
   baselineBuild(check: Check): Promise<Build>;
 }
 
@@ -87,7 +96,7 @@ export const envFor = (check: Check, { id }: Board): Check['env'] => ({
 });
 
 export const holderOf = ({ run, round }: BoardRound): string =>
-  `${thisPerson().name} (check ${cutMasked(round.check.name, 60)}, run ${run.id})`;
+  `${thisPerson().name} (${run.record.kind === 'ship' ? 'ship' : 'check'} ${cutMasked(round.check.name, 60)}, run ${run.id})`;
 
 /** Gives the folder that the job starts in. */
 export async function deploy(boardRound: BoardRound, build: Build, signal: AbortSignal): Promise<string> {
@@ -168,10 +177,12 @@ export async function startOnBoard(boardRound: BoardRound): Promise<void> {
     const digest = round.check.deploy === undefined ? null : build.digest;
     requireSameBuild(boardRound, digest);
     const identity = await identify(boardRound, signal);
-    const cwd = await deploy(boardRound, build, signal);
+    const staged = await boardRound.staging?.(job, build, signal);
+    const cwd = staged?.cwd ?? (await deploy(boardRound, build, signal));
 
     run.append({ type: 'measurement_prepared', ...place, job, seed, digest, board: identity });
-    return jobFor({ ...round.check, env }, cwd, round.profile, seed);
+    const spec = jobFor({ ...round.check, env }, cwd, round.profile, seed);
+    return { ...spec, measurement: { ...spec.measurement, shipment: staged?.shipment } };
   }
   await startMeasurement(board, {
     ...redial,

@@ -1,36 +1,37 @@
-// `device deploy` and `device rollback` on several boards.
+// `device deploy`, `rollback` and `restart` on several boards.
 import { describeError } from '../../../shared/error.ts';
 import { harmless } from '../../../shared/text.ts';
 import type { BoardChoice } from '../../app/boards.ts';
 import type { DeviceContext } from '../../app/device/board.ts';
-import { deploy, type DeployInput, describeRelease, rollback, scanRelease } from '../../app/device/deploy.ts';
 import { chooseBoards, onSeveral, type Work } from '../../app/device/several.ts';
-import type { ReleaseResult } from '../../device/deploy/release.ts';
 import { clearLiveLine, print, printJson } from '../print.ts';
 import { deviceContext } from './link.ts';
 import { exitCodeOf, showError, summaryOf } from './several.ts';
 
-type Change = Work<ReleaseResult>;
+interface Change<Result> extends Pick<Work<Result>, 'on'> {
+  /** Done once, before any board is reached. */
+  prepare?(context: DeviceContext): Promise<unknown>;
+  describe(result: Result): string;
+}
 
-const succeeded = ({ ok }: ReleaseResult): boolean => ok;
-
-const showResult: Change['onResult'] = (result) => {
-  clearLiveLine();
-  if (result.ok) print(harmless(describeRelease(result.data)));
-  else showError(result.id, result.error);
-};
-
-async function change(
-  ids: string[],
+export async function changeSeveral<Result extends { ok: boolean }>(
   choice: BoardChoice,
-  on: Change['on'],
-  context: DeviceContext,
-  asJson: boolean,
+  change: Change<Result>,
+  asJson = false,
 ): Promise<void> {
+  const context = deviceContext();
+  const ids = await chooseBoards(choice);
+  await change.prepare?.(context);
+  const succeeded = ({ ok }: Result): boolean => ok;
+  const show: Work<Result>['onResult'] = (result) => {
+    clearLiveLine();
+    if (result.ok) print(harmless(change.describe(result.data)));
+    else showError(result.id, result.error);
+  };
   const several = await onSeveral(
     ids,
     choice,
-    { on, succeeded, onResult: asJson ? undefined : showResult },
+    { ...change, succeeded, onResult: asJson ? undefined : show },
     context,
   );
   clearLiveLine();
@@ -40,25 +41,4 @@ async function change(
     result.ok ? result.data : { ok: false, device: result.id, error: describeError(result.error) },
   );
   printJson({ ok: process.exitCode === 0, devices, skipped: several.skipped });
-}
-
-export async function deployToSeveral(
-  choice: BoardChoice,
-  input: Omit<DeployInput, 'device'>,
-  asJson = false,
-): Promise<void> {
-  const context = deviceContext();
-  const ids = await chooseBoards(choice);
-  // The files are read once, so every board gets the same build.
-  const scan = Promise.resolve(await scanRelease(input, context));
-  return change(ids, choice, (device, own) => deploy({ ...input, device }, own, scan), context, asJson);
-}
-
-export async function rollBackSeveral(
-  choice: BoardChoice,
-  input: { name: string; workspace: string },
-  asJson = false,
-): Promise<void> {
-  const ids = await chooseBoards(choice);
-  return change(ids, choice, (device, own) => rollback({ ...input, device }, own), deviceContext(), asJson);
 }

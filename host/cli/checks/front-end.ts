@@ -7,13 +7,16 @@ import type { RunRecord } from '../../ledger/record.ts';
 import { formatCheck } from '../../view/check.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { linkOptions } from '../boards/link.ts';
+import { shipHint } from '../../view/shipment.ts';
 import { measurementView } from './view.ts';
 import { note, print, printError, printJson, warn } from '../print.ts';
 
 function printText(workspace: string, { runId, status, reason, next }: RunRecord): void {
   if (status === 'running') return print(`Run ${runId} has started: ${reason}\nNext: ${next}`);
-  const text = formatCheck(readRun({ workspace, id: runId }));
-  return text === undefined ? printError(reason, next ?? undefined) : print(text);
+  const run = readRun({ workspace, id: runId });
+  const text = formatCheck(run);
+  if (text === undefined) return printError(reason, next ?? undefined);
+  print([text, shipHint(run) ?? []].flat().join('\n'));
 }
 
 export function checkFrontEnd({ json }: { json?: boolean }): CheckFrontEnd {

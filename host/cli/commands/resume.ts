@@ -35,7 +35,7 @@ async function resume(
 
 export function define(command: Command, others: OtherFrontEnds): void {
   command
-    .description('Go on with a conversation, goal, check or workflow.')
+    .description('Go on with a conversation, goal, check, shipment or workflow.')
     .argument('[id]', 'default: whichever was used last');
   addAgentFlags(addResumeFlags(command).optionsGroup('Model and permissions:')).action(
     (id: string | undefined, flags: ResumeFlags) => resume(id, flags, others),

@@ -3,6 +3,7 @@ import type { GoalFrontEnd } from '../../app/commands/front-end.ts';
 import type { ResumeFlags } from '../../app/commands/goal.ts';
 import { askYesNo, canAsk } from '../ask.ts';
 import { checkFrontEnd } from '../checks/front-end.ts';
+import { shipFrontEnd } from '../checks/ship.ts';
 import { detach, isDetached, reportWhenAtWork } from '../runs/detach.ts';
 import { reportGoal } from './report.ts';
 import { goalView } from './view.ts';
@@ -20,6 +21,7 @@ export function goalFrontEnd(flags: ResumeFlags): GoalFrontEnd {
     offerTests: async (tests) =>
       mayAsk && canAsk() && askYesNo(`Judge this goal by \`${tests}\`?`, { fallback: true }),
     watch(kind) {
+      if (kind === 'ship') return shipFrontEnd(flags).watch(kind);
       const context = forChecks.watch(kind);
       if (kind === 'check') return context;
       if (isDetached) return { ...context, prompt: undefined, listener: reportWhenAtWork(workspace) };

@@ -2,7 +2,7 @@
 import type { Command, Help, Option } from 'commander';
 
 const JOBS: [title: string, commands: string[]][] = [
-  ['Boards', ['device', 'check']],
+  ['Boards', ['device', 'check', 'ship']],
   ['Goals', ['goal', 'resume', 'task', 'loop', 'review', 'evolve']],
   ['Stored runs', ['runs', 'artifacts']],
   ['Live runs', ['attach', 'daemon', 'peers']],

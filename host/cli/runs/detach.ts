@@ -7,6 +7,7 @@ import { readRun } from '../../app/runs/read.ts';
 import { registerBackgroundRun } from '../../app/runs/live.ts';
 
 const MARK = 'MOSS_DETACHED';
+const AT_WORK = ['goal_set', 'shipment_planned'];
 
 /** Whether this is the process that stays. What it starts must not take itself for that. */
 export const isDetached = process.env[MARK] !== undefined && process.send !== undefined;
@@ -16,7 +17,7 @@ delete process.env[MARK];
 export function reportWhenAtWork(workspace: string): Listener {
   let hasReported = false;
   return ({ type }, runId) => {
-    if (type !== 'goal_set' || hasReported) return;
+    if (!AT_WORK.includes(type) || hasReported) return;
     hasReported = true;
     registerBackgroundRun(workspace, runId);
     // The other side may have gone, which is no reason to stop.

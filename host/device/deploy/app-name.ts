@@ -15,7 +15,7 @@ export function placeId(path: string): string {
   return shortHash(`${hostname()}\0${path}`);
 }
 
-function tidied(text: string): string {
+export function tidied(text: string): string {
   const words = text.normalize().replaceAll(/[^\p{L}\p{M}\p{N}._-]+/gu, '-');
   return (
     Array.from(words.replace(/^[.\p{M}-]+/u, ''))

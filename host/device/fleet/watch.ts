@@ -1,5 +1,7 @@
 // Links that stay open to a fleet, for asking it again and again.
 import { setTimeout } from 'node:timers/promises';
+import type { ServiceStatus__Output } from '../../../shared/generated/moss/board/v1/ServiceStatus.ts';
+import { Services } from '../../../shared/service-wire.ts';
 import type { Board } from '../link/board.ts';
 import { openDevice } from '../link/open.ts';
 import { LinkError } from '../link/transport.ts';
@@ -17,7 +19,9 @@ export interface WatchOptions extends PatienceOptions, EachOptions {
   onChange?: (id: string, error?: unknown) => void;
 }
 
-export type Vitals = Pick<Reports, 'info' | 'resources' | 'temperature'>;
+export type Vitals = Pick<Reports, 'info' | 'resources' | 'temperature'> & {
+  services: ServiceStatus__Output[];
+};
 
 export class FleetWatch {
   readonly #ids: readonly string[];
@@ -87,10 +91,11 @@ export class FleetWatch {
 }
 
 async function vitalsOf(board: Board, signal: AbortSignal): Promise<Vitals> {
-  const [info, resources, temperature] = await Promise.all([
+  const [info, resources, temperature, { services }] = await Promise.all([
     probe(board, 'info', { signal }),
     probe(board, 'resources', { signal }),
     probe(board, 'temperature', { signal }),
+    board.call(Services.List, {}, { signal }),
   ]);
-  return { info, resources, temperature };
+  return { info, resources, temperature, services };
 }

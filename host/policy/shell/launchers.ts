@@ -1,5 +1,5 @@
 // Programs that run other programs, and what each one runs.
-import { hasOption, optionOf, readArguments, readLeadingOptions } from './options.ts';
+import { type Arguments, hasOption, optionOf, readArguments, readLeadingOptions } from './options.ts';
 import { CONTAINER, type Shell } from './step.ts';
 
 interface Target {
@@ -159,11 +159,20 @@ function remoteCopies(args: string[]): Launch[] {
 
 /** moss itself, started from the model's shell, is one more way to a board. */
 function moss(args: string[]): Launch[] {
-  const parsed = readArguments(args, '--run --start --health --build --device --name --timeout --cwd --env');
-  const [command, action = '', device = 'a board', ...words] = parsed.operands;
-  const remote = command === 'device' ? device : (optionOf(parsed, '--device') ?? 'a board');
-  if (command === 'device' && action === 'cp')
-    return [{ kind: 'words', words: ['scp', ...parsed.operands.slice(2)] }];
+  const parsed = readArguments(
+    args,
+    '--run --start --health --build --device --devices --label --canary --concurrency --name --timeout --cwd --env --source',
+  );
+  const [command, action = '', ...rest] = parsed.operands;
+  if (command === 'device' && action === 'cp') return [{ kind: 'words', words: ['scp', ...rest] }];
+  const takesId = command === 'device' && !hasOption(parsed, '--device --devices --label --all');
+  const named = takesId ? rest.shift() : optionOf(parsed, '--device --devices');
+  return (named ?? 'a board')
+    .split(/[,，]/)
+    .flatMap((id) => mossOn(id.trim(), parsed, [command ?? '', action, ...rest]));
+}
+
+function mossOn(remote: string, parsed: Arguments, [command, action = '', ...words]: string[]): Launch[] {
   if (command === 'device' && action === 'shell' && words.length === 0) return [{ kind: 'input', remote }];
   if (command === 'device' && (action === 'exec' || action === 'shell')) {
     return words.length > 1 ? [{ kind: 'words', words, remote }] : joined(words, { remote });

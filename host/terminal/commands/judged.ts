@@ -15,6 +15,13 @@ export const check: SlashCommand = {
   run: async (...typed) => (await import('./check.ts')).runCheck(...typed),
 };
 
+export const ship: SlashCommand = {
+  name: 'ship',
+  usage: '[RUN] [--device ID | --devices a,b | --label k=v | --all] [any flag of moss ship]',
+  summary: 'Run the build that passed as a service, or go back',
+  run: async (...typed) => (await import('./ship.ts')).runShip(...typed),
+};
+
 export const review: SlashCommand = {
   name: 'review',
   usage: '[FOCUS] [--commit SHA | --base REF | --staged] | check',

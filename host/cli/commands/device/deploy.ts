@@ -1,8 +1,15 @@
 import type { Command } from 'commander';
 import { formatDuration } from '../../../../shared/duration.ts';
 import { currentWorkspace } from '../../../../shared/paths.ts';
+import type { Build } from '../../../device/deploy/build.ts';
 import type { ReleaseResult } from '../../../device/deploy/release.ts';
-import { HEALTH_TIMEOUT_MS, KEPT_RELEASES, deploy, describeRelease } from '../../../app/device/deploy.ts';
+import {
+  HEALTH_TIMEOUT_MS,
+  KEPT_RELEASES,
+  deploy,
+  describeRelease,
+  scanRelease,
+} from '../../../app/device/deploy.ts';
 import { repeated, wholeNumber, timeLimit } from '../../../app/commands/flags.ts';
 import {
   addBoardFlags,
@@ -39,7 +46,18 @@ async function run(first: string | undefined, second: string | undefined, flags:
   const input = { name, start, health, healthTimeoutMs, include, keep, path, workspace: currentWorkspace() };
   if (typeof boards === 'string')
     return showRelease(await deploy({ ...input, device: boards }, deviceContext()), json);
-  return (await import('../../boards/releases.ts')).deployToSeveral(boards, input, json);
+  // The files are read once, so every board gets the same build.
+  let scan: Promise<Build> | undefined;
+  const { changeSeveral } = await import('../../boards/releases.ts');
+  return changeSeveral(
+    boards,
+    {
+      prepare: (context) => (scan = scanRelease(input, context)),
+      on: (device, context) => deploy({ ...input, device }, context, scan),
+      describe: describeRelease,
+    },
+    json,
+  );
 }
 
 export function define(command: Command): void {

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { currentWorkspace } from '../../../../shared/paths.ts';
 import { deviceContext } from '../../boards/link.ts';
 import { showRelease } from './deploy.ts';
-import { rollback } from '../../../app/device/deploy.ts';
+import { describeRelease, rollback } from '../../../app/device/deploy.ts';
 import {
   addBoardFlags,
   type BoardFlags,
@@ -19,7 +19,12 @@ async function run(
   const input = { name, workspace: currentWorkspace() };
   if (typeof boards === 'string')
     return showRelease(await rollback({ ...input, device: boards }, deviceContext()), flags.json);
-  return (await import('../../boards/releases.ts')).rollBackSeveral(boards, input, flags.json);
+  const { changeSeveral } = await import('../../boards/releases.ts');
+  return changeSeveral(
+    boards,
+    { on: (device, context) => rollback({ ...input, device }, context), describe: describeRelease },
+    flags.json,
+  );
 }
 
 export function define(command: Command): void {
