@@ -6,6 +6,7 @@ import { messageOf } from '../../shared/error.ts';
 import { kill } from '../../test/support/processes.ts';
 import { waitFor } from '../../test/support/wait.ts';
 import { prepareCheck } from './check.ts';
+import { prepareCopy } from './copy.ts';
 import { prepareDeploy } from './deploy.ts';
 import { cutPower, FAULTS, hasEnded, isLongStall } from './faults.ts';
 import { Gate } from './gate.ts';
@@ -16,7 +17,7 @@ import { DEVICE, startRig, type Command, type Rig } from './rig.ts';
 import { breakFirstUpload } from './uploads.ts';
 import type { Answer, Setting, Work } from './work.ts';
 
-const PREPARE = { deploy: prepareDeploy, check: prepareCheck, goal: prepareGoal };
+const PREPARE = { deploy: prepareDeploy, check: prepareCheck, goal: prepareGoal, copy: prepareCopy };
 /** A command that takes longer has hung. */
 const LONGEST_MS = 90_000;
 

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 
 export const PROVIDER_ERRORS = ['cut', 'silence', 'early end', 'error event', 'garbage', 'overload'] as const;
 
-export type WorkName = 'deploy' | 'check' | 'goal';
+export type WorkName = 'deploy' | 'check' | 'goal' | 'copy';
 export type Moment =
   | 'login'
   | 'install'
@@ -44,7 +44,7 @@ export interface Plan extends Kind {
   toss: (name: string) => boolean;
 }
 
-const MOMENTS: Record<WorkName, Moment[]> = {
+const MOMENTS: Record<Exclude<WorkName, 'copy'>, Moment[]> = {
   deploy: ['login', 'install', 'upload', 'health'],
   check: ['login', 'install', 'upload', 'build', 'run', 'collect'],
   goal: ['turn', 'upload', 'run'],
@@ -96,20 +96,31 @@ export const UPLOAD_KINDS: Kind[] = (['deploy', 'check'] as const).flatMap((work
 /** Seeds from here go round those kinds, so that a seed below stands for what it always has. */
 export const FIRST_UPLOAD_SEED = 10_000;
 
+/** Only the disk that takes the copy can fill. */
+const COPY_KINDS = (['upload', 'collect'] as const).flatMap((moment) =>
+  keysOf(HARMLESS_AT)
+    .filter((fault) => fault !== (moment === 'upload' ? 'host disk full' : 'board disk full'))
+    .map((fault): Kind => ({ work: 'copy', fault, moment })),
+);
+
+/** The first seed of each table of kinds. */
+const TABLES: [first: number, kinds: Kind[]][] = [[0, KINDS], [FIRST_UPLOAD_SEED, UPLOAD_KINDS], [20_000, COPY_KINDS]];
+
 export function seedsOf(rounds: number): number[] {
   const seeds = (first: number, { length }: Kind[]): number[] =>
     Array.from({ length: rounds * length }, (_, index) => first + index);
-  return [...seeds(0, KINDS), ...seeds(FIRST_UPLOAD_SEED, UPLOAD_KINDS)];
+  return TABLES.flatMap((table) => seeds(...table));
 }
 
 export function planFor(seed: number): Plan {
-  const [kinds, turn] = seed < FIRST_UPLOAD_SEED ? [KINDS, seed] : [UPLOAD_KINDS, seed - FIRST_UPLOAD_SEED];
+  const [first, kinds] = TABLES.findLast(([start]) => seed >= start) ?? [0, []];
+  const turn = seed - first;
   const kind = kinds[turn % kinds.length];
   if (!kind) throw new Error(`${seed} is not a seed.`);
   const draw: Plan['draw'] = (name, least, most) =>
     least + (createHash('sha256').update(`${seed} ${name}`).digest().readUInt32BE() % (most - least + 1));
   // Each kind meets both verdicts in any two rounds.
-  const isHealthy = (Math.floor(turn / kinds.length) + (turn % kinds.length)) % 2 === 0;
+  const isHealthy = kind.work === 'copy' || (Math.floor(turn / kinds.length) + (turn % kinds.length)) % 2 === 0;
   return { ...kind, seed, truth: isHealthy ? 'pass' : 'fail', draw, toss: (name) => draw(name, 0, 1) === 1 };
 }
 
