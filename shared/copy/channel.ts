@@ -29,21 +29,24 @@ export function outOfOrder(what: string): MossError {
   return new MossError(Exit.device, `The copy was stopped, because the other side sent ${what}.`);
 }
 
-/** Compresses only in time that would be spent waiting for the link, and seldom tries what did not shrink. */
+/**
+ * Compression gets as much time as all else takes, which on a slow link is enough for every block, and on a
+ * fast one for some. What did not shrink is seldom tried again.
+ */
 class Packer {
   #spareMs = MOST_SPARE_MS;
+  #lastAt = performance.now();
   #pause = 0;
   #skips = 0;
 
-  waited(ms: number): void {
-    this.#spareMs = Math.min(MOST_SPARE_MS, this.#spareMs + ms);
-  }
-
   pack(block: Buffer): Buffer | undefined {
-    if (block.length < 512 || this.#spareMs <= 0 || this.#skips-- > 0) return undefined;
     const start = performance.now();
-    const packed = deflateRawSync(block, { level: this.#spareMs > MOST_SPARE_MS / 2 ? 6 : 1 });
-    this.#spareMs -= performance.now() - start;
+    this.#spareMs = Math.min(MOST_SPARE_MS, this.#spareMs + start - this.#lastAt);
+    this.#lastAt = start;
+    if (block.length < 512 || this.#spareMs <= 0 || this.#skips-- > 0) return undefined;
+    const packed = deflateRawSync(block, { level: this.#spareMs > MOST_SPARE_MS * 0.9 ? 5 : 1 });
+    this.#lastAt = performance.now();
+    this.#spareMs -= this.#lastAt - start;
     const pays = packed.length < block.length * 0.9;
     this.#skips = this.#pause = pays ? 0 : Math.min(32, this.#pause * 2 + 1);
     return pays ? packed : undefined;
@@ -108,9 +111,7 @@ export class CopyChannel {
     const block = Block.encode({ messages: last ? [...this.#outbox, last] : this.#outbox });
     [this.#outbox, this.#outboxBytes] = [[], 0];
     const packed = this.#packer.pack(block);
-    const start = performance.now();
     while (!this.ended.aborted && this.#underWay >= this.#window()) await this.#change();
-    this.#packer.waited(performance.now() - start);
     this.ended.throwIfAborted();
     const body = packed ?? block;
     this.#underWay += body.length;

@@ -5,12 +5,15 @@ import { dirname, join } from 'node:path';
 import { Exit, hasCode, MossError } from '../error.ts';
 import type { CopyHeld } from '../generated/moss/board/v1/CopyHeld.ts';
 import { breathe } from '../hashing.ts';
+import { formatBytes } from '../size.ts';
 import { outOfOrder } from './channel.ts';
 import { Drafts, flushDrafts } from './drafts.ts';
 import { isStorable, type Landing } from './landing.ts';
 import { cannot, type Entry, firstOf, hashStart, type Outcome, type Side, TOP, where } from './side.ts';
 
 const { O_CREAT, O_EXCL, O_NOFOLLOW, O_NONBLOCK, O_RDONLY, O_WRONLY } = fs.constants;
+
+const LARGE_BYTES = 16 * 2 ** 20;
 
 interface Place {
   entry: Entry;
@@ -28,6 +31,8 @@ interface Draft {
   disk: number;
   size: number;
   hash: Hash;
+  /** A disk reports a failed write only once. */
+  failure?: unknown;
 }
 
 /** FAT has no modes or owners, and another user's folder keeps its own. The content is what counts. */
@@ -61,6 +66,7 @@ export class Destination {
   #open: Draft | undefined;
   #whole: Draft[] = [];
   #settling: Promise<void> | undefined;
+  #flushing: Promise<void> | undefined;
   #fullDisk: MossError | undefined;
 
   constructor(landing: Landing, side: Side, signal: AbortSignal) {
@@ -137,7 +143,10 @@ export class Destination {
       open.hash.update(data);
       open.size += data.length;
     });
-    if (!isWritten) this.end(undefined);
+    if (!isWritten) return this.end(undefined);
+    // The disk works while the link does, so that little is left to wait for at the end.
+    if (open.size % LARGE_BYTES < data.length)
+      this.#flushing ??= this.#flushEarly(open);
   }
 
   /** Without a digest, the file is given up. */
@@ -222,7 +231,20 @@ export class Destination {
     const hash = size > 0 ? await this.#hash(this.#drafts.pathFor(path), size) : undefined;
     if (hash) place.part = { size, hash };
     else if (size > 0) fs.rmSync(this.#drafts.pathFor(path));
+    if (!whole) this.#needRoom(place);
     return (whole ?? hash) && { whole: whole?.digest(), partSize: hash && size, part: hash?.copy().digest() };
+  }
+
+  /** Refuses a large file before it travels, and before it fills a disk that other programs need. */
+  #needRoom({ entry, path, part }: Place): void {
+    const bytes = entry.size - (part?.size ?? 0);
+    if (bytes < LARGE_BYTES) return;
+    fs.accessSync(dirname(path), fs.constants.W_OK);
+    const { bavail, bfree, blocks, bsize } = fs.statfsSync(dirname(path));
+    const free = (process.getuid?.() === 0 ? bfree : bavail) * bsize;
+    if (blocks === 0 || bytes <= free) return;
+    const need = `it needs ${formatBytes(bytes)}, and ${formatBytes(free)} are free`;
+    throw this.#noRoom(`There is no room for ${path} ${where(this.#side)}: ${need}.`);
   }
 
   /** Undefined for a file that may be replaced but not read. */
@@ -247,15 +269,22 @@ export class Destination {
     return place;
   }
 
+  async #flushEarly(open: Draft): Promise<void> {
+    const failed = await flushDrafts([open]);
+    open.failure ??= failed.get(open.draft);
+    this.#flushing = undefined;
+  }
+
   /** Files that become whole during one flush share the next. */
   async #settle(): Promise<void> {
     while (this.#whole.length > 0) {
       const batch = this.#whole;
       this.#whole = [];
       const failed = await flushDrafts(batch);
-      for (const { place, draft, size } of batch) {
+      await this.#flushing;
+      for (const { place, draft, size, failure = failed.get(draft) } of batch) {
         try {
-          if (failed.has(draft)) throw failed.get(draft);
+          if (failure) throw failure;
           const { owner } = place;
           if (owner) ifAllowed(() => fs.chownSync(draft, ...owner));
           stamp(draft, place.entry);
@@ -306,7 +335,11 @@ export class Destination {
   #report({ path }: Place, error: unknown): void {
     const text = cannot(this.#side, 'write', path, error);
     if (!hasCode(error, 'ENOSPC', 'EDQUOT')) return void this.#problems.push(text);
-    this.#fullDisk ??= new MossError(this.#side.isBoard ? Exit.device : Exit.unproven, text, {
+    this.#fullDisk ??= this.#noRoom(text);
+  }
+
+  #noRoom(text: string): MossError {
+    return new MossError(this.#side.isBoard ? Exit.device : Exit.unproven, text, {
       next: 'Make room there, and run the same command again. It goes on where it stopped.',
     });
   }

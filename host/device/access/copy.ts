@@ -17,6 +17,8 @@ export interface CopyResult extends Outcome {
   travelledBytes: number;
 }
 
+const MOST_FRUITLESS = 5;
+
 function locate(typed: string): string {
   const path = expandHome(typed);
   if (isAbsolute(path)) return path;
@@ -35,20 +37,28 @@ export async function copyFiles(
   const key = JSON.stringify([toBoard ? hostname() : board.id, origins]);
   const request = { toBoard, sources, destination, key };
   let travelledBytes = 0;
+  let furthestBytes = 0;
+  let fruitless = 0;
+
+  function onPosition(doneBytes: number, totalBytes: number): void {
+    if (doneBytes > furthestBytes) [furthestBytes, fruitless] = [doneBytes, 0];
+    onProgress?.(doneBytes, totalBytes);
+  }
 
   async function attempt(reached: () => void): Promise<Outcome> {
     const stream = await board.raw(COPY_CHANNEL, { signal });
     const channel = new CopyChannel(stream);
     const stop = (): void => void stream.destroy();
     signal?.addEventListener('abort', stop);
-    stream.once('data', reached);
+    // A board that answers and then breaks off, again and again, must not be dialled for ever.
+    if (++fruitless <= MOST_FRUITLESS) stream.once('data', reached);
     try {
       signal?.throwIfAborted();
       await channel.flush({ request });
       const outcome = await (toBoard ? sendCopy : receiveCopy)(channel, request, {
         isBoard: false,
         locate,
-        onProgress,
+        onProgress: onPosition,
       });
       // The board hangs up once it has tidied.
       if (toBoard && !channel.ended.aborted) await once(channel.ended, 'abort');
