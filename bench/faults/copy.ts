@@ -72,7 +72,9 @@ export async function prepareCopy({ rig, plan, workspace, moss }: Setting): Prom
     const left = [...contents.keys(), ...readdirSync(rig.outside(to))].filter((name) => DRAFT.test(name));
     const sent = limit ? carried() - limit.from : 0;
     return [
-      ...Object.entries(files).flatMap(([name, content]) => (contents.get(name)?.equals(content) ? [] : `${name} did not arrive.`)),
+      ...Object.entries(files).flatMap(([name, content]) =>
+        contents.get(name)?.equals(content) ? [] : `${name} did not arrive.`,
+      ),
       ...left.map((name) => `${name} was left behind.`),
       ...(limit && sent > limit.bytes ? [`${sent} bytes travelled, where ${limit.bytes} were enough.`] : []),
     ];

@@ -104,7 +104,11 @@ const COPY_KINDS = (['upload', 'collect'] as const).flatMap((moment) =>
 );
 
 /** The first seed of each table of kinds. */
-const TABLES: [first: number, kinds: Kind[]][] = [[0, KINDS], [FIRST_UPLOAD_SEED, UPLOAD_KINDS], [20_000, COPY_KINDS]];
+const TABLES: [first: number, kinds: Kind[]][] = [
+  [0, KINDS],
+  [FIRST_UPLOAD_SEED, UPLOAD_KINDS],
+  [20_000, COPY_KINDS],
+];
 
 export function seedsOf(rounds: number): number[] {
   const seeds = (first: number, { length }: Kind[]): number[] =>
@@ -120,7 +124,8 @@ export function planFor(seed: number): Plan {
   const draw: Plan['draw'] = (name, least, most) =>
     least + (createHash('sha256').update(`${seed} ${name}`).digest().readUInt32BE() % (most - least + 1));
   // Each kind meets both verdicts in any two rounds.
-  const isHealthy = kind.work === 'copy' || (Math.floor(turn / kinds.length) + (turn % kinds.length)) % 2 === 0;
+  const isHealthy =
+    kind.work === 'copy' || (Math.floor(turn / kinds.length) + (turn % kinds.length)) % 2 === 0;
   return { ...kind, seed, truth: isHealthy ? 'pass' : 'fail', draw, toss: (name) => draw(name, 0, 1) === 1 };
 }
 

@@ -145,8 +145,7 @@ export class Destination {
     });
     if (!isWritten) return this.end(undefined);
     // The disk works while the link does, so that little is left to wait for at the end.
-    if (open.size % LARGE_BYTES < data.length)
-      this.#flushing ??= this.#flushEarly(open);
+    if (open.size % LARGE_BYTES < data.length) this.#flushing ??= this.#flushEarly(open);
   }
 
   /** Without a digest, the file is given up. */

@@ -24,13 +24,18 @@ export function isStorable(name: string, platform = process.platform): boolean {
 }
 
 /** Refuses an entry that could lie outside the destination, or that the user did not ask for. */
-export function admitEntry({ kind, name, parent, modifiedAt }: Entry, earlier: Entry[], { sources }: Request): void {
+export function admitEntry(
+  { kind, name, parent, modifiedAt }: Entry,
+  earlier: Entry[],
+  { sources }: Request,
+): void {
   if (Number.isNaN(new Date(modifiedAt).getTime())) throw outOfOrder('a time that is none');
   const isOnePart = !/^\.{0,2}$|[/\0]/.test(name);
   const isAdmitted =
     parent === TOP
       ? // A source is followed, so it is never a link. As one it would lead the next copy elsewhere.
- kind !== 'link' && sources.some((source) =>
+        kind !== 'link' &&
+        sources.some((source) =>
           name === '' ? source.name === '' : isOnePart && fitsName(source.name, name),
         )
       : isOnePart && earlier[parent]?.kind === 'folder';

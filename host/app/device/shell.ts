@@ -3,9 +3,10 @@ import { spawn } from 'node:child_process';
 import { homedir } from 'node:os';
 import { Exit, MossError } from '../../../shared/error.ts';
 import { childEnvironment } from '../../../shared/secrets.ts';
+import type { OpenOptions } from '../../device/link/open.ts';
 import type { Terminal, TerminalExit, TerminalRequest } from '../../device/link/transport.ts';
 import { isSameId, LOCAL } from '../../device/registry/device.ts';
-import { keepDeviceSecrets } from '../../device/registry/registry.ts';
+import { findDevice, keepDeviceSecrets } from '../../device/registry/registry.ts';
 import { warnIfReserved } from '../../device/sharing/standing.ts';
 import { type DeviceContext, withBoard } from './board.ts';
 
@@ -25,9 +26,18 @@ export function withTerminal<T>(
   context: DeviceContext,
   use: (terminal: Terminal) => Promise<T>,
 ): Promise<T> {
-  return withBoard(device, context, async (board) => {
-    // A shell is how a frozen agent gets mended, so its answer is not waited for long.
-    await warnIfReserved(board, { ...context, signal: AbortSignal.timeout(ASK_MS) });
+  let { onProgress } = context;
+  // A shell is how a missing or frozen agent gets mended, so none is needed, and its answer is not waited for long.
+  const options: OpenOptions = {
+    ...context,
+    needsAgent: false,
+    onProgress: (progress) => onProgress?.(progress),
+  };
+  return withBoard(device, options, async (board) => {
+    if (findDevice(board.id).lastSeen)
+      await warnIfReserved(board, { ...context, signal: AbortSignal.timeout(ASK_MS) });
+    // From here the screen is the board's.
+    onProgress = undefined;
     const terminal = await board.transport.terminal?.(request());
     if (!terminal) throw new MossError(Exit.device, `${board.id} has no terminal to give.`);
     return use(terminal).finally(() => terminal.stream.destroy());

@@ -216,7 +216,9 @@ describe('device cp', () => {
       expect((await receive([{ ...file, name: '.bashrc', parent: -1 }], into)).message).to.contain(
         'no part of this copy',
       );
-      expect((await receive([{ ...top, kind: 'link', target: outside }], into)).message).to.contain('no part of this copy');
+      expect((await receive([{ ...top, kind: 'link', target: outside }], into)).message).to.contain(
+        'no part of this copy',
+      );
       expect((await receive([top, { ...file, size: 2 ** 52 }], into)).message).to.contain('no room');
       await receive([top, { kind: 'link', name: 'a', parent: 0, target: outside }], into);
       const through = await receive([top, { ...top, name: 'a', parent: 0 }, { ...file, parent: 1 }], into);
