@@ -82,7 +82,7 @@ export class HashCache {
     if (this.#survey) for (const { path } of this.#early.splice(0)) await this.#learn(path).catch(() => {});
     try {
       if (this.#hasLearnt && this.#table && isSameEra(this.#table.era, presentEra()))
-        this.#table.write(this.#file);
+        await this.#table.write(this.#file);
       this.#hasLearnt = false;
     } catch {
       // The disk may be full, or the folder read-only.

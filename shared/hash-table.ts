@@ -3,12 +3,15 @@
 import { createHash } from 'node:crypto';
 import { readFileSync, type Stats } from 'node:fs';
 import { isSameEra, type Era } from './file-clock.ts';
-import { writeWhole } from './write.ts';
+import { writeWholeAsync } from './write.ts';
 
 const VERSION = 1;
 const HASH_BYTES = 32;
 const STAMP_BYTES = 5 * 8;
 const ROW_BYTES = STAMP_BYTES + HASH_BYTES;
+/** Memory that is not written to costs nothing, and growing often would leave large garbage. */
+const SPARE_ROWS = 100_000;
+const PAGE_ROWS = 1000;
 
 export type Stamp = Pick<Stats, 'ino' | 'dev' | 'size' | 'mtimeMs' | 'ctimeMs'>;
 
@@ -33,52 +36,105 @@ function rowsIn(file: string, now: Era): { era: Era; rows: Buffer } | undefined 
 
 export class HashTable {
   readonly era: Era;
-  #rows: Buffer;
-  #end: number;
-  /** Where each inode's row starts. */
-  readonly #places = new Map<number, number>();
-  /** For each row that was read from the file, whether it has been of use since. */
+  /** Those that were read from the file, then those that were added. */
+  readonly #read: Buffer;
+  #added = Buffer.alloc(0);
+  #count: number;
+  /** An open hash table over the inodes, of row numbers plus one. It is at most half full. */
+  #slots = new Int32Array(0);
+  /** For each row that was read, whether it has been of use since. */
   readonly #isUsed: Uint8Array;
 
   constructor(file: string, now: Era) {
     const { era, rows } = rowsIn(file, now) ?? { era: now, rows: Buffer.alloc(0) };
-    [this.era, this.#rows, this.#end] = [era, rows, rows.length];
-    this.#isUsed = new Uint8Array(rows.length / ROW_BYTES);
-    for (let at = 0; at < rows.length; at += ROW_BYTES) this.#places.set(rows.readDoubleLE(at), at);
+    [this.era, this.#read, this.#count] = [era, rows, rows.length / ROW_BYTES];
+    this.#isUsed = new Uint8Array(this.#count);
+    this.#index();
+  }
+
+  #bytesOf(row: number): Buffer {
+    return row < this.#isUsed.length ? this.#read : this.#added;
+  }
+
+  #startOf(row: number): number {
+    return (row < this.#isUsed.length ? row : row - this.#isUsed.length) * ROW_BYTES;
+  }
+
+  #inodeOf(row: number): number {
+    return this.#bytesOf(row).readDoubleLE(this.#startOf(row));
+  }
+
+  /** The slot that has this inode's row, or the free one where it belongs. */
+  #slotOf(ino: number): number {
+    const mask = this.#slots.length - 1;
+    for (let slot = (Math.imul(ino, 0x9e3779b1) >>> 8) & mask; ; slot = (slot + 1) & mask) {
+      const row = (this.#slots[slot] ?? 0) - 1;
+      if (row < 0 || this.#inodeOf(row) === ino) return slot;
+    }
+  }
+
+  #index(): void {
+    this.#slots = new Int32Array(2 ** Math.ceil(Math.log2(3 * this.#count + 64)));
+    for (let row = 0; row < this.#count; row++) this.#slots[this.#slotOf(this.#inodeOf(row))] = row + 1;
   }
 
   get({ ino, dev, size, mtimeMs, ctimeMs }: Stamp): string | undefined {
-    const [rows, at] = [this.#rows, this.#places.get(ino)];
-    if (at === undefined || rows.readDoubleLE(at + 8) !== dev || rows.readDoubleLE(at + 16) !== size)
-      return undefined;
+    const row = (this.#slots[this.#slotOf(ino)] ?? 0) - 1;
+    if (row < 0) return undefined;
+    const [rows, at] = [this.#bytesOf(row), this.#startOf(row)];
+    if (rows.readDoubleLE(at + 8) !== dev || rows.readDoubleLE(at + 16) !== size) return undefined;
     if (rows.readDoubleLE(at + 24) !== mtimeMs || rows.readDoubleLE(at + 32) !== ctimeMs) return undefined;
-    this.#isUsed[at / ROW_BYTES] = 1;
+    this.#isUsed[row] = 1;
     return rows.toString('hex', at + STAMP_BYTES, at + ROW_BYTES);
   }
 
   set({ ino, dev, size, mtimeMs, ctimeMs }: Stamp, sha256: string): void {
-    const at = this.#end;
-    if (at === this.#rows.length)
-      this.#rows = Buffer.concat([this.#rows], at + ROW_BYTES * (256 + Math.floor(at / ROW_BYTES / 2)));
+    const at = this.#startOf(this.#count);
+    if (at === this.#added.length) {
+      const larger = Buffer.allocUnsafeSlow(2 * at + SPARE_ROWS * ROW_BYTES);
+      this.#added.copy(larger);
+      this.#added = larger;
+    }
     [ino, dev, size, mtimeMs, ctimeMs].forEach((value, index) =>
-      this.#rows.writeDoubleLE(value, at + index * 8),
+      this.#added.writeDoubleLE(value, at + index * 8),
     );
-    this.#rows.write(sha256, at + STAMP_BYTES, 'hex');
-    this.#places.set(ino, at);
-    this.#end += ROW_BYTES;
+    this.#added.write(sha256, at + STAMP_BYTES, 'hex');
+    this.#slots[this.#slotOf(ino)] = ++this.#count;
+    if (2 * this.#count > this.#slots.length) this.#index();
   }
 
-  /** Writes the rows that were of use. Of the others it keeps a like number: an app's trees take turns. */
-  write(file: string): void {
-    const isUsed = (at: number): boolean => this.#isUsed[at / ROW_BYTES] !== 0;
-    const all = [...this.#places.values()];
-    const used = all.filter(isUsed);
-    const kept = used.concat(all.filter((at) => !isUsed(at)).slice(0, used.length + 1000));
-    const head = `${JSON.stringify({ version: VERSION, era: this.era })}\n`;
-    const bytes = Buffer.allocUnsafe(head.length + kept.length * ROW_BYTES + HASH_BYTES);
-    let end = bytes.write(head);
-    for (const at of kept) end += this.#rows.copy(bytes, end, at, at + ROW_BYTES);
-    sumOf(bytes.subarray(0, end)).copy(bytes, end);
-    writeWhole(file, bytes);
+  /** The rows that were of use, and a like number of the others: an app's trees take turns. */
+  *#rowsToKeep(): Generator<number> {
+    const isLatest = (row: number): boolean => this.#slots[this.#slotOf(this.#inodeOf(row))] === row + 1;
+    let spare = PAGE_ROWS;
+    for (let row = 0; row < this.#count; row++) {
+      if (this.#isUsed[row] === 0 || !isLatest(row)) continue;
+      spare++;
+      yield row;
+    }
+    for (let row = 0; row < this.#isUsed.length && spare > 0; row++) {
+      if (this.#isUsed[row] !== 0 || !isLatest(row)) continue;
+      spare--;
+      yield row;
+    }
+  }
+
+  /** Each piece is to be written before the next is asked for. */
+  *#pieces(): Generator<Buffer> {
+    const [sum, page] = [createHash('sha256'), Buffer.alloc(PAGE_ROWS * ROW_BYTES)];
+    let end = page.write(`${JSON.stringify({ version: VERSION, era: this.era })}\n`);
+    for (const row of this.#rowsToKeep()) {
+      if (end + ROW_BYTES > page.length) {
+        sum.update(page.subarray(0, end));
+        yield page.subarray(0, end);
+        end = 0;
+      }
+      end += this.#bytesOf(row).copy(page, end, this.#startOf(row), this.#startOf(row) + ROW_BYTES);
+    }
+    yield Buffer.concat([page.subarray(0, end), sum.update(page.subarray(0, end)).digest()]);
+  }
+
+  write(file: string): Promise<void> {
+    return writeWholeAsync(file, this.#pieces());
   }
 }

@@ -3,7 +3,7 @@ import { copyFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { Exit, MossError } from '../../shared/error.ts';
 import { HashCache } from '../../shared/hash-cache.ts';
-import { breathe } from '../../shared/hashing.ts';
+import { breathe, hashFile } from '../../shared/hashing.ts';
 import { sizeOf, type ManifestEntry } from '../../shared/manifest.ts';
 import { formatBytes } from '../../shared/size.ts';
 import { namesIn } from '../proc.ts';
@@ -21,6 +21,8 @@ export async function copy(from: string, to: string, size: number): Promise<void
   copyFileSync(from, to);
   await breathe();
 }
+
+const NO_CACHE: Pick<HashCache, 'hash'> = { hash: (path, _, signal) => hashFile(path, signal) };
 
 /** Up to this many names, asking for each is quicker than listing a folder. */
 const FEW_NAMES = 200;
@@ -65,7 +67,9 @@ export class Store {
   /** A power cut may have damaged the stored file, or a check that ran in it. */
   async holds(entry: ManifestEntry, signal?: AbortSignal): Promise<boolean> {
     if (!this.lists(entry)) return false;
-    if (await hasContent(this.hashes, this.pathOf(entry), entry, signal)) return true;
+    // A small one is seldom asked for twice, and is not worth a row in the cache.
+    const hashes = entry.size > SMALL_BYTES ? this.hashes : NO_CACHE;
+    if (await hasContent(hashes, this.pathOf(entry), entry, signal)) return true;
     await this.#drop(entry.content);
     return false;
   }

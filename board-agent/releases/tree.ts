@@ -91,7 +91,7 @@ export async function remove(path: string | Buffer): Promise<void> {
 
 /** As in a manifest: a file's hash, or a link's target. Undefined for anything else, or if it cannot be read. */
 export async function contentOf(
-  hashes: HashCache,
+  hashes: Pick<HashCache, 'hash'>,
   path: string,
   stats: Stats,
   signal?: AbortSignal,
@@ -106,7 +106,7 @@ export async function contentOf(
 }
 
 export async function hasContent(
-  hashes: HashCache,
+  hashes: Pick<HashCache, 'hash'>,
   path: string,
   entry: ManifestEntry,
   signal?: AbortSignal,

@@ -10,8 +10,9 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import { scanBuild } from '../../host/device/deploy/build.ts';
 import { configDir } from '../../host/workspace/config-dir.ts';
-import { fileSystemTime } from '../../shared/file-clock.ts';
+import { fileSystemTime, presentEra } from '../../shared/file-clock.ts';
 import { HashCache } from '../../shared/hash-cache.ts';
+import { HashTable } from '../../shared/hash-table.ts';
 import { scratch } from '../support/scratch.ts';
 import { waitFor } from '../support/wait.ts';
 
@@ -218,6 +219,21 @@ for line in sys.stdin: ctypes.memmove(page, line.encode(), 4); print(flush=True)
     fs.rmSync(cache);
     fs.mkdirSync(cache);
     expect(await pass()).to.equal(truth());
+  });
+
+  it('holds thousands of files, the latest row for each, over several passes', async () => {
+    const file = join(scratch(), 'hashes');
+    const stamp = (n, pass) => ({ ino: n * 4096, dev: 1, size: n, mtimeMs: 1, ctimeMs: n % 2 ? pass : 0 });
+    const sumOf = (it) => hash('sha256', JSON.stringify(it));
+    for (const pass of [0, 1, 2]) {
+      const table = new HashTable(file, presentEra());
+      const stamps = Array.from({ length: 3000 }, (_, n) => stamp(n, pass));
+      const missed = stamps.filter((it) => table.get(it) === undefined);
+      expect(missed).to.have.length(pass === 0 ? 3000 : 1500);
+      for (const it of missed) table.set(it, sumOf(it));
+      expect(stamps.filter((it) => table.get(it) !== sumOf(it))).to.eql([]);
+      await table.write(file);
+    }
   });
 
   it("spares a build's second scan all reading, and lies outside the workspace", async () => {
