@@ -97,5 +97,10 @@ export function orphans(rig: Rig, keeps?: RegExp): string[] {
   const onBoard = rig.boardProcesses().filter(({ command }) => !keeps?.test(command));
   const agents = onBoard.filter(({ command }) => command.includes('.cjs serve ')).slice(1);
   const strays = [...onBoard.filter(({ command }) => !RESIDENTS.test(command)), ...agents];
-  return [...strays, ...processesOf(rig.host.home)].map(({ command }) => `Left running: ${command}`);
+  // One process is meant to hold the host's links.
+  const onHost = processesOf(rig.host.home);
+  const holder = onHost.find(({ command }) => command.endsWith('device links --serve'));
+  return [...strays, ...onHost.filter((each) => each !== holder)].map(
+    ({ command }) => `Left running: ${command}`,
+  );
 }
