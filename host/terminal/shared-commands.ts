@@ -59,8 +59,8 @@ function conclude(session: Session, record: RunRecord): void {
     return session.say(`Run ${record.runId} has started: ${record.reason}`);
   }
   noteRun(session.notes, record, kindOf(record));
-  session.next =
-    (shipHint(run) ? '/ship runs this build as a service' : nextAfter(run)) ?? `/runs show ${record.runId}`;
+  const steps = [nextAfter(run), shipHint(run) && '/ship runs this build as a service'].filter(Boolean);
+  session.next = steps.join('; ') || `/runs show ${record.runId}`;
   if (record.exitCode !== Exit.ok) session.exitCode = record.exitCode ?? Exit.unproven;
   if (record.status === 'interrupted') return session.say('Paused. Finished work is kept.', 'yellow');
   const grounds = groundsView(run);

@@ -11,15 +11,17 @@ import { shipHint } from '../../view/shipment.ts';
 import { measurementView } from './view.ts';
 import { note, print, printError, printJson, warn } from '../print.ts';
 
-function printText(workspace: string, { runId, status, reason, next }: RunRecord): void {
+function printText(workspace: string, { runId, status, reason, next }: RunRecord, isTrial: boolean): void {
   if (status === 'running') return print(`Run ${runId} has started: ${reason}\nNext: ${next}`);
   const run = readRun({ workspace, id: runId });
   const text = formatCheck(run);
   if (text === undefined) return printError(reason, next ?? undefined);
-  print([text, shipHint(run) ?? []].flat().join('\n'));
+  // The bounds that `--new` chose are to be tightened first.
+  const hint = isTrial ? undefined : shipHint(run);
+  print(hint ? `${text}\n${hint}` : text);
 }
 
-export function checkFrontEnd({ json }: { json?: boolean }): CheckFrontEnd {
+export function checkFrontEnd({ json, new: newFile }: { json?: boolean; new?: string }): CheckFrontEnd {
   const workspace = currentWorkspace();
   return {
     workspace,
@@ -41,7 +43,7 @@ export function checkFrontEnd({ json }: { json?: boolean }): CheckFrontEnd {
     conclude(record) {
       process.exitCode = record.exitCode ?? Exit.ok;
       if (json) printJson(record);
-      else printText(workspace, record);
+      else printText(workspace, record, newFile !== undefined);
     },
   };
 }
