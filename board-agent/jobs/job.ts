@@ -154,6 +154,8 @@ export class RunningJob {
       concluded: this.#concluded,
       interruption: this.#interruption.signal,
     });
+    // `before` may fail for want of the camera. Without one the note can wait: an early record reads as a build.
+    if (plan.before) this.#noteServices(plan);
     const settings = Object.entries(rosSettings(this.#spec)).map((pair) => pair.join('='));
     if (settings.length > 0) this.#recorder.event({ note: `Took ${settings.join(' ')} from ~/.bashrc.` });
   }
@@ -194,9 +196,10 @@ export class RunningJob {
     const { command, measurement } = this.#spec;
     const governor = measurement ? readGovernor() : '';
     this.#measurement?.prepare((error) => this.#fail(error));
-    const announce = (pid: number, timeMs: number): void =>
+    const announce = (pid: number, timeMs: number): void => {
       this.#recorder.event({ started: { pid, governor } }, timeMs);
-    if (measurement) this.#noteServices(measurement);
+      if (measurement && !measurement.before) this.#noteServices(measurement);
+    };
     if (measurement?.attach) return this.#attach(measurement.attach, announce);
     const trial = this.#probation?.trial;
     if (trial) return this.#launch(trial, announce);

@@ -23,10 +23,9 @@ export const lasting = (env: NodeJS.ProcessEnv): Record<string, string> =>
 export const isLocal = (baseEnv: Record<string, string>): boolean => Object.keys(baseEnv).length > 0;
 
 export async function writeDefinition(home: string, tree: string, job: Spec): Promise<void> {
-  const { MOSS_SEED: _ofOneMeasurement, ...env } = job.env;
   // At boot there is no login, and the service must find what the check found, such as its PATH.
   const baseEnv = isLocal(job.baseEnv) ? {} : lasting(process.env);
-  const spec: Spec = { ...job, env, baseEnv, owner: ownerOf(home), hasInput: false };
+  const spec: Spec = { ...job, baseEnv, owner: ownerOf(home), hasInput: false };
   const file = definitionFile(home, tree);
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   const text = JSON.stringify({ version: 1, spec });
