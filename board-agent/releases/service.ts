@@ -1,6 +1,5 @@
 import { dirname, join } from 'node:path';
-import { refuse } from '../../shared/error.ts';
-import { CONTENT_CHANNEL, NAME_PATTERN, Releases } from '../../shared/release-wire.ts';
+import { CONTENT_CHANNEL, Releases } from '../../shared/release-wire.ts';
 import { takeLock } from '../lock.ts';
 import { namesIn } from '../proc.ts';
 import { raw, receiving, streaming, unary, type Context, type Route } from '../routes.ts';
@@ -9,15 +8,11 @@ import { readApp } from './app.ts';
 import { makeWayFor } from './folder-pruning.ts';
 import { treeIn } from './folder-record.ts';
 import { syncFolder } from './folder.ts';
+import { homeOf } from './home.ts';
 import { deploy, recover, rollBack } from './release.ts';
 import { Runner } from './trial.ts';
 import { describeBasis, takeContent, takeManifest, takeRawContent } from './upload.ts';
 import { explainFullDisk, type Visits } from './visits.ts';
-
-function homeOf({ folder }: Context, name: string): string {
-  if (NAME_PATTERN.test(name)) return join(folder, 'checks', name);
-  refuse(`"${name}" cannot be the name of a folder on the board.`);
-}
 
 function appNames({ folder }: Context): string[] {
   return namesIn(join(folder, 'apps')).toSorted();
@@ -57,7 +52,7 @@ export function releaseRoutes(context: Context, visits: Visits): Route[] {
     streaming(Releases.Rollback, (request, signal) => visits.inTurn(request, signal, rollBack)),
     unary(Releases.ListApps, () => ({ apps: listApps(context) })),
     streaming(Releases.SyncFolder, async function* (target, signal) {
-      const home = homeOf(context, target.key);
+      const home = homeOf(context.folder, 'checks', target.key);
       const measuredUntilMs = context.jobs.store.lastMeasuredIn(treeIn(home)) || -1;
       for (const note of await makeWayFor(target.key, dirname(home), signal, (tree) =>
         context.jobs.store.lastMeasuredIn(tree),

@@ -6,7 +6,7 @@ import type { RollbackRequest__Output } from '../../shared/generated/moss/board/
 import type { UploadEvent } from '../../shared/generated/moss/board/v1/UploadEvent.ts';
 import { takeLock } from '../lock.ts';
 import type { Context } from '../routes.ts';
-import { appHome } from '../services/place.ts';
+import { appHome } from './home.ts';
 import type { Visit } from './switch.ts';
 import { Runner } from './trial.ts';
 import { DeployTurn } from './turn.ts';

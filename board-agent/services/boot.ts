@@ -12,7 +12,7 @@ import { findProgram } from '../programs.ts';
 import { flush, readStored, writeStored } from '../releases/stored.ts';
 import { lasting } from './definition.ts';
 import { servicePath } from './place.ts';
-import { bootCommand, cronLine, scriptPath, startScript, unitName, unitText } from './unit.ts';
+import { bootCommand, cronLine, execStart, scriptPath, startScript, unitName, unitText } from './unit.ts';
 
 const COMMAND_MS = 60_000;
 
@@ -44,6 +44,7 @@ const systemctl = (manager: Manager, ...args: string[]): Promise<string> =>
   run('systemctl', [...(manager === 'systemd' ? [] : ['--user']), '--no-ask-password', ...args]);
 
 const lastLineOf = (error: unknown): string => messageOf(error).trim().split('\n').at(-1) ?? '';
+const ownManager = (): Manager => (currentAccount().uid === 0 ? 'systemd' : 'systemd-user');
 const lingers = (): boolean => existsSync(join(ROOT, 'var/lib/systemd/linger', currentAccount().name));
 
 function unitPath(home: string, manager: Manager): string {
@@ -112,7 +113,7 @@ function byHand(home: string, why: string): Arrangement {
 
 async function useSystemd(home: string): Promise<Arrangement> {
   const { name, uid } = currentAccount();
-  const manager = uid === 0 ? 'systemd' : 'systemd-user';
+  const manager = ownManager();
   // Most systems let users ask this for themselves.
   if (uid !== 0 && !lingers())
     await run('loginctl', ['--no-ask-password', 'enable-linger', name]).catch(() => {});
@@ -162,8 +163,14 @@ export async function arrange(home: string, isLocal: boolean): Promise<Arrangeme
 
 /** Takes the unit and the crontab line away again. The service has been stopped. */
 export async function disarrange(home: string): Promise<void> {
-  const { unit, hasCronLine } = readArrangement(home) ?? {};
-  if (unit) {
+  const { hasCronLine } = readArrangement(home) ?? {};
+  // By the file, since one that systemd refused to enable is there too.
+  const unit = ownManager();
+  if (
+    ownsMachine() &&
+    existsSync(unitPath(home, unit)) &&
+    readFileSync(unitPath(home, unit), 'utf8').includes(execStart(home, unit))
+  ) {
     await systemctl(unit, 'disable', '--now', unitName(home)).catch(() => {});
     rmSync(unitPath(home, unit), { force: true });
     await systemctl(unit, 'daemon-reload').catch(() => {});

@@ -10,17 +10,10 @@
 //   service/log, log.1
 import { basename, dirname, join } from 'node:path';
 import { shortHash } from '../../shared/agent-folder.ts';
-import { refuse } from '../../shared/error.ts';
-import { NAME_PATTERN } from '../../shared/release-wire.ts';
 import { Family } from '../jobs/family.ts';
 import { ownerMark } from '../jobs/owner.ts';
 import { prepareHome } from '../launch.ts';
 import { namesIn } from '../proc.ts';
-
-export function appHome(agentFolder: string, name: string): string {
-  if (NAME_PATTERN.test(name)) return join(agentFolder, 'apps', name);
-  refuse(`"${name}" cannot be the name of a folder on the board.`);
-}
 
 export function appHomes(agentFolder: string): string[] {
   const apps = join(agentFolder, 'apps');

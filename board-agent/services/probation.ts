@@ -10,12 +10,13 @@ import type { JobTable } from '../jobs/table.ts';
 import { takeLock } from '../lock.ts';
 import { markOf } from '../proc.ts';
 import { readApp, treePath } from '../releases/app.ts';
+import { appHome } from '../releases/home.ts';
 import { startAgain } from '../releases/switch.ts';
 import { Runner } from '../releases/trial.ts';
 import { holdService, type Hold } from './control.ts';
 import { writeDefinition } from './definition.ts';
 import type { Peer } from './peer.ts';
-import { appHome, dataPath } from './place.ts';
+import { dataPath } from './place.ts';
 import { changeShipment, endOfTrial, findShipment, isFinal, shipmentChanges, takeBack } from './shipments.ts';
 import { beginBuild, finishBuild, forgetDefinitions } from './trees.ts';
 

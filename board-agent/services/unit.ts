@@ -41,6 +41,9 @@ export function unitName(home: string): string {
 const quoted = (text: string): string =>
   `"${text.replaceAll(/["\\]/g, '\\$&').replaceAll('\n', '\\n').replaceAll('\r', '\\r').replaceAll('%', '%%')}"`;
 
+export const execStart = (home: string, by: string): string =>
+  `ExecStart=/bin/sh ${quoted(scriptPath(home)).replaceAll('$', '$$$$')} ${by}`;
+
 export function unitText(home: string, by: 'systemd' | 'systemd-user'): string {
   const isSystem = by === 'systemd';
   // Without lingering, a login would start the service and the logout would end it.
@@ -53,7 +56,7 @@ Description=${basename(home)}, shipped by moss
 ${needs}StartLimitIntervalSec=0
 
 [Service]
-ExecStart=/bin/sh ${quoted(scriptPath(home)).replaceAll('$', '$$$$')} ${by}
+${execStart(home, by)}
 Restart=on-failure
 RestartSec=1
 RestartPreventExitStatus=${FAILED_STATUS}

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
+import fc from 'fast-check';
 import { afterEnd } from '../../../board-agent/services/backoff.ts';
 import { readLog, ServiceLog } from '../../../board-agent/services/log.ts';
 import { cronLine, unitName, unitText } from '../../../board-agent/services/unit.ts';
@@ -111,6 +112,19 @@ describe('a service that keeps ending', () => {
 });
 
 describe("a service's log", () => {
+  it('gives exactly the last lines that are asked for, wherever it was rotated', async () => {
+    const home = scratch({ 'service/log': '' });
+    const lines = fc.array(fc.constantFrom('a\n', '帧 b\n', '\n'), { maxLength: 8 });
+    const property = fc.asyncProperty(lines, lines, fc.nat(20), async (older, newer, tail) => {
+      writeFileSync(join(home, 'service/log.1'), older.join(''));
+      writeFileSync(join(home, 'service/log'), `${newer.join('')}half a li`);
+      let text = '';
+      for await (const chunk of readLog(home, { tail })) text += chunk;
+      expect(text).to.equal(tail === 0 ? '' : [...older, ...newer].slice(-tail).join(''));
+    });
+    await fc.assert(property, { numRuns: 50 });
+  });
+
   it('stays bounded, keeps the last lines of a flood, and masks a secret that comes in two pieces', async () => {
     const home = scratch({ 'service/log.1': 'oldest\n' });
     writeFileSync(join(home, 'service/log'), 'older\n'.repeat(690_000));
