@@ -183,6 +183,25 @@ describe('a held link', () => {
     }
   });
 
+  it('gives a terminal a login of its own where the server allows no more sessions', async function () {
+    needs(this, 'script');
+    const narrow = await startSshd({ config: ['MaxSessions 1'] });
+    const user = newUser();
+    users.push(user);
+    const shell = (command) => atTerminal(user, ['device', 'shell', 'board', '--', command], []);
+    try {
+      narrow.addTo(user, 'board');
+      const first = shell('touch ~/first; until [ -e ~/second ]; do sleep 0.05; done; exit 5');
+      await waitFor('the first shell', () => existsSync(join(narrow.home, 'first')));
+      const second = await shell('touch ~/second; exit 6');
+      expect(second.code, second.screen).to.equal(6);
+      expect((await first).code).to.equal(5);
+      expect(narrow.cable.connections).to.equal(2);
+    } finally {
+      await narrow.stop();
+    }
+  });
+
   it('asks for a password once, through a reboot and a stop, and stores it nowhere', async function () {
     needs(this, 'script');
     const password = 'sunset 密码 42';

@@ -19,7 +19,7 @@ export function channelOver(holder: ToHolder, id: string): Terminal {
 
   async function receive(onExit: (exit: TerminalExit) => void): Promise<void> {
     let hasEnded = false;
-    for (let frame; (frame = await holder.next());) {
+    for (let frame; (frame = await holder.nextPiece());) {
       if (Buffer.isBuffer(frame)) {
         const room = new Promise<void>((resolve) => (wake = resolve));
         if (!stream.push(frame) && !holder.socket.destroyed) await room;
@@ -65,7 +65,7 @@ export async function joinChannel(
     wake();
     void Promise.resolve(exited).then(() => command.send({ type: 'closed' }));
   });
-  for (let frame; (frame = await command.next());) {
+  for (let frame; (frame = await command.nextPiece());) {
     if (!stream.writable) continue;
     if (Buffer.isBuffer(frame)) {
       const bytes = frame;

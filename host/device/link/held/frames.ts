@@ -11,6 +11,8 @@ export class Frames<Sent, Received> {
   /** What has come and is not yet taken. The socket is paused while nobody waits for more. */
   readonly #pieces: Buffer[] = [];
   #length = 0;
+  /** What is left of the frame that `nextPiece` has begun. */
+  #owed = 0;
   #wake: (() => void) | undefined;
 
   constructor(socket: Socket) {
@@ -45,12 +47,25 @@ export class Frames<Sent, Received> {
 
   /** Undefined once the connection is gone. One reader at a time. */
   async next(): Promise<Received | Buffer | undefined> {
-    if (this.#length < HEAD_BYTES && !(await this.#gather(HEAD_BYTES))) return undefined;
-    const head = this.#take(HEAD_BYTES);
-    const length = head.readUInt32BE(1);
-    if (this.#length < length && !(await this.#gather(length))) return undefined;
-    const body = this.#take(length);
-    return head.readUInt8() === BYTES ? body : JSON.parse(body.toString());
+    const head = await this.#read(HEAD_BYTES);
+    const body = head && (await this.#read(head.readUInt32BE(1)));
+    return !body || head?.readUInt8() === BYTES ? body : JSON.parse(body.toString());
+  }
+
+  /** For a stream, whose frames have no meaning: it gives bytes as they come, and so copies none. */
+  async nextPiece(): Promise<Received | Buffer | undefined> {
+    while (this.#owed === 0) {
+      const head = await this.#read(HEAD_BYTES);
+      if (head?.readUInt8() !== BYTES) {
+        const note = head && (await this.#read(head.readUInt32BE(1)));
+        return note && JSON.parse(note.toString());
+      }
+      this.#owed = head.readUInt32BE(1);
+    }
+    if (this.#length === 0 && !(await this.#gather(1))) return undefined;
+    const piece = this.#take(Math.min(this.#owed, this.#pieces[0]?.length ?? 0));
+    this.#owed -= piece.length;
+    return piece;
   }
 
   /** For where bytes have no meaning. */
@@ -63,6 +78,10 @@ export class Frames<Sent, Received> {
 
   close(): void {
     this.socket.destroy();
+  }
+
+  async #read(length: number): Promise<Buffer | undefined> {
+    return this.#length >= length || (await this.#gather(length)) ? this.#take(length) : undefined;
   }
 
   async #gather(length: number): Promise<boolean> {

@@ -61,8 +61,9 @@ export function findPlace(): Place | undefined {
     (each) => Buffer.byteLength(join(each, name)) <= LONGEST_SOCKET_PATH && makePrivate(each),
   );
   if (folder === undefined) return undefined;
-  const { PATH, MOSS_CODE_CACHE } = process.env;
-  const env = { ...Object.fromEntries(settings), PATH, MOSS_CODE_CACHE, MOSS_CONFIG_DIR: configDir() };
+  // The holder has V8 flags of its own, so it would refuse the commands' code cache, and overwrite it.
+  const own = { PATH: process.env.PATH, MOSS_CODE_CACHE: 'off', MOSS_CONFIG_DIR: configDir() };
+  const env = { ...Object.fromEntries(settings), ...own };
   return { binary: binary.path, socket: join(folder, name), env };
 }
 

@@ -6,11 +6,13 @@ import type { Place } from './place.ts';
 
 const POLL_MS = 5;
 const LONGEST_START_MS = 10_000;
+/** An upload's buffers are then freed young. Otherwise every 5 MB of them cost a collection of the whole heap. */
+const SMALL_NURSERY = '--max-semi-space-size=1';
 
 let starting: Promise<boolean> | undefined;
 
 async function start({ binary, socket, env }: Place): Promise<boolean> {
-  const args = [binary, 'device', 'links', '--serve'];
+  const args = [SMALL_NURSERY, binary, 'device', 'links', '--serve'];
   const child = spawn(process.execPath, args, { cwd: '/', env, stdio: 'ignore', detached: true });
   let hasEnded = false;
   for (const event of ['exit', 'error']) child.once(event, () => (hasEnded = true));
