@@ -1,5 +1,4 @@
 // Questions for the person at the terminal. They are put on stderr, so stdout stays the result.
-import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
 import { harmless } from '../../shared/text.ts';
@@ -35,7 +34,9 @@ async function readAnswer(
   clearLiveLine();
   const isHidden = kind === 'secret';
   const output = isHidden ? new Writable({ write: (_chunk, _encoding, done) => done() }) : process.stderr;
-  const lines = createInterface({ input: process.stdin, output, terminal: true, historySize: 0 });
+  // Loaded only now: most commands ask nothing.
+  const readline = process.getBuiltinModule('node:readline/promises');
+  const lines = readline.createInterface({ input: process.stdin, output, terminal: true, historySize: 0 });
   // Only now is the terminal's own echo off.
   if (isHidden) process.stderr.write(harmless(prompt));
   const left = new AbortController();
