@@ -4,7 +4,7 @@ import type { Check } from '../../shared/check/check.ts';
 import { describeWorkload } from '../../shared/check/commands.ts';
 import { Exit, MossError, refuse } from '../../shared/error.ts';
 import { passedVariables } from '../check/definition/host-variables.ts';
-import { ownCheck } from '../check/evidence/signature.ts';
+import { lacksSecrets, ownCheck } from '../check/evidence/signature.ts';
 import { checkedName, tidied } from '../device/deploy/app-name.ts';
 import { selectDevices } from '../device/registry/select.ts';
 import { entriesOf, lastEntry } from '../ledger/events.ts';
@@ -44,7 +44,12 @@ function requirePass(workspace: string, source: StoredRun, wasNamed: boolean): P
 }
 
 function findSource(workspace: string, reference: string | undefined): StoredRun {
-  if (reference === undefined && storedRuns(workspace, JUDGED).next().done)
+  let isDamaged = false;
+  if (
+    reference === undefined &&
+    storedRuns(workspace, JUDGED, () => (isDamaged = true)).next().done &&
+    !isDamaged
+  )
     refuse(
       'No check or goal has run here, so there is nothing to ship.',
       'moss check FILE, and then moss ship',
@@ -64,6 +69,23 @@ async function requireIntact(workspace: string, { id }: StoredRun): Promise<void
   throw new MossError(Exit.unproven, `Run ${id} does not verify, so it is not shipped. ${problem}`, {
     next: `moss runs verify ${id}`,
   });
+}
+
+/** A log holds commands, and could come with a checkout. */
+async function requireOwnCheck(id: string, round: Pass['round']): Promise<Check> {
+  const check = await ownCheck(id, round);
+  if (check) return check;
+  const again = `${checkAgain(round.check)}, and then moss ship`;
+  if (lacksSecrets(round.check)) {
+    refuse(
+      `The check of run ${id} holds a secret, which no run stores, and no check file gives that same check now.`,
+      `Keep the secret in the check file, or name it under "passEnv". Then: ${again}`,
+    );
+  }
+  refuse(
+    `Run ${id} holds commands that this user did not sign: it came with a checkout, or from an earlier moss.`,
+    again,
+  );
 }
 
 /** Two projects may well both have a check.yaml, and one must not replace the other's service. */
@@ -120,13 +142,7 @@ export async function ship(input: ShipInput, context: Context): Promise<RunRecor
   if (source.record.verdict === 'pass') await requireIntact(workspace, source);
   const pass = requirePass(workspace, source, input.run !== undefined);
   const { round, digest, unjudged } = pass;
-  const check = await ownCheck(source.id, round);
-  if (!check) {
-    refuse(
-      `Run ${source.id} holds commands that this user did not sign: it came with a checkout or from an earlier moss, or its secrets have changed.`,
-      `${checkAgain(round.check)}, and then moss ship`,
-    );
-  }
+  const check = await requireOwnCheck(source.id, round);
   passedVariables(check);
   const name = checkedName(input.name ?? nameOf(check));
   const devices = await selectDevices(namesBoards(input) ? input : { devices: round.devices });

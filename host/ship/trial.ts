@@ -62,14 +62,14 @@ async function settle(
   const id = trialOn(run.entries, board.id)?.id;
   if (id === undefined) return;
   live.show('collecting', word === 'Confirm' ? 'keeping the release' : 'going back');
-  const { stage, reason, service, warnings } = await ask(boardRound, word, { app, id }, redial);
+  const { stage, tried, reason, service, warnings } = await ask(boardRound, word, { app, id }, redial);
   const isKept = stage === 'CONFIRMED';
   if (!isKept && stage !== 'TAKEN_BACK' && word === 'Confirm')
     return settle(boardRound, app, 'Revert', redial);
   for (const warning of warnings) notice(boardRound, warning);
   if (service && service.state !== 'RUNNING' && !isKept)
     notice(boardRound, `The release from before is not running. ${service.detail}`.trim());
-  const release = service?.release?.number ?? null;
+  const release = (isKept ? tried : service?.release)?.number ?? null;
   run.append({ type: 'trial_settled', round: round.round, device: board.id, isKept, release, reason });
 }
 

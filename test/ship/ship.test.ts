@@ -8,6 +8,8 @@ import { writeFiles } from '../support/scratch.ts';
 import { startSshd } from '../support/sshd.ts';
 import { waitFor } from '../support/wait.ts';
 
+const BRISK = { MOSS_SERVICE_SETTLE: '200ms' };
+const TOKEN = 'tok9f8e7d6c5b4a3210';
 const QUICK = { name: 'cam', expect: ['latency.max < 10ms'], duration: '200ms' };
 
 /** Its latency is what the file `latency` in the board's home says, so that one board can differ from the others. */
@@ -27,13 +29,13 @@ describe('moss ship', () => {
   let board;
   before(async function () {
     needs(this, 'sshd');
-    board = await startSshd();
+    board = await startSshd({ env: BRISK });
   });
   after(() => board?.stop());
 
   together({
     async 'builds and keeps a release on each board, and after a bad canary goes back and stops'() {
-      const user = userWith({ ...QUICK, build: 'cp main.js built.js', run: 'node built.js' }, APP);
+      const user = userWith({ ...QUICK, build: 'cp main.js built.js', run: 'node built.js' }, APP, BRISK);
       board.addTo(user, 'b');
       await user.moss(LOCALLY);
       const first = await user.json(['ship', '--devices', 'local,b']);
@@ -63,12 +65,23 @@ describe('moss ship', () => {
       expect((await user.json(['device', 'restart', 'b', 'cam'])).value).to.include({ ok: true, release: 1 });
     },
 
-    async "ships a sweep's best variant, and says what it could not judge"() {
+    async "ships a sweep's best variant with the file's secret, and says what it could not judge"() {
       const scored = { after: 'echo MOSS metric map=0.9', expect: [...QUICK.expect, 'map >= 0.5'] };
-      const user = userWith({ ...QUICK, ...scored, env: { LATENCY: '9' } }, APP);
+      const user = userWith(
+        {
+          ...QUICK,
+          ...scored,
+          env: { LATENCY: '9', API_TOKEN: TOKEN },
+          before: `test "$API_TOKEN" = ${TOKEN}`,
+        },
+        APP,
+      );
       await user.moss([...LOCALLY, '--sweep', 'LATENCY=3,7', '--minimize', 'latency.max']);
       const { value } = await user.json(['ship']);
       expect(value.verdict).to.equal('pass');
+      expect(
+        readFileSync(join(user.workspace, '.moss/runs', value.runId, 'events.jsonl'), 'utf8'),
+      ).not.to.include(TOKEN);
       expect(value.criteria.map(({ observed }) => observed)).to.deep.equal([3]);
       expect(value.gates[0])
         .to.include({ kind: 'unjudged' })
