@@ -13,7 +13,7 @@ const MANY_FILES = 95_000;
 
 /** Its workload is as short as can be, so that the time is moss's. */
 function writeCheck({ workspace }: Place, name: string): string[] {
-  const check = { name, deploy: 'app', run: 'echo MOSS result score=1', expect: ['score.min >= 1'] };
+  const check = { name, deploy: 'app', run: 'echo MOSS metric score=1', expect: ['score.min >= 1'] };
   writeFiles(workspace, { [`${name}.yaml`]: JSON.stringify(check) });
   return moss('check', `${name}.yaml`);
 }
