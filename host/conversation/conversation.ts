@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Image } from '../../shared/message.ts';
 import type { Run } from '../ledger/run.ts';
-import type { Model } from '../model/model.ts';
+import type { Model, ModelEvent } from '../model/model.ts';
 import { decide } from '../policy/decide.ts';
 import type { Policy } from '../policy/policy.ts';
 import { attach } from './attachments.ts';
@@ -12,7 +12,7 @@ import { historyOf } from './history.ts';
 import type { Hooks, User } from './hooks.ts';
 import { converse, type Stop } from './loop.ts';
 import { Permissions } from './permissions.ts';
-import { preambleTokens, requestTurn } from './request.ts';
+import { preambleTokens, requestTurn, type Preamble } from './request.ts';
 import type { BackgroundJob, Tool } from './tool.ts';
 import { Toolbox } from './toolbox.ts';
 
@@ -72,6 +72,8 @@ export class Conversation {
   readonly #queued: string[] = [];
   readonly #backgroundWork: BackgroundWork[] = [];
   #isBusy = false;
+  /** The request under way, and the last that was heard of it. */
+  #request: { controller: AbortController; heard?: ModelEvent['type'] } | undefined;
 
   constructor(parts: ConversationParts) {
     this.run = parts.run;
@@ -104,6 +106,16 @@ export class Conversation {
       preamble,
       window: this.model.contextWindow,
     };
+  }
+
+  get isRetrying(): boolean {
+    return this.#request?.heard === 'retry';
+  }
+
+  /** A request that has no answer yet goes to this model at once. A reply that is streaming may finish. */
+  switchModel(model: Model): void {
+    this.model = model;
+    if (!this.#request?.heard?.endsWith('_delta')) this.#request?.controller.abort();
   }
 
   /** May be called at any time. The tools are always deferred, so the list sent to the model does not change. */
@@ -236,6 +248,26 @@ export class Conversation {
     };
   }
 
+  async #requestTurn(preamble: Preamble, signal: AbortSignal): Promise<void> {
+    for (;;) {
+      const { model } = this;
+      const controller = new AbortController();
+      this.#request = { controller };
+      try {
+        const compaction = this.#compaction(AbortSignal.any([signal, controller.signal]));
+        return await requestTurn(preamble, compaction, ({ type }) => {
+          this.#request = { controller, heard: type };
+          if (type === 'retry' && this.model !== model) controller.abort();
+        });
+      } catch (error) {
+        if (signal.aborted || !controller.signal.aborted) throw error;
+        this.run.announce({ type: 'reply_restarted' });
+      } finally {
+        this.#request = undefined;
+      }
+    }
+  }
+
   #converse({ signal, tools = [], beforeRequest }: SendOptions): Promise<Stop> {
     const { run } = this;
     const hooks = this.#hooks;
@@ -250,7 +282,7 @@ export class Conversation {
       beforeRequest,
       awaited: () => this.#backgroundWork.find(({ awaited }) => awaited)?.awaited,
       deliver: () => this.#deliver(signal),
-      request: () => requestTurn(preamble, this.#compaction(signal)),
+      request: () => this.#requestTurn(preamble, signal),
       runCalls: (calls) => runCalls(batch, calls),
     });
   }

@@ -21,7 +21,11 @@ function report(run: Run, event: ModelEvent): void {
   noteRetry(run, event);
 }
 
-export async function requestTurn(preamble: Preamble, compaction: Compaction): Promise<void> {
+export async function requestTurn(
+  preamble: Preamble,
+  compaction: Compaction,
+  watch: (event: ModelEvent) => void,
+): Promise<void> {
   const { run, model, signal } = compaction;
   let window = Math.min(compaction.window, model.contextWindow);
   let messages = historyOf(run.entries);
@@ -35,7 +39,10 @@ export async function requestTurn(preamble: Preamble, compaction: Compaction): P
       messages = historyOf(run.entries);
     }
     try {
-      const onEvent = (event: ModelEvent): void => report(run, event);
+      const onEvent = (event: ModelEvent): void => {
+ report(run, event);
+ watch(event);
+};
       const { id, contextWindow } = model;
       const { stop, ...reply } = await model.reply({ ...preamble, messages }, { signal, onEvent });
       const brokeOff = stop === 'length' || stop === 'refusal' ? stop : undefined;

@@ -131,7 +131,7 @@ export abstract class ChatSession {
     const settings = loadSettings(this.workspace, flags);
     this.#agent = this.#createAgent(settings, flags);
     [this.#flags, this.settings] = [flags, settings];
-    for (const conversation of this.conversations) conversation.model = this.#agent.model;
+    for (const conversation of this.conversations) conversation.switchModel(this.#agent.model);
   }
 
   /** Does one piece of work with these flags on top of the session's own. */
