@@ -3,7 +3,7 @@ import { refuse } from '../../shared/error.ts';
 import type { Agent } from '../conversation/agent.ts';
 import { lastUsed } from './sessions/store.ts';
 import { resumeGoal, type ResumeOptions } from '../goal/pursue.ts';
-import type { RunRecord } from '../ledger/record.ts';
+import { RUN_KINDS, type RunKind, type RunRecord } from '../ledger/record.ts';
 import { findRun } from '../ledger/store.ts';
 import type { Context } from './context.ts';
 import { awaitingHooks } from './verdict-hooks.ts';
@@ -28,11 +28,15 @@ export async function resumeTask(input: ResumeInput, context: Context): Promise<
   return awaitingHooks(limited, (hooked) => resume(hooked, id, options));
 }
 
+const BEGUN_AGAIN: RunKind[] = ['review', 'evolve'];
+
 /** The run that a reference names, or with none the one that was used last, of whatever kind. */
 export function runToResume(workspace: string, reference?: string): RunRecord {
-  const run =
-    reference === undefined
-      ? lastUsed(workspace, ['chat', 'task', 'loop', 'workflow', 'check', 'ship'])
-      : findRun(workspace, reference);
-  return run?.record ?? refuse(`${workspace} has nothing to resume yet.`, 'moss');
+  if (reference !== undefined) return findRun(workspace, reference).record;
+  const kinds = RUN_KINDS.filter((kind) => kind !== 'mcp' && !BEGUN_AGAIN.includes(kind));
+  const last = lastUsed(workspace, [...kinds, ...BEGUN_AGAIN])?.record;
+  // One of these that was cut short is what the user means, and older work must not start in its place.
+  const isMeant = last && (!BEGUN_AGAIN.includes(last.kind) || ['interrupted', 'incomplete'].includes(last.status));
+  const record = isMeant ? last : lastUsed(workspace, kinds)?.record;
+  return record ?? refuse(`${workspace} has nothing to resume yet.`, 'moss');
 }

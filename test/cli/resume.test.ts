@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { Run } from '../../host/ledger/run.ts';
 import { chatUser } from '../support/chat.ts';
 import { goalUser, write } from '../support/goal.ts';
 import { httpError } from '../support/model.ts';
@@ -19,6 +20,17 @@ describe('moss resume', () => {
       '--max-turns would do nothing',
     );
     expect((await user.json(['resume'])).value).to.include({ runId: check, verdict: 'pass' });
+  });
+
+  it('starts no older work in the place of a review or an evolution that was cut short', async () => {
+    const user = await goalUser([httpError(400)]);
+    await user.ask('A question.');
+    for (const kind of ['review', 'evolve'] as const) {
+      Run.start(user.workspace, { kind, goal: 'Cut short.' }).close();
+      const { code, stderr } = await user.moss(['resume']);
+      expect(stderr).to.include(`Next: moss ${kind}`);
+      expect({ code, requests: user.model.requests.length }).to.deep.equal({ code: 2, requests: 1 });
+    }
   });
 
   it('holds a goal to the limits that it had', async () => {

@@ -117,6 +117,8 @@ export async function resumeCommand(
   if (record.kind === 'chat') refuse(`Run ${id} is a conversation, not a task.`, `moss --resume ${id}`);
   if (record.kind === 'review' || record.kind === 'evolve')
     refuse(`Run ${id} is not resumed, but begun again.`, nextCommand(record));
+  if (record.kind === 'mcp')
+    refuse(`Run ${id} holds another agent's calls, which only that agent can go on with.`, `moss runs show ${id}`);
   if (record.kind === 'check' || record.kind === 'ship') {
     const isCheck = record.kind === 'check';
     refuseFlags(
