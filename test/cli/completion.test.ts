@@ -4,6 +4,7 @@ import { promisify } from 'node:util';
 import { expect } from 'chai';
 import { Command, Option } from 'commander';
 import { complete } from '../../host/cli/help/completion.ts';
+import { Run } from '../../host/ledger/run.ts';
 import { shellWord } from '../../shared/text.ts';
 import { withSettings } from '../support/in-process-model.ts';
 import { MOSS, newUser } from '../support/moss.ts';
@@ -32,6 +33,23 @@ describe('shell completion', () => {
       expect(stdout).to.match(/^unset([:\t]Remove one value.*)?\n$/);
     });
   }
+
+  it('offers modes, the runs that a command can take, and settings with their values', async () => {
+    const user = newUser();
+    const [chat, goal] = (['chat', 'task'] as const).map((kind) => {
+      const run = Run.start(user.workspace, { kind, goal: `the\n${kind}` });
+      run.close();
+      return `${run.id}\tthe ${kind}`;
+    });
+    const offered = async (line) =>
+      (await user.moss(['completion', '--words', '--', ...line.split(' ')])).stdout.trimEnd().split('\n');
+    expect(await offered('--permission-mode p')).to.deep.equal(['plan']);
+    expect(await offered('resume ')).to.have.members([chat, goal]);
+    expect(await offered('--resume ')).to.deep.equal([chat]);
+    expect(await offered('task status ')).to.deep.equal([goal]);
+    expect(await offered('config set api')).to.deep.equal(['apiKeyEnv']);
+    expect(await offered('config set permissions.mode f')).to.deep.equal(['full']);
+  });
 
   it('offers flags, their values, devices and profiles, but nothing that a shell would run', async () => {
     const program = new Command('moss')

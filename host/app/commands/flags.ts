@@ -31,14 +31,19 @@ export function duration(text: string): number {
   throw new InvalidArgumentError('It must be a duration with its unit, such as 500ms, 30s, 5m, 8h or 7d.');
 }
 
+/** The words that each parser from `oneOf` takes, for completion. */
+export const WORDS_OF = new WeakMap<object, readonly string[]>();
+
 /** `acceptEdits` and `ACCEPT_EDITS` are the same word as `accept-edits`. */
 export function oneOf<Word extends string>(words: readonly Word[]): (text: string) => Word {
   const letters = (word: string): string => word.toLowerCase().replaceAll(/[^a-z]/g, '');
-  return (text) => {
+  const parse = (text: string): Word => {
     const word = words.find((candidate) => letters(candidate) === letters(text));
     if (word !== undefined) return word;
     throw new InvalidArgumentError(`It must be one of ${words.join(', ')}.${didYouMean(text, words)}`);
   };
+  WORDS_OF.set(parse, words);
+  return parse;
 }
 
 /** For a flag that may be given many times. */

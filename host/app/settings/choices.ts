@@ -1,14 +1,24 @@
 import { PROVIDER_NAMES } from '../../config/providers.ts';
-import { THINKING_LEVELS } from '../../config/schema.ts';
+import { MODES, THINKING_LEVELS } from '../../config/schema.ts';
 import { readUserConfig } from '../../config/settings.ts';
 import { LOCAL } from '../../device/registry/device.ts';
 import { listDevices } from '../../device/registry/registry.ts';
+
+/** What completion offers. */
+export interface Candidate {
+  word: string;
+  description: string;
+}
+
+export function plain(words: readonly string[] = []): Candidate[] {
+  return words.map((word) => ({ word, description: '' }));
+}
 
 export function deviceIds(): string[] {
   return [...listDevices().map(({ id }) => id), LOCAL];
 }
 
-function profileNames(): string[] {
+export function profileNames(): string[] {
   return Object.keys(readUserConfig().profiles ?? {});
 }
 
@@ -18,6 +28,7 @@ export const FLAG_VALUES: Record<string, () => readonly string[]> = {
   devices: deviceIds,
   provider: () => PROVIDER_NAMES,
   thinking: () => THINKING_LEVELS,
+  'permission-mode': () => MODES,
   profile: profileNames,
   model: profileNames,
   fallback: profileNames,

@@ -1,11 +1,21 @@
 // The shells hold no copy of the commands: each asks moss, so completion never goes stale.
 import type { Argument, Command, Option } from 'commander';
-import { FLAG_VALUES, deviceIds } from '../../app/settings/choices.ts';
+import { currentWorkspace } from '../../../shared/paths.ts';
+import { WORDS_OF } from '../../app/commands/flags.ts';
+import { recentRuns, type RunChoice } from '../../app/runs/recent.ts';
+import { type Candidate, deviceIds, FLAG_VALUES, plain } from '../../app/settings/choices.ts';
+import { settingValues } from '../../app/settings/names.ts';
 
-export interface Candidate {
-  word: string;
-  description: string;
-}
+/** The commands, and groups of commands, whose ids are those of runs. */
+const TAKES_RUNS: Record<string, RunChoice> = {
+  resume: 'resumable',
+  runs: 'any',
+  artifacts: 'any',
+  sessions: 'chats',
+  task: 'goals',
+  attach: 'running',
+  daemon: 'running',
+};
 
 /** Each offers file names when moss offers nothing. */
 export const SCRIPTS = {
@@ -32,53 +42,63 @@ end
 complete -c moss -f -a '(__moss_words)'`,
 };
 
-function plain(words: readonly string[] = []): Candidate[] {
-  return words.map((word) => ({ word, description: '' }));
-}
-
-/** Follows the words down the tree, counting the arguments of the command that they end in. */
+/** Follows the words down the tree, collecting the arguments of the command that they end in. */
 function walk(
   program: Command,
   words: string[],
-): { command: Command; position: number; awaiting: Option | undefined } {
-  let [command, position] = [program, 0];
+): { command: Command; given: string[]; awaiting: Option | undefined } {
+  let command = program;
+  const given: string[] = [];
   let awaiting: Option | undefined;
   // Bash hands over the = of --flag=value as a word of its own.
   for (const word of words.filter((typed) => typed !== '=')) {
     const child: Command | undefined = command.commands.find((each) =>
       [each.name(), ...each.aliases()].includes(word),
     );
-    if (awaiting) awaiting = undefined;
+    if (awaiting && (awaiting.required || !word.startsWith('-'))) awaiting = undefined;
     else if (word.startsWith('-'))
       awaiting = command.options.find(
-        (option) => option.required && [option.long, option.short].includes(word),
+        (option) => (option.required || option.optional) && [option.long, option.short].includes(word),
       );
-    else if (child && position === 0) command = child;
-    else position++;
+    else if (child && given.length === 0) command = child;
+    else given.push(word);
   }
-  return { command, position, awaiting };
+  return { command, given, awaiting };
 }
 
-function argumentValues(command: Command, argument: Argument | undefined): readonly string[] | undefined {
-  const namesDevice =
-    command.parent?.name() === 'device' &&
-    command.name() !== 'add' &&
-    argument?.name().toLowerCase() === 'id';
-  return namesDevice ? deviceIds() : argument?.argChoices;
+function wordsFor({ argChoices, parseArg }: Argument | Option): readonly string[] | undefined {
+  return argChoices ?? (parseArg && WORDS_OF.get(parseArg));
+}
+
+function flagValues(command: Command, option: Option): Candidate[] {
+  if (option.name() === 'resume') return recentRuns(currentWorkspace(), command.name() === 'goal' ? 'goals' : 'chats');
+  return plain(wordsFor(option) ?? (option.required ? FLAG_VALUES[option.name()]?.() : []));
+}
+
+function argumentValues(command: Command, given: string[]): Candidate[] {
+  const all = command.registeredArguments;
+  const argument = all[given.length] ?? all.find(({ variadic }) => variadic);
+  if (!argument) return [];
+  const group = command.parent?.parent ? command.parent.name() : command.name();
+  const isId = ['id', 'a', 'b'].includes(argument.name().toLowerCase());
+  const runs = TAKES_RUNS[group];
+  if (group === 'config') return settingValues(command.name(), given[0]);
+  if (isId && runs) return recentRuns(currentWorkspace(), runs);
+  return plain(isId && group === 'device' && command.name() !== 'add' ? deviceIds() : wordsFor(argument));
 }
 
 function everyCandidate(program: Command, before: string[], last: string): Candidate[] {
-  const { command, position, awaiting } = walk(program, before);
+  const { command, given, awaiting } = walk(program, before);
   const help = command.createHelp();
-  if (awaiting) return plain(awaiting.argChoices ?? FLAG_VALUES[awaiting.name()]?.());
+  if (awaiting && (awaiting.required || !last.startsWith('-'))) return flagValues(command, awaiting);
   if (last.startsWith('-'))
     return help
       .visibleOptions(command)
       .map((option) => ({ word: option.long ?? option.flags, description: option.description }));
-  const children = position === 0 ? help.visibleCommands(command) : [];
+  const children = given.length === 0 ? help.visibleCommands(command) : [];
   return [
     ...children.map((child) => ({ word: child.name(), description: child.description() })),
-    ...plain(argumentValues(command, command.registeredArguments[position])),
+    ...argumentValues(command, given),
   ];
 }
 
