@@ -18,6 +18,13 @@ function lastDrawn(line: string): string {
   return kept.join('').trimEnd();
 }
 
+/** Whole output, with each progress bar at its last state. */
+export function withoutFrames(text: string): string {
+  if (!/[\r\x08]/.test(text)) return text;
+  // A last frame that only erases the line must not count as one.
+  return stripVTControlCharacters(maskSecrets(text)).split('\n').map(lastDrawn).join('\n');
+}
+
 /** Takes any amount of text in bounded memory. The work is done when the lines are asked for. */
 export class LastLines {
   #text = '';

@@ -36,7 +36,8 @@ export function runToResume(workspace: string, reference?: string): RunRecord {
   const kinds = RUN_KINDS.filter((kind) => kind !== 'mcp' && !BEGUN_AGAIN.includes(kind));
   const last = lastUsed(workspace, [...kinds, ...BEGUN_AGAIN])?.record;
   // One of these that was cut short is what the user means, and older work must not start in its place.
-  const isMeant = last && (!BEGUN_AGAIN.includes(last.kind) || ['interrupted', 'incomplete'].includes(last.status));
+  const isMeant =
+    last && (!BEGUN_AGAIN.includes(last.kind) || ['interrupted', 'incomplete'].includes(last.status));
   const record = isMeant ? last : lastUsed(workspace, kinds)?.record;
   return record ?? refuse(`${workspace} has nothing to resume yet.`, 'moss');
 }

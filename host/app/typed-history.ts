@@ -39,8 +39,8 @@ export class History {
   add(line: string): void {
     if (line.trim() === '' || line === this.lines.at(-1)) return;
     this.lines.push(line);
-    // The model must never find a holdout.
-    if (line.length > LONGEST_ENTRY || line.includes('--holdout')) return;
+    // The model must never find a holdout, and a key that is being set is not known as a secret yet.
+    if (line.length > LONGEST_ENTRY || /--holdout|^\s*\/config\s.*apiKey\b/s.test(line)) return;
     this.#saving = this.#saving
       .then(() => this.#save(maskSecrets(line)))
       .catch((error: unknown) => this.#giveUp(error));

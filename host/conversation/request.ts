@@ -40,9 +40,9 @@ export async function requestTurn(
     }
     try {
       const onEvent = (event: ModelEvent): void => {
- report(run, event);
- watch(event);
-};
+        report(run, event);
+        watch(event);
+      };
       const { id, contextWindow } = model;
       const { stop, ...reply } = await model.reply({ ...preamble, messages }, { signal, onEvent });
       const brokeOff = stop === 'length' || stop === 'refusal' ? stop : undefined;

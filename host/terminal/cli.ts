@@ -2,6 +2,7 @@
 import { spawn, type StdioOptions } from 'node:child_process';
 import { once } from 'node:events';
 import { Exit } from '../../shared/error.ts';
+import { withoutFrames } from '../../shared/last-lines.ts';
 import { visibleWidth } from './pi.ts';
 import type { Block } from './screen.ts';
 import type { Session } from './session.ts';
@@ -10,7 +11,7 @@ import { inSession } from './views/next.ts';
 
 /** A table's row that is too wide loses its padding before it wraps. */
 export function printedView(text: string): Block {
-  const lines = clean(text).trimEnd().split('\n');
+  const lines = clean(withoutFrames(text)).trimEnd().split('\n');
   return (width) =>
     lines.flatMap((line) => {
       const shown = line.startsWith('Next: ') ? inSession(line) : line;

@@ -2,6 +2,7 @@
 import {
   Editor as PiEditor,
   Markdown,
+  matchesKey,
   ProcessTerminal,
   TUI,
   type AutocompleteProvider,
@@ -74,12 +75,20 @@ const withTabs = (text: string): string => text.replaceAll(TAB_STAND_IN, '\t');
 
 /** pi-tui turns each tab into spaces, which breaks a Makefile. So it is given a stand-in, drawn as an arrow. */
 export class Editor extends PiEditor {
+  /** The last key moved in the list of completions. */
+  #isPointing = false;
+
   onSend(send: (text: string) => void): void {
     this.onSubmit = (text) => send(withTabs(text));
   }
 
   /** A paste arrives whole. */
   override handleInput(data: string): void {
+    // A command's argument may be a word that no list has, so Enter takes only one that was pointed at.
+    const isArgument = /^\/\S*\s(.*\s)?(?!@)\S*$/s.test(this.getText());
+    if (matchesKey(data, 'enter') && this.isShowingAutocomplete() && isArgument && !this.#isPointing)
+      super.handleInput('\x1b');
+    this.#isPointing = matchesKey(data, 'up') || matchesKey(data, 'down');
     super.handleInput(data.startsWith('\x1b[200~') ? hideTabs(data.replaceAll('\x1b[105;5u', '\t')) : data);
   }
 

@@ -4,7 +4,7 @@ import type { Prompt } from '../device/link/link.ts';
 import type { ApprovalRequest } from '../ledger/events/conversation.ts';
 import type { Answer, Block, Choice, Question, Screen } from './screen.ts';
 import { exact } from './views/layout.ts';
-import { approvalView } from './views/messages.ts';
+import { actionView, approvalView } from './views/messages.ts';
 
 const YES: Choice = { label: 'Yes', key: 'y' };
 const NO: Choice = { label: 'No', key: 'n' };
@@ -54,7 +54,8 @@ export class Questions implements User, Prompt {
       key: 'a',
     };
     const choices = [YES, ...(request.always.length > 0 ? [always] : []), NO];
-    const question = { title: 'Allow it?', choices, ownWords: 'No, and say what to do instead' };
+    const subject = actionView(request);
+    const question = { title: 'Allow it?', subject, choices, ownWords: 'No, and say what to do instead' };
     const answer = await this.#insist(question, signal, approvalView(request));
     if (typeof answer === 'string') return { answer: 'deny', feedback: answer };
     if (choices[answer] === YES) return { answer: 'once' };

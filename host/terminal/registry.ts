@@ -17,7 +17,8 @@ import { clear, resume, retry, tangent } from './commands/resume.ts';
 import { rewind } from './commands/rewind.ts';
 import { runs } from './commands/runs.ts';
 import { setup } from './commands/setup.ts';
-import { doctor, init, permissions, trust } from './commands/workspace.ts';
+import { status } from './commands/status.ts';
+import { config, doctor, init, permissions, trust } from './commands/workspace.ts';
 import type { SlashCommand } from './session.ts';
 
 const BUILT_IN: SlashCommand[][] = [
@@ -27,7 +28,7 @@ const BUILT_IN: SlashCommand[][] = [
   [resume, clear, tangent, compact, context, todos, exportChat, copy],
   [model, thinking, style, setup],
   [init, remember, rules, skills, hooks, mcp],
-  [permissions, trust, capabilities, doctor],
+  [status, config, permissions, trust, capabilities, doctor],
   [bell, help, exit],
 ];
 

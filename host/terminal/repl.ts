@@ -5,7 +5,8 @@ import { PASTE_GAP_MS } from '../../shared/duration.ts';
 import { History } from '../app/typed-history.ts';
 import { bold } from '../view/colour.ts';
 import { describeMeasuring } from '../view/measuring.ts';
-import { choiceFor, type Answer, type Block, type Question, type Screen } from './screen.ts';
+import { argumentsFor } from './arguments.ts';
+import { choiceFor, matching, type Answer, type Block, type Question, type Screen } from './screen.ts';
 import type { Session } from './session.ts';
 import { clean, flat, paragraph } from './views/layout.ts';
 import { callTitle, errorView } from './views/messages.ts';
@@ -13,6 +14,9 @@ import { callTitle, errorView } from './views/messages.ts';
 const PIPED_WIDTH = 120;
 const MEASURING_EVERY_MS = 5000;
 const WORK_EVERY_MS = 2000;
+const MOST_LISTED = 20;
+
+type Reader = (text: string | undefined) => void;
 
 export class Repl implements Screen {
   readonly session: Session;
@@ -23,7 +27,10 @@ export class Repl implements Screen {
   /** What was last said of each subject, and when. */
   readonly #told = new Map<string, { state: string; at: number }>();
   #lines: Interface | undefined;
-  #reader: ((line: string | undefined) => void) | undefined;
+  #reader: Reader | undefined;
+  #isAsking = false;
+  /** The lines of what may be a paste, and who was reading when it began. */
+  #paste: { lines: string[]; reader: Reader | undefined; timer?: NodeJS.Timeout } | undefined;
   #isMuted = false;
   #hasEnded = false;
 
@@ -75,12 +82,19 @@ export class Repl implements Screen {
   echo(): void {}
 
   async ask(question: Question, signal: AbortSignal): Promise<Answer> {
-    const { title, choices, ownWords, isSecret = false } = question;
+    if (question.isSearched) return this.#search(question, signal);
+    const { title, subject, choices, ownWords, isSecret = false } = question;
     const options = choices.map(
       ({ label, key }, index) => `  ${index + 1}${key ? ` or ${key}` : ''}. ${flat(label)}`,
     );
     const other = ownWords && choices.length > 0 ? [`  Or type your own words: ${ownWords}`] : [];
-    this.#write(['', bold(clean(title)), ...options, ...other]);
+    this.#write([
+      '',
+      bold(clean(title)),
+      ...(subject?.(process.stdout.columns || PIPED_WIDTH, false) ?? []),
+      ...options,
+      ...other,
+    ]);
     for (;;) {
       // What was half typed before the question is no answer to it.
       const isFragment = this.#isTyped && Boolean(this.#lines?.line);
@@ -133,6 +147,38 @@ export class Repl implements Screen {
     }
   }
 
+  /** Words narrow the list, and a number picks from it. */
+  async #search(question: Question, signal: AbortSignal): Promise<Answer> {
+    const { title, choices } = question;
+    for (let typed = ''; ;) {
+      const found = matching(choices, typed);
+      const listed = found.slice(0, MOST_LISTED);
+      const options = listed.map((index, at) => {
+        const { label = '', aside = '' } = choices[index] ?? {};
+        return `  ${at + 1}. ${flat(label)} (${flat(aside)})`;
+      });
+      const hint = `  ${listed.length} of ${choices.length}. Type a number, or words to search for.`;
+      this.#write(['', bold(clean(title)), ...options, hint]);
+      const line = await this.#read('answer> ', signal, question);
+      typed = line?.trim() ?? '';
+      if (line === undefined || typed === '') return undefined;
+      const picked = /^\d+$/.test(typed) ? listed[Number(typed) - 1] : undefined;
+      if (picked !== undefined) return picked;
+      if (!this.#isTyped && (/^[/!]/.test(typed) || matching(choices, typed).length === 0)) {
+        this.#unread.unshift(line);
+        return undefined;
+      }
+    }
+  }
+
+  #complete(line: string): [string[], string] {
+    const { session } = this;
+    if (/\s/.test(line))
+      return [argumentsFor(session, line).map(({ word }) => word), line.replace(/^.*\s/, '')];
+    const names = session.commands.flatMap(({ name, isUnlisted }) => (isUnlisted ? [] : `/${name}`));
+    return [names.filter((name) => name.startsWith(line)), line];
+  }
+
   #write(lines: string[]): void {
     if (lines.length > 0) process.stdout.write(`${lines.join('\n')}\n`);
   }
@@ -169,23 +215,24 @@ export class Repl implements Screen {
       output: Object.defineProperty(output, 'columns', { get: () => process.stdout.columns }),
       terminal: this.#isTyped && process.stdout.isTTY,
       history: this.#history?.lines.toReversed(),
-      completer: (line: string) => [
-        session.commands
-          .flatMap(({ name, isUnlisted }) => (isUnlisted ? [] : `/${name}`))
-          .filter((name) => name.startsWith(line)),
-        line,
-      ],
+      completer: (line: string) => this.#complete(line),
     });
     lines.on('history', (history: string[]) => this.#isMuted && history.shift());
-    lines.on('SIGINT', () => (session.work ? session.interrupt() : session.leave()));
+    lines.on('SIGINT', () => {
+      this.#paste = undefined;
+      if (session.work) session.interrupt();
+      else session.leave();
+    });
     lines.on('line', (line) => {
-      if (this.#reader) this.#reader(line);
-      else if (this.#isTyped && session.work) void session.submit(line);
+      if (this.#isTyped) this.#gather(line);
+      else if (this.#reader) this.#reader(line);
       else this.#unread.push(line);
     });
     lines.on('close', () => {
       this.#hasEnded = this.#lines === lines;
-      if (this.#hasEnded) this.#reader?.(undefined);
+      if (!this.#hasEnded) return;
+      this.#deliver();
+      this.#reader?.(undefined);
     });
     this.#lines = lines;
   }
@@ -196,20 +243,27 @@ export class Repl implements Screen {
     lines?.close();
   }
 
-  /** A paste is one answer, however many lines it has. */
-  #gather(resolve: (text: string | undefined) => void): (line: string | undefined) => void {
-    const lines: string[] = [];
-    let timer: NodeJS.Timeout | undefined;
-    const end = (text: string | undefined): void => {
-      this.#reader = undefined;
-      resolve(text);
-    };
-    return (line) => {
-      clearTimeout(timer);
-      if (line === undefined) return end(undefined);
-      lines.push(line);
-      timer = setTimeout(() => this.#lines?.line || end(lines.join('\n')), PASTE_GAP_MS);
-    };
+  /** A paste is one message or one answer, however many lines it has. An unfinished last line waits for Enter. */
+  #gather(line: string): void {
+    const paste = (this.#paste ??= { lines: [], reader: this.#reader });
+    paste.lines.push(line);
+    clearTimeout(paste.timer);
+    // Where the process was busy, the timer comes before the input that has arrived meanwhile.
+    const { length } = paste.lines;
+    const isOver = (): boolean => paste.lines.length === length && !this.#lines?.line;
+    paste.timer = setTimeout(() => setImmediate(() => isOver() && this.#deliver()), PASTE_GAP_MS);
+  }
+
+  #deliver(): void {
+    const paste = this.#paste;
+    this.#paste = undefined;
+    // An answer to a question that is gone may be a password.
+    if (!paste || (paste.reader && paste.reader !== this.#reader)) return;
+    const text = paste.lines.join('\n');
+    // What was begun before a question is no answer to it.
+    if (this.#reader && (paste.reader || !this.#isAsking)) this.#reader(text);
+    else if (this.session.work) void this.session.submit(text);
+    else this.#unread.push(text);
   }
 
   /** Undefined at the end of the input, and on an abort. */
@@ -220,16 +274,15 @@ export class Repl implements Screen {
       this.#lines?.setPrompt(prompt);
       this.#lines?.prompt(true);
     }
-    this.#isMuted = isSecret;
+    [this.#isMuted, this.#isAsking] = [isSecret, question !== undefined];
     const giveUp = (): void => this.#reader?.(undefined);
     signal.addEventListener('abort', giveUp);
     const line = await new Promise<string | undefined>((resolve) => {
       const isOver = this.#hasEnded || signal.aborted;
       // A script answers ahead. What a person typed ahead waits for the prompt.
-      if (question && this.#isTyped) {
-        if (isOver) resolve(undefined);
-        else this.#reader = this.#gather(resolve);
-      } else if (this.#unread.length > 0 || isOver) resolve(this.#unread.shift());
+      const isAhead = !(question && this.#isTyped) && this.#unread.length > 0;
+      if (isAhead) resolve(this.#unread.shift());
+      else if (isOver) resolve(undefined);
       else {
         this.#reader = (given) => {
           this.#reader = undefined;

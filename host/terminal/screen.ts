@@ -7,11 +7,18 @@ export interface Choice {
   label: string;
   /** A letter that picks it, as its number does. */
   key?: string;
+  /** In a list that is searched: what stands beside the label, and more text that finds it. */
+  aside?: string;
+  keywords?: string;
 }
 
 export interface Question {
   title: string;
+  /** What is asked about, again, where the details before the question may have pushed it out of view. */
+  subject?: Block;
   choices: Choice[];
+  /** Typing narrows the choices. */
+  isSearched?: boolean;
   /** Takes the user's own words too, and offers that with this label. */
   ownWords?: string;
   isSecret?: boolean;
@@ -34,6 +41,21 @@ export interface Screen {
   clear(): void;
   /** Leaves the terminal to another program until `work` is done. */
   handOver<T>(work: () => Promise<T>): Promise<T>;
+}
+
+/** An input method may type full-width letters and spaces. */
+const folded = (text: string): string => text.normalize('NFKC').toLowerCase();
+
+/** The indexes of the choices that hold every word. Those whose label does come first. */
+export function matching(choices: Choice[], typed: string): number[] {
+  const words = folded(typed).split(/\s+/).filter(Boolean);
+  const holding = (textOf: (choice: Choice) => string): number[] =>
+    choices.flatMap((choice, index) => {
+      const text = folded(textOf(choice));
+      return words.every((word) => text.includes(word)) ? index : [];
+    });
+  const byKeywords = holding(({ label, keywords = '' }) => `${label} ${keywords}`);
+  return [...new Set([...holding(({ label }) => label), ...byKeywords])];
 }
 
 /** The index of the choice that the whole of this text names: its number, its letter, or yes, no or always. */

@@ -5,12 +5,14 @@ import { didYouMean } from '../../shared/spelling.ts';
 import { openLaneIds } from '../app/chat/lanes.ts';
 import { ChatSession, type CommandFile } from '../app/chat/session.ts';
 import type { AgentFlags } from '../app/commands/agent-flags.ts';
+import type { Candidate } from '../app/settings/choices.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Conversation } from '../conversation/conversation.ts';
 import type { Listener } from '../ledger/events.ts';
 import type { Mode } from '../policy/policy.ts';
 import type { Style } from '../view/colour.ts';
 import { Background } from './background.ts';
+import { farewellView } from './farewell.ts';
 import { Feed } from './feed.ts';
 import { Questions } from './questions.ts';
 import type { Block, Screen } from './screen.ts';
@@ -27,14 +29,19 @@ export interface SlashCommand {
   usage?: string;
   summary: string;
   /** Runs at once, also while the model works. Any other waits for its turn. */
-  isInstant?: boolean;
+  isInstant?: boolean | ((session: Session) => boolean);
   /** It can be typed, and no list offers it. */
   isUnlisted?: boolean;
+  /** What completion offers after these words, besides the lower-case words of `usage`. */
+  values?(session: Session, before: string[]): Candidate[];
   /** `text` is what follows the name. Esc aborts `signal`. */
   run(session: Session, text: string, signal: AbortSignal): void | Promise<void>;
 }
 
 type Action = SlashCommand['run'];
+
+/** A typed line, or something that nobody typed. */
+type Job = string | ((signal: AbortSignal) => Promise<void>);
 
 /** What typed text can set off. */
 export interface Handlers {
@@ -59,12 +66,17 @@ export class Session extends ChatSession {
   /** Of the latest work that went wrong, for a script that pipes its lines in. */
   exitCode: ExitCode = Exit.ok;
   work: { controller: AbortController; startedAt: number } | undefined;
+  /** The user's own editor has the terminal, and Ctrl+C is meant for that. */
+  isInEditor = false;
   /** Resolves when the user has asked to leave. */
   readonly left: Promise<void>;
   readonly #handlers: Handlers;
   readonly #children = new Set<string>();
   #idle: Promise<void> = Promise.resolve();
-  #hasLeft = false;
+  /** The commands that run beside the work. */
+  #instants: Promise<unknown> = Promise.resolve();
+  #instead: Job | undefined;
+  readonly #leaving = new AbortController();
   #onLeft = (): void => {};
 
   constructor(screen: Screen, settings: Settings, flags: AgentFlags, handlers: Handlers) {
@@ -121,19 +133,36 @@ export class Session extends ChatSession {
 
   /** Resolves when all work is done. During a run a message steers it, unless `waits` queues it. */
   submit(line: string, { waits = false } = {}): Promise<void> {
-    if (line.trim() === '' || this.#hasLeft) return this.#idle;
+    if (line.trim() === '' || this.#leaving.signal.aborted) return this.#idle;
     const typed = this.#parse(line);
     if (!this.work) return this.start(line);
-    if (typed.kind === 'command' && this.#find(typed.name)?.isInstant) {
+    const isInstant = typed.kind === 'command' && this.find(typed.name)?.isInstant;
+    if (typeof isInstant === 'function' ? isInstant(this) : isInstant) {
       this.screen.echo(line);
-      void this.#attempt((signal) => this.#act(typed, signal), new AbortController().signal);
+      const done = this.#attempt((signal) => this.#act(typed, signal), this.#leaving.signal);
+      this.#instants = Promise.all([this.#instants, done]);
     } else if (waits || typed.kind !== 'prompt' || !this.steering.add(typed.text)) this.queue.push(line);
     this.screen.refresh();
     return this.#idle;
   }
 
-  /** Begins work on an idle session: a typed line, or something that nobody typed. */
-  start(first: string | ((signal: AbortSignal) => Promise<void>)): Promise<void> {
+  find(name: string): SlashCommand | undefined {
+    return this.commands.find((command) => command.name === name || command.aliases?.includes(name));
+  }
+
+  /** Takes back the last message that waits. */
+  withdraw(): string | undefined {
+    return this.queue.pop() ?? this.steering.withdraw();
+  }
+
+  /** Stops the work, and does this in its place. What waits goes on waiting. */
+  replaceWork(job: Job): void {
+    this.#instead = job;
+    this.interrupt();
+  }
+
+  /** Begins work on an idle session. */
+  start(first: Job): Promise<void> {
     this.#idle = this.#workThrough(first);
     return this.#idle;
   }
@@ -144,7 +173,8 @@ export class Session extends ChatSession {
   }
 
   leave(): void {
-    this.#hasLeft = true;
+    this.#leaving.abort();
+    this.#instead = undefined;
     this.queue.length = 0;
     this.interrupt();
     this.#onLeft();
@@ -154,6 +184,8 @@ export class Session extends ChatSession {
     this.leave();
     await this.#idle;
     this.background.close();
+    const farewell = process.stdin.isTTY ? farewellView(this) : undefined;
+    if (farewell) this.show(farewell);
     await this.closeChats();
   }
 
@@ -177,19 +209,15 @@ export class Session extends ChatSession {
     this.screen.refresh();
   }
 
-  #find(name: string): SlashCommand | undefined {
-    return this.commands.find((command) => command.name === name || command.aliases?.includes(name));
-  }
-
   #parse(line: string): Typed {
-    return parseTyped(line, (path) => !this.#find(path.slice(1).toLowerCase()) && existsSync(path));
+    return parseTyped(line, (path) => !this.find(path.slice(1).toLowerCase()) && existsSync(path));
   }
 
   async #act(typed: Typed, signal: AbortSignal): Promise<void> {
     if (typed.kind !== 'command') return this.#handlers[typed.kind](this, typed.text, signal);
     const names = this.commands.map(({ name }) => name);
     const command =
-      this.#find(typed.name) ??
+      this.find(typed.name) ??
       refuse(`There is no command /${typed.name}.${didYouMean(typed.name, names)}`, '/help');
     if (command.usage === undefined && typed.text !== '')
       refuse(`/${command.name} takes nothing after it, so nothing was done.`, `/${command.name}`);
@@ -212,8 +240,9 @@ export class Session extends ChatSession {
     }
   }
 
-  async #workThrough(first: Parameters<Session['start']>[0]): Promise<void> {
-    for (let job: typeof first | undefined = first; job !== undefined; job = this.queue.shift()) {
+  async #workThrough(first: Job): Promise<void> {
+    for (let job: Job | undefined = first; job !== undefined; job = this.#instead ?? this.queue.shift()) {
+      this.#instead = undefined;
       const controller = new AbortController();
       this.work = { controller, startedAt: performance.now() };
       const line = job;
@@ -223,9 +252,12 @@ export class Session extends ChatSession {
       const wentThrough = await this.#attempt(work, controller.signal);
       this.feed.rest();
       this.queue.unshift(...this.steering.detach());
+      // One may be asking a question, whose answer the next work counts on.
+      await this.#instants;
       this.feed.keepLanes(openLaneIds(this));
       // What was typed ahead counted on work that did not happen.
-      if (!wentThrough && this.queue.length > 0) this.screen.offer(this.queue.splice(0).join('\n'));
+      if (!wentThrough && !this.#instead && this.queue.length > 0)
+        this.screen.offer(this.queue.splice(0).join('\n'));
     }
     this.work = undefined;
     this.screen.refresh();

@@ -79,7 +79,11 @@ function stopOnSignals(session: Session): void {
   process.on('SIGTERM', leave);
   // A closing terminal may hang up twice.
   process.on('SIGHUP', () => isLeaving || leave());
-  process.on('SIGINT', () => (process.stdin.isTTY && session.work ? session.interrupt() : leave()));
+  process.on('SIGINT', () => {
+    if (session.isInEditor) return;
+    if (process.stdin.isTTY && session.work) session.interrupt();
+    else leave();
+  });
 }
 
 export async function startTerminal(

@@ -18,6 +18,15 @@ export class Steering {
     return true;
   }
 
+  /** Takes back the last message, unless the model is getting it already. */
+  withdraw(): string | undefined {
+    const queued = this.#conversation?.takeQueued() ?? [];
+    const last = queued.pop();
+    for (const text of queued) this.#conversation?.steer(text);
+    if (last !== undefined) this.waiting.pop();
+    return last;
+  }
+
   attach(conversation: Conversation): void {
     for (const text of this.#conversation?.takeQueued() ?? []) conversation.steer(text);
     this.#conversation = conversation;

@@ -118,7 +118,10 @@ export async function resumeCommand(
   if (record.kind === 'review' || record.kind === 'evolve')
     refuse(`Run ${id} is not resumed, but begun again.`, nextCommand(record));
   if (record.kind === 'mcp')
-    refuse(`Run ${id} holds another agent's calls, which only that agent can go on with.`, `moss runs show ${id}`);
+    refuse(
+      `Run ${id} holds another agent's calls, which only that agent can go on with.`,
+      `moss runs show ${id}`,
+    );
   if (record.kind === 'check' || record.kind === 'ship') {
     const isCheck = record.kind === 'check';
     refuseFlags(

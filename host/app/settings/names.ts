@@ -15,7 +15,8 @@ function settingsIn(schema: Schema, path: string[]): Setting[] {
       [`${name}.${profile}`, []],
       ...settingsIn(additionalProperties, [name, profile]),
     ]);
-  if (properties) return Object.entries(properties).flatMap(([key, inner]) => settingsIn(inner, [...path, key]));
+  if (properties)
+    return Object.entries(properties).flatMap(([key, inner]) => settingsIn(inner, [...path, key]));
   return name === 'version' ? [] : [[name, type === 'boolean' ? ['true', 'false'] : words.map(String)]];
 }
 
@@ -24,7 +25,8 @@ export function settingValues(verb: string, setting?: string): Candidate[] {
   if (!['get', 'set', 'unset'].includes(verb)) return [];
   const all = new Map(settingsIn(z.toJSONSchema(configSchema, { unrepresentable: 'any' }), []));
   // A key belongs in `moss setup`, which keeps it out of every history.
-  if (setting === undefined) return plain([...all.keys()].filter((name) => verb !== 'set' || !name.endsWith('apiKey')));
+  if (setting === undefined)
+    return plain([...all.keys()].filter((name) => verb !== 'set' || !name.endsWith('apiKey')));
   if (verb !== 'set' || !all.has(setting)) return [];
   return plain(FLAG_VALUES[setting]?.() ?? all.get(setting));
 }

@@ -27,7 +27,9 @@ function printScript(shell = ''): void {
 
 export function define(command: Command, others: OtherFrontEnds): void {
   command
-    .description('Print the script that completes commands, flags, boards, run ids and settings in your shell.')
+    .description(
+      'Print the script that completes commands, flags, boards, run ids and settings in your shell.',
+    )
     .argument('[shell]', 'bash, zsh or fish')
     .addOption(new Option('--words', 'what the scripts call').hideHelp())
     .allowExcessArguments()

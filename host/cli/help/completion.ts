@@ -71,7 +71,8 @@ function wordsFor({ argChoices, parseArg }: Argument | Option): readonly string[
 }
 
 function flagValues(command: Command, option: Option): Candidate[] {
-  if (option.name() === 'resume') return recentRuns(currentWorkspace(), command.name() === 'goal' ? 'goals' : 'chats');
+  if (option.name() === 'resume')
+    return recentRuns(currentWorkspace(), command.name() === 'goal' ? 'goals' : 'chats');
   return plain(wordsFor(option) ?? (option.required ? FLAG_VALUES[option.name()]?.() : []));
 }
 

@@ -1,6 +1,7 @@
 import { refuse } from '../../../shared/error.ts';
 import { chooseDevice, soleDevice } from '../../app/boards.ts';
 import { listBoards } from '../../app/device/list.ts';
+import { deviceIds, plain } from '../../app/settings/choices.ts';
 import { attendCommand } from '../cli.ts';
 import type { Session, SlashCommand } from '../session.ts';
 import { splitWords } from '../typed.ts';
@@ -26,6 +27,7 @@ export const devices: SlashCommand = {
   aliases: ['device'],
   usage: '[use ID | add ID HOST | test ID | top ID | …]',
   summary: 'List boards, choose one, or manage them',
+  values: (_session, before) => (before.length === 1 && before[0] !== 'add' ? plain(deviceIds()) : []),
   async run(session, text, signal) {
     const words = splitWords(text);
     if (words.length === 0) return list(session);

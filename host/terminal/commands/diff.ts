@@ -1,3 +1,4 @@
+import { recentRuns } from '../../app/runs/recent.ts';
 import type { SlashCommand } from '../session.ts';
 import { diffView } from '../views/diff.ts';
 import { changedFiles } from '../../app/chat/diff.ts';
@@ -5,6 +6,7 @@ import { changedFiles } from '../../app/chat/diff.ts';
 export const diff: SlashCommand = {
   name: 'diff',
   usage: '[RUN]',
+  values: ({ workspace }, before) => (before.length === 0 ? recentRuns(workspace, 'any') : []),
   summary: 'Show what moss has changed',
   run(session, text) {
     const patches = changedFiles(session, text);

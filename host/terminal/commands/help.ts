@@ -9,6 +9,10 @@ const KEYS: [string, string][] = [
   ['tab', 'Complete; during a run, queue the message'],
   ['ctrl+j', 'New line; also alt+enter, or \\ then enter'],
   ['esc', 'Stop the model, or pause a goal'],
+  ['esc esc', 'Go back to an earlier prompt, and edit it'],
+  ['up', 'Recall; during a run, take back a queued message'],
+  ['ctrl+g', 'Write in $VISUAL or $EDITOR'],
+  ['ctrl+s', 'Put the draft aside, or bring it back'],
   ['shift+tab', 'Next mode'],
   ['ctrl+o', 'Unfold or fold output and thinking'],
   ['ctrl+r', 'Search what you have typed'],
@@ -23,6 +27,10 @@ export const help: SlashCommand = {
   usage: '[COMMAND]',
   summary: 'List the commands and keys',
   isInstant: true,
+  values: ({ commands }, before) =>
+    commands.flatMap(({ name, summary, isUnlisted }) =>
+      isUnlisted || before.length > 0 ? [] : { word: name, description: summary },
+    ),
   run(session, text) {
     const { commands } = session;
     if (text === '') {

@@ -1,10 +1,12 @@
 // Their code brings SSH and gRPC with it, so it loads when one of them is typed.
+import { recentRuns } from '../../app/runs/recent.ts';
 import type { SlashCommand } from '../session.ts';
 
 export const goal: SlashCommand = {
   name: 'goal',
   usage: 'INTENT [--accept "COMMAND"] [--check FILE] [--device ID] | resume [ID]',
   summary: 'Work until a command or a board says it is done',
+  values: ({ workspace }, before) => (before.join() === 'resume' ? recentRuns(workspace, 'goals') : []),
   run: async (...typed) => (await import('./goal.ts')).runGoal(...typed),
 };
 

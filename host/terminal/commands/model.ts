@@ -2,8 +2,10 @@
 import { oneOf } from '../../app/commands/flags.ts';
 import { changeTo, modelChoices } from '../../app/models.ts';
 import { THINKING_LEVELS } from '../../app/commands/agent-flags.ts';
+import { plain, profileNames } from '../../app/settings/choices.ts';
 import type { ModelFlags } from '../../config/sources.ts';
 import type { SlashCommand, Session } from '../session.ts';
+import { goal } from './judged.ts';
 
 const STYLE_NAMES = ['default', 'concise', 'explanatory', 'learning'] as const;
 const STYLES: Record<(typeof STYLE_NAMES)[number], string> = {
@@ -41,15 +43,40 @@ async function askForModel(session: Session, signal: AbortSignal): Promise<Model
     : undefined;
 }
 
+/** The id of the goal at work, while its model does not answer. */
+function stalledGoal({ steering: { conversation } }: Session): string | undefined {
+  if (!conversation?.isRetrying) return undefined;
+  const { runId, kind, parentId } = conversation.run.record;
+  return parentId === null && (kind === 'task' || kind === 'loop') ? runId : undefined;
+}
+
+/** Other work keeps the model that it began with, so there /model waits its turn. */
+export function canChangeModel(session: Session): boolean {
+  const { steering, chat } = session;
+  return (
+    (chat !== undefined && steering.conversation === chat.conversation) || stalledGoal(session) !== undefined
+  );
+}
+
 export const model: SlashCommand = {
   name: 'model',
   usage: '[MODEL | PROFILE]',
   summary: 'Change the model',
+  isInstant: canChangeModel,
+  values: (_session, before) => (before.length === 0 ? plain(profileNames()) : []),
   async run(session, text, signal) {
+    const goalId = stalledGoal(session);
     const change = text ? changeTo(text, session.settings.inputs) : await askForModel(session, signal);
     if (!change) return;
     session.useModel(change);
     session.say(`The model is now ${session.modelId}.`);
+    if (goalId === undefined) return;
+    // A goal's reviewer, lanes and budget hold the model that it began with. A resume gives them all the new one.
+    session.replaceWork(async (resumed) => {
+      // The goal's own flags have ended with it, and taken the change along.
+      session.useModel(change);
+      await goal.run(session, `resume ${goalId}`, resumed);
+    });
   },
 };
 

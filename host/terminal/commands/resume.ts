@@ -1,14 +1,15 @@
 // Moving between conversations.
 import { refuse } from '../../../shared/error.ts';
 import { plural } from '../../../shared/text.ts';
-import { otherChats } from '../../app/chat/saved.ts';
-import { oneLine } from '../../view/line.ts';
+import { namedRun, otherChats } from '../../app/chat/saved.ts';
+import { recentRuns } from '../../app/runs/recent.ts';
+import { DOT, oneLine } from '../../view/line.ts';
+import { matching } from '../screen.ts';
 import type { Session, SlashCommand } from '../session.ts';
 import { talk } from '../talk.ts';
 import { ago } from '../views/verdict.ts';
 import { welcomeView } from '../views/welcome.ts';
-
-const MOST_OFFERED = 50;
+import { goal } from './judged.ts';
 
 export async function resumeChat(session: Session, reference: string, isModeNamed = false): Promise<void> {
   const chat = await session.resumeChat(reference, isModeNamed);
@@ -16,23 +17,33 @@ export async function resumeChat(session: Session, reference: string, isModeName
   session.next = chat.isUnfinished ? '/retry goes on where it stopped' : '';
 }
 
-function choose(session: Session, signal: AbortSignal): Promise<string | undefined> {
-  const saved = otherChats(session, (text) => session.say(text, 'yellow')).slice(0, MOST_OFFERED);
-  if (saved.length === 0) refuse('This workspace has no other conversation.');
-  const options = saved.map(({ id, title, prompts, updatedAt }): [string, string] => [
-    `${oneLine(title, 44)} (${plural(prompts, 'prompt')}, ${ago(updatedAt)})`,
-    id,
-  ]);
-  return session.questions.pick('Go on with', options, signal);
+async function choose(session: Session, words: string, signal: AbortSignal): Promise<string | undefined> {
+  const all = otherChats(session, (text) => session.say(text, 'yellow')).map(
+    ({ id, title, prompts, updatedAt }) => ({
+      id,
+      label: oneLine(title, 100),
+      aside: plural(prompts.length, 'prompt') + DOT + ago(updatedAt),
+      keywords: [title, ...prompts].join(' '),
+    }),
+  );
+  const choices = matching(all, words).flatMap((index) => all[index] ?? []);
+  if (words !== '' && choices.length === 0)
+    refuse(`No run here is called "${words}", and no other conversation holds that.`, '/resume');
+  if (choices.length === 0) refuse('This workspace has no other conversation.');
+  const answer = await session.questions.ask({ title: 'Go on with', choices, isSearched: true }, signal);
+  return typeof answer === 'number' ? choices[answer]?.id : undefined;
 }
 
 export const resume: SlashCommand = {
   name: 'resume',
-  usage: '[ID]',
-  summary: 'Go on with a saved conversation',
+  usage: '[ID | WORDS]',
+  summary: 'Go on with a saved conversation, or any run',
+  values: ({ workspace }, before) => (before.length === 0 ? recentRuns(workspace, 'resumable') : []),
   async run(session, text, signal) {
-    const reference = text || (await choose(session, signal));
-    if (reference !== undefined) await resumeChat(session, reference);
+    const named = namedRun(session.workspace, text);
+    if (named && named.record.kind !== 'chat') return goal.run(session, `resume ${named.id}`, signal);
+    const id = named?.id ?? (await choose(session, text, signal));
+    if (id !== undefined) await resumeChat(session, id);
   },
 };
 

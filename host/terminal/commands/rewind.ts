@@ -48,6 +48,27 @@ function choose(session: Session, signal: AbortSignal): Promise<number | StoredR
   );
 }
 
+/** `target` is a prompt's number, `undo`, or a goal. */
+async function goBack(
+  session: Session,
+  target: string | number | StoredRun,
+  keepFiles: boolean,
+  signal: AbortSignal,
+): Promise<void> {
+  const options = asking(session, signal);
+  if (typeof target === 'object') {
+    if (keepFiles) refuse('Of a goal, only the files can be rewound.');
+    const headline = `The files are as they were before the goal "${oneLine(target.record.goal, 60)}".`;
+    return report(session, headline, await rewindGoal(session, target, options));
+  }
+  const chat = session.chat ?? refuse('There is nothing to rewind yet.');
+  const wanted = target === 'undo' ? { undo: true } : { to: Number(target), keepFiles };
+  const result = await chat.amend((run) => rewindRun(run, { ...options, ...wanted }));
+  if (result.prompt === undefined) return report(session, 'Undid the last rewind.', result);
+  report(session, `Rewound to before "${oneLine(result.prompt, 60)}".`, result);
+  session.screen.offer(result.prompt);
+}
+
 export const rewind: SlashCommand = {
   name: 'rewind',
   aliases: ['undo'],
@@ -60,18 +81,22 @@ export const rewind: SlashCommand = {
     if (!/^(\d*|undo)$/.test(given)) refuse(`"${given}" is not the number of a prompt.`, `/rewind ${USAGE}`);
     if (given === 'undo' && keepFiles) refuse('An undo takes back the whole rewind.', '/rewind undo');
     const target = given === '' ? await choose(session, signal) : given;
-    if (target === undefined) return;
-    const options = asking(session, signal);
-    if (typeof target === 'object') {
-      if (keepFiles) refuse('Of a goal, only the files can be rewound.');
-      const headline = `The files are as they were before the goal "${oneLine(target.record.goal, 60)}".`;
-      return report(session, headline, await rewindGoal(session, target, options));
-    }
-    const chat = session.chat ?? refuse('There is nothing to rewind yet.');
-    const wanted = target === 'undo' ? { undo: true } : { to: Number(target), keepFiles };
-    const result = await chat.amend((run) => rewindRun(run, { ...options, ...wanted }));
-    if (result.prompt === undefined) return report(session, 'Undid the last rewind.', result);
-    report(session, `Rewound to before "${oneLine(result.prompt, 60)}".`, result);
-    session.screen.offer(result.prompt);
+    if (target !== undefined) await goBack(session, target, keepFiles, signal);
   },
 };
+
+/** For Esc Esc, which has no flags. Where files may have changed since the prompt, it asks about them. */
+export async function rewindAsking(session: Session, signal: AbortSignal): Promise<void> {
+  const target = await choose(session, signal);
+  if (target === undefined) return;
+  const since = (typeof target === 'number' && session.chat?.prompts[target - 1]?.at) || Infinity;
+  const mayHaveEdited = session.chat?.run.entries.some(
+    ({ type, at }) => type === 'checkpoint' && at >= since,
+  );
+  const options: [string, boolean][] = [
+    ['The messages and the edits to files', false],
+    ['Only the messages', true],
+  ];
+  const keepFiles = mayHaveEdited ? await session.questions.pick('Take back', options, signal) : false;
+  if (keepFiles !== undefined) await goBack(session, target, keepFiles, signal);
+}

@@ -1,4 +1,5 @@
 import { listRuns } from '../../app/runs/list.ts';
+import { recentRuns } from '../../app/runs/recent.ts';
 import { attendCommand, showCommand } from '../cli.ts';
 import type { SlashCommand } from '../session.ts';
 import { splitWords } from '../typed.ts';
@@ -6,11 +7,13 @@ import { paragraph, stack } from '../views/layout.ts';
 import { runsView } from '../views/verdict.ts';
 
 const SHOWN = 10;
+const TAKE_IDS = ['show', 'compare', 'export', 'verify', 'replay', 'restore', 'follow'];
 
 export const runs: SlashCommand = {
   name: 'runs',
   usage: '[show ID | trend NAME | compare | export ID | …]',
   summary: 'List the latest runs, or look into one',
+  values: ({ workspace }, [verb = '']) => (TAKE_IDS.includes(verb) ? recentRuns(workspace, 'any') : []),
   async run(session, text, signal) {
     const words = splitWords(text);
     if (words.length > 0)

@@ -1,4 +1,5 @@
 // Commands that are a `moss` command under another name.
+import { settingValues } from '../../app/settings/names.ts';
 import { attendCommand, showCommand } from '../cli.ts';
 import type { Session, SlashCommand } from '../session.ts';
 import { splitWords } from '../typed.ts';
@@ -20,6 +21,20 @@ export function alias(name: string, summary: string, command: string[], run = sh
 
 export const init = alias('init', 'Write a first AGENTS.md', ['init']);
 export const doctor = alias('doctor', 'Check the setup', ['doctor']);
+
+const changeConfig = alias('config', 'Show the stored settings, or change one', ['config']);
+
+export const config: SlashCommand = {
+  ...changeConfig,
+  usage: '[get SETTING | set SETTING VALUE | unset SETTING]',
+  values: (_session, [verb = '', setting, value]) =>
+    value === undefined ? settingValues(verb, setting) : [],
+  async run(session, text, signal) {
+    await changeConfig.run(session, text, signal);
+    // The open conversation gets the model as it is now set.
+    if (text !== '' && session.modelId !== undefined) session.useModel({});
+  },
+};
 
 const askForTrust = alias('trust', 'Review what this workspace asks for', ['trust'], attendCommand);
 

@@ -1,8 +1,9 @@
-// `/` completes a command, and `@` or Tab a file of the workspace.
+// `/` completes a command and its arguments, and `@` or Tab a file of the workspace.
 import { harmless } from '../../../shared/text.ts';
 import { listFiles } from '../../app/workspace.ts';
+import { argumentsFor } from '../arguments.ts';
 import { fuzzyFilter, type AutocompleteItem, type AutocompleteProvider } from '../pi.ts';
-import type { SlashCommand } from '../session.ts';
+import type { Session, SlashCommand } from '../session.ts';
 import { flat } from '../views/layout.ts';
 
 const MOST_FILES = 50;
@@ -23,14 +24,14 @@ function withFolders(files: string[]): string[] {
   return [...files, ...new Set(folders)];
 }
 
-export function completion(workspace: string, commands: () => SlashCommand[]): AutocompleteProvider {
+export function completion(session: Session): AutocompleteProvider {
   let listing: { at: number; names: Promise<string[]> } | undefined;
 
   async function filesFor(typed: string, sign: string): Promise<AutocompleteItem[]> {
     // Enter takes the first of the list, which must not replace a path outside the workspace.
     if (/^([/~]|\.\.)/.test(typed)) return [];
     if (!listing || performance.now() - listing.at > FRESH_MS) {
-      const names = listFiles(workspace).then(
+      const names = listFiles(session.workspace).then(
         (paths) => withFolders(paths.filter((name) => harmless(name) === name)),
         () => [],
       );
@@ -49,9 +50,16 @@ export function completion(workspace: string, commands: () => SlashCommand[]): A
       const prefix = /\S*$/.exec(before)?.[0] ?? '';
       let items: AutocompleteItem[] = [];
       if (prefix.startsWith('/')) {
-        if (lines.join('\n') === prefix) items = commandsFor(prefix.slice(1).toLowerCase(), commands());
+        if (lines.join('\n') === prefix) items = commandsFor(prefix.slice(1).toLowerCase(), session.commands);
       } else if (prefix.startsWith('@')) items = await filesFor(prefix.slice(1), '@');
-      else if (force && prefix !== '') items = await filesFor(prefix, '');
+      else {
+        items = argumentsFor(session, row === 0 ? before : '').map(({ word, description }) => ({
+          value: word,
+          label: word,
+          description: flat(description),
+        }));
+        if (items.length === 0 && force && prefix !== '') items = await filesFor(prefix, '');
+      }
       return items.length > 0 ? { items, prefix } : null;
     },
 

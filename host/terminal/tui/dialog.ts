@@ -52,7 +52,8 @@ export class Dialog {
   lines(width: number): string[] {
     const rule = tint('yellow', '─'.repeat(width));
     const title = hang(' ', bold(clean(this.#question.title)), width);
-    const body = [...this.#choiceLines(width), ...this.#wordLines(width)];
+    const subject = this.#question.subject?.(width, false) ?? [];
+    const body = [...subject, ...this.#choiceLines(width), ...this.#wordLines(width)];
     return [rule, ...title, ...body, rule, dim(fitting(width, ` ${this.#hint()}`))];
   }
 

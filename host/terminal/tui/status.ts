@@ -2,6 +2,7 @@
 import { plural } from '../../../shared/text.ts';
 import { runningJobs } from '../../app/chat/jobs.ts';
 import type { Mode } from '../../policy/policy.ts';
+import { canChangeModel } from '../commands/model.ts';
 import { visibleWidth } from '../pi.ts';
 import type { Session } from '../session.ts';
 import { dim, tint, type Style } from '../../view/colour.ts';
@@ -24,10 +25,13 @@ const MODE_STYLES: Record<Mode, Style> = {
   full: 'yellow',
 };
 
-function activityOf({ feed, steering, work }: Session): string {
+function activityOf(session: Session): string {
+  const { feed, steering, work } = session;
   const [call, ...others] = feed.running.values();
   if (work?.controller.signal.aborted) return 'Stopping';
   if (call) return callTitle(call) + (others.length > 0 ? dim(` and ${others.length} more`) : '');
+  if (steering.conversation?.isRetrying)
+    return `Trying again${canChangeModel(session) ? dim(`${DOT}/model changes it now`) : ''}`;
   if (feed.doing !== '') return flat(feed.doing);
   if (feed.progress.phase === 'verifying') return 'Verifying';
   if (feed.boards.size > 0 && !steering.conversation) return 'Measuring';
@@ -50,7 +54,10 @@ function waitingLines({ steering, queue }: Session, width: number): string[] {
     ...queue.map((text) => `queued: ${flat(text)}`),
   ];
   const more = all.length > MOST_LISTED ? [`and ${plural(all.length - MOST_LISTED, 'other')}`] : [];
-  return [...all.slice(0, MOST_LISTED), ...more].map((line) => dim(cut(`  ↳ ${line}`, width)));
+  const lines = [...all.slice(0, MOST_LISTED), ...more].map((line) => `  ↳ ${line}`);
+  return [...lines, ...(all.length > 0 ? ['    ↑ edits or withdraws the last'] : [])].map((line) =>
+    dim(cut(line, width)),
+  );
 }
 
 /** What goes on under the activity line, in at most `height` rows. */

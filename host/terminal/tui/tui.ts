@@ -2,14 +2,17 @@
 import { Exit } from '../../../shared/error.ts';
 import { History } from '../../app/typed-history.ts';
 import { dim, tint } from '../../view/colour.ts';
+import { rewindAsking } from '../commands/rewind.ts';
 import { Display, matchesKey, type Editor } from '../pi.ts';
 import type { Answer, Block, Question, Screen } from '../screen.ts';
 import type { Session } from '../session.ts';
-import { cut, editable } from '../views/layout.ts';
+import { cut, editable, flat } from '../views/layout.ts';
 import { errorView, typedView } from '../views/messages.ts';
-import { asksForImage, Clipboard } from './clipboard.ts';
+import { asksForImage } from './clipboard.ts';
 import { completion } from './completion.ts';
 import { Dialog } from './dialog.ts';
+import { Draft } from './draft.ts';
+import { Picker } from './picker.ts';
 import { Search } from './search.ts';
 import { FRAME_MS, liveLines, statusLines, type Fullness } from './status.ts';
 import { Transcript } from './transcript.ts';
@@ -19,24 +22,30 @@ const TYPING_PAUSE_MS = 700;
 /** The editor cannot lay out a wide character in less. */
 const LEAST_WIDTH = 8;
 const RECALLED = 100;
+/** Two that come within a few milliseconds arrive as one key. */
+const ESC_ESC = '\x1b\x1b';
 
 export class Tui implements Screen {
   readonly session: Session;
   readonly #history: History;
+  readonly #draft: Draft;
   readonly #transcript = new Transcript();
   #display: Display | undefined;
-  #dialog: Dialog | undefined;
+  #dialog: Dialog | Picker | undefined;
   /** The last question that got the keyboard. */
-  #opened: Dialog | undefined;
+  #opened: Dialog | Picker | undefined;
   #search: Search | undefined;
   #typedAt = -Infinity;
-  #isLeaving = false;
+  /** The last key, if it does more when it is struck again. */
+  #armed: 'ctrl+c' | 'escape' | undefined;
   #isParting = false;
-  readonly #clipboard = new Clipboard();
+  /** Resolves when no other program has the terminal. */
+  #away: Promise<unknown> = Promise.resolve();
   #context = { key: '', percent: 0, window: 0 };
 
   constructor(createSession: (screen: Screen) => Session) {
     this.session = createSession(this);
+    this.#draft = new Draft(this.session, () => this.#display?.editor);
     this.#history = new History(this.session.workspace, (error) => this.show(errorView(error)));
   }
 
@@ -49,7 +58,9 @@ export class Tui implements Screen {
     void begin();
     await this.session.left;
     await this.session.close();
+    await this.#away;
     clearInterval(ticker);
+    if (this.#draft.aside !== '') this.#history.add(this.#draft.aside);
     await Promise.all([this.#part(), this.#history.close()]);
     process.off('exit', restore);
   }
@@ -76,7 +87,7 @@ export class Tui implements Screen {
         resolve(given);
       };
       signal.addEventListener('abort', backOut);
-      const dialog = new Dialog(question, answer);
+      const dialog = new (question.isSearched ? Picker : Dialog)(question, answer);
       this.#dialog = dialog;
       this.refresh();
     });
@@ -87,9 +98,7 @@ export class Tui implements Screen {
   }
 
   offer(text: string): void {
-    const editor = this.#display?.editor;
-    editor?.setText([editable(text), editor.getExpandedText()].filter(Boolean).join('\n'));
-    this.refresh();
+    this.#draft.prepend(text);
   }
 
   clear(): void {
@@ -97,20 +106,25 @@ export class Tui implements Screen {
     this.#display?.reprint();
   }
 
-  async handOver<T>(work: () => Promise<T>): Promise<T> {
-    const draft = this.#display?.editor.getExpandedText() ?? '';
-    await this.#part();
-    this.#transcript.clear();
-    try {
-      return await work();
-    } finally {
-      this.#open();
-      this.offer(draft);
-    }
+  /** One program at a time: a queued command's turn may come while the user's editor is open. */
+  handOver<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.#away.then(async () => {
+      await this.#part();
+      this.#transcript.clear();
+      try {
+        return await work();
+      } finally {
+        // The last keys for that program must not answer a question that came meanwhile.
+        if (this.#dialog) [this.#typedAt, this.#opened] = [performance.now(), undefined];
+        this.#open();
+      }
+    });
+    this.#away = result.catch(() => {});
+    return result;
   }
 
   /** The question that has the keyboard. */
-  get #asking(): Dialog | undefined {
+  get #asking(): Dialog | Picker | undefined {
     if (!this.#dialog || performance.now() - this.#typedAt < TYPING_PAUSE_MS) return undefined;
     if (this.#opened !== this.#dialog && (this.#search || this.#display?.editor.getText()))
       this.#dialog.distrustTyping();
@@ -123,11 +137,12 @@ export class Tui implements Screen {
     this.#display = new Display({
       draw: (width, height) => this.#draw(width, height),
       press: (data) => this.#press(data),
-      completion: completion(session.workspace, () => session.commands),
+      completion: completion(session),
     });
     const { editor } = this.#display;
     for (const line of this.#history.lines.slice(-RECALLED)) editor.addToHistory(editable(line));
     editor.onSend((text) => this.#submit(editor, text, false));
+    this.#draft.restore();
   }
 
   /** Only the transcript stays behind. */
@@ -135,6 +150,7 @@ export class Tui implements Screen {
     this.#isParting = true;
     this.refresh();
     await this.#display?.settle();
+    this.#draft.keep();
     this.#display?.stop();
     this.#display = undefined;
   }
@@ -149,14 +165,26 @@ export class Tui implements Screen {
   }
 
   #editorLines(editor: Editor, width: number): string[] {
-    const lines = editor.render(width);
+    const { aside } = this.#draft;
+    const lines = [
+      ...(aside === '' ? [] : [dim(`  aside (ctrl+s): ${flat(aside)}`)]),
+      ...editor.render(width),
+    ];
     if (editor.isShowingAutocomplete()) return lines;
-    if (this.#dialog) return [...lines, tint('yellow', 'A question waits for you to pause.')];
-    if (this.#isLeaving) return [...lines, dim('Press Ctrl+C again to leave.')];
-    const canSteer =
-      this.session.work && this.session.steering.conversation && /^[^/!]/.test(editor.getText());
-    if (canSteer) return [...lines, dim('enter steers the model · tab queues it')];
-    return [...lines, ...statusLines(this.session, this.#fullness(), width)];
+    const hint = this.#hint(editor);
+    return [...lines, ...(hint ? [hint] : statusLines(this.session, this.#fullness(), width))];
+  }
+
+  /** It takes the place of the status line. */
+  #hint(editor: Editor): string | undefined {
+    const { work, steering } = this.session;
+    if (this.#dialog) return tint('yellow', 'A question waits for you to pause.');
+    if (this.#armed === 'ctrl+c') return dim('Press Ctrl+C again to leave.');
+    if (this.#armed === 'escape') return dim('Press Esc again to rewind.');
+    const canSteer = work && steering.conversation && /^[^/!]/.test(editor.getText());
+    if (this.#draft.wasWaiting && work)
+      return dim(`${canSteer ? 'enter steers · tab queues' : 'enter queues'} · ctrl+c withdraws it`);
+    return canSteer ? dim('enter steers the model · tab queues it') : undefined;
   }
 
   /** Counting walks the whole conversation, so it is done only when that has changed. */
@@ -176,7 +204,10 @@ export class Tui implements Screen {
     this.#history.add(text);
     // A command's own list opens at once.
     if (!this.session.work && text.startsWith('/')) this.#typedAt = -Infinity;
-    void this.session.submit(text, { waits });
+    const done = this.session.submit(text, { waits });
+    // A command may ask a question or fill the editor, and a draft would be in its way.
+    if (text.startsWith('/')) void done.then(() => this.#draft.bringBack());
+    else this.#draft.bringBack();
   }
 
   #press(data: string): void {
@@ -184,13 +215,19 @@ export class Tui implements Screen {
     if (!editor) return;
     // A question that has not been drawn yet takes no key.
     const dialog = this.#opened === this.#dialog ? this.#opened : undefined;
-    const wasLeaving = this.#isLeaving;
-    this.#isLeaving = false;
+    const armed = this.#armed;
+    this.#armed = undefined;
     if (matchesKey(data, 'ctrl+o')) {
       this.#transcript.toggleFolds();
       this.#display?.reprint();
     } else if (dialog) dialog.press(data);
-    else if (matchesKey(data, 'ctrl+c') && !this.#search) this.#cancel(editor, wasLeaving);
+    else if (matchesKey(data, 'ctrl+c') && !this.#search) this.#cancel(armed === 'ctrl+c');
+    else if (
+      !this.#search &&
+      !editor.isShowingAutocomplete() &&
+      (matchesKey(data, 'escape') || data === ESC_ESC)
+    )
+      this.#escape(armed === 'escape' || data === ESC_ESC);
     else if (this.#search || !this.#command(editor, data)) {
       this.#typedAt = performance.now();
       if (this.#search) this.#search.press(data);
@@ -199,30 +236,43 @@ export class Tui implements Screen {
   }
 
   /** Ctrl+C stops the work; failing that it empties the editor; and twice in a row it leaves. */
-  #cancel(editor: Editor, wasLeaving: boolean): void {
+  #cancel(isSecond: boolean): void {
     const { session } = this;
-    if (wasLeaving && session.work) process.exit(Exit.interrupted);
-    if (wasLeaving) return session.leave();
+    if (isSecond && session.work) process.exit(Exit.interrupted);
+    if (isSecond) return session.leave();
+    if (this.#draft.wasWaiting) return this.#draft.drop();
     if (session.work && !session.work.controller.signal.aborted) return session.interrupt();
-    if (session.work || editor.getText() === '') this.#isLeaving = true;
+    if (session.work || this.#draft.text === '') this.#armed = 'ctrl+c';
+    else this.#draft.drop();
+  }
+
+  /** Esc stops the work; and twice in a row, with no work and no draft, it rewinds. */
+  #escape(isSecond: boolean): void {
+    const { session } = this;
+    if (session.work) return session.interrupt();
+    if (this.#draft.text !== '') return;
+    if (!isSecond) this.#armed = 'escape';
     else {
-      editor.addToHistory(editor.getExpandedText());
-      editor.setText('');
+      this.#typedAt = -Infinity;
+      void session.start((signal) => rewindAsking(session, signal));
     }
   }
 
   /** Whether the key was the screen's own, and not the editor's. */
   #command(editor: Editor, data: string): boolean {
     const { session } = this;
-    const whole = editor.getExpandedText();
+    const draft = this.#draft;
+    const whole = draft.text;
     const text = whole.trim();
     const isBusy = session.work !== undefined && !editor.isShowingAutocomplete();
+    if (matchesKey(data, 'alt+up') || (matchesKey(data, 'up') && whole === '')) return draft.takeBack();
     if (matchesKey(data, 'shift+tab')) session.cycleMode();
-    else if (matchesKey(data, 'escape') && isBusy) session.interrupt();
     else if (matchesKey(data, 'ctrl+d') && text === '' && !session.work) session.leave();
     else if (matchesKey(data, 'ctrl+l')) this.#display?.reprint();
     else if (matchesKey(data, 'ctrl+r')) this.#startSearch(editor);
-    else if (asksForImage(data)) void this.#pasteImage(editor);
+    else if (matchesKey(data, 'ctrl+s')) draft.swapWithAside();
+    else if (matchesKey(data, 'ctrl+g') && !session.isInEditor) void draft.editElsewhere();
+    else if (asksForImage(data)) void draft.pasteImage();
     else if (matchesKey(data, 'ctrl+z') && process.platform !== 'win32')
       void this.handOver(async () => process.kill(0, 'SIGTSTP'));
     else if (matchesKey(data, 'tab') && isBusy && /^[^/!]/.test(text)) {
@@ -230,16 +280,6 @@ export class Tui implements Screen {
       this.#submit(editor, whole, true);
     } else return false;
     return true;
-  }
-
-  async #pasteImage(editor: Editor): Promise<void> {
-    try {
-      const path = await this.#clipboard.saveImage();
-      editor.insertTextAtCursor(`${/(^|\s)$/.test(editor.getText()) ? '' : ' '}@${path} `);
-      this.refresh();
-    } catch (error) {
-      this.show(errorView(error));
-    }
   }
 
   #startSearch(editor: Editor): void {

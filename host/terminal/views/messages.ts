@@ -1,5 +1,7 @@
 // The pieces of a conversation, as they stay in the transcript.
 import { MossError, messageOf } from '../../../shared/error.ts';
+import { withoutFrames } from '../../../shared/last-lines.ts';
+import { plural } from '../../../shared/text.ts';
 import type { ApprovalRequest, Attachment, ToolOutcome } from '../../ledger/events/conversation.ts';
 import { isTodoCall, todosIn } from '../../view/conversation.ts';
 import { renderMarkdown, visibleWidth } from '../pi.ts';
@@ -13,6 +15,7 @@ import { inSession } from './next.ts';
 const PROMPT_LINES = 12;
 const OUTPUT_LINES = 4;
 const DIFF_LINES = 16;
+const ACTION_LINES = 3;
 
 export interface Call {
   name: string;
@@ -54,7 +57,7 @@ export function errorView(error: unknown): Block {
 
 /** What a program printed. Folded, it is its last lines, each cut to one row. */
 export function outputView(text: string, most = OUTPUT_LINES): Block {
-  const lines = text.trim() === '' ? [] : clean(text).trimEnd().split('\n');
+  const lines = text.trim() === '' ? [] : clean(withoutFrames(text)).trimEnd().split('\n');
   const bar = dim('  │ ');
   return (width, isOpen) => {
     if (isOpen) return lines.flatMap((line) => hang(bar, line, width, bar));
@@ -112,6 +115,16 @@ export function callView(call: Call, outcome: ToolOutcome): Block {
     return hang(mark, (isOpen ? title : cut(title, width - 2)) + summary, width);
   };
   return stack(head, resultView(call, outcome));
+}
+
+/** The start of what is to be approved, where a diff or its own length sets that apart from the question. */
+export function actionView({ tool, actions, preview }: ApprovalRequest): Block {
+  return (width) => {
+    const lines = hang('   ', `${bold(flat(tool))} ${tint('cyan', exact(actions.join('\n')))}`, width);
+    if (lines.length <= ACTION_LINES) return preview ? lines : [];
+    const more = dim(`   … and ${plural(lines.length - ACTION_LINES, 'more line')}, shown above`);
+    return [...lines.slice(0, ACTION_LINES), cut(more, width)];
+  };
 }
 
 /** Never folded or cut: the user answers for all of it. */

@@ -42,7 +42,12 @@ export function describeEnd({
 
 /** Output for the model, then notes in brackets. */
 export function withNotes(output: string, ...notes: string[]): string {
-  return [harmless(output).trimEnd(), ...notes.map((note) => `[${note}]`)].filter(Boolean).join('\n');
+  // A lone carriage return stays, so that a screen can tell a progress bar's frames from lines.
+  const text = output
+    .split(/\r(?!\n)/)
+    .map(harmless)
+    .join('\r');
+  return [text.trimEnd(), ...notes.map((note) => `[${note}]`)].filter(Boolean).join('\n');
 }
 
 function adviceOn(
