@@ -92,10 +92,13 @@ describe('habits from other terminals', () => {
   it("takes a throttled goal to another model, with the goal's reviewer", async () => {
     const user = await chatUser([THROTTLED, write('a', '')], {}, { otherwise: 'Done.' });
     await open(user);
-    await terminal.enter('/goal make a --accept "test -e a" --model slow');
+    await terminal.enter(`/goal make a --accept "printf '10%%\\r99%%\\n'; test -e a" --model slow`);
     await terminal.sees('/model changes it now');
     await terminal.enter('/model other');
     await terminal.idle('PASS');
+    expect(await terminal.all())
+      .to.include('│ 99%')
+      .and.not.to.include('│ 10%');
     const { requests, review } = user.model;
     expect([requests[0], requests.at(-1), review.requests[0]].map(({ model }) => model)).to.deep.equal([
       'slow',

@@ -3,6 +3,7 @@ import { describeWorkload } from '../../../shared/check/commands.ts';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { formatDuration } from '../../../shared/duration.ts';
+import { withoutFrames } from '../../../shared/last-lines.ts';
 import { maskSecrets } from '../../../shared/secrets.ts';
 import { harmless } from '../../../shared/text.ts';
 import { writeEvidence } from '../../check/evidence/for-acceptance.ts';
@@ -22,7 +23,7 @@ const OUTPUT_TAIL = 6000;
 
 /** Failures are mostly at the end; a compiler's first error is at the start. */
 function excerpt(output: string): string {
-  const text = harmless(maskSecrets(output)).trimEnd();
+  const text = harmless(maskSecrets(withoutFrames(output))).trimEnd();
   if (text.length <= OUTPUT_HEAD + OUTPUT_TAIL) return text;
   return `${text.slice(0, OUTPUT_HEAD)}\n[…]\n${text.slice(-OUTPUT_TAIL)}`;
 }

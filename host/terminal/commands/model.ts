@@ -70,7 +70,8 @@ export const model: SlashCommand = {
     if (!change) return;
     session.useModel(change);
     session.say(`The model is now ${session.modelId}.`);
-    if (goalId === undefined) return;
+    // The goal may have ended while the list was open.
+    if (goalId === undefined || session.steering.conversation?.run.id !== goalId) return;
     // A goal's reviewer, lanes and budget hold the model that it began with. A resume gives them all the new one.
     session.replaceWork(async (resumed) => {
       // The goal's own flags have ended with it, and taken the change along.

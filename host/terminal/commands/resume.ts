@@ -11,6 +11,9 @@ import { ago } from '../views/verdict.ts';
 import { welcomeView } from '../views/welcome.ts';
 import { goal } from './judged.ts';
 
+/** As lists show an id. A shorter word, such as `30`, may end one by chance, and must not set a goal to work. */
+const SHORT_ID = 6;
+
 export async function resumeChat(session: Session, reference: string, isModeNamed = false): Promise<void> {
   const chat = await session.resumeChat(reference, isModeNamed);
   session.feed.replay(chat.run.entries);
@@ -41,8 +44,9 @@ export const resume: SlashCommand = {
   values: ({ workspace }, before) => (before.length === 0 ? recentRuns(workspace, 'resumable') : []),
   async run(session, text, signal) {
     const named = namedRun(session.workspace, text);
-    if (named && named.record.kind !== 'chat') return goal.run(session, `resume ${named.id}`, signal);
-    const id = named?.id ?? (await choose(session, text, signal));
+    const isChat = named?.record.kind === 'chat';
+    if (named && !isChat && text.length >= SHORT_ID) return goal.run(session, `resume ${named.id}`, signal);
+    const id = isChat ? named.id : await choose(session, text, signal);
     if (id !== undefined) await resumeChat(session, id);
   },
 };

@@ -58,6 +58,7 @@ export class Draft {
   }
 
   swapWithAside(): void {
+    this.#wasWaiting = false;
     [this.aside, this.text] = [this.text.trim() === '' ? '' : this.text, this.aside];
   }
 

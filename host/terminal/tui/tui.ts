@@ -57,10 +57,11 @@ export class Tui implements Screen {
     this.#open();
     void begin();
     await this.session.left;
+    // Up finds it in the next session.
+    this.#history.add(this.#draft.aside);
     await this.session.close();
     await this.#away;
     clearInterval(ticker);
-    if (this.#draft.aside !== '') this.#history.add(this.#draft.aside);
     await Promise.all([this.#part(), this.#history.close()]);
     process.off('exit', restore);
   }
