@@ -50,10 +50,16 @@ export function isLooser(mode: Mode, than: Mode): boolean {
   return MODES.indexOf(mode) > MODES.indexOf(than);
 }
 
+/** Only the user hands approvals to a model. A checkout that asks for that gets the next stricter mode, trusted or not. */
+export function modeAskedBy({ permissions }: Config, userMode: Mode): Mode | undefined {
+  return permissions?.mode === 'auto' && userMode !== 'auto' ? 'accept-edits' : permissions?.mode;
+}
+
 /** Whatever is not known to be harmless is listed, so a new setting is held back from its first day. */
 function configGrants(config: Config, userMode: Mode): Grant[] {
   const { version: _, hooks = {}, permissions = {}, profiles = {}, ...settings } = config;
-  const { mode, allow = [] } = permissions;
+  const { allow = [] } = permissions;
+  const mode = modeAskedBy(config, userMode);
   const of = (kind: Grant['kind'], name: string, value: unknown): Grant =>
     grant(kind, { file: WORKSPACE_CONFIG, name, value });
   return [

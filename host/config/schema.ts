@@ -8,7 +8,7 @@ export const CONFIG_VERSION = 1;
 
 export const THINKING_LEVELS = ['off', 'low', 'medium', 'high', 'max'] as const;
 /** From the strictest to the loosest. */
-export const MODES = ['plan', 'manual', 'accept-edits', 'full'] as const;
+export const MODES = ['plan', 'manual', 'accept-edits', 'auto', 'full'] as const;
 
 const text = z.string().trim().min(1, 'it is empty');
 const count = z.int().positive();

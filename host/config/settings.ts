@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Exit, MossError } from '../../shared/error.ts';
 import { type Checkout, readCheckout } from './checkout.ts';
 import { configDir, configPath } from './folder.ts';
-import { isLooser, listGrants } from './grants.ts';
+import { isLooser, listGrants, modeAskedBy } from './grants.ts';
 import { readJsonFile } from './json-file.ts';
 import { pluginFolders, type PluginManifest, readPlugins } from './plugin-manifest.ts';
 import { type Config, CONFIG_VERSION, configSchema, type Mode, type Price } from './schema.ts';
@@ -62,8 +62,9 @@ function closeToOthers(user: Config): string[] {
 function permissionsOf(user: Config, checkout: Checkout, granted: Config): Settings['permissions'] {
   const { mode = 'full', allow = [], ask = [], deny = [] } = user.permissions ?? {};
   const asked = checkout.config.permissions ?? {};
+  const wanted = modeAskedBy(checkout.config, mode) ?? mode;
   return {
-    mode: granted.permissions?.mode ?? (asked.mode && isLooser(mode, asked.mode) ? asked.mode : mode),
+    mode: modeAskedBy(granted, mode) ?? (isLooser(mode, wanted) ? wanted : mode),
     allow: [...allow, ...(granted.permissions?.allow ?? [])],
     ask: [...ask, ...(asked.ask ?? [])],
     deny: [...deny, ...(asked.deny ?? [])],
@@ -97,6 +98,11 @@ export function loadSettings(workspace: string, flags: ModelFlags = {}): Setting
   const inForce = trust.state === 'trusted' ? checkout : { config: {}, variables: {}, mcpServers: [] };
   const granted: Config = inForce.config;
   const warnings = [...closeToOthers(user), ...checkout.warnings];
+  if (checkout.config.permissions?.mode === 'auto' && user.permissions?.mode !== 'auto') {
+    warnings.push(
+      'A workspace cannot switch on mode auto, so its setting counts as accept-edits. To choose it: --permission-mode auto',
+    );
+  }
   // Callers pass all of a command's options.
   const { provider, baseUrl, model, thinking, contextWindow, profile, fallback, apiKey } = flags;
   return {

@@ -5,6 +5,7 @@ import type { Model } from '../model/model.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Conversation } from './conversation.ts';
 import type { Hooks, User } from './hooks.ts';
+import type { Approver } from './permissions.ts';
 import type { Tool } from './tool.ts';
 
 export interface ConversationSpec {
@@ -40,8 +41,10 @@ export interface Agent {
    * waits for the hooks that run after the end.
    */
   attend?(run: Run): () => Promise<void>;
-  /** The caller closes the conversation, and then ends the run. */
+  /** For a command of the model's that moss runs again outside a conversation. */
+  approverFor?(run: Run): Approver;
   /** For a run that is resumed: `policy`, or the stricter limits that its log holds. */
   resumedPolicy?(entries: readonly Entry[]): Policy;
+  /** The caller closes the conversation, and then ends the run. */
   converse(spec: ConversationSpec): Promise<Conversation>;
 }

@@ -11,7 +11,7 @@ import { compact, contextTokens, type Compaction } from './compaction.ts';
 import { historyOf } from './history.ts';
 import type { Hooks, User } from './hooks.ts';
 import { converse, type Stop } from './loop.ts';
-import { Permissions } from './permissions.ts';
+import { Permissions, type Approver } from './permissions.ts';
 import { preambleTokens, requestTurn, type Preamble } from './request.ts';
 import type { BackgroundJob, Tool } from './tool.ts';
 import { Toolbox } from './toolbox.ts';
@@ -31,6 +31,8 @@ export interface ConversationParts {
   isCheck?: (command: string) => boolean;
   hooks?: Hooks;
   user?: User;
+  /** Without one, mode auto asks as accept-edits does. */
+  approver?: Approver;
 }
 
 export interface SendOptions {
@@ -80,7 +82,7 @@ export class Conversation {
     this.model = parts.model;
     this.#parts = parts;
     this.#hooks = parts.hooks ?? {};
-    this.#permissions = new Permissions(parts.run, parts.policy, this.#hooks, parts.user);
+    this.#permissions = new Permissions(parts.run, parts.policy, this.#hooks, parts.user, parts.approver);
     this.#checkpoints = new Checkpoints(parts.run, parts.policy.workspace);
     this.run.announce({
       type: 'conversation_opened',
@@ -201,7 +203,15 @@ export class Conversation {
     const given = typed ? await attach(typed, this.#batch(this.#toolbox([]), signal), this.model) : {};
     // A rewind may stop at this message, so what was changed before it must be on record.
     await this.#checkpoints.finish();
-    this.run.append({ type: 'user_message', from, text, images, ...given });
+    const own = typed ?? said;
+    this.run.append({
+      type: 'user_message',
+      from,
+      text,
+      ...(own !== text && { typed: own }),
+      images,
+      ...given,
+    });
   }
 
   async #deliver(signal: AbortSignal): Promise<boolean> {

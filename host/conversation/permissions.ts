@@ -4,6 +4,7 @@ import type { Run } from '../ledger/run.ts';
 import { decide, unanswered, type Decision } from '../policy/decide.ts';
 import type { Effect } from '../policy/effect.ts';
 import { withAllowed, type Policy } from '../policy/policy.ts';
+import type { Opinion } from './approver.ts';
 import type { Hooks, User } from './hooks.ts';
 
 export function describeEffect(effect: Effect): string {
@@ -34,6 +35,9 @@ interface Intent {
   doubt?: string;
 }
 
+/** Answers for mode auto. It rejects only on an abort. */
+export type Approver = (policy: Policy, effects: Effect[], signal: AbortSignal) => Promise<Opinion>;
+
 type Ruling = Omit<PermissionDecision, 'callId' | 'tool' | 'actions'>;
 
 /** The user sees nothing else of a child run, so its question says whose it is. */
@@ -52,26 +56,29 @@ export class Permissions {
   readonly #run: Run;
   readonly #hooks: Hooks;
   readonly #user: User | undefined;
+  readonly #approver: Approver | undefined;
 
-  constructor(run: Run, policy: Policy, hooks: Hooks, user: User | undefined) {
+  constructor(run: Run, policy: Policy, hooks: Hooks, user: User | undefined, approver?: Approver) {
     this.policy = policy;
     this.#run = run;
     this.#hooks = hooks;
     this.#user = user;
+    this.#approver = approver;
   }
 
   /** Throws the refusal. Every question, every refusal and every decision about a device is stored. */
   async authorize(intent: Intent, signal: AbortSignal): Promise<void> {
-    const { callId, tool, effects, doubt } = intent;
+    const { callId, tool, effects } = intent;
     const actions = effects.map(describeEffect);
-    const ruled = decide(this.policy.tighten?.(this.policy) ?? this.policy, tool, effects);
-    const decision: Decision =
-      doubt && ruled.action === 'allow' ? { ...ruled, action: 'ask', reason: doubt, always: [] } : ruled;
+    let decision = this.#decide(intent);
+    let opinion: Opinion | undefined;
+    if (decision.isForApprover && this.#approver) {
+      opinion = await this.#approver(this.#policyNow, effects, signal);
+      // The user may have changed the mode or the rules meanwhile.
+      decision = this.#decide(intent);
+    }
     if (decision.action === 'allow' && !effects.some((effect) => 'device' in effect)) return;
-    const ruling: Ruling =
-      decision.action === 'ask'
-        ? await this.#inTurn(() => this.#ask(intent, decision, signal))
-        : { allowed: decision.action === 'allow', by: 'policy', reason: decision.reason };
+    const ruling = await this.#rule(intent, decision, decision.isForApprover && opinion, signal);
     this.#run.append({
       type: 'permission_decided',
       callId,
@@ -88,6 +95,53 @@ export class Permissions {
       this.#run.append({ type: 'question_asked', question, choices });
       return this.#user?.answer(question, choices, signal);
     });
+  }
+
+  get #policyNow(): Policy {
+    return this.policy.tighten?.(this.policy) ?? this.policy;
+  }
+
+  #decide({ tool, effects, doubt }: Intent): Decision {
+    const ruled = decide(this.#policyNow, tool, effects);
+    const isUsersAlready = ruled.action !== 'allow' && !ruled.isForApprover;
+    if (!doubt || isUsersAlready) return ruled;
+    return { action: 'ask', reason: doubt, always: [], hazard: ruled.hazard };
+  }
+
+  async #rule(
+    intent: Intent,
+    decision: Decision,
+    opinion: Opinion | undefined,
+    signal: AbortSignal,
+  ): Promise<Ruling> {
+    const { action, reason, always } = decision;
+    if (action !== 'ask') return { allowed: action === 'allow', by: 'policy', reason };
+    if (opinion?.allows) {
+      // A hook that would have refused in the user's place outranks the approver.
+      const { callId, tool, effects } = intent;
+      const request = { callId, tool, actions: effects.map(describeEffect), reason, always };
+      return (
+        (await this.#askHooks(request, reason, signal)) ?? {
+          allowed: true,
+          by: 'auto',
+          reason: opinion.reason,
+        }
+      );
+    }
+    const asked = opinion ? { ...decision, reason: `${reason} Not approved: ${opinion.reason}` } : decision;
+    return this.#inTurn(() => this.#ask(intent, asked, signal));
+  }
+
+  async #askHooks(
+    request: ApprovalRequest,
+    reason: string,
+    signal: AbortSignal,
+  ): Promise<Ruling | undefined> {
+    const allowed = await this.#hooks.permissionRequest?.(request, signal);
+    if (allowed === undefined) return undefined;
+    return typeof allowed === 'object'
+      ? { allowed: false, by: 'hook', reason: `A hook said no: ${allowed.refusal}` }
+      : { allowed, by: 'hook', reason: `${reason} A hook said ${allowed ? 'yes' : 'no'}.` };
   }
 
   /** Calls and child runs go on in parallel, and a person answers one question at a time. */
@@ -118,11 +172,8 @@ export class Permissions {
     };
     signal.throwIfAborted();
     this.#run.append({ type: 'approval_requested', ...request });
-    const allowed = await this.#hooks.permissionRequest?.(request, signal);
-    if (typeof allowed === 'object')
-      return { allowed: false, by: 'hook', reason: `A hook said no: ${allowed.refusal}` };
-    if (allowed !== undefined)
-      return { allowed, by: 'hook', reason: `${reason} A hook said ${allowed ? 'yes' : 'no'}.` };
+    const hooked = await this.#askHooks(request, reason, signal);
+    if (hooked) return hooked;
     if (!this.#user) return { allowed: false, by: 'nobody', reason: unanswered(decision) };
     const approval = await this.#user.approve(request, signal);
     if (approval.answer === 'once') return { allowed: true, by: 'user', reason };

@@ -20,6 +20,7 @@ const MODE_NAMES: Record<Mode, string> = {
   manual: 'default',
   'accept-edits': 'acceptEdits',
   plan: 'plan',
+  auto: 'auto',
   full: 'bypassPermissions',
 };
 

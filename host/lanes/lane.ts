@@ -6,7 +6,7 @@ import type { Conversation } from '../conversation/conversation.ts';
 import type { LaneEnd } from '../ledger/events/lanes.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import { decide } from '../policy/decide.ts';
-import { confinementOf, narrow, type Policy } from '../policy/policy.ts';
+import { confinementOf, narrow, withAnyTool } from '../policy/policy.ts';
 import { runChild } from '../goal/child/child.ts';
 import { storedChild, type ChildResult, type ChildSpec } from '../goal/child/setup.ts';
 import { mergeWorktree } from '../goal/child/merge.ts';
@@ -134,8 +134,4 @@ export async function runLane(
   const files = isCopied ? await bringHome(host, worktree, result) : {};
   const reason = `${record.reason} ${files.reason ?? ''}`.trim();
   return { state: stateOf(record), ...files, reason, report };
-}
-
-function withAnyTool(policy: Policy): Policy {
-  return { ...policy, tools: undefined, parent: policy.parent && withAnyTool(policy.parent) };
 }

@@ -1,5 +1,5 @@
 // How rules meet the steps of a command, on the host and on a board alike.
-import { byMode, LOOKS, permission, quoted, restriction, type Decision } from './decision.ts';
+import { commandByMode, LOOKS, permission, quoted, restriction, type Decision } from './decision.ts';
 import type { Policy } from './policy.ts';
 import { concerns, exactCommand, fitsCommand, type Rule } from './rule.ts';
 import type { Step } from './shell/step.ts';
@@ -91,6 +91,7 @@ export function decideStep(policy: Policy, runner: Runner, step: Step): Decision
   const always = isUnparsed(step) ? [] : [commandRule(runner, patternFor(step))];
   const where = runner.device === undefined ? '' : ` on ${runner.device}`;
   return (
-    stepPermission(policy, runner, step) ?? byMode(policy, `running ${describeStep(step)}${where}`, ...always)
+    stepPermission(policy, runner, step) ??
+    commandByMode(policy, `running ${describeStep(step)}${where}`, ...always)
   );
 }

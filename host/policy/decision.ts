@@ -11,6 +11,8 @@ export interface Decision {
   always: string[];
   /** Set for a dangerous action on a board, also when it is allowed. */
   hazard?: HazardKind;
+  /** Mode auto alone asks, and only about commands. So its approver may say yes in the user's place. */
+  isForApprover?: true;
 }
 
 export function allow(reason: string): Decision {
@@ -49,7 +51,12 @@ export function strictest(decisions: (Decision | undefined)[]): Decision {
   const shown = reasons.length > 5 ? [...reasons.slice(0, 5), `And ${reasons.length - 5} more.`] : reasons;
   const canRemember = questions.every(({ always }) => always.length > 0);
   const always = canRemember ? new Set(questions.flatMap((question) => question.always)) : [];
-  return { ...ask(shown.join(' '), ...always), ...(hazardous[0] && { hazard: hazardous[0].hazard }) };
+  const isForApprover = questions.every((one) => one.isForApprover) && !made.some(({ hazard }) => hazard);
+  return {
+    ...ask(shown.join(' '), ...always),
+    ...(hazardous[0] && { hazard: hazardous[0].hazard }),
+    ...(isForApprover && { isForApprover }),
+  };
 }
 
 /** What the deny and ask rules say, if any fits. No allow rule or mode overrides them. */
@@ -81,6 +88,11 @@ export function byMode({ mode }: Policy, subject: string, ...always: string[]): 
   return mode === 'full'
     ? allow('Mode full allows it.')
     : ask(`Mode ${mode} asks before ${subject}.`, ...always);
+}
+
+/** As `byMode`, for a part of a command. */
+export function commandByMode(policy: Policy, subject: string, ...always: string[]): Decision {
+  return { ...byMode(policy, subject, ...always), ...(policy.mode === 'auto' && { isForApprover: true }) };
 }
 
 /** The refusal that stands in for a question where nobody can answer. */

@@ -21,6 +21,7 @@ import {
   type Decision,
 } from './decision.ts';
 import type { Effect, Scripts } from './effect.ts';
+import { keepGraveForUser } from './grave.ts';
 import { readHazard, writeHazard } from './hazards/files.ts';
 import type { Hazard } from './hazards/hazard.ts';
 import { hazardsOf } from './hazards/steps.ts';
@@ -121,7 +122,8 @@ export function modelsSteps(effect: Exec): Step[] {
 
 export function decideDeviceExec(policy: Policy, tool: string, effect: Exec): Decision {
   const runner = { tool, device: effect.device };
-  const guards = modelsSteps(effect).flatMap((step) => guardBoardStep(policy, runner, step));
+  const models = modelsSteps(effect);
+  const guards = models.flatMap((step) => guardBoardStep(policy, runner, step));
   if (effect.usersScripts) {
     return strictest([
       ...guards,
@@ -132,7 +134,7 @@ export function decideDeviceExec(policy: Policy, tool: string, effect: Exec): De
   const parts = steps
     .filter((step) => step.foundIn === undefined)
     .map((step) => (onlyLooks(step) ? LOOKS : decideStep(policy, runner, step)));
-  return strictest([...guards, ...parts]);
+  return keepGraveForUser(strictest([...guards, ...parts]), models);
 }
 
 export function decideDeviceFile(

@@ -8,10 +8,11 @@ import {
   stepPermission,
   stepRestriction,
 } from './commands.ts';
-import { ask, byMode, deny, frozen, LOOKS, strictest, type Decision } from './decision.ts';
+import { ask, commandByMode, deny, frozen, LOOKS, strictest, type Decision } from './decision.ts';
 import { guardBoardStep } from './device.ts';
 import type { Effect, Scripts } from './effect.ts';
 import { decideWrite, fileRestriction, hostPlace, isReadable, pathPermission } from './files.ts';
+import { keepGraveForUser } from './grave.ts';
 import { hazardsOf } from './hazards/steps.ts';
 import { guardLab } from './lab.ts';
 import { isWithin, mayBeWithin, mayHold } from './paths.ts';
@@ -135,10 +136,10 @@ function decideLook(policy: Policy, tool: string, step: Step): Decision {
 /** A rule for a command does not cover where its output is sent. */
 function decideOutput(policy: Policy, step: Step, path: string): Decision {
   if (!isUnknown(path) && isWithin(path, policy.workspace)) return decideWrite(policy, '', path);
-  if (isUnknown(path)) return byMode(policy, `writing ${path} by ${describeStep(step)}`);
+  if (isUnknown(path)) return commandByMode(policy, `writing ${path} by ${describeStep(step)}`);
   return (
     pathPermission(policy, '', 'write', path) ??
-    byMode(policy, `writing ${path}`, `edit_file(${exactPath(path)})`)
+    commandByMode(policy, `writing ${path}`, `edit_file(${exactPath(path)})`)
   );
 }
 
@@ -159,12 +160,13 @@ export function guardHost(policy: Policy, tool: string, steps: Step[], scripts: 
 
 export function decideExec(policy: Policy, tool: string, { command, scripts }: Exec): Decision {
   const place = hostPlace(policy);
-  const guard = guardHost(policy, tool, analyzeShell(command, { ...place, scripts }).steps, scripts);
+  const { steps } = analyzeShell(command, { ...place, scripts });
+  const guard = guardHost(policy, tool, steps, scripts);
   // cmd runs a git.cmd in the workspace in place of git.
   const standIns = isOnWindows(place.cwd) && { scripts };
   // A variable's value is only a guess, so it may be a reason to refuse a command, but never to allow it.
   const parts = analyzeShell(command, { ...place, keepsVariables: true, ...standIns })
     .steps.filter((step) => step.foundIn === undefined && step.remote === undefined)
     .flatMap((step) => decidePart(policy, tool, step));
-  return strictest([guard, ...parts]);
+  return keepGraveForUser(strictest([guard, ...parts]), steps);
 }

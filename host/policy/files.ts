@@ -118,8 +118,8 @@ export function decideWrite(policy: Policy, tool: string, path: string): Decisio
     return ask(`Writing ${name} can make git run commands outside the sandbox.`);
   }
   if (allowed) return allowed;
-  if (policy.mode === 'accept-edits' && !steersGit(policy, path))
-    return allow('Mode accept-edits allows it.');
+  if ((policy.mode === 'accept-edits' || policy.mode === 'auto') && !steersGit(policy, path))
+    return allow(`Mode ${policy.mode} allows it.`);
   return byMode(policy, `writing ${name}`, `edit_file(${exactPath(name)})`);
 }
 

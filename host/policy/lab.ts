@@ -30,6 +30,11 @@ function deviceArguments({ words }: Step): string[] | undefined {
   return at < 0 || group < 0 ? undefined : words.slice(group + 1);
 }
 
+export function mayShip({ words }: Step): boolean {
+  const at = words.findIndex((word) => MOSS.test(word));
+  return at >= 0 && words.includes('ship', at);
+}
+
 export function guardLab(step: Step): Decision | undefined {
   const subject = describeStep(step);
   if (/\bMOSS_PERSON=/.test(step.text)) return ask(`${subject} acts under another person's name.`);

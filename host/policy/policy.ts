@@ -5,11 +5,13 @@ import { globOf, parseRestriction, parseRule, type Rule } from './rule.ts';
 import { EFFECT_OF } from './tools.ts';
 import { posixPath } from './windows-paths.ts';
 
-export const MODES = ['manual', 'accept-edits', 'plan', 'full'] as const;
+export const MODES = ['manual', 'accept-edits', 'plan', 'auto', 'full'] as const;
 export type Mode = (typeof MODES)[number];
 
 export function stricterMode(a: Mode, b: Mode): Mode {
-  return (['plan', 'manual', 'accept-edits'] as const).find((mode) => mode === a || mode === b) ?? 'full';
+  return (
+    (['plan', 'manual', 'accept-edits', 'auto'] as const).find((mode) => mode === a || mode === b) ?? 'full'
+  );
 }
 
 /** From the widest to the narrowest. `offline` is `workspace-write` with no network. */
@@ -136,4 +138,9 @@ export function moveTo(policy: Policy, copy: string): Policy {
 export function confinementOf({ confinement, parent }: Policy): Confinement {
   const inherited = parent ? confinementOf(parent) : 'none';
   return CONFINEMENTS.indexOf(inherited) > CONFINEMENTS.indexOf(confinement) ? inherited : confinement;
+}
+
+/** For what moss does on a run's behalf, where the run's list of tools has no bearing. */
+export function withAnyTool(policy: Policy): Policy {
+  return { ...policy, tools: undefined, parent: policy.parent && withAnyTool(policy.parent) };
 }

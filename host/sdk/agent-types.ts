@@ -30,7 +30,7 @@ export interface AgentOptions {
   apiKey?: string;
   thinking?: string;
   fallback?: string;
-  permissionMode?: 'manual' | 'accept-edits' | 'plan' | 'full';
+  permissionMode?: 'manual' | 'accept-edits' | 'plan' | 'auto' | 'full';
   readOnly?: boolean;
   workspaceWrite?: boolean;
   /** Permission rules, such as `exec(npm run *)`. */

@@ -50,7 +50,7 @@ export interface Handlers {
   shell: Action;
 }
 
-const MODE_CYCLE: Mode[] = ['manual', 'accept-edits', 'plan', 'full'];
+const MODE_CYCLE: Mode[] = ['manual', 'accept-edits', 'plan', 'auto', 'full'];
 
 export class Session extends ChatSession {
   readonly screen: Screen;

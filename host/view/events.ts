@@ -109,10 +109,12 @@ export function describe(event: Entry | LiveEvent): Description {
         ...(event.isError && inTimelineAndTree(`${event.name} failed: ${event.summary ?? event.text}`)),
         section: { title: event.name, text: event.diff ?? event.text, isDetail: true },
       };
-    case 'permission_decided':
-      return inTimelineAndTree(
-        `${event.allowed ? 'allowed' : 'refused'} by ${event.by}: ${event.actions.join(', ')}`,
-      );
+    case 'permission_decided': {
+      const line = `${event.allowed ? 'allowed' : 'refused'} by ${event.by}: ${event.actions.join(', ')}`;
+      if (event.by !== 'auto') return inTimelineAndTree(line);
+      const note: Styled = [`Auto allowed: ${event.reason}`, 'dim'];
+      return { ...inTimelineAndTree(`${line} (${event.reason})`), note, screen: note };
+    }
     case 'compacted': {
       const note: Styled = ['Summarised the earlier messages to make room.', 'dim'];
       const section = { title: 'Summarised the conversation', text: event.text, isDetail: true };

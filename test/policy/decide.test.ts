@@ -18,6 +18,7 @@ describe('permissions', () => {
     const expected = {
       full: 'allow allow allow allow allow allow',
       'accept-edits': 'allow allow allow ask ask ask',
+      auto: 'allow allow allow ask ask ask',
       manual: 'allow allow ask ask ask ask',
       plan: 'allow allow deny deny allow deny',
     };

@@ -8,7 +8,7 @@ import { scratch } from './scratch.ts';
 import { waitFor } from './wait.ts';
 
 const run = promisify(execFile);
-const STATUS_BAR = /─\n(full|manual|plan|accept-edits) /;
+const STATUS_BAR = /─\n(full|auto|manual|plan|accept-edits) /;
 const NO_SPINNER = /^(?![^]*\n[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] )/;
 
 /** After moss, the pane's shell prints its exit status and the terminal's settings. Call `needs(this, 'tmux')` first. */

@@ -7,12 +7,14 @@ import { closeOpenCalls, NOT_RUN } from '../../conversation/calls.ts';
 import { Conversation } from '../../conversation/conversation.ts';
 import type { User } from '../../conversation/hooks.ts';
 import { joinHooks } from '../../conversation/join-hooks.ts';
+import type { Approver } from '../../conversation/permissions.ts';
 import { systemPrompt } from '../../conversation/prompt.ts';
 import type { Tool } from '../../conversation/tool.ts';
 import { keepDeviceSecrets, listDevices } from '../../device/registry/registry.ts';
 import { mcpTools } from '../../extensions/mcp/tools.ts';
 import type { Extensions, Plugin } from '../../extensions/plugin.ts';
 import { prepareLanes } from '../../lanes/lanes.ts';
+import type { Run } from '../../ledger/run.ts';
 import { createModel } from '../../model/create.ts';
 import type { Model } from '../../model/model.ts';
 import { confinementOf, type Policy } from '../../policy/policy.ts';
@@ -64,6 +66,14 @@ function policyOf({ run, isSealed }: ConversationSpec, base: Policy, readable: s
   };
 }
 
+/** The user can change the model at any time. */
+function approverFor(run: Run, model: () => Model): Approver {
+  return async (policy, effects, signal) => {
+    const { askApprover } = await import('../permissions/petition.ts');
+    return askApprover({ run, model: model(), signal }, policy, effects);
+  };
+}
+
 /** Throws at once if the model, its key, a permission rule or a hook is wrong, so that no run is begun in vain. */
 export function createAgent(settings: Settings, options: AgentOptions = {}): ConfiguredAgent {
   const policy = policyFor(settings, options);
@@ -105,6 +115,7 @@ export function createAgent(settings: Settings, options: AgentOptions = {}): Con
       isCheck: (command) => checkFor(command, checks, own.workspace) !== undefined,
       hooks: joinHooks([added.hooks, spec.hooks ?? {}]),
       user: options.user,
+      approver: approverFor(spec.run, () => conversation.model),
     });
     lanes.attach(agent, conversation);
     if (options.observe && spec.run.record.parentId === null) {
@@ -126,6 +137,7 @@ export function createAgent(settings: Settings, options: AgentOptions = {}): Con
       return policyFor(settings, { ...options, ...restored.options });
     },
     converse,
+    approverFor: (run) => approverFor(run, () => model),
     attend: (run) => extender.attend(run),
     extensions: () => extender.extensions(),
     use: (plugin) => extender.use(plugin),

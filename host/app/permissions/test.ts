@@ -83,5 +83,7 @@ export async function testPermission(
   const policy = policyFor(settings, options);
   const typed = readTyped(words, device?.trim().replace(/^local$/i, 'local'));
   const tool = (typed.device === undefined ? undefined : ON_A_BOARD.get(typed.tool)) ?? typed.tool;
-  return { tool, ...decide(policy, tool, [await effectOf({ ...typed, tool }, policy)]) };
+  const decision = decide(policy, tool, [await effectOf({ ...typed, tool }, policy)]);
+  const aside = decision.isForApprover ? " In a run, its approver may say yes in the user's place." : '';
+  return { tool, ...decision, reason: decision.reason + aside };
 }

@@ -13,8 +13,11 @@ import type { Attempt, AttemptResult } from './finding.ts';
 const LONGEST_OUTPUT = 3200;
 
 /** Gives what did not pass. Only what the model has run once is run again, so hooks have seen each command. */
-async function renew({ run, terms, policy, user, signal }: Attempt, metrics: string[]): Promise<string[]> {
-  const permissions = new Permissions(run, policy, {}, user);
+async function renew(
+  { run, terms, policy, user, agent, signal }: Attempt,
+  metrics: string[],
+): Promise<string[]> {
+  const permissions = new Permissions(run, policy, {}, user, agent?.approverFor?.(run));
   const authorize = (...effects: Effect[]): Promise<void> =>
     permissions.authorize({ callId: 'acceptance', tool: RECORD_EVIDENCE, effects }, signal);
   const { workspace } = policy;

@@ -18,8 +18,8 @@ export interface PermissionDecision {
   tool: string;
   actions: string[];
   allowed: boolean;
-  /** `nobody`: the call needed approval, and the run was headless. */
-  by: 'policy' | 'user' | 'hook' | 'nobody';
+  /** `nobody`: the call needed approval, and the run was headless. `auto`: that mode's approver allowed it. */
+  by: 'policy' | 'user' | 'hook' | 'auto' | 'nobody';
   reason: string;
   /** What is dangerous about an action on a board, also where it was allowed. */
   hazard?: string;
@@ -49,7 +49,7 @@ export interface SideEffect {
 
 /** A log could come with a checkout, so a resume uses these only to tighten its limits, never to loosen them. */
 export interface RunLimits {
-  mode: 'manual' | 'accept-edits' | 'plan' | 'full';
+  mode: 'manual' | 'accept-edits' | 'plan' | 'auto' | 'full';
   confinement: 'none' | 'workspace-write' | 'offline' | 'read-only';
   /** The rules of `--deny`. */
   deny: string[];
@@ -80,6 +80,8 @@ export type ConversationEvent =
       type: 'user_message';
       from: 'user' | 'moss';
       text: string;
+      /** The user's own words, where `text` holds more: piped input, a command file, or what a hook added. */
+      typed?: string;
       images?: Image[];
       attachments?: Attachment[];
     }

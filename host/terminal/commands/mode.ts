@@ -9,6 +9,7 @@ const MEANINGS: Record<Mode, string> = {
   manual: 'asks before each edit and command',
   'accept-edits': 'edits the workspace freely, and asks before commands',
   plan: 'looks, changes nothing, and ends in a plan',
+  auto: 'edits freely, has a model judge each command, and asks on any doubt',
   full: 'asks only for what is dangerous',
 };
 

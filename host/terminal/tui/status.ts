@@ -22,6 +22,7 @@ const MODE_STYLES: Record<Mode, Style> = {
   manual: 'reset',
   'accept-edits': 'green',
   plan: 'cyan',
+  auto: 'yellow',
   full: 'yellow',
 };
 

@@ -79,7 +79,12 @@ async function readCheckFile(path: string): Promise<Uint8Array | undefined> {
 }
 
 /** Scripts that scripts run are gathered too. */
-export async function gatherScripts(command: string, place: Place, read: ReadScript): Promise<Scripts> {
+export async function gatherScripts(
+  command: string,
+  place: Place,
+  read: ReadScript,
+  withRecipes = read !== readHostScript,
+): Promise<Scripts> {
   const scripts: Scripts = {};
   const tried = new Set<string>();
   for (let isMore = true; isMore;) {
@@ -91,7 +96,7 @@ export async function gatherScripts(command: string, place: Place, read: ReadScr
     );
     for (const step of named) {
       // On a board a recipe can move hardware. Here it is the project's own build.
-      const { remote, program, script = read === readHostScript ? undefined : step.makefile } = step;
+      const { remote, program, script = withRecipes ? step.makefile : undefined } = step;
       if (script === undefined || remote !== undefined || INSTALLED.test(script)) continue;
       if (tried.has(script)) continue;
       tried.add(script);
