@@ -3,7 +3,7 @@ export { Exit, MossError, type ExitCode } from '../shared/error.ts';
 export { check, resumeCheck, type CheckOptions } from './sdk/check.ts';
 export { listDevices, openDevice } from './sdk/device.ts';
 export { openAgent } from './sdk/open-agent.ts';
-export { compareRuns, listRuns, readRun, readTrend, saveReport, verifyRun } from './sdk/runs.ts';
+export { compareRuns, listRuns, mergeRuns, readRun, readTrend, saveReport, verifyRun } from './sdk/runs.ts';
 export { resumeShipment, ship, type ShipOptions } from './sdk/ship.ts';
 
 export type { Verification } from './app/runs/verify.ts';

@@ -21,7 +21,11 @@ export function afterHang(
   { round }: Pick<Round, 'round'>,
   { device, verdict, reason }: Pick<BoardVerdict, 'device' | 'verdict' | 'reason'>,
 ): Pick<BoardVerdict, 'verdict' | 'reason'> {
-  const cycle = entriesOf(entries, 'power_cycled').find((one) => one.device === device);
+  // A run cycles a board once, but a merged one has the cycles of all its shards.
+  const cycles = entriesOf(entries, 'power_cycled').filter((one) => one.device === device);
+  const cycle =
+    cycles.find(({ suspect }) => suspect !== undefined && isSameBuild(entries, device, [suspect, round])) ??
+    cycles[0];
   if (!cycle || reason.includes(cycle.reason)) return { verdict, reason };
   if (cycle.suspect === undefined || !isSameBuild(entries, device, [cycle.suspect, round]))
     return { verdict, reason: cycle.round === round ? `${reason} ${cycle.reason}` : reason };

@@ -24,6 +24,8 @@ import {
 import { originOf, ownCheck } from './evidence/signature.ts';
 import type { PlanOptions } from './plan/options.ts';
 import { refuseBaselineCriteria } from './same/terms.ts';
+import { asPart, beginShard, idleOutcome, MERGE, sharded } from './shards/part.ts';
+import { parseShard, partOf } from './shards/split.ts';
 import { progressOf, type RoundResult } from './round.ts';
 
 export type CheckOptions = Omit<MeasureOptions, 'definedBy' | 'baseline'> &
@@ -44,7 +46,7 @@ export function conclude(run: Run, result: RoundResult, detach = false): RunReco
   }
   run.append({ type: 'attempt_judged', verdict, criteria, reason });
   const isCollectable = states.some((state) => state.hasStarted && !state.judged);
-  const outcome = judged(verdict, reason, isCollectable ? resume : result.next);
+  const outcome = asPart(run.entries, judged(verdict, reason, isCollectable ? resume : result.next));
   const isIncomplete = verdict === 'inconclusive' && states.some((state) => !state.judged);
   return run.end({
     ...outcome,
@@ -70,7 +72,7 @@ export async function finish(
 export async function runCheck(
   workspace: string,
   written: Check,
-  devices: string[],
+  chosen: string[],
   options: CheckOptions,
 ): Promise<RunRecord> {
   if (options.detach && (options.canary !== undefined || options.failFast)) {
@@ -88,6 +90,7 @@ export async function runCheck(
     minimize,
     baseline,
     threshold,
+    shard: place,
     ...controls
   } = options;
   const names = Object.keys({ ...set, ...sweep });
@@ -95,28 +98,36 @@ export async function runCheck(
   const check = withVariables(written, set);
   if (baseline === undefined) refuseBaselineCriteria(check);
   const isPlain = [repeat, sweep, maximize, minimize, baseline, threshold].every((one) => one === undefined);
-  const subject = { workspace, check, devices, profile: options.profile };
-  const plan = isPlain ? undefined : (await import('./plan/plan.ts')).planOf(subject, options);
+  const subject = { workspace, check, devices: chosen, profile: options.profile };
+  const whole = { ...subject, plan: isPlain ? undefined : (await import('./plan/plan.ts')).planOf(subject, options) };
+  const shard = place === undefined ? undefined : sharded(whole, parseShard(place));
+  const { devices, plan } = shard ? partOf(shard, shard) : whole;
   // What is running already need not have been built from this commit.
   const commit = check.attach ? undefined : commitOf(workspace, [check.deploy ?? []].flat());
   const start = { kind: 'check', goal: check.name, authority: definedBy, commit } as const;
-  if (!plan) {
+  function inNewRun(work: (run: Run) => Promise<RunRecord>): Promise<RunRecord> {
     const run = Run.start(workspace, start, options.listener);
-    const once = async (): Promise<RunRecord> =>
-      conclude(run, await measure(run, check, devices, { ...controls, definedBy }), options.detach);
-    return finish(run, once, controls);
+    async function begin(): Promise<RunRecord> {
+      if (shard) await beginShard(run, shard);
+      return work(run);
+    }
+    return finish(run, begin, controls);
+  }
+  if (shard && devices.length === 0) return inNewRun(async (run) => run.end(idleOutcome(shard)));
+  if (!plan) {
+    return inNewRun(async (run) =>
+      conclude(run, await measure(run, check, devices, { ...controls, definedBy }), options.detach),
+    );
   }
   const { carryOut, withBaseline } = await loadPlans();
   const { canary, concurrency, failFast, clean, profile } = options;
   const planned = { check, devices, definedBy, canary, concurrency, failFast, clean, profile, plan };
   return withBaseline(planned, workspace, (old) => {
     if (plan.kind === 'baseline') plan.notes.push(...(old?.notes ?? []));
-    const run = Run.start(workspace, start, options.listener);
-    async function begin(): Promise<RunRecord> {
+    return inNewRun(async (run) => {
       run.append({ type: 'check_planned', ...planned, origin: await originOf(run.id, planned) });
       return carryOut(run, planned, old, controls);
-    }
-    return finish(run, begin, controls);
+    });
   });
 }
 
@@ -154,6 +165,9 @@ export async function resumeCheck(
 ): Promise<RunRecord> {
   const stored = findRun(workspace, runId);
   const { id, entries, record } = stored;
+  if (record.shards && record.verdict !== 'pass' && record.verdict !== 'fail' && !options.collectsOnly)
+    refuse(`Run ${id} was merged from shards, and measures nothing itself.`, `Resume or rerun the shards. Then: ${MERGE}`);
+  if (record.shards || (record.shard && record.status === 'completed')) return record;
   const planned = lastEntry(entries, 'check_planned');
   if (planned) return resumePlan(workspace, stored, planned, options);
   const round = lastEntry(entries, 'round_started');

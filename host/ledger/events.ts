@@ -3,6 +3,7 @@ import type { ConversationEvent, ConversationLiveEvent } from './events/conversa
 import type { LaneEvent } from './events/lanes.ts';
 import type { PlanEvent } from './events/plan.ts';
 import type { RunEvent, RunLiveEvent } from './events/run.ts';
+import type { ShardEvent } from './events/shards.ts';
 import type { ShipEvent } from './events/ship.ts';
 import type { GoalEvent } from './events/goal.ts';
 
@@ -14,6 +15,7 @@ export type LedgerEvent =
   | ConversationEvent
   | GoalEvent
   | LaneEvent
+  | ShardEvent
   | ShipEvent;
 
 /** An event as stored, with its time in milliseconds since the epoch. */

@@ -95,6 +95,10 @@ function changeBy(entry: Entry, record: RunRecord): Partial<RunRecord> {
       return { comparison: entry.rows };
     case 'plan_judged':
       return { variants: entry.variants, figures: entry.figures, profile: entry.profile };
+    case 'shard_planned':
+      return { shard: { index: entry.index, count: entry.count } };
+    case 'shards_merged':
+      return { shards: entry.shards };
     case 'shipment_planned':
       return { shipment: { source: entry.source, name: entry.name, digest: entry.digest, boards: [] } };
     case 'shipment_judged':

@@ -213,6 +213,23 @@ export interface ShipmentRecord {
   boards: ShippedBoard[];
 }
 
+/** Which of how many shards, from 1. */
+export interface ShardPlace {
+  index: number;
+  count: number;
+}
+
+/** One run that a merge was given. */
+export interface MergedShard extends ShardPlace {
+  runId: string;
+  /** As `runs verify` gives it. */
+  hash: string;
+  /** Its own. Null if it was refused, is unfinished, or had nothing to measure. */
+  verdict: Verdict | null;
+  /** `replaced`: another run of that shard counts, though a FAIL in this one stands. */
+  use: 'counted' | 'replaced' | 'refused';
+}
+
 /** What `--json` prints for a run: a fold over its log. */
 export interface RunRecord {
   version: 1;
@@ -254,6 +271,10 @@ export interface RunRecord {
   profile: ProfiledFunction[] | null;
   /** Set on a workflow. */
   steps?: StepRecord[];
+  /** Set on a shard, whose verdict is of a part of the check alone. */
+  shard?: ShardPlace;
+  /** Set on a run that was merged from shards. */
+  shards?: MergedShard[];
   /** Set on a shipment. */
   shipment?: ShipmentRecord;
   /** The run's own, and its children's. */

@@ -43,6 +43,7 @@ export function factsOf(record: RunRecord): Fact[] {
   const { usage, turns, attempts, repairs } = record;
   return factsFrom({
     Run: `${record.runId} (${record.kind})`,
+    Shard: record.shard && `${record.shard.index}/${record.shard.count}: only a part of the check`,
     Started: formatTime(record.startedAt),
     Commit: record.commit && formatCommit(record.commit),
     Took: formatDuration(record.durationMs),

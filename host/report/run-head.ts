@@ -10,6 +10,8 @@ export function formatRunHead({ entries, record }: StoredRun): string {
     [record.kind]: record.goal,
     started: formatTime(record.startedAt),
     commit: record.commit && formatCommit(record.commit),
+    shard: record.shard && `${record.shard.index}/${record.shard.count}`,
+    merged: record.shards?.map(({ index, count, runId }) => `${index}/${count} ${runId}`).join(', '),
     parent: record.parentId,
     passed: record.shipment?.source,
     model: record.model,

@@ -44,6 +44,15 @@ export async function verifyRun(runId: string, options: StoreOptions = {}): Prom
   return (await import('../app/runs/verify.ts')).verifyRun(workspace, idOf('verifyRun()', runId));
 }
 
+/** Makes one run of a check's shards. `folders` are their run folders, or hold them. */
+export async function mergeRuns(folders: string[], options: StoreOptions = {}): Promise<RunRecord> {
+  const workspace = workspaceOf('mergeRuns()', options);
+  validate('mergeRuns(): folders', z.array(z.string().min(1)).min(1), folders);
+  const merging = await import('../app/runs/merge.ts');
+  const paths = folders.map((folder) => pathIn(workspace, folder));
+  return merging.mergeRuns({ workspace, folders: paths }, { signal: new AbortController().signal });
+}
+
 export async function saveReport(
   runId: string,
   format: ReportFormat,

@@ -38,11 +38,16 @@ function decidingRound(run: StoredRun): RoundResult | undefined {
 }
 
 function refusalOfRun({ id, record }: StoredRun): MossError | undefined {
-  const { kind, verdict, status, parentId, authority, variants } = record;
+  const { kind, verdict, status, parentId, authority, variants, shard } = record;
   if (kind !== 'check' && kind !== 'task' && kind !== 'loop')
     return refusal(
       `Run ${id} is not a check or a goal, but of the kind "${kind}".`,
       'moss check FILE, and then moss ship',
+    );
+  if (shard)
+    return refusal(
+      `Run ${id} is only a part of a check: shard ${shard.index}/${shard.count}.`,
+      'moss runs merge FOLDER..., and then moss ship',
     );
   if (verdict !== 'pass' || status !== 'completed') {
     const state =

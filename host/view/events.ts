@@ -76,6 +76,16 @@ export function describe(event: Entry | LiveEvent): Description {
       return event.step.of === 'untouched'
         ? { line: 'baseline', goalNote: ['▸ Measuring the untouched build', 'bold'] }
         : inTimelineAndTree(event.step.label);
+    case 'shard_planned':
+      return { line: `shard ${event.index}/${event.count}` };
+    case 'shards_merged': {
+      const runs = event.shards.map(
+        ({ index, count, runId, verdict, use }) =>
+          `${index}/${count}: run ${runId}, ${verdict?.toUpperCase() ?? 'no verdict'}, ${use}`,
+      );
+      const text = [...runs, ...event.problems].join('\n');
+      return { line: `merged from ${event.count} shards`, section: { title: 'Shards', text } };
+    }
     case 'shipment_planned': {
       const { name, digest, source, devices } = event;
       const text = `Shipping ${name}, build ${digest.slice(0, 12)} of run ${source}, to ${devices.join(', ')}.`;

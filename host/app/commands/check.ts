@@ -27,8 +27,10 @@ const INLINE = [
 ] as const;
 const REPORTS = ['html', 'junit'] as const;
 
+export type ReportFlags = Partial<Record<(typeof REPORTS)[number], string>>;
+
 export interface CheckFlags
-  extends BoardFlags, PlanOptions, Partial<Record<(typeof INLINE)[number], string | string[]>> {
+  extends BoardFlags, ReportFlags, PlanOptions, Partial<Record<(typeof INLINE)[number], string | string[]>> {
   run?: string;
   parser?: string;
   frame?: string;
@@ -36,8 +38,6 @@ export interface CheckFlags
   new?: string;
   deploy?: string;
   json?: boolean;
-  html?: string;
-  junit?: string;
   detach?: boolean;
   failFast?: boolean;
   clean?: boolean;
@@ -46,7 +46,7 @@ export interface CheckFlags
 
 export function addCheckFlags(command: Command): Command {
   addBoardFlags(command.optionsGroup('Boards:'));
-  return addPlanFlags(command.optionsGroup('Repeats, sweeps and baselines:'))
+  return addPlanFlags(command.optionsGroup('Repeats, sweeps, baselines and shards:'))
     .optionsGroup('A check without a file:')
     .option('--run <command>', 'the workload')
     .option('--expect <criterion...>', 'such as "fps >= 30 within 2% for 60s"')
@@ -130,10 +130,14 @@ export async function checkCommand(
   const input = { workspace, check: sourceFrom(file, flags), ...boards, detach, failFast, clean, profile };
   const record = await check({ ...input, ...planChoice(flags) }, front.watch('check'));
   front.conclude(record);
+  await saveReports(workspace, record.runId, flags);
+}
+
+export async function saveReports(workspace: string, runId: string, flags: ReportFlags): Promise<void> {
   for (const format of REPORTS) {
     const path = flags[format];
     if (path === undefined) continue;
     const { saveReport } = await import('../../report/export.ts');
-    await saveReport(path, [findRun(workspace, record.runId)], format);
+    await saveReport(path, [findRun(workspace, runId)], format);
   }
 }

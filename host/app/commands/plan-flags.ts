@@ -36,10 +36,11 @@ export function addPlanFlags(command: Command): Command {
       '--threshold <percent>',
       'how much worse than the baseline a figure may be (default: 5%)',
       percentage,
-    );
+    )
+    .option('--shard <i/n>', 'measure one part of the boards and variants, for "moss runs merge"');
 }
 
 export function planChoice(flags: PlanOptions): PlanOptions {
-  const { set, repeat, sweep, maximize, minimize, baseline, threshold } = flags;
-  return { set, repeat, sweep, maximize, minimize, baseline, threshold };
+  const { set, repeat, sweep, maximize, minimize, baseline, threshold, shard } = flags;
+  return { set, repeat, sweep, maximize, minimize, baseline, threshold, shard };
 }

@@ -32,9 +32,12 @@ export function readTrend(query: TrendQuery, { warn }: Pick<Context, 'warn'> = {
   const byName = new Map<string, StoredRun[]>();
   const fitting = new Set<string>();
   const names = new Set<string>();
+  const merged = new Set<string>();
   for (const run of storedRuns(workspace, { kind: ['check'], since }, (error) => warn?.(error.message))) {
     const check = ownRounds(run)[0]?.check;
-    if (!check) continue;
+    // A merged run holds its shards' measurements, which must not count twice.
+    for (const { runId } of run.record.shards ?? []) merged.add(runId);
+    if (!check || merged.has(run.id)) continue;
     names.add(check.name);
     if (plain(check.name) === plain(name) || (check.file && basename(check.file) === basename(name)))
       fitting.add(check.name);

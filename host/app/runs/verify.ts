@@ -16,6 +16,7 @@ import { afterHang } from '../../check/hangs.ts';
 import { resultOf } from '../../check/round.ts';
 import { judgeWithBaseline } from '../../check/same/judge.ts';
 import { usesBaseline } from '../../check/same/terms.ts';
+import { overShards } from '../../check/shards/verdict.ts';
 import { recordOf, shipmentIn } from '../../ship/outcome.ts';
 
 export interface Verification {
@@ -103,16 +104,19 @@ function verdictProblems(run: StoredRun): string[] {
     return ["The run's variants or comparison do not follow from its measurements."];
   if (shipped && JSON.stringify(recordOf(shipped)) !== JSON.stringify(record.shipment))
     return ['What the run says of its boards does not follow from their trials.'];
+  const verdict = (record.shards && result ? overShards(entries, result) : result)?.verdict;
   const follows =
     record.kind === 'check' || record.kind === 'ship'
-      ? result?.verdict === record.verdict && figuresIn(result.criteria) === figuresIn(record.criteria)
+      ? verdict === record.verdict && figuresIn(result?.criteria ?? []) === figuresIn(record.criteria)
       : record.verdict !== 'pass' || (result?.verdict ?? 'pass') === 'pass';
   return follows ? [] : [`The run's ${record.verdict.toUpperCase()} does not follow from its measurements.`];
 }
 
-async function verifyStored(run: StoredRun): Promise<Verification> {
-  const { id, dir, entries, record } = run;
-  const { hash, length } = readLog(dir, id);
+/** Holds the files and the verdict against the log, which need not have ended. */
+export async function verifyEvidence(
+  run: StoredRun,
+): Promise<Pick<Verification, 'files' | 'measurements' | 'earlierRules' | 'problems'>> {
+  const { dir, entries } = run;
   const measurements = entriesOf(entries, 'measurement_judged');
   const recorded = recordedFiles(entries);
   const files = [...recorded.values()];
@@ -121,19 +125,26 @@ async function verifyStored(run: StoredRun): Promise<Verification> {
   // A plan's figures may be taken from the samples, which must be whole for that.
   const isReadable = problems.length === 0 || !lastEntry(entries, 'check_planned');
   problems.push(...again.flatMap((one) => one.problems ?? []), ...(isReadable ? verdictProblems(run) : []));
+  const earlierRules = again.flatMap((one) => one.earlierRules ?? []);
+  return { files: files.length, measurements: measurements.length, earlierRules, problems };
+}
+
+async function verifyStored(run: StoredRun): Promise<Verification> {
+  const { id, dir, entries, record } = run;
+  const { hash, length } = readLog(dir, id);
+  const { problems, ...found } = await verifyEvidence(run);
   if (statSync(join(dir, LOG_FILE)).size !== length) problems.push(`${LOG_FILE} ends in a broken line.`);
   else if (entries.at(-1) !== lastEntry(entries, 'run_ended')) {
     problems.push(`${LOG_FILE} has no end: the run is unfinished, or its last events were removed.`);
   }
-  const counts = { events: entries.length, files: files.length, measurements: measurements.length };
   return {
     version: 1,
     runId: id,
     intact: problems.length === 0,
     verdict: record.verdict,
     hash,
-    ...counts,
-    earlierRules: again.flatMap((one) => one.earlierRules ?? []),
+    events: entries.length,
+    ...found,
     problems,
   };
 }

@@ -22,6 +22,7 @@ export interface Contest {
   thresholdPercent?: number;
   /** After how many runs of the candidate the figures are looked at. The last is the limit. */
   looks?: number[];
+  boards?: ComparisonTerms['boards'];
 }
 
 /**
@@ -38,9 +39,9 @@ export async function compareBuilds(
   options: MeasureOptions,
 ): Promise<Comparison> {
   const { name, candidate, baseline, devices, figures = boundedBy(candidate) } = contest;
-  const { thresholdPercent = DEFAULT_THRESHOLD_PERCENT, looks = LOOKS } = contest;
+  const { thresholdPercent = DEFAULT_THRESHOLD_PERCENT, looks = LOOKS, boards: fleet } = contest;
   const [old, stored] = Array.isArray(baseline) ? [undefined, baseline] : [baseline, undefined];
-  const terms: ComparisonTerms = { name, devices, figures, thresholdPercent, looks, stored };
+  const terms: ComparisonTerms = { name, devices, figures, thresholdPercent, looks, boards: fleet, stored };
   const limit = Math.max(...looks);
   // A run that is stopped early would give a figure over another stretch of time.
   const controls = { ...options, failFast: false, canary: undefined, builds: options.builds ?? new Map() };

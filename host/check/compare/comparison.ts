@@ -54,7 +54,7 @@ export function comparisonOf({ dir, entries }: Log, terms: ComparisonTerms): Com
   const isLook =
     looks.includes(candidate.length) && (stored !== undefined || baseline.length === candidate.length);
   const isLast = candidate.length === looks.at(-1);
-  const errorRate = errorRateOf(looks.length, devices.length * figures.length);
+  const errorRate = errorRateOf(looks.length, (terms.boards ?? devices.length) * figures.length);
   const problems = [
     ...(open ? [open.reason] : []),
     ...(isMixed(candidate) || isMixed(baseline) ? ['The files changed between the runs of one build.'] : []),

@@ -17,7 +17,10 @@ export function stepsOf(entries: readonly Entry[], name: string): RoundResult[] 
 export function isOpen(entries: readonly Entry[], { round, boards }: RoundResult): boolean {
   const canaries = boards.slice(0, round.canary);
   const owing = canaries.every(({ verdict }) => verdict === 'pass') ? boards : canaries;
-  return owing.some(({ device }) => !progressOf(entries, round.round, device).judged);
+  return owing.some(({ device }) => {
+    const { judged, failed } = progressOf(entries, round.round, device);
+    return !judged && !failed?.isHeldBack;
+  });
 }
 
 /** Whether these rounds, which should be of one build, measured different files. */

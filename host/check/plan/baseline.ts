@@ -29,8 +29,8 @@ function runNamed({ workspace, check }: Subject, name: string): StoredBaseline |
   const wanted = name.toLowerCase();
   if (wanted === 'latest') {
     for (const run of storedRuns(workspace, { kind: ['check'] }, () => {})) {
-      const { goal, verdict, variants } = run.record;
-      if (goal === check.name && (verdict === 'pass' || verdict === 'fail') && variants.length === 0)
+      const { goal, verdict, variants, shard } = run.record;
+      if (goal === check.name && (verdict === 'pass' || verdict === 'fail') && variants.length === 0 && !shard)
         return inRun(run);
     }
     return undefined;

@@ -13,8 +13,9 @@ import { isMixed, isOpen, measureStep, stepsOf } from '../compare/steps.ts';
 import { withVariables } from '../definition/variables.ts';
 import type { MeasureOptions, RoundControls } from '../measure/measure.ts';
 import type { Baseline } from '../same/terms.ts';
-import { planResult, termsOf } from './outcome.ts';
-import { describeSet, type Schedule, setsOf, turnAt } from './variants.ts';
+import { asPart } from '../shards/part.ts';
+import { type PlanResult, planResult, termsOf } from './outcome.ts';
+import { type Schedule, setsOf, stepAt, turnAt } from './variants.ts';
 import { Exit, MossError } from '../../../shared/error.ts';
 import { buildOnHost, HostBuildFailure, type HostBuildOptions } from '../measure/host-build.ts';
 
@@ -69,12 +70,8 @@ async function measureAll(
   const builds = new Map();
   const begun = stepsOf(run.entries, plan.kind);
   for (let index = Math.max(0, begun.length - 1); index < sets.length * plan.repeat; index++) {
-    const { variant, number } = turnAt(plan, index);
-    const set = sets[variant] ?? {};
-    const label = [describeSet(set), plan.repeat > 1 && `run ${number} of ${plan.repeat}`]
-      .filter(Boolean)
-      .join(', ');
-    const step = { of: plan.kind, index, label };
+    const set = sets[turnAt(plan, index).variant] ?? {};
+    const step = stepAt(plan, index);
     const clean = options.clean && index === 0;
     const result = await measureStep(run, withVariables(check, set), devices, {
       ...options,
@@ -85,6 +82,24 @@ async function measureAll(
     const isLost = plan.kind === 'repeat' && options.failFast === true && result.verdict === 'fail';
     if (isLost || isOpen(run.entries, result) || isMixed([...begun, result])) return;
   }
+}
+
+/** Works out what the rounds amount to, and puts the variants and figures in the run's record. */
+export function recordPlan(run: Run, planned: Planned): PlanResult {
+  const result = planResult(run, planned);
+  const { shown } = result;
+  const variants = result.variants.map(({ rounds: _rounds, values: _values, ...variant }) => variant);
+  const figures = shown?.boards.flatMap((board) => board.figures ?? []) ?? [];
+  const profile = planned.profile
+    ? (shown?.boards.flatMap((board) => board.profile?.functions ?? []) ?? [])
+    : null;
+  run.append({
+    type: 'plan_judged',
+    variants,
+    figures,
+    profile: profile?.toSorted((a, b) => b.share - a.share) ?? null,
+  });
+  return result;
 }
 
 /** `planned.check` has its secrets, which the log's copy lacks. */
@@ -107,22 +122,11 @@ export async function carryOut(
       { ...options, builds, baseline: results },
     );
   } else await measureAll(run, plan, check, devices, options);
-  const result = planResult(run, planned);
-  const { verdict, exitCode, reason, criteria, shown } = result;
-  const variants = result.variants.map(({ rounds: _rounds, values: _values, ...variant }) => variant);
-  const figures = shown?.boards.flatMap((board) => board.figures ?? []) ?? [];
-  const profile = planned.profile
-    ? (shown?.boards.flatMap((board) => board.profile?.functions ?? []) ?? [])
-    : null;
-  run.append({
-    type: 'plan_judged',
-    variants,
-    figures,
-    profile: profile?.toSorted((a, b) => b.share - a.share) ?? null,
-  });
+  const result = recordPlan(run, planned);
+  const { verdict, exitCode, reason, criteria } = result;
   run.append({ type: 'attempt_judged', verdict, criteria, reason });
   return run.end({
-    ...judged(verdict, reason, result.isOpen ? resumeCommand(run.record) : result.next),
+    ...asPart(run.entries, judged(verdict, reason, result.isOpen ? resumeCommand(run.record) : result.next)),
     exitCode,
     authority: planned.definedBy,
     ...(result.isOpen && verdict === 'inconclusive' && { status: 'incomplete' }),

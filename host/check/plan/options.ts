@@ -17,4 +17,6 @@ export interface PlanOptions {
   baseline?: string;
   /** In percent: how much worse than the baseline a figure may be. Default: 5. */
   threshold?: number;
+  /** `I/N`: measure only this part of the boards and variants. The parts get their verdict when they are merged. */
+  shard?: string;
 }

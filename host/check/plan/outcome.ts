@@ -148,9 +148,9 @@ function scheduleVerdict(log: Log, plan: Schedule): Finding {
 
 export function termsOf(
   devices: string[],
-  { figures, thresholdPercent, looks, stored }: Baseline,
+  { figures, thresholdPercent, looks, boards, stored }: Baseline,
 ): ComparisonTerms {
-  return { name: 'baseline', devices, figures, thresholdPercent, looks, stored };
+  return { name: 'baseline', devices, figures, thresholdPercent, looks, boards, stored };
 }
 
 function remarksOn({ baseline, candidate }: Comparison, { stored, notes }: Baseline): string[] {

@@ -1,4 +1,5 @@
 // The rounds of a repeat or a sweep, by variant. A repeat has one variant, which sets nothing.
+import type { Step } from '../../ledger/events/check.ts';
 import type { Objective, Plan } from '../../ledger/events/plan.ts';
 import type { Variant } from '../../ledger/record.ts';
 import type { Log } from '../compare/comparison.ts';
@@ -27,6 +28,12 @@ export function turnAt(plan: Schedule, index: number): { variant: number; number
   const count = setsOf(plan).length;
   const [pass, place] = [Math.floor(index / count), index % count];
   return { variant: pass % 2 === 0 ? place : count - 1 - place, number: pass + 1 };
+}
+
+export function stepAt(plan: Schedule, index: number): Step {
+  const { variant, number } = turnAt(plan, index);
+  const words = [describeSet(setsOf(plan)[variant] ?? {}), plan.repeat > 1 && `run ${number} of ${plan.repeat}`];
+  return { of: plan.kind, index, label: words.filter(Boolean).join(', ') };
 }
 
 /** Higher is better. */

@@ -14,6 +14,7 @@ Examples:
   moss check camera.yaml --label site=lab --canary 1 --junit results.xml
   moss check camera.yaml --baseline main --threshold 5%
   moss check camera.yaml --sweep RES=320,480,640 --maximize fps
+  moss check camera.yaml --all --shard 1/3
   moss check --run "python3 app.py" --deploy . --expect "fps >= 30 within 2% for 10s"
   moss check --parser tros --log launch.log
 

@@ -118,6 +118,8 @@ export type CheckEvent =
       next?: string;
       /** Set where `hostBuild` failed, which is a verdict after all. */
       buildOutput?: string;
+      /** In a merged run: the canary of the board's shard did not pass, so the board owes no verdict. */
+      isHeldBack?: true;
     } & OnBoard)
   | ({
       type: 'measurement_judged';

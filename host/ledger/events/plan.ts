@@ -18,6 +18,8 @@ export interface ComparisonTerms {
   thresholdPercent: number;
   /** After how many runs of the new build the figures are looked at. */
   looks: number[];
+  /** In a shard: how many boards all shards have, among which the chance of a wrong answer is shared. */
+  boards?: number;
   /** The baseline's figures, one for each of its runs, where it is not measured now. */
   stored?: { device: string; metric: string; values: number[] }[];
 }
