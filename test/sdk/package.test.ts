@@ -138,25 +138,19 @@ describe('the package', function () {
     });
 
     /** Runs a workflow's shell steps against a real sshd, as a runner would: after a failure, only those with an `if`. */
-    async function runWorkflow(file, runner, check) {
-      const board = await startSshd();
-      const temp = scratch({ path: '', summary: '' });
+    async function runJob(steps, runner, values, path = '') {
+      const temp = scratch({ path, summary: '' });
       const context = {
         'runner.temp': temp,
         'vars.MOSS_PACKAGE': tarball,
-        'vars.BOARD': board.address,
-        'vars.BOARD_HOST_KEY': board.hostKey.fingerprint,
-        'vars.CHECK': check,
-        'secrets.BOARD_KEY': board.key.private,
+        ...values,
       };
-      const { steps } = parse(textAt(user.workspace, file)).jobs.measure;
       const failures: { name: string; message: string }[] = [];
-      try {
-        for (const { name, run, env, if: condition } of steps.filter((step) => step.run)) {
+        for (const { name, run, env = {}, if: condition } of steps.filter((step) => step.run)) {
           if (failures.length > 0 && !condition) continue;
           const filled = Object.entries<string>(env).map(([variable, value]) => [
             variable,
-            value.replace(/\$\{\{ (\S+) \}\}/, (_, key) => context[key]),
+            value.replace(/\$\{\{ (\S+) \}\}/g, (_, key) => context[key]),
           ]);
           await execute(runner, 'bash', ['-e', '-c', run], {
             ...Object.fromEntries(filled),
@@ -166,13 +160,22 @@ describe('the package', function () {
             PATH: [textAt(temp, 'path').trim(), user.env.PATH].filter(Boolean).join(delimiter),
           }).catch(({ message }) => failures.push({ name, message }));
         }
-      } finally {
-        await board.stop();
-      }
+      return { failures, summary: textAt(temp, 'summary') };
+    }
+
+    async function runWorkflow(file, runner, check) {
+      const board = await startSshd();
+      const { steps } = parse(textAt(user.workspace, file)).jobs.measure;
+      const outcome = await runJob(steps, runner, {
+        'vars.BOARD': board.address,
+        'vars.BOARD_HOST_KEY': board.hostKey.fingerprint,
+        'vars.CHECK': check,
+        'secrets.BOARD_KEY': board.key.private,
+      }).finally(() => board.stop());
       const published = steps
         .slice(-2)
         .map((step) => textAt(runner.workspace, step.with.report_paths ?? step.with.path));
-      return { failures, published, summary: textAt(temp, 'summary') };
+      return { ...outcome, published };
     }
 
     it("run a CI workflow's commands, which leave the reports that it publishes", async function () {
@@ -182,6 +185,43 @@ describe('the package', function () {
       expect(failures).to.eql([]);
       expect(junit).to.match(/<testsuite [^>]*tests="4" failures="0"/);
       expect(html).to.include('PASS');
+    });
+
+    it('measure a fleet in a matrix, and pass only with every shard', async function () {
+      needs(this, 'sshd');
+      const { measure, verdict } = parse(textAt(user.workspace, 'ci/fleet.yml')).jobs;
+      const check = JSON.stringify({ deploy: 'app', run: 'sh run.sh', expect: ['latency.mean < 50'] });
+      const files = { 'app/run.sh': 'echo MOSS metric latency=10', 'speed.yaml': check };
+      const board = await startSshd();
+      const merger = newUser();
+      // The other workflows show that this step works. Here all four jobs share one installation.
+      const bin = scratch();
+      symlinkSync(join(ROOT, 'dist/moss.js'), join(bin, 'moss'));
+      const installed = ({ steps }) => steps.filter(({ name }) => name !== 'Install moss');
+      const { shard: shards } = measure.strategy.matrix;
+      async function runShard(shard) {
+        const runner = newUser(files);
+        const values = {
+          'vars.BOARDS': ['a', 'b'].map((id) => `${id} ${board.address} ${board.hostKey.fingerprint}\r\n`).join(''),
+          'vars.CHECK': 'speed.yaml',
+          'secrets.BOARD_KEY': board.key.private,
+          'matrix.shard': shard,
+          'strategy.job-total': shards.length,
+        };
+        expect((await runJob(installed(measure), runner, values, bin)).failures).to.eql([]);
+        const artifact = join(runner.workspace, measure.steps.at(-1).with.path);
+        cpSync(artifact, join(merger.workspace, `shards/shard-${shard}`), { recursive: true });
+      }
+      try {
+        await Promise.all(shards.slice(1).map(runShard));
+        const { failures } = await runJob(installed(verdict), merger, {}, bin);
+        expect(failures[0]?.message).to.include('Shard 1/3 is missing');
+        await runShard(shards[0]);
+      } finally {
+        await board.stop();
+      }
+      expect((await runJob(installed(verdict), merger, {}, bin)).failures).to.eql([]);
+      expect(textAt(merger.workspace, 'junit.xml')).to.include('tests="2" failures="0" errors="0"');
     });
 
     it('fail a slower pull request that still meets its criteria, and summarise why', async function () {
