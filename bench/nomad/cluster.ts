@@ -25,7 +25,10 @@ export interface Cluster {
   kill(client: string): void;
 }
 
-export async function until<T>(what: string, look: () => Promise<T | false | undefined> | T | false | undefined): Promise<T> {
+export async function until<T>(
+  what: string,
+  look: () => Promise<T | false | undefined> | T | false | undefined,
+): Promise<T> {
   for (const end = Date.now() + PATIENCE_MS; Date.now() < end; await sleep(250)) {
     const found = await look();
     if (found) return found;
@@ -86,7 +89,8 @@ async function get<T>(path: string): Promise<T> {
 }
 
 export async function startCluster(program: string, clients: string[]): Promise<Cluster> {
-  if (Object.keys(networkInterfaces()).join() !== 'lo') throw new Error('Start this with: npm run bench:nomad');
+  if (Object.keys(networkInterfaces()).join() !== 'lo')
+    throw new Error('Start this with: npm run bench:nomad');
   const agents = new Map<string, { child: ChildProcess; log: string }>();
   for (const [at, name] of ['server', ...clients].entries()) {
     const folder = scratch({ 'agent.hcl': configOf(name, 4646 + 10 * at, at === 0 ? SERVER : CLIENT) });

@@ -25,7 +25,15 @@ if (process.getuid?.() !== 0) throw new Error("Nomad's clients and the namespace
 // In this private copy of the mounts Nomad finds no cgroups, and so makes none.
 // The shell stays, to reap orphans.
 const INSIDE = 'ip link set lo up && umount -R /sys/fs/cgroup && mount -t tmpfs none /run && "$@"; exit $?';
-const NAMESPACES = ['--net', '--mount', '--propagation=private', '--pid', '--fork', '--kill-child', '--mount-proc'];
+const NAMESPACES = [
+  '--net',
+  '--mount',
+  '--propagation=private',
+  '--pid',
+  '--fork',
+  '--kill-child',
+  '--mount-proc',
+];
 
 const folder = mkdtempSync(join(tmpdir(), 'moss-nomad-'));
 // Ctrl+C reaches the trial too. This process stays to remove its files.

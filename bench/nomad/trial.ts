@@ -16,10 +16,19 @@ const WORKLOAD = `touch ~/began
 while [ -e ~/hold ]; do sleep 0.5; done
 for n in 1 2 3 4 5; do echo "MOSS frame latency=$(cat ~/slow 2>/dev/null || echo 5)"; done
 `;
-const CHECK = { deploy: 'app', run: 'sh main.sh', startup: '10m', timeout: '15m', expect: ['latency.max < 50ms'] };
+const CHECK = {
+  deploy: 'app',
+  run: 'sh main.sh',
+  startup: '10m',
+  timeout: '15m',
+  expect: ['latency.max < 50ms'],
+};
 
 const [program = '', size = ''] = process.argv.slice(2);
-const user = newUser({ 'cam.json': JSON.stringify(CHECK), 'app/main.sh': WORKLOAD }, { MOSS_HOLD_LINK: 'off' });
+const user = newUser(
+  { 'cam.json': JSON.stringify(CHECK), 'app/main.sh': WORKLOAD },
+  { MOSS_HOLD_LINK: 'off' },
+);
 const keys = { key: newKey(), hostKey: newKey() };
 const boards: (Awaited<ReturnType<typeof startSshd>> & { id: string })[] = [];
 while (boards.length < Number(size)) {
@@ -30,15 +39,30 @@ while (boards.length < Number(size)) {
 const installed = await user.moss(['device', 'exec', '--all', '--concurrency', '4', '--', 'true']);
 assert.equal(installed.code, 0, installed.all);
 const cluster = await startCluster(program, CLIENTS);
-console.log(`${(await cluster.nomad('version')).split('\n')[0]}: ${CLIENTS.length} clients, ${boards.length} boards.`);
+console.log(
+  `${(await cluster.nomad('version')).split('\n')[0]}: ${CLIENTS.length} clients, ${boards.length} boards.`,
+);
 
 async function startJob(): Promise<string> {
   const results = scratch();
   const moss = join(scratch({ moss: `#!/bin/sh\nexec "${process.execPath}" "${MOSS}" "$@"\n` }), 'moss');
   chmodSync(moss, 0o755);
   const flags = JSON.stringify(['--all', '--concurrency', '4']);
-  const variables = { project: user.workspace, check: 'cam.json', results, config: user.env.MOSS_CONFIG_DIR, moss, flags };
-  await cluster.nomad('job', 'run', '-detach', ...Object.entries(variables).map(([name, value]) => `-var=${name}=${value}`), JOB);
+  const variables = {
+    project: user.workspace,
+    check: 'cam.json',
+    results,
+    config: user.env.MOSS_CONFIG_DIR,
+    moss,
+    flags,
+  };
+  await cluster.nomad(
+    'job',
+    'run',
+    '-detach',
+    ...Object.entries(variables).map(([name, value]) => `-var=${name}=${value}`),
+    JOB,
+  );
   return results;
 }
 
@@ -49,7 +73,12 @@ const folderOf = (results: string, { ID }: Allocation): string =>
 async function allocationsIn(results: string): Promise<Allocation[]> {
   const all = await cluster.allocations();
   const failed = all.find(({ ClientStatus }) => ClientStatus === 'failed');
-  if (failed) throw new Error(await cluster.nomad('alloc', 'logs', '-stderr', failed.ID).catch(() => cluster.nomad('alloc', 'status', failed.ID)));
+  if (failed)
+    throw new Error(
+      await cluster
+        .nomad('alloc', 'logs', '-stderr', failed.ID)
+        .catch(() => cluster.nomad('alloc', 'status', failed.ID)),
+    );
   return all.filter((one) => existsSync(folderOf(results, one)));
 }
 
@@ -59,14 +88,22 @@ const completed = (results: string): Promise<Allocation[]> =>
     return all.filter(({ ClientStatus }) => ClientStatus === 'complete').length === CLIENTS.length && all;
   });
 
-async function expectMerge(title: string, folders: string[], verdict: string, reason: RegExp): Promise<RunRecord> {
+async function expectMerge(
+  title: string,
+  folders: string[],
+  verdict: string,
+  reason: RegExp,
+): Promise<RunRecord> {
   const { code, value } = await user.json(['runs', 'merge', ...folders]);
   const record: RunRecord = value;
   console.log(`${title}: ${record.verdict?.toUpperCase()}, exit ${code}. ${record.reason}`);
   assert.equal(record.verdict, verdict);
   assert.match(record.reason, reason);
   assert.deepEqual((await user.json(['runs', 'verify'])).value.problems, []);
-  assert.deepEqual(record.criteria.map(({ device }) => device), boards.map(({ id }) => id));
+  assert.deepEqual(
+    record.criteria.map(({ device }) => device),
+    boards.map(({ id }) => id),
+  );
   return record;
 }
 
@@ -88,7 +125,8 @@ rmSync(join(held.home, 'hold'));
 const all = await completed(results);
 for (const { Name, NodeName, ClientStatus } of all) console.log(`  ${Name} on ${NodeName}: ${ClientStatus}`);
 
-const foldersOf = (isKept: (one: Allocation) => boolean): string[] => all.filter(isKept).map((one) => folderOf(results, one));
+const foldersOf = (isKept: (one: Allocation) => boolean): string[] =>
+  all.filter(isKept).map((one) => folderOf(results, one));
 const isOther = ({ Name }: Allocation): boolean => Name !== victim.Name;
 await expectMerge('Without the lost shard', foldersOf(isOther), 'inconclusive', /Shard 2\/3 is missing/);
 const withoutRerun = foldersOf((one) => isOther(one) || one.ID === victim.ID);
@@ -100,7 +138,10 @@ writeFiles(held.home, { slow: '80' });
 const again = await startJob();
 assert.equal((await completed(again)).length, CLIENTS.length, 'A shard that failed was run again.');
 const failed = await expectMerge('With one slow board', [again], 'fail', new RegExp(held.id));
-assert.deepEqual(failed.criteria.filter(({ result }) => result !== 'pass').map(({ device }) => device), [held.id]);
+assert.deepEqual(
+  failed.criteria.filter(({ result }) => result !== 'pass').map(({ device }) => device),
+  [held.id],
+);
 console.log('Every verdict was right.');
 // The namespace ends with this process, and with it the boards and Nomad.
 process.exit(0);

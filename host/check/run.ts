@@ -99,7 +99,10 @@ export async function runCheck(
   if (baseline === undefined) refuseBaselineCriteria(check);
   const isPlain = [repeat, sweep, maximize, minimize, baseline, threshold].every((one) => one === undefined);
   const subject = { workspace, check, devices: chosen, profile: options.profile };
-  const whole = { ...subject, plan: isPlain ? undefined : (await import('./plan/plan.ts')).planOf(subject, options) };
+  const whole = {
+    ...subject,
+    plan: isPlain ? undefined : (await import('./plan/plan.ts')).planOf(subject, options),
+  };
   const shard = place === undefined ? undefined : sharded(whole, parseShard(place));
   const { devices, plan } = shard ? partOf(shard, shard) : whole;
   // What is running already need not have been built from this commit.
@@ -166,7 +169,10 @@ export async function resumeCheck(
   const stored = findRun(workspace, runId);
   const { id, entries, record } = stored;
   if (record.shards && record.verdict !== 'pass' && record.verdict !== 'fail' && !options.collectsOnly)
-    refuse(`Run ${id} was merged from shards, and measures nothing itself.`, `Resume or rerun the shards. Then: ${MERGE}`);
+    refuse(
+      `Run ${id} was merged from shards, and measures nothing itself.`,
+      `Resume or rerun the shards. Then: ${MERGE}`,
+    );
   if (record.shards || (record.shard && record.status === 'completed')) return record;
   const planned = lastEntry(entries, 'check_planned');
   if (planned) return resumePlan(workspace, stored, planned, options);

@@ -33,8 +33,11 @@ const COMMON = { ...RUN_OPTIONS, prompt, workspace: z.string(), onWarning: callb
 export function check(definition: string | CheckDefinition, options: CheckOptions = {}): Running<RunRecord> {
   return running(options, async (context) => {
     const flags = { failFast: z.boolean(), clean: z.boolean(), detach: z.boolean(), profile: z.boolean() };
-    validateOptions('check()', { ...COMMON, ...BOARD_OPTIONS, ...PLAN_OPTIONS,
- shard: z.string(), ...flags }, options);
+    validateOptions(
+      'check()',
+      { ...COMMON, ...BOARD_OPTIONS, ...PLAN_OPTIONS, shard: z.string(), ...flags },
+      options,
+    );
     const workspace = workspaceAt(options.workspace);
     const input = { ...options, workspace, check: checkSource(definition, workspace) };
     return app.check(input, context);

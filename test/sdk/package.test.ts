@@ -146,20 +146,20 @@ describe('the package', function () {
         ...values,
       };
       const failures: { name: string; message: string }[] = [];
-        for (const { name, run, env = {}, if: condition } of steps.filter((step) => step.run)) {
-          if (failures.length > 0 && !condition) continue;
-          const filled = Object.entries<string>(env).map(([variable, value]) => [
-            variable,
-            value.replace(/\$\{\{ (\S+) \}\}/g, (_, key) => context[key]),
-          ]);
-          await execute(runner, 'bash', ['-e', '-c', run], {
-            ...Object.fromEntries(filled),
-            RUNNER_TEMP: temp,
-            GITHUB_PATH: join(temp, 'path'),
-            GITHUB_STEP_SUMMARY: join(temp, 'summary'),
-            PATH: [textAt(temp, 'path').trim(), user.env.PATH].filter(Boolean).join(delimiter),
-          }).catch(({ message }) => failures.push({ name, message }));
-        }
+      for (const { name, run, env = {}, if: condition } of steps.filter((step) => step.run)) {
+        if (failures.length > 0 && !condition) continue;
+        const filled = Object.entries<string>(env).map(([variable, value]) => [
+          variable,
+          value.replace(/\$\{\{ (\S+) \}\}/g, (_, key) => context[key]),
+        ]);
+        await execute(runner, 'bash', ['-e', '-c', run], {
+          ...Object.fromEntries(filled),
+          RUNNER_TEMP: temp,
+          GITHUB_PATH: join(temp, 'path'),
+          GITHUB_STEP_SUMMARY: join(temp, 'summary'),
+          PATH: [textAt(temp, 'path').trim(), user.env.PATH].filter(Boolean).join(delimiter),
+        }).catch(({ message }) => failures.push({ name, message }));
+      }
       return { failures, summary: textAt(temp, 'summary') };
     }
 
@@ -202,7 +202,9 @@ describe('the package', function () {
       async function runShard(shard) {
         const runner = newUser(files);
         const values = {
-          'vars.BOARDS': ['a', 'b'].map((id) => `${id} ${board.address} ${board.hostKey.fingerprint}\r\n`).join(''),
+          'vars.BOARDS': ['a', 'b']
+            .map((id) => `${id} ${board.address} ${board.hostKey.fingerprint}\r\n`)
+            .join(''),
           'vars.CHECK': 'speed.yaml',
           'secrets.BOARD_KEY': board.key.private,
           'matrix.shard': shard,

@@ -26,7 +26,11 @@ function strayEvidence({ dir, entries, shard }: Attempt): string | undefined {
   const stray = entriesOf(entries, 'measurement_judged').find(({ folder, device, digest, round }) => {
     const stored: Measurement = JSON.parse(readFileSync(join(dir, folder, FILES.measurement), 'utf8'));
     const { check } = entriesOf(entries, 'round_started').find((one) => one.round === round) ?? shard;
-    return stored.device !== device || stored.digest !== digest || stored.check.expect.join() !== check.expect.join();
+    return (
+      stored.device !== device ||
+      stored.digest !== digest ||
+      stored.check.expect.join() !== check.expect.join()
+    );
   });
   return stray && `${stray.folder} is not the measurement that the log names.`;
 }
@@ -62,10 +66,13 @@ export async function mergeRuns(
     signal.throwIfAborted();
     attempts.push({ ...attempt, damage: await damageTo(attempt) });
   }
-  const unreadable = found.flatMap(({ dir, problem }) => (problem ? `The run in ${dir} does not verify: ${problem}` : []));
+  const unreadable = found.flatMap(({ dir, problem }) =>
+    problem ? `The run in ${dir} does not verify: ${problem}` : [],
+  );
   const choice = chooseAmong(attempts);
   if (!choice) {
-    if (unreadable.length > 0) throw new MossError(Exit.unproven, harmless(unreadable.join('\n')), { next: MERGE });
+    if (unreadable.length > 0)
+      throw new MossError(Exit.unproven, harmless(unreadable.join('\n')), { next: MERGE });
     const others = found.length > 0 ? `, only ${plural(found.length, 'run')} made without --shard` : '';
     refuse(`There is no shard in ${folders.join(', ')}${others}.`, 'moss check FILE --shard I/N');
   }

@@ -30,7 +30,12 @@ function runNamed({ workspace, check }: Subject, name: string): StoredBaseline |
   if (wanted === 'latest') {
     for (const run of storedRuns(workspace, { kind: ['check'] }, () => {})) {
       const { goal, verdict, variants, shard } = run.record;
-      if (goal === check.name && (verdict === 'pass' || verdict === 'fail') && variants.length === 0 && !shard)
+      if (
+        goal === check.name &&
+        (verdict === 'pass' || verdict === 'fail') &&
+        variants.length === 0 &&
+        !shard
+      )
         return inRun(run);
     }
     return undefined;

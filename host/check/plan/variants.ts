@@ -32,7 +32,10 @@ export function turnAt(plan: Schedule, index: number): { variant: number; number
 
 export function stepAt(plan: Schedule, index: number): Step {
   const { variant, number } = turnAt(plan, index);
-  const words = [describeSet(setsOf(plan)[variant] ?? {}), plan.repeat > 1 && `run ${number} of ${plan.repeat}`];
+  const words = [
+    describeSet(setsOf(plan)[variant] ?? {}),
+    plan.repeat > 1 && `run ${number} of ${plan.repeat}`,
+  ];
   return { of: plan.kind, index, label: words.filter(Boolean).join(', ') };
 }
 

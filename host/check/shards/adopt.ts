@@ -25,7 +25,8 @@ function fromWorkspace(workspace: string, { shard }: Attempt, isSigned: boolean)
     const written = loadCheck(path);
     const { env } = maskedCopy(written);
     const set = Object.entries(shard.check.env).filter(([name, value]) => env[name] !== value);
-    const swept = shard.plan?.kind === 'sweep' ? shard.plan.variants.flatMap((one) => Object.entries(one)) : [];
+    const swept =
+      shard.plan?.kind === 'sweep' ? shard.plan.variants.flatMap((one) => Object.entries(one)) : [];
     if (!isSigned && ![...set, ...swept].every((pair) => isHarmless(written, pair))) return undefined;
     const check = withVariables(written, Object.fromEntries(set));
     return isSameCheck(maskedCopy(check), shard.check) ? check : undefined;

@@ -52,7 +52,9 @@ function otherBuild(one: Attempt, wanted: string | undefined): string | undefine
   if (build === undefined || wanted === undefined) return undefined;
   if (second !== undefined) return 'measured more than one build.';
   if (build !== wanted) {
-    const hint = check.hostBuild ? ' Its hostBuild may give other bytes each time: build once, for all shards.' : '';
+    const hint = check.hostBuild
+      ? ' Its hostBuild may give other bytes each time: build once, for all shards.'
+      : '';
     return `is of another build: ${shortened(build)}, and not ${shortened(wanted)}.${hint}`;
   }
   return check.deploy === undefined && one.record.commit?.dirty && count > 1
@@ -95,9 +97,12 @@ export function chooseAmong(found: Attempt[]): Choice | undefined {
     .map((_, at) => nameOf({ index: at + 1, count }))
     .filter((name) => !all.some(({ shard }) => nameOf(shard) === name));
   if (missing.length > 0)
-    problems.push(missing.length > 1 ? `Shards ${listSome(missing)} are missing.` : `Shard ${missing[0]} is missing.`);
+    problems.push(
+      missing.length > 1 ? `Shards ${listSome(missing)} are missing.` : `Shard ${missing[0]} is missing.`,
+    );
   for (const [first] of attempts) {
-    if (first && !hasEnded(first)) problems.push(`Shard ${nameOf(first.shard)} (run ${first.id}) is unfinished.`);
+    if (first && !hasEnded(first))
+      problems.push(`Shard ${nameOf(first.shard)} (run ${first.id}) is unfinished.`);
   }
   const shards = all.map((one): MergedShard => {
     const { index, count: of } = one.shard;

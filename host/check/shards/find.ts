@@ -9,7 +9,8 @@ const DEEPEST = 8;
 const MOST_FOLDERS = 20_000;
 const PASSED_OVER = new Set(['.git', 'node_modules', '__MACOSX']);
 
-const isFolder = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+const isFolder = (path: string): boolean =>
+  lstatSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 
 /** Each once. A link is followed only where the user named it. */
 export function runFoldersIn(workspace: string, given: string[]): string[] {
@@ -17,7 +18,10 @@ export function runFoldersIn(workspace: string, given: string[]): string[] {
   let left = MOST_FOLDERS;
   function search(folder: string, depth: number): void {
     if (left-- === 0)
-      refuse(`There are over ${MOST_FOLDERS} folders to look through.`, "Name the folder that holds the shards' runs.");
+      refuse(
+        `There are over ${MOST_FOLDERS} folders to look through.`,
+        "Name the folder that holds the shards' runs.",
+      );
     const items = readdirSync(folder, { withFileTypes: true });
     // Evidence that has lost its log may be that of a FAIL, so it is not passed over.
     const hasEvidence = /\d{8}-\d{6}-\w+$/.test(folder) && items.some(({ name }) => name === MEASUREMENTS);
@@ -32,7 +36,8 @@ export function runFoldersIn(workspace: string, given: string[]): string[] {
   for (const name of given) {
     const path = resolve(workspace, name);
     const stats = statSync(path, { throwIfNoEntry: false });
-    if (!stats) refuse(`${name} does not exist.`, "Name the shards' run folders, or a folder that holds them.");
+    if (!stats)
+      refuse(`${name} does not exist.`, "Name the shards' run folders, or a folder that holds them.");
     if (!stats.isDirectory()) refuse(`${name} is not a folder.`, 'Unpack it, and name the folder.');
     search(realpathSync(path), 0);
   }

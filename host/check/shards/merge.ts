@@ -53,7 +53,12 @@ function sharesOf({ model: { shard }, attempts }: Choice): Share[] {
   });
 }
 
-async function copyEvidence(run: Run, from: string, entry: EntryOf<'measurement_judged'>, cell: Cell): Promise<void> {
+async function copyEvidence(
+  run: Run,
+  from: string,
+  entry: EntryOf<'measurement_judged'>,
+  cell: Cell,
+): Promise<void> {
   const folder = `${MEASUREMENTS}/${cell.round}-${cell.device}`;
   const moved = (path: string): string => folder + path.slice(entry.folder.length);
   for (const { path } of entry.files) {
@@ -67,7 +72,13 @@ async function copyEvidence(run: Run, from: string, entry: EntryOf<'measurement_
 }
 
 /** A FAIL in any of the shard's runs stands. Otherwise the run that counts speaks for the board. */
-async function fillCell(run: Run, slots: Slot[], { key, step }: Slot, cell: Cell, share: Share): Promise<void> {
+async function fillCell(
+  run: Run,
+  slots: Slot[],
+  { key, step }: Slot,
+  cell: Cell,
+  share: Share,
+): Promise<void> {
   const takes = share.runs.map(({ attempt, rounds }) => {
     const round = rounds.get(key);
     const device = round?.devices.find((id) => foldId(id) === foldId(cell.device));
@@ -75,11 +86,15 @@ async function fillCell(run: Run, slots: Slot[], { key, step }: Slot, cell: Cell
     return { attempt, rounds, round, device, ...progress };
   });
   const [counted] = takes;
-  const failure = takes.find((one) => one.judged?.verdict === 'fail' || (!one.judged && one.failed?.buildOutput !== undefined));
+  const failure = takes.find(
+    (one) => one.judged?.verdict === 'fail' || (!one.judged && one.failed?.buildOutput !== undefined),
+  );
   const take = (step?.of === 'baseline' ? undefined : failure) ?? counted;
   for (const cycle of entriesOf(counted?.attempt.entries ?? [], 'power_cycled')) {
     if (cycle.round !== counted?.round?.round || cycle.device !== counted.device) continue;
-    const at = slots.findIndex((slot) => cycle.suspect && counted.rounds.get(slot.key)?.round === cycle.suspect);
+    const at = slots.findIndex(
+      (slot) => cycle.suspect && counted.rounds.get(slot.key)?.round === cycle.suspect,
+    );
     run.append({ ...cycle, ...cell, suspect: at < 0 ? undefined : at + 1 });
   }
   if (take?.prepared) run.append({ ...take.prepared, ...cell });
@@ -134,7 +149,11 @@ export async function mergeInto(run: Run, choice: Choice, adopted: Check | undef
   await keepAccounts(run, attempts.flat());
   if (plan) run.append({ type: 'check_planned', ...shared, plan });
   const shares = sharesOf(choice);
-  const slots = slotsOf(shared.check, plan, attempts.flatMap((own) => (plan?.kind === 'baseline' ? own.slice(0, 1) : own)));
+  const slots = slotsOf(
+    shared.check,
+    plan,
+    attempts.flatMap((own) => (plan?.kind === 'baseline' ? own.slice(0, 1) : own)),
+  );
   for (const [at, slot] of slots.entries()) {
     const { check, step, hasBaseline, set = {} } = slot;
     const origin = adopted && !step?.isBaseline ? await originOf(run.id, { check, devices }) : undefined;

@@ -43,7 +43,8 @@ const variantsIn = (plan: Plan | undefined): number => (plan?.kind === 'sweep' ?
 /** It measured nothing, so it has no verdict. It must not fail a matrix that is larger than the lab. */
 export function idleOutcome(shard: Sharded): Outcome {
   const variants = variantsIn(shard.plan);
-  const work = plural(shard.devices.length, 'board') + (variants > 0 ? ` and ${plural(variants, 'variant')}` : '');
+  const work =
+    plural(shard.devices.length, 'board') + (variants > 0 ? ` and ${plural(variants, 'variant')}` : '');
   const reason = `Shard ${nameOf(shard)} has nothing to measure: the others take the ${work}.`;
   return { status: 'completed', verdict: null, exitCode: Exit.ok, reason, next: MERGE };
 }

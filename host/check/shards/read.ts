@@ -40,7 +40,12 @@ const device = z.string().refine((id) => isPlain(id) && !id.includes('/'));
 const repeat = z.int().min(1).max(MOST_REPEATS);
 const variables = z.record(z.string(), z.string());
 const files = z.array(z.object({ path: z.string().refine(isPlain), sha256: z.string() }));
-const check = z.object({ name: z.string(), dir: z.string(), env: variables, expect: z.array(z.string()).min(1) });
+const check = z.object({
+  name: z.string(),
+  dir: z.string(),
+  env: variables,
+  expect: z.array(z.string()).min(1),
+});
 
 const header = z
   .object({
@@ -52,7 +57,11 @@ const header = z
     plan: z
       .discriminatedUnion('kind', [
         z.object({ kind: z.literal('repeat'), repeat }),
-        z.object({ kind: z.literal('sweep'), repeat, variants: z.array(variables).min(1).max(MOST_VARIANTS) }),
+        z.object({
+          kind: z.literal('sweep'),
+          repeat,
+          variants: z.array(variables).min(1).max(MOST_VARIANTS),
+        }),
         z.object({ kind: z.literal('baseline'), looks: z.tuple([repeat]) }),
       ])
       .optional(),
@@ -99,7 +108,9 @@ function readLogBytes(dir: string): Buffer {
 
 function attemptIn(dir: string): Attempt | undefined {
   const bytes = readLogBytes(dir);
-  const named = /\n\{"type":"shard_planned","format":\d+,"runId":"([^"]+)"/.exec(bytes.toString('latin1', 0, 2 ** 20));
+  const named = /\n\{"type":"shard_planned","format":\d+,"runId":"([^"]+)"/.exec(
+    bytes.toString('latin1', 0, 2 ** 20),
+  );
   const id = named?.[1] ?? basename(dir);
   const { entries, hash, length, damagedLine } = decodeLog(bytes, id);
   const ending = bytes.includes('\r\n') ? ' Its line ends were changed to CRLF on the way.' : '';

@@ -60,7 +60,8 @@ export function slotsOf(check: Check, plan: Plan | undefined, attempts: Attempt[
       return { ...turn, check: withSet(check, turn.set), step: stepAt(plan, index) };
     });
   }
-  if (longest.length === 0) return [{ key: '', check, step: { of: plan.kind, index: 0, label: 'new build' } }];
+  if (longest.length === 0)
+    return [{ key: '', check, step: { of: plan.kind, index: 0, label: 'new build' } }];
   return longest.map(([key, { step, hasBaseline, check: old }]) => ({
     key,
     step,

@@ -11,7 +11,8 @@ type Whole = Pick<Shard, 'devices' | 'plan'>;
 /** By code units, which no locale changes. */
 export const inOrder = (a: string, b: string): number => Number(a > b) - Number(a < b);
 
-export const sortedBoards = (ids: string[]): string[] => ids.toSorted((a, b) => inOrder(foldId(a), foldId(b)));
+export const sortedBoards = (ids: string[]): string[] =>
+  ids.toSorted((a, b) => inOrder(foldId(a), foldId(b)));
 
 export const variantKey = (set: Variant['set']): string =>
   JSON.stringify(Object.entries(set).toSorted(([a], [b]) => inOrder(a, b)));
@@ -19,7 +20,8 @@ export const variantKey = (set: Variant['set']): string =>
 export const nameOf = ({ index, count }: ShardPlace): string => `${index}/${count}`;
 
 export function parseShard(text: string): ShardPlace {
-  const [index = 0, count = 0] = /^(\d+) ?\/ ?(\d+)$/.exec(text.normalize('NFKC').trim())?.slice(1).map(Number) ?? [];
+  const [index = 0, count = 0] =
+    /^(\d+) ?\/ ?(\d+)$/.exec(text.normalize('NFKC').trim())?.slice(1).map(Number) ?? [];
   if (index >= 1 && index <= count && count <= MOST_SHARDS) return { index, count };
   refuse(
     `"${text.slice(0, 40)}" is not a shard: that is I/N, with I from 1 to N, and N at most ${MOST_SHARDS}.`,

@@ -18,7 +18,9 @@ export function overShards(entries: readonly Entry[], measured: Finding): Findin
   const more = problems.length > MOST_TOLD ? [`There are ${problems.length - MOST_TOLD} more problems.`] : [];
   const told = [...problems.slice(0, MOST_TOLD), ...more];
   const retried = [...new Set(shards.filter(({ use }) => use === 'replaced').map(nameOf))];
-  const retries = retried.map((name) => `Shard ${name} ran more than once, and a FAIL in any of its runs stands.`);
+  const retries = retried.map(
+    (name) => `Shard ${name} ran more than once, and a FAIL in any of its runs stands.`,
+  );
   // A shard of a sweep fails if its own variants do, though another's may pass.
   const binding = lastEntry(entries, 'check_planned')?.plan.kind === 'sweep' ? [] : shards;
   const failed = binding.find(({ verdict }) => verdict === 'fail');
@@ -32,5 +34,9 @@ export function overShards(entries: readonly Entry[], measured: Finding): Findin
   if (unsure && measured.verdict === 'pass')
     return { ...unproven, reason: `Shard ${nameOf(unsure)} was INCONCLUSIVE.`, next: AGAIN };
   const { verdict, exitCode, reason } = measured;
-  return { verdict, exitCode, reason: [reason, `Merged from ${plural(count, 'shard')}.`, ...retries].join(' ') };
+  return {
+    verdict,
+    exitCode,
+    reason: [reason, `Merged from ${plural(count, 'shard')}.`, ...retries].join(' '),
+  };
 }

@@ -11,10 +11,15 @@ import { shipHint } from '../../view/shipment.ts';
 import { measurementView } from './view.ts';
 import { note, print, printError, printJson, warn } from '../print.ts';
 
-function printText(workspace: string, { runId, status, verdict, reason, next }: RunRecord, isTrial: boolean): void {
+function printText(
+  workspace: string,
+  { runId, status, verdict, reason, next }: RunRecord,
+  isTrial: boolean,
+): void {
   if (status === 'running') return print(`Run ${runId} has started: ${reason}\nNext: ${next}`);
   // Only a shard with nothing to measure ends well without a verdict.
-  if (status === 'completed' && verdict === null) return print(`${reason}\nIts run is ${runId}.\nNext: ${next}`);
+  if (status === 'completed' && verdict === null)
+    return print(`${reason}\nIts run is ${runId}.\nNext: ${next}`);
   const run = readRun({ workspace, id: runId });
   const text = formatCheck(run);
   if (text === undefined) return printError(reason, next ?? undefined);

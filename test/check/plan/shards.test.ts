@@ -1,4 +1,13 @@
-import { appendFileSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import fc from 'fast-check';
@@ -45,7 +54,9 @@ function rewritten(folder: string, edit: (entries: any[]) => any[]): string {
 }
 
 const killed = (folder: string) =>
-  rewritten(folder, (entries) => entries.slice(0, entries.findLastIndex(({ type }) => type === 'measurement_judged') + 1));
+  rewritten(folder, (entries) =>
+    entries.slice(0, entries.findLastIndex(({ type }) => type === 'measurement_judged') + 1),
+  );
 
 /** Every merged run must verify, whatever it was made of. */
 async function merged(...folders: string[]) {
@@ -66,22 +77,36 @@ describe('the split into shards', () => {
   it('gives each board and variant to one shard, evenly, whatever the order and letter case', () => {
     const ids = fc.uniqueArray(fc.stringMatching(/^[a-z0-9é板_-]{1,4}$/), { minLength: 1, maxLength: 9 });
     fc.assert(
-      fc.property(ids, fc.integer({ min: 1, max: 6 }), fc.integer({ min: 1, max: 25 }), (devices, size, count) => {
-        const variants = Array.from({ length: size }, (_, at) => ({ A: String(at), B: 'x' }));
-        const cellsOf = (boards: string[], sets: any[]) =>
-          Array.from({ length: count }, (_, at) => {
-            const part: any = partOf({ devices: boards, plan: { kind: 'sweep', repeat: 1, variants: sets } }, { index: at + 1, count });
-            return part.devices.flatMap((id) => part.plan.variants.map(({ A }) => `${id.toLowerCase()} ${A}`)).sort();
-          });
-        const parts = cellsOf(devices, variants);
-        const shouted = devices.map((id, at) => (at % 2 ? id.toUpperCase() : id)).reverse();
-        expect(cellsOf(shouted, variants.map(({ A, B }) => ({ B, A })).reverse())).to.eql(parts);
-        expect(parts.flat()).to.have.members(devices.flatMap((id) => variants.map(({ A }) => `${id} ${A}`)));
-        const sharers = devices.map((id) => parts.filter((cells) => cells.some((cell) => cell.startsWith(`${id} `))).length);
-        expect(Math.max(...sharers)).to.be.at.most(Math.ceil(count / devices.length));
-        const sizes = parts.map((cells) => cells.length);
-        expect(Math.max(...sizes) - Math.min(...sizes)).to.be.at.most(devices.length === 1 ? 1 : size);
-      }),
+      fc.property(
+        ids,
+        fc.integer({ min: 1, max: 6 }),
+        fc.integer({ min: 1, max: 25 }),
+        (devices, size, count) => {
+          const variants = Array.from({ length: size }, (_, at) => ({ A: String(at), B: 'x' }));
+          const cellsOf = (boards: string[], sets: any[]) =>
+            Array.from({ length: count }, (_, at) => {
+              const part: any = partOf(
+                { devices: boards, plan: { kind: 'sweep', repeat: 1, variants: sets } },
+                { index: at + 1, count },
+              );
+              return part.devices
+                .flatMap((id) => part.plan.variants.map(({ A }) => `${id.toLowerCase()} ${A}`))
+                .sort();
+            });
+          const parts = cellsOf(devices, variants);
+          const shouted = devices.map((id, at) => (at % 2 ? id.toUpperCase() : id)).reverse();
+          expect(cellsOf(shouted, variants.map(({ A, B }) => ({ B, A })).reverse())).to.eql(parts);
+          expect(parts.flat()).to.have.members(
+            devices.flatMap((id) => variants.map(({ A }) => `${id} ${A}`)),
+          );
+          const sharers = devices.map(
+            (id) => parts.filter((cells) => cells.some((cell) => cell.startsWith(`${id} `))).length,
+          );
+          expect(Math.max(...sharers)).to.be.at.most(Math.ceil(count / devices.length));
+          const sizes = parts.map((cells) => cells.length);
+          expect(Math.max(...sizes) - Math.min(...sizes)).to.be.at.most(devices.length === 1 ? 1 : size);
+        },
+      ),
     );
   });
 
@@ -105,15 +130,31 @@ describe('moss runs merge', () => {
     });
 
     it('finds the best variant of all, in one run that exports', async () => {
-      expect(second.record.reason).to.match(/^Only a part of the check: shard 2\/2, with 1 of 1 board, 2 of 4 variants/);
+      expect(second.record.reason).to.match(
+        /^Only a part of the check: shard 2\/2, with 1 of 1 board, 2 of 4 variants/,
+      );
       const user = userWith(CHECK, APP);
       for (const [at, { folder }] of [first, second, first].entries())
         cpSync(folder, join(user.workspace, 'artifacts', `job ${at}`, 'run'), { recursive: true });
-      const { code, stdout, all } = await user.moss(['runs', 'merge', 'artifacts', '--junit', 'j.xml', '--html', 'r.html']);
+      const { code, stdout, all } = await user.moss([
+        'runs',
+        'merge',
+        'artifacts',
+        '--junit',
+        'j.xml',
+        '--html',
+        'r.html',
+      ]);
       expect(code, all).to.equal(0);
-      expect(stdout).to.include('3 of 4 variants passed. The best is RES=30').and.to.include('Merged from 2 shards.');
-      expect(readFileSync(join(user.workspace, 'j.xml'), 'utf8')).to.include('failures="0" errors="0"').and.to.include('RES=90: fail');
-      expect(readFileSync(join(user.workspace, 'r.html'), 'utf8')).to.include('RES=30 (best)').and.to.include(second.record.runId);
+      expect(stdout)
+        .to.include('3 of 4 variants passed. The best is RES=30')
+        .and.to.include('Merged from 2 shards.');
+      expect(readFileSync(join(user.workspace, 'j.xml'), 'utf8'))
+        .to.include('failures="0" errors="0"')
+        .and.to.include('RES=90: fail');
+      expect(readFileSync(join(user.workspace, 'r.html'), 'utf8'))
+        .to.include('RES=30 (best)')
+        .and.to.include(second.record.runId);
       expect(findRun(user.workspace).record.shards).to.have.length(2);
       expect((await verifyRun(user.workspace)).problems).to.eql([]);
     });
@@ -134,7 +175,11 @@ describe('moss runs merge', () => {
         [/not this shard's part/, (one) => (one.runId ? { ...one, index: 1 } : one)],
       ];
       for (const [reason, edit] of edits)
-        await expectUnproven(reason, first.folder, rewritten(second.folder, (entries) => entries.map(edit)));
+        await expectUnproven(
+          reason,
+          first.folder,
+          rewritten(second.folder, (entries) => entries.map(edit)),
+        );
     });
 
     it('names a shard that was changed, also beside a good copy', async () => {
@@ -151,25 +196,37 @@ describe('moss runs merge', () => {
         change(copy);
         await expectUnproven(reason, first.folder, second.folder, copy);
       }
-      const forged = rewritten(second.folder, (entries) => entries.map((one) => (one.verdict ? { ...one, verdict: 'pass' } : one)));
+      const forged = rewritten(second.folder, (entries) =>
+        entries.map((one) => (one.verdict ? { ...one, verdict: 'pass' } : one)),
+      );
       await expectUnproven(/give FAIL, but the log says PASS/, first.folder, forged);
     });
 
     it('follows no path out of a folder, and runs nothing that it holds', async () => {
       const outside = scratch();
       const escaping = rewritten(second.folder, (entries) =>
-        entries.map((one) => (one.files ? { ...one, files: [...one.files, { ...one.files[0], path: `${one.folder}/../../../x` }] } : one)),
+        entries.map((one) =>
+          one.files
+            ? { ...one, files: [...one.files, { ...one.files[0], path: `${one.folder}/../../../x` }] }
+            : one,
+        ),
       );
       const { workspace } = await expectUnproven(/not one that a shard writes/, first.folder, escaping);
       expect(readdirSync(join(workspace, '.moss'))).to.eql(['runs']);
       const withCommand = ({ folder }) =>
         rewritten(folder, (entries) =>
-          entries.map((one) => (one.check ? { ...one, check: { ...one.check, hostBuild: `touch ${outside}/ran` } } : one)),
+          entries.map((one) =>
+            one.check ? { ...one, check: { ...one.check, hostBuild: `touch ${outside}/ran` } } : one,
+          ),
         );
       const user = userWith(CHECK, APP);
       await user.moss(['runs', 'merge', withCommand(first)]);
-      expect((await user.moss(['task', 'resume', findRun(user.workspace).id])).all).to.include('measures nothing itself');
-      expect((await user.moss(['runs', 'merge', withCommand(first), withCommand(second)])).all).to.include('cannot be shipped');
+      expect((await user.moss(['task', 'resume', findRun(user.workspace).id])).all).to.include(
+        'measures nothing itself',
+      );
+      expect((await user.moss(['runs', 'merge', withCommand(first), withCommand(second)])).all).to.include(
+        'cannot be shipped',
+      );
       expect(findRun(user.workspace).entries.filter((entry) => 'origin' in entry)).to.eql([]);
       expect(existsSync(join(outside, 'ran'))).to.equal(false);
     });
@@ -223,21 +280,42 @@ describe('moss runs merge', () => {
         const folders = [(await shard(user, '1/2', flags)).folder, (await shard(user, '2/2', flags)).folder];
         const { verdict, comparison } = await merged(...folders);
         expect(verdict).to.equal('fail');
-        expect(comparison.map(({ device, result }) => `${device} ${result}`)).to.eql(['board worse', 'local worse']);
+        expect(comparison.map(({ device, result }) => `${device} ${result}`)).to.eql([
+          'board worse',
+          'local worse',
+        ]);
         expect((await merged(folders[0]!)).verdict).to.equal('fail');
       },
 
       async 'goes by the commit where nothing is deployed, and needs a shard that had no work'() {
         const user = labUser({ ...CHECK, deploy: undefined, run: 'echo MOSS frame latency=5' }, {});
         const git = initRepository(user.workspace);
-        const [one, two, idle] = await Promise.all(['1/3', '2/3', '3/3'].map((place) => shard(user, place, BOTH)));
+        const [one, two, idle] = await Promise.all(
+          ['1/3', '2/3', '3/3'].map((place) => shard(user, place, BOTH)),
+        );
         expect(idle!.record).to.include({ verdict: null, exitCode: 0 });
         expect((await merged(join(user.workspace, '.moss'))).verdict).to.equal('pass');
         await expectUnproven(/3\/3 is missing/, one!.folder, two!.folder);
-        await expectUnproven(/another set of boards: without board/, one!.folder, two!.folder, (await shard(user, '3/3', LOCALLY)).folder);
+        await expectUnproven(
+          /another set of boards: without board/,
+          one!.folder,
+          two!.folder,
+          (await shard(user, '3/3', LOCALLY)).folder,
+        );
         git('commit', '--quiet', '--allow-empty', '-m', 'Move on');
-        await expectUnproven(/2\/3 .* another build: commit/, one!.folder, (await shard(user, '2/3', BOTH)).folder, idle!.folder);
-        await expectUnproven(/4\/4 .* split into 4, and not into 3/, one!.folder, two!.folder, idle!.folder, (await shard(user, '4/4', BOTH)).folder);
+        await expectUnproven(
+          /2\/3 .* another build: commit/,
+          one!.folder,
+          (await shard(user, '2/3', BOTH)).folder,
+          idle!.folder,
+        );
+        await expectUnproven(
+          /4\/4 .* split into 4, and not into 3/,
+          one!.folder,
+          two!.folder,
+          idle!.folder,
+          (await shard(user, '4/4', BOTH)).folder,
+        );
       },
 
       async 'ships no lone shard, but a merged run that others measured'() {
@@ -245,9 +323,14 @@ describe('moss runs merge', () => {
         const app = { 'main.sh': 'while :; do echo MOSS frame latency=5; sleep 0.05; done' };
         const [runner, user] = [userWith(check, app), userWith(check, app)];
         const { record } = await shard(runner, '1/1', [...LOCALLY, '--detach']);
-        expect((await runner.moss(['task', 'resume', record.runId])).stdout).to.match(/PASS +Only a part of the check/);
+        expect((await runner.moss(['task', 'resume', record.runId])).stdout).to.match(
+          /PASS +Only a part of the check/,
+        );
         const refused = await runner.moss(['ship']);
-        expect([refused.code, refused.stderr.includes('only a part of a check: shard 1/1')]).to.eql([2, true]);
+        expect([refused.code, refused.stderr.includes('only a part of a check: shard 1/1')]).to.eql([
+          2,
+          true,
+        ]);
         expect((await user.moss(['runs', 'merge', runner.workspace])).code).to.equal(0);
         rmSync(join(runner.workspace, 'app'), { recursive: true });
         const shipped = await user.moss(['ship', '--name', 'cam']);

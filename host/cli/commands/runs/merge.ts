@@ -15,7 +15,7 @@ Exit status: 0 PASS, 1 FAIL, 9 INCONCLUSIVE, 10 a board was unreachable, 2 bad u
 
 export function define(command: Command): void {
   command
-    .description("Verify the shards of a check, and make one run of them, with one verdict.")
+    .description('Verify the shards of a check, and make one run of them, with one verdict.')
     .argument('<folder...>', "the shards' run folders, or folders that hold them")
     .option('--json', 'print the run record')
     .option('--html <file>', 'write a report with plots')
