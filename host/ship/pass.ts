@@ -90,6 +90,11 @@ export function passIn(run: StoredRun): Pass | MossError {
     );
   }
   const { round, digest, boards } = result;
+  if (run.record.shards && round.origin === undefined)
+    return refusal(
+      `Run ${run.id} was merged from others' shards, and their check is not that of a file in this workspace.`,
+      'Merge them in the checkout that holds the check file, with any swept or --set names in its "env:".',
+    );
   if (round.check.attach)
     return refusal(
       `Run ${run.id} measured what was running already, so it names no build.`,

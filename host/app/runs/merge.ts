@@ -12,6 +12,7 @@ import { mergeInto } from '../../check/shards/merge.ts';
 import { MERGE } from '../../check/shards/part.ts';
 import { type Attempt, readShard } from '../../check/shards/read.ts';
 import { strayRound } from '../../check/shards/rounds.ts';
+import { foldId } from '../../device/registry/id.ts';
 import { entriesOf } from '../../ledger/events.ts';
 import { cutShort } from '../../ledger/outcome.ts';
 import type { RunRecord } from '../../ledger/record.ts';
@@ -55,6 +56,23 @@ function commitOf({ attempts }: Choice): Commit | undefined {
   return { sha, dirty: commits.some((commit) => commit?.dirty) };
 }
 
+/** As `local` does on several runners, one id may have stood for several machines. */
+function namesakesIn({ attempts }: Choice): string[] {
+  const machines = new Map<string, Set<string>>();
+  for (const { entries } of attempts.flatMap((own) => own.slice(0, 1))) {
+    for (const { device, board } of entriesOf(entries, 'measurement_prepared')) {
+      const id = foldId(device);
+      machines.set(id, (machines.get(id) ?? new Set()).add(`${board.hostname} ${board.serial}`));
+    }
+  }
+  return [...machines]
+    .filter(([, known]) => known.size > 1)
+    .map(
+      ([id, { size }]) =>
+        `"${id}" stood for ${size} machines, so its variants may differ by the machine too.`,
+    );
+}
+
 /** It throws only where no shard is found. One that is missing, changed or of another build is in the record. */
 export async function mergeRuns(
   { workspace, folders }: { workspace: string; folders: string[] },
@@ -85,7 +103,9 @@ export async function mergeRuns(
     !choice.model.damage &&
       buildsOf(choice.model).includes(NO_COMMIT) &&
       'Nothing was deployed and there is no commit, so nothing shows that the shards measured one build.',
+    ...namesakesIn(choice),
     !adopted &&
+      choice.problems.length === 0 &&
       check.deploy !== undefined &&
       'This run cannot be shipped from here: its check is not that of a file in this workspace, nor one that you ran.',
   ];

@@ -1,9 +1,10 @@
 // The run folders in what a CI server or a scheduler has gathered.
-import { lstatSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { refuse } from '../../../shared/error.ts';
 import { MEASUREMENTS } from '../../ledger/files.ts';
 import { LOG_FILE } from '../../ledger/log.ts';
+import { FILES } from '../evidence/evidence.ts';
 
 const DEEPEST = 8;
 const MOST_FOLDERS = 20_000;
@@ -11,6 +12,9 @@ const PASSED_OVER = new Set(['.git', 'node_modules', '__MACOSX']);
 
 const isFolder = (path: string): boolean =>
   lstatSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+
+const holdsEvidence = (folder: string): boolean =>
+  isFolder(folder) && readdirSync(folder).some((name) => existsSync(join(folder, name, FILES.measurement)));
 
 /** Each once. A link is followed only where the user named it. */
 export function runFoldersIn(workspace: string, given: string[]): string[] {
@@ -24,7 +28,7 @@ export function runFoldersIn(workspace: string, given: string[]): string[] {
       );
     const items = readdirSync(folder, { withFileTypes: true });
     // Evidence that has lost its log may be that of a FAIL, so it is not passed over.
-    const hasEvidence = /\d{8}-\d{6}-\w+$/.test(folder) && items.some(({ name }) => name === MEASUREMENTS);
+    const hasEvidence = holdsEvidence(join(folder, MEASUREMENTS));
     if (hasEvidence || items.some(({ name }) => name === LOG_FILE)) return void found.add(folder);
     const runs = join(folder, '.moss', 'runs');
     // In a shard's workspace the other files are the project's. A folder that was named may hold artifacts too.

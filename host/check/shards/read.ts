@@ -77,6 +77,8 @@ const SHAPES = new Map<string, z.ZodType>(
       definedBy: z.literal('user'),
       step: z.object({ index: z.int().min(0).max(MOST_ROUNDS), label: z.string() }).optional(),
     }),
+    measurement_prepared: z.object({ device, board: z.object({}) }),
+    notice: z.object({ text: z.string() }),
     measurement_judged: z
       .object({ round: z.int(), device, folder: z.string(), files })
       .refine((one) => one.folder === `${MEASUREMENTS}/${one.round}-${one.device}`)

@@ -33,10 +33,11 @@ export function overShards(entries: readonly Entry[], measured: Finding): Findin
   if (told.length > 0) return { ...unproven, reason: told.join(' '), next: AGAIN };
   if (unsure && measured.verdict === 'pass')
     return { ...unproven, reason: `Shard ${nameOf(unsure)} was INCONCLUSIVE.`, next: AGAIN };
-  const { verdict, exitCode, reason } = measured;
+  const { verdict, exitCode, reason, next } = measured;
   return {
     verdict,
     exitCode,
+    next,
     reason: [reason, `Merged from ${plural(count, 'shard')}.`, ...retries].join(' '),
   };
 }

@@ -188,6 +188,7 @@ describe('moss runs merge', () => {
         [/2\/2 .*samples.jsonl was changed/, (folder) => appendFileSync(join(folder, samples), '\n')],
         [/2\/2 .*samples.jsonl is missing/, (folder) => rmSync(join(folder, samples))],
         [/2\/2 .*is not as moss wrote it/, (folder) => appendFileSync(join(folder, 'events.jsonl'), '{}\n')],
+        [/events.jsonl is missing/, (folder) => rmSync(join(folder, 'events.jsonl'))],
         [/holds no run/, (folder) => writeFileSync(join(folder, 'events.jsonl'), '')],
         [/2\/2 .*link is not a plain file/, (folder) => symlinkSync(first.folder, join(folder, 'link'))],
       ];
@@ -228,6 +229,7 @@ describe('moss runs merge', () => {
         'cannot be shipped',
       );
       expect(findRun(user.workspace).entries.filter((entry) => 'origin' in entry)).to.eql([]);
+      expect((await user.moss(['ship'])).stderr).to.include("merged from others' shards");
       expect(existsSync(join(outside, 'ran'))).to.equal(false);
     });
   });
@@ -269,6 +271,13 @@ describe('moss runs merge', () => {
         rmSync(join(lost, 'measurements'), { recursive: true });
         await expectUnproven(/2\/2 .* is unfinished/, other.folder, lost);
         expect((await merged(other.folder, lost, retry.folder)).verdict).to.equal('pass');
+      },
+
+      async 'ranks a sweep in which a canary held a board back'() {
+        const flags = [...BOTH, '--sweep', 'RES=90,10', '--canary', '1'];
+        const { verdict, variants } = await merged((await shard(labUser(CHECK, APP), '1/1', flags)).folder);
+        expect(verdict).to.equal('pass');
+        expect(variants.map((one) => one.verdict)).to.eql(['fail', 'pass']);
       },
 
       async 'compares with a baseline across shards'() {

@@ -23,12 +23,15 @@ export function define(command: Command): void {
     .addHelpText('after', EXAMPLES)
     .action(async (folders: string[], flags: ReportFlags & { json?: boolean }) => {
       const front = checkFrontEnd(flags);
-      const { workspace, note } = front;
+      const { workspace } = front;
       const record = await mergeRuns(
         { workspace, folders },
         {
           ...front.watch('check'),
-          listener: (event) => void (event.type === 'notice' && note(event.text, 'dim')),
+          // The rounds are copied, not measured, so there is no progress to show.
+          listener(event) {
+            if (event.type === 'notice') front.note(event.text, 'dim');
+          },
         },
       );
       front.conclude(record);
