@@ -97,13 +97,15 @@ job "moss-check" {
           # The run is written straight to the shared folder, so a FAIL counts even if this client dies after it.
           workspace="$RESULTS/shard-$index-$NOMAD_ALLOC_ID"
           mkdir -p "$workspace"
-          tar -C "$PROJECT" --exclude=./.moss -cf - . | tar -C "$workspace" --no-same-owner -xpf -
+          tar -C "$PROJECT" --exclude=./.moss/runs -cf - . | tar -C "$workspace" --no-same-owner -xpf -
           cd "$workspace"
 
-          # A trap makes bash wait for moss, which gets Nomad's signal too.
-          trap : INT
+          "$@" --shard "$index/$SHARDS" &
+          moss=$!
+          # Nomad signals this script alone.
+          trap 'kill -INT $moss; wait $moss || exit' INT
           status=0
-          "$@" --shard "$index/$SHARDS" || status=$?
+          wait $moss || status=$?
 
           # FAIL and INCONCLUSIVE are results, and Nomad must not retry them until they pass.
           case $status in 1 | 9) exit 0 ;; *) exit $status ;; esac

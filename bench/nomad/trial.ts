@@ -2,7 +2,9 @@
 import assert from 'node:assert/strict';
 import { chmodSync, existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { entriesOf } from '../../host/ledger/events.ts';
 import type { RunRecord } from '../../host/ledger/record.ts';
+import { findRun } from '../../host/ledger/store.ts';
 import { MOSS, newUser, ROOT } from '../../test/support/moss.ts';
 import { scratch, writeFiles } from '../../test/support/scratch.ts';
 import { newKey, startSshd } from '../../test/support/sshd.ts';
@@ -111,11 +113,12 @@ async function expectMerge(
 const held = boards.findLast((_, at) => at % CLIENTS.length === 1);
 assert.ok(held);
 writeFiles(held.home, { hold: '' });
+const heldIn = async (folder: string): Promise<Allocation | undefined> =>
+  (await allocationsIn(folder)).find(
+    ({ Name }) => Name.endsWith('[1]') && existsSync(join(held.home, 'began')),
+  );
 const results = await startJob();
-const victim = await until('the second shard to reach its last board', async () => {
-  const all = await allocationsIn(results);
-  return existsSync(join(held.home, 'began')) && all.find(({ Name }) => Name.endsWith('[1]'));
-});
+const victim = await until('the second shard to reach its last board', () => heldIn(results));
 cluster.kill(victim.NodeName);
 console.log(`Killed ${victim.NodeName}, which ran shard 2/3.`);
 await until('Nomad to miss the client', async () =>
@@ -142,6 +145,22 @@ assert.deepEqual(
   failed.criteria.filter(({ result }) => result !== 'pass').map(({ device }) => device),
   [held.id],
 );
+
+await cluster.nomad('job', 'stop', '-purge', '-detach', 'moss-check');
+rmSync(join(held.home, 'began'));
+writeFiles(held.home, { hold: '' });
+const stopped = await startJob();
+const running = await until('the second shard to reach its last board again', () => heldIn(stopped));
+await cluster.nomad('job', 'stop', '-detach', 'moss-check');
+await until('the job to stop', async () =>
+  (await allocationsIn(stopped)).every(({ ClientStatus }) => ClientStatus !== 'running'),
+);
+const { entries } = findRun(folderOf(stopped, running));
+assert.ok(
+  entriesOf(entries, 'measurement_abandoned').some(({ device }) => device === held.id),
+  'The workload was left running.',
+);
+await expectMerge('After "nomad job stop"', [stopped], 'inconclusive', /Shard 2\/3 \S+ \S+ is unfinished/);
 console.log('Every verdict was right.');
 // The namespace ends with this process, and with it the boards and Nomad.
 process.exit(0);

@@ -21,6 +21,7 @@ export const hasEnded = ({ entries, record }: Attempt): boolean =>
 /** Also where it was killed before it could say so. */
 const hasFailed = ({ entries, record }: Attempt): boolean =>
   record.verdict === 'fail' ||
+  record.comparison.some(({ result }) => result === 'worse') ||
   entriesOf(entries, 'round_started').some(
     (round) => !round.step?.isBaseline && resultOf(entries, round).verdict === 'fail',
   );
