@@ -22,6 +22,7 @@ import { build } from './build.ts';
 import { review, testStart, verify } from './gates.ts';
 import {
   advance,
+  isExtraWork,
   START,
   type EvolveEvent,
   type EvolveRules,
@@ -107,6 +108,10 @@ async function drive(context: EvolveContext, rules: EvolveRules): Promise<Outcom
     }
   } catch (error) {
     const outcome = cutShort(run.record, error, options.signal);
+    if (!options.signal.aborted && isExtraWork(state)) {
+      const reason = `Work on research's own ideas stopped: ${outcome.reason}`;
+      return outcomeOf({ why: 'finished', reason }, state.committed, rules.branch);
+    }
     return { ...outcome, reason: `${outcome.reason} ${describeCommitted(state.committed, rules.branch)}` };
   }
 }

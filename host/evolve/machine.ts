@@ -77,6 +77,8 @@ export interface State {
   /** The commit on which the acceptance last passed. */
   green?: string;
   failedResearch: number;
+  /** The backlog has been empty in this run, so an item with a direction is this run's own idea. */
+  hasResearched?: boolean;
 }
 
 export const START: State = { stage: { phase: 'surveying' }, committed: [], failedResearch: 0 };
@@ -201,7 +203,23 @@ function changeBy(state: State, event: EvolveEvent, rules: EvolveRules): Partial
   }
 }
 
+/**
+ * Whether a setback now leaves the run a success: it has commits, and the stage works on nothing that a person asked
+ * for, but on research or on what research proposed.
+ */
+export function isExtraWork({ stage, committed, hasResearched }: State, chosen?: Item): boolean {
+  const item = 'item' in stage ? stage.item : chosen;
+  const isProposed = hasResearched === true && item?.direction !== undefined;
+  return committed.length > 0 && (stage.phase === 'researching' || isProposed);
+}
+
 /** An event that does not apply to the phase leaves it unchanged. */
 export function advance(state: State, event: EvolveEvent, rules: EvolveRules): State {
-  return { ...state, ...changeBy(state, event, rules) };
+  const next = { ...state, ...changeBy(state, event, rules) };
+  const { stage } = next;
+  if (stage.phase === 'researching') return { ...next, hasResearched: true };
+  if (stage.phase !== 'halted' || stage.halt.why === 'finished') return next;
+  if (!isExtraWork(state, event.type === 'chosen' ? event.item : undefined)) return next;
+  const advice = event.type === 'chosen' ? ` (${stage.halt.next})` : '';
+  return { ...next, stage: halted('finished', stage.halt.reason + advice) };
 }

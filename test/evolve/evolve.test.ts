@@ -14,6 +14,7 @@ import {
 import { evolve } from '../../host/evolve/evolve.ts';
 import { findReview } from '../../host/review/record.ts';
 import { hasSandbox } from '../../host/tools/shell/sandbox.ts';
+import { Exit, MossError } from '../../shared/error.ts';
 import { NEVER, textAt } from '../support/chat.ts';
 import { initRepository } from '../support/git.ts';
 import { shell, write } from '../support/goal.ts';
@@ -254,6 +255,38 @@ describe('evolve', () => {
       ['done', 'waiting'],
       ['a'],
     ]);
+  });
+
+  const idea = (risk) => {
+    const quotes = [{ path: 'lib.sh', text: 'echo the first version' }];
+    const marks = { value: 5, fit: 5, evidence: 5, difficulty: 1, risk };
+    return call('propose_directions', { directions: [{ title: 'Idea', task: 'Do so.', quotes, ...marks }] });
+  };
+  for (const [what, Research, reason] of [
+    ['answers in prose', ['Many ideas.'], 'Research failed 1 time'],
+    ['meets an outage', [new MossError(Exit.provider, 'Down.')], 'stopped: Down.'],
+    ['proposes what needs a decision', [idea(4)], 'moss evolve retry 2'],
+    ['proposes what then fails', [idea(1)], 'Item 2 failed'],
+  ] as const) {
+    it(`reports a good commit as one where later research ${what}`, async () => {
+      const made = await project({
+        Build: [write('a', 'a')],
+        Review: [approve],
+        Research: [...Research],
+        Idea: [],
+      });
+      const record = await made.evolve({ maxItems: 5, maxFailures: 1 });
+      expect(record).to.include({ verdict: 'pass', exitCode: 0 });
+      expect(record.reason).to.include(reason).and.include('Committed 1 item');
+    });
+  }
+
+  it("still fails where an item of the user's fails after a good commit", async () => {
+    const made = await project({ Build: [write('a', 'a')], Review: [approve], Idle: [] }, [
+      'Build it',
+      'Idle',
+    ]);
+    expect(haltOf(await made.evolve({ maxItems: 5, maxFailures: 1 }))).to.deep.equal([1, 'repeated_failure']);
   });
 
   it("goes on after kill -9 and a provider's failure with the files so far, as /developer", async () => {
