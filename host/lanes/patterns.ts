@@ -1,16 +1,20 @@
 // Teams that a program puts together, over the same calls that a model has.
-import { Exit, MossError } from '../../shared/error.ts';
+import { Exit } from '../../shared/error.ts';
 import type { Agent } from '../conversation/agent.ts';
 import type { Listener } from '../ledger/events.ts';
 import { cutShort, judged } from '../ledger/outcome.ts';
 import type { Outcome, RunRecord } from '../ledger/record.ts';
 import { Run } from '../ledger/run.ts';
 import { runChild } from '../goal/child/child.ts';
+import type { ChildResult } from '../goal/child/setup.ts';
+import { shorten } from '../conversation/output.ts';
 import { teamOf } from './lanes.ts';
 import { assignTool, briefForManager, type Worker } from './manager.ts';
 import { orderMembers, type Member } from './members.ts';
 import { describeEnd, hasEndedWell, rosterOf, type Lane } from './roster.ts';
 import type { Team } from './team.ts';
+
+const LONGEST_QUOTE = 400;
 
 export interface TeamOptions {
   signal: AbortSignal;
@@ -30,27 +34,41 @@ function outcomeOf(lanes: Lane[]): Outcome {
   return lanes.every(hasEndedWell) ? outcome : { ...outcome, status: 'incomplete' };
 }
 
-/** Opens a run for the team, and ends it when every lane has ended. An error from `lead` is recorded and rethrown. */
+/** A manager that failed has its own exit code, such as a provider's. */
+function withoutWork({ record, report }: ChildResult): Outcome {
+  const hasAnswered = record.status === 'unverified';
+  return {
+    status: 'incomplete',
+    verdict: null,
+    exitCode: hasAnswered ? Exit.unproven : (record.exitCode ?? Exit.unproven),
+    reason: `The manager gave out no work. ${hasAnswered ? shorten(report, LONGEST_QUOTE) : record.reason}`,
+  };
+}
+
+/**
+ * Opens a run for the team, and ends it when every lane has ended, or with the outcome that `lead` returns. An error
+ * from `lead` is recorded and rethrown.
+ */
 export async function withTeam(
   agent: Agent,
   goal: string,
   { signal, listener }: TeamOptions,
-  lead: (team: Team, run: Run) => unknown,
+  lead: (team: Team, run: Run) => Promise<Outcome | undefined>,
 ): Promise<TeamResult> {
   const run = Run.start(agent.workspace, { kind: 'chat', goal, model: agent.model.id }, listener);
-  async function work(): Promise<void> {
+  async function work(): Promise<Outcome | undefined> {
     const conversation = await agent.converse({ run, policy: agent.policy, signal });
     try {
       const team = await teamOf(conversation);
-      await lead(team, run);
+      const outcome = await lead(team, run);
       await team.wait(undefined, { signal });
+      return outcome;
     } finally {
       await conversation.close();
     }
   }
   try {
-    await work();
-    run.end(outcomeOf(rosterOf(run.entries)));
+    run.end((await work()) ?? outcomeOf(rosterOf(run.entries)));
   } catch (error) {
     run.end(cutShort(run.record, error, signal));
     if (!signal.aborted) throw error;
@@ -60,7 +78,7 @@ export async function withTeam(
 
 export function runTeam(agent: Agent, members: Member[], options: TeamOptions): Promise<TeamResult> {
   const goal = `Team: ${members.map(({ name }) => name).join(', ')}`;
-  return withTeam(agent, goal, options, (team) => team.create(members));
+  return withTeam(agent, goal, options, async (team) => void team.create(members));
 }
 
 /** Each step gets the report and the merged files of the one before. One that ends badly blocks the rest. */
@@ -98,16 +116,17 @@ export async function runManager(
     const members: Member[] = [];
     const tools = [assignTool(workers, (assigned) => members.splice(0, Infinity, ...assigned))];
     const plan = await runChild({ agent, run }, { name: 'manager', task: brief, limits, tools }, { signal });
-    if (members.length === 0)
-      throw new MossError(
-        Exit.unproven,
-        `The manager gave out no work. ${plan.report || plan.record.reason}`,
-      );
+    signal.throwIfAborted();
+    if (members.length === 0) {
+      summary = plan.report;
+      return withoutWork(plan);
+    }
     team.create(members);
     const ends = (await team.wait(undefined, { signal })).map(describeEnd);
     const request = [`Sum up how this task went, and say what is not done:\n${task}`, ...ends].join('\n\n');
     summary = (await runChild({ agent, run }, { name: 'summary', task: request, limits }, { signal })).report;
     signal.throwIfAborted();
+    return undefined;
   });
   return { ...result, summary };
 }

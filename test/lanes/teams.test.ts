@@ -113,6 +113,15 @@ describe('a team', () => {
     expect((await rejection(runChain(crew.agent, [], NEVER))).message).to.include('needs a member');
   });
 
+  it('gives a record where the manager answers in prose, or its request fails', async () => {
+    const work = { task: 'Two files.', workers: [{ name: 'a' }] };
+    const prose = await runManager(ledCrew({ Share: ['I would ask a.'] }).agent, work, NEVER);
+    expect(prose).to.deep.include({ summary: 'I would ask a.', lanes: [] });
+    expect(prose.record).to.include({ status: 'incomplete', verdict: null, exitCode: 9 });
+    const { record } = await runManager(ledCrew({ Share: [new Error('down')] }).agent, work, NEVER);
+    expect(record).to.include({ status: 'incomplete', reason: 'The manager gave out no work. down' });
+  });
+
   it('runs under a manager, who cannot change what judges a worker', async () => {
     const assign = (...assignments) => call('assign_work', { assignments });
     const crew = ledCrew({
