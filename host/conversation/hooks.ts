@@ -27,11 +27,15 @@ export interface Hooks {
     signal: AbortSignal,
     call: Call,
   ): MaybePromise<ToolResult>;
-  /** Answers in the user's place, or leaves the question to them with undefined. */
+  /**
+   * Answers in the user's place, or leaves the question to them with undefined. `isApproved`: mode auto's approver has
+   * said yes, so the user is asked only on `ask`.
+   */
   permissionRequest?(
     request: ApprovalRequest,
     signal: AbortSignal,
-  ): MaybePromise<boolean | { refusal: string } | undefined>;
+    isApproved?: boolean,
+  ): MaybePromise<boolean | 'ask' | { refusal: string } | undefined>;
   beforeCompaction?(signal: AbortSignal, cause: { isManual: boolean; focus?: string }): MaybePromise<void>;
   afterCompaction?(summary: string, signal: AbortSignal): MaybePromise<void>;
   /** The model has stopped with this text. A returned message keeps it going. */

@@ -40,6 +40,16 @@ export type Approver = (policy: Policy, effects: Effect[], signal: AbortSignal) 
 
 type Ruling = Omit<PermissionDecision, 'callId' | 'tool' | 'actions'>;
 
+function byHook(
+  answer: boolean | 'ask' | { refusal: string } | undefined,
+  reason: string,
+): Ruling | undefined {
+  if (answer === undefined || answer === 'ask') return undefined;
+  return typeof answer === 'object'
+    ? { allowed: false, by: 'hook', reason: `A hook said no: ${answer.refusal}` }
+    : { allowed: answer, by: 'hook', reason: `${reason} A hook said ${answer ? 'yes' : 'no'}.` };
+}
+
 /** The user sees nothing else of a child run, so its question says whose it is. */
 function askerOf({ record: { parentId, goal } }: Run): string {
   return parentId === null
@@ -120,28 +130,15 @@ export class Permissions {
       // A hook that would have refused in the user's place outranks the approver.
       const { callId, tool, effects } = intent;
       const request = { callId, tool, actions: effects.map(describeEffect), reason, always };
-      return (
-        (await this.#askHooks(request, reason, signal)) ?? {
-          allowed: true,
-          by: 'auto',
-          reason: opinion.reason,
-        }
-      );
+      const answer = await this.#hooks.permissionRequest?.(request, signal, true);
+      if (answer !== 'ask')
+        return byHook(answer, reason) ?? { allowed: true, by: 'auto', reason: opinion.reason };
     }
-    const asked = opinion ? { ...decision, reason: `${reason} Not approved: ${opinion.reason}` } : decision;
+    const asked =
+      opinion?.allows === false
+        ? { ...decision, reason: `${reason} Not approved: ${opinion.reason}` }
+        : decision;
     return this.#inTurn(() => this.#ask(intent, asked, signal));
-  }
-
-  async #askHooks(
-    request: ApprovalRequest,
-    reason: string,
-    signal: AbortSignal,
-  ): Promise<Ruling | undefined> {
-    const allowed = await this.#hooks.permissionRequest?.(request, signal);
-    if (allowed === undefined) return undefined;
-    return typeof allowed === 'object'
-      ? { allowed: false, by: 'hook', reason: `A hook said no: ${allowed.refusal}` }
-      : { allowed, by: 'hook', reason: `${reason} A hook said ${allowed ? 'yes' : 'no'}.` };
   }
 
   /** Calls and child runs go on in parallel, and a person answers one question at a time. */
@@ -172,7 +169,7 @@ export class Permissions {
     };
     signal.throwIfAborted();
     this.#run.append({ type: 'approval_requested', ...request });
-    const hooked = await this.#askHooks(request, reason, signal);
+    const hooked = byHook(await this.#hooks.permissionRequest?.(request, signal), reason);
     if (hooked) return hooked;
     if (!this.#user) return { allowed: false, by: 'nobody', reason: unanswered(decision) };
     const approval = await this.#user.approve(request, signal);

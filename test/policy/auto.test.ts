@@ -189,6 +189,19 @@ describe('mode auto', () => {
     expect(petitionIn(user.model.requests[1]).userSaid).to.eql(['make the file']);
   });
 
+  it("judges a lane's commands by what the user typed, and not by its task or by piped input", async () => {
+    const lane = call('subagent', { task: 'MODEL-TASK', role: 'full' });
+    const user = await chatUser(
+      [lane, call('exec', { command: 'touch made' }), YES],
+      {},
+      { otherwise: 'Done.' },
+    );
+    const flags = ['--accept', 'test -f made', '--permission-mode', 'auto'];
+    await user.moss(['-p', 'make the file', ...flags], { input: 'PIPED-TEXT' });
+    expect(petitionIn(user.model.requests[2]).userSaid).to.eql(['make the file']);
+    expect(user.read('made')).to.equal('');
+  });
+
   it('cannot be switched on by a checkout, even a trusted one', async () => {
     const config = JSON.stringify({ permissions: { mode: 'auto', allow: ['exec(true)'] } });
     const user = await chatUser([call('exec', { command: 'touch made' }), 'Done.'], {

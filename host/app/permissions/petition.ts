@@ -7,6 +7,7 @@ import { decodeText } from '../../../shared/text.ts';
 import { consult, unsure, type Opinion, type Petition } from '../../conversation/approver.ts';
 import { promptsOf } from '../../conversation/history.ts';
 import { ancestorsOf } from '../../goal/child/account.ts';
+import { entriesOf } from '../../ledger/events.ts';
 import type { Run } from '../../ledger/run.ts';
 import { decide } from '../../policy/decide.ts';
 import type { Effect, Scripts } from '../../policy/effect.ts';
@@ -27,10 +28,13 @@ const manifestSchema = z.object({ scripts: z.record(z.string(), z.string()).defa
 /** A goal's first message is a brief that holds measurements, and a child's task is written by a model. */
 function wordsIn({ record, entries }: Run): string[] {
   const isChat = record.kind === 'chat';
-  const opening = entries.find(({ type }) => type === 'user_message');
+  const [opening] = entriesOf(entries, 'user_message');
   const prompts = promptsOf(entries).filter((prompt) => isChat || prompt !== opening);
   const hasOwnGoal = record.parentId === null && !(isChat && opening);
-  return [...(hasOwnGoal ? [record.goal] : []), ...prompts.map(({ text, typed = text }) => typed)];
+  // An intent may hold piped input beside what was typed.
+  const { typed: part = record.goal } = opening ?? {};
+  const intent = record.goal.includes(part) ? part : record.goal;
+  return [...(hasOwnGoal ? [intent] : []), ...prompts.map(({ text, typed = text }) => typed)];
 }
 
 function manifestIn(path: string, bytes: Uint8Array): z.infer<typeof manifestSchema> {

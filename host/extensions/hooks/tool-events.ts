@@ -95,7 +95,7 @@ export function toolEvents({ session, workspace, hasUser, common }: HookContext)
     },
 
     // It is asked only where the policy would ask the user, so no answer here reaches a denied call.
-    async permissionRequest({ callId, tool, actions, reason }, signal) {
+    async permissionRequest({ callId, tool, actions, reason }, signal, isApproved) {
       const own = seen.get(callId);
       let isChanged = false;
       const answer = await fire('PermissionRequest', own ?? { id: callId, tool, input: {} }, signal, {
@@ -107,6 +107,7 @@ export function toolEvents({ session, workspace, hasUser, common }: HookContext)
       // If the hook changed the input, its approval does not cover the original call.
       const isDoubted = isChanged || answer.ask !== undefined;
       if (!isDoubted && (answer.allows || (own?.allows && own.ask === undefined))) return true;
+      if (isApproved) return isDoubted ? 'ask' : undefined;
       if (hasUser)
         session.notify('permission_prompt', `moss needs your approval for ${tool}: ${actions.join('; ')}`);
       return undefined;
