@@ -8,7 +8,7 @@ export { resumeShipment, ship, type ShipOptions } from './sdk/ship.ts';
 
 export type { Verification } from './app/runs/verify.ts';
 export type { Prompt } from './device/link/link.ts';
-export type { Memory, MemoryStore } from './extensions/memory/store.ts';
+export type { Memory, MemorySource, MemoryStore } from './extensions/memory/store.ts';
 export type {
   Changes,
   CriterionResult,

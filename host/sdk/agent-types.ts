@@ -1,4 +1,4 @@
-import type { MemoryStore } from '../extensions/memory/store.ts';
+import type { MemorySource, MemoryStore } from '../extensions/memory/store.ts';
 import type { ApprovalRequest } from '../ledger/events/conversation.ts';
 import type { LaneEnd } from '../ledger/events/lanes.ts';
 import type { Budget } from '../ledger/events/goal.ts';
@@ -41,8 +41,8 @@ export interface AgentOptions {
   /** Without one, whatever needs approval is refused. */
   user?: User;
   plugins?: Plugin[];
-  /** In place of the user's and the workspace's memories. */
-  memory?: MemoryStore;
+  /** In place of the user's and the workspace's memories. moss only reads it. */
+  memory?: MemorySource | MemoryStore;
   /** Has an observer read along. It costs tokens. */
   observe?: boolean;
   /** Gets what the command line prints in yellow: skipped files, what trust holds back, hooks' complaints. */
@@ -143,7 +143,7 @@ export interface Agent {
   team(members: Member[], options?: RunOptions): Running<TeamResult>;
   /** Each step gets the report and the files of the one before. One that ends badly blocks the rest. */
   chain(steps: Omit<Member, 'after'>[], options?: RunOptions): Running<TeamResult>;
-  /** A read-only manager shares the task out and sums up. Roles, budgets and acceptances stay yours. */
+  /** A read-only manager shares the task out and sums up. Roles, budgets and acceptances stay yours. If it gives out no work, the record is `incomplete`, and `summary` is what it said. */
   manage(
     task: string,
     workers: (Omit<Member, 'task' | 'after'> & { description?: string })[],

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { MODES } from '../app/agent/policy.ts';
 import type { Agent, AgentOptions } from './agent-types.ts';
 import { callback, texts, validateOptions, workspaceAt, count, validate } from './options.ts';
+import { memoryFrom } from './supplied-memory.ts';
 
 function validateAgentOptions(options: AgentOptions): void {
   const [text, flag] = [z.string(), z.boolean()];
@@ -21,7 +22,7 @@ function validateAgentOptions(options: AgentOptions): void {
     trustDevice: flag,
     user: z.object({ approve: callback, answer: callback }),
     plugins: z.array(z.unknown()),
-    memory: z.object({ list: callback, add: callback, remove: callback }),
+    memory: z.object({ list: callback, search: callback.optional() }),
     observe: flag,
     onWarning: callback,
   };
@@ -52,6 +53,7 @@ export async function openAgent(options: AgentOptions = {}): Promise<Agent> {
   const flags = { ...options, model: typeof model === 'string' ? model : undefined };
   const own = {
     plugins: plugins.map(pluginFrom),
+    memory: options.memory && memoryFrom(options.memory),
     model: typeof model === 'object' ? modelFrom(model) : undefined,
   };
   return publicAgent(await loadAgent(workspace, flags, { ...options, ...own }));

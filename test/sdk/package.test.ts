@@ -119,6 +119,19 @@ describe('the package', function () {
       );
     });
 
+    it('keep memories in a store of their own', async () => {
+      const model = await startModel(['It is video2.', 'Unknown.']);
+      await node(['sdk/memory.mjs', 'rover', 'remember', 'The camera is /dev/video2.']);
+      expect((await node(['sdk/memory.mjs', 'rover', 'ask', 'Which?'], model.env)).stdout).to.equal(
+        'It is video2.\n',
+      );
+      await node(['sdk/memory.mjs', 'arm', 'ask', 'Which?'], model.env);
+      expect(model.requests.map((body) => JSON.stringify(body).includes('/dev/video2'))).to.eql([
+        true,
+        false,
+      ]);
+    });
+
     it('reach a goal with a plugin and a verdict provider', async () => {
       const model = await startModel([
         shell('echo gpioset'),

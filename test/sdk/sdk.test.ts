@@ -44,6 +44,47 @@ describe('the SDK', () => {
     expect(moss.listRuns({ workspace }).map((run) => [run.runId, run.turns])).to.deep.equal([[runId, 2]]);
   });
 
+  it("searches with a memory store's own search, and names a store that fails", async () => {
+    const notes = Array.from({ length: 99 }, (_, id) => ({
+      id: `${id}`,
+      text: `note-${id} ${'x'.repeat(40)}`,
+    }));
+    const memory = { list: async () => notes, search: async () => [notes[42]] };
+    const { agent, requests } = await agentWith([], { memory });
+    await agent.chat('Go.');
+    expect(JSON.stringify(requests[0]).match(/note-\d+/g)).to.eql(['note-42']);
+    memory.list = () => Promise.reject(new Error('offline'));
+    expect(await agent.chat('Go.')).to.include({
+      status: 'incomplete',
+      reason: 'memory.list() failed: offline',
+    });
+    const odd = { list: async () => ['text'] };
+    expect(await refusal(agentWith([], { memory: odd }))).to.include('The result of memory.list(): 0');
+  });
+
+  it("in mode auto, tells no hook that the user is needed unless they are, and heeds a hook's doubt", async () => {
+    const run = (command) => ({ toolCalls: [{ name: 'exec', input: { command } }] });
+    const yes = { text: '{"reason": "Fine", "answer": "allow"}' };
+    const [asked, notified]: string[][] = [[], []];
+    const approve = async ({ actions }) => (asked.push(...actions), { answer: 'deny' });
+    const change = {
+      hookSpecificOutput: { decision: { behavior: 'allow', updatedInput: { command: 'true' } } },
+    };
+    const hooks = [
+      { event: 'Notification', run: ({ message }) => void notified.push(message) },
+      { event: 'PermissionRequest', run: ({ actions }) => (actions[0] === 'touch b' ? change : undefined) },
+    ];
+    const { agent, workspace } = await agentWith([run('touch a'), yes, run('touch b'), yes], {
+      permissionMode: 'auto',
+      user: { approve, answer: async () => undefined },
+      plugins: [{ name: 'watch', hooks }],
+    });
+    await agent.chat('Go.');
+    expect([textAt(workspace, 'a'), textAt(workspace, 'b')]).to.eql(['', undefined]);
+    expect(asked).to.eql(['touch b']);
+    expect(notified).to.eql(['moss needs your approval for exec: touch b']);
+  });
+
   it('ends a run incomplete when the model throws or replies with nonsense', async () => {
     const { agent } = await agentWith([() => Promise.reject(new Error('no GPU')), { verdict: 'pass' }]);
     for (const reason of ['mine failed: no GPU', 'is not valid']) {

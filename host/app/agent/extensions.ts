@@ -6,7 +6,7 @@ import { loadExtensions, loadHooks } from '../../extensions/load.ts';
 import { embedderFor } from '../../extensions/memory/embeddings.ts';
 import { userMemory, workspaceMemory } from '../../extensions/memory/folder.ts';
 import { recallFor } from '../../extensions/memory/recall.ts';
-import type { MemoryStore } from '../../extensions/memory/store.ts';
+import type { MemorySource } from '../../extensions/memory/store.ts';
 import type { Extensions, Plugin } from '../../extensions/plugin.ts';
 import type { Run } from '../../ledger/run.ts';
 import { hookHost } from './hook-shell.ts';
@@ -20,7 +20,7 @@ export const tryMatcher = (matcher: string | undefined): void => void matches(ma
 export interface ExtensionOptions {
   plugins?: Plugin[];
   /** In place of the user's and the workspace's folders. */
-  memory?: MemoryStore;
+  memory?: MemorySource;
   /** Gets what hooks report once their run has ended. */
   onWarning?: (text: string) => void;
 }
@@ -70,7 +70,7 @@ export class Extender {
     return extend(await this.extensions(), { ...setting, session: this.#sessionOf(run), recall });
   }
 
-  #stores(problems: string[]): MemoryStore[] {
+  #stores(problems: string[]): MemorySource[] {
     const { memory } = this.#options;
     return memory ? [memory] : [userMemory(problems), workspaceMemory(this.#settings.workspace, problems)];
   }

@@ -6,7 +6,7 @@ import { shorten } from '../../conversation/output.ts';
 import { defineTool, type Tool } from '../../conversation/tool.ts';
 import type { Run } from '../../ledger/run.ts';
 import { searchMemories } from './search.ts';
-import type { Embed, Memory, MemoryStore } from './store.ts';
+import type { Embed, Memory, MemorySource } from './store.ts';
 
 /** In characters: all that may stand in the system prompt, and one memory beside a prompt. */
 const ROOM = 3000;
@@ -24,9 +24,10 @@ export interface Recall {
 const bullets = (texts: string[]): string =>
   texts.map((text) => `- ${text.replaceAll('\n', '\n  ')}`).join('\n');
 
-export async function recallFor(run: Run, stores: MemoryStore[], embed: Embed | undefined): Promise<Recall> {
+export async function recallFor(run: Run, stores: MemorySource[], embed: Embed | undefined): Promise<Recall> {
   const list = async (): Promise<Memory[]> => (await Promise.all(stores.map((store) => store.list()))).flat();
   const search = (memories: Memory[], query: string, signal: AbortSignal): Promise<Memory[]> =>
+    (stores.length === 1 ? stores[0]?.search?.(query, signal) : undefined) ??
     searchMemories(memories, query, { embed, signal, warn: (text) => run.append({ type: 'notice', text }) });
 
   const known = (await list()).map(({ text }) => text);
