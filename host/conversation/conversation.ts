@@ -74,6 +74,7 @@ export class Conversation {
   readonly #queued: string[] = [];
   readonly #backgroundWork: BackgroundWork[] = [];
   #isBusy = false;
+  #isClosed = false;
   /** The request under way, and the last that was heard of it. */
   #request: { controller: AbortController; heard?: ModelEvent['type'] } | undefined;
 
@@ -177,8 +178,13 @@ export class Conversation {
     });
   }
 
+  get isClosed(): boolean {
+    return this.#isClosed;
+  }
+
   /** Stops what the tools and the background work keep running. Call it before the run is closed. */
   async close(): Promise<void> {
+    this.#isClosed = true;
     await Promise.allSettled(this.#backgroundWork.map((work) => work.close()));
     await Promise.allSettled([...this.#parts.tools, ...this.#lateTools].map(async (tool) => tool.close?.()));
   }

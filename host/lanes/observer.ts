@@ -1,6 +1,7 @@
 // A child run that watches the work. The run never waits for it, and it speaks only when the work has drifted.
 import * as z from 'zod';
 import type { Conversation, BackgroundWork } from '../conversation/conversation.ts';
+import { promptsOf } from '../conversation/history.ts';
 import { shorten } from '../conversation/output.ts';
 import { defineTool, type Tool } from '../conversation/tool.ts';
 import { messageOf } from '../../shared/error.ts';
@@ -13,6 +14,7 @@ import type { LaneParent } from './lane.ts';
 const NAME = 'observer';
 const NOTE = 'Observer: ';
 const LONGEST_PART = 2000;
+const LATEST_PROMPTS = 3;
 const MOST_CONCERNS = 5;
 /** Two concerns are the same if they share this much of their letter pairs. Pairs, since Chinese has no spaces. */
 const SAME_CONCERN = 0.6;
@@ -62,7 +64,7 @@ function concernTool({ run }: Conversation): Tool {
   });
 }
 
-export class Observer implements BackgroundWork {
+class Observer implements BackgroundWork {
   readonly #host: LaneParent;
   readonly #stop = new AbortController();
   readonly #stopListening: () => void;
@@ -73,8 +75,10 @@ export class Observer implements BackgroundWork {
   constructor(host: LaneParent) {
     this.#host = host;
     const { run } = host.conversation;
-    if (run.entries.some(({ type }) => type === 'user_message'))
-      this.#unseen.push(`User: ${run.record.goal}`);
+    // One that joins late must know what was asked for.
+    const [first, ...later] = promptsOf(run.entries).map(({ text }) => shorten(text, LONGEST_PART));
+    if (first !== undefined)
+      this.#unseen.push(...[run.record.goal, ...later.slice(-LATEST_PROMPTS)].map((text) => `User: ${text}`));
     this.#stopListening = run.listen((event) => {
       if (!('at' in event)) return;
       this.#unseen.push(...describe(event).map((part) => shorten(part, LONGEST_PART)));
@@ -118,5 +122,21 @@ export class Observer implements BackgroundWork {
       this.#stopListening();
       run.append({ type: 'notice', text: `The observer has stopped: ${messageOf(error)}` });
     }
+  }
+}
+
+const observers = new WeakMap<Conversation, Observer>();
+
+/** Gives one of the user's own conversations an observer, or takes it away. It may be called at any time. */
+export async function setObserved(host: LaneParent, isOn: boolean): Promise<void> {
+  const { conversation } = host;
+  const present = observers.get(conversation);
+  if (!isOn) {
+    observers.delete(conversation);
+    await present?.close();
+  } else if (!present && !conversation.isClosed && conversation.run.record.parentId === null) {
+    const observer = new Observer(host);
+    observers.set(conversation, observer);
+    conversation.addBackgroundWork(observer);
   }
 }

@@ -1,12 +1,13 @@
 // Every slash command, in the order that /help lists them.
 import type { CommandFile } from '../app/chat/session.ts';
-import { agents, stop } from './commands/agents.ts';
+import { agents, observe, stop } from './commands/agents.ts';
 import { compact, context, todos } from './commands/context.ts';
 import { devices } from './commands/devices.ts';
 import { diff } from './commands/diff.ts';
 import { copy, exportChat } from './commands/export.ts';
 import { capabilities, hooks, markdownCommands, remember, rules, skills } from './commands/extensions.ts';
 import { bell, exit, help } from './commands/help.ts';
+import { init } from './commands/init.ts';
 import { jobs } from './commands/jobs.ts';
 import { check, developer, goal, review, ship } from './commands/judged.ts';
 import { mcp } from './commands/mcp.ts';
@@ -18,12 +19,12 @@ import { rewind } from './commands/rewind.ts';
 import { runs } from './commands/runs.ts';
 import { setup } from './commands/setup.ts';
 import { status } from './commands/status.ts';
-import { config, doctor, init, permissions, trust } from './commands/workspace.ts';
+import { config, doctor, permissions, trust } from './commands/workspace.ts';
 import type { SlashCommand } from './session.ts';
 
 const BUILT_IN: SlashCommand[][] = [
   [goal, check, ship, devices, runs],
-  [review, developer, agents, stop, jobs, reply],
+  [review, developer, agents, observe, stop, jobs, reply],
   [plan, mode, diff, rewind, retry],
   [resume, clear, tangent, compact, context, todos, exportChat, copy],
   [model, thinking, style, setup],

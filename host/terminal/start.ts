@@ -6,6 +6,7 @@ import type { SessionFlags } from '../app/chat/session.ts';
 import { noteRun } from '../app/chat/turn.ts';
 import type { Settings } from '../config/settings.ts';
 import { resumeChat } from './commands/resume.ts';
+import { offerServers } from './commands/extensions.ts';
 import { setup } from './commands/setup.ts';
 import { firstNext } from './last-run.ts';
 import { commandsFor } from './registry.ts';
@@ -63,6 +64,7 @@ function greet(
     if (last && last.record.kind !== 'chat' && last.record.status !== 'running')
       noteRun(session.notes, last.record, kindOf(last.record));
     if (trouble) await offerSetup(session, trouble, signal);
+    else await offerServers(session, signal);
     if (resumed !== undefined) await resumeChat(session, resumed, flags.permissionMode !== undefined);
   });
 }

@@ -1,5 +1,6 @@
 // A prompt and its answer, and the question that ends a plan.
 import { Exit, MossError } from '../../shared/error.ts';
+import type { Kit } from '../app/chat/chat.ts';
 import { takeTurn } from '../app/chat/turn.ts';
 import type { Outcome } from '../ledger/record.ts';
 import type { Session } from './session.ts';
@@ -42,11 +43,16 @@ async function offerToCode(session: Session, signal: AbortSignal): Promise<void>
 }
 
 /** Without a prompt, the model goes on with what was interrupted. */
-export async function talk(session: Session, prompt: string | undefined, signal: AbortSignal): Promise<void> {
+export async function talk(
+  session: Session,
+  prompt: string | undefined,
+  signal: AbortSignal,
+  kit?: Kit,
+): Promise<void> {
   const chat = await session.openChat(prompt ?? '');
   session.next = '';
   session.attend(chat.conversation);
-  const { outcome, isNews, busyLanes } = await takeTurn(session, chat, prompt, signal);
+  const { outcome, isNews, busyLanes } = await takeTurn(session, chat, prompt, signal, kit);
   session.feed.rest();
   report(session, outcome, isNews, busyLanes);
   const hasAnswered = outcome.status === 'completed' || outcome.verdict !== null;

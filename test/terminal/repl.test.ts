@@ -139,6 +139,7 @@ describe('the REPL', () => {
       '/rules',
       '/skills',
       '/hooks',
+      '/mode plan',
       '/init',
     ];
     const { stdout } = await pipe(user, lines);

@@ -32,8 +32,8 @@ export interface AgentOptions extends PermissionOptions, ExtensionOptions {
   model?: Model;
   /** Without one, whatever needs approval is refused. */
   user?: User;
-  /** Has an observer read along in each of the user's own runs. */
-  observe?: boolean;
+  /** Has an observer read along in each of the user's own runs. A function is asked as each conversation opens. */
+  observe?: boolean | (() => boolean);
 }
 
 export interface ConfiguredAgent extends Agent {
@@ -118,9 +118,9 @@ export function createAgent(settings: Settings, options: AgentOptions = {}): Con
       approver: approverFor(spec.run, () => conversation.model),
     });
     lanes.attach(agent, conversation);
-    if (options.observe && spec.run.record.parentId === null) {
-      const { Observer } = await import('../../lanes/observer.ts');
-      conversation.addBackgroundWork(new Observer({ agent, conversation }));
+    if (typeof options.observe === 'function' ? options.observe() : options.observe) {
+      const { setObserved } = await import('../../lanes/observer.ts');
+      await setObserved({ agent, conversation }, true);
     }
     return conversation;
   }

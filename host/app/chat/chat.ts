@@ -5,6 +5,7 @@ import type { Conversation, SendOptions } from '../../conversation/conversation.
 import { historyOf, promptsOf, transcriptOf } from '../../conversation/history.ts';
 import { keepLimits, newLimits } from '../../conversation/limits.ts';
 import { shorten } from '../../conversation/output.ts';
+import type { Tool } from '../../conversation/tool.ts';
 import { lastEntry, type Listener } from '../../ledger/events.ts';
 import { cutShort } from '../../ledger/outcome.ts';
 import type { Outcome } from '../../ledger/record.ts';
@@ -13,6 +14,12 @@ import type { Policy } from '../../policy/policy.ts';
 import { chatOutcome, workOutcome } from './outcome.ts';
 
 const LONGEST_TITLE = 400;
+
+/** The only tools for one prompt: some of its own, and the names of usual ones. */
+export interface Kit {
+  own: Tool[];
+  usual: string[];
+}
 
 export const titleFor = (prompt: string): string => shorten(prompt, LONGEST_TITLE);
 
@@ -28,6 +35,8 @@ export class Chat {
   readonly run: Run;
   readonly conversation: Conversation;
   readonly #notes: string[];
+  /** Of the last prompt. It holds again when that prompt's work is taken up after an interrupt. */
+  #kit: Kit | undefined;
 
   private constructor(conversation: Conversation, notes: string[]) {
     this.run = conversation.run;
@@ -79,8 +88,13 @@ export class Chat {
   }
 
   /** Takes `notes` out of their list once the model has them. Without a prompt, interrupted work goes on. */
-  async send(prompt: string | undefined, notes: string[], options: SendOptions): Promise<Outcome> {
+  async send(prompt: string | undefined, notes: string[], given: SendOptions, kit?: Kit): Promise<Outcome> {
     const { conversation, run } = this;
+    if (prompt !== undefined) this.#kit = kit;
+    const options = { tools: this.#kit?.own, ...given };
+    const { tools } = conversation.policy;
+    const only = this.#kit && [...this.#kit.usual, ...this.#kit.own.map(({ name }) => name)];
+    conversation.policy = { ...conversation.policy, tools: only ?? tools };
     this.#wake();
     this.#notes.push(...notes.splice(0));
     try {
@@ -91,6 +105,7 @@ export class Chat {
     } catch (error) {
       return this.rest(cutShort(run.record, error, options.signal));
     } finally {
+      conversation.policy = { ...conversation.policy, tools };
       notes.unshift(...this.#notes.splice(0));
     }
   }

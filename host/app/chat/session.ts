@@ -50,6 +50,8 @@ export abstract class ChatSession {
   #agent: Agent | undefined;
   /** The length of a tangent's log before its first prompt. */
   #tangentStart = 0;
+  /** What /observe chose. It outlasts the flags of one goal. */
+  #observes: boolean | undefined;
 
   constructor(settings: Settings, flags: AgentFlags) {
     this.settings = settings;
@@ -85,6 +87,10 @@ export abstract class ChatSession {
     return { ...this.#flags, permissionMode: this.#policy.mode };
   }
 
+  get isObserved(): boolean {
+    return this.#flags.observe ?? false;
+  }
+
   /** Undefined where none is set up. */
   get modelId(): string | undefined {
     return this.#agent?.model.id;
@@ -92,6 +98,14 @@ export abstract class ChatSession {
 
   setMode(mode: Mode): void {
     this.#changePolicies((policy) => ({ ...policy, mode }));
+  }
+
+  /** From the next step, also in the middle of a goal. */
+  async observe(isOn: boolean): Promise<void> {
+    const { agent } = this;
+    this.#flags = { ...this.#flags, observe: (this.#observes = isOn) };
+    const { setObserved } = await import('../../lanes/observer.ts');
+    for (const conversation of this.conversations) await setObserved({ agent, conversation }, isOn);
   }
 
   /** Holds the session to what a run that it resumes was held to. */
@@ -149,6 +163,7 @@ export abstract class ChatSession {
       await work();
     } finally {
       [this.#flags, this.settings, this.#policy, this.#agent] = before;
+      this.#flags = { ...this.#flags, observe: this.#observes ?? this.#flags.observe };
       const { mode, rules } = this.#policy;
       this.#changePolicies((policy) => ({ ...policy, mode, rules }));
     }
@@ -266,7 +281,8 @@ export abstract class ChatSession {
 
   #createAgent(settings: Settings, flags: AgentFlags): Agent {
     const onWarning = (text: string): void => this.warn(text);
-    return createAgent(settings, { ...flags, model: undefined, user: this.user, onWarning });
+    const observe = (): boolean => this.isObserved;
+    return createAgent(settings, { ...flags, observe, model: undefined, user: this.user, onWarning });
   }
 
   #changePolicies(change: (policy: Policy) => Policy): void {

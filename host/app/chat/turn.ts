@@ -9,7 +9,7 @@ import type { Outcome, RunRecord } from '../../ledger/record.ts';
 import type { Review } from '../../review/record.ts';
 import { describeFinding } from '../../goal/reviewer/finding.ts';
 import { runShell } from '../../workspace/shell/run.ts';
-import type { Chat } from './chat.ts';
+import type { Chat, Kit } from './chat.ts';
 import { isNews } from './outcome.ts';
 import type { ChatSession } from './session.ts';
 
@@ -75,6 +75,7 @@ export async function takeTurn(
   chat: Chat,
   prompt: string | undefined,
   signal: AbortSignal,
+  kit?: Kit,
 ): Promise<{ outcome: Outcome; isNews: boolean; busyLanes: string[] }> {
   const { entries } = chat.run;
   const start = entries.length;
@@ -85,7 +86,7 @@ export async function takeTurn(
     entriesOf(entries.slice(start), 'turn').length < maxTurns
       ? undefined
       : `The turn limit of ${maxTurns} is reached.`;
-  const outcome = await chat.send(prompt, notes, { signal, beforeRequest });
+  const outcome = await chat.send(prompt, notes, { signal, beforeRequest }, kit);
   session.notes.unshift(...once.filter((note) => notes.includes(note)));
   const busyLanes = openLanes(entries).map(({ name }) => name);
   return { outcome, isNews: isNews(chat.run, start, outcome), busyLanes };

@@ -24,6 +24,11 @@ const LABELS = [
   ['typecheck', 'Check types'],
 ] as const;
 
+const NO_COMMANDS = '<!-- How to build and test this project. -->';
+const NO_CONVENTIONS =
+  '<!-- What the code does not show: the target board, how to run on it, what must not be changed. -->';
+export const PLACEHOLDERS = [NO_COMMANDS, NO_CONVENTIONS];
+
 function instructions(commands: Initialised['commands']): string {
   const lines = LABELS.flatMap(([kind, label]) =>
     commands[kind] ? `- ${label}: \`${commands[kind]}\`` : [],
@@ -32,11 +37,11 @@ function instructions(commands: Initialised['commands']): string {
 
 ## Commands
 
-${lines.length > 0 ? lines.join('\n') : '<!-- How to build and test this project. -->'}
+${lines.length > 0 ? lines.join('\n') : NO_COMMANDS}
 
 ## Conventions
 
-<!-- What the code does not show: the target board, how to run on it, what must not be changed. -->
+${NO_CONVENTIONS}
 `;
 }
 

@@ -1,5 +1,6 @@
 // The lanes of the conversation, or of the goal that is under way.
 import { latestLanes, stopLanes } from '../../app/chat/lanes.ts';
+import { oneOf } from '../../app/commands/flags.ts';
 import { oneLine } from '../../view/line.ts';
 import { formatTable } from '../../view/table.ts';
 import { truncateToWidth } from '../pi.ts';
@@ -19,6 +20,22 @@ export const agents: SlashCommand = {
       ...formatTable([], lanes.rows).split('\n'),
     ];
     session.show((width) => lines.map((line) => truncateToWidth(`  ${line}`, width, '…')));
+  },
+};
+
+export const observe: SlashCommand = {
+  name: 'observe',
+  usage: '[on | off]',
+  summary: 'Have an observer speak up if the work drifts',
+  isInstant: true,
+  async run(session, text) {
+    const isOn = text === '' ? !session.isObserved : oneOf(['on', 'off'])(text) === 'on';
+    await session.observe(isOn);
+    session.say(
+      isOn
+        ? 'The observer is on. It reads along, at up to one more request for each step. /observe off ends that.'
+        : 'The observer is off.',
+    );
   },
 };
 

@@ -1,6 +1,10 @@
 // What the model has in view.
 import { refuse } from '../../../shared/error.ts';
 import { todoList } from '../../app/chat/saved.ts';
+import { costOfSkills } from '../../app/extensions/skill-costs.ts';
+import { formatTable } from '../../view/table.ts';
+import { oneLine } from '../../view/line.ts';
+import { printedView } from '../cli.ts';
 import type { SlashCommand } from '../session.ts';
 import { definitions, meter } from '../views/layout.ts';
 import { todosView } from '../views/messages.ts';
@@ -12,7 +16,8 @@ export const context: SlashCommand = {
   aliases: ['cost'],
   summary: 'Show how full the context is, and the cost',
   isInstant: true,
-  run(session) {
+  async run(session) {
+    const skills = await costOfSkills(session);
     const { usage, steering, chat } = session;
     const conversation = steering.conversation ?? chat?.conversation;
     const { used, preamble, window } = conversation?.context ?? {
@@ -33,6 +38,9 @@ export const context: SlashCommand = {
         usage.costUsd === null ? 'unknown: this model has no price set' : `$${usage.costUsd.toFixed(4)}`,
       ],
     ]);
+    // First, so that a long list does not push the totals off the screen.
+    const costs = skills.map(({ name, listed, loaded }) => [oneLine(name, 26), count(listed), count(loaded)]);
+    session.show(printedView(formatTable(['Skill (tokens, about)', 'Each request', 'Once loaded'], costs)));
     session.show((width, isOpen) => [
       `  ${meter(used / window, Math.min(50, width - 2))}`,
       ...rows(width, isOpen),

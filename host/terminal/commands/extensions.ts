@@ -7,10 +7,12 @@ import {
   listCapabilities,
   type CapabilityKind,
 } from '../../app/extensions/capabilities.ts';
+import { listBoards } from '../../app/device/list.ts';
 import { oneLine } from '../../view/line.ts';
 import type { Session, SlashCommand } from '../session.ts';
 import { talk } from '../talk.ts';
 import { definitions, paragraph, stack } from '../views/layout.ts';
+import { errorView } from '../views/messages.ts';
 import { addMemory } from '../../app/extensions/memory.ts';
 
 const LONGEST_SUMMARY = 160;
@@ -78,6 +80,16 @@ export const remember: SlashCommand = {
     session.say('Remembered, in .moss/memory.');
   },
 };
+
+/** For a board that was registered where nobody could be asked. */
+export async function offerServers(session: Session, signal: AbortSignal): Promise<void> {
+  if (!process.stdin.isTTY || !listBoards().some(({ device }) => device.kind === 'rdk')) return;
+  const { offerRdkDocs } = await import('../../app/extensions/rdk-docs.ts');
+  await offerRdkDocs(session.workspace, {
+    say: (text) => session.say(text),
+    confirm: (question) => session.questions.confirm(question, signal),
+  }).catch((error: unknown) => session.show(errorView(error)));
+}
 
 /** The conversation's own prompt hook puts the file's text in the command's place. */
 export function markdownCommands(files: CommandFile[]): SlashCommand[] {

@@ -19,7 +19,6 @@ export function alias(name: string, summary: string, command: string[], run = sh
   };
 }
 
-export const init = alias('init', 'Write a first AGENTS.md', ['init']);
 export const doctor = alias('doctor', 'Check the setup', ['doctor']);
 
 const changeConfig = alias('config', 'Show the stored settings, or change one', ['config']);

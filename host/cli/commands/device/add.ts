@@ -1,8 +1,10 @@
 import type { Command } from 'commander';
 import { MossError } from '../../../../shared/error.ts';
+import { currentWorkspace } from '../../../../shared/paths.ts';
 import { addDevice, describeDevice, type DeviceFlags } from '../../../app/device/add.ts';
 import { refreshSshConfig } from '../../../app/device/ssh-config.ts';
 import { duration, repeated, wholeNumber } from '../../../app/commands/flags.ts';
+import { askYesNo, canAsk } from '../../ask.ts';
 import { note, printJson, warn } from '../../print.ts';
 import { showTest } from './test.ts';
 
@@ -25,7 +27,14 @@ async function add(typedId: string, host: string, flags: Flags): Promise<void> {
   const address = await addDevice(device, flags);
   note(`Added ${id} (${address}).`);
   await refreshSshConfig({ warn });
-  if (!flags.connect) return flags.json ? printJson({ id, ok: true, stages: [] }) : undefined;
+  if (flags.connect) await connect(id, flags);
+  else if (flags.json) printJson({ id, ok: true, stages: [] });
+  if (device.kind !== 'rdk' || flags.json || !canAsk()) return;
+  const { offerRdkDocs } = await import('../../../app/extensions/rdk-docs.ts');
+  await offerRdkDocs(currentWorkspace(), { say: note, confirm: askYesNo });
+}
+
+async function connect(id: string, flags: Flags): Promise<void> {
   try {
     await showTest({ device: id, installKey: flags.installKey ?? 'ask' }, flags.json);
     await refreshSshConfig({ warn }, id);
