@@ -71,7 +71,11 @@ describe('the SDK', () => {
       hookSpecificOutput: { decision: { behavior: 'allow', updatedInput: { command: 'true' } } },
     };
     const hooks = [
-      { event: 'Notification', run: ({ message }) => void notified.push(message) },
+      {
+        event: 'Notification',
+        matcher: 'permission_prompt',
+        run: ({ message }) => void notified.push(message),
+      },
       { event: 'PermissionRequest', run: ({ actions }) => (actions[0] === 'touch b' ? change : undefined) },
     ];
     const { agent, workspace } = await agentWith([run('touch a'), yes, run('touch b'), yes], {
