@@ -50,7 +50,7 @@ jobs:
           done
           moss check "$CHECK" --all --shard "$SHARD" || case $? in 1 | 9) ;; *) exit 1 ;; esac
 
-      # Each attempt has a name of its own, so that running a job again cannot replace a FAIL.
+      # Each attempt has a name of its own, so that a job that is run again does not overwrite an earlier FAIL.
       - name: Hand the run on
         if: ${{ always() }}
         uses: actions/upload-artifact@v5
