@@ -68,6 +68,16 @@ function hostKeyOf(blob: Buffer): HostKey {
   return { type: blob.toString('latin1', 4, 4 + blob.readUInt32BE()), fingerprint: fingerprintOf(blob) };
 }
 
+/** The host hung up while the person was being asked, as sshd does after two minutes. */
+class LateAnswer extends Error {
+  readonly answerTo: (question: string) => string | undefined;
+
+  constructor(asked: string, answer: string) {
+    super('The host hung up before the answer came.');
+    this.answerTo = (question) => (question === asked ? answer : undefined);
+  }
+}
+
 /** Settles once; whichever way it fails, nothing is left open. */
 class Attempt {
   readonly #plan: Handshake;
@@ -76,9 +86,12 @@ class Attempt {
   readonly #exchange: Exchange;
   #deadline: Deadline;
   #isLoggingIn = false;
+  #question: { hasLostHost: boolean } | undefined;
+  #late: LateAnswer | undefined;
 
-  constructor(plan: Handshake) {
+  constructor(plan: Handshake, late: LateAnswer | undefined) {
     this.#plan = plan;
+    this.#late = late;
     this.#exchange = {
       methods: [],
       ask: plan.prompt && ((question, isSecret) => this.#ask(question, isSecret)),
@@ -112,6 +125,8 @@ class Attempt {
   }
 
   #lose(error: unknown): void {
+    // The question stays open. Otherwise a password that is being typed would land in the person's shell.
+    if (this.#question) return void (this.#question.hasLostHost = true);
     const { login } = this.#plan;
     const isTurnedAway = this.#isLoggingIn && /too many auth/i.test(messageOf(error));
     this.#fail(
@@ -173,14 +188,24 @@ class Attempt {
 
   /** Time spent waiting for the user's answer does not count towards the board's time-out. */
   async #ask(question: string, isSecret: boolean): Promise<string> {
+    const ready = this.#late?.answerTo(question);
+    if (ready !== undefined) {
+      this.#late = undefined;
+      return ready;
+    }
     this.#deadline.stop();
+    const asked = (this.#question = { hasLostHost: false });
     try {
-      return (await this.#plan.prompt?.[isSecret ? 'secret' : 'line'](question, this.#failed.signal)) ?? '';
+      const { prompt } = this.#plan;
+      const answer = (await prompt?.[isSecret ? 'secret' : 'line'](question, this.#failed.signal)) ?? '';
+      if (asked.hasLostHost) throw new LateAnswer(question, answer);
+      this.#deadline.restart();
+      return answer;
     } catch (error) {
       this.#fail(error);
       throw error;
     } finally {
-      this.#deadline.restart();
+      this.#question = undefined;
     }
   }
 
@@ -200,7 +225,13 @@ export class TooManyTries extends Refusal {
   }
 }
 
-export function handshake(plan: Handshake): Promise<Connection> {
+/** An answer that came too late for one connection is used for the next, once its host key has passed. */
+export async function handshake(plan: Handshake, late?: LateAnswer): Promise<Connection> {
   plan.signal?.throwIfAborted();
-  return new Attempt(plan).run();
+  try {
+    return await new Attempt(plan, late).run();
+  } catch (error) {
+    if (!(error instanceof LateAnswer)) throw error;
+    return handshake(plan, error);
+  }
 }

@@ -141,6 +141,8 @@ export class Login {
     const { user: username, host } = this.#hop;
     const tries = known === undefined ? (exchange.ask ? TRIES : 0) : 1;
     const password = async (): Promise<string> => {
+      // What was typed before this question was wrong, and must not be what the next connection tries.
+      if (known === undefined) this.#typed.password = undefined;
       const text = known ?? (await exchange.ask?.(`Password for ${username}@${host}`, true)) ?? '';
       if (known === undefined) this.#typed.password = text;
       keepSecret(text);

@@ -170,6 +170,26 @@ describe('logging in to a board', () => {
       );
     });
 
+    it('keeps asking when the board hangs up meanwhile, and gives the answer to a new connection', async () => {
+      for (const kind of [{ password: 'sunrise' }, { questions: { 'Password: ': 'sunrise' } }]) {
+        const server = await keep(startPasswordBoard(kind));
+        server.addTo(undefined);
+        const answers = ['sunset', 'sunrise'];
+        async function secret(_question, signal) {
+          if (answers.length === 1) {
+            server.cable.cut();
+            // A whole login takes longer than the news of the cut.
+            sshd.addTo(undefined, 'other');
+            await logIn('other');
+          }
+          signal.throwIfAborted();
+          return answers.shift();
+        }
+        expect(await logIn('board', { prompt: { secret } })).to.contain('with a password');
+        expect([answers, server.cable.connections]).to.deep.equal([[], 2]);
+      }
+    });
+
     it('tries a password that has stopped working once, however often it is asked to dial', async () => {
       const server = await keep(startPasswordBoard({ password: 'first one' }));
       server.addTo(undefined, 'board', { passwordEnv: 'BOARD_PW' });
