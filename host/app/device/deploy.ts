@@ -7,8 +7,10 @@ import {
   rollBack,
 } from '../../device/deploy/release.ts';
 import type { UploadOptions } from '../../device/deploy/upload.ts';
+import { redialling } from '../../device/jobs/redial.ts';
+import type { Board } from '../../device/link/board.ts';
 import { logInDuring } from '../../device/link/open.ts';
-import { type DeviceContext, type Target, withBoard } from './board.ts';
+import { type DeviceContext, type Target, watchOptions, withBoard } from './board.ts';
 
 export { describeRelease, HEALTH_TIMEOUT_MS, KEPT_RELEASES } from '../../device/deploy/release.ts';
 
@@ -49,6 +51,35 @@ async function switching(
   return change(uploadOptions(context)).finally(() => signal?.removeEventListener('abort', explain));
 }
 
+/** Goes on after a link that drops in mid-upload. Later the board may have switched, so that loss is reported. */
+async function resuming(
+  board: Board,
+  context: DeviceContext,
+  { signal, onProgress }: UploadOptions,
+  send: (options: UploadOptions) => Promise<ReleaseResult>,
+): Promise<ReleaseResult> {
+  let leftBytes = 0;
+  let leastLeftBytes = Infinity;
+  async function attempt(reached: () => void): Promise<ReleaseResult | { error: unknown }> {
+    const follow: UploadOptions['onProgress'] = (progress) => {
+      if (progress.type === 'sending') {
+        leftBytes = progress.totalBytes - progress.sentBytes;
+        // Only headway renews the patience, or a board that always breaks off would be dialled for ever.
+        if (leftBytes < leastLeftBytes) reached();
+        leastLeftBytes = Math.min(leastLeftBytes, leftBytes);
+      }
+      onProgress?.(progress);
+    };
+    return send({ signal, onProgress: follow }).catch((error: unknown) => {
+      if (leftBytes > 0) throw error;
+      return { error };
+    });
+  }
+  const result = await redialling(attempt, watchOptions(board, context, 'What has arrived is kept'));
+  if ('error' in result) throw result.error;
+  return result;
+}
+
 export async function scanRelease(
   { path, include, ...release }: Omit<DeployInput, 'device'>,
   context: DeviceContext,
@@ -69,7 +100,7 @@ export async function deploy(
     typeof device === 'string' ? await logInDuring(scan, device, context) : [await scan, device];
   try {
     const result = await switching(context, (options) =>
-      deployRelease(board, build, { ...release, ...options }),
+      resuming(board, context, options, (upload) => deployRelease(board, build, { ...release, ...upload })),
     );
     return { ...result, leftOut: build.leftOut };
   } finally {

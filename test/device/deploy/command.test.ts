@@ -101,6 +101,21 @@ describe('device deploy and rollback, over SSH', () => {
     }
   });
 
+  it('go on by themselves after a cut in mid-upload', async () => {
+    const model = randomBytes(12_000_000);
+    const user = userWith({ 'app/model.bin': model });
+    await user.moss(['device', 'exec', 'rdk', '--', 'true']);
+    const stalled = sshd.cable.stallAfter('sentBytes', 3_000_000);
+    const deploying = user.json(['device', 'deploy', 'rdk', 'app']);
+    await stalled;
+    sshd.cable.cut();
+    sshd.cable.restore();
+    const { code, stderr, value } = await deploying;
+    expect(code, stderr).to.equal(0);
+    expect(stderr).to.include('redialling');
+    expect(readFileSync(join(value.path, 'model.bin')).equals(model)).to.equal(true);
+  });
+
   it('stream a large file in flat memory, with progress', async () => {
     const size = 200_000_000;
     const source = scratch({ 'model.bin': '' });
