@@ -16,6 +16,9 @@ const USAGE =
 function placeOf(typed: string, platform: string): { device?: string; path: string } {
   if (typed === '') refuse('A path is empty.', USAGE);
   const [, device = '', path = ''] = /^([^:]*):(.*)$/s.exec(typed) ?? [];
+  // scp's form would otherwise be taken for a file of this machine.
+  const [, user, id] = /^([\w.-]+)@([^@/\\]+)$/.exec(device) ?? [];
+  if (user !== undefined) refuse(`"${typed}" names a user, and a device has its own: write ${id}:${path}`, USAGE);
   const isDrive = platform === 'win32' && /^[a-z]$/i.test(device);
   return ID_PATTERN.test(device) && !isDrive ? { device, path } : { path: typed };
 }

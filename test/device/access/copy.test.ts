@@ -148,6 +148,7 @@ describe('device cp', () => {
     });
     expect(parseCopyPaths(['./a:b'], 'c:', 'linux')).to.include({ device: 'c', destination: '' });
     expect(() => parseCopyPaths(['a'], 'b')).to.throw('Neither side');
+    expect(() => parseCopyPaths(['a:x'], 'root@b:y')).to.throw('write b:y');
     expect(() => parseCopyPaths(['a:x'], 'b:y')).to.throw('Both sides');
     expect(() => parseCopyPaths(['a:x', 'b:x'], 'y')).to.throw('one machine');
     for (const name of ['..\\up', 'C:x', 'a:stream', 'NUL', 'com1.txt', '.. ', 'a.'])

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { Exit, refuse } from '../../../../shared/error.ts';
 import { formatBytes } from '../../../../shared/size.ts';
 import { harmless, plural } from '../../../../shared/text.ts';
@@ -45,4 +45,6 @@ export function define(command: Command): void {
     .option('--json', 'print one JSON value')
     .addHelpText('after', EXAMPLES)
     .action(run);
+  // What people type for scp and rsync, and what a copy does anyway.
+  for (const flag of ['-r', '-R', '-p', '-a']) command.addOption(new Option(flag).hideHelp());
 }
