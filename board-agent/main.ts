@@ -5,6 +5,7 @@ import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { AGENT_FOLDER, shortHash, type AgentAddress } from '../shared/agent-folder.ts';
 import { messageOf } from '../shared/error.ts';
+import { closeInherited } from '../shared/inherited-files.ts';
 import { forgetAllocatorSetting, prepareHome, reachAgent, relay } from './launch.ts';
 
 const USAGE = `Usage: node agent.cjs COMMAND [--dir FOLDER]
@@ -47,6 +48,7 @@ async function main(): Promise<void> {
       return command === 'relay' ? relay(socket) : void socket.destroy();
     }
     case 'serve':
+      if (values.detached) closeInherited();
       forgetAllocatorSetting();
       return (await import('./serve.ts')).serve(prepareHome(folder, hash), values.detached === true);
     case 'stop':

@@ -116,6 +116,25 @@ describe('a held link', () => {
     await waitFor('the holder to end with its folder', () => !isAlive(pid!));
   });
 
+  it("leaves none of a job's pipes or locks with the agent of this machine either", async () => {
+    const user = visitor();
+    const args = [
+      '-c',
+      '"$@" 200>&1',
+      '-',
+      process.execPath,
+      MOSS,
+      'device',
+      'exec',
+      'local',
+      '--',
+      'echo up',
+    ];
+    const job = spawn('bash', args, { env: user.env, stdio: ['ignore', 'pipe', 'ignore'] });
+    expect(await text(job.stdout)).to.equal('up\n');
+    expect((await user.moss(['device', 'stop', 'local'])).stdout).to.include('Stopped the agent');
+  });
+
   it('follows the entry, ~/.ssh/config and the host keys as they are now', async () => {
     const user = visitor();
     await echo(user);

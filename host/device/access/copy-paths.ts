@@ -18,7 +18,8 @@ function placeOf(typed: string, platform: string): { device?: string; path: stri
   const [, device = '', path = ''] = /^([^:]*):(.*)$/s.exec(typed) ?? [];
   // scp's form would otherwise be taken for a file of this machine.
   const [, user, id] = /^([\w.-]+)@([^@/\\]+)$/.exec(device) ?? [];
-  if (user !== undefined) refuse(`"${typed}" names a user, and a device has its own: write ${id}:${path}`, USAGE);
+  if (user !== undefined)
+    refuse(`"${typed}" names a user, and a device has its own: write ${id}:${path}`, USAGE);
   const isDrive = platform === 'win32' && /^[a-z]$/i.test(device);
   return ID_PATTERN.test(device) && !isDrive ? { device, path } : { path: typed };
 }

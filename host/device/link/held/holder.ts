@@ -1,19 +1,11 @@
 // The process that holds a user's links between commands. One serves all boards, and it ends with its last link.
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import {
-  closeSync,
-  existsSync,
-  linkSync,
-  lstatSync,
-  readdirSync,
-  readFileSync,
-  rmdirSync,
-  rmSync,
-} from 'node:fs';
+import { existsSync, linkSync, lstatSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { createServer, type Server } from 'node:net';
 import { dirname, join } from 'node:path';
 import { hasCode } from '../../../../shared/error.ts';
+import { closeInherited } from '../../../../shared/inherited-files.ts';
 import { configDir } from '../../../config/folder.ts';
 import { findDevice, listDevices } from '../../registry/registry.ts';
 import { agentBundle } from '../local.ts';
@@ -28,17 +20,6 @@ const SWEEP_MS = 1000;
 /** A command that waits for a board to boot comes back within this, and should not need a new holder each time. */
 const LINGER_SWEEPS = 3;
 const BACKLOG = 4096;
-const O_CLOEXEC = 0o2000000;
-
-/** Node passes on a high descriptor, such as that of `flock 200`. Holding it would hold a script's lock or pipe. */
-function closeInherited(): void {
-  if (!existsSync('/proc/self/fdinfo')) return;
-  for (const fd of readdirSync('/proc/self/fdinfo').map(Number)) {
-    const path = `/proc/self/fdinfo/${fd}`;
-    const flags = fd > 2 && existsSync(path) && /^flags:\s*(\d+)/m.exec(readFileSync(path, 'utf8'))?.[1];
-    if (flags && (Number.parseInt(flags, 8) & O_CLOEXEC) === 0) closeSync(fd);
-  }
-}
 
 /** The socket gets its name once it listens, and only if the name is free. Gives its inode, unless another won. */
 async function publish(server: Server, socket: string): Promise<number | undefined> {
