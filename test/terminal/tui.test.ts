@@ -91,7 +91,7 @@ describe('the TUI', () => {
     await terminal.press('Tab');
     await terminal.enter('use tabs');
     await terminal.sees('steering: use tabs', 'queued: afterwards');
-    await terminal.press('BTab', 'BTab', 'BTab');
+    await terminal.press('BTab', 'BTab', 'BTab', 'BTab');
     await terminal.sees('full · scripted');
     first.release();
     await terminal.idle('Queued answer.');
