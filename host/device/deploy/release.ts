@@ -90,7 +90,7 @@ function withState(error: unknown): never {
   throw new LinkError(
     `${error.message} The board keeps the old release, unless the new one arrived whole and proves healthy.`,
     {
-      next: error.next,
+      next: 'Run the same command again when the board is back. What has arrived does not travel twice.',
       cause: error,
     },
   );
