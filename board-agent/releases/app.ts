@@ -33,6 +33,8 @@ export interface Started {
   jobId: string;
   /** A token in the environment of every process that the start command left in the background. */
   tokens: string[];
+  /** It was stopped for a release that has not proved itself, and is owed a new start. */
+  isDisplaced?: boolean;
 }
 
 export interface AppState {

@@ -3,11 +3,14 @@ import { basename, join } from 'node:path';
 import { messageOf, refuse } from '../../shared/error.ts';
 import type { ReleaseOutcome } from '../../shared/generated/moss/board/v1/ReleaseOutcome.ts';
 import type { ReleaseTarget__Output } from '../../shared/generated/moss/board/v1/ReleaseTarget.ts';
-import { holdService } from '../services/control.ts';
+import { takeLock } from '../lock.ts';
+import { describeChanges, restoreSources } from '../services/as-built.ts';
+import { holdService, stopService } from '../services/control.ts';
 import { lastWords } from '../services/log.ts';
+import { servicePath } from '../services/place.ts';
 import { closeShipments } from '../services/shipments.ts';
 import { spareTrees } from '../services/trees.ts';
-import { currentPath, damaged, readApp, switchTo, treePath, writeApp } from './app.ts';
+import { currentPath, damaged, isShipped, readApp, switchTo, treePath, writeApp } from './app.ts';
 import type { AppState, Release } from './app.ts';
 import { pruneContent, readManifest, writeManifest } from './manifests.ts';
 import { buildTree, findDonor, needsOf } from './release-tree.ts';
@@ -23,6 +26,24 @@ export async function recover({ home, runner }: Pick<Visit, 'home' | 'runner'>):
   const state = readApp(home);
   await switchTo(home, state.tree);
   return state;
+}
+
+/** Runs the start command again that a change had stopped, if the agent died before it could. Needs the app's lock. */
+export async function reviveCommand(visit: Pick<Visit, 'home' | 'runner'>): Promise<void> {
+  const { home, runner } = visit;
+  if (!readApp(home).started?.isDisplaced) return;
+  // A live agent sees to its own shipment.
+  const unlock = await takeLock(`probation ${home}`);
+  try {
+    const state = await recover(visit);
+    if (!state.started?.isDisplaced) return;
+    // The release on trial may still hold the port.
+    if (look(servicePath(home))) await stopService(home);
+    await runner.stop(state.started);
+    await startAgain(visit, state);
+  } finally {
+    unlock();
+  }
 }
 
 interface Received {
@@ -98,6 +119,13 @@ export async function deploy(visit: Visit, target: ReleaseTarget__Output): Promi
   return outcome;
 }
 
+/** The outcome names a digest, so it must say where the service's files are no longer those. */
+async function withChanges(home: string, outcome: ReleaseOutcome): Promise<ReleaseOutcome> {
+  const { service } = readApp(home);
+  const changes = service && (await describeChanges(home, service.release).catch(messageOf));
+  return changes ? { ...outcome, warnings: [...(outcome.warnings ?? []), changes] } : outcome;
+}
+
 export async function restart(visit: Visit): Promise<ReleaseOutcome> {
   const { home, runner, tell } = visit;
   const state = await recover(visit);
@@ -112,7 +140,7 @@ export async function restart(visit: Visit): Promise<ReleaseOutcome> {
   }
   if (service.isHalted) await writeApp(home, { ...state, service: { release: service.release } });
   const reason = await (await holdService(home, runner.baseEnv)).release(true);
-  if (!reason) return outcomeOf(visit, release);
+  if (!reason) return withChanges(home, await outcomeOf(visit, release));
   return outcomeOf(visit, release, {
     reason: `its service did not come up. ${reason}`,
     output: await lastWords(home),
@@ -128,10 +156,12 @@ export async function rollBack(visit: Visit): Promise<ReleaseOutcome> {
   if (!release)
     refuse(`${basename(home)} has no earlier release to go back to.`, 'Deploy the version that you want.');
   const idle = await spareTrees(home, before.tree);
-  if (release.shipped) {
+  if (isShipped(release)) {
     const { tree } = release.shipped;
     if (!look(treePath(home, tree))) throw damaged(release, 'the folder that it was built in is gone');
-    return activate(visit, { before, after: { ...before, releases, tree }, release, stopsOld: true }, idle);
+    for (const note of await restoreSources(home, release, signal)) visit.tell({ note });
+    const after = { ...before, releases, tree };
+    return withChanges(home, await activate(visit, { before, after, release, stopsOld: true }, idle));
   }
   const entries = readManifest(home, release);
   const store = new Store(join(home, 'objects'));

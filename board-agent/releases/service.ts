@@ -9,7 +9,7 @@ import { makeWayFor } from './folder-pruning.ts';
 import { treeIn } from './folder-record.ts';
 import { syncFolder } from './folder.ts';
 import { homeOf } from './home.ts';
-import { deploy, recover, rollBack } from './release.ts';
+import { deploy, recover, reviveCommand, rollBack } from './release.ts';
 import { Runner } from './trial.ts';
 import { describeBasis, takeContent, takeManifest, takeRawContent } from './upload.ts';
 import { explainFullDisk, type Visits } from './visits.ts';
@@ -22,7 +22,9 @@ async function recoverApps(context: Context): Promise<void> {
   for (const name of appNames(context)) {
     const home = join(context.folder, 'apps', name);
     const release = await takeLock(`deploy ${home}`);
-    await recover({ home, runner: new Runner(context.jobs, home, {}) })
+    const visit = { home, runner: new Runner(context.jobs, home, {}) };
+    await recover(visit)
+      .then(() => reviveCommand(visit))
       .then(() => forgetDefinitions(home))
       .catch((error: unknown) => context.log.warn({ err: error, app: name }, 'could not recover an app'))
       .finally(release);

@@ -39,6 +39,19 @@ export async function startAgain(
   return failure;
 }
 
+/** Stops the last start command, with a note for the next agent in case this one dies. True if it was running. */
+export async function displace(
+  { home, runner }: Pick<Visit, 'home' | 'runner'>,
+  state: AppState,
+): Promise<boolean> {
+  const { started } = state;
+  if (!started) return false;
+  const isAlive = await runner.isAlive(started);
+  if (isAlive) await writeApp(home, { ...state, started: { ...started, isDisplaced: true } });
+  await runner.stop(started);
+  return isAlive;
+}
+
 async function takeBack(visit: Visit, { before, stopsOld }: Change, tried?: Started): Promise<string> {
   const { home, runner, tell } = visit;
   tell({ step: 'Rolling back' });
@@ -58,11 +71,11 @@ async function tryOut(
   const cwd = treePath(home, after.tree);
   let started: Started | undefined;
   let failure: Failure | undefined;
+  if (stopsOld && before.started) {
+    tell({ step: `Stopping: ${before.started.command}` });
+    await displace(visit, before);
+  }
   try {
-    if (stopsOld && before.started) {
-      tell({ step: `Stopping: ${before.started.command}` });
-      await runner.stop(before.started);
-    }
     await switchTo(home, after.tree);
     if (hold && isShipped(release)) {
       tell({ step: `Starting release ${release.number}` });

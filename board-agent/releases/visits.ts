@@ -14,7 +14,7 @@ import type { Caller } from './upload.ts';
 
 export function explainFullDisk(error: unknown): never {
   if (!hasCode(error, 'ENOSPC', 'EDQUOT')) throw error;
-  throw new MossError(Exit.device, "The board's disk is full, so the build was not deployed.", {
+  throw new MossError(Exit.device, "The board's disk is full, so the change was not made.", {
     next: 'Free some space there, or add the device again with --agent-dir on a larger disk.',
   });
 }

@@ -1,7 +1,8 @@
 // How a shipped release is started, with no host and no agent. Only its user can read the file, and no secret goes
 // anywhere else: not into a unit, a crontab or a command line.
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { writeWholeAsync } from '../../shared/write.ts';
 import type { Spec } from '../jobs/shell.ts';
 import { flush, readStored } from '../releases/stored.ts';
@@ -38,4 +39,14 @@ export function readDefinition(home: string, tree: string): Spec {
   const stored = readStored<{ spec: Spec }>(file);
   if (stored) return stored.spec;
   throw new Error(`${file} is missing. Ship the release again.`);
+}
+
+/** Whether two trees are built and started by the same commands, with the same variables. */
+export function runAlike(home: string, one: string, other: string): boolean {
+  function commandsOf(tree: string): unknown[] {
+    const { command, env, source, build, overlay, measurement } = readDefinition(home, tree);
+    const processes = measurement?.processes.map((part) => [part.name, part.command]);
+    return [command, env, source, build, overlay, processes, measurement?.before, measurement?.ready];
+  }
+  return existsSync(definitionFile(home, one)) && isDeepStrictEqual(commandsOf(one), commandsOf(other));
 }

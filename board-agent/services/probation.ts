@@ -11,8 +11,9 @@ import { takeLock } from '../lock.ts';
 import { markOf } from '../proc.ts';
 import { readApp, treePath } from '../releases/app.ts';
 import { appHome } from '../releases/home.ts';
-import { startAgain } from '../releases/switch.ts';
+import { displace, startAgain } from '../releases/switch.ts';
 import { Runner } from '../releases/trial.ts';
+import { shareLargeFiles } from './as-built.ts';
 import { holdService, type Hold } from './control.ts';
 import { writeDefinition } from './definition.ts';
 import type { Peer } from './peer.ts';
@@ -85,9 +86,7 @@ export class Probation {
     const record = await changeShipment(home, this.#id, () => ({ stage: 'TRYING' }));
     if (record?.stage !== 'TRYING') throw new Error(record?.reason);
     this.#hold = await holdService(home, this.#spec.baseEnv);
-    const { started } = readApp(home);
-    this.#hasStoppedCommand = started !== null && (await this.#runner.isAlive(started));
-    if (started) await this.#runner.stop(started);
+    this.#hasStoppedCommand = await displace({ home, runner: this.#runner }, readApp(home));
   }
 
   /** Before the job's end is known to any host. */
@@ -140,5 +139,7 @@ export class Probation {
     await this.#hold?.release(isBack);
     if (isBack && this.#hasStoppedCommand) await startAgain({ home, runner: this.#runner }, readApp(home));
     forgetDefinitions(home);
+    // It only saves room.
+    if (!isBack) await shareLargeFiles(home).catch(() => {});
   }
 }

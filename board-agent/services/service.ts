@@ -1,13 +1,14 @@
 // The Services service of proto/services.proto.
 import { existsSync } from 'node:fs';
-import { refuse } from '../../shared/error.ts';
+import { Exit, hasCode, MossError, refuse } from '../../shared/error.ts';
 import type { Shipment } from '../../shared/generated/moss/board/v1/Shipment.ts';
 import { Services } from '../../shared/service-wire.ts';
 import type { JobTable } from '../jobs/table.ts';
 import { takeLock } from '../lock.ts';
 import { readApp, writeApp } from '../releases/app.ts';
 import { appHome } from '../releases/home.ts';
-import { restart } from '../releases/release.ts';
+import { restart, reviveCommand } from '../releases/release.ts';
+import { Runner } from '../releases/trial.ts';
 import type { Visits } from '../releases/visits.ts';
 import { streaming, unary, type Context, type Route } from '../routes.ts';
 import { awaitService, stopService } from './control.ts';
@@ -24,6 +25,10 @@ async function describe(home: string, id: string, jobs: JobTable, signal: AbortS
   const warnings: string[] = [];
   if (record && isFinal(record) && !readShipments(home).some(isUnderWay)) {
     await outwaitProbation(home, signal);
+    if (readApp(home).started?.isDisplaced) {
+      const unlock = await takeLock(`deploy ${home}`, { signal });
+      await reviveCommand({ home, runner: new Runner(jobs, home, {}) }).finally(unlock);
+    }
     const failure = record.stage === 'TAKEN_BACK' && (await awaitService(home));
     if (failure) warnings.push(`The release before is not well either: ${failure}`);
   }
@@ -44,8 +49,18 @@ async function halt(home: string, app: string, signal: AbortSignal): Promise<voi
     requireNoShipment(home);
     const state = readApp(home);
     if (!state.service) refuse(`${app} is no shipped service.`, 'See what runs there: moss device apps');
-    await writeApp(home, { ...state, service: { ...state.service, isHalted: true } });
-    await stopService(home);
+    const halted = { ...state, service: { ...state.service, isHalted: true } };
+    // It may be this very service that fills the disk, so it is stopped in any case.
+    await writeApp(home, halted)
+      .finally(() => stopService(home))
+      .catch((error: unknown) => {
+        if (!hasCode(error, 'ENOSPC', 'EDQUOT')) throw error;
+        throw new MossError(
+          Exit.device,
+          `${app} was stopped, but the board's disk is too full to record that. It starts again with the agent, or at boot.`,
+          { next: 'Log in with ssh and free some space. Then stop it again, or restart it.' },
+        );
+      });
   } finally {
     unlock();
   }

@@ -6,6 +6,7 @@ import { takeLock } from '../lock.ts';
 import { BOOT_ID, isRunning, type ProcessMark } from '../proc.ts';
 import { readApp, switchTo, writeApp, type ShippedRelease } from '../releases/app.ts';
 import { readStored, writeStored } from '../releases/stored.ts';
+import { runAlike } from './definition.ts';
 import { servicePath } from './place.ts';
 import { readReport } from './report.ts';
 
@@ -127,7 +128,10 @@ export function confirm(home: string, id: string): Promise<ShipmentRecord | unde
     const reason = endOfTrial(home, tree);
     if (reason) return { stage: 'TAKEN_BACK', reason };
     const before = readApp(home);
-    const releases = [...before.releases, release].slice(-keep);
+    // A rollout that is tried again adds no step, so that a rollback reaches something else.
+    const last = before.releases.at(-1);
+    const isRepeat = last?.digest === release.digest && last.shipped && runAlike(home, last.shipped.tree, tree);
+    const releases = [...before.releases.slice(0, isRepeat ? -1 : undefined), release].slice(-keep);
     const lastNumber = Math.max(release.number, before.lastNumber);
     await writeApp(home, { workspace, releases, lastNumber, tree, started: null, service: { release } });
     await switchTo(home, tree);

@@ -7,6 +7,7 @@ import type { JobTable } from '../jobs/table.ts';
 import { BOOT_ID, isRunning, uptimeMs } from '../proc.ts';
 import { currentPath, readApp, type AppState, type Started } from '../releases/app.ts';
 import { Runner } from '../releases/trial.ts';
+import { describeChanges } from './as-built.ts';
 import { readArrangement } from './boot.ts';
 import { dataPath } from './place.ts';
 import { readReport } from './report.ts';
@@ -61,7 +62,11 @@ export async function statusOf(home: string, jobs: JobTable): Promise<ServiceSta
   try {
     const state = readApp(home);
     const [service, release, { workspace }] = [ofService(home, state), state.releases.at(-1), state];
-    if (service) return { ...app, workspace, ...service };
+    if (service) {
+      const kept = service.isOnProbation ? undefined : state.service?.release;
+      const changes = kept ? await describeChanges(home, kept).catch(messageOf) : '';
+      return { ...app, workspace, ...service, changes };
+    }
     return release && { ...app, workspace, release, ...(await ofStartCommand(home, state.started, jobs)) };
   } catch (error) {
     return { ...app, state: 'FAILED', detail: messageOf(error) };

@@ -25,8 +25,8 @@ export function shippedApp(board, app = 'cam') {
   };
 
   /** Stages a release and starts its job. */
-  async function begin(version: string, { measurement, target, ...spec }: any = {}) {
-    const [id, build] = [newJobId(), await scanBuild(scratch({ version }))];
+  async function begin(version: string, { measurement, target, files, ...spec }: any = {}) {
+    const [id, build] = [newJobId(), await scanBuild(scratch({ version, ...files }))];
     async function prepare() {
       const request = { id, app, digest: build.digest, run: `run-${version}`, ...target };
       const { outcome } = await converse(board, Services.Stage, request, build, {});

@@ -28,6 +28,8 @@ export interface App {
   startsAtBoot: boolean;
   /** Why it does not start at boot, and what to type. */
   bootAdvice: string | null;
+  /** Says which files of a shipped release are no longer those that passed. */
+  changes: string | null;
   /** The shipment. */
   run: string | null;
 }
@@ -49,6 +51,7 @@ export function appOf(device: string, status: ServiceStatus__Output): App {
     supervisor: status.supervisor || null,
     startsAtBoot,
     bootAdvice: status.bootAdvice || null,
+    changes: status.changes || null,
     run: status.run || null,
   };
 }

@@ -85,6 +85,11 @@ const APP_FAMILIES: [name: string, help: string, read: (app: App) => Series[]][]
     'Whether the board starts an app by itself.',
     ({ startsAtBoot }) => [[Number(startsAtBoot)]],
   ],
+  [
+    'app_changed',
+    "Whether files of an app's shipped release have changed on the board since its build.",
+    ({ changes }) => [[Number(changes !== null)]],
+  ],
 ];
 
 function byApp({ id, vitals }: Scraped, read: (app: App) => Series[]): Series[] {

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { constants, copyFileSync, existsSync, readdirSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { EMPTY_BUILD, scanBuild } from '../../../host/device/deploy/build.ts';
@@ -15,6 +15,15 @@ import { failureOf } from '../../support/tree.ts';
 import { waitFor } from '../../support/wait.ts';
 
 const QUICK = { MOSS_SERVICE_PAUSE: '5ms', MOSS_SERVICE_SETTLE: '200ms' };
+
+function canClone(file: string) {
+  try {
+    copyFileSync(file, join(scratch(), 'clone'), constants.COPYFILE_FICLONE_FORCE);
+    return true;
+  } catch {
+    return false;
+  }
+}
 
 describe('a shipment', () => {
   const board = localBoard({ env: QUICK });
@@ -136,6 +145,57 @@ describe('a shipment', () => {
     expect(existsSync(join(board.folder, 'kept')), "build products count as the user's files").to.equal(
       false,
     );
+  });
+});
+
+describe('the releases of a shipped app', () => {
+  const board = localBoard({ env: QUICK });
+  const app = shippedApp(board);
+  const workspace = scratch();
+  const current = (name) => join(app.home, 'current', name);
+  const files = { 'model.bin': 'm'.repeat(8 * 2 ** 20), conf: 'raw', 'lib/a': 'a' };
+  const built = { files, build: 'echo made > product; echo cooked > conf' };
+  after(() => board.close());
+
+  it('bring back a start command that a trial had stopped, when the agent dies', async () => {
+    const plain = await scanBuild(scratch({ version: '0' }));
+    const start = { start: SERVE, health: 'true' };
+    expect(await deployRelease(board, plain, { workspace, name: 'cam', ...start })).to.include({ ok: true });
+    const first = await app.runs('0');
+    const shipment = await app.measure('1');
+    const tried = await app.runs('1');
+    kill(await agentPid(board));
+    await waitFor('the trial to end', () => !isAlive(tried));
+    expect(await shipment.revert()).to.nested.include({ stage: 'TAKEN_BACK', 'service.state': 'RUNNING' });
+    await app.runs('0', first);
+  });
+
+  it('say what was changed on the board, share a large file, and are rolled back to as they passed', async () => {
+    await app.ship('1', built);
+    const old = realpathSync(current(''));
+    expect(await app.status()).to.include({ changes: '' });
+    writeFileSync(current('version'), 'edited');
+    writeFileSync(current('product'), 'patched');
+    rmSync(current('lib'), { recursive: true });
+    await waitFor('the change to show', async () =>
+      /not as it passed.*version/.test((await app.status()).changes),
+    );
+
+    // The second adds no step.
+    await app.ship('2', built);
+    await app.ship('2', built);
+    const blocksShared = statSync(current('model.bin')).nlink > 1 || canClone(current('model.bin'));
+    expect(blocksShared).to.equal(true);
+    writeFileSync(current('model.bin'), 'spoilt', { flag: 'r+' });
+
+    const { ok, warnings } = await rollBack(board, 'cam', { workspace });
+    expect(ok).to.equal(true);
+    await app.runs('1');
+    const textOf = (name) => readFileSync(join(old, name), 'utf8');
+    expect(['conf', 'lib/a'].map(textOf)).to.eql(['cooked\n', 'a']);
+    expect(textOf('model.bin') === files['model.bin']).to.equal(true);
+    expect(readFileSync(join(board.folder, 'kept/cam/1/version'), 'utf8')).to.equal('edited');
+    expect(warnings.join()).to.include('Changed on the board since: product.');
   });
 });
 

@@ -20,7 +20,7 @@ function rowOf(app: App): Cell[] {
     `${release ?? '?'}${onTrial ? ' (on trial)' : ''}`,
     digest?.slice(0, 12) ?? '',
     { text: state, style: STYLES[state] },
-    since === null ? '' : formatDuration(Math.round((Date.now() - since) / 1000) * 1000),
+    since === null ? '' : formatDuration(Math.max(1, Math.round((Date.now() - since) / 1000)) * 1000),
     String(restarts),
     startsAtBoot ? 'yes' : 'no',
   ];
@@ -30,6 +30,7 @@ function remarksOn(apps: App[]): string[] {
   const troubles = apps
     .filter(({ state, detail }) => state !== 'running' && detail !== '')
     .map(({ device, name, detail }) => `${name} on ${device}: ${detail}`);
+  const changed = apps.flatMap(({ device, name, changes }) => (changes ? `${name} on ${device}: ${changes}` : []));
   const advice = [...new Set(apps.flatMap(({ bootAdvice }) => bootAdvice ?? []))].map((text) => {
     const boards = new Set(apps.filter(({ bootAdvice }) => bootAdvice === text).map(({ device }) => device));
     return `${[...boards].join(', ')}: ${text}`;
@@ -38,7 +39,7 @@ function remarksOn(apps: App[]): string[] {
   const next =
     failed &&
     `Next: moss device logs ${failed.device} ${failed.name}, and then: moss device restart ${failed.device} ${failed.name}`;
-  return [...troubles, ...advice, ...(next ? [next] : [])];
+  return [...troubles, ...changed, ...advice, ...(next ? [next] : [])];
 }
 
 async function run(device: string | undefined, flags: FleetFlags & { json?: boolean }): Promise<void> {
