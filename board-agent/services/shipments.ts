@@ -130,7 +130,8 @@ export function confirm(home: string, id: string): Promise<ShipmentRecord | unde
     const before = readApp(home);
     // A rollout that is tried again adds no step, so that a rollback reaches something else.
     const last = before.releases.at(-1);
-    const isRepeat = last?.digest === release.digest && last.shipped && runAlike(home, last.shipped.tree, tree);
+    const isRepeat =
+      last?.digest === release.digest && last.shipped && runAlike(home, last.shipped.tree, tree);
     const releases = [...before.releases.slice(0, isRepeat ? -1 : undefined), release].slice(-keep);
     const lastNumber = Math.max(release.number, before.lastNumber);
     await writeApp(home, { workspace, releases, lastNumber, tree, started: null, service: { release } });

@@ -63,6 +63,13 @@ describe('moss ship', () => {
       expect(verified.code, verified.all).to.equal(0);
       expect(metrics.stdout).to.include('moss_device_app_up{device="b",app="cam"} 1');
       expect((await user.json(['device', 'restart', 'b', 'cam'])).value).to.include({ ok: true, release: 1 });
+
+      await user.moss(['device', 'reserve', 'b'], { env: { MOSS_PERSON: 'ada' } });
+      for (const command of ['stop b cam', 'remove b --purge']) {
+        const { code, stderr } = await user.moss(['device', ...command.split(' ')]);
+        expect([code, stderr.includes('reserved by ada')], stderr).to.eql([2, true]);
+      }
+      await user.moss(['device', 'release', 'b', '--force']);
     },
 
     async "ships a sweep's best variant with the file's secret, and says what it could not judge"() {

@@ -3,7 +3,9 @@ import { currentWorkspace } from '../../../shared/paths.ts';
 import { Services } from '../../../shared/service-wire.ts';
 import { appCalled } from '../../device/deploy/app-name.ts';
 import type { Board } from '../../device/link/board.ts';
+import { lookAt, othersOf, reservedBy } from '../../device/sharing/standing.ts';
 import type { DeviceContext } from './board.ts';
+import { confirmDisturbing } from './disturb.ts';
 
 const MEANS_A_JOB = /^(latest|[\da-f]{12})$/;
 
@@ -42,6 +44,13 @@ export async function* readServiceLog(
   }
 }
 
-export async function stopService(board: Board, app: string, { signal }: DeviceContext): Promise<void> {
-  await board.call(Services.Halt, { app }, { signal });
+/** Asks first on a board that somebody else has reserved. */
+export async function stopService(
+  board: Board,
+  { app, force }: { app: string; force?: boolean },
+  context: DeviceContext,
+): Promise<void> {
+  const other = othersOf((await lookAt(board, context)).reservation);
+  await confirmDisturbing(other ? [reservedBy(board.id, other)] : [], { device: board.id, force }, context);
+  await board.call(Services.Halt, { app }, { signal: context.signal });
 }

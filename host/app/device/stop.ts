@@ -13,6 +13,7 @@ import type { LinkOptions } from '../../device/link/link.ts';
 import { agentBundle, runLocalAgent } from '../../device/link/local.ts';
 import { thisPerson } from '../../device/jobs/person.ts';
 import { findDevice } from '../../device/registry/registry.ts';
+import { confirmDisturbing } from './disturb.ts';
 
 export interface StopOptions extends LinkOptions {
   /** Stop other people's jobs, and services, without asking. */
@@ -40,6 +41,18 @@ function runningIn(headers: string[], bootId: string): Running[] {
       return [];
     }
   });
+}
+
+const recordSchema = z.object({ reservation: z.object({ name: z.string(), key: z.string() }) });
+
+/** The name of somebody else who had the board when its agent last saved that. */
+function otherHolderIn(record: string): string | undefined {
+  try {
+    const { name, key } = recordSchema.parse(JSON.parse(record)).reservation;
+    return key === thisPerson().key ? undefined : name;
+  } catch {
+    return undefined;
+  }
 }
 
 /** Throws unless all the jobs are this person's, or they confirm. A service always needs confirming. */
@@ -78,6 +91,9 @@ export async function stopOver(
   const jobs = runningIn(report.all('job'), report.text('boot'));
   const services = report.all('service');
   const ending = options.endsServices ? services.map((id) => ({ id, label: 'a shipped service' })) : [];
+  const holder = options.endsServices && otherHolderIn(report.all('reservation').join(''));
+  const reasons = holder ? [`${device.id} is reserved by ${holder}, whose check folders would go too.`] : [];
+  await confirmDisturbing(reasons, { device: device.id, force: options.force }, options);
   await confirmStopping(device.id, [...jobs, ...ending], options);
   const variables = { DIR, AGENT: agentFile('', agentBundle().hash), BY: JSON.stringify(thisPerson()) };
   await link.runStage({ name: 'stop', variables });

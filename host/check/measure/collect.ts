@@ -113,7 +113,9 @@ export async function collectFromBoard(
       seed,
       ...recording.finish(check, end),
     };
-    for (const note of measurement.notes) notice(boardRound, note);
+    // A board does not know what it is called here.
+    for (const note of measurement.notes)
+      notice(boardRound, note.replace('moss device stop ID ', `moss device stop ${boardRound.board.id} `));
     gateSurvivors(boardRound, end);
     const judgement = judgeMeasurement(measurement, recording.timeline);
     const profile = await collectProfile(boardRound, {

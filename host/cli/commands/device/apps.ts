@@ -30,7 +30,9 @@ function remarksOn(apps: App[]): string[] {
   const troubles = apps
     .filter(({ state, detail }) => state !== 'running' && detail !== '')
     .map(({ device, name, detail }) => `${name} on ${device}: ${detail}`);
-  const changed = apps.flatMap(({ device, name, changes }) => (changes ? `${name} on ${device}: ${changes}` : []));
+  const changed = apps.flatMap(({ device, name, changes }) =>
+    changes ? `${name} on ${device}: ${changes}` : [],
+  );
   const advice = [...new Set(apps.flatMap(({ bootAdvice }) => bootAdvice ?? []))].map((text) => {
     const boards = new Set(apps.filter(({ bootAdvice }) => bootAdvice === text).map(({ device }) => device));
     return `${[...boards].join(', ')}: ${text}`;

@@ -13,7 +13,7 @@ import { note, print } from '../../print.ts';
 async function stopOne(board: Board, name: string, force: boolean, context: DeviceContext): Promise<void> {
   const meant = await serviceOrJob(board, name, context);
   if ('service' in meant) {
-    await stopService(board, meant.service, context);
+    await stopService(board, { app: meant.service, force }, context);
     const again = `moss device restart ${board.id} ${meant.service}`;
     return print(
       harmless(
