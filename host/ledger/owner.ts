@@ -7,6 +7,8 @@ import { hasCode } from '../../shared/error.ts';
 
 /** How long a claimant may take between creating its file and filling it. */
 const CLAIMING_MS = 5000;
+/** No earlier, since run folders are zipped as artifacts, and a zip file holds no date before 1980. */
+const RELEASED_AT_MS = Date.UTC(1981, 0);
 
 /** Distinguishes this process from a later one with the same pid, on systems that report its start time. */
 export function identityOf(pid: number): string | undefined {
@@ -56,6 +58,7 @@ export function claim(dir: string): (() => void) | undefined {
   // To release the run, empty the owner file and backdate it. `ownerOf` treats an old, empty file as no owner.
   return () => {
     writeFileSync(path, '');
-    utimesSync(path, 0, 0);
+    const past = new Date(Math.min(RELEASED_AT_MS, Date.now() - CLAIMING_MS));
+    utimesSync(path, past, past);
   };
 }

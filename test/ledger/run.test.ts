@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import fc from 'fast-check';
@@ -28,6 +28,13 @@ describe('a run', () => {
     expect(() => Run.resume(run.workspace, run.id)).to.throw(/still open in process/);
     run.close();
     expect(findRun(run.workspace).record).to.include({ status: 'interrupted', exitCode: 130 });
+  });
+
+  it('leaves no date that a zip file cannot hold', () => {
+    const run = start();
+    run.close();
+    for (const name of readdirSync(run.dir))
+      expect(statSync(join(run.dir, name)).mtime.getFullYear(), name).to.be.at.least(1980);
   });
 
   it('loses only a torn last line', () => {
