@@ -33,7 +33,7 @@ export function differences(passed: ManifestEntry[], now: ManifestEntry[]): stri
   });
 }
 
-function wayBack({ source, commit, attempt, check }: Wanted, workspace: string): string {
+function wayBack({ source, commit, attempt, check }: Wanted, workspace: string, isAbsent: boolean): string {
   const build = check.hostBuild === undefined ? [] : [check.hostBuild];
   if (attempt !== undefined)
     return [`moss runs restore ${source} --attempt ${attempt}`, ...build].join(' && ');
@@ -41,7 +41,8 @@ function wayBack({ source, commit, attempt, check }: Wanted, workspace: string):
   const steps = [
     ...(now?.dirty ? ['git stash -u'] : []),
     ...(commit && now && now.sha !== commit.sha ? [`git checkout ${commit.sha.slice(0, 12)}`] : []),
-    ...(now ? build : []),
+    // A checkout that only merged shards has built nothing yet.
+    ...(now || isAbsent ? build : []),
   ];
   return steps.length > 0
     ? steps.join(' && ')
@@ -53,11 +54,11 @@ function wayBack({ source, commit, attempt, check }: Wanted, workspace: string):
  */
 export async function requireBuild(workspace: string, wanted: Wanted, signal: AbortSignal): Promise<Build> {
   const { source, digest, check } = wanted;
-  const next = (): string =>
-    `To ship these files: ${checkAgain(check)}\nFor the build that passed: ${wayBack(wanted, workspace)}`;
+  const next = (isAbsent = false): string =>
+    `To ship these files: ${checkAgain(check)}\nFor the build that passed: ${wayBack(wanted, workspace, isAbsent)}`;
   const build = await scanBuild(check.deploy ?? [], { signal, workspace }).catch((error: unknown) => {
     if (!(error instanceof MossError) || error.exitCode !== Exit.usage) throw error;
-    refuse(`The build that passed in run ${source} is not here. ${error.message}`, next());
+    refuse(`The build that passed in run ${source} is not here. ${error.message}`, next(true));
   });
   if (build.digest === digest) return build;
   const passed = storedManifest(workspace, digest);
