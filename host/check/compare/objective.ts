@@ -6,6 +6,7 @@ import type { EntryOf } from '../../ledger/events.ts';
 import type { Objective } from '../../ledger/events/plan.ts';
 import type { Better } from '../../ledger/record.ts';
 import { rulesOf } from '../definition/check.ts';
+import { isLate } from '../definition/criteria.ts';
 import { type Criterion, parseCriterion } from '../definition/criterion.ts';
 import { unitsOf } from '../definition/units.ts';
 import { judgeMeasurement, readMeasurement } from '../evidence/evidence.ts';
@@ -91,8 +92,9 @@ export function valueIn(
   const measurement = readMeasurement(runDir, evidence);
   const { rules, timeline } = measurement;
   const { interval } = judgeMeasurement(measurement, timeline);
-  if (!interval) return null;
   // No figure meets this bound, so the judge names the worst series.
   const value = objective.better === 'higher' ? 1e12 : -1e12;
-  return judgeCriterion(timeline, scopeOf(rules, { ...criterionFor(objective), value }, interval)).observed;
+  const scope = scopeOf(rules, { ...criterionFor(objective), value }, interval ?? { startMs: 0, endMs: 0 });
+  // A score needs no interval, and beside a silent workload none may have begun.
+  return interval || isLate(scope.supply.source) ? judgeCriterion(timeline, scope).observed : null;
 }
