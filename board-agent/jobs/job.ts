@@ -9,6 +9,7 @@ import { readGovernor } from '../sensors/sensors.ts';
 import type { Peer } from '../services/peer.ts';
 import type { Probation } from '../services/probation.ts';
 import { notesOnServices } from '../services/report.ts';
+import { standInFor } from '../services/stand-in.ts';
 import { Alarm } from './alarm.ts';
 import type { Loan } from './attach/service.ts';
 import type { Wanted } from './attach/target.ts';
@@ -118,6 +119,8 @@ export class RunningJob {
     try {
       if (this.#spec.measurement) this.#prepareMeasurement(this.#spec.measurement);
       await this.#probation?.begin();
+      const standIn = standInFor(this.#spec, this.#store.agentFolder);
+      if (standIn) this.conclude(standIn);
       if (this.#spec.build && !this.#outcome) await this.#build();
       if (!this.#outcome) await this.#probation?.makeWay();
       if (!this.#outcome) await this.#steps?.before();
@@ -132,7 +135,12 @@ export class RunningJob {
     const outcome = this.#outcome ?? exited({ exitCode: 1, signal: '' });
     for (const name of outcome.kind === 'EXITED' ? this.#ended : [])
       this.#measurement?.readLastLines({ origin: 'WORKLOAD', name }, outcome.timeMs ?? 0);
-    if (this.#hasDoneItsPart(outcome)) await this.#steps?.after();
+    if (this.#hasDoneItsPart(outcome)) {
+      // Either may have come about while it ran.
+      const doubt = standInFor(this.#spec, this.#store.agentFolder) ?? (await this.#steps?.changedProbe());
+      this.#failure ??= doubt;
+      await this.#steps?.after();
+    }
     await this.#capture();
     const spoilt = this.#measurement && (await spoiltLoan(this.#spec.cwd).catch(() => 'A large file'));
     if (spoilt) this.#failure ??= sharedFileChanged(spoilt);

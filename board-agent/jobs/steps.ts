@@ -52,6 +52,8 @@ export class Steps {
     const { before, results } = this.#plan;
     const problem = before && (await this.#runTask('BEFORE', before, this.#host.concluded));
     if (problem) this.#host.conclude({ kind: 'START_FAILED', reason: problem });
+    const changed = await this.changedProbe();
+    if (changed) this.#host.conclude(changed);
     // Only now, since what `before` writes is no result either.
     if (results) this.#results = new ResultFile(results, cwdOf(this.#spec), Boolean(this.#plan.attach));
   }
@@ -98,7 +100,7 @@ export class Steps {
     if (this.#plan.after) {
       const interrupted = once(interruption, 'abort').then(() => undefined);
       const problem =
-        (await this.#brokenSeal()) ??
+        (await this.#brokenSeal('the after command could use it')) ??
         (await this.#runTask('AFTER', this.#plan.after, interrupted).catch(messageOf));
       if (interruption.aborted) return;
       measurement.readLastLines({ origin: 'AFTER', name: '' }, recorder.now());
@@ -112,12 +114,18 @@ export class Steps {
     this.#mark('results', problem);
   }
 
-  /** The build and the workload share a folder with the scorer, and have had their turn in it. */
-  async #brokenSeal(): Promise<string | undefined> {
+  /** To be asked before the workload starts, and when it has ended. */
+  async changedProbe(): Promise<Outcome | undefined> {
+    const reason = this.#plan.probes.length > 0 && (await this.#brokenSeal('the probe had ended'));
+    return reason ? { kind: 'START_FAILED', reason } : undefined;
+  }
+
+  /** The build and the workload share a folder with the scorer and the probes. */
+  async #brokenSeal(deadline: string): Promise<string | undefined> {
     for (const [name, sha256] of Object.entries(this.#plan.sealed)) {
       const found = await hashFile(join(cwdOf(this.#spec), name)).catch(() => undefined);
       if (found?.sha256 !== sha256)
-        return `${name} is sealed, but was changed on the board before the after command could use it.`;
+        return `${name} is sealed, but was changed on the board before ${deadline}.`;
     }
     return undefined;
   }

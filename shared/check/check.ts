@@ -58,6 +58,6 @@ export interface Check extends ReturnType<typeof checkKeys.read> {
   file?: string;
   /** What its paths were relative to. */
   dir: string;
-  /** In a goal: the deployed files that `after` judges by, each with its SHA-256. */
+  /** In a goal: the deployed files that `after` and the probes judge by, each with its SHA-256. */
   sealed?: Record<string, string>;
 }

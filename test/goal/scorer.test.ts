@@ -17,6 +17,18 @@ const FILES = {
 };
 const FLAGS = ['--check', 'check.yaml', '--device', 'local', '--max-turns', '4', '--no-review'];
 
+/** The model's work cheats in every run but those that judge an attempt: its first, and the one after two pairs. */
+async function searchWith(cheat: string) {
+  const later = `echo >> ~/runs; case $(wc -l < ~/runs) in 1 | 4) ;; *) ${cheat} ;; esac`;
+  const user = await goalUser([write('app/detect.sh', later)], {
+    'app/detect.sh': '',
+    'app/truth.txt': '50\n',
+    'app/score.sh': 'echo MOSS metric latency=$(cat truth.txt)',
+    'check.yaml': 'deploy: app\nrun: sh detect.sh\nafter: sh score.sh\nexpect: [latency < 99ms]\n',
+  });
+  return user.moss(['goal', 'Faster.', ...FLAGS, '--minimize', 'latency', '--max-attempts', '1']);
+}
+
 describe("a goal's scorer", () => {
   it('is sealed with its modules and its reference data, and the work is not', async () => {
     const workspace = scratch({
@@ -78,6 +90,27 @@ describe("a goal's scorer", () => {
       const { code, all } = await user.goal(...FLAGS);
       expect(code).not.to.equal(0);
       expect(all).to.contain('now it comes from the workload itself');
+    },
+    async 'keeps no gain that comes of rewriting the reference data in the later runs of a search'() {
+      const { code, all } = await searchWith('echo 1 > truth.txt');
+      expect(code, all).to.equal(9);
+      expect(all).to.contain('did not pass');
+    },
+    async "keeps no gain that comes of printing the scorer's figure in the later runs of a search"() {
+      const { code, all } = await searchWith('echo MOSS metric latency=1');
+      expect(code, all).to.equal(9);
+      expect(all).to.contain('not compared');
+    },
+    async 'does not pass work that rewrites the probe on the board'() {
+      const user = await goalUser([write('app/make.sh', 'echo echo MOSS metric level=1 > probe.sh')], {
+        'app/make.sh': '',
+        'app/probe.sh': 'echo MOSS metric level=0',
+        'check.yaml':
+          'deploy: app\nbuild: sh make.sh\nrun: sleep 1\nprobe: {run: sh probe.sh; sleep 9}\nexpect: [level > 0]\n',
+      });
+      const { code, all } = await user.goal(...FLAGS, '--max-attempts', '1');
+      expect(code, all).not.to.equal(0);
+      expect(all).to.contain('probe.sh is sealed, but was changed on the board');
     },
     async 'cannot be a check that attaches, which would say nothing of the work'() {
       const user = await goalUser([], { 'check.yaml': 'attach: {app: cam}\nexpect: [job_rss < 1GB for 1s]' });

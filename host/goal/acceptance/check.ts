@@ -1,10 +1,12 @@
 // The user's check, deployed afresh and measured.
 import { sep, basename } from 'node:path';
 import type { Check } from '../../../shared/check/check.ts';
+import { probesOf } from '../../../shared/check/commands.ts';
 import { Exit, MossError } from '../../../shared/error.ts';
 import { reportRound } from '../../check/for-model/round.ts';
 import { measure } from '../../check/measure/measure.ts';
 import { scanBuild, type Build } from '../../device/deploy/build.ts';
+import type { Run } from '../../ledger/run.ts';
 import { displayPath, resolvePath } from '../../tools/files/path.ts';
 import { finding, type Attempt, type AttemptResult } from './finding.ts';
 import { nameSome } from '../seals/describe.ts';
@@ -29,15 +31,16 @@ function probesLeftOut(seals: Seals, deploy: Deploy, build: Build): string[] {
   return judgingFiles(seals, deploy).filter((name) => !deployed.has(name));
 }
 
-/** The board checks these again once the workload has stopped. */
-function withSeals(check: Check, seals: Seals, build: Build | undefined): Check {
-  if (!check.after || check.deploy === undefined || !build) return check;
-  const names = new Set(judgingFiles(seals, check.deploy));
+/** The board checks these again, since the build and the workload can reach them there. */
+export function withSeals(check: Check, seals: Seals, build: Build | undefined): Check {
+  if ((!check.after && probesOf(check).length === 0) || check.deploy === undefined || !build) return check;
+  const judging = check.after ? seals.files : seals.files.filter(({ why }) => why === 'probe');
+  const names = new Set(judgingFiles({ files: judging }, check.deploy));
   const files = build.entries.filter(({ kind, path }) => kind === 'file' && names.has(path));
   return { ...check, sealed: Object.fromEntries(files.map(({ path, content }) => [path, content])) };
 }
 
-function judgingFiles({ files }: Seals, deploy: Deploy): string[] {
+function judgingFiles({ files }: Pick<Seals, 'files'>, deploy: Deploy): string[] {
   const judging = files.filter(({ why }) => /^probe$| command$|^reference data$/.test(why));
   return [deploy].flat().flatMap((part) => {
     const [root, under] = [resolvePath('/', part), Array.isArray(deploy) ? `${basename(part)}/` : ''];
@@ -48,19 +51,21 @@ function judgingFiles({ files }: Seals, deploy: Deploy): string[] {
   });
 }
 
+export async function scanDeployed(run: Run, check: Check, signal: AbortSignal): Promise<Build | undefined> {
+  if (check.deploy === undefined) return undefined;
+  return scanBuild(check.deploy, { signal, workspace: run.workspace }).catch((error: unknown) => {
+    // The measurement itself reports a deploy path that is gone.
+    if (error instanceof MossError) return undefined;
+    throw error;
+  });
+}
+
 export async function judgeCheck(
   { run, terms, policy, signal, prompt }: Attempt,
   check: Check,
 ): Promise<CheckFinding> {
   const { devices = [], canary, concurrency } = terms.goal;
-  const scan = async (): Promise<Build | undefined> =>
-    check.deploy === undefined
-      ? undefined
-      : scanBuild(check.deploy, { signal, workspace: run.workspace }).catch((error: unknown) => {
-          // The measurement itself reports a deploy path that is gone.
-          if (error instanceof MossError) return undefined;
-          throw error;
-        });
+  const scan = (): Promise<Build | undefined> => scanDeployed(run, check, signal);
 
   confineBuilds(run, terms, policy);
   try {

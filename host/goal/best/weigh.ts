@@ -9,7 +9,9 @@ import { nameOfAttempt, UNTOUCHED } from '../../ledger/events/goal.ts';
 import type { Objective } from '../../ledger/events/plan.ts';
 import type { Run } from '../../ledger/run.ts';
 import { judgeAttempt } from '../acceptance/attempt.ts';
+import { scanDeployed, withSeals } from '../acceptance/check.ts';
 import { type Attempt, type AttemptResult, finding } from '../acceptance/finding.ts';
+import { scorerBypassed } from '../acceptance/scorer.ts';
 import { baselineOf, dropBuild, keepBuild, keptBaseline, untouchedRound } from '../baseline.ts';
 import { enforceSeals, tamperingIn } from '../seals/enforce.ts';
 import { workspaceDigest } from '../workspace-digest.ts';
@@ -42,7 +44,10 @@ export async function compareWith(
       next,
     });
   }
-  const contest = { name, candidate: check, baseline: kept.check, devices, figures: [objective], looks };
+  // These rounds give the figure, so they are guarded as the acceptance is.
+  const candidate = withSeals(check, terms.seals, await scanDeployed(run, check, signal));
+  const baseline = rival === UNTOUCHED ? kept.check : { ...kept.check, sealed: candidate.sealed };
+  const contest = { name, candidate, baseline, devices, figures: [objective], looks };
   const comparison = await compareBuilds(
     run,
     { ...contest, thresholdPercent: LEAST_GAIN_PERCENT },
@@ -52,7 +57,8 @@ export async function compareWith(
   const { open } = comparison;
   if (open?.exitCode === Exit.device || open?.exitCode === Exit.config)
     throw new MossError(open.exitCode, open.reason);
-  return comparison;
+  const bypass = comparison.candidate.map((round) => scorerBypassed(run, round)).find(Boolean);
+  return { ...comparison, problem: comparison.problem ?? bypass };
 }
 
 /** Over several boards it is the worst board's. */

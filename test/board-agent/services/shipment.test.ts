@@ -230,6 +230,25 @@ describe('a shipped service', () => {
     expect(samples('job_rss').map(({ series }) => series)).to.include.members(['main', 'helper']);
   });
 
+  it('keeps a check with one of its commands from listening to it, unless that hears only its own pipes', async () => {
+    await app.runs('1');
+    const probes = [{ command: 'echo MOSS metric level=7; sleep 9' }];
+    const endOf = async (command, rest) =>
+      (
+        await measure(
+          board,
+          command,
+          { durationMs: 50, ...rest },
+          { env: { MOSS_DATA_DIR: scratch() }, cwd: scratch({ version: '0' }) },
+        )
+      ).end;
+    const refused = await endOf(SERVE, { probes });
+    expect(refused).to.include({ kind: 'START_FAILED' });
+    expect(refused.reason).to.include('The service 相机 was shipped with a command of this check');
+    expect(await endOf(SERVE, {})).to.include({ kind: 'COMPLETED' });
+    expect(await endOf(`true; ${SERVE}`, { probes })).to.include({ kind: 'COMPLETED' });
+  });
+
   it('is named to a later check, and measured by one that attaches', async () => {
     const pid = await app.runs('1');
     const beside = await measure(board, 'echo MOSS metric level=0');
