@@ -1,6 +1,7 @@
 // A probe hears a topic or a port, whoever serves it. So a service that was shipped from the same check would
 // supply the figures of a build that does nothing at all.
 import { basename } from 'node:path';
+import { standInReason } from '../../shared/stand-in.ts';
 import type { Outcome } from '../jobs/end.ts';
 import type { Spec } from '../jobs/shell.ts';
 import { readDefinition } from './definition.ts';
@@ -31,9 +32,5 @@ export function standInFor(spec: Spec, agentFolder: string): Outcome | undefined
   const [name] = appHomes(agentFolder)
     .filter((home) => basename(home) !== measurement.shipment?.app && runsOneOf(home, commandsOf(spec)))
     .map((home) => basename(home));
-  if (name === undefined) return undefined;
-  return {
-    kind: 'START_FAILED',
-    reason: `The service ${name} was shipped with a command of this check, so its figures could be taken for this build's. Stop it first: moss device stop ID ${name}`,
-  };
+  return name === undefined ? undefined : { kind: 'START_FAILED', reason: standInReason(name) };
 }

@@ -17,6 +17,7 @@ import { LOCAL } from '../device/registry/device.ts';
 import { type Entry, lastEntry } from '../ledger/events.ts';
 import { UNTOUCHED } from '../ledger/events/goal.ts';
 import type { Run } from '../ledger/run.ts';
+import { serviceInTheWay } from './acceptance/stand-in.ts';
 import type { Goal } from './goal.ts';
 import { privateFolder, type Terms } from './terms.ts';
 import type { Deploy } from '../../shared/check/deployed.ts';
@@ -134,7 +135,7 @@ export async function takeBaseline(
   const kept = check.deploy === undefined ? undefined : keptBaseline(run, terms);
   // The canaries are there to spare the other boards a build that has not passed.
   const boards = isReference ? devices : devices.slice(0, canary);
-  await measureStep(run, isReference ? check : briefly(kept?.check ?? check), boards, {
+  const result = await measureStep(run, isReference ? check : briefly(kept?.check ?? check), boards, {
     signal,
     prompt,
     concurrency,
@@ -143,4 +144,6 @@ export async function takeBaseline(
     profile: !isReference,
     step: STEP,
   });
+  const obstacle = serviceInTheWay(result, 'Then start the goal again.');
+  if (obstacle) throw obstacle;
 }

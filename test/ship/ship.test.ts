@@ -129,6 +129,32 @@ describe('moss ship', () => {
       expect((await user.moss(['runs', 'verify'])).code).to.equal(0);
     },
 
+    async 'lets no later check or goal pass on what the shipped service publishes'() {
+      const probe = { run: 'touch ~/topic; tail -s 0.02 -n 0 -f ~/topic' };
+      const check = {
+        name: 'cam',
+        deploy: 'app',
+        run: 'sh main.sh',
+        probe,
+        expect: ['level > 0 for 500ms'],
+        maxGap: '10s',
+      };
+      const user = await goalUser([], {
+        'check.yaml': JSON.stringify(check),
+        'app/main.sh': 'while :; do echo MOSS metric level=1 >> ~/topic; sleep 0.03; done',
+      });
+      const flags = ['check.yaml', '--device', 'local'];
+      await user.moss(['check', ...flags]);
+      expect(await user.moss(['ship'])).to.include({ code: 0 });
+      writeFiles(user.workspace, { 'app/main.sh': 'sleep 60' });
+      for (const command of [['check'], ['goal', 'Mend it.', '--check']]) {
+        const { code, all } = await user.moss([...command, ...flags]);
+        expect(code, all).to.equal(9);
+        expect(all).to.include('Stop it first: moss device stop local cam');
+      }
+      expect(user.sent()).not.to.include('Mend it.');
+    },
+
     async 'ships the build that a goal passed, and no goal without a check'() {
       const check = JSON.stringify({ ...QUICK, deploy: 'app', run: 'node main.js' });
       const files = { 'check.yaml': check, 'app/main.js': ticker().replace('latency=5', 'latency=50') };

@@ -98,6 +98,9 @@ export async function collectFromBoard(
   const { device, job, digest, board, seed } = prepared;
   const folder = new EvidenceFolder(run.dir, round, device);
   const recording = new Recording(folder.log);
+  // A board does not know what it is called here.
+  const withId = (text: string): string =>
+    text.replace('moss device stop ID ', `moss device stop ${device} `);
   try {
     const end = await record(boardRound, job, recording);
     await fetchCaptures(boardRound, job, recording, folder);
@@ -111,11 +114,9 @@ export async function collectFromBoard(
       digest,
       board,
       seed,
-      ...recording.finish(check, end),
+      ...recording.finish(check, { ...end, reason: withId(end.reason) }),
     };
-    // A board does not know what it is called here.
-    for (const note of measurement.notes)
-      notice(boardRound, note.replace('moss device stop ID ', `moss device stop ${boardRound.board.id} `));
+    for (const note of measurement.notes) notice(boardRound, withId(note));
     gateSurvivors(boardRound, end);
     const judgement = judgeMeasurement(measurement, recording.timeline);
     const profile = await collectProfile(boardRound, {

@@ -16,6 +16,7 @@ import type { Deploy } from '../../../shared/check/deployed.ts';
 import { buildOnHost, HostBuildFailure } from '../../check/measure/host-build.ts';
 import { confineBuilds } from './confinement.ts';
 import { scorerBypassed } from './scorer.ts';
+import { serviceInTheWay } from './stand-in.ts';
 
 /** An acceptance command rewrites these without changing what the build does. */
 const BY_PRODUCT = /(^|\/)(__pycache__|\.pytest_cache|coverage)\/|\.(log|gcda)$|(^|\/)\.coverage$/;
@@ -108,7 +109,7 @@ export async function judgeCheck(
 
   return {
     ...finding(verdict, reason + build, { criteria, feedback: reportRound(run, result) }),
-    obstacle: isOutOfReach ? new MossError(exitCode, reason, { next }) : undefined,
+    obstacle: isOutOfReach ? new MossError(exitCode, reason, { next }) : serviceInTheWay(result),
     staleness,
   };
 }
