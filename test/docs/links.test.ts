@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { expect } from 'chai';
 import { ROOT } from '../support/moss.ts';
 
@@ -41,8 +41,10 @@ describe('the manual', () => {
     expect(missing).to.eql([]);
   });
 
-  it('lists every page in the README', () => {
-    const readme = proseOf('README.md');
-    expect(PAGES.filter((page) => page.startsWith('docs') && !readme.includes(`(${page}`))).to.eql([]);
+  it('lists every page in its index, to which both READMEs lead', () => {
+    const index = proseOf('docs/README.md');
+    const names = PAGES.filter((page) => page.startsWith('docs')).map((page) => basename(page));
+    expect(names.filter((name) => name !== 'README.md' && !index.includes(`(${name})`))).to.eql([]);
+    for (const page of ['README.md', 'README.zh-CN.md']) expect(proseOf(page)).to.include('(docs/README.md)');
   });
 });
