@@ -9,7 +9,7 @@ import { readGovernor } from '../sensors/sensors.ts';
 import type { Peer } from '../services/peer.ts';
 import type { Probation } from '../services/probation.ts';
 import { notesOnServices } from '../services/report.ts';
-import { standInFor } from '../services/stand-in.ts';
+import type { AppsSide } from '../services/stand-in.ts';
 import { Alarm } from './alarm.ts';
 import type { Loan } from './attach/service.ts';
 import type { Wanted } from './attach/target.ts';
@@ -72,6 +72,7 @@ export class RunningJob {
   readonly #pacers = new Map<object, number>();
   /** Of a shipment, whose workload is the app's service. */
   readonly #probation: Probation | undefined;
+  readonly #findStandIn: AppsSide['findStandIn'];
   #loan: Loan | undefined;
   #measurement: Measurement | undefined;
   #steps: Steps | undefined;
@@ -82,7 +83,8 @@ export class RunningJob {
   #failure: Outcome | undefined;
   #onConcluded = (): void => {};
 
-  constructor(spec: Spec, store: JobStore, pipes: PipeSupply, probation?: Probation) {
+  constructor(spec: Spec, store: JobStore, pipes: PipeSupply, { probation, findStandIn }: AppsSide) {
+    this.#findStandIn = findStandIn;
     this.#probation = probation;
     this.#spec = spec;
     this.#store = store;
@@ -119,7 +121,7 @@ export class RunningJob {
     try {
       if (this.#spec.measurement) this.#prepareMeasurement(this.#spec.measurement);
       await this.#probation?.begin();
-      const standIn = standInFor(this.#spec, this.#store.agentFolder);
+      const standIn = await this.#findStandIn();
       if (standIn) this.conclude(standIn);
       if (this.#spec.build && !this.#outcome) await this.#build();
       if (!this.#outcome) await this.#probation?.makeWay();
@@ -137,8 +139,7 @@ export class RunningJob {
       this.#measurement?.readLastLines({ origin: 'WORKLOAD', name }, outcome.timeMs ?? 0);
     if (this.#hasDoneItsPart(outcome)) {
       // Either may have come about while it ran.
-      const doubt = standInFor(this.#spec, this.#store.agentFolder) ?? (await this.#steps?.changedProbe());
-      this.#failure ??= doubt;
+      this.#failure ??= (await this.#findStandIn()) ?? (await this.#steps?.changedProbe()) ?? this.#failure;
       await this.#steps?.after();
     }
     await this.#capture();

@@ -244,9 +244,17 @@ describe('a shipped service', () => {
       ).end;
     const refused = await endOf(SERVE, { probes });
     expect(refused).to.include({ kind: 'START_FAILED' });
-    expect(refused.reason).to.include('The service 相机 was shipped with a command of this check');
+    expect(refused.reason).to.include('The app 相机 is running with a command of this check');
     expect(await endOf(SERVE, {})).to.include({ kind: 'COMPLETED' });
     expect(await endOf(`true; ${SERVE}`, { probes })).to.include({ kind: 'COMPLETED' });
+  });
+
+  it("is no more listened to where it is a deploy's start command", async () => {
+    const start = 'sleep 60 &';
+    const files = await scanBuild(scratch({ version: '1' }));
+    await deployRelease(board, files, { workspace: scratch(), name: 'plain', start, health: 'true' });
+    const { end } = await measure(board, start, { probes: [{ command: 'true' }] });
+    expect(end.reason).to.include('The app plain is running with a command of this check');
   });
 
   it('is named to a later check, and measured by one that attaches', async () => {
