@@ -119,6 +119,21 @@ describe('the offer of rdk-docs', () => {
     expect(servers(user)).to.equal(undefined);
   });
 
+  it('keeps a prompt that is typed at it', async function () {
+    needs(this, 'tmux');
+    const user = await chatUser();
+    await user.moss(adding('a'));
+    const terminal = await openTerminal(user, { columns: 60, rows: 20 });
+    try {
+      await terminal.sees('Add rdk-docs?');
+      await terminal.enter('mend the build');
+      await terminal.sees('will not ask again', /─\nmend the build *\n─/);
+      expect(servers(user)).to.equal(undefined);
+    } finally {
+      await terminal.close();
+    }
+  });
+
   it('waits for a terminal, and adds the server on a yes', async function () {
     needs(this, 'tmux');
     const user = await chatUser();

@@ -87,7 +87,13 @@ export async function offerServers(session: Session, signal: AbortSignal): Promi
   const { offerRdkDocs } = await import('../../app/extensions/rdk-docs.ts');
   await offerRdkDocs(session.workspace, {
     say: (text) => session.say(text),
-    confirm: (question) => session.questions.confirm(question, signal),
+    async confirm(title) {
+      // Nobody expects a question here, so what is typed at it is the first prompt.
+      const choices = [{ label: 'No', key: 'n' }, { label: 'Yes', key: 'y' }];
+      const answer = await session.questions.ask({ title, choices, ownWords: 'No, and keep this as my prompt' }, signal);
+      if (typeof answer === 'string') session.screen.offer(answer);
+      return answer === 1;
+    },
   }).catch((error: unknown) => session.show(errorView(error)));
 }
 
