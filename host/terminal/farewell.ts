@@ -9,14 +9,15 @@ import { kindOf } from './views/verdict.ts';
 const RECENT_RUNS = 20;
 
 /** Undefined where there is nothing to go on with. */
-export function farewellView({ workspace, runIds, chat }: Session): Block | undefined {
+export function farewellView({ workspace, runIds, chat, mainChat }: Session): Block | undefined {
   const recent = runIds.size > 0 ? listRuns({ workspace, tasksOnly: true, limit: RECENT_RUNS }) : [];
   const paused = recent.find(
     ({ runId, status }) => runIds.has(runId) && (status === 'interrupted' || status === 'incomplete'),
   );
   const ways = [
     ...(paused ? [{ id: paused.runId, what: `the ${kindOf(paused)}` }] : []),
-    ...(chat?.prompts.length ? [{ id: chat.run.id, what: 'this conversation' }] : []),
+    ...(mainChat?.prompts.length ? [{ id: mainChat.run.id, what: 'the main conversation' }] : []),
+    ...(chat?.prompts.length ? [{ id: chat.run.id, what: mainChat ? 'this tangent' : 'this conversation' }] : []),
   ];
   if (ways.length === 0) return undefined;
   return (width) =>

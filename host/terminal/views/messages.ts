@@ -77,7 +77,9 @@ export function todosView(input: unknown): Block {
 }
 
 export function callTitle({ name, input }: Call): string {
-  return `${bold(flat(name))} ${flat(exact(subjectOf(input).slice(0, 2000)))}`.trimEnd();
+  const subject = subjectOf(input);
+  // A `call_tool` that was refused unopened has the tool's name for its subject.
+  return `${bold(flat(name))} ${subject === name ? '' : flat(exact(subject.slice(0, 2000)))}`.trimEnd();
 }
 
 /** Without the note on how it ended, which is for the model. The call's own line says that already. */
