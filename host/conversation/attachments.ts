@@ -1,6 +1,7 @@
 // Gives the model what the user named: files, folders and images, and leave to read a path outside the workspace.
 import { realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { plural } from '../../shared/text.ts';
 import type { Image } from '../../shared/message.ts';
 import type { Attachment } from '../ledger/events/conversation.ts';
 import type { Model } from '../model/model.ts';
@@ -9,6 +10,7 @@ import { isWithin } from '../policy/paths.ts';
 import { withNamed, type Policy } from '../policy/policy.ts';
 import { readForUser, type Batch } from './calls.ts';
 import { mentionsIn, type Mention } from './mentions.ts';
+import { chosenPaths } from './pasted.ts';
 import type { ToolResult } from './tool.ts';
 
 const MOST_ATTACHED = 20;
@@ -35,15 +37,24 @@ function passesWorkspace(path: string, workspace: string): boolean {
   return dirname(path) !== path && passesWorkspace(dirname(path), workspace);
 }
 
-/** Whether the path is outside the workspace, and may now be read. */
-function openUp({ permissions }: Batch, path: string, real: string): boolean {
-  const { policy } = permissions;
+const isRefused = (policy: Policy, path: string): boolean =>
+  decide(policy, 'read_file', [{ kind: 'read', path }]).action === 'deny';
+
+/** Whether the path is outside the workspace, and naming it would be leave enough to read it. */
+function canOpen(policy: Policy, path: string, real: string): boolean {
   const stats = statSync(real, { throwIfNoEntry: false });
   if (passesWorkspace(path, policy.workspace) || !(stats?.isFile() || stats?.isDirectory())) return false;
-  const wider = withNamed(policy, [real]);
-  if (decide(wider, 'read_file', [{ kind: 'read', path: real }]).action === 'deny') return false;
-  permissions.policy = wider;
-  return true;
+  return !isRefused(withNamed(policy, [real]), real);
+}
+
+/** One line for all of them: a compiler's log names dozens of headers. */
+function keptShut([first = '', ...others]: string[]): Attachment {
+  return {
+    name: others.length === 0 ? first : `${first} and ${plural(others.length, 'more path')}`,
+    summary: 'outside the workspace and maybe pasted, so not opened. Type @ and a path to give it',
+    text: '',
+    isError: true,
+  };
 }
 
 function read(batch: Batch, path: string, lines: Mention['lines']): Promise<ToolResult> {
@@ -81,9 +92,10 @@ function attachmentOf(name: string, result: ToolResult, model: Model): Attachmen
   };
 }
 
-/** The fields that a message gains. Widens the policy by the outside paths in `typed`, for reading alone. */
+/** The fields that a message gains. Widens the policy by the outside paths that the user chose, for reading alone. */
 export async function attach(
   typed: string,
+  pastes: readonly string[],
   batch: Batch,
   model: Model,
 ): Promise<{ attachments?: Attachment[]; images?: Image[] }> {
@@ -98,16 +110,21 @@ export async function attach(
     attachments.reduce((sum, { text }) => sum + text.length, 0) <
       Math.min(MOST_CHARACTERS, model.contextWindow) &&
     images.reduce((sum, { base64 }) => sum + base64.length, 0) < MOST_IMAGE_CHARACTERS;
-  for (const { path: name, kind, lines } of mentionsIn(
-    typed,
-    (one) => realPath(absolute(policy, one)) !== undefined,
-  )) {
+  const exists = (one: string): boolean => realPath(absolute(policy, one)) !== undefined;
+  const chosen = chosenPaths(typed, pastes, exists);
+  const shut = new Set<string>();
+  for (const { path: name, kind, lines } of mentionsIn(typed, exists)) {
     const path = absolute(policy, name);
     const real = realPath(path) ?? path;
+    const isOpened = kind !== 'missing' && canOpen(policy, path, real);
+    if (isOpened && !chosen.has(name)) {
+      if (isRefused(policy, real)) shut.add(name);
+      continue;
+    }
     const key = JSON.stringify([real, kind, lines]);
     if (done.has(key)) continue;
     done.add(key);
-    const isOpened = kind !== 'missing' && openUp(batch, path, real);
+    if (isOpened) batch.permissions.policy = withNamed(batch.permissions.policy, [real]);
     if (kind === 'missing') attachments.push({ ...leftOut(name, 'there is no such file.'), text: '' });
     else if (kind === 'named') {
       if (isOpened) attachments.push({ name, summary: 'the model may read it', text: '', isError: false });
@@ -117,5 +134,6 @@ export async function attach(
       images.push(...((!result.isError && result.images) || []));
     } else attachments.push(leftOut(name, 'the message is full. The model can read it.'));
   }
+  if (shut.size > 0) attachments.push(keptShut([...shut]));
   return { ...(attachments.length > 0 && { attachments }), ...(images.length > 0 && { images }) };
 }

@@ -66,6 +66,8 @@ export class Conversation {
   readonly jobs: BackgroundJob[] = [];
   /** As `SendOptions.typed`, for a next message that other code writes around it, as a goal does. */
   typed: string | undefined;
+  /** What the user has pasted. A path in one of these opens nothing outside the workspace. */
+  pastes: readonly string[] = [];
   readonly #parts: ConversationParts;
   readonly #hooks: Hooks;
   readonly #permissions: Permissions;
@@ -206,7 +208,9 @@ export class Conversation {
     this.typed = undefined;
     const text = from === 'user' && this.#hooks.prompt ? await this.#hooks.prompt(said, signal) : said;
     closeOpenCalls(this.run, NOT_RUN);
-    const given = typed ? await attach(typed, this.#batch(this.#toolbox([]), signal), this.model) : {};
+    const given = typed
+      ? await attach(typed, this.pastes, this.#batch(this.#toolbox([]), signal), this.model)
+      : {};
     // A rewind may stop at this message, so what was changed before it must be on record.
     await this.#checkpoints.finish();
     const own = typed ?? said;

@@ -5,15 +5,16 @@ export interface Mention {
   path: string;
   /** `attach` for an `@path` or an image, `named` for any other path, `missing` for an `@path` that is not there. */
   kind: 'attach' | 'named' | 'missing';
+  hasAt: boolean;
   /** From `@path:10-20` or `@path#L10-20`. */
   lines?: { first: number; last?: number };
 }
 
-type Exists = (path: string) => boolean;
-type Found = Mention & { end: number };
+export type Exists = (path: string) => boolean;
+type Found = Omit<Mention, 'hasAt'> & { end: number };
 
 const LONGEST_PATH = 400;
-/** A pasted log may hold thousands. */
+/** At each end of the text. A pasted log may hold thousands, and the user's own come before it or after it. */
 const MOST_LOOKED_AT = 200;
 const MOST_ENDS = 24;
 
@@ -24,6 +25,7 @@ const SIGNS = new RegExp(`(?<at>${AT})|(?<rooted>${ROOTED})|${IMAGE}`, 'gi');
 const IS_IMAGE = new RegExp(`${IMAGE}$`, 'i');
 const FENCED = /^ *```[^]*?^ *```/gm;
 const QUOTED = /^(?:"([^"]+)"|'([^']+)'|“([^”]+)”|`([^`]+)`)/;
+const WORDS = /(?:'[^']*'|"[^"]*"|\\.|\S)+/g;
 const RANGE = /^(?::|#L)([1-9]\d{0,8})(?:-L?([1-9]\d{0,8}))?/;
 /** Before a space or a sign, or where Chinese follows a Latin name without one. */
 const ENDS = /(?<=\S)(?:(?=[^\p{L}\p{N}_/\\.-]|\.+(?![\p{L}\p{N}./])|$)|(?<=\w)(?=\p{Script=Han}))/gu;
@@ -99,12 +101,27 @@ function imageUpTo(text: string, from: number, end: number, exists: Exists): Fou
   return path === undefined ? undefined : { path, kind: 'attach', end };
 }
 
+/** As a terminal drops files, or as a person copies one path. */
+export function isOnlyPaths(text: string, exists: Exists): boolean {
+  const isPath = (word: string): boolean =>
+    spellingsOf(
+      word
+        .replace(/^@/, '')
+        .replace(/^(['"])(.*)\1$/, '$2')
+        .replace(/:[\d:-]+$/, ''),
+    ).some(exists);
+  return !text.includes('\n') && (isPath(text) || (text.match(WORDS) ?? []).every(isPath));
+}
+
 /** In the order of the text. What stands in a fenced block of code is left alone. */
 export function mentionsIn(typed: string, exists: Exists): Mention[] {
   const text = typed.replaceAll(FENCED, '\n');
   const mentions: Mention[] = [];
   let taken = 0;
-  for (const { 0: sign, index, groups = {} } of [...text.matchAll(SIGNS)].slice(0, MOST_LOOKED_AT)) {
+  const signs = [...text.matchAll(SIGNS)].filter(
+    (_, at, { length }) => at < MOST_LOOKED_AT || at >= length - MOST_LOOKED_AT,
+  );
+  for (const { 0: sign, index, groups = {} } of signs) {
     if (index < taken) continue;
     let found: Found | undefined;
     if (groups.at) found = afterAt(text, index + 1, exists);
@@ -112,7 +129,7 @@ export function mentionsIn(typed: string, exists: Exists): Mention[] {
     else found = imageUpTo(text, taken, index + sign.length, exists);
     if (!found) continue;
     const { end, ...mention } = found;
-    mentions.push(mention);
+    mentions.push({ ...mention, hasAt: groups.at !== undefined });
     taken = end;
   }
   return mentions;

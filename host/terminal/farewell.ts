@@ -17,7 +17,9 @@ export function farewellView({ workspace, runIds, chat, mainChat }: Session): Bl
   const ways = [
     ...(paused ? [{ id: paused.runId, what: `the ${kindOf(paused)}` }] : []),
     ...(mainChat?.prompts.length ? [{ id: mainChat.run.id, what: 'the main conversation' }] : []),
-    ...(chat?.prompts.length ? [{ id: chat.run.id, what: mainChat ? 'this tangent' : 'this conversation' }] : []),
+    ...(chat?.prompts.length
+      ? [{ id: chat.run.id, what: mainChat ? 'this tangent' : 'this conversation' }]
+      : []),
   ];
   if (ways.length === 0) return undefined;
   return (width) =>

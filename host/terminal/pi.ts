@@ -49,6 +49,7 @@ export function renderMarkdown(text: string, width: number): string[] {
   return new Markdown(text, 0, 0, MARKDOWN).render(width).map((line) => line.trimEnd());
 }
 
+const PASTE_START = '\x1b[200~';
 const CLEAR_SCREEN = '\x1b[2J\x1b[H';
 const CLEAR_SCROLLBACK = '\x1b[3J';
 
@@ -73,6 +74,21 @@ const TAB_STAND_IN = '\uf8f0';
 const hideTabs = (text: string): string => text.replaceAll('\t', TAB_STAND_IN);
 const withTabs = (text: string): string => text.replaceAll(TAB_STAND_IN, '\t');
 
+/** The text of a paste, as the editor holds it and as a question's one line does. Nothing for a key. */
+export function pastedForms(data: string): string[] {
+  if (!data.startsWith(PASTE_START)) return [];
+  const text = data
+    .slice(PASTE_START.length)
+    .replace('\x1b[201~', '')
+    .replaceAll('\x1b[105;5u', '\t')
+    .replaceAll('\x1b[109;5u', '\r')
+    .replaceAll('\x1b[106;5u', '\n')
+    .replaceAll(/\r\n?/g, '\n');
+  const inEditor = Array.from(text).filter((sign) => sign >= ' ' || sign === '\n' || sign === '\t');
+  const forms = [inEditor.join(''), text.replaceAll('\n', '').replaceAll('\t', '    ')];
+  return [...new Set(forms.map((form) => form.trim()))].filter(Boolean);
+}
+
 /** pi-tui turns each tab into spaces, which breaks a Makefile. So it is given a stand-in, drawn as an arrow. */
 export class Editor extends PiEditor {
   /** The last key moved in the list of completions. */
@@ -89,7 +105,7 @@ export class Editor extends PiEditor {
     if (matchesKey(data, 'enter') && this.isShowingAutocomplete() && isArgument && !this.#isPointing)
       super.handleInput('\x1b');
     this.#isPointing = matchesKey(data, 'up') || matchesKey(data, 'down');
-    super.handleInput(data.startsWith('\x1b[200~') ? hideTabs(data.replaceAll('\x1b[105;5u', '\t')) : data);
+    super.handleInput(data.startsWith(PASTE_START) ? hideTabs(data.replaceAll('\x1b[105;5u', '\t')) : data);
   }
 
   override getExpandedText(): string {

@@ -260,6 +260,7 @@ export class Repl implements Screen {
     // An answer to a question that is gone may be a password.
     if (!paste || (paste.reader && paste.reader !== this.#reader)) return;
     const text = paste.lines.join('\n');
+    if (paste.lines.length > 1) this.session.pastes.push(text.trim());
     // What was begun before a question is no answer to it.
     if (this.#reader && (paste.reader || !this.#isAsking)) this.#reader(text);
     else if (this.session.work) void this.session.submit(text);

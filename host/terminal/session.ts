@@ -60,6 +60,8 @@ export class Session extends ChatSession {
   readonly background: Background = new Background(this);
   /** Typed during a run, to follow it. */
   readonly queue: string[] = [];
+  /** Kept to the end, since a message may be queued, rewound or recalled. */
+  readonly pastes: string[] = [];
   commands: SlashCommand[] = [];
   /** The one thing to do next, if there is one. */
   next = '';
@@ -124,6 +126,7 @@ export class Session extends ChatSession {
   /** Lets typed messages and a change of mode reach this conversation, until the work ends. */
   attend(conversation: Conversation): void {
     conversation.policy = { ...conversation.policy, mode: this.policy.mode };
+    conversation.pastes = this.pastes;
     this.steering.attach(conversation);
   }
 
@@ -240,6 +243,14 @@ export class Session extends ChatSession {
     }
   }
 
+  /** In one draft, a command would take the messages below it for its arguments, or run them in a shell. */
+  #giveBack(lines: string[]): void {
+    const messages = lines.filter((line) => this.#parse(line).kind === 'prompt');
+    const commands = lines.filter((line) => !messages.includes(line));
+    if (commands.length > 0) this.say(`Not run, and Up recalls it:\n${commands.join('\n')}`, 'yellow');
+    if (messages.length > 0) this.screen.offer(messages.join('\n'));
+  }
+
   async #workThrough(first: Job): Promise<void> {
     for (let job: Job | undefined = first; job !== undefined; job = this.#instead ?? this.queue.shift()) {
       this.#instead = undefined;
@@ -256,8 +267,7 @@ export class Session extends ChatSession {
       await this.#instants;
       this.feed.keepLanes(openLaneIds(this));
       // What was typed ahead counted on work that did not happen.
-      if (!wentThrough && !this.#instead && this.queue.length > 0)
-        this.screen.offer(this.queue.splice(0).join('\n'));
+      if (!wentThrough && !this.#instead) this.#giveBack(this.queue.splice(0));
     }
     this.work = undefined;
     this.screen.refresh();

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { mentionsIn } from '../../host/conversation/mentions.ts';
+import { chosenPaths } from '../../host/conversation/pasted.ts';
 import { chatUser } from '../support/chat.ts';
 import { call } from '../support/model.ts';
 import { scratch } from '../support/scratch.ts';
@@ -24,6 +25,26 @@ const found = (text) =>
   mentionsIn(text, (path) => [...THERE, ...OUTSIDE].includes(path)).map(
     ({ kind, path, lines }) => `${kind} ${path}${lines ? ` ${lines.first}-${lines.last}` : ''}`,
   );
+
+describe('the paths that the user chose', () => {
+  const LOG = 'cannot open /etc/hosts\nsee @~/log.txt now';
+  const SHOT = "'/tmp/my shot.png'";
+  const cases: [what: string, message: string, pastes: string[], chosen: string[]][] = [
+    ['are none in a pasted log', `why? ${LOG}`, [LOG], []],
+    ['are none in a pasted line', 'why? /etc/hosts: denied', ['/etc/hosts: denied'], []],
+    ['are none in a log that was edited', `${LOG}!`.replace('cannot', 'could not'), [LOG], []],
+    ['hold one typed beside a log', `${LOG} and /etc/hosts`, [LOG], ['/etc/hosts']],
+    ['hold one typed after a log that named it', 'read /etc/hosts', [LOG], ['/etc/hosts']],
+    ['hold one pasted by itself', 'read /etc/hosts:12', ['/etc/hosts:12'], ['/etc/hosts']],
+    ['hold dragged files', `a\n${SHOT} ~/log.txt`, [`${SHOT} ~/log.txt`], ['/tmp/my shot.png', '~/log.txt']],
+    ['need an @ among lines of unknown origin', LOG, [], ['~/log.txt']],
+  ];
+  for (const [what, message, pastes, chosen] of cases) {
+    it(what, () =>
+      expect([...chosenPaths(message, pastes, (path) => OUTSIDE.includes(path))]).to.eql(chosen),
+    );
+  }
+});
 
 describe('the paths in a prompt', () => {
   const cases: Record<string, string[]> = {
@@ -47,6 +68,11 @@ describe('the paths in a prompt', () => {
   };
   for (const [text, expected] of Object.entries(cases))
     it(`are found in ${JSON.stringify(text)}`, () => expect(found(text)).to.eql(expected));
+
+  it('are found before and after a long log', () => {
+    const log = 'from /usr/include/gone.h\n'.repeat(1000);
+    expect(found(`@a.py\n${log}b.png`)).to.eql(['attach a.py', 'attach b.png']);
+  });
 
   it('hold a mention whatever prose stands around it', () => {
     const prose = fc

@@ -2,8 +2,9 @@ import { expect } from 'chai';
 import { findRun } from '../../host/ledger/store.ts';
 import { chatUser } from '../support/chat.ts';
 import { shell, write } from '../support/goal.ts';
-import { httpError } from '../support/model.ts';
+import { call, httpError } from '../support/model.ts';
 import { needs } from '../support/programs.ts';
+import { scratch } from '../support/scratch.ts';
 import { openTerminal } from '../support/tmux.ts';
 
 // SCREEN=100x30 SHOW_SCREENS=1 prints each screen at another size.
@@ -150,6 +151,36 @@ describe('habits from other terminals', () => {
     await terminal.sees(/Allow it\?\n +exec .*printf/, 'more lines, shown above');
     await terminal.enter('y');
     expect(await terminal.idle('Over.', '│ 100% │ built')).not.to.include('│ 50%');
+  });
+
+  for (const [screen, env] of Object.entries({ TUI: {}, REPL: { MOSS_NO_TUI: '1' } })) {
+    it(`opens no outside path in a log that is pasted into the ${screen}`, async () => {
+      const there = scratch({ key: 'private-key', notes: 'private-notes' });
+      const read = call('read_file', { path: `${there}/key` });
+      const user = await chatUser([read, 'One.', read, 'Two.']);
+      await open(user, { env });
+      const log = `loading\t${there}/key\n错误 @${there}/notes`;
+      await terminal.tmux('set-buffer', log, ';', 'paste-buffer', '-p');
+      await terminal.sees('/notes');
+      await terminal.press('Enter');
+      await terminal.sees(/and\s+1\s+more\s+path/, 'One.');
+      expect(JSON.stringify(user.model.requests)).not.to.include('private-');
+      await terminal.enter(`Read ${there}/key`);
+      await terminal.sees('Two.');
+      expect(user.results().at(-1)).to.include('private-key');
+    });
+  }
+
+  it('returns no message to the editor below a command that would run it', async () => {
+    await open(await chatUser([THROTTLED]));
+    await terminal.enter('begin');
+    await terminal.sees('/model changes it now');
+    await terminal.enter('!make');
+    await terminal.type('touch nothing');
+    await terminal.press('Tab');
+    await terminal.sees('queued: touch nothing');
+    await terminal.press('Escape');
+    await terminal.idle(/Not run.*\n +!make/, inEditor('touch nothing'));
   });
 
   it('takes a paste as one message in the REPL, at the prompt and during a run', async () => {

@@ -89,8 +89,14 @@ export async function offerServers(session: Session, signal: AbortSignal): Promi
     say: (text) => session.say(text),
     async confirm(title) {
       // Nobody expects a question here, so what is typed at it is the first prompt.
-      const choices = [{ label: 'No', key: 'n' }, { label: 'Yes', key: 'y' }];
-      const answer = await session.questions.ask({ title, choices, ownWords: 'No, and keep this as my prompt' }, signal);
+      const choices = [
+        { label: 'No', key: 'n' },
+        { label: 'Yes', key: 'y' },
+      ];
+      const answer = await session.questions.ask(
+        { title, choices, ownWords: 'No, and keep this as my prompt' },
+        signal,
+      );
       if (typeof answer === 'string') session.screen.offer(answer);
       return answer === 1;
     },

@@ -3,7 +3,7 @@ import { Exit } from '../../../shared/error.ts';
 import { History } from '../../app/typed-history.ts';
 import { dim, tint } from '../../view/colour.ts';
 import { rewindAsking } from '../commands/rewind.ts';
-import { Display, matchesKey, type Editor } from '../pi.ts';
+import { Display, matchesKey, pastedForms, type Editor } from '../pi.ts';
 import type { Answer, Block, Question, Screen } from '../screen.ts';
 import type { Session } from '../session.ts';
 import { cut, editable, flat } from '../views/layout.ts';
@@ -214,6 +214,7 @@ export class Tui implements Screen {
   #press(data: string): void {
     const editor = this.#display?.editor;
     if (!editor) return;
+    this.session.pastes.push(...pastedForms(data));
     // A question that has not been drawn yet takes no key.
     const dialog = this.#opened === this.#dialog ? this.#opened : undefined;
     const armed = this.#armed;
