@@ -65,7 +65,7 @@ export async function services(machine: Machine): Promise<Finding[]> {
   const ship = async (device: string, app: string, version: number): Promise<string> =>
     (await (await passed(machine, device, app, version))().done).all;
   const apps = async (device: string): Promise<string> =>
-    JSON.stringify((await machine.user.json(['device', 'apps', device])).value);
+    JSON.stringify((await machine.user.json(['device', 'apps', device, '--timeout', '3m'])).value);
 
   await machine.ssh('sudo install -D -m 600 .ssh/authorized_keys /root/.ssh/authorized_keys && sync');
   await machine.addDevice(ROOT_DEVICE, 'root');

@@ -157,7 +157,9 @@ export async function arrange(home: string, isLocal: boolean): Promise<Arrangeme
   const [last, arrangement] = [readArrangement(home), await choose(home, isLocal)];
   // It would race the unit at boot.
   if (last?.hasCronLine && arrangement.by !== 'moss') await editCrontab(home, false).catch(() => {});
-  await writeStored(servicePath(home, 'boot.json'), arrangement);
+  // A service must start again on a full disk too.
+  if (JSON.stringify(last) !== JSON.stringify({ version: 1, ...arrangement }))
+    await writeStored(servicePath(home, 'boot.json'), arrangement);
   return arrangement;
 }
 
