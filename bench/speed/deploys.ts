@@ -34,7 +34,12 @@ export async function deployTree({ visitor, sshConfig }: Lab): Promise<Compariso
   ];
 }
 
-async function deployLargeFile({ visitor, sshConfig }: Lab, port: number, how: string): Promise<Comparison> {
+async function deployLargeFile(
+  { visitor, sshConfig }: Lab,
+  port: number,
+  how: string,
+  target: number,
+): Promise<Comparison> {
   const user = visitor(port);
   const scp = ['scp', '-F', sshConfig, '-P', String(port), 'app/model.bin', `board:${scratch()}`];
   function deploy(): Promise<number> {
@@ -42,11 +47,11 @@ async function deployLargeFile({ visitor, sshConfig }: Lab, port: number, how: s
     return timed(user, DEPLOY);
   }
   const times = await inTurns(7, deploy, () => timed(user, scp));
-  return { work: `deploy 100 MB, ${how}`, peerName: 'scp', unit: 'ms', target: 1.5, ...times };
+  return { work: `deploy 100 MB, ${how}`, peerName: 'scp', unit: 'ms', target, ...times };
 }
 
 export async function deployLarge(lab: Lab): Promise<Comparison[]> {
-  const near = await deployLargeFile(lab, lab.board.directPort, 'loopback');
+  const near = await deployLargeFile(lab, lab.board.directPort, 'loopback', 1.25);
   const link = await slowLink(lab.board.directPort, () => 5);
-  return [near, await deployLargeFile(lab, link.port, '10 ms round trip').finally(() => link.close())];
+  return [near, await deployLargeFile(lab, link.port, '10 ms round trip', 1.5).finally(() => link.close())];
 }
