@@ -63,10 +63,17 @@ export async function slowLink(
     from.on('error', () => to.destroy());
   }
   const options = { noDelay: true, allowHalfOpen: true };
+  const sockets: Socket[] = [];
   const server = createServer(options, (near) => {
     const far = connect({ host: '127.0.0.1', port: target, ...options });
+    sockets.push(near, far);
     forward(near, far);
     forward(far, near);
   });
-  return { port: await listen(server), close: () => once(server.close(), 'close') };
+  function close(): Promise<unknown> {
+    // A held link would keep the server open for ten minutes.
+    for (const socket of sockets) socket.destroy();
+    return once(server.close(), 'close');
+  }
+  return { port: await listen(server), close };
 }
