@@ -98,7 +98,7 @@ describe('the package', function () {
     const home = scratch();
     const printed = await node(['--input-type=module', '-e', program], { HOME: home, MOSS_CONFIG_DIR: home });
     const stdout =
-      'Exit MossError check compareRuns listDevices listRuns openAgent openDevice readRun readTrend resumeCheck resumeShipment saveReport ship verifyRun\n';
+      'Exit MossError check compareRuns listDevices listRuns mergeRuns openAgent openDevice readRun readTrend resumeCheck resumeShipment saveReport ship verifyRun\n';
     expect(printed).to.deep.equal({ stdout, stderr: '' });
     expect([readdirSync(home), existsSync(join(user.workspace, '.moss'))]).to.deep.equal([[], false]);
   });

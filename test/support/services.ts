@@ -4,6 +4,7 @@ import { scanBuild } from '../../host/device/deploy/build.ts';
 import { converse } from '../../host/device/deploy/upload.ts';
 import { newJobId } from '../../host/device/jobs/jobs.ts';
 import { startMeasurement } from '../../host/device/jobs/measure.ts';
+import { redialling } from '../../host/device/jobs/redial.ts';
 import { Services } from '../../shared/service-wire.ts';
 import { collect } from './board.ts';
 import { isAlive } from './processes.ts';
@@ -35,7 +36,9 @@ export function shippedApp(board, app = 'cam') {
       return { command: SERVE, cwd, ...spec, measurement: { ...plan, shipment: { app, id } } };
     }
     await startMeasurement(board, { id, holder: 'a test', prepare });
-    const ask = (method) => (): Promise<any> => board.call(method, { app, id });
+    // As moss asks: the first call after an agent's death may still meet its connection.
+    const ask = (method) => (): Promise<any> =>
+      redialling(() => board.call(method, { app, id }), { patienceMs: 30_000 });
     return {
       id,
       inquire: ask(Services.Inquire),
