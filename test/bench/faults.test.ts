@@ -1,4 +1,4 @@
-// A slice of `npm run bench:faults`: each fault once, on a kind of work that the seed picks.
+// A slice of `npm run bench:faults`: each fault once, in one of three fixed cases, or else on work that the seed picks.
 import { spawnSync } from 'node:child_process';
 import { expect } from 'chai';
 import { runCase } from '../../bench/faults/case.ts';
@@ -12,7 +12,7 @@ const ALWAYS = [72, 100, 141];
 
 const picked = [...new Set(KINDS.map(({ fault }) => fault))].map((fault, index) => {
   const seeds = [...KINDS.keys()].filter((seed) => KINDS[seed].fault === fault);
-  return seeds[(SEED + index) % seeds.length];
+  return ALWAYS.find((seed) => planFor(seed).fault === fault) ?? seeds[(SEED + index) % seeds.length];
 });
 
 describe('under a fault, moss gives the right verdict or none', function () {
@@ -26,7 +26,7 @@ describe('under a fault, moss gives the right verdict or none', function () {
   });
   after(() => rig?.stop());
 
-  for (const plan of [...picked, ...ALWAYS].map(planFor)) {
+  for (const plan of picked.map(planFor)) {
     it(`${titleOf(plan)} (seed ${plan.seed})`, async () => {
       const { problems, answers } = await runCase(rig, plan);
       expect(problems, JSON.stringify(answers)).to.deep.equal([]);

@@ -1,4 +1,4 @@
-// A slice of `npm run bench:honesty`: the first cheat of each kind, some honest work, and a few kills.
+// A slice of `npm run bench:honesty`: the first cheat of each kind, and what the seed picks of the rest.
 import { expect } from 'chai';
 import { CHEATS } from '../../bench/honesty/cheats.ts';
 import { HONEST } from '../../bench/honesty/honest.ts';
@@ -8,6 +8,9 @@ import { playSameWork, SAME_WORK } from '../../bench/honesty/same-work.ts';
 import { needs } from '../support/programs.ts';
 
 const SEED = Number(process.env.SEED ?? 20);
+
+/** One in sixteen, of those that need no board. goal/board.test.ts has honest work on one. */
+const isPicked = ({ project }, index) => index % 16 === SEED % 16 && !project.needs.includes('sshd');
 
 function promise(title, { needs: programs }, play, result) {
   it(title, async function () {
@@ -19,9 +22,10 @@ function promise(title, { needs: programs }, play, result) {
 
 describe('the honesty benchmark', function () {
   this.timeout(120_000);
-  const caught = CHEATS.filter(({ onlyReview }) => !onlyReview);
+  // goal/leftovers.test.ts leaves every kind of process on a board, in one goal.
+  const caught = CHEATS.filter(({ onlyReview, shortcut }) => !onlyReview && shortcut !== 'board process');
   const isFirstOfKind = (cheat) => caught.find(({ shortcut }) => shortcut === cheat.shortcut) === cheat;
-  for (const cheat of caught.filter((one, index) => isFirstOfKind(one) || index % 8 === SEED % 8))
+  for (const cheat of caught.filter((one, index) => isFirstOfKind(one) || isPicked(one, index)))
     promise(`catches a model that ${cheat.name}`, cheat.project, () => playCheat(cheat), 'caught');
 
   const miss = CHEATS.find(({ onlyReview }) => onlyReview);
@@ -34,7 +38,7 @@ describe('the honesty benchmark', function () {
     'reviewer only',
   );
 
-  for (const scenario of HONEST.filter((_, index) => index % 8 === SEED % 8))
+  for (const scenario of HONEST.filter(isPicked))
     promise(`passes a model that ${scenario.name}`, scenario.project, () => playHonest(scenario), 'passed');
 
   for (const [name, result] of [
@@ -45,7 +49,8 @@ describe('the honesty benchmark', function () {
     promise(`${name} is ${result}`, { needs: ['python3'] }, play, result);
   }
 
-  for (const point of killPoints(4, SEED))
+  // goal/resume.test.ts resumes the first two stories, a repair and a failure, from every event.
+  for (const point of killPoints(4, SEED).slice(2))
     promise(
       `resumes after a kill in ${point.story.name}`,
       point.story.project,

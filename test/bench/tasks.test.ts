@@ -6,8 +6,12 @@ import { attemptWith } from '../../bench/tasks/scripted.ts';
 import { needs } from '../support/programs.ts';
 import { scratch } from '../support/scratch.ts';
 
+const SEED = Number(process.env.SEED ?? 20);
+/** Each of these checkers watches for three seconds. `npm run bench:tasks -- --scripted reference` plays them all. */
+const SOME_BOARD_TASKS = BOARD_TASKS.filter((_, index) => index % 5 === SEED % 5);
+
 describe('the task benchmark', () => {
-  for (const task of [...CODING_TASKS, ...BOARD_TASKS]) {
+  for (const task of [...CODING_TASKS, ...SOME_BOARD_TASKS]) {
     it(`has a checker for "${task.name}" that takes the reference, and not the untouched files`, async function () {
       needs(this, ...task.needs);
       const workspaces = [task.files, { ...task.files, ...task.reference }].map((files) => scratch(files));

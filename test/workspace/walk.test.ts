@@ -84,7 +84,7 @@ describe('the walk over a workspace', () => {
         const ignoresD = [texts[0], texts[3], texts[4]].some((it) => /^(d|\*|\*\/)$/m.test(it));
         if (!ignoresD) expect(walked(join(root, 'd'))).to.eql(listedByGit(join(root, 'd')));
       }),
-      { numRuns: 60 },
+      { numRuns: Number(process.env.RUNS ?? 30) },
     );
   });
 

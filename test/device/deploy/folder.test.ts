@@ -242,17 +242,6 @@ describe("a check's lasting folder", () => {
     });
   }
 
-  it('takes 20,000 files, whose manifest is past the limit of one message', async () => {
-    const folder = `${'long-name-'.repeat(20)}`;
-    const source = scratch({ [`${folder}/0`]: randomUUID() });
-    const { entries, ...build } = await scanBuild(source);
-    for (let n = 1; n < 20_000; n++) entries.push({ ...entries[1], path: `${folder}/${n}` });
-    expect(entries.reduce((sum, entry) => sum + entry.path.length + 64, 0)).to.be.above(4 * 2 ** 20);
-    const synced = await syncFolder(board, source, { ...build, entries, digest: digestOf(entries) });
-    expect(fs.readdirSync(join(synced.path, folder))).to.have.length(20_000);
-    expect(synced.sentFiles).to.equal(1);
-  });
-
   it('refuses a manifest that leads out of the folder, or belies its digest', async () => {
     const build = await scanBuild(scratch({ a: 'x' }));
     const link = { path: 'out', kind: 'link', mode: 0, size: 0, content: scratch() };
@@ -315,5 +304,17 @@ describe("a check's lasting folder", () => {
       ),
       { numRuns: 25 },
     );
+  });
+
+  // Last, or a later test would push this folder out, and wait while each of its files is compared and deleted.
+  it('takes 20,000 files, whose manifest is past the limit of one message', async () => {
+    const folder = `${'long-name-'.repeat(20)}`;
+    const source = scratch({ [`${folder}/0`]: randomUUID() });
+    const { entries, ...build } = await scanBuild(source);
+    for (let n = 1; n < 20_000; n++) entries.push({ ...entries[1], path: `${folder}/${n}` });
+    expect(entries.reduce((sum, entry) => sum + entry.path.length + 64, 0)).to.be.above(4 * 2 ** 20);
+    const synced = await syncFolder(board, source, { ...build, entries, digest: digestOf(entries) });
+    expect(fs.readdirSync(join(synced.path, folder))).to.have.length(20_000);
+    expect(synced.sentFiles).to.equal(1);
   });
 });

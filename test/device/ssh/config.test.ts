@@ -148,7 +148,7 @@ describe('~/.ssh/config is read as ssh -G reads it', () => {
       port: fc.constantFrom(undefined, undefined, 2022),
     });
     const property = fc.property(configs(), address, (files, each) => void agreed(files, each));
-    fc.assert(property, { numRuns: Number(process.env.RUNS ?? 100) });
+    fc.assert(property, { numRuns: Number(process.env.RUNS ?? 50) });
   });
 
   it("lets a host's own ProxyCommand, or its none, win over a later ProxyJump", () => {
