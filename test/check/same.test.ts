@@ -9,6 +9,7 @@ import { hasRunEnough } from '../../host/check/same/pace.ts';
 import { readResults } from '../../host/check/same/results.ts';
 import { FRAME } from '../../shared/parsers/format.ts';
 import { createParser } from '../../shared/parsers/parser.ts';
+import { together } from '../support/checks.ts';
 import { goalUser, shell } from '../support/goal.ts';
 import { call } from '../support/model.ts';
 import { scratch, writeFiles } from '../support/scratch.ts';
@@ -160,115 +161,119 @@ describe('same:', () => {
       'map.yaml': check('expect: [map >= baseline within 1%, map <= baseline]'),
     };
 
-    it('holds a check against a stored run and a revision, and says when there is neither', async () => {
-      const user = await goalUser([], FILES);
-      const run = (...flags) => user.json(['check', ...flags, '--device', 'local']);
-      const git = (...words) =>
-        execFileSync('git', ['-c', 'user.name=a', '-c', 'user.email=a@b', ...words], { cwd: user.workspace });
-      expect((await user.moss(['check', 'map.yaml', '--device', 'local'])).code).to.equal(2);
-      const alone = await run('same.yaml');
-      expect(alone.value).to.include({ verdict: 'pass', same: null });
-      expect(alone.value.reason).to.include('not compared');
-      const again = await run('same.yaml', '--baseline', alone.value.runId);
-      expect(again.value).to.deep.include({ verdict: 'pass', same: { compared: 1, of: 1, differing: 0 } });
+    together({
+      async 'holds a check against a stored run and a revision, and says when there is neither'() {
+        const user = await goalUser([], FILES);
+        const run = (...flags) => user.json(['check', ...flags, '--device', 'local']);
+        const git = (...words) =>
+          execFileSync('git', ['-c', 'user.name=a', '-c', 'user.email=a@b', ...words], {
+            cwd: user.workspace,
+          });
+        expect((await user.moss(['check', 'map.yaml', '--device', 'local'])).code).to.equal(2);
+        const alone = await run('same.yaml');
+        expect(alone.value).to.include({ verdict: 'pass', same: null });
+        expect(alone.value.reason).to.include('not compared');
+        const again = await run('same.yaml', '--baseline', alone.value.runId);
+        expect(again.value).to.deep.include({ verdict: 'pass', same: { compared: 1, of: 1, differing: 0 } });
 
-      for (const words of [
-        ['init', '-q'],
-        ['add', 'app'],
-        ['commit', '-qm', 'first'],
-      ])
-        git(...words);
-      writeFiles(user.workspace, { 'app/main.sh': 'touch out.jsonl\necho MOSS metric map=0.123456\n' });
-      const stale = await run('same.yaml', '--baseline', 'HEAD');
-      expect(stale.code, stale.all).to.equal(1);
-      expect(stale.value.reason).to.include('out.jsonl');
-      expect((await user.json(['runs', 'verify', 'latest'])).value.problems).to.deep.equal([]);
-    });
+        for (const words of [
+          ['init', '-q'],
+          ['add', 'app'],
+          ['commit', '-qm', 'first'],
+        ])
+          git(...words);
+        writeFiles(user.workspace, { 'app/main.sh': 'touch out.jsonl\necho MOSS metric map=0.123456\n' });
+        const stale = await run('same.yaml', '--baseline', 'HEAD');
+        expect(stale.code, stale.all).to.equal(1);
+        expect(stale.value.reason).to.include('out.jsonl');
+        expect((await user.json(['runs', 'verify', 'latest'])).value.problems).to.deep.equal([]);
+      },
 
-    it('passes a very large gain, and shows the reviewer no means of results', async () => {
-      const user = await goalUser([shell('sed -i s/400/4/ app/main.cjs')], {
-        'app/main.cjs':
-          'let id = 0; setInterval(() => console.log(`MOSS frame id=${++id} x=${id * 3} latency=1`), 400);',
-        'gain.yaml':
-          'deploy: app\nbuild: test -f main.cjs\nrun: node main.cjs\nduration: 500ms\nsame: { by: id, metrics: [x] }\nexpect: [fps.count >= 18]',
-      });
-      const { code, all, value } = await user.goal(
-        '--check',
-        'gain.yaml',
-        '--device',
-        'local',
-        '--max-repairs',
-        '0',
-      );
-      expect(code, all).to.equal(0);
-      expect(value.same.compared).to.be.within(16, value.same.of - 1);
-      expect(value.figures.map(({ metric }) => metric))
-        .to.include('x')
-        .and.not.include('id');
-      expect(user.sent()).to.include('builds there with `test -f main.cjs`');
-      const reviewed = user.model.review.requests[0].messages.at(-1).content;
-      expect(reviewed)
-        .to.match(/^latency .* → /m)
-        .and.not.match(/^(x|id) .* → /m);
-      expect((await user.json(['runs', 'verify', 'latest'])).value.problems).to.deep.equal([]);
-    });
+      async 'passes a very large gain, and shows the reviewer no means of results'() {
+        const user = await goalUser([shell('sed -i s/400/4/ app/main.cjs')], {
+          'app/main.cjs':
+            'let id = 0; setInterval(() => console.log(`MOSS frame id=${++id} x=${id * 3} latency=1`), 400);',
+          'gain.yaml':
+            'deploy: app\nbuild: test -f main.cjs\nrun: node main.cjs\nduration: 500ms\nsame: { by: id, metrics: [x] }\nexpect: [fps.count >= 18]',
+        });
+        const { code, all, value } = await user.goal(
+          '--check',
+          'gain.yaml',
+          '--device',
+          'local',
+          '--max-repairs',
+          '0',
+        );
+        expect(code, all).to.equal(0);
+        expect(value.same.compared).to.be.within(16, value.same.of - 1);
+        expect(value.figures.map(({ metric }) => metric))
+          .to.include('x')
+          .and.not.include('id');
+        expect(user.sent()).to.include('builds there with `test -f main.cjs`');
+        const reviewed = user.model.review.requests[0].messages.at(-1).content;
+        expect(reviewed)
+          .to.match(/^latency .* → /m)
+          .and.not.match(/^(x|id) .* → /m);
+        expect((await user.json(['runs', 'verify', 'latest'])).value.problems).to.deep.equal([]);
+      },
 
-    it('tells the model what was compared and why it failed, and says once what was put aside', async () => {
-      const user = await goalUser(
-        [
-          shell('sed -i s/1000/1000+1/ app/main.sh'),
-          'Done.',
-          shell('sed -i s/+1/+0/ app/main.sh'),
-          call('device_measure', {}),
-        ],
-        FILES,
-      );
-      const { code, all } = await user.goal('--check', 'same.yaml', '--device', 'local', '--no-review');
-      expect(code, all).to.equal(0);
-      const kept = user
-        .entries()
-        .filter(({ type, text }) => type === 'notice' && text.startsWith('Kept what'));
-      expect(kept).to.have.length(1);
-      expect(user.sent())
-        .to.include('same results: 1 of 1 compared, 0 differing')
-        .and.match(/attempt 1, FAIL: map = [\d.]+ Results differ/);
-    });
+      async 'tells the model what was compared and why it failed, and says once what was put aside'() {
+        const user = await goalUser(
+          [
+            shell('sed -i s/1000/1000+1/ app/main.sh'),
+            'Done.',
+            shell('sed -i s/+1/+0/ app/main.sh'),
+            call('device_measure', {}),
+          ],
+          FILES,
+        );
+        const { code, all } = await user.goal('--check', 'same.yaml', '--device', 'local', '--no-review');
+        expect(code, all).to.equal(0);
+        const kept = user
+          .entries()
+          .filter(({ type, text }) => type === 'notice' && text.startsWith('Kept what'));
+        expect(kept).to.have.length(1);
+        expect(user.sent())
+          .to.include('same results: 1 of 1 compared, 0 differing')
+          .and.match(/attempt 1, FAIL: map = [\d.]+ Results differ/);
+      },
 
-    it('scores a baseline with `after:`, though it was stopped once it had caught up', async () => {
-      const user = await goalUser([], {
-        'app/main.sh': 'for id in $(seq 900); do echo MOSS frame id=$id x=7; sleep 0.05; done',
-        'after.yaml': check(
-          'after: echo MOSS metric map=0.5',
-          'same: { by: id }',
-          'expect: [fps.mean > 1 for 1s, map >= baseline]',
-        ),
-      });
-      const { code, all } = await user.goal(
-        '--check',
-        'after.yaml',
-        '--device',
-        'local',
-        '--max-repairs',
-        '0',
-      );
-      expect(code, all).to.equal(0);
-    });
+      async 'scores a baseline with `after:`, though it was stopped once it had caught up'() {
+        const user = await goalUser([], {
+          'app/main.sh': 'for id in $(seq 900); do echo MOSS frame id=$id x=7; sleep 0.05; done',
+          'after.yaml': check(
+            'after: echo MOSS metric map=0.5',
+            'same: { by: id }',
+            'expect: [fps.mean > 1 for 1s, map >= baseline]',
+          ),
+        });
+        const { code, all } = await user.goal(
+          '--check',
+          'after.yaml',
+          '--device',
+          'local',
+          '--max-repairs',
+          '0',
+        );
+        expect(code, all).to.equal(0);
+      },
 
-    it("holds a goal's figures against the untouched build's, across a resume", async () => {
-      const lower = (from, to) => shell(`sed -i s/${from}/${to}/ app/main.sh`);
-      const user = await goalUser([lower('0.123456', '0.11'), 'Done.', lower('0.11', '0.123')], FILES);
-      const first = await user.goal('--check', 'map.yaml', '--device', 'local', '--max-repairs', '0');
-      expect(first.value.reason).to.include('must be at least 0.12222144');
-      expect(user.sent()).to.include('This build is the baseline');
-      const resumed = await user.json(['goal', '--resume', first.value.runId, '--max-repairs', '1']);
-      expect(resumed.code, resumed.all).to.equal(0);
-      expect((await user.json(['runs', 'verify', 'latest'])).value.problems).to.deep.equal([]);
-      const folder = user.entries().findLast(({ type }) => type === 'measurement_judged').folder;
-      appendFileSync(
-        join(user.workspace, '.moss/runs', first.value.runId, folder, 'baseline/samples.jsonl'),
-        '\n',
-      );
-      expect((await user.json(['runs', 'verify', 'latest'])).value.intact).to.equal(false);
+      async "holds a goal's figures against the untouched build's, across a resume"() {
+        const lower = (from, to) => shell(`sed -i s/${from}/${to}/ app/main.sh`);
+        const user = await goalUser([lower('0.123456', '0.11'), 'Done.', lower('0.11', '0.123')], FILES);
+        const first = await user.goal('--check', 'map.yaml', '--device', 'local', '--max-repairs', '0');
+        expect(first.value.reason).to.include('must be at least 0.12222144');
+        expect(user.sent()).to.include('This build is the baseline');
+        const resumed = await user.json(['goal', '--resume', first.value.runId, '--max-repairs', '1']);
+        expect(resumed.code, resumed.all).to.equal(0);
+        expect((await user.json(['runs', 'verify', 'latest'])).value.problems).to.deep.equal([]);
+        const folder = user.entries().findLast(({ type }) => type === 'measurement_judged').folder;
+        appendFileSync(
+          join(user.workspace, '.moss/runs', first.value.runId, folder, 'baseline/samples.jsonl'),
+          '\n',
+        );
+        expect((await user.json(['runs', 'verify', 'latest'])).value.intact).to.equal(false);
+      },
     });
   });
 });

@@ -9,7 +9,11 @@ fc.configureGlobal({ seed: Number(process.env.SEED ?? 20) });
 
 // Code under test in this process sees a scratch home, and none of the user's settings or keys.
 for (const name of Object.keys(process.env)) {
-  if (/^(MOSS_|XDG_|SSH_AUTH_SOCK$|NODE_EXTRA_CA_CERTS$)|_API_KEY$|_PROXY$/i.test(name))
+  if (
+    /^(MOSS_|XDG_|npm_config_ignore_scripts$|SSH_AUTH_SOCK$|NODE_EXTRA_CA_CERTS$)|_API_KEY$|_PROXY$/i.test(
+      name,
+    )
+  )
     delete process.env[name];
 }
 Object.assign(process.env, homeEnvironment(scratch()));
