@@ -222,7 +222,8 @@ describe("the agent's life", () => {
     it('reports a disk that takes no more, and stops the workload', async () => {
       const board = newBoard();
       await agent(board, 'start', ['sh', '-c', 'ulimit -f 100; exec "$@"', 'sh']);
-      const { end } = await measure(board, 'echo $$ > workload; yes MOSS frame', { durationMs: 50_000 });
+      const command = 'echo $$ > workload; while sleep 0.02; do yes MOSS frame | head -n 1000; done';
+      const { end } = await measure(board, command, { durationMs: 50_000 });
       expect(end.kind).to.equal('DISK_FULL');
       expect(isAlive(await pidIn(board, 'workload'))).to.equal(false);
     });
