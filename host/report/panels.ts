@@ -50,6 +50,7 @@ export function metricsOf({ rules, timeline }: JudgeInput): string[] {
   const sensed = timeline.metrics('board').filter((metric) => BOARD_METRICS.has(metric));
   const printed = [...timeline.metrics('probe'), ...timeline.metrics('workload')]
     .filter((metric) => isMeasurement(metric) && metric !== OWN_TIME && !metric.includes('.'))
+    .filter((metric) => metric !== rules.frameId)
     .map((metric) => (metric === FRAME ? FPS : metric));
   return [...new Set([...judged, ...printed.slice(0, MOST_UNJUDGED_METRICS), ...sensed])];
 }
