@@ -114,7 +114,8 @@ export class JobTable {
     for (;;) {
       const end = await this.endOf(header);
       if (end) return end;
-      await (this.#running.get(id)?.ended ?? this.#pollOther(id));
+      // Not the job's own `ended`: a shipment is recorded after that, and this loop would starve the writing.
+      await this.changed(id);
     }
   }
 

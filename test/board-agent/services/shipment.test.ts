@@ -15,6 +15,7 @@ import { expect } from 'chai';
 import { EMPTY_BUILD, scanBuild } from '../../../host/device/deploy/build.ts';
 import { deployRelease, rollBack } from '../../../host/device/deploy/release.ts';
 import { converse } from '../../../host/device/deploy/upload.ts';
+import { stopJob } from '../../../host/device/jobs/jobs.ts';
 import { keepSecret } from '../../../shared/secrets.ts';
 import { Services } from '../../../shared/service-wire.ts';
 import { agentPid, localBoard, measure } from '../../support/board.ts';
@@ -72,6 +73,14 @@ describe('a shipment', () => {
       .filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile())
       .filter((path) => existsSync(path) && readFileSync(path, 'latin1').includes(env.API_TOKEN));
     expect(holders.map((path) => statSync(path).mode & 0o777)).to.eql([0o600]);
+  });
+
+  it('goes back when its job is stopped in the middle of the interval, and the agent still answers', async () => {
+    const shipment = await app.begin('stopped', { measurement: { durationMs: 60_000 } });
+    await app.runs('stopped');
+    await stopJob(board, shipment.id, { signal: AbortSignal.timeout(20_000) });
+    expect((await shipment.inquire()).stage).to.equal('TAKEN_BACK');
+    await app.runs('1');
   });
 
   it('leaves the old service untouched if its build fails, or its files are not those that passed', async () => {
