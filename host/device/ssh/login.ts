@@ -120,8 +120,10 @@ export class Login {
 
   async #unlock(file: KeyFile, { ask }: Exchange): Promise<ParsedKey> {
     const { passphraseEnv } = this.#device;
+    // A key with no passphrase is not remembered, or a link that is down would be kept for its sake.
     let key = this.#typed.keys.get(file.path) ?? file.unlock();
-    const given = key ? undefined : this.#variable(passphraseEnv);
+    if (key) return key;
+    const given = this.#variable(passphraseEnv);
     if (given !== undefined) key = file.unlock(given);
     for (let tries = 0; !key && ask && tries < TRIES; tries++) {
       key = file.unlock(await ask(`Passphrase for ${file.path}`, true));
