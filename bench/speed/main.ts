@@ -74,5 +74,4 @@ try {
 }
 const table = formatTable(['WORK', 'MOSS', 'PEER', '', 'RATIO', 'TARGET', ''], results.map(rowOf));
 console.log([`Node ${process.version}`, table, ...unmeasured].join('\n'));
-// Held links, and the relays that they use, would keep this process for ten more minutes.
-process.exit(Number(unmeasured.length > 0 || !results.every(holds)));
+process.exitCode = Number(unmeasured.length > 0 || !results.every(holds));
