@@ -140,6 +140,18 @@ describe('a measurement during which moss was not always listening', () => {
       fc.assert(property, seeded);
     });
 
+    it('counts every frame of a program that runs to its end', () => {
+      const property = fc.property(pauses(1200), fc.boolean(), (deaf, hasClock) => {
+        const printed = steady(1).map((time) => time + 100);
+        const own = hasClock ? printed : undefined;
+        const verdicts = ['>= 10', '== 10', '>= 11', '<= 9'].map((bound) =>
+          judge(heard(`fps.count ${bound}`, printed, deaf, { own, maxGapMs: 5000 })).verdict,
+        );
+        expect(verdicts).to.eql(['pass', 'pass', 'fail', 'fail']);
+      });
+      fc.assert(property, seeded);
+    });
+
     it('never passes a stall, even where a pause covers it and its own clock denies it', () => {
       const property = fc.property(pauses(1200), stall, stalling, fc.boolean(), (deaf, at, how, lies) => {
         const own = lies ? steady() : undefined;

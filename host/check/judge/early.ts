@@ -15,13 +15,16 @@ import { type Interval, rangeOf, type Series, sliceOf, type Timeline } from './s
 /** A sensor's reading may reach the host before an earlier log line, but never by more than this. */
 const SETTLING_MS = 250;
 
+function isWholeRun(rules: Rules): boolean {
+  return durationOf(rules) === undefined && !rules.warmupMs && !rules.hasReady;
+}
+
 /**
  * What the board's sensors and the profile cover. A program that runs to its end may print nothing until its work
  * is done, so they do not wait for its first sample, unless the check sets a start-up apart.
  */
 export function watchedInterval(rules: Rules, interval: Interval): Interval {
-  const isWholeRun = durationOf(rules) === undefined && !rules.warmupMs && !rules.hasReady;
-  return isWholeRun && rules.version !== 1 ? { ...interval, startMs: 0 } : interval;
+  return isWholeRun(rules) && rules.version !== 1 ? { ...interval, startMs: 0 } : interval;
 }
 
 export function scopeOf(rules: Rules, criterion: Criterion, interval: Interval): CriterionScope {
@@ -33,6 +36,7 @@ export function scopeOf(rules: Rules, criterion: Criterion, interval: Interval):
     interval: isLate(supply.source) ? { startMs: 0, endMs: Number.MAX_SAFE_INTEGER } : own,
     windowMs: windowOf(rules),
     isTimed: durationOf(rules) !== undefined && !isLate(supply.source),
+    isWholeRun: isWholeRun(rules),
     hasWarmup: Boolean(rules.warmupMs),
     isFirstRules: rules.version === 1,
   };

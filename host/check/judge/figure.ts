@@ -35,6 +35,8 @@ export interface CriterionScope {
   interval: Interval;
   windowMs: number;
   isTimed: boolean;
+  /** The program runs to its end, and no start-up is set apart. */
+  isWholeRun: boolean;
   /** If set, windows may begin before the interval, where frames are taken to have come at this rate. */
   leadInRate?: number;
   hasWarmup: boolean;

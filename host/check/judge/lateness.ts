@@ -15,7 +15,7 @@ import {
   retimed,
   sortPauses,
 } from './series/arrivals.ts';
-import type { Interval, Series, Timeline } from './series/series.ts';
+import { type Interval, rangeOf, type Series, type Timeline } from './series/series.ts';
 import { withinHint } from '../definition/criterion-text.ts';
 
 function unheard(
@@ -97,7 +97,9 @@ export function findingOfFrames(
   scope: CriterionScope,
 ): Finding | undefined {
   if (frames.metric !== FRAME || scope.isFirstRules) return undefined;
-  const { criterion, supply } = scope;
+  const { criterion, supply, interval, isWholeRun } = scope;
+  // Where every frame of the run counts, it does not matter when each was read.
+  if (criterion.stat === 'count' && isWholeRun && rangeOf(frames, interval)[0] === 0) return undefined;
   const found = findingDespitePauses(timeline, frames, scope);
   const hasFloor = (criterion.stat ?? 'min') === 'min' && limitsOf(criterion).low > 0;
   if (found?.result !== 'pass' || !hasFloor || supply.periodMs !== 0) return found;
