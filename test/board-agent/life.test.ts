@@ -20,7 +20,17 @@ import { listJobs, startJob, stopJob } from '../../host/device/jobs/jobs.ts';
 import { agentBundle } from '../../host/device/link/local.ts';
 import { shortHash, socketPath } from '../../shared/agent-folder.ts';
 import { Agent } from '../../shared/wire.ts';
-import { agentPid, collect, localBoard, measure, pidIn, run, startMeasuring } from '../support/board.ts';
+import {
+  agentPid,
+  collect,
+  localBoard,
+  measure,
+  pidIn,
+  run,
+  shutDown,
+  startMeasuring,
+  untilGone,
+} from '../support/board.ts';
 import { ROOT } from '../support/moss.ts';
 import { isAlive, kill, processesWithHomeIn } from '../support/processes.ts';
 import { scratch, writeFiles } from '../support/scratch.ts';
@@ -46,8 +56,6 @@ describe("the agent's life", () => {
     const [program, ...args] = [...prefix, process.execPath, AGENT, command, '--dir', board.folder];
     return promisify(execFile)(program, args, { env: board.env });
   };
-  const untilGone = (board) =>
-    waitFor('the board to be empty', () => processesWithHomeIn(board.home).length === 0);
 
   it('is one agent however many start it at once, also over a stale socket', async () => {
     const first = newBoard();
@@ -107,8 +115,7 @@ describe("the agent's life", () => {
 
   it('runs from the script that the systemd unit names, and then never idles out', async () => {
     const board = newBoard();
-    await board.call(Agent.Shutdown, {});
-    await board.close();
+    await shutDown(board);
     const unit = readFileSync(join(ROOT, 'deploy/moss-agent.service'), 'utf8');
     const [program, ...args] = /^ExecStart=(.*)/m.exec(unit)![1].replace('%h', board.home).split(' ');
     const service = spawn(program, args, { env: { ...board.env, MOSS_AGENT_IDLE: '0' } });

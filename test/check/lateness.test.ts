@@ -144,8 +144,8 @@ describe('a measurement during which moss was not always listening', () => {
       const property = fc.property(pauses(1200), fc.boolean(), (deaf, hasClock) => {
         const printed = steady(1).map((time) => time + 100);
         const own = hasClock ? printed : undefined;
-        const verdicts = ['>= 10', '== 10', '>= 11', '<= 9'].map((bound) =>
-          judge(heard(`fps.count ${bound}`, printed, deaf, { own, maxGapMs: 5000 })).verdict,
+        const verdicts = ['>= 10', '== 10', '>= 11', '<= 9'].map(
+          (bound) => judge(heard(`fps.count ${bound}`, printed, deaf, { own, maxGapMs: 5000 })).verdict,
         );
         expect(verdicts).to.eql(['pass', 'pass', 'fail', 'fail']);
       });

@@ -7,6 +7,7 @@ import { newJobId, watchJob } from '../../host/device/jobs/jobs.ts';
 import { localTransport } from '../../host/device/link/local.ts';
 import { Agent } from '../../shared/wire.ts';
 import { homeEnvironment } from './moss.ts';
+import { processesWithHomeIn } from './processes.ts';
 import { scratch } from './scratch.ts';
 import { waitFor } from './wait.ts';
 
@@ -70,6 +71,16 @@ export async function measure(board, command, measurement = {}, spec = {}) {
 
 export async function agentPid(board) {
   return (await board.call(Agent.Identify, {})).agent.pid;
+}
+
+export function untilGone(board) {
+  return waitFor('the board to be empty', () => processesWithHomeIn(board.home).length === 0);
+}
+
+/** An agent answers before it exits, and may write its files until then. */
+export async function shutDown(board) {
+  await board.call(Agent.Shutdown, {}).finally(() => board.close());
+  await untilGone(board);
 }
 
 /** The process id that a job wrote with `echo $$ > NAME` in the board's home. */

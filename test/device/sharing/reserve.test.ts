@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { asOf, NO_RECORD, taken } from '../../../board-agent/sharing/record.ts';
 import { Sharing } from '../../../shared/sharing.ts';
 import { Agent } from '../../../shared/wire.ts';
-import { localBoard } from '../../support/board.ts';
+import { localBoard, shutDown } from '../../support/board.ts';
 import { together, told, userWith } from '../../support/checks.ts';
 import { newUser } from '../../support/moss.ts';
 import { needs } from '../../support/programs.ts';
@@ -47,7 +47,7 @@ describe('a reservation', () => {
 
       // As at a boot that empties /var/tmp, and a power cut that damages one login's copy.
       const own = logins[Number(winner[1]) % 2];
-      await Promise.all(logins.map((board) => board.call(Agent.Shutdown, {}).finally(() => board.close())));
+      await Promise.all(logins.map(shutDown));
       rmSync(join(env.MOSS_LOCK_DIR, '.moss-reservations'), { recursive: true });
       writeFileSync(join(logins.find((board) => board !== own).folder, 'reservation.json'), '{"vers');
       logins.push(localBoard({ env, home: own.home }));
