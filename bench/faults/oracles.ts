@@ -2,7 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { FILES, type Measurement, type SampleColumn } from '../../host/check/evidence/evidence.ts';
+import { FILES, type Measurement } from '../../host/check/evidence/evidence.ts';
+import type { SampleColumn } from '../../host/check/judge/series/series.ts';
 import { verifyRun } from '../../host/app/runs/verify.ts';
 import { entriesOf } from '../../host/ledger/events.ts';
 import type { Verdict } from '../../host/ledger/record.ts';

@@ -5,6 +5,7 @@ import { RULES_VERSION } from '../../host/check/definition/criteria.ts';
 import * as evidence from '../../host/check/evidence/evidence.ts';
 import { EvidenceFolder } from '../../host/check/evidence/folder.ts';
 import { summarise } from '../../host/check/judge/figures.ts';
+import { resultBars } from '../../host/check/judge/series/bars.ts';
 import { Timeline } from '../../host/check/judge/series/series.ts';
 import { resultOf } from '../../host/check/round.ts';
 import { entriesOf } from '../../host/ledger/events.ts';
@@ -60,8 +61,16 @@ async function judgeAndStore(timeline: Timeline): Promise<void> {
   const folder = new EvidenceFolder(run.dir, round, device);
   folder.log.close();
   const files = await folder.seal(measurement, timeline);
-  const figures = summarise(evidence.judgeInputOf(measurement, timeline));
-  const found = { verdict, reason, criteria, explanation, figures, files };
+  const input = evidence.judgeInputOf(measurement, timeline);
+  const found = {
+    verdict,
+    reason,
+    criteria,
+    explanation,
+    figures: summarise(input),
+    bars: resultBars(input),
+    files,
+  };
   run.append({ type: 'measurement_judged', round, device, digest: null, folder: folder.name, ...found });
   run.append({ type: 'attempt_judged', verdict, criteria, reason });
   process.exitCode = run.end(judged(verdict, reason)).exitCode ?? 1;

@@ -1,21 +1,16 @@
-import { type Rules, supplyOf } from '../check/definition/criteria.ts';
-import { type Criterion, shortfallOf } from '../check/definition/criterion.ts';
+import type { Rules } from '../check/definition/criteria.ts';
+import type { Criterion } from '../check/definition/criterion.ts';
 import type { Observation } from '../check/judge/input.ts';
-import { selectSeries } from '../check/judge/select.ts';
-import { measuredInterval } from '../check/judge/judge.ts';
-import { retimed } from '../check/judge/series/arrivals.ts';
-import { judgedCurve } from '../check/judge/series/live.ts';
+import { barsOf, criterionBars } from '../check/judge/series/bars.ts';
 
-const BARS = '▁▂▃▄▅▆▇█';
+const BARS = ' ▁▂▃▄▅▆▇█';
 const DEFAULT_WIDTH = 24;
 
-/** Bars stand on zero, so that a steady rate looks steady. A place without a value is blank. */
-function draw(cells: (number | undefined)[], reach = 0): string {
-  const values = cells.filter((value) => value !== undefined);
-  const [low, high] = [Math.min(0, ...values), Math.max(0, reach, ...values)];
-  const bar = (value: number): string =>
-    BARS.charAt(Math.round(((value - low) / (high - low || 1)) * (BARS.length - 1)));
-  return cells.map((value) => (value === undefined ? ' ' : bar(value))).join('');
+export function drawBars(heights: readonly number[]): string {
+  return heights
+    .map((height) => BARS.charAt(height))
+    .join('')
+    .trimEnd();
 }
 
 /** Where values share a bar, it shows the one furthest from their whole mean: a dip or a spike stays visible. */
@@ -27,39 +22,15 @@ export function sparkline(values: readonly number[], width = DEFAULT_WIDTH): str
     const cell = Math.floor((index * bars) / values.length);
     if (Math.abs(value - mean) >= Math.abs((cells[cell] ?? mean) - mean)) cells[cell] = value;
   }
-  return draw(cells);
+  return drawBars(barsOf(cells));
 }
 
-/** A criterion's metric across the measured interval. Each bar is the worst of its time; silence is blank. */
+/** Silence is blank. */
 export function criterionSparkline(
   rules: Rules,
   observation: Observation,
   criterion: Criterion,
-  width = DEFAULT_WIDTH,
+  width: number,
 ): string {
-  const interval = measuredInterval(rules, observation);
-  const supply = supplyOf(rules, criterion.metric, criterion.series);
-  if (!interval || supply.periodMs === 'end') return '';
-  const cellMs = (interval.endMs - interval.startMs) / width || 1;
-  const cellAt = (ms: number): number => Math.min(width - 1, Math.floor((ms - interval.startMs) / cellMs));
-  const shortfall = shortfallOf(criterion);
-  const cells = Array.from({ length: width }, (): number | undefined => undefined);
-  for (const series of selectSeries(observation.timeline, criterion, supply, interval.endMs)) {
-    const { times, values } = judgedCurve(retimed(observation.timeline, series, interval), rules, interval);
-    for (let index = 0, timeMs = interval.startMs; index < values.length; index++) {
-      // A sample tells of the time since the one before, unless that was too long ago.
-      const sinceMs = timeMs;
-      timeMs = times[index] ?? 0;
-      const value = values[index] ?? 0;
-      const last = cellAt(timeMs);
-      const first =
-        timeMs - sinceMs > supply.maxGapMs ? last : Math.min(last, cellAt(sinceMs) + Math.sign(index));
-      for (let cell = first; cell <= last; cell++) {
-        const held = cells[cell];
-        if (held === undefined || shortfall(value) > shortfall(held)) cells[cell] = value;
-      }
-    }
-  }
-  // The scale reaches the bound, so that a steady 10 against 30 looks as short as it is.
-  return draw(cells, criterion.stat === 'count' ? 0 : criterion.value).trimEnd();
+  return drawBars(criterionBars(rules, observation, criterion, width));
 }

@@ -2,16 +2,15 @@
 import { harmless } from '../../shared/text.ts';
 import { readMeasurement } from '../check/evidence/evidence.ts';
 import { storedFigures } from '../check/evidence/figures.ts';
+import { resultBars } from '../check/judge/series/bars.ts';
 import { type BoardResult, type RoundResult, shortfallsOf } from '../check/round.ts';
 import type { CriterionResult, Verdict } from '../ledger/record.ts';
-import { criterionSparkline } from './sparkline.ts';
+import { drawBars } from './sparkline.ts';
 import { paint } from './colour.ts';
 import { type Cell, formatTable } from './table.ts';
 import { cellsOf, spansBoards, VERDICT_COLOURS } from './criteria.ts';
 import { formatFigures } from './figures.ts';
 import { formatProfile } from './profile.ts';
-
-const SPARK_WIDTH = 16;
 
 /** PASS, FAIL or INCONCLUSIVE, in its colour. */
 export function formatVerdict(verdict: Verdict): string {
@@ -37,9 +36,7 @@ export function formatCriteria(criteria: readonly CriterionResult[], sparklines:
 
 function sparklinesOf(runDir: string, { evidence, criteria }: BoardResult): string[] {
   if (!evidence) return criteria.map(() => '');
-  const measurement = readMeasurement(runDir, evidence);
-  const { rules } = measurement;
-  return rules.criteria.map((criterion) => criterionSparkline(rules, measurement, criterion, SPARK_WIDTH));
+  return (evidence.bars ?? resultBars(readMeasurement(runDir, evidence))).map(drawBars);
 }
 
 /** The table, then why each board fell short, less a reason that the caller prints beside the verdict. */

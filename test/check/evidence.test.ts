@@ -3,10 +3,13 @@ import { appendFileSync, cpSync, existsSync, readFileSync, rmSync, statSync, wri
 import { join, relative } from 'node:path';
 import { expect } from 'chai';
 import fc from 'fast-check';
+import { readMeasurement } from '../../host/check/evidence/evidence.ts';
 import { EvidenceFolder } from '../../host/check/evidence/folder.ts';
 import { OutputLog } from '../../host/check/evidence/output-log.ts';
+import { resultBars } from '../../host/check/judge/series/bars.ts';
 import { verifyRun } from '../../host/app/runs/verify.ts';
 import { scanBuild } from '../../host/device/deploy/build.ts';
+import { entriesOf } from '../../host/ledger/events.ts';
 import { encodeEntry } from '../../host/ledger/log.ts';
 import { judged } from '../../host/ledger/outcome.ts';
 import { Run } from '../../host/ledger/run.ts';
@@ -70,6 +73,13 @@ describe("a check's evidence", () => {
     expect(evidence.text('output.log')).to.match(/^ +\d+\.\d{3} workload MOSS frame latency=5 n=1$/m);
     expect(evidence.samples('latency')).to.include(5);
     expect(evidence.text('captured/out/图.jpg')).to.equal('image');
+  });
+
+  it('has the sparklines in its log, as its samples give them', () => {
+    const { dir, entries } = findRun(user.workspace);
+    const [entry] = entriesOf(entries, 'measurement_judged');
+    expect(entry.bars?.[0]).to.include(8);
+    expect(entry.bars).to.deep.equal(resultBars(readMeasurement(dir, entry)));
   });
 
   it('holds no key and no control sequence', () => {

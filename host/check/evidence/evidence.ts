@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import type { Check } from '../../../shared/check/check.ts';
 import { refuse } from '../../../shared/error.ts';
 import { piecesOf } from '../../../shared/hashing.ts';
-import type { Source } from '../../../shared/sample.ts';
 import type { LogLine } from '../../device/jobs/log.ts';
 import type { EntryOf } from '../../ledger/events.ts';
 import type { BoardIdentity } from '../../ledger/events/check.ts';
@@ -12,7 +11,7 @@ import type { Authority } from '../../ledger/record.ts';
 import { rulesOf } from '../definition/check.ts';
 import type { Ending, JudgeInput } from '../judge/input.ts';
 import { judge, type Judgement } from '../judge/judge.ts';
-import { Timeline } from '../judge/series/series.ts';
+import { type SampleColumn, Timeline } from '../judge/series/series.ts';
 
 export const EVIDENCE_FORMAT = 1;
 export const FILES = {
@@ -54,15 +53,6 @@ export interface Measurement {
   notes: string[];
 }
 
-/** One line of samples.jsonl. A long series takes several. */
-export interface SampleColumn {
-  source: Source;
-  metric: string;
-  series: string;
-  timesMs: number[];
-  values: number[];
-}
-
 export type StoredFolder = Pick<EntryOf<'measurement_judged'>, 'folder' | 'files'>;
 
 export type StoredMeasurement = Measurement &
@@ -87,11 +77,7 @@ export function readMeasurement(runDir: string, entry: StoredFolder): StoredMeas
     refuse(`${folder} has format ${measurement.version}, from a newer moss.`, 'Upgrade moss to read it.');
   }
   const timeline = new Timeline();
-  for (const { source, metric, series, timesMs, values } of columnsIn(join(folder, FILES.samples))) {
-    timesMs.forEach((timeMs, index) =>
-      timeline.add({ source, metric, series, timeMs, value: values[index] ?? NaN }),
-    );
-  }
+  for (const column of columnsIn(join(folder, FILES.samples))) timeline.addColumn(column);
   const prefix = `${entry.folder}/${FILES.captured}/`;
   const captures = entry.files
     .filter(({ path }) => path.startsWith(prefix))

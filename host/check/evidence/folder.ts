@@ -6,8 +6,8 @@ import { maskedStream, maskingReplacer } from '../../../shared/secrets.ts';
 import type { StoredFile } from '../../ledger/events/check.ts';
 import { MEASUREMENTS } from '../../ledger/files.ts';
 import { OutputLog } from './output-log.ts';
-import { FILES, type Measurement, type SampleColumn } from './evidence.ts';
-import type { Timeline } from '../judge/series/series.ts';
+import { FILES, type Measurement } from './evidence.ts';
+import type { SampleColumn, Timeline } from '../judge/series/series.ts';
 
 const SAMPLES_A_LINE = 10_000;
 
@@ -25,6 +25,13 @@ function isPlainName(name: string): boolean {
   return !/[\0-\x1f\\]/.test(name) && name.split('/').every((part) => !/^[. ]*$/.test(part));
 }
 
+/** Spreading goes through an iterator, at five times the cost. */
+function listOf(numbers: Float64Array): number[] {
+  const list: number[] = [];
+  for (let index = 0; index < numbers.length; index++) list.push(numbers[index] ?? 0);
+  return list;
+}
+
 function* columnsOf(timeline: Timeline): Generator<SampleColumn> {
   for (const { source, metric, name, times, values } of timeline.all()) {
     for (let from = 0; from < times.length; from += SAMPLES_A_LINE) {
@@ -33,8 +40,8 @@ function* columnsOf(timeline: Timeline): Generator<SampleColumn> {
         source,
         metric,
         series: name,
-        timesMs: [...times.subarray(from, to)],
-        values: [...values.subarray(from, to)],
+        timesMs: listOf(times.subarray(from, to)),
+        values: listOf(values.subarray(from, to)),
       };
     }
   }

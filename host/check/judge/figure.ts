@@ -5,10 +5,11 @@ import { plural } from '../../../shared/text.ts';
 import type { Supply } from '../definition/criteria.ts';
 import { type Criterion, shortfallOf, type Stat, tidy } from '../definition/criterion.ts';
 import { scatterOf } from './scatter.ts';
+import { valueOfRank } from './series/rank.ts';
 import {
   countFrames,
   type FrameCount,
-  rateReader,
+  rateBetween,
   slidingRates,
   visitWindows,
   withLeadIn,
@@ -57,7 +58,7 @@ export const PERCENTILES: Partial<Record<Stat, number>> = {
 
 /** Nearest rank: always a value that occurred, never one between two. */
 export function percentile(values: ArrayLike<number>, percent: number): number {
-  return new Float64Array(values).sort()[Math.ceil(tidy((values.length * percent) / 100)) - 1] ?? NaN;
+  return valueOfRank(values, Math.ceil(tidy((values.length * percent) / 100)) - 1) ?? NaN;
 }
 
 /** Orders values so that the one a criterion looks for scores highest. */
@@ -66,14 +67,32 @@ function scoreOf(criterion: Criterion): (value: number) => number {
   return criterion.stat === 'max' ? (value) => value : shortfallOf(criterion);
 }
 
+/** The first of the values that score highest, or -1 if none scores above `least`. */
+function indexOfWorst(values: Float64Array, criterion: Criterion, least: number): number {
+  const score = scoreOf(criterion);
+  // But for `!=`, no value scores higher than both a lower and a higher one. So nearly all need no scoring.
+  const isWorstOutside = criterion.operator !== '!=';
+  let [worst, highest, low, high] = [-1, least, Infinity, -Infinity];
+  for (let index = 0; index < values.length; index++) {
+    const value = values[index] ?? 0;
+    if (value >= low && value <= high) continue;
+    const scored = score(value);
+    if (scored > highest) [worst, highest] = [index, scored];
+    if (isWorstOutside && !Number.isNaN(scored)) [low, high] = [Math.min(low, value), Math.max(high, value)];
+  }
+  return worst;
+}
+
 const extremeWord = (stat: Stat | undefined): string =>
   stat === 'min' ? 'lowest' : stat === 'max' ? 'highest' : 'worst';
 
 export function worstWindow(count: FrameCount, { criterion, interval, windowMs }: CriterionScope): Figure {
   const score = scoreOf(criterion);
   const best = { score: -Infinity, rate: 0, fromMs: interval.startMs };
-  visitWindows(count, interval, windowMs, (rate, fromMs) => {
-    if (score(rate) > best.score) Object.assign(best, { score: score(rate), rate, fromMs });
+  visitWindows(count, interval, windowMs, (rates, starts) => {
+    const index = indexOfWorst(rates, criterion, best.score);
+    const [rate, fromMs] = [rates[index], starts[index]];
+    if (rate !== undefined) Object.assign(best, { score: score(rate), rate, fromMs });
   });
   return {
     // Hours into a run, the clock's last bits would otherwise make a perfect 30 fall short of 30.
@@ -129,14 +148,14 @@ function figureOfFrames(series: Series, scope: CriterionScope): Figure | NoFigur
   });
   if (stat === 'mean') {
     return found(
-      rateReader(count)(interval.startMs, interval.endMs),
+      rateBetween(count, interval.startMs, interval.endMs),
       `the mean over ${formatDuration(spanMs)}`,
     );
   }
   const window = `${formatDuration(windowMs)} window`;
   if (stat === 'last') {
     const worst = { startMs: interval.endMs - windowMs, endMs: interval.endMs };
-    const { value, basis } = found(rateReader(count)(worst.startMs, worst.endMs), `the last ${window}`);
+    const { value, basis } = found(rateBetween(count, worst.startMs, worst.endMs), `the last ${window}`);
     return { value, basis, worst };
   }
   if (stat === undefined || stat === 'min' || stat === 'max') return findExtreme();
@@ -178,11 +197,7 @@ export function figureOfSamples(samples: Series, scope: CriterionScope): Figure 
       ? interval
       : { startMs: Math.max(Math.min(interval.startMs, endMs), endMs - supply.periodMs), endMs };
   };
-  let worstIndex = 0;
-  for (let index = 1, highest = score(values[0] ?? 0); index < values.length; index++) {
-    const scored = score(values[index] ?? 0);
-    if (scored > highest) [worstIndex, highest] = [index, scored];
-  }
+  const worstIndex = Math.max(0, indexOfWorst(values, criterion, score(values[0] ?? 0)));
   const worst = around(worstIndex);
   const { stat } = criterion;
   if (stat === 'count') return { value: values.length, basis: 'the number of samples', worst: interval };

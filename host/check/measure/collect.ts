@@ -12,6 +12,7 @@ import { afterHang } from '../hangs.ts';
 import { watchBounds } from '../judge/early.ts';
 import type { Ending } from '../judge/input.ts';
 import { summarise } from '../judge/figures.ts';
+import { resultBars } from '../judge/series/bars.ts';
 import { notice, type BoardRound } from './start.ts';
 import { fetchCaptures } from './captures.ts';
 import { usesBaseline } from '../same/terms.ts';
@@ -132,7 +133,8 @@ export async function collectFromBoard(
     const files = compared?.files ?? (await folder.seal(measurement, recording.timeline));
     const { criteria, explanation } = compared ?? judgement;
     const { verdict, reason } = afterHang(run.entries, { round }, { ...(compared ?? judgement), device });
-    const figures = summarise(judgeInputOf(measurement, recording.timeline));
+    const input = judgeInputOf(measurement, recording.timeline);
+    const figures = summarise(input);
     const found = { verdict, reason, criteria, explanation, figures, profile, same: compared?.same, seed };
     const lost = measurement.ending.kind === 'lost' ? { isLost: true as const } : {};
     run.append({
@@ -141,6 +143,7 @@ export async function collectFromBoard(
       device,
       ...found,
       ...lost,
+      bars: resultBars(input),
       digest,
       folder: folder.name,
       files,

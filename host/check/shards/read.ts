@@ -80,7 +80,13 @@ const SHAPES = new Map<string, z.ZodType>(
     measurement_prepared: z.object({ device, board: z.object({}) }),
     notice: z.object({ text: z.string() }),
     measurement_judged: z
-      .object({ round: z.int(), device, folder: z.string(), files })
+      .object({
+        round: z.int(),
+        device,
+        folder: z.string(),
+        files,
+        bars: z.array(z.array(z.int())).optional(),
+      })
       .refine((one) => one.folder === `${MEASUREMENTS}/${one.round}-${one.device}`)
       .refine((one) => one.files.every(({ path }) => path.startsWith(`${one.folder}/`))),
     measurement_failed: z.object({ reason: z.string(), exitCode: z.int().min(1).max(255) }),

@@ -127,6 +127,8 @@ export type CheckEvent =
       /** The measurement itself broke, as at a reboot, so it says nothing of the build. */
       isLost?: true;
       seed?: string;
+      /** Each criterion's sparkline, so that showing it reads no samples. Heights are 1 to 8, and 0 for silence. */
+      bars?: number[][];
       folder: string;
       files: StoredFile[];
     } & OnBoard &

@@ -73,56 +73,67 @@ export function withNextReport(count: FrameCount, endMs: number, windowMs: numbe
   return { ...count, pieces: [...count.pieces, corner(Math.max(endMs, lastTime + gap), lastCount + frames)] };
 }
 
-/** Reads the count at times that never go back. */
+const BEYOND = corner(Infinity, 0);
+
+/** Reads the count at times that never go back: many at once, since a call costs more than a reading. */
 class Cursor {
   readonly #pieces: Corners[];
   #piece = 0;
   #index = -1;
-  #fromTime = -Infinity;
-  #fromCount = 0;
-  /** Infinity past the last corner. */
-  #toTime = -Infinity;
-  #toCount = 0;
+  /** The time and count of the corners on either side of the last reading. After the last corner comes Infinity. */
+  readonly #line = Float64Array.of(-Infinity, 0, -Infinity, 0);
 
   constructor({ pieces }: FrameCount) {
     this.#pieces = pieces;
-    this.#step();
   }
 
-  /** Leaves out a step at that very time. Ask this before `at`. */
-  before(time: number): number {
-    while (this.#toTime < time) this.#step();
-    return this.#between(time);
-  }
-
-  at(time: number): number {
-    while (this.#toTime <= time && this.#toTime < Infinity) this.#step();
-    return this.#between(time);
-  }
-
-  #between(time: number): number {
-    if (this.#fromTime === -Infinity || this.#toTime === Infinity) return this.#toCount;
-    const rise = this.#toCount - this.#fromCount;
-    return this.#fromCount + (rise * (time - this.#fromTime)) / (this.#toTime - this.#fromTime);
-  }
-
-  #step(): void {
-    this.#fromTime = this.#toTime;
-    this.#fromCount = this.#toCount;
-    let piece = this.#pieces[this.#piece];
-    if (++this.#index === piece?.times.length) {
-      piece = this.#pieces[++this.#piece];
-      this.#index = 0;
+  /** `before` leaves out a step at that very time, and `after` takes it in. */
+  read(wanted: Float64Array, after: Float64Array, before = after): void {
+    // Only numbers that come from typed arrays, and never from an object, stay in V8's registers.
+    let fromTime = this.#line[0] ?? 0;
+    let fromCount = this.#line[1] ?? 0;
+    let toTime = this.#line[2] ?? 0;
+    let toCount = this.#line[3] ?? 0;
+    let index = this.#index;
+    let { times, values } = this.#pieces[this.#piece] ?? BEYOND;
+    for (let at = 0; at < wanted.length; at++) {
+      const time = wanted[at] ?? 0;
+      for (let isReached = false; ;) {
+        if (!(toTime < time)) {
+          const count =
+            fromTime === -Infinity || toTime === Infinity
+              ? toCount
+              : fromCount + ((toCount - fromCount) * (time - fromTime)) / (toTime - fromTime);
+          if (!isReached) before[at] = count;
+          isReached = true;
+          after[at] = count;
+          if (toTime !== time || toTime === Infinity) break;
+        }
+        fromTime = toTime;
+        fromCount = toCount;
+        if (++index === times.length) {
+          ({ times, values } = this.#pieces[++this.#piece] ?? BEYOND);
+          index = 0;
+        }
+        if (index === 0) toCount = +(this.#pieces[this.#piece]?.before ?? toCount);
+        toTime = times[index] ?? 0;
+        toCount += values[index] ?? 0;
+      }
     }
-    this.#toTime = piece?.times[this.#index] ?? Infinity;
-    if (piece)
-      this.#toCount = (this.#index ? this.#toCount : piece.before) + (piece.values[this.#index] ?? 0);
+    this.#line.set([fromTime, fromCount, toTime, toCount]);
+    this.#index = index;
   }
+}
+
+function countsAt(count: FrameCount, times: Float64Array): Float64Array {
+  const counts = new Float64Array(times.length);
+  new Cursor(count).read(times, counts);
+  return counts;
 }
 
 /** The count as if it had run at `rate` for one window before `startMs`. */
 export function withLeadIn(count: FrameCount, startMs: number, windowMs: number, rate: number): FrameCount {
-  const atStart = new Cursor(count).at(startMs);
+  const [atStart = 0] = countsAt(count, Float64Array.of(startMs));
   const later = count.pieces.flatMap((piece): Corners[] => {
     const from = firstIndex(piece.times, (time) => time > startMs);
     const [times, values] = [piece.times.subarray(from), piece.values.subarray(from)];
@@ -138,43 +149,90 @@ export function withLeadIn(count: FrameCount, startMs: number, windowMs: number,
   };
 }
 
-/** Reads the rate between two times. From call to call neither may go back. */
-export function rateReader(count: FrameCount): (fromMs: number, toMs: number) => number {
+/** The rate from each start to its end. Neither may go back. */
+function ratesBetween(count: FrameCount, starts: Float64Array, ends: Float64Array): Float64Array {
+  const [opened, rates] = [countsAt(count.opening ?? count, starts), countsAt(count, ends)];
+  for (let at = 0; at < rates.length; at++)
+    rates[at] = (((rates[at] ?? 0) - (opened[at] ?? 0)) * 1000) / ((ends[at] ?? 0) - (starts[at] ?? 0));
+  return rates;
+}
+
+export function rateBetween(count: FrameCount, fromMs: number, toMs: number): number {
+  return ratesBetween(count, Float64Array.of(fromMs), Float64Array.of(toMs))[0] ?? NaN;
+}
+
+/** Some windows: the rate of each, and its start. Both are valid only during the call. */
+type Visitor = (rates: Float64Array, starts: Float64Array) => void;
+
+const BATCH = 1024;
+const column = (length = BATCH): Float64Array => new Float64Array(length);
+/** Shared by all sweeps, which a live check makes several times a second. A step makes two windows of one. */
+const batch = {
+  starts: column(),
+  ends: column(),
+  beforeStart: column(),
+  afterStart: column(),
+  beforeEnd: column(),
+  afterEnd: column(),
+  rates: column(2 * BATCH),
+  rateStarts: column(2 * BATCH),
+};
+
+/** The windows that reach `backMs` and `aheadMs` from each corner of `corners`. */
+function sweep(
+  count: FrameCount,
+  { startMs, endMs }: Interval,
+  [corners, backMs, aheadMs]: [FrameCount, number, number],
+  visit: Visitor,
+): void {
   const [start, end] = [new Cursor(count.opening ?? count), new Cursor(count)];
-  return (fromMs, toMs) => ((end.at(toMs) - start.at(fromMs)) * 1000) / (toMs - fromMs);
+  const { starts, ends, beforeStart, afterStart, beforeEnd, afterEnd, rates, rateStarts } = batch;
+  function visitBatch(size: number): void {
+    start.read(starts.subarray(0, size), afterStart, beforeStart);
+    end.read(ends.subarray(0, size), afterEnd, beforeEnd);
+    let found = 0;
+    for (let at = 0; at < size; at++) {
+      const fromMs = starts[at] ?? 0;
+      const lengthMs = (ends[at] ?? 0) - fromMs;
+      const before = (beforeEnd[at] ?? 0) - (beforeStart[at] ?? 0);
+      const after = (afterEnd[at] ?? 0) - (afterStart[at] ?? 0);
+      if (fromMs > startMs && before !== after) {
+        rates[found] = (before * 1000) / lengthMs;
+        rateStarts[found++] = fromMs;
+      }
+      rates[found] = (after * 1000) / lengthMs;
+      rateStarts[found++] = fromMs;
+    }
+    visit(rates.subarray(0, found), rateStarts);
+  }
+  let [size, lastMs] = [0, NaN];
+  for (const { times } of corners.pieces) {
+    for (let index = 0; index < times.length; index++) {
+      const fromMs = (times[index] ?? 0) - backMs;
+      const toMs = (times[index] ?? 0) + aheadMs;
+      if (fromMs < startMs || toMs > endMs || fromMs === lastMs) continue;
+      starts[size] = lastMs = fromMs;
+      ends[size] = toMs;
+      if (++size < BATCH) continue;
+      visitBatch(size);
+      size = 0;
+    }
+  }
+  visitBatch(size);
 }
 
 /**
  * Visits every window that can be the slowest or the fastest. Between corners the rate changes linearly, so
  * those are the windows that start or end on a corner, just before and just after any step there.
  */
-export function visitWindows(
-  count: FrameCount,
-  { startMs, endMs }: Interval,
-  windowMs: number,
-  visit: (rate: number, fromMs: number) => void,
-): void {
-  const sweep = ({ pieces }: FrameCount, backMs: number, aheadMs: number): void => {
-    const [start, end] = [new Cursor(count.opening ?? count), new Cursor(count)];
-    let lastMs = NaN;
-    for (const { times } of pieces) {
-      for (let index = 0; index < times.length; index++) {
-        const fromMs = (times[index] ?? 0) - backMs;
-        const toMs = (times[index] ?? 0) + aheadMs;
-        if (fromMs < startMs || toMs > endMs || fromMs === lastMs) continue;
-        lastMs = fromMs;
-        const before = end.before(toMs) - start.before(fromMs);
-        const after = end.at(toMs) - start.at(fromMs);
-        if (fromMs > startMs && before !== after) visit((before * 1000) / (toMs - fromMs), fromMs);
-        visit((after * 1000) / (toMs - fromMs), fromMs);
-      }
-    }
-  };
-  visit(rateReader(count)(startMs, startMs + windowMs), startMs);
-  sweep(count.opening ?? count, 0, windowMs);
-  sweep(count, windowMs, 0);
-  const lastStart = Math.max(startMs, endMs - windowMs);
-  visit(rateReader(count)(lastStart, endMs), lastStart);
+export function visitWindows(count: FrameCount, interval: Interval, windowMs: number, visit: Visitor): void {
+  const { startMs, endMs } = interval;
+  const visitOne = (fromMs: number, toMs: number): void =>
+    visit(Float64Array.of(rateBetween(count, fromMs, toMs)), Float64Array.of(fromMs));
+  visitOne(startMs, startMs + windowMs);
+  sweep(count, interval, [count.opening ?? count, 0, windowMs], visit);
+  sweep(count, interval, [count, windowMs, 0], visit);
+  visitOne(Math.max(startMs, endMs - windowMs), endMs);
 }
 
 const STEPS_PER_WINDOW = 10;
@@ -188,7 +246,7 @@ export function slidingRates(
 ): Pick<Series, 'times' | 'values'> {
   const room = Math.max(0, endMs - startMs - windowMs);
   const steps = Math.min(MOST_WINDOWS, Math.round((room / windowMs) * STEPS_PER_WINDOW));
-  const rate = rateReader(count);
   const times = new Float64Array(steps + 1).map((_, step) => endMs - room * (1 - step / (steps || 1)));
-  return { times, values: times.map((time) => rate(Math.max(startMs, time - windowMs), time)) };
+  const starts = times.map((time) => Math.max(startMs, time - windowMs));
+  return { times, values: ratesBetween(count, starts, times) };
 }

@@ -12,6 +12,15 @@ export interface Series {
   openingTimes?: Float64Array;
 }
 
+/** One line of samples.jsonl. A long series takes several. */
+export interface SampleColumn {
+  source: Source;
+  metric: string;
+  series: string;
+  timesMs: number[];
+  values: number[];
+}
+
 /** A stretch of the job's clock. */
 export interface Interval {
   startMs: number;
@@ -98,14 +107,25 @@ export class Timeline {
   }
 
   add({ timeMs, source, metric, series: name, value }: Sample): void {
-    let byName = this.#series[source].get(metric);
-    if (!byName) this.#series[source].set(metric, (byName = new Map()));
-    let growing = byName.get(name);
-    if (!growing) byName.set(name, (growing = newSeries(source, metric, name)));
+    const growing = this.#growing(source, metric, name);
     growing.times.push(Math.max(timeMs, growing.times.last ?? timeMs));
     growing.values.push(value);
     this.#size++;
     this.#latestMs = Math.max(this.#latestMs, timeMs);
+  }
+
+  /** Samples of one series, as they were stored. */
+  addColumn({ source, metric, series: name, timesMs, values }: SampleColumn): void {
+    if (timesMs.length === 0) return;
+    const growing = this.#growing(source, metric, name);
+    let lastMs = growing.times.last ?? -Infinity;
+    for (let index = 0; index < timesMs.length; index++) {
+      growing.times.push((lastMs = Math.max(timesMs[index] ?? 0, lastMs)));
+      // JSON has null for a value that is no number.
+      growing.values.push(values[index] ?? NaN);
+    }
+    this.#size += timesMs.length;
+    this.#latestMs = Math.max(this.#latestMs, lastMs);
   }
 
   of(source: Source, metric: string): Series[] {
@@ -120,6 +140,14 @@ export class Timeline {
 
   metrics(source: Source): string[] {
     return [...this.#series[source].keys()];
+  }
+
+  #growing(source: Source, metric: string, name: string): GrowingSeries {
+    let byName = this.#series[source].get(metric);
+    if (!byName) this.#series[source].set(metric, (byName = new Map()));
+    let growing = byName.get(name);
+    if (!growing) byName.set(name, (growing = newSeries(source, metric, name)));
+    return growing;
   }
 }
 
