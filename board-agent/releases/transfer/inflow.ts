@@ -14,6 +14,8 @@ import {
 
 /** The link goes on while the board writes, until this much is waiting. */
 const MOST_WAITING_BYTES = 3 * BODY_BYTES;
+/** An answer costs each process on its way as much as 32 kB of content, so on a quick link several go together. */
+const ANSWER_EVERY_MS = 8;
 
 export class Inflow {
   readonly #socket: Socket | undefined;
@@ -22,6 +24,8 @@ export class Inflow {
   #hasEnded: boolean;
   /** From when the board has had to hold the link up, until it has to wait for it again. */
   #isBehind = false;
+  #answers = '';
+  #isAnswerTooSoon = false;
   #wake = (): void => {};
 
   /** Takes all of the content, or the raw channel on which it comes. */
@@ -37,7 +41,8 @@ export class Inflow {
     source.on('data', (chunk: Buffer) => {
       const count = Math.floor((owed += chunk.length) / ACKNOWLEDGED_BYTES);
       owed %= ACKNOWLEDGED_BYTES;
-      if (count > 0) source.write(Acknowledgement[this.#isBehind ? 'heldUp' : 'awaited'].repeat(count));
+      this.#answers += Acknowledgement[this.#isBehind ? 'heldUp' : 'awaited'].repeat(count);
+      if (!this.#isAnswerTooSoon) this.#answer(source);
       this.#add(chunk);
       if (this.#waitingBytes < MOST_WAITING_BYTES) return;
       this.#isBehind = true;
@@ -48,6 +53,14 @@ export class Inflow {
       this.#wake();
     };
     source.once('end', end).once('close', end).resume();
+  }
+
+  #answer(socket: Socket): void {
+    this.#isAnswerTooSoon = this.#answers !== '' && socket.writable;
+    if (!this.#isAnswerTooSoon) return;
+    socket.write(this.#answers);
+    this.#answers = '';
+    setTimeout(() => this.#answer(socket), ANSWER_EVERY_MS);
   }
 
   #add(chunk: Buffer): void {

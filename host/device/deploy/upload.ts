@@ -4,6 +4,7 @@ import type { ContentOffer__Output as Offer } from '../../../shared/generated/mo
 import type { UploadEvent__Output as UploadEvent } from '../../../shared/generated/moss/board/v1/UploadEvent.ts';
 import { sizeOf } from '../../../shared/manifest.ts';
 import { CONTENT_CHANNEL, Releases } from '../../../shared/release-wire.ts';
+import { BODY_BYTES } from '../../../shared/transfer/frames.ts';
 import type { Board, Method } from '../link/board.ts';
 import { LinkError } from '../link/transport.ts';
 import { type Build, fileIn } from './build.ts';
@@ -45,22 +46,26 @@ async function sendContent(
     ({ entry }) => board.call(Releases.DescribeBasis, { upload, entry }, { signal }),
     signal,
   );
+  async function open(): Promise<PacedChannel> {
+    const raw = addAbortSignal(signal, await board.raw(CONTENT_CHANNEL, { signal }));
+    raw.write(upload);
+    return new PacedChannel(raw);
+  }
+  // Its round trip passes while the first frames are made.
+  const opening = totalBytes > BODY_BYTES ? open() : undefined;
+  opening?.catch(() => {});
   let channel: PacedChannel | undefined;
   let doneBytes = 0;
   for await (const frame of framesOf(bodies, new Compressor(() => channel?.linkSpeed))) {
     const { parts, coveredBytes, newBytes, isLast } = frame;
     sent.sentBytes += newBytes;
     // For one small frame, opening a second channel would cost more than it saves.
-    if (isLast && !channel) {
+    if (isLast && !channel && !opening) {
       report(totalBytes);
       await board.call(Releases.SendContent, { upload, data: Buffer.concat(parts) }, { signal });
       return;
     }
-    if (!channel) {
-      const raw = addAbortSignal(signal, await board.raw(CONTENT_CHANNEL, { signal }));
-      raw.write(upload);
-      channel = new PacedChannel(raw);
-    }
+    channel ??= await (opening ?? open());
     const frameBytes = parts.reduce((sum, { length }) => sum + length, 0);
     let written = 0;
     const onWritten = (length: number): void =>

@@ -6,13 +6,16 @@ import type { Place } from './place.ts';
 
 const POLL_MS = 5;
 const LONGEST_START_MS = 10_000;
-/** An upload's buffers are then freed young. Otherwise every 5 MB of them cost a collection of the whole heap. */
-const SMALL_NURSERY = '--max-semi-space-size=1';
+/**
+ * V8 counts an upload's buffers against the heap's room to grow. So they are freed young, and the room is ample:
+ * otherwise every 5 MB of them cost a collection of the whole heap, which doubles the holder's work.
+ */
+const HEAP_FLAGS = ['--max-semi-space-size=1', '--heap-growing-percent=300'];
 
 let starting: Promise<boolean> | undefined;
 
 async function start({ binary, socket, env }: Place): Promise<boolean> {
-  const args = [SMALL_NURSERY, binary, 'device', 'links', '--serve'];
+  const args = [...HEAP_FLAGS, binary, 'device', 'links', '--serve'];
   const child = spawn(process.execPath, args, { cwd: '/', env, stdio: 'ignore', detached: true });
   let hasEnded = false;
   for (const event of ['exit', 'error']) child.once(event, () => (hasEnded = true));
