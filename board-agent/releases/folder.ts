@@ -235,13 +235,13 @@ export async function syncFolder(
   const stale = entries.filter((entry) => entry.kind === 'file' && !intact.has(entry.path));
   const wanted = await store.lacking(stale, { signal, placeOf: placesIn(sync, stale) });
   const needed = await toCome(wanted, (rest) => store.hasRoomFor(rest));
-  if (!store.hasRoomFor(needed)) await store.keepOnly(entries);
+  if (!(await store.hasRoomFor(needed))) await store.keepOnly(entries);
   await store.needRoomFor(needed, (note) => caller.tell({ note }));
   await fetch(wanted, store);
 
   // By now the store may have taken a file that an app relies on.
   const loans = stale.some(isLarge) ? await loansFor(store, entries) : allowed;
-  const isTight = !store.hasRoomFor(stale.filter((entry) => !loans.has(entry)));
+  const isTight = !(await store.hasRoomFor(stale.filter((entry) => !loans.has(entry))));
   const replaced = isClean ? undefined : await leaveSecondOf(sync, stale, state?.replaced);
   const unsettled = new Set(
     entries.filter(({ path, content }) => before.get(path) !== content).map(({ path }) => path),

@@ -4,6 +4,7 @@ import { statfsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { formatBytes } from '../../shared/size.ts';
 import { takeLock } from '../lock.ts';
+import { whenFreed } from './freeing.ts';
 import { readStored, writeStored } from './stored.ts';
 import { look, remove, under } from './tree.ts';
 
@@ -59,7 +60,8 @@ function shelvesIn(file: string): Shelf[] {
  */
 export async function boundOutputs(agentFolder: string, added: string[], neededBytes = 0): Promise<string[]> {
   const file = join(agentFolder, 'checks', '.outputs.json');
-  const freeBytes = (): number => {
+  const freeBytes = async (): Promise<number> => {
+    await whenFreed();
     const { bavail, bsize } = statfsSync(agentFolder);
     return bavail * bsize;
   };
@@ -71,10 +73,10 @@ export async function boundOutputs(agentFolder: string, added: string[], neededB
     for (const name of added) shelves.push(await describe(agentFolder, name));
     const old = shelves.filter((shelf, at) => isSuperseded(agentFolder, shelf, shelves.slice(at + 1)));
     let bytes = old.reduce((sum, shelf) => sum + shelf.bytes, 0);
-    const bound = Math.min(MOST_BYTES, (freeBytes() + bytes) * MOST_SHARE);
+    const bound = Math.min(MOST_BYTES, ((await freeBytes()) + bytes) * MOST_SHARE);
     const gone: string[] = [];
     for (const [at, shelf] of old.entries()) {
-      if (bytes <= bound && old.length - at <= MOST_SHELVES && freeBytes() >= neededBytes) break;
+      if (bytes <= bound && old.length - at <= MOST_SHELVES && (await freeBytes()) >= neededBytes) break;
       const path = join(agentFolder, 'kept', shelf.name);
       bytes -= shelf.bytes;
       shelves.splice(shelves.indexOf(shelf), 1);

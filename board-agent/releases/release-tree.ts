@@ -13,7 +13,8 @@ import { hashesFileIn, isLarge, isSameFile, share, writeLargeFiles } from './lar
 import { deployedTo } from './manifests.ts';
 import { currentTree, sharableFiles } from './shared-trees.ts';
 import { copy, type Store } from './store.ts';
-import { flush, flushAll } from './stored.ts';
+import { flush, flushAll, MOST_FLUSHED_SINGLY } from './stored.ts';
+import type { EarlyCopies } from './transfer/early-copies.ts';
 import {
   contentOf,
   hasContent,
@@ -28,8 +29,6 @@ import {
 
 /** Flushes that run together share a commit of the journal. */
 const FLUSHES_AT_ONCE = 64;
-/** Each flush waits for the card. Beyond this many, one of the whole file system is quicker. */
-const MOST_FLUSHED_SINGLY = 500;
 
 /** Trees that are not current, and that no process runs in or has a file open in. Newest first. */
 export async function idleTrees(home: string, current: string): Promise<string[]> {
@@ -55,6 +54,7 @@ export interface Donor {
   intact: Intact;
   /** The current tree's file, for each large one that the new tree may link to. */
   sharable: Map<string, string>;
+  copies?: EarlyCopies;
 }
 
 /** Leaves in a retired tree only what is `intact`, and keeps elsewhere what no deploy put there. */
@@ -141,7 +141,7 @@ async function settle(
 }
 
 async function layOut(
-  { path: tree, intact, sharable }: Donor,
+  { path: tree, intact, sharable, copies }: Donor,
   release: Release,
   entries: ManifestEntry[],
   store: Store,
@@ -163,7 +163,7 @@ async function layOut(
       const twin = sharable.get(entry.path);
       if (!(twin && (await share(twin, path)))) {
         if (!store.lists(entry)) continue;
-        await copy(store.pathOf(entry), path, entry.size);
+        if (!(await copies?.moveTo(path, entry))) await copy(store.pathOf(entry), path, entry.size);
       }
       chmodSync(path, entry.mode);
     }

@@ -16,6 +16,7 @@ import { pruneContent, readManifest, writeManifest } from './manifests.ts';
 import { buildTree, findDonor, needsOf } from './release-tree.ts';
 import { Store } from './store.ts';
 import { activate, outcomeOf, startAgain, type Visit } from './switch.ts';
+import { EarlyCopies, removeEarlyCopies } from './transfer/early-copies.ts';
 import { look } from './tree.ts';
 import { beginUpload } from './upload.ts';
 
@@ -25,6 +26,7 @@ export async function recover({ home, runner }: Pick<Visit, 'home' | 'runner'>):
   // Read again: another agent may have confirmed a shipment meanwhile.
   const state = readApp(home);
   await switchTo(home, state.tree);
+  await removeEarlyCopies(home);
   return state;
 }
 
@@ -76,14 +78,18 @@ export async function receiveRelease(
 
   const { copied, wanted } = await needsOf(store, donor, entries, signal);
   const needed = [...(await toCome(wanted, (rest) => store.hasRoomFor([...rest, ...copied]))), ...copied];
-  if (!store.hasRoomFor(needed)) await pruneContent(home, store, before.releases, entries);
+  if (!(await store.hasRoomFor(needed))) await pruneContent(home, store, before.releases, entries);
   await store.needRoomFor(needed, (note) => visit.tell({ note }));
-  await fetch(wanted, store);
 
-  const [tree] = await Promise.all([
-    buildTree(home, release, entries, { donor, store }),
-    writeManifest(home, digest, entries),
-  ]);
+  const copies = new EarlyCopies(home, { wanted, copied });
+  const [tree] = await fetch(wanted, store, copies)
+    .then(() =>
+      Promise.all([
+        buildTree(home, release, entries, { donor: { ...donor, copies }, store }),
+        writeManifest(home, digest, entries),
+      ]),
+    )
+    .finally(() => removeEarlyCopies(home));
   signal.throwIfAborted();
   const prune = (keepsIncoming: boolean): Promise<string[]> =>
     pruneContent(home, store, readApp(home).releases, keepsIncoming ? entries : []).then(

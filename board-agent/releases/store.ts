@@ -7,6 +7,7 @@ import { breathe, hashFile } from '../../shared/hashing.ts';
 import { sizeOf, type ManifestEntry } from '../../shared/manifest.ts';
 import { formatBytes } from '../../shared/size.ts';
 import { namesIn } from '../proc.ts';
+import { whenFreed } from './freeing.ts';
 import { keptBytes, keptFolder } from './kept.ts';
 import { hashesFileIn, homesOf, isLarge, links, placesOf } from './large-files.ts';
 import { boundOutputs } from './outputs.ts';
@@ -141,17 +142,19 @@ export class Store {
     return bavail * bsize;
   }
 
-  hasRoomFor(entries: ManifestEntry[]): boolean {
+  async hasRoomFor(entries: ManifestEntry[]): Promise<boolean> {
+    if (sizeOf(entries) <= this.#freeBytes()) return true;
+    await whenFreed();
     return sizeOf(entries) <= this.#freeBytes();
   }
 
   /** Superseded outputs give way first, unless that could not be enough. */
   async needRoomFor(entries: ManifestEntry[], onNote: (note: string) => void): Promise<void> {
-    if (this.hasRoomFor(entries)) return;
+    if (await this.hasRoomFor(entries)) return;
     const { agentFolder } = this;
     if (sizeOf(entries) <= this.#freeBytes() + (await keptBytes(agentFolder)))
       for (const note of await boundOutputs(agentFolder, [], sizeOf(entries))) onNote(note);
-    if (this.hasRoomFor(entries)) return;
+    if (await this.hasRoomFor(entries)) return;
     const kept = await keptBytes(agentFolder);
     const hint = kept > 0 ? ` (${keptFolder(agentFolder)} holds ${formatBytes(kept)})` : '';
     throw new MossError(

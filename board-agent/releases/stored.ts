@@ -85,6 +85,9 @@ export async function flush(path: string): Promise<void> {
   await handle.sync().finally(() => handle.close());
 }
 
+/** Each flush waits for the card. Beyond this many, one of the whole file system is quicker. */
+export const MOST_FLUSHED_SINGLY = 500;
+
 /** Flushes all that waits on this folder's file system. False if that cannot be done, or was not. */
 export function flushAll(folder: string): Promise<boolean> {
   if (process.platform !== 'linux') return Promise.resolve(false);

@@ -11,11 +11,11 @@ import {
   unlinkSync,
   type Stats,
 } from 'node:fs';
-import { unlink } from 'node:fs/promises';
 import { hasCode } from '../../shared/error.ts';
 import type { HashCache } from '../../shared/hash-cache.ts';
 import { breathe } from '../../shared/hashing.ts';
 import { parentOf, type ManifestEntry } from '../../shared/manifest.ts';
+import { removeLargeFile } from './freeing.ts';
 
 /** Freeing a file larger than this can hold up the process. */
 const LARGE_BYTES = 2 ** 20;
@@ -83,7 +83,7 @@ export async function remove(path: string | Buffer): Promise<void> {
   const stats = look(path);
   if (!stats) return;
   await breathe();
-  if (!stats.isDirectory()) return stats.size > LARGE_BYTES ? unlink(path) : unlinkSync(path);
+  if (!stats.isDirectory()) return stats.size > LARGE_BYTES ? removeLargeFile(path) : unlinkSync(path);
   if ((stats.mode & 0o700) !== 0o700) chmodSync(path, 0o700);
   for (const child of childrenOf(path)) await remove(child);
   rmdirSync(path);

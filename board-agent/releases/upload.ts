@@ -13,6 +13,7 @@ import { nameOfPage } from '../../shared/transfer/pages.ts';
 import type { Store } from './store.ts';
 import type { Basis } from './transfer/basis.ts';
 import { fetchContent } from './transfer/content.ts';
+import type { EarlyCopies } from './transfer/early-copies.ts';
 import { Leftovers } from './transfer/leftovers.ts';
 import { readManifest, type Manifest } from './transfer/manifest.ts';
 
@@ -89,9 +90,12 @@ async function askForManifest(
 
 export interface Upload extends Omit<Manifest, 'pages'> {
   /** These files, each with the size of what has yet to arrive of it. What broken uploads left makes way if `fits` says no. */
-  toCome: (wanted: ManifestEntry[], fits: (rest: ManifestEntry[]) => boolean) => Promise<ManifestEntry[]>;
+  toCome: (
+    wanted: ManifestEntry[],
+    fits: (rest: ManifestEntry[]) => Promise<boolean>,
+  ) => Promise<ManifestEntry[]>;
   /** Gets these files' content from the host into the store. */
-  fetch: (wanted: ManifestEntry[], store: Store) => Promise<void>;
+  fetch: (wanted: ManifestEntry[], store: Store, copies?: EarlyCopies) => Promise<void>;
 }
 
 /** `home` is the app's or the check's, whose lock is held. `tree` is where its last upload was laid out. */
@@ -105,7 +109,7 @@ export async function beginUpload(
 
   async function toCome(
     wanted: ManifestEntry[],
-    fits: (rest: ManifestEntry[]) => boolean,
+    fits: (rest: ManifestEntry[]) => Promise<boolean>,
   ): Promise<ManifestEntry[]> {
     const parts = await leftovers.keepParts(wanted);
     const rest = wanted.map((entry) => {
@@ -113,7 +117,7 @@ export async function beginUpload(
       return held === undefined ? entry : { ...entry, size: entry.size - held };
     });
     await leftovers.dropOtherParts();
-    if (!fits(rest)) await leftovers.dropOtherParts(0);
+    if (!(await fits(rest))) await leftovers.dropOtherParts(0);
     return rest;
   }
 
@@ -123,8 +127,17 @@ export async function beginUpload(
     return Buffer.isBuffer(source) ? source : addAbortSignal(signal, source);
   }
 
-  async function fetch(wanted: ManifestEntry[], store: Store): Promise<void> {
-    const transfer = { signal, tell, entries, earlier, leftovers, content, bases: new Map<number, Basis>() };
+  async function fetch(wanted: ManifestEntry[], store: Store, copies?: EarlyCopies): Promise<void> {
+    const transfer = {
+      signal,
+      tell,
+      entries,
+      earlier,
+      leftovers,
+      content,
+      copies,
+      bases: new Map<number, Basis>(),
+    };
     offeredBases.set(id, transfer.bases);
     await leftovers
       .whileBusy(() => fetchContent(transfer, wanted, store))

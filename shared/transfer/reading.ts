@@ -1,4 +1,4 @@
-import { readSync } from 'node:fs';
+import { readSync, writeSync } from 'node:fs';
 
 /** Fills `into` from that position, and gives the part that it filled: less only at the file's end. */
 export function readAt(fd: number, position: number, into: Buffer): Buffer {
@@ -6,4 +6,9 @@ export function readAt(fd: number, position: number, into: Buffer): Buffer {
   for (let count = 1; count > 0 && filled < into.length; filled += count)
     count = readSync(fd, into, filled, into.length - filled, position + filled);
   return into.subarray(0, filled);
+}
+
+/** As `writeFileSync` on an open file, whose checks of its arguments cost the agent as much as a small write. */
+export function writeAll(fd: number, bytes: Buffer): void {
+  for (let at = 0; at < bytes.length;) at += writeSync(fd, bytes, at, bytes.length - at);
 }

@@ -1,9 +1,11 @@
 // Writes one wanted file from the host's steps, and hashes all that goes into it.
 import { createHash, type Hash } from 'node:crypto';
-import { closeSync, fstatSync, ftruncateSync, openSync, writeFileSync } from 'node:fs';
+import { closeSync, fstatSync, ftruncateSync, openSync } from 'node:fs';
 import { breathe, openToRead } from '../../../shared/hashing.ts';
-import { readAt } from '../../../shared/transfer/reading.ts';
+import type { ManifestEntry } from '../../../shared/manifest.ts';
+import { readAt, writeAll } from '../../../shared/transfer/reading.ts';
 import type { Basis } from './basis.ts';
+import type { EarlyCopies } from './early-copies.ts';
 import type { Bodies } from './inflow.ts';
 
 const PIECE_BYTES = 256 * 1024;
@@ -44,6 +46,8 @@ export interface Sources {
   bodies: Bodies;
   basis?: Basis;
   prefixes?: Prefix[];
+  /** Gets the same bytes. The caller ends its copy. */
+  copies?: EarlyCopies;
 }
 
 /** All copies share it: each piece is written before anything is awaited. */
@@ -52,17 +56,20 @@ let copying: Buffer | undefined;
 /** Gives the SHA-256 of the part. Where the basis has failed, that is not the one wanted. */
 export async function assemble(
   part: string,
-  size: number,
-  { bodies, basis, prefixes = [] }: Sources,
+  entry: ManifestEntry,
+  { bodies, basis, prefixes = [], copies }: Sources,
   signal: AbortSignal,
 ): Promise<string> {
+  const { size } = entry;
   const first = size > 0 ? await bodies.nextStep() : undefined;
   const kept = first?.type === 'keep' ? prefixes.find(({ length }) => length === first.length) : undefined;
   const hash = kept?.hash ?? createHash('sha256');
   const fd = openSync(part, kept ? 'a' : 'w', 0o600);
+  if (!kept) copies?.begin(entry);
   function write(piece: Buffer): Promise<void> | undefined {
     hash.update(piece);
-    writeFileSync(fd, piece);
+    writeAll(fd, piece);
+    copies?.write(piece);
     return breathe(signal);
   }
   try {

@@ -10,6 +10,7 @@ import type { Store } from '../store.ts';
 import { look, remove } from '../tree.ts';
 import { assemble, prefixesOf, type Prefix } from './assembly.ts';
 import { Basis, basisFinder, LEAST_BASIS_BYTES, samplesOf, type Earlier } from './basis.ts';
+import type { EarlyCopies } from './early-copies.ts';
 import { Bodies, Inflow } from './inflow.ts';
 import type { Leftovers } from './leftovers.ts';
 
@@ -24,6 +25,7 @@ export interface Transfer {
   leftovers: Leftovers;
   /** Those on offer, by position in the manifest. The host asks for their blocks. */
   bases: Map<number, Basis>;
+  copies?: EarlyCopies;
   /** What the host sends next. */
   content: () => Promise<Buffer | Socket>;
 }
@@ -66,20 +68,22 @@ async function receive(
   store: Store,
   isLastTry = false,
 ): Promise<Wanted[]> {
-  const { signal, tell, leftovers, bases } = transfer;
+  const { signal, tell, leftovers, bases, copies } = transfer;
   leftovers.makeFolder();
   tell({ wanted: { entries: files.map(({ index }) => index) } });
   const bodies = new Bodies(new Inflow(await transfer.content()));
   const spoilt: Wanted[] = [];
   for (const { entry, index, prefixes } of files) {
     const [part, basis] = [leftovers.partOf(entry), bases.get(index)];
-    const sha256 = await assemble(part, entry.size, { bodies, basis, prefixes }, signal).catch(
+    const sha256 = await assemble(part, entry, { bodies, basis, prefixes, copies }, signal).catch(
       async (error: unknown) => {
+        copies?.end(false);
         // A full disk needs its room back more than the next upload needs the part.
         if (hasCode(error, 'ENOSPC', 'EDQUOT')) await remove(part);
         throw error;
       },
     );
+    copies?.end(sha256 === entry.content);
     const wasOffered = basis?.wasDescribed === true || prefixes !== undefined;
     basis?.close();
     bases.delete(index);

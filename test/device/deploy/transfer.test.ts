@@ -240,6 +240,34 @@ describe('what travels to a board', () => {
     });
   }
 
+  /** Strikes the release's copy of a file while that arrives. Nothing of such a copy may be left. */
+  async function sendStruck(source, name, strike) {
+    const folder = join(board.folder, 'apps', name, 'objects/arriving');
+    const holding = holdAfter(MB);
+    const sending = send(source, { name });
+    const { release } = await holding;
+    const copy = fs.existsSync(folder) && fs.readdirSync(folder).find((each) => each.length === 64);
+    if (copy) strike(join(folder, copy));
+    release();
+    const failure = await sending.then(
+      () => undefined,
+      (error) => error,
+    );
+    expect(fs.existsSync(folder)).to.equal(false);
+    return { wasStruck: Boolean(copy), failure };
+  }
+
+  it('never runs a copy that was spoilt as it arrived, and does without one that was deleted', async function () {
+    const source = scratch({ model: randomBytes(2 * MB) });
+    const spoilt = await sendStruck(source, 'early', (copy) => overwrite(copy, 5, randomBytes(8)));
+    // A disk that clones needs no such copy.
+    if (!spoilt.wasStruck) this.skip();
+    expect(spoilt.failure.message).to.include('model does not match its hash');
+    expect(await send(source, { name: 'early' })).to.include({ ok: true, sentBytes: 0 });
+    writeFiles(source, { model: randomBytes(2 * MB) });
+    expect(await sendStruck(source, 'early', fs.rmSync)).to.eql({ wasStruck: true, failure: undefined });
+  });
+
   it('is refused if a file changes after it was hashed, though it keeps its size and has a basis', async () => {
     const source = scratch({ model: randomBytes(MB) });
     const { path } = await send(source);
