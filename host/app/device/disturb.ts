@@ -89,7 +89,8 @@ export async function disturbing(
   if (other || input.force) return act();
   const request = { holder: `${thisPerson().name} (restart)`, by: thisVisitor() };
   for await (const reply of board.stream(Jobs.Reserve, request, context)) {
-    if (reply.state === 'reservation') return act();
+    // Leaving the loop frees the lock, so the work is awaited inside it.
+    if (reply.state === 'reservation') return await act();
     const text =
       reply.note ?? `${board.id}: ${waitingFor(maskLabel(reply.waitingFor ?? ''))}. --force does not wait.`;
     context.onProgress?.({ kind: 'notice', text });

@@ -85,6 +85,22 @@ describe('a board that needs a restart', () => {
       expect(local.stderr).to.include('is this machine');
     },
 
+    async 'lets no measurement start while its power is being switched'() {
+      const { board, ada, bo, mark, marked } = await lab();
+      const off = `cd ${board.home}; touch switching; until [ -e switched ]; do sleep 0.05; done`;
+      board.addTo(bo, 'board', { power: { off } });
+      const switching = bo.start(['device', 'power', 'board', 'off', '--no-wait']);
+      await marked('switching');
+      mark('go');
+      const checking = ada.start(['check', 'check.yaml']);
+      try {
+        await told(checking, 'bo (restart)');
+      } finally {
+        mark('switched');
+      }
+      expect([(await switching.done).code, (await checking.done).code]).to.eql([0, 0]);
+    },
+
     async 'is cycled once by a check, and the build that ran does not pass'() {
       const { board, ada, mark, marked } = await lab({ cycleAfterMs: 500 });
       const checking = ada.json(['check', 'check.yaml']);
