@@ -6,6 +6,7 @@ import { shortHash } from '../../shared/agent-folder.ts';
 import { Exit, messageOf, MossError } from '../../shared/error.ts';
 import { codec } from '../../shared/wire.ts';
 import { writeWholeAsync } from '../../shared/write.ts';
+import { BOOT_ID } from '../proc.ts';
 import { NO_RECORD, type ReservationRecord } from './record.ts';
 
 /** Boards that share a machine, as in tests, each set MOSS_LOCK_DIR. */
@@ -28,11 +29,17 @@ async function readCopy(path: string): Promise<ReservationRecord> {
   }
 }
 
+const newestOf = (copies: ReservationRecord[]): ReservationRecord =>
+  copies.reduce((newest, copy) => (copy.serial > newest.serial ? copy : newest), NO_RECORD);
+
 export async function readRecord(folder: string): Promise<ReservationRecord> {
   const names = (await readdir(COMMON_FOLDER).catch(() => [])).filter((name) => name.endsWith('.json'));
   const paths = [ownCopy(folder), ...names.map((name) => join(COMMON_FOLDER, name))];
   const copies = await Promise.all(paths.map(readCopy));
-  return copies.reduce((newest, copy) => (copy.serial > newest.serial ? copy : newest));
+  const newest = newestOf(copies);
+  // A login that began counting after /var/tmp was emptied may be far behind another's old copy.
+  const ofThisBoot = newestOf(copies.filter(({ bootId }) => bootId === BOOT_ID));
+  return ofThisBoot.reservation ? { ...ofThisBoot, serial: newest.serial } : newest;
 }
 
 async function writeCopy(path: string, text: string): Promise<void> {

@@ -73,9 +73,15 @@ async function takeAny(
   for (const result of candidates) {
     const { id, data } = result;
     const request = { by: thisVisitor(), forMs, note, breaks: force ? data.reservation?.key : '' };
-    const standing = await withBoard(id, context, (board) => board.call(Sharing.Take, request, context));
-    result.data = { ...data, ...heed(id, standing, context) };
-    if (isOwn(standing.reservation)) return result.data;
+    try {
+      const standing = await withBoard(id, context, (board) => board.call(Sharing.Take, request, context));
+      result.data = { ...data, ...heed(id, standing, context) };
+      if (isOwn(standing.reservation)) return result.data;
+    } catch (error) {
+      // After a lost link the board may have been taken, and the next would be a second one.
+      if (!(error instanceof MossError) || error instanceof LinkError) throw error;
+      found[found.indexOf(result)] = { id, ok: false, error };
+    }
   }
   return undefined;
 }

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import fc from 'fast-check';
@@ -62,6 +62,22 @@ describe('a reservation', () => {
       expect(holders).not.to.include(winner);
     } finally {
       await Promise.all(logins.map((board) => board.close()));
+    }
+  });
+
+  it("is not hidden by another login's longer record from before a boot that emptied /var/tmp", async () => {
+    const env = { MOSS_LOCK_DIR: scratch() };
+    const [old, fresh] = [localBoard({ env }), localBoard({ env })];
+    try {
+      await Promise.all([old.call(Agent.Ping, {}), fresh.call(Sharing.Take, { by: visitor('bo'), forMs: HOUR })]);
+      const earlier = { ...NO_RECORD, serial: 500, bootId: 'an earlier boot' };
+      writeFileSync(join(old.folder, 'reservation.json'), JSON.stringify(earlier));
+      const refused = await old.call(Sharing.Take, { by: visitor('ada'), forMs: HOUR });
+      expect(refused.reservation.name).to.equal('bo');
+      await fresh.call(Sharing.Release, { by: visitor('bo') });
+      expect((await old.call(Sharing.Look, {})).reservation).to.equal(null);
+    } finally {
+      await Promise.all([old.close(), fresh.close()]);
     }
   });
 });
@@ -133,6 +149,21 @@ describe('moss device reserve', () => {
       expect(late.stderr).to.include('is free').and.include('CI job 1 until').and.include('CI job 2 until');
       await job('1', ['device', 'release', got[0].stdout.trim()]).done;
       expect((await patient.done).stdout).to.equal(got[0].stdout);
+    },
+
+    async 'passes over a free board that cannot store a reservation'() {
+      const user = newUser();
+      const broken = await share([user], 'a');
+      await share([user], 'b');
+      await user.moss(['device', 'reserve']);
+      mkdirSync(join(broken.folder, 'reservation.json'));
+      writeFileSync(join(broken.home, '.moss-reservations'), '');
+      const [any, named] = await Promise.all([
+        user.moss(['device', 'reserve', '--label', 'model=x5']),
+        user.moss(['device', 'reserve', 'a']),
+      ]);
+      expect(any, any.all).to.include({ code: 0, stdout: 'b\n' });
+      expect(named).to.include({ code: 10 }).and.property('stderr').include('could not store');
     },
   });
 });
