@@ -93,6 +93,13 @@ export interface Route {
   board: Hop;
 }
 
+/** A ProxyJump takes these tokens only. */
+function jumpIn(settings: HostSettings, n: string): string | undefined {
+  const first = (name: string): string | undefined => settings.get(name)?.[0];
+  const [h = n, p = '22', r = '', jump] = ['hostname', 'port', 'user', 'proxyjump'].map(first);
+  return jump && expand(jump, { '%': '%', h, n, p, r });
+}
+
 function jumpsTo(host: string, written: string | undefined, depth: number): Hop[] {
   if (depth > MOST_HOPS) {
     throw new MossError(Exit.config, `The jump hosts on the way to ${host} go round in a circle.`, {
@@ -102,7 +109,7 @@ function jumpsTo(host: string, written: string | undefined, depth: number): Hop[
   return (unlessNone(written)?.split(',') ?? []).map(parseAddress).flatMap((jump, index) => {
     const settings = settingsFor(jump);
     // As in OpenSSH, only the first jump host may have a way of its own to be reached.
-    const earlier = index === 0 ? jumpsTo(jump.host, settings.get('proxyjump')?.[0], depth + 1) : [];
+    const earlier = index === 0 ? jumpsTo(jump.host, jumpIn(settings, jump.host), depth + 1) : [];
     return [...earlier, hopFor(jump.host, settings)];
   });
 }
@@ -110,7 +117,7 @@ function jumpsTo(host: string, written: string | undefined, depth: number): Hop[
 export function routeTo(device: Device): Route {
   const settings = settingsFor(device, device.kind === 'rdk' ? RDK_USER : undefined);
   return {
-    jumps: jumpsTo(device.host, device.jump ?? settings.get('proxyjump')?.[0], 0),
+    jumps: jumpsTo(device.host, device.jump ?? jumpIn(settings, device.host), 0),
     board: hopFor(device.host, settings, device),
   };
 }

@@ -158,6 +158,12 @@ describe('~/.ssh/config is read as ssh -G reads it', () => {
     }
   });
 
+  it("fills in a ProxyJump's tokens, which ssh does only when it connects", () => {
+    agreed({ config: 'Host pi\n User ada\n ProxyJump %r@%n-gate\n' });
+    const [jump] = routeTo({ id: 'board', host: 'pi' } as any).jumps;
+    expect(jump).to.include({ user: 'ada', host: 'pi-gate' });
+  });
+
   it('holds Match user against the user on the board', () => {
     const config = 'Match user sunrise\n Port 2200\n';
     expect(agreed({ config }, { host: 'pi', user: 'sunrise' }).port).to.equal(2200);
