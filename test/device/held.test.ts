@@ -29,13 +29,26 @@ import { waitFor } from '../support/wait.ts';
 
 const ECHO = ['device', 'exec', 'board', '--', 'echo', 'hello'];
 
+/** For tests that count logins: a link that does not answer within a tenth of this is dialled again. */
+const PATIENT = { MOSS_SSH_TIMEOUT: '5m' };
+
 async function echo(user, env = {}) {
   const { code, stdout, all } = await user.moss(ECHO, { env });
   expect({ code, stdout }, all).to.eql({ code: 0, stdout: 'hello\n' });
 }
 
-const holdersOf = (user) => processesWithHomeIn(user.home);
+/** A running command has that home too. */
+const holdersOf = (user) =>
+  processesWithHomeIn(user.home).filter((pid) => commandLineOf(pid).includes('--serve'));
 const linksOf = async (user) => (await user.json(['device', 'links'])).value.links;
+
+function commandLineOf(pid) {
+  try {
+    return readFileSync(`/proc/${pid}/cmdline`, 'utf8');
+  } catch {
+    return '';
+  }
+}
 
 function editEntry(user, fields) {
   const folder = user.env.MOSS_CONFIG_DIR;
@@ -69,12 +82,12 @@ describe('a held link', () => {
   });
   afterEach(() => {
     board.cable.restore();
-    for (const pid of users.splice(0).flatMap(holdersOf)) kill(pid);
+    for (const pid of users.splice(0).flatMap(({ home }) => processesWithHomeIn(home))) kill(pid);
   });
   after(() => board?.stop());
 
   it('serves commands that race to start it and later ones, which load neither SSH nor gRPC, until it is closed', async () => {
-    const user = visitor();
+    const user = visitor(PATIENT);
     await Promise.all([echo(user), echo(user), echo(user)]);
     await waitFor('the holders that lost to end', () => holdersOf(user).length === 1);
     const heavy = ['node_modules/ssh2/', 'node_modules/@grpc/grpc-js/', 'node_modules/zod/'];
@@ -136,7 +149,7 @@ describe('a held link', () => {
   });
 
   it('follows the entry, ~/.ssh/config and the host keys as they are now', async () => {
-    const user = visitor();
+    const user = visitor(PATIENT);
     await echo(user);
     editEntry(user, { labels: { site: 'lab' } });
     expect(await loginsDuring(() => echo(user))).to.equal(0);
@@ -168,6 +181,24 @@ describe('a held link', () => {
     await waitFor('the link to be back', () => output.stderr.includes('is back'));
     writeFiles('/', { [gate]: '' });
     expect(await done).to.include({ code: 0, stdout: 'one\ntwo\n' });
+  });
+
+  it("gives a ProxyCommand no password, under any name, also where a command's holder was replaced", async () => {
+    const user = visitor({ BOARD_LOGIN: 'sunset-42', SSHPASS: 'sunset-42' });
+    const [seen, gate] = [join(scratch(), 'seen'), join(scratch(), 'gate')];
+    const pipe = `const s = net.connect(%p, '%h'); process.stdin.pipe(s).pipe(process.stdout)`;
+    writeFiles(user.home, {
+      '.ssh/config': `ProxyCommand sh -c 'env >> ${seen}; exec "$@"' - ${process.execPath} -e "${pipe}"\n`,
+    });
+    editEntry(user, { passwordEnv: 'BOARD_LOGIN' });
+    const job = `echo one; until [ -e ${gate} ]; do sleep 0.05; done`;
+    const { output, done } = user.start(['device', 'exec', 'board', '--', job]);
+    await waitFor('the job to start', () => output.stdout === 'one\n');
+    kill(holdersOf(user)[0]!);
+    await waitFor('the link to be back', () => output.stderr.includes('is back'));
+    writeFiles('/', { [gate]: '' });
+    expect((await done).code).to.equal(0);
+    expect(readFileSync(seen, 'utf8').match(/^HOME=|.*sunset.*/gm)).to.eql(['HOME=', 'HOME=']);
   });
 
   it('ends after the time that is set, and is not held when switched off', async () => {
@@ -205,7 +236,7 @@ describe('a held link', () => {
   it('gives a terminal a login of its own where the server allows no more sessions', async function () {
     needs(this, 'script');
     const narrow = await startSshd({ config: ['MaxSessions 1'] });
-    const user = newUser();
+    const user = newUser({}, PATIENT);
     users.push(user);
     const shell = (command) => atTerminal(user, ['device', 'shell', 'board', '--', command], []);
     try {
@@ -225,7 +256,7 @@ describe('a held link', () => {
     needs(this, 'script');
     const password = 'sunset 密码 42';
     const guarded = await startPasswordBoard({ password });
-    const user = newUser();
+    const user = newUser({}, PATIENT);
     users.push(user);
     try {
       guarded.addTo(user, 'board');

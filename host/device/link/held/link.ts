@@ -1,6 +1,7 @@
 // One login that the holder keeps, with the one gRPC connection that all commands share. It is never dialled
 // again: when it ends, the next command makes another, by the settings of that moment and on its own terminal.
 import type { Device } from '../../registry/device.ts';
+import { keepSecretsOf } from '../../registry/registry.ts';
 import type { TypedSecrets } from '../../ssh/login.ts';
 import { pinOf, placeOf, refuseRevoked, withPin } from '../../ssh/pins.ts';
 import { type Route, routeTo } from '../../ssh/route.ts';
@@ -64,6 +65,8 @@ export class HeldLink {
   constructor(destination: Destination, visitor: Visitor, env: NodeJS.ProcessEnv, typed: TypedSecrets) {
     this.destination = destination;
     this.typed = typed;
+    // Or a ProxyCommand would get them: this process learns their values only here.
+    asIfIn(env, () => keepSecretsOf(destination.device));
     this.transport = asIfIn(
       env,
       () =>
