@@ -10,7 +10,7 @@ import { deviceContext } from './link.ts';
 
 /** As `timeout` and a shell give them. */
 const TIMED_OUT = 124;
-const PIPE_CLOSED = 141;
+export const PIPE_CLOSED = 141;
 
 /** One word is a shell command. Several are a program and its arguments, which arrive as they were typed. */
 export function commandOf(words: string[]): string {
@@ -32,7 +32,7 @@ export function exitCodeOf(end: JobEnd): number {
 }
 
 /** Scripts and CI jobs often give the null device, which is not worth the calls that would feed it. */
-function hasInput(): boolean {
+export function hasInput(): boolean {
   const input = fstatSync(0);
   if (process.platform !== 'win32' && input.isCharacterDevice() && input.rdev === statSync('/dev/null').rdev)
     return false;

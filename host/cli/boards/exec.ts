@@ -6,10 +6,10 @@ import { execCommand, type ExecInput, startCommand } from '../../app/device/exec
 import { chooseBoards, onSeveral, type Work } from '../../app/device/several.ts';
 import { survivorsOf } from '../../view/jobs.ts';
 import { note, print, write } from '../print.ts';
+import { hasInput, PIPE_CLOSED } from './command.ts';
 import { deviceContext } from './link.ts';
 import { exitCodeOf, showError, summaryOf } from './several.ts';
 
-const PIPE_CLOSED = 141;
 /** A board that waits its turn needs the input from its start, so all of it is kept. */
 const MOST_INPUT_MIB = 256;
 /** A longer line is broken, so that output with no line ends cannot fill the memory. */
@@ -104,7 +104,7 @@ export async function execOnSeveral(
   const unread = new AbortController();
   const base = deviceContext();
   const context = { ...base, signal: AbortSignal.any([base.signal, unread.signal]) };
-  const input = flags.stdin && !flags.detach && !process.stdin.isTTY ? replayed(process.stdin) : undefined;
+  const input = flags.stdin && !flags.detach && hasInput() ? replayed(process.stdin) : undefined;
   const succeeded = (failure: Failure): boolean => failure === undefined;
   const work: Work<Failure> = {
     on: (device, own) =>

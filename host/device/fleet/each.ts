@@ -1,3 +1,5 @@
+import { setMaxListeners } from 'node:events';
+
 export const DEFAULT_CONCURRENCY = 16;
 
 export interface EachOptions {
@@ -14,6 +16,8 @@ export async function mapDevices<Data>(
   work: (id: string) => Promise<Data>,
   { concurrency = DEFAULT_CONCURRENCY, signal }: EachOptions = {},
 ): Promise<DeviceResult<Data>[]> {
+  // Each device's work listens to it, and Node takes more than ten listeners for a leak.
+  if (signal) setMaxListeners(0, signal);
   const results: DeviceResult<Data>[] = [];
   const queue = ids.entries();
   async function serveQueue(): Promise<void> {

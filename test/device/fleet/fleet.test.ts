@@ -27,6 +27,16 @@ describe('work on many devices', () => {
     expect(results.map(({ data, error }) => data ?? error.message).join()).to.equal('A,B,dead,D,E,F,G,H');
   });
 
+  it('draws no warning from Node, however many listen for the interruption', async () => {
+    const [{ signal }, warnings] = [new AbortController(), []];
+    const keep = (warning) => warnings.push(warning.name);
+    process.on('warning', keep);
+    await mapDevices([...ids, ...ids], async () => signal.addEventListener('abort', () => {}), { signal });
+    await setImmediate();
+    process.off('warning', keep);
+    expect(warnings).not.to.include('MaxListenersExceededWarning');
+  });
+
   it('starts no more once it is interrupted', async () => {
     const [stop, begun] = [new AbortController(), []];
     const work = async (id) => begun.push(id) === 2 && stop.abort();

@@ -69,7 +69,10 @@ describe('a reservation', () => {
     const env = { MOSS_LOCK_DIR: scratch() };
     const [old, fresh] = [localBoard({ env }), localBoard({ env })];
     try {
-      await Promise.all([old.call(Agent.Ping, {}), fresh.call(Sharing.Take, { by: visitor('bo'), forMs: HOUR })]);
+      await Promise.all([
+        old.call(Agent.Ping, {}),
+        fresh.call(Sharing.Take, { by: visitor('bo'), forMs: HOUR }),
+      ]);
       const earlier = { ...NO_RECORD, serial: 500, bootId: 'an earlier boot' };
       writeFileSync(join(old.folder, 'reservation.json'), JSON.stringify(earlier));
       const refused = await old.call(Sharing.Take, { by: visitor('ada'), forMs: HOUR });
