@@ -108,6 +108,10 @@ function makeFolder(folder: string): void {
   for (const old of others.slice(KEPT_BUILDS - 1)) fs.rmSync(old, { recursive: true, force: true });
 }
 
+/** A cache begins with a hash of V8's flags, and is of use only under the same ones. */
+const markOfFlags = (): Buffer => new vm.Script('').createCachedData();
+const FIRST_FLAGS = markOfFlags();
+
 /**
  * V8 compiles a function at its first call, so caches are made at exit, and grow with what moss is used for.
  * Finding out whether they have grown takes time: it is done when a chunk has none, and otherwise now and then.
@@ -115,6 +119,7 @@ function makeFolder(folder: string): void {
 function saveCaches(folder: string): void {
   const isComplete = [...loaded.values()].every(({ cachedBytes }) => cachedBytes > 0);
   if (isComplete && Math.random() > RENEWAL_CHANCE) return;
+  if (!markOfFlags().equals(FIRST_FLAGS)) return;
   try {
     if (!hasCache) makeFolder(folder);
     if (!isPrivate(folder)) return;

@@ -17,26 +17,45 @@ export interface Patterns {
   units?: Units | undefined;
 }
 
+const LINEAR_FLAGS = ['enable-experimental-regexp-engine', 'enable-experimental-regexp-engine-on-excessive-backtracks'];
+let hasMatchedLines = false;
+
+/** Under other flags V8 refuses all cached code. So they stay set only where a log is read, not where a check is. */
+function withLinearEngine<T>(work: () => T): T {
+  for (const flag of LINEAR_FLAGS) setFlagsFromString(`--${flag}`);
+  try {
+    return work();
+  } finally {
+    if (!hasMatchedLines) for (const flag of LINEAR_FLAGS) setFlagsFromString(`--no-${flag}`);
+  }
+}
+
 /** V8 moves such a pattern to its linear engine once it backtracks too much. That takes no look-around or long count. */
 function canRunLinearly(source: string): boolean {
   try {
     // oxlint-disable-next-line no-invalid-regexp -- `l` is V8's own flag for that engine
-    return new RegExp(source, 'l').flags === 'l';
+    return withLinearEngine(() => new RegExp(source, 'l')).flags === 'l';
   } catch {
     return false;
   }
 }
 
 export function compile(owner: string, source: string): Matcher {
-  setFlagsFromString('--enable-experimental-regexp-engine');
-  setFlagsFromString('--enable-experimental-regexp-engine-on-excessive-backtracks');
   let pattern: RegExp;
   try {
-    pattern = new RegExp(source);
+    pattern = withLinearEngine(() => new RegExp(source));
   } catch (error) {
     return refuse(`The pattern for ${owner} is not valid: ${messageOf(error)}`, 'Write it as in JavaScript.');
   }
-  return keepingUp(`The pattern for ${owner}`, (line) => pattern.exec(line), canRunLinearly(source));
+  function match(line: string): RegExpExecArray | null {
+    if (hasMatchedLines) return pattern.exec(line);
+    return withLinearEngine(() => {
+      // A check's patterns are tried on the empty line when it is read.
+      hasMatchedLines = line !== '';
+      return pattern.exec(line);
+    });
+  }
+  return keepingUp(`The pattern for ${owner}`, match, canRunLinearly(source));
 }
 
 function compileMetric(name: string, source: string): Matcher {

@@ -1,4 +1,4 @@
-import { chmodSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { VERSION } from '../../shared/version.ts';
@@ -30,6 +30,18 @@ describe('starting moss', () => {
     chmodSync(folder, 0o700);
     await version();
     expect(readFileSync(spoilt, 'latin1')).not.to.equal('from another V8');
+  });
+
+  it("writes no cache under the V8 flags that a check's own patterns need", async () => {
+    const { user, cache } = newcomer();
+    writeFiles(user.workspace, {
+      'app.log': 'got frame\n',
+      'a.yaml': 'run: ./app\nframe: ^got\nexpect: [fps >= 30]\n',
+    });
+    expect((await user.moss(['check', 'a.yaml', '--log', 'app.log'])).code).to.equal(0);
+    expect(existsSync(cache), 'after matching lines').to.equal(false);
+    expect((await user.moss(['check', 'a.yaml', '--device', 'nobody'])).stderr).to.include('no device');
+    expect(existsSync(cache), 'after only reading the patterns').to.equal(true);
   });
 
   it('keeps the caches of four builds, and removes nothing else', async () => {
