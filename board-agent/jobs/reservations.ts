@@ -24,7 +24,7 @@ export class Reservations {
    * Waits for the end of anybody else's reservation, and then for the lock. That is freed when the signal aborts,
    * unless a job has claimed it by then.
    */
-  async reserve(options: LockOptions & Admission): Promise<string> {
+  async reserve(options: LockOptions & Admission & { onRelease?: () => void }): Promise<string> {
     await this.book.admit(options);
     const unlock = await takeLock(LOCK_NAME, options);
     // Someone may have reserved the board during the wait for the lock.
@@ -34,6 +34,7 @@ export class Reservations {
     }
     const release = (): void => {
       this.#held = undefined;
+      options.onRelease?.();
       unlock();
     };
     const held = (this.#held = { id: randomUUID(), isClaimed: false, release });

@@ -17,6 +17,7 @@ import { DAMAGED } from './end.ts';
 import { RECORD } from './frames.ts';
 import { settleAll } from './recovery.ts';
 import { SpoolReader } from './spool-reader.ts';
+import { endSpareThread, startSpareThread } from './stamper.ts';
 import { ageOf } from './store.ts';
 import type { JobTable } from './table.ts';
 
@@ -30,11 +31,13 @@ async function* reserve(
   const waits = new PassThrough({ objectMode: true });
   const onWaiting = (waitingFor: string): void => void waits.write({ waitingFor });
   const onNote = (note: string): void => void waits.write({ note });
-  const reserving = jobs.reservations.reserve({ holder, by, signal, onWaiting, onNote });
+  const reserving = jobs.reservations.reserve({ holder, by, signal, onWaiting, onNote, onRelease: endSpareThread });
   const endWaits = (): void => void waits.end();
   reserving.then(endWaits, endWaits);
   yield* waits;
   const reservation = await reserving;
+  // If the host has left, the lock is free again already.
+  if (!signal.aborted) startSpareThread();
   // A dead agent frees the lock at once, while its workload may still be running.
   await settleAll(jobs.store);
   yield { reservation };

@@ -13,8 +13,34 @@ const LAYOUT: Layout = {
   taken: 1,
 };
 
-/** The agent is one file of packed chunks, so there is no script to point a thread at. */
-const SOURCE = `(${String(listen)})(require('node:worker_threads'), require('node:net'), require('node:fs'), ${String(offsetAfter)})`;
+/** The agent is one file of packed chunks, so there is no script to point a thread at. It sleeps until its setup comes. */
+const SOURCE = `
+const [{ parentPort }, net, fs] = ['node:worker_threads', 'node:net', 'node:fs'].map((name) => require(name));
+parentPort.once('message', (workerData) => (${String(listen)})({ parentPort, workerData }, net, fs, ${String(offsetAfter)}));`;
+
+let spare: Worker | undefined;
+
+function startThread(): Worker {
+  // V8 would compact the new heap some 8 s after its start, which on a slow board is a pause of 100 ms.
+  setFlagsFromString('--no-memory-reducer');
+  return new Worker(SOURCE, { eval: true, env: {}, execArgv: [] });
+}
+
+/** A thread takes as long to start as Node does, so the next measurement's starts while its files arrive. */
+export function startSpareThread(): void {
+  if (spare) return;
+  const thread = (spare = startThread());
+  // The measurement then starts its own, and reports what is wrong.
+  const forget = (): void => {
+    if (spare === thread) spare = undefined;
+  };
+  thread.on('error', forget).on('exit', forget);
+}
+
+export function endSpareThread(): void {
+  void spare?.terminate();
+  spare = undefined;
+}
 
 /** The bytes are valid only during the call. */
 export type OnStamped = (data: Buffer, timeMs: number) => void;
@@ -43,16 +69,16 @@ export class Stamper {
   constructor(options: StamperOptions) {
     this.#options = options;
     const zeroMs = Number(process.hrtime.bigint()) / 1e6 - options.now();
-    const workerData: Setup = { layout: LAYOUT, ring: this.#ring, offsets: this.#offsets, zeroMs };
-    // V8 would compact the new heap some 8 s after its start, which on a slow board is a pause of 100 ms.
-    setFlagsFromString('--no-memory-reducer');
-    this.#thread = new Worker(SOURCE, { eval: true, workerData, env: {}, execArgv: [] })
+    const setup: Setup = { layout: LAYOUT, ring: this.#ring, offsets: this.#offsets, zeroMs };
+    this.#thread = (spare ?? startThread())
       .on('message', (message) => (message === 'done' ? this.#unanswered.shift()?.() : this.#catchUpSoon()))
       .on('error', options.onFailure)
       .on('exit', () => {
         this.#hasExited = true;
         for (const answer of this.#unanswered.splice(0)) answer();
       });
+    spare = undefined;
+    this.#thread.postMessage(setup, []);
   }
 
   /** Resolves once the thread listens. The result takes the last of the output, and closes the descriptor. */
