@@ -31,7 +31,14 @@ async function* reserve(
   const waits = new PassThrough({ objectMode: true });
   const onWaiting = (waitingFor: string): void => void waits.write({ waitingFor });
   const onNote = (note: string): void => void waits.write({ note });
-  const reserving = jobs.reservations.reserve({ holder, by, signal, onWaiting, onNote, onRelease: endSpareThread });
+  const reserving = jobs.reservations.reserve({
+    holder,
+    by,
+    signal,
+    onWaiting,
+    onNote,
+    onRelease: endSpareThread,
+  });
   const endWaits = (): void => void waits.end();
   reserving.then(endWaits, endWaits);
   yield* waits;

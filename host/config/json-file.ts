@@ -73,7 +73,8 @@ export function readJsonFile<T>(
     throw unreadable(path, describeSyntaxError(text, error));
   }
   if (options.version !== undefined) refuseNewer(path, value, options.version);
-  const parsed = schema.safeParse(value);
+  // zod would first write code for the schema, which takes longer than reading one file.
+  const parsed = schema.safeParse(value, { jitless: true });
   if (!parsed.success) throw unreadable(path, describeIssues(parsed.error, schema));
   return parsed.data;
 }

@@ -4,9 +4,9 @@ import { paint, type Style } from './colour.ts';
 
 export type Cell = string | { text: string; style: Style };
 
-/** The first text that is not plain costs string-width some 25 ms. */
+/** The first text that is not plain costs string-width some 50 ms. */
 function widthOf(text: string): number {
-  return /^[ -~…×·–→°µ±≥≤]*$/.test(text) ? text.length : stringWidth(text);
+  return /^[ -~…×·–→°µ±≥≤▁-█]*$/.test(text) ? text.length : stringWidth(text);
 }
 
 /** Columns aligned by display width, so Chinese names line up. Each cell is one harmless line. */

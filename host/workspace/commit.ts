@@ -1,4 +1,6 @@
 // Which commit a folder is at, and whether its files still are that commit's.
+import { existsSync, realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { gitAnswer, gitList } from './git.ts';
 
 export interface Commit {
@@ -17,8 +19,16 @@ function withoutFilters(folder: string): Record<string, string> {
   return { GIT_CONFIG_COUNT: String(keys.length), ...Object.fromEntries(blanks) };
 }
 
+/** Spares starting git twice, only to hear that there is none. */
+function mayBeInRepository(folder: string): boolean {
+  return (
+    existsSync(join(folder, '.git')) || (dirname(folder) !== folder && mayBeInRepository(dirname(folder)))
+  );
+}
+
 /** Untracked files count only under `used`. Undefined outside a repository, and before its first commit. */
 export function commitOf(folder: string, used: readonly string[] = ['.']): Commit | undefined {
+  if (!existsSync(folder) || !mayBeInRepository(realpathSync(folder))) return undefined;
   const status = [
     'status',
     '--porcelain=v2',

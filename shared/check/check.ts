@@ -39,7 +39,7 @@ function readerOf<Stored, Written>(
 ): { read(value: unknown): Stored; written?: Written } {
   return {
     read(value) {
-      const result = schema.safeParse(value, { reportInput: true });
+      const result = schema.safeParse(value, { reportInput: true, jitless: true });
       if (!result.success) throw errorFor(result.error.issues);
       return result.data;
     },

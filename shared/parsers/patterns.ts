@@ -17,7 +17,10 @@ export interface Patterns {
   units?: Units | undefined;
 }
 
-const LINEAR_FLAGS = ['enable-experimental-regexp-engine', 'enable-experimental-regexp-engine-on-excessive-backtracks'];
+const LINEAR_FLAGS = [
+  'enable-experimental-regexp-engine',
+  'enable-experimental-regexp-engine-on-excessive-backtracks',
+];
 let hasMatchedLines = false;
 
 /** Under other flags V8 refuses all cached code. So they stay set only where a log is read, not where a check is. */

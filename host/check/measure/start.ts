@@ -173,12 +173,15 @@ export async function startOnBoard(boardRound: BoardRound): Promise<void> {
   let hasWaited = false;
   async function prepare(signal: AbortSignal): Promise<JobSpec> {
     live.show('deploying');
+    // The board answers this while the files are read and sent.
+    const identifying = identify(boardRound, signal);
+    identifying.catch(() => {});
     const build = await boardRound.build(hasWaited);
     const digest = round.check.deploy === undefined ? null : build.digest;
     requireSameBuild(boardRound, digest);
-    const identity = await identify(boardRound, signal);
     const staged = await boardRound.staging?.(job, build, signal);
     const cwd = staged?.cwd ?? (await deploy(boardRound, build, signal));
+    const identity = await identifying;
 
     run.append({ type: 'measurement_prepared', ...place, job, seed, digest, board: identity });
     const spec = jobFor({ ...round.check, env }, cwd, round.profile, seed);
@@ -187,6 +190,7 @@ export async function startOnBoard(boardRound: BoardRound): Promise<void> {
   await startMeasurement(board, {
     ...redial,
     id: job,
+    isNew: !prepared,
     holder: holderOf(boardRound),
     onWaiting(holder) {
       hasWaited = true;

@@ -88,6 +88,7 @@ async function rerun(
   await startMeasurement(board, {
     ...redial,
     id: job,
+    isNew: true,
     holder: holderOf(boardRound),
     onWaiting: (holder) => live.show('waiting', holder),
     onNote: (text) => notice(boardRound, text),

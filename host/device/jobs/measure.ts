@@ -10,6 +10,8 @@ import { LinkError } from '../link/transport.ts';
 export interface MeasurementStart extends RedialOptions {
   /** If the board already has a job with this id, that one is returned and nothing else is done. */
   id: string;
+  /** The id was made just now, so the board need not be asked for it before the first try. */
+  isNew?: boolean;
   /** Who is measuring, for those who have to wait. It is also the job's label. */
   holder: string;
   onWaiting?: (holder: string) => void;
@@ -57,8 +59,10 @@ async function reserveAndStart(board: Board, start: MeasurementStart, reached: (
  * rejects because of the signal, no job is left running.
  */
 export async function startMeasurement(board: Board, start: MeasurementStart): Promise<Job> {
+  let mayExist = !start.isNew;
   const job = await redialling(async (reached) => {
-    const existing = (await listJobs(board, start)).find(({ id }) => id === start.id);
+    const existing = mayExist ? (await listJobs(board, start)).find(({ id }) => id === start.id) : undefined;
+    mayExist = true;
     return existing ?? reserveAndStart(board, start, reached);
   }, start);
   if (start.signal?.aborted) await stopJob(board, job.id);
