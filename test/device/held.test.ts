@@ -281,6 +281,24 @@ describe('a held link', () => {
       await guarded.stop();
     }
   });
+
+  it('is not needed for a command that logs in twice to ask only once', async function () {
+    needs(this, 'script');
+    const guarded = await startPasswordBoard({ password: 'sunset' });
+    const user = newUser({}, { MOSS_HOLD_LINK: 'off' });
+    try {
+      guarded.addTo(user, 'board');
+      const { code, screen } = await atTerminal(
+        user,
+        ['device', 'reserve', 'board'],
+        [['Password for', 'sunset\r']],
+      );
+      expect(code, screen).to.equal(0);
+      expect(guarded.offered).to.eql(['sunset', 'sunset']);
+    } finally {
+      await guarded.stop();
+    }
+  });
 });
 
 describe('frames between a command and the holder', () => {

@@ -45,7 +45,7 @@ export function linkOptions(signal: AbortSignal): LinkOptions {
     const line = doneBytes === totalBytes ? '' : transferLine(what, doneBytes, totalBytes);
     if (line !== shown) showLiveLine((shown = line));
   }
-  return { signal, prompt: canAsk() ? terminalPrompt : undefined, onProgress };
+  return { signal, prompt: canAsk() ? terminalPrompt : undefined, typed: new Map(), onProgress };
 }
 
 /** The context of a `moss device` command: Ctrl+C stops it, and its progress goes to stderr. */

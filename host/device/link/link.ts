@@ -1,6 +1,7 @@
 // What the caller of a link supplies: a way to stop it, a person to ask, and a place to show progress.
 import { formatDuration, parseDuration } from '../../../shared/duration.ts';
 import { Exit, MossError } from '../../../shared/error.ts';
+import type { TypedSecrets } from '../ssh/login.ts';
 
 export interface Prompt {
   line(question: string, signal: AbortSignal): Promise<string>;
@@ -20,6 +21,8 @@ export interface LinkOptions {
   signal?: AbortSignal;
   /** Without it nobody is asked, and a login that needs an answer is refused. */
   prompt?: Prompt;
+  /** What was typed for earlier logins, so that a command which logs in again does not ask again. */
+  typed?: TypedSecrets;
   onProgress?: (progress: LinkProgress) => void;
   /** Gets the whole key that each host on the way shows, before it is judged. */
   onHostKey?: (key: Buffer) => void;

@@ -5,7 +5,7 @@ import type { Device } from '../registry/device.ts';
 import type { LinkOptions } from '../link/link.ts';
 import { type Connection, type Handshake, handshake, KEY_TYPES, TooManyTries } from './handshake.ts';
 import type { HostKey } from './known-hosts.ts';
-import { Login, type TypedSecrets } from './login.ts';
+import { Login } from './login.ts';
 import { type HostKeyGuard, pinningGuard, placeOf } from './pins.ts';
 import { type Hop, routeTo } from './route.ts';
 import { Session } from './session.ts';
@@ -38,8 +38,6 @@ async function findKeyType(
 export interface DiallerOptions {
   guard?: HostKeyGuard;
   usesKeysOnly?: boolean;
-  /** What was typed for an earlier login. What is typed now is added. */
-  typed?: TypedSecrets;
 }
 
 /** It keeps to the environment and the ~/.ssh/config of the moment when it was made. */
@@ -56,11 +54,12 @@ export class Dialler {
   constructor(
     device: Device,
     options: LinkOptions,
-    { guard = pinningGuard(device, options), usesKeysOnly = false, typed = new Map() }: DiallerOptions = {},
+    { guard = pinningGuard(device, options), usesKeysOnly = false }: DiallerOptions = {},
   ) {
     this.#device = device;
     this.#options = options;
     this.#guard = guard;
+    const { typed = new Map() } = options;
     const { jumps, board } = routeTo(device);
     this.#jumps = jumps.map((hop) => ({ hop, login: new Login(device, hop, typed) }));
     this.#board = { hop: board, login: new Login(device, board, typed, usesKeysOnly) };

@@ -10,7 +10,6 @@ import { type AgentBundle, agentBundle } from '../link/local.ts';
 import { updateDevice } from '../registry/registry.ts';
 import type { Terminal, TerminalRequest, Transport } from '../link/transport.ts';
 import { Dialler } from './dialler.ts';
-import type { TypedSecrets } from './login.ts';
 import type { Report } from './report.ts';
 import type { Session } from './session.ts';
 import { openStage, runStage, StageError, type StageSpec } from './stage.ts';
@@ -22,7 +21,6 @@ export interface SshOptions extends Omit<LinkOptions, 'signal'> {
 }
 
 interface HolderOptions {
-  typed?: TypedSecrets;
   /** Once the login has ended, everything fails as it did. */
   dialsOnce?: boolean;
 }
@@ -56,10 +54,10 @@ export class SshTransport implements Transport {
     }: SshOptions & HolderOptions = {},
   ) {
     this.#device = device;
-    this.#options = { prompt, onProgress, signal: this.#closed.signal };
+    this.#options = { prompt, onProgress, typed, signal: this.#closed.signal };
     this.#agent = agent;
     this.#needsSurvey = isThorough;
-    this.dialler = new Dialler(device, this.#options, { typed });
+    this.dialler = new Dialler(device, this.#options);
     this.#dialsOnce = dialsOnce;
     this.#lastSeen = device.lastSeen?.user === this.dialler.user ? device.lastSeen : undefined;
   }
@@ -97,7 +95,11 @@ export class SshTransport implements Transport {
       this.#socket = undefined;
       return (this.#session = await this.dialler.dial());
     } catch (error) {
-      if (error instanceof Refusal) this.#refusal = error;
+      if (error instanceof Refusal) {
+        this.#refusal = error;
+        // A wrong password must not be what the next login tries.
+        this.#options.typed?.clear();
+      }
       throw error;
     }
   }
