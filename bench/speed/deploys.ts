@@ -50,6 +50,18 @@ async function deployLargeFile(
   return { work: `deploy 100 MB, ${how}`, peerName: 'scp', unit: 'ms', target, ...times };
 }
 
+export async function copyLarge({ visitor, sshConfig }: Lab): Promise<Comparison[]> {
+  const user = visitor();
+  const copy = moss('device', 'cp', 'model.bin', `board:${scratch()}`);
+  const scp = ['scp', '-F', sshConfig, 'model.bin', `board:${scratch()}`];
+  function copyAnother(): Promise<number> {
+    writeFiles(user.workspace, { 'model.bin': randomBytes(100_000_000) });
+    return timed(user, copy);
+  }
+  const times = await inTurns(7, copyAnother, () => timed(user, scp));
+  return [{ work: 'device cp 100 MB, loopback', peerName: 'scp', unit: 'ms', target: 1.25, ...times }];
+}
+
 export async function deployLarge(lab: Lab): Promise<Comparison[]> {
   const near = await deployLargeFile(lab, lab.board.directPort, 'loopback', 1.25);
   const link = await slowLink(lab.board.directPort, () => 5);

@@ -5,7 +5,7 @@ import { findProgram } from '../../test/support/programs.ts';
 import { leaveNothing } from '../faults/rig.ts';
 import { idleMemory, measuring } from './agent.ts';
 import { execAfresh, execOnOpenLink, fleetInfo, startUp } from './commands.ts';
-import { deployLarge, deployTree } from './deploys.ts';
+import { copyLarge, deployLarge, deployTree } from './deploys.ts';
 import { growth } from './growth.ts';
 import { besideModel, manyFiles } from './store.ts';
 import { openLab, type Lab } from './lab.ts';
@@ -26,6 +26,7 @@ const PARTS: Record<string, Part> = {
   link: { needs: ['ssh'], measure: execOnOpenLink },
   tree: { needs: ['rsync'], measure: deployTree },
   large: { needs: ['scp'], measure: deployLarge },
+  copy: { needs: ['scp'], measure: copyLarge },
   source: { needs: ['rsync', 'python3'], measure: sourceOnWifi },
   programs: { needs: ['rsync', 'g++'], measure: programsOnWifi },
   model: { needs: ['rsync', 'du'], measure: besideModel },
