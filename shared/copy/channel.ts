@@ -1,9 +1,11 @@
 // A copy's messages over one byte stream: in blocks, compressed where that pays, and paced by the reader.
 import type { Duplex } from 'node:stream';
-import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { brotliDecompressSync } from 'node:zlib';
 import { Exit, messageOf, MossError } from '../error.ts';
 import type { CopyBlock, CopyBlock__Output } from '../generated/moss/board/v1/CopyBlock.ts';
 import type { CopyMessage, CopyMessage__Output } from '../generated/moss/board/v1/CopyMessage.ts';
+import { compressNow, likelySaving } from '../transfer/frames.ts';
+import { SendWindow } from '../transfer/window.ts';
 import { codec } from '../wire.ts';
 
 export const COPY_CHANNEL = 'copy';
@@ -11,16 +13,16 @@ export const COPY_CHANNEL = 'copy';
 const Block = codec<CopyBlock, CopyBlock__Output>('CopyBlock');
 
 /** A frame is one of these, a 32-bit size, and for a block that many bytes. */
-const Frame = { plain: 0, deflated: 1, taken: 2 } as const;
+const Frame = { plain: 0, packed: 1, taken: 2 } as const;
 const HEADER_BYTES = 5;
 const MOST_BLOCK_BYTES = 16 * 2 ** 20;
 
 const LEAST_WINDOW = 128 * 1024;
 const MOST_WINDOW = 4 * 2 ** 20;
-const LATELY_MS = 2000;
 const PULSE_MS = 5000;
 const MOST_MISSED_PULSES = 5;
 const MOST_SPARE_MS = 200;
+const LEAST_SAVING = 0.1;
 
 /** The stream broke or fell silent. The copy can go on over another. */
 export class ChannelLost extends Error {}
@@ -31,25 +33,24 @@ export function outOfOrder(what: string): MossError {
 
 /**
  * Compression gets as much time as all else takes, which on a slow link is enough for every block, and on a
- * fast one for some. What did not shrink is seldom tried again.
+ * fast one for some.
  */
 class Packer {
   #spareMs = MOST_SPARE_MS;
   #lastAt = performance.now();
-  #pause = 0;
-  #skips = 0;
 
   pack(block: Buffer): Buffer | undefined {
     const start = performance.now();
     this.#spareMs = Math.min(MOST_SPARE_MS, this.#spareMs + start - this.#lastAt);
     this.#lastAt = start;
-    if (block.length < 512 || this.#spareMs <= 0 || this.#skips-- > 0) return undefined;
-    const packed = deflateRawSync(block, { level: this.#spareMs > MOST_SPARE_MS * 0.9 ? 5 : 1 });
+    if (block.length < 512 || this.#spareMs <= 0) return undefined;
+    const packed =
+      likelySaving(block) > LEAST_SAVING / 2
+        ? compressNow(block, this.#spareMs > MOST_SPARE_MS * 0.9 ? 5 : 1)
+        : block;
     this.#lastAt = performance.now();
     this.#spareMs -= this.#lastAt - start;
-    const pays = packed.length < block.length * 0.9;
-    this.#skips = this.#pause = pays ? 0 : Math.min(32, this.#pause * 2 + 1);
-    return pays ? packed : undefined;
+    return packed.length < block.length * (1 - LEAST_SAVING) ? packed : undefined;
   }
 }
 
@@ -63,14 +64,12 @@ export class CopyChannel {
 
   #outbox: CopyMessage[] = [];
   #outboxBytes = 0;
-  #underWay = 0;
-  readonly #lately: { at: number; bytes: number }[] = [];
-  #latelyBytes = 0;
+  readonly #window = new SendWindow(LEAST_WINDOW, MOST_WINDOW);
 
   #chunks: Buffer[] = [];
   #chunkBytes = 0;
   #neededBytes = HEADER_BYTES;
-  readonly #blocks: { isDeflated: boolean; body: Buffer }[] = [];
+  readonly #blocks: { isPacked: boolean; body: Buffer }[] = [];
   #blockBytes = 0;
   #inbox: CopyMessage__Output[] = [];
   #missedPulses = 0;
@@ -97,7 +96,7 @@ export class CopyChannel {
 
   /** Small on a slow link, where a cut would waste what is under way. */
   get blockBytes(): number {
-    return Math.min(512 * 1024, Math.floor(this.#window() / 4));
+    return Math.min(512 * 1024, Math.floor(this.#window.size / 4));
   }
 
   /** Queues a message of about this size. It leaves once a block is full, or at `flush`. */
@@ -111,12 +110,12 @@ export class CopyChannel {
     const block = Block.encode({ messages: last ? [...this.#outbox, last] : this.#outbox });
     [this.#outbox, this.#outboxBytes] = [[], 0];
     const packed = this.#packer.pack(block);
-    while (!this.ended.aborted && this.#underWay >= this.#window()) await this.#change();
+    while (!this.ended.aborted && this.#window.room <= 0) await this.#change();
     this.ended.throwIfAborted();
     const body = packed ?? block;
-    this.#underWay += body.length;
+    this.#window.underWay += body.length;
     this.travelled += body.length;
-    this.#write(packed ? Frame.deflated : Frame.plain, body.length, body);
+    this.#write(packed ? Frame.packed : Frame.plain, body.length, body);
   }
 
   /** Rejects with the other side's own error, if that is what it sent. */
@@ -144,16 +143,6 @@ export class CopyChannel {
   /** What to report once a send has failed: the other side's reason, if it gave one before it left. */
   async lastWords(): Promise<never> {
     for (;;) await this.receive();
-  }
-
-  /**
-   * No more is under way than the reader has lately taken in two seconds. SSH would queue 2 MB ahead of its
-   * own pings, which on a slow link is long enough for it to be given up.
-   */
-  #window(): number {
-    while ((this.#lately[0]?.at ?? Infinity) < performance.now() - LATELY_MS)
-      this.#latelyBytes -= this.#lately.shift()?.bytes ?? 0;
-    return Math.min(MOST_WINDOW, LEAST_WINDOW + this.#latelyBytes);
   }
 
   #change(): Promise<void> {
@@ -185,16 +174,14 @@ export class CopyChannel {
     for (; rest.length >= (this.#neededBytes = HEADER_BYTES); rest = rest.subarray(this.#neededBytes)) {
       const size = rest.readUInt32BE(1);
       if (rest[0] === Frame.taken) {
-        this.#underWay -= size;
-        this.#latelyBytes += size;
-        this.#lately.push({ at: performance.now(), bytes: size });
+        this.#window.acknowledge(size);
         continue;
       }
       if (this.#blockBytes + size > MOST_BLOCK_BYTES) return this.#end(outOfOrder('too much at once'));
       this.#neededBytes += size;
       if (rest.length < this.#neededBytes) break;
       const body = rest.subarray(HEADER_BYTES, this.#neededBytes);
-      this.#blocks.push({ isDeflated: rest[0] === Frame.deflated, body });
+      this.#blocks.push({ isPacked: rest[0] === Frame.packed, body });
       this.#blockBytes += size;
     }
     [this.#chunks, this.#chunkBytes] = [[rest], rest.length];
@@ -204,12 +191,12 @@ export class CopyChannel {
   #openBlock(): boolean {
     const block = this.#blocks.shift();
     if (!block) return false;
-    const { isDeflated, body } = block;
+    const { isPacked, body } = block;
     this.#blockBytes -= body.length;
     this.travelled += body.length;
     this.#write(Frame.taken, body.length);
     try {
-      const plain = isDeflated ? inflateRawSync(body, { maxOutputLength: MOST_BLOCK_BYTES }) : body;
+      const plain = isPacked ? brotliDecompressSync(body, { maxOutputLength: MOST_BLOCK_BYTES }) : body;
       this.#inbox = Block.decode(plain).messages.toReversed();
     } catch {
       throw outOfOrder('a damaged block');

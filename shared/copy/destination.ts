@@ -1,15 +1,16 @@
 // What a copy does to the disk that it lands on. It writes only inside folders that it has seen to be no links.
-import { createHash, type Hash } from 'node:crypto';
+import type { Hash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Exit, hasCode, MossError } from '../error.ts';
 import type { CopyHeld } from '../generated/moss/board/v1/CopyHeld.ts';
 import { breathe } from '../hashing.ts';
 import { formatBytes } from '../size.ts';
+import { emptyPrefix, markOf, prefixesOf, prefixOf, type Prefix } from '../transfer/prefixes.ts';
 import { outOfOrder } from './channel.ts';
 import { Drafts, flushDrafts } from './drafts.ts';
 import { isStorable, type Landing } from './landing.ts';
-import { cannot, type Entry, firstOf, hashStart, type Outcome, type Side, TOP, where } from './side.ts';
+import { cannot, type Entry, firstOf, type Outcome, type Side, TOP, where } from './side.ts';
 
 const { O_CREAT, O_EXCL, O_NOFOLLOW, O_NONBLOCK, O_RDONLY, O_WRONLY } = fs.constants;
 
@@ -21,7 +22,8 @@ interface Place {
   /** Who owns the file that is there now. */
   owner?: [uid: number, gid: number];
   isCompared?: boolean;
-  part?: { size: number; hash: Hash };
+  /** Of the draft that an earlier try left. */
+  part?: Prefix[];
 }
 
 interface Draft {
@@ -119,13 +121,14 @@ export class Destination {
   begin(index: number, offset: number): void {
     const place = this.#take(index);
     const { part } = place;
-    if (this.#open || (offset > 0 && offset !== part?.size)) throw outOfOrder('a file out of turn');
+    const kept = offset > 0 ? part?.find(({ length }) => length === offset) : emptyPrefix();
+    if (this.#open || !kept) throw outOfOrder('a file out of turn');
     const draft = this.#drafts.pathFor(place.path);
     this.#attempt(place, () => {
       if (part && offset === 0) fs.rmSync(draft, { force: true });
       const fd = fs.openSync(draft, O_WRONLY | (offset > 0 ? O_NOFOLLOW : O_CREAT | O_EXCL), 0o600);
-      const hash = part && offset > 0 ? part.hash : createHash('sha256');
-      this.#open = { place, draft, fd, hash, size: offset, disk: fs.fstatSync(fd).dev };
+      this.#open = { place, draft, fd, hash: kept.hash, size: offset, disk: fs.fstatSync(fd).dev };
+      if (offset > 0) fs.ftruncateSync(fd, offset);
     });
   }
 
@@ -224,19 +227,19 @@ export class Destination {
     const { entry, path } = place;
     if (old?.isFile()) place.owner = [old.uid, old.gid];
     const isAlike = old?.isFile() && old.size === entry.size;
-    const whole = isAlike ? await this.#hash(path, entry.size) : undefined;
+    const whole = isAlike ? await this.#read(path, entry.size, prefixOf) : undefined;
     place.isCompared = whole !== undefined;
     const size = this.#drafts.claim(path);
-    const hash = size > 0 ? await this.#hash(this.#drafts.pathFor(path), size) : undefined;
-    if (hash) place.part = { size, hash };
+    const part = size > 0 ? await this.#read(this.#drafts.pathFor(path), size, prefixesOf) : undefined;
+    if (part) place.part = part;
     else if (size > 0) fs.rmSync(this.#drafts.pathFor(path));
     if (!whole) this.#needRoom(place);
-    return (whole ?? hash) && { whole: whole?.digest(), partSize: hash && size, part: hash?.copy().digest() };
+    return (whole ?? part) && { whole: whole?.hash.digest(), prefixes: part?.map(markOf) };
   }
 
   /** Refuses a large file before it travels, and before it fills a disk that other programs need. */
   #needRoom({ entry, path, part }: Place): void {
-    const bytes = entry.size - (part?.size ?? 0);
+    const bytes = entry.size - (part?.at(-1)?.length ?? 0);
     if (bytes < LARGE_BYTES) return;
     fs.accessSync(dirname(path), fs.constants.W_OK);
     const { bavail, bfree, blocks, bsize } = fs.statfsSync(dirname(path));
@@ -247,11 +250,15 @@ export class Destination {
   }
 
   /** Undefined for a file that may be replaced but not read. */
-  async #hash(path: string, size: number): Promise<Hash | undefined> {
+  async #read<Hashed>(
+    path: string,
+    size: number,
+    hash: (fd: number, size: number, signal: AbortSignal) => Promise<Hashed>,
+  ): Promise<Hashed | undefined> {
     let fd: number | undefined;
     try {
       fd = fs.openSync(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
-      return await hashStart(fd, size, this.#signal);
+      return await hash(fd, size, this.#signal);
     } catch (error) {
       if (hasCode(error, 'EACCES')) return undefined;
       throw error;

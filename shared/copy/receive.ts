@@ -47,7 +47,7 @@ export async function receiveCopy(channel: CopyChannel, request: Request, side: 
   try {
     for (const entry of entries) {
       const held = await destination.prepare(entry);
-      if (held) await channel.send({ held });
+      if (held) await channel.send({ held }, 64 * (1 + (held.prefixes?.length ?? 0)));
       await breathe(channel.ended);
     }
     await channel.flush({ planned: true });

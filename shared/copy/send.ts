@@ -1,11 +1,11 @@
 // The side of a copy that reads.
-import { createHash } from 'node:crypto';
 import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
 import type { CopyHeld__Output } from '../generated/moss/board/v1/CopyHeld.ts';
 import { breathe } from '../hashing.ts';
+import { prefixOf, soundPrefix } from '../transfer/prefixes.ts';
 import { ChannelLost, type CopyChannel, outOfOrder } from './channel.ts';
 import { listSources } from './list.ts';
-import { cannot, firstOf, hashStart, type Outcome, type Request, type Side, where } from './side.ts';
+import { cannot, firstOf, type Outcome, type Request, type Side, where } from './side.ts';
 
 interface Sending {
   entry: number;
@@ -19,15 +19,14 @@ async function sendFile(channel: CopyChannel, { entry, fd, held, onPosition }: S
   const before = fstatSync(fd);
   // A log is copied as far as it went when it was opened. The files of /proc state a size of 0.
   const size = before.size || Infinity;
-  if (held?.whole.length && (await hashStart(fd, size, channel.ended)).digest().equals(held.whole)) {
+  if (held?.whole.length && (await prefixOf(fd, size, channel.ended)).hash.digest().equals(held.whole)) {
     await channel.send({ same: entry });
     return true;
   }
-  const start = held && held.partSize > 0 ? await hashStart(fd, held.partSize, channel.ended) : undefined;
-  const resumes = held && start?.copy().digest().equals(held.part);
-  const hash = resumes && start ? start : createHash('sha256');
-  let at = resumes ? held.partSize : 0;
-  await channel.send({ begin: { entry, offset: at } });
+  const marks = held?.prefixes.filter(({ length }) => length <= size) ?? [];
+  const { hash, length: offset } = await soundPrefix(fd, marks, channel.ended);
+  let at = offset;
+  await channel.send({ begin: { entry, offset } });
   while (at < size) {
     const piece = Buffer.allocUnsafe(Math.min(channel.blockBytes, size - at));
     const data = piece.subarray(0, readSync(fd, piece, 0, piece.length, at));
@@ -40,7 +39,7 @@ async function sendFile(channel: CopyChannel, { entry, fd, held, onPosition }: S
   const digest = hash.digest();
   const after = fstatSync(fd);
   const isTouched = before.size > 0 && (after.ctimeMs !== before.ctimeMs || after.size !== before.size);
-  if (isTouched && !(await hashStart(fd, at, channel.ended)).digest().equals(digest)) return false;
+  if (isTouched && !(await prefixOf(fd, at, channel.ended)).hash.digest().equals(digest)) return false;
   await channel.send({ end: digest });
   return true;
 }

@@ -1,11 +1,8 @@
 // What the sender and the receiver of a copy have in common.
-import { createHash, type Hash } from 'node:crypto';
-import { readSync } from 'node:fs';
 import { getSystemErrorMap } from 'node:util';
 import type { CopyEntry__Output } from '../generated/moss/board/v1/CopyEntry.ts';
 import type { CopyOutcome__Output } from '../generated/moss/board/v1/CopyOutcome.ts';
 import type { CopyRequest__Output } from '../generated/moss/board/v1/CopyRequest.ts';
-import { breathe } from '../hashing.ts';
 import { fitsWildcards } from '../wildcards.ts';
 
 export type Entry = CopyEntry__Output;
@@ -48,17 +45,4 @@ export function firstOf(sentences: string[]): string[] {
 /** As in a shell, a wildcard does not stand for a leading dot. */
 export function fitsName(pattern: string, name: string): boolean {
   return pattern.startsWith('.') === name.startsWith('.') && fitsWildcards(pattern, name);
-}
-
-const scratch = Buffer.allocUnsafe(256 * 1024);
-
-/** The hash of a file's first bytes, or of all if it has fewer. More can be added to it. */
-export async function hashStart(fd: number, bytes: number, signal: AbortSignal): Promise<Hash> {
-  const hash = createHash('sha256');
-  for (let at = 0, count = 1; at < bytes && count > 0; at += count) {
-    count = readSync(fd, scratch, 0, Math.min(scratch.length, bytes - at), at);
-    hash.update(scratch.subarray(0, count));
-    await breathe(signal);
-  }
-  return hash;
 }

@@ -24,6 +24,9 @@ export const STEP_BYTES = 13;
 /** Whether the body is compressed, and its length in 3 bytes. */
 export const HEADER_BYTES = 4;
 
+const PROBES = 8;
+const PROBE_BYTES = 2048;
+
 const TYPES = ['bytes', 'copy', 'keep'] as const;
 
 export interface StepHead {
@@ -76,9 +79,20 @@ export function compress(bytes: Buffer, quality: number): Promise<Buffer> {
   return promisify(brotliCompress)(bytes, settingsFor(bytes, quality));
 }
 
-/** For a few kilobytes. */
+/** It holds the thread meanwhile. */
 export function compressNow(bytes: Buffer, quality: number): Buffer {
   return brotliCompressSync(bytes, settingsFor(bytes, quality));
+}
+
+/** What share of their size they are likely to lose. */
+export function likelySaving(bytes: Buffer): number {
+  const stride = Math.max(PROBE_BYTES, Math.floor(bytes.length / PROBES));
+  const probe = Buffer.concat(
+    Array.from({ length: PROBES }, (_, index) =>
+      bytes.subarray(index * stride, index * stride + PROBE_BYTES),
+    ),
+  );
+  return 1 - compressNow(probe, 1).length / probe.length;
 }
 
 export function decompress(bytes: Buffer, mostBytes: number): Promise<Buffer> {

@@ -1,45 +1,25 @@
 // Writes one wanted file from the host's steps, and hashes all that goes into it.
-import { createHash, type Hash } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import { closeSync, fstatSync, ftruncateSync, openSync } from 'node:fs';
 import { breathe, openToRead } from '../../../shared/hashing.ts';
 import type { ManifestEntry } from '../../../shared/manifest.ts';
-import { readAt, writeAll } from '../../../shared/transfer/reading.ts';
+import { prefixesOf, type Prefix } from '../../../shared/transfer/prefixes.ts';
+import { writeAll } from '../../../shared/transfer/reading.ts';
 import type { Basis } from './basis.ts';
 import type { EarlyCopies } from './early-copies.ts';
 import type { Bodies } from './inflow.ts';
 
 const PIECE_BYTES = 256 * 1024;
-/** A power cut may have spoilt the end of a part. It then loses one of so many stretches more than it must. */
-const MOST_MARKS = 64;
 
-/** The hash of a part's first `length` bytes, ready to go on from there. */
-export interface Prefix {
-  length: number;
-  hash: Hash;
-}
-
-/** Ever longer starts of what an earlier upload left, as far as that can be read. */
-export async function prefixesOf(part: string, size: number, signal: AbortSignal): Promise<Prefix[]> {
-  const prefixes: Prefix[] = [];
-  const [hash, buffer] = [createHash('sha256'), Buffer.allocUnsafe(PIECE_BYTES)];
-  const stretch = Math.ceil(size / MOST_MARKS / PIECE_BYTES) * PIECE_BYTES;
-  let fd: number | undefined;
+/** Of what an earlier upload left. */
+export async function prefixesIn(part: string, size: number, signal: AbortSignal): Promise<Prefix[]> {
+  let fd: number;
   try {
     fd = openToRead(part);
-    for (let length = 0; length < size;) {
-      const piece = readAt(fd, length, buffer.subarray(0, size - length));
-      if (piece.length === 0) break;
-      hash.update(piece);
-      length += piece.length;
-      if (length % stretch === 0 || length === size) prefixes.push({ length, hash: hash.copy() });
-      await breathe(signal);
-    }
   } catch {
-    signal.throwIfAborted();
-  } finally {
-    if (fd !== undefined) closeSync(fd);
+    return [];
   }
-  return prefixes;
+  return prefixesOf(fd, size, signal).finally(() => closeSync(fd));
 }
 
 export interface Sources {

@@ -6,9 +6,10 @@ import type { UploadEvent } from '../../../shared/generated/moss/board/v1/Upload
 import { breathe } from '../../../shared/hashing.ts';
 import { changedOnTheWay, type ManifestEntry } from '../../../shared/manifest.ts';
 import { formatBytes } from '../../../shared/size.ts';
+import { markOf, type Prefix } from '../../../shared/transfer/prefixes.ts';
 import type { Store } from '../store.ts';
 import { look, remove } from '../tree.ts';
-import { assemble, prefixesOf, type Prefix } from './assembly.ts';
+import { assemble, prefixesIn } from './assembly.ts';
 import { Basis, basisFinder, LEAST_BASIS_BYTES, samplesOf, type Earlier } from './basis.ts';
 import type { EarlyCopies } from './early-copies.ts';
 import { Bodies, Inflow } from './inflow.ts';
@@ -47,8 +48,8 @@ async function makeOffers(transfer: Transfer, files: Wanted[], store: Store): Pr
     if (partBytes >= NOTABLE_BYTES)
       tell({ step: `Resuming ${entry.path} at ${formatBytes(partBytes)} of ${formatBytes(entry.size)}` });
     if (partBytes > 0) {
-      file.prefixes = await prefixesOf(leftovers.partOf(entry), partBytes, signal);
-      offer.prefixes = file.prefixes.map(({ length, hash }) => ({ length, sha256: hash.copy().digest() }));
+      file.prefixes = await prefixesIn(leftovers.partOf(entry), partBytes, signal);
+      offer.prefixes = file.prefixes.map(markOf);
     }
     if (entry.size >= LEAST_BASIS_BYTES) {
       basisFor ??= basisFinder({ ...earlier, pathOf: (old) => store.pathOf(old) }, entries);

@@ -1,11 +1,8 @@
-// Bulk content shares its SSH connection with the pings that show a link to be alive. SSH would queue 2 MB
-// ahead of them, which on a slow link is long enough for it to be given up. So the board acknowledges what
-// has arrived, and no more is under way than the link has lately carried in two seconds. The acknowledgements
-// also tell how quick the link is.
+// Writes an upload's content as its window allows. The board's acknowledgements also tell how quick the link is.
 import type { Duplex } from 'node:stream';
 import { ACKNOWLEDGED_BYTES, Acknowledgement } from '../../../shared/release-wire.ts';
+import { SendWindow } from '../../../shared/transfer/window.ts';
 
-const LATELY_MS = 2000;
 const LEAST_UNDER_WAY_BYTES = 256 * 1024;
 const SLICE_BYTES = 256 * 1024;
 /** What each acknowledgement leaves of the weight of those before it: the last 2 MB or so count. */
@@ -17,11 +14,9 @@ const LEAST_MEASURED = 6;
 export class PacedChannel {
   readonly #channel: Duplex;
   #wake = (): void => {};
-  #underWay = 0;
+  readonly #window = new SendWindow(LEAST_UNDER_WAY_BYTES);
   /** When each stretch that is still to be acknowledged had been written. */
   readonly #writtenAt: number[] = [];
-  /** When each recent acknowledgement came. */
-  readonly #lately: number[] = [];
   #lastAt = 0;
   readonly #measured = { count: 0, bytes: 0, ms: 0 };
 
@@ -51,9 +46,9 @@ export class PacedChannel {
         at + Math.min(SLICE_BYTES, Math.max(this.#room(), ACKNOWLEDGED_BYTES)),
       );
       at += slice.length;
-      this.#underWay += slice.length;
+      this.#window.underWay += slice.length;
       this.#channel.write(slice);
-      while (this.#writtenAt.length + 1 <= this.#underWay / ACKNOWLEDGED_BYTES)
+      while (this.#writtenAt.length + 1 <= this.#window.underWay / ACKNOWLEDGED_BYTES)
         this.#writtenAt.push(performance.now());
       onWritten(slice.length);
     }
@@ -61,16 +56,13 @@ export class PacedChannel {
   }
 
   #room(): number {
-    while ((this.#lately[0] ?? Infinity) < performance.now() - LATELY_MS) this.#lately.shift();
-    if (this.#channel.writableNeedDrain) return 0;
-    return LEAST_UNDER_WAY_BYTES + this.#lately.length * ACKNOWLEDGED_BYTES - this.#underWay;
+    return this.#channel.writableNeedDrain ? 0 : this.#window.room;
   }
 
   #acknowledge(wasAwaited: boolean): void {
     const [now, measured] = [performance.now(), this.#measured];
     const since = Math.max(this.#writtenAt.shift() ?? now, this.#lastAt);
-    this.#underWay -= ACKNOWLEDGED_BYTES;
-    this.#lately.push(now);
+    this.#window.acknowledge(ACKNOWLEDGED_BYTES);
     // The first also waited for the channel to be taken up.
     if (wasAwaited && this.#lastAt > 0) {
       measured.count++;

@@ -274,7 +274,7 @@ describe('device cp', () => {
       expect(treeOf(join(sshd.home, 'new'))).to.deep.equal(treeOf(join(user.workspace, 'app')));
     });
 
-    it('goes on in the same folder when it is killed and run again', async () => {
+    it('goes on in the same folder, from as far as its draft is sound, when it is killed and run again', async () => {
       const back = join(scratch(), 'back');
       const args = ['device', 'cp', `board:${user.workspace}/app`, back];
       const stalled = sshd.cable.stallAfter('receivedBytes', 4e6);
@@ -284,7 +284,10 @@ describe('device cp', () => {
       child.kill('SIGKILL');
       await done;
       sshd.cable.restore();
-      expect((await user.json(args)).value.travelledBytes).to.be.below(3.1e6);
+      // As after a power cut, the draft is longer than what was written, and here than the whole file.
+      const draft = fs.readdirSync(back).find((name) => name.endsWith('.moss-part'));
+      fs.appendFileSync(join(back, draft!), Buffer.alloc(4e6));
+      expect((await user.json(args)).value.travelledBytes).to.be.below(3.3e6);
       expect(treeOf(back)).to.deep.equal(treeOf(join(user.workspace, 'app')));
       expect(fs.readdirSync(join(back, '..'))).to.deep.equal(['back']);
     });

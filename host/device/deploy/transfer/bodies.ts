@@ -6,9 +6,10 @@ import type { ContentOffer__Output as Offer } from '../../../../shared/generated
 import { breathe, openToRead } from '../../../../shared/hashing.ts';
 import { changedOnTheWay, type ManifestEntry } from '../../../../shared/manifest.ts';
 import { BODY_BYTES, STEP_BYTES, writeStep, type Step } from '../../../../shared/transfer/frames.ts';
+import { soundPrefix } from '../../../../shared/transfer/prefixes.ts';
 import { readAt } from '../../../../shared/transfer/reading.ts';
 import { deltaOf, type Read } from './delta.ts';
-import { resembles, soundPrefix } from './offers.ts';
+import { resembles } from './offers.ts';
 
 /** Bodies start small, so that the link is soon at work and its speed known, and double from there. */
 const FIRST_BODY_BYTES = 128 * 1024;
@@ -38,7 +39,7 @@ interface Approach {
 }
 
 /** Exactly as many bytes as the scan found. Whether they are the same bytes, the board's hash decides. */
-function open({ entry, path }: WantedFile): { read: Read; close: () => void } {
+function open({ entry, path }: WantedFile): { fd: number; read: Read; close: () => void } {
   let fd: number;
   try {
     fd = openToRead(path);
@@ -54,7 +55,7 @@ function open({ entry, path }: WantedFile): { read: Read; close: () => void } {
     if (readAt(fd, position, into).length < into.length) throw changedOnTheWay(entry.path);
     return into;
   }
-  return { read, close: () => closeSync(fd) };
+  return { fd, read, close: () => closeSync(fd) };
 }
 
 async function weigh(
@@ -63,13 +64,13 @@ async function weigh(
   describe: (offer: Offer) => Promise<Blocks>,
   signal: AbortSignal,
 ): Promise<Approach> {
-  const { read, close } = open(file);
+  const { fd, read, close } = open(file);
   try {
     const { prefixes, hasBasis, samples } = offer;
     const isAlike =
       hasBasis && (samples.length === 0 || (await resembles(read, file.entry.size, samples, signal)));
     const blocks = isAlike ? await describe(offer) : undefined;
-    return { keptBytes: await soundPrefix(read, prefixes, signal), blocks };
+    return { keptBytes: (await soundPrefix(fd, prefixes, signal)).length, blocks };
   } finally {
     close();
   }

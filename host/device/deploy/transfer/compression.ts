@@ -1,7 +1,7 @@
 // Decides for each frame whether to compress it, and how hard. Compression pays only where the link is the limit:
 // it must save the link more time than it costs the board to unpack, and the host must still keep the link full.
 import { availableParallelism } from 'node:os';
-import { compress, compressNow, headerOf } from '../../../../shared/transfer/frames.ts';
+import { compress, headerOf, likelySaving } from '../../../../shared/transfer/frames.ts';
 import type { Body } from './bodies.ts';
 
 /** All speeds are in bytes a millisecond. This one is a PC's, taken at a fifth. */
@@ -19,25 +19,12 @@ const LEVELS = [
 /** Less than this travels in a packet or two anyway. */
 const LEAST_BYTES = 2048;
 const LEAST_SAVING = 0.02;
-const PROBES = 8;
-const PROBE_BYTES = 2048;
 /** Frames that are being compressed, on Node's thread pool, ahead of the one being sent. */
 const FRAMES_AHEAD = 2;
 const TIMED_FRAMES = 8;
 
 export interface Frame extends Omit<Body, 'bytes'> {
   parts: Buffer[];
-}
-
-/** What share of its size the body is likely to lose. */
-function likelySaving(bytes: Buffer): number {
-  const stride = Math.max(PROBE_BYTES, Math.floor(bytes.length / PROBES));
-  const probe = Buffer.concat(
-    Array.from({ length: PROBES }, (_, index) =>
-      bytes.subarray(index * stride, index * stride + PROBE_BYTES),
-    ),
-  );
-  return 1 - compressNow(probe, 1).length / probe.length;
 }
 
 export class Compressor {

@@ -1,6 +1,4 @@
 // Weighs what the board offers of a file against the file itself.
-import { createHash } from 'node:crypto';
-import type { PrefixMark__Output as PrefixMark } from '../../../../shared/generated/moss/board/v1/PrefixMark.ts';
 import { breathe } from '../../../../shared/hashing.ts';
 import { SAMPLE_MATCH_BYTES, SAMPLE_STRIDE } from '../../../../shared/transfer/blocks.ts';
 import type { Read } from './delta.ts';
@@ -8,21 +6,6 @@ import type { Read } from './delta.ts';
 const PIECE_BYTES = 256 * 1024;
 
 const viewOf = (bytes: Buffer): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-
-/** How much of the start that an earlier upload left is right. */
-export async function soundPrefix(read: Read, marks: PrefixMark[], signal: AbortSignal): Promise<number> {
-  const [hash, buffer] = [createHash('sha256'), Buffer.allocUnsafe(PIECE_BYTES)];
-  let sound = 0;
-  for (const { length, sha256 } of marks) {
-    for (let at = sound; at < length; at += PIECE_BYTES) {
-      hash.update(read(at, buffer.subarray(0, length - at)));
-      await breathe(signal);
-    }
-    if (!hash.copy().digest().equals(sha256)) break;
-    sound = length;
-  }
-  return sound;
-}
 
 /**
  * Whether any sample of the basis is somewhere in the file. If none is, as with a model that was trained anew,
