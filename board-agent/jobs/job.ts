@@ -16,6 +16,7 @@ import type { Wanted } from './attach/target.ts';
 import { postBackstop } from './backstop.ts';
 import { capture, snapshot, type Snapshot } from './capture.ts';
 import { startChild, type Child, type ExitStatus } from './child.ts';
+import type { Control, Listener } from './control.ts';
 import {
   AGENT_FROZE,
   buildFailed,
@@ -72,7 +73,8 @@ export class RunningJob {
   readonly #pacers = new Map<object, number>();
   /** Of a shipment, whose workload is the app's service. */
   readonly #probation: Probation | undefined;
-  readonly #findStandIn: AppsSide['findStandIn'];
+  readonly #apps: Omit<AppsSide, 'probation'>;
+  #control: Control | undefined;
   #loan: Loan | undefined;
   #measurement: Measurement | undefined;
   #steps: Steps | undefined;
@@ -83,8 +85,8 @@ export class RunningJob {
   #failure: Outcome | undefined;
   #onConcluded = (): void => {};
 
-  constructor(spec: Spec, store: JobStore, pipes: PipeSupply, { probation, findStandIn }: AppsSide) {
-    this.#findStandIn = findStandIn;
+  constructor(spec: Spec, store: JobStore, pipes: PipeSupply, { probation, ...apps }: AppsSide) {
+    this.#apps = apps;
     this.#probation = probation;
     this.#spec = spec;
     this.#store = store;
@@ -121,7 +123,7 @@ export class RunningJob {
     try {
       if (this.#spec.measurement) this.#prepareMeasurement(this.#spec.measurement);
       await this.#probation?.begin();
-      const standIn = await this.#findStandIn();
+      const standIn = await this.#apps.findStandIn();
       if (standIn) this.conclude(standIn);
       if (this.#spec.build && !this.#outcome) await this.#build();
       if (!this.#outcome) await this.#probation?.makeWay();
@@ -139,10 +141,12 @@ export class RunningJob {
       this.#measurement?.readLastLines({ origin: 'WORKLOAD', name }, outcome.timeMs ?? 0);
     if (this.#hasDoneItsPart(outcome)) {
       // Either may have come about while it ran.
-      this.#failure ??= (await this.#findStandIn()) ?? (await this.#steps?.changedProbe()) ?? this.#failure;
+      this.#failure ??= (await this.#apps.findStandIn()) ?? (await this.#steps?.changedProbe()) ?? this.#failure;
       await this.#steps?.after();
     }
     await this.#capture();
+    // Only now, since a probe may write what is scored or captured.
+    if (this.#hasDoneItsPart(outcome)) this.#failure ??= (await this.#control?.after()) ?? this.#failure;
     const spoilt = this.#measurement && (await spoiltLoan(this.#spec.cwd).catch(() => 'A large file'));
     if (spoilt) this.#failure ??= sharedFileChanged(spoilt);
     this.#steps?.close();
@@ -159,6 +163,7 @@ export class RunningJob {
       measurement: this.#measurement,
       start: (origin, command) => this.#start({ origin, name: '' }, command),
       dismiss: (child, graceMs) => this.#dismiss(child, graceMs),
+      tryProbes: () => this.#tryProbes(plan),
       conclude: (outcome) => this.conclude(outcome),
       concluded: this.#concluded,
       interruption: this.#interruption.signal,
@@ -167,6 +172,21 @@ export class RunningJob {
     if (plan.before) this.#noteServices(plan);
     const settings = Object.entries(rosSettings(this.#spec)).map((pair) => pair.join('='));
     if (settings.length > 0) this.#recorder.event({ note: `Took ${settings.join(' ')} from ~/.bashrc.` });
+  }
+
+  async #tryProbes(plan: NonNullable<Spec['measurement']>): Promise<void> {
+    if (this.#outcome || plan.probes.every(({ judged }) => judged.length === 0)) return;
+    const apps = await this.#apps.findOtherApps();
+    if (apps.length === 0) return;
+    const { Control } = await import('./control.ts');
+    this.#control = new Control(plan, apps, {
+      now: () => this.#recorder.now(),
+      start: ({ name, command }, listener) => this.#start({ origin: 'PROBE', name }, command, listener),
+      dismiss: (child) => this.#dismiss(child, this.#spec.graceMs || DEFAULT_GRACE_MS),
+      interruption: this.#interruption.signal,
+    });
+    const overheard = await this.#control.before();
+    if (overheard) this.conclude(overheard);
   }
 
   async #build(): Promise<void> {
@@ -265,10 +285,12 @@ export class RunningJob {
   #hear(speaker: Speaker, data: Buffer, isStderr: boolean, timeMs: number): void {
     this.#recorder.output(speaker, isStderr, data, timeMs);
     this.#measurement?.read(speaker, isStderr, data, timeMs);
+    if (speaker.origin === 'PROBE') this.#control?.read(speaker.name, data, isStderr, timeMs);
     this.#regulate();
   }
 
   async #runProbes(probes: { name: string; command: string }[]): Promise<void> {
+    this.#control?.begin();
     const run = ({ name, command }: (typeof probes)[number]): Promise<void> =>
       runProbe({
         name,
@@ -282,7 +304,7 @@ export class RunningJob {
     await Promise.all(probes.map(run));
   }
 
-  async #start(speaker: Speaker, command: string): Promise<Child> {
+  async #start(speaker: Speaker, command: string, listener?: Listener): Promise<Child> {
     const { origin } = speaker;
     const { source, overlay } = this.#spec;
     const isTask = origin !== 'WORKLOAD' && origin !== 'PROBE';
@@ -298,6 +320,7 @@ export class RunningJob {
       now: () => this.#recorder.now(),
       stamper: isTask ? undefined : this.#measurement?.stamper,
       onOutput: (data, isStderr, timeMs) => this.#hear(speaker, data, isStderr, timeMs),
+      ...listener,
     });
     this.#children.add(child);
     profiler?.follow(child.family, child.startMs);

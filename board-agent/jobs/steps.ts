@@ -27,6 +27,8 @@ interface StepHost {
   start: (step: Step, command: string) => Promise<Child>;
   /** Stops what is left of a command, and takes the last of its output. */
   dismiss: (child: Child, graceMs: number) => Promise<void>;
+  /** Concludes the job if its probes give figures with no workload. */
+  tryProbes: () => Promise<void>;
   conclude: (outcome: Outcome) => void;
   concluded: Promise<undefined>;
   /** The job was stopped, or has failed. */
@@ -54,7 +56,8 @@ export class Steps {
     if (problem) this.#host.conclude({ kind: 'START_FAILED', reason: problem });
     const changed = await this.changedProbe();
     if (changed) this.#host.conclude(changed);
-    // Only now, since what `before` writes is no result either.
+    await this.#host.tryProbes();
+    // Only now, since what those write is no result either.
     if (results) this.#results = new ResultFile(results, cwdOf(this.#spec), Boolean(this.#plan.attach));
   }
 

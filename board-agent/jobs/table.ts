@@ -12,7 +12,7 @@ import { decodeText } from '../../shared/text.ts';
 import { codec } from '../../shared/wire.ts';
 import { isRunning, markOf, sendSignal, statOf } from '../proc.ts';
 import { Probation, withDataFolder } from '../services/probation.ts';
-import { standInFor } from '../services/stand-in.ts';
+import { appsSideOf } from '../services/stand-in.ts';
 import { ReservationBook } from '../sharing/book.ts';
 import { stopped, type End, type Outcome, type Person } from './end.ts';
 import { RunningJob } from './job.ts';
@@ -223,7 +223,7 @@ export class JobTable {
       log.error({ err: error, job: spec.id }, 'could not settle a shipment');
     const job = new RunningJob(spec, this.store, this.#pipes, {
       probation,
-      findStandIn: () => standInFor(spec, this),
+      ...appsSideOf(spec, this),
     });
     this.#running.set(spec.id, job);
     const end = await job.ended;

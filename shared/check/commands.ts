@@ -7,6 +7,8 @@ export interface Part {
   name: string;
   run: string;
   parser: ParserSpec;
+  /** Of a probe that is meant to give figures without the workload, as a power meter does. */
+  ambient?: boolean;
 }
 
 export function probesOf({ probe = [] }: Pick<Check, 'probe'>): Part[] {

@@ -24,6 +24,7 @@ const DESCRIPTIONS: Record<string, string> = {
   frame: 'A pattern: each matching line is one frame.',
   metrics: 'Own metrics by name.',
   probe: 'A command, or several, that observes the workload.',
+  ambient: 'true for a probe that gives figures without the workload, as a power meter does.',
   forbid: 'Patterns: a matching line fails the check.',
   after: 'A command once the workload has stopped. Its MOSS lines supply metrics.',
   results: 'Metrics from a JSON file that the run writes.',

@@ -170,10 +170,16 @@ function oneOrSeveral<Stored, Written>(
   });
 }
 
-const probe = command(fields({ run: text, ...reading, name: partName.optional() })).transform((written) => ({
+const yesOrNo = z
+  .preprocess((value: boolean | string) => value, text)
+  .refine((value) => /^(true|false|yes|no)$/i.test(value), 'must be true or false')
+  .transform((value) => /^(true|yes)$/i.test(value));
+
+const probe = command(fields({ run: text, ...reading, name: partName.optional(), ambient: yesOrNo.optional() })).transform((written) => ({
   run: written.run,
   parser: parserOf(written),
   ...(written.name && { name: written.name }),
+  ...(written.ambient && { ambient: true }),
 }));
 
 /** A process that says nothing of how to read it has no `parser`, and is read with the check's. */

@@ -172,6 +172,14 @@ export function supplyOfSeries(supply: Supply, name: string): Supply {
 /** A process's series is `detector`, or `cam0@detector` where it has several. */
 export const partOf = (series: string): string => series.slice(series.lastIndexOf('@') + 1);
 
+/** The metrics that criteria take from one probe. */
+export function metricsOfProbe(rules: Rules, name: string): string[] {
+  return rules.criteria.flatMap(({ metric, series }) => {
+    const { source, parts } = supplyOf(rules, metric, series);
+    return source === 'probe' && (parts?.has(name) ?? true) ? metric : [];
+  });
+}
+
 export function durationOf({ criteria, durationMs = 0 }: Rules): number | undefined {
   return Math.max(durationMs, ...criteria.map(({ forMs = 0 }) => forMs)) || undefined;
 }

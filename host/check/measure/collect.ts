@@ -101,7 +101,7 @@ export async function collectFromBoard(
   const recording = new Recording(folder.log);
   // A board does not know what it is called here.
   const withId = (text: string): string =>
-    text.replace('moss device stop ID ', `moss device stop ${device} `);
+    text.replaceAll('moss device stop ID ', `moss device stop ${device} `);
   try {
     const end = await record(boardRound, job, recording);
     await fetchCaptures(boardRound, job, recording, folder);

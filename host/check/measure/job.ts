@@ -7,7 +7,7 @@ import { unitOf } from '../../../shared/parsers/metrics.ts';
 import type { ResultFigure } from '../../../shared/parsers/results.ts';
 import type { JobEnd, JobSpec } from '../../device/jobs/jobs.ts';
 import { rulesOf } from '../definition/check.ts';
-import { planInterval } from '../definition/criteria.ts';
+import { metricsOfProbe, planInterval } from '../definition/criteria.ts';
 import type { Ending } from '../judge/input.ts';
 import { SEED } from '../same/terms.ts';
 
@@ -62,7 +62,10 @@ export function jobFor(check: Check, cwd: string, profile = false, seed?: string
     measurement: {
       parser: { ...parser, frameId: check.same?.by },
       processes: processesOf(check).map((part) => partOnTheWire(part, check)),
-      probes: probesOf(check).map((part) => partOnTheWire(part, check)),
+      probes: probesOf(check).map((part) => ({
+...partOnTheWire(part, check),
+judged: part.ambient ? [] : metricsOfProbe(rulesOf(check), part.name),
+})),
       attach: check.attach,
       sealed: check.sealed,
       before,
