@@ -31,6 +31,8 @@ export interface ShipInput extends BoardChoice {
   /** A check or a goal. Default: the latest, whatever came of it. */
   run?: string;
   name?: string;
+  /** Ships a goal's changes that no reviewer answered for, without asking. */
+  unreviewed?: boolean;
 }
 
 /** An earlier pass is only ever named: the user may think that what failed just now is being shipped. */
@@ -95,7 +97,7 @@ function nameOf(check: Check): string {
 }
 
 async function caveatsOf(
-  workspace: string,
+  { workspace, unreviewed: isAllowed }: ShipInput,
   source: StoredRun,
   { digest }: Pass,
   { prompt, signal }: Context,
@@ -116,8 +118,8 @@ async function caveatsOf(
     });
   const unreviewed = record.gates.findLast(({ kind }) => kind === 'unreviewed');
   if (!unreviewed || lastEntry(entries, 'change_reviewed')?.result !== 'unanswered') return caveats;
-  if (prompt && !(await prompt.confirm(`${unreviewed.reason} Ship it all the same?`, signal)))
-    refuse('Nothing was shipped.', 'moss review');
+  if (!isAllowed && !(await prompt?.confirm(`${unreviewed.reason} Ship it all the same?`, signal)))
+    refuse(`Nothing was shipped. ${unreviewed.reason}`, `Read the changes, or have "moss review" read them. Then: moss ship ${id} --unreviewed`);
   return [...caveats, unreviewed];
 }
 
@@ -152,7 +154,7 @@ export async function ship(input: ShipInput, context: Context): Promise<RunRecor
     { source: source.id, digest, check, commit, attempt },
     context.signal,
   );
-  const caveats = await caveatsOf(workspace, source, pass, context);
+  const caveats = await caveatsOf(input, source, pass, context);
   const shipment = { source: source.id, name, digest, check, unjudged, devices, canary, concurrency };
   const found = { build, caveats, commit };
   return runVerdictHooks(workspace, await startShipment(workspace, shipment, found, context), context.warn);

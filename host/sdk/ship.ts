@@ -19,6 +19,8 @@ import { running, type Running } from './running.ts';
 export interface ShipOptions extends ResumeCheckOptions, BoardOptions {
   /** The app that it becomes, or replaces. Default: the check's name. */
   name?: string;
+  /** Ships a goal's changes that no reviewer answered for. Without it, `prompt` must confirm that. */
+  unreviewed?: boolean;
 }
 
 const COMMON = { ...RUN_OPTIONS, prompt, workspace: z.string(), onWarning: callback };
@@ -27,7 +29,7 @@ const COMMON = { ...RUN_OPTIONS, prompt, workspace: z.string(), onWarning: callb
 export function ship(runId: string, options: ShipOptions = {}): Running<RunRecord> {
   return running(options, async (context) => {
     validate('ship(): runId', z.string().min(1), runId);
-    validateOptions('ship()', { ...COMMON, ...BOARD_OPTIONS, name: z.string() }, options);
+    validateOptions('ship()', { ...COMMON, ...BOARD_OPTIONS, name: z.string(), unreviewed: z.boolean() }, options);
     return app.ship({ ...options, workspace: workspaceAt(options.workspace), run: runId }, context);
   });
 }

@@ -10,6 +10,7 @@ const REPORTS = ['html', 'junit'] as const;
 
 export interface ShipFlags extends BoardFlags {
   name?: string;
+  unreviewed?: boolean;
   json?: boolean;
   html?: string;
   junit?: string;
@@ -25,6 +26,7 @@ export function addShipFlags(command: Command): Command {
   })
     .optionsGroup('Options:')
     .option('--name <name>', "the app that it becomes, or replaces (default: the check's name)")
+    .option('--unreviewed', "ship a goal's changes that no reviewer answered for, without asking")
     .option('--json', 'print the run record')
     .option('--html <file>', 'write a report with plots')
     .option('--junit <file>', 'write JUnit XML')
@@ -41,7 +43,7 @@ export async function shipCommand(
   // A board keeps a release only when a host says so, so the process stays, where a check's leaves.
   if (flags.detach && front.detach) return front.detach();
   const { workspace } = front;
-  const record = await ship({ workspace, run, name: flags.name, ...boardChoice(flags) }, front.watch('ship'));
+  const record = await ship({ workspace, run, name: flags.name, unreviewed: flags.unreviewed, ...boardChoice(flags) }, front.watch('ship'));
   front.conclude(record);
   for (const format of REPORTS) {
     const path = flags[format];
