@@ -33,7 +33,7 @@ interface Reading {
   metrics?: Record<string, string>;
 }
 
-type ProbeDefinition = string | (Reading & { run: string; name?: string });
+type ProbeDefinition = string | (Reading & { run: string; name?: string; ambient?: boolean });
 
 /** The keys of a check file. Durations have their unit, as in `30s`. Paths start from the workspace. */
 export interface CheckDefinition extends Omit<WrittenCheck, keyof Reading | 'probe'>, Reading {
