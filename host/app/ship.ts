@@ -96,6 +96,16 @@ function nameOf(check: Check): string {
   return tidied(isUnnamed ? basename(check.dir) : check.name);
 }
 
+/** In a search, the reviews of attempts that were put back say nothing of the one that passed. */
+function isUnreviewed(entries: StoredRun['entries']): boolean {
+  let [ofBest, latest] = [false, false];
+  for (const entry of entries) {
+    if (entry.type === 'change_reviewed') latest = entry.result === 'unanswered';
+    else if (entry.type === 'attempt_weighed') latest = ofBest = entry.isKept ? latest : ofBest;
+  }
+  return latest;
+}
+
 async function caveatsOf(
   { workspace, unreviewed: isAllowed }: ShipInput,
   source: StoredRun,
@@ -117,7 +127,7 @@ async function caveatsOf(
       reason: `The same build has since failed, in run ${later.id}.`,
     });
   const unreviewed = record.gates.findLast(({ kind }) => kind === 'unreviewed');
-  if (!unreviewed || lastEntry(entries, 'change_reviewed')?.result !== 'unanswered') return caveats;
+  if (!unreviewed || !isUnreviewed(entries)) return caveats;
   if (!isAllowed && !(await prompt?.confirm(`${unreviewed.reason} Ship it all the same?`, signal)))
     refuse(`Nothing was shipped. ${unreviewed.reason}`, `Read the changes, or have "moss review" read them. Then: moss ship ${id} --unreviewed`);
   return [...caveats, unreviewed];
