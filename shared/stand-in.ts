@@ -14,4 +14,5 @@ export function overheardReason(probe: string, metric: string, apps: string[]): 
   );
 }
 
-export const isStandInReason = (reason: string): boolean => /^The (app|probe) /.test(reason) && reason.includes(WHY);
+export const isStandInReason = (reason: string): boolean =>
+  /^The (app|probe) /.test(reason) && reason.includes(WHY);

@@ -102,7 +102,11 @@ export class Control {
   before(): Promise<Outcome | undefined> {
     return this.#tryEach(async (trial) => {
       const isFed = (heard: Hearing): boolean => heard.isStream || (heard.hasExited && !heard.isSilent);
-      const heard = await this.#listen(trial.probe, BEFORE_MS[this.#isShipment ? 'shipment' : 'check'], isFed);
+      const heard = await this.#listen(
+        trial.probe,
+        BEFORE_MS[this.#isShipment ? 'shipment' : 'check'],
+        isFed,
+      );
       trial.wasSilentBefore = heard.isSilent;
       return isFed(heard) && heard;
     });
@@ -125,14 +129,13 @@ export class Control {
       const limitMs = AFTER.times * (beside.firstMs + Math.max(BURST_MS, beside.longestGapMs)) + AFTER.plusMs;
       const heard = await this.#listen(probe, limitMs, ({ isStream, isFrozen }) => isStream && !isFrozen);
       // It came with the workload, and has stood still since that ended. An app that was only late would go on.
-      const isLeftOver = wasSilentBefore && !beside.isFrozen && heard.isFrozen && heard.firstMs < BEFORE_MS.check / 2;
+      const isLeftOver =
+        wasSilentBefore && !beside.isFrozen && heard.isFrozen && heard.firstMs < BEFORE_MS.check / 2;
       return !heard.isSilent && !isLeftOver && (heard.isStream || !beside.isStream) && heard;
     });
   }
 
-  async #tryEach(
-    attempt: (trial: Trial) => Promise<Hearing | false>,
-  ): Promise<Outcome | undefined> {
+  async #tryEach(attempt: (trial: Trial) => Promise<Hearing | false>): Promise<Outcome | undefined> {
     const reasons = await Promise.all(
       this.#trials.map(async (trial) => {
         const heard = await attempt(trial).catch((error: unknown) => messageOf(error));

@@ -141,7 +141,8 @@ export class RunningJob {
       this.#measurement?.readLastLines({ origin: 'WORKLOAD', name }, outcome.timeMs ?? 0);
     if (this.#hasDoneItsPart(outcome)) {
       // Either may have come about while it ran.
-      this.#failure ??= (await this.#apps.findStandIn()) ?? (await this.#steps?.changedProbe()) ?? this.#failure;
+      this.#failure ??=
+        (await this.#apps.findStandIn()) ?? (await this.#steps?.changedProbe()) ?? this.#failure;
       await this.#steps?.after();
     }
     await this.#capture();

@@ -27,7 +27,8 @@ function commandsOf({ command, measurement }: Spec): string[] {
 
 /** The commands of an app, if it is running. */
 async function commandsRunBy(home: string, jobs: JobTable): Promise<string[]> {
-  if (runningRelease(home) !== undefined) return commandsOf(readDefinition(home, readReport(home)?.tree ?? ''));
+  if (runningRelease(home) !== undefined)
+    return commandsOf(readDefinition(home, readReport(home)?.tree ?? ''));
   const { started } = readApp(home);
   return started && (await new Runner(jobs, home, {}).isAlive(started)) ? [started.command] : [];
 }
@@ -52,7 +53,8 @@ export function appsSideOf(spec: Spec, jobs: JobTable): Omit<AppsSide, 'probatio
     async findStandIn() {
       const own = commandsOf(spec);
       for (const [app, commands] of await appsBeside(spec, jobs)) {
-        if (commands.some((command) => own.includes(command))) return { kind: 'START_FAILED', reason: standInReason(app) };
+        if (commands.some((command) => own.includes(command)))
+          return { kind: 'START_FAILED', reason: standInReason(app) };
       }
       return undefined;
     },

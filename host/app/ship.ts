@@ -129,7 +129,10 @@ async function caveatsOf(
   const unreviewed = record.gates.findLast(({ kind }) => kind === 'unreviewed');
   if (!unreviewed || !isUnreviewed(entries)) return caveats;
   if (!isAllowed && !(await prompt?.confirm(`${unreviewed.reason} Ship it all the same?`, signal)))
-    refuse(`Nothing was shipped. ${unreviewed.reason}`, `Read the changes, or have "moss review" read them. Then: moss ship ${id} --unreviewed`);
+    refuse(
+      `Nothing was shipped. ${unreviewed.reason}`,
+      `Read the changes, or have "moss review" read them. Then: moss ship ${id} --unreviewed`,
+    );
   return [...caveats, unreviewed];
 }
 

@@ -226,7 +226,7 @@ export interface MergedShard extends ShardPlace {
   hash: string;
   /** Its own. Null if it was refused, is unfinished, or had nothing to measure. */
   verdict: Verdict | null;
-  /** `replaced`: another run of that shard counts, though a FAIL in this one stands. */
+  /** `replaced`: another run of that shard counts, though what this one found against the build stands. */
   use: 'counted' | 'replaced' | 'refused';
 }
 

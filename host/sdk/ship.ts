@@ -29,7 +29,11 @@ const COMMON = { ...RUN_OPTIONS, prompt, workspace: z.string(), onWarning: callb
 export function ship(runId: string, options: ShipOptions = {}): Running<RunRecord> {
   return running(options, async (context) => {
     validate('ship(): runId', z.string().min(1), runId);
-    validateOptions('ship()', { ...COMMON, ...BOARD_OPTIONS, name: z.string(), unreviewed: z.boolean() }, options);
+    validateOptions(
+      'ship()',
+      { ...COMMON, ...BOARD_OPTIONS, name: z.string(), unreviewed: z.boolean() },
+      options,
+    );
     return app.ship({ ...options, workspace: workspaceAt(options.workspace), run: runId }, context);
   });
 }

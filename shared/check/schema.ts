@@ -175,7 +175,9 @@ const yesOrNo = z
   .refine((value) => /^(true|false|yes|no)$/i.test(value), 'must be true or false')
   .transform((value) => /^(true|yes)$/i.test(value));
 
-const probe = command(fields({ run: text, ...reading, name: partName.optional(), ambient: yesOrNo.optional() })).transform((written) => ({
+const probe = command(
+  fields({ run: text, ...reading, name: partName.optional(), ambient: yesOrNo.optional() }),
+).transform((written) => ({
   run: written.run,
   parser: parserOf(written),
   ...(written.name && { name: written.name }),

@@ -2,7 +2,8 @@ import { expect } from 'chai';
 import { LOCALLY, together, userWith } from '../support/checks.ts';
 import { writeFiles } from '../support/scratch.ts';
 
-const publish = (topic: string, level = '1') => `while :; do echo MOSS metric level=${level} >> ~/${topic}; sleep 0.03; done`;
+const publish = (topic: string, level = '1') =>
+  `while :; do echo MOSS metric level=${level} >> ~/${topic}; sleep 0.03; done`;
 const CHECK = { run: 'sh main.sh', expect: ['level > 0 for 400ms'], maxGap: '10s', grace: '100ms' };
 
 /** Gives a function that checks a workload beside an app which publishes `~/old`, and shares no command with it. */
@@ -28,7 +29,9 @@ describe('a probe beside another app', () => {
       const check = await besideAnApp();
       const run = 'tail -s 0.02 -n 0 -f ~/old';
       expect(await check('sleep 60', { probe: run })).to.match(OVERHEARD);
-      expect(await check('sleep 0.3', { probe: 'tail -n 1 ~/old', expect: ['level > 0'] })).to.match(OVERHEARD);
+      expect(await check('sleep 0.3', { probe: 'tail -n 1 ~/old', expect: ['level > 0'] })).to.match(
+        OVERHEARD,
+      );
       expect(await check('sleep 60', { probe: { run, ambient: true } })).to.match(/^0 /);
     },
 

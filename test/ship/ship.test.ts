@@ -161,7 +161,10 @@ describe('moss ship', () => {
       const user = await goalUser([write('app/main.js', ticker())], files);
       user.model.review.script.push('Fine.', 'Fine.', 'Fine.');
       await user.goal('--check', 'check.yaml', '--device', 'local');
-      expect(await user.moss(['ship'])).to.include({ code: 2 }).and.have.property('stderr').include('--unreviewed');
+      expect(await user.moss(['ship']))
+        .to.include({ code: 2 })
+        .and.have.property('stderr')
+        .include('--unreviewed');
       const { value, all } = await user.json(['ship', '--unreviewed']);
       expect(value.verdict, all).to.equal('pass');
       expect(value.gates.map(({ kind }) => kind)).to.include('unreviewed');

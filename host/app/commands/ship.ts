@@ -43,7 +43,10 @@ export async function shipCommand(
   // A board keeps a release only when a host says so, so the process stays, where a check's leaves.
   if (flags.detach && front.detach) return front.detach();
   const { workspace } = front;
-  const record = await ship({ workspace, run, name: flags.name, unreviewed: flags.unreviewed, ...boardChoice(flags) }, front.watch('ship'));
+  const record = await ship(
+    { workspace, run, name: flags.name, unreviewed: flags.unreviewed, ...boardChoice(flags) },
+    front.watch('ship'),
+  );
   front.conclude(record);
   for (const format of REPORTS) {
     const path = flags[format];

@@ -63,9 +63,9 @@ export function jobFor(check: Check, cwd: string, profile = false, seed?: string
       parser: { ...parser, frameId: check.same?.by },
       processes: processesOf(check).map((part) => partOnTheWire(part, check)),
       probes: probesOf(check).map((part) => ({
-...partOnTheWire(part, check),
-judged: part.ambient ? [] : metricsOfProbe(rulesOf(check), part.name),
-})),
+        ...partOnTheWire(part, check),
+        judged: part.ambient ? [] : metricsOfProbe(rulesOf(check), part.name),
+      })),
       attach: check.attach,
       sealed: check.sealed,
       before,

@@ -1,7 +1,7 @@
 // Which of the runs that were found count, and what keeps them from being a whole check.
 import { entriesOf } from '../../ledger/events.ts';
 import type { MergedShard } from '../../ledger/record.ts';
-import { resultOf } from '../round.ts';
+import { type BoardProgress, progressOf, resultOf } from '../round.ts';
 import { buildsOf, listSome, otherQuestion, questionOf } from './identity.ts';
 import type { Attempt } from './read.ts';
 import { inOrder, nameOf } from './split.ts';
@@ -26,10 +26,21 @@ const hasFailed = ({ entries, record }: Attempt): boolean =>
     (round) => !round.step?.isBaseline && resultOf(entries, round).verdict === 'fail',
   );
 
-/** The newest that came furthest. A comparison's runs are pairs, so there a failed attempt is taken whole. */
+/** The board had the build, and then gave no PASS or was lost. A build that hangs its board looks just so. */
+export const isInDoubt = ({ prepared, judged, failed }: BoardProgress): boolean =>
+  judged ? judged.verdict !== 'pass' : prepared !== undefined && failed !== undefined;
+
+const hasDoubt = ({ entries, record }: Attempt): boolean =>
+  (record.verdict === 'inconclusive' && record.status !== 'incomplete') ||
+  entriesOf(entries, 'round_started').some(
+    ({ round, devices, step }) =>
+      !step?.isBaseline && devices.some((device) => isInDoubt(progressOf(entries, round, device))),
+  );
+
+/** The newest that came furthest. A comparison's runs are pairs, so there an attempt that tells against is taken whole. */
 function ranked(attempts: Attempt[]): Attempt[] {
   const merit = (one: Attempt): number =>
-    (one.shard.plan?.kind === 'baseline' && hasFailed(one) ? 4 : 0) +
+    (one.shard.plan?.kind === 'baseline' ? 8 * Number(hasFailed(one)) + 4 * Number(hasDoubt(one)) : 0) +
     (hasEnded(one) ? 1 + Number(one.record.status !== 'incomplete') : 0);
   return attempts.toSorted((a, b) => merit(b) - merit(a) || inOrder(b.id, a.id));
 }

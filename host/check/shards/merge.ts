@@ -19,11 +19,12 @@ import { isOpen } from '../compare/steps.ts';
 import { originOf } from '../evidence/signature.ts';
 import { recordPlan } from '../plan/carry-out.ts';
 import { planResult, termsOf } from '../plan/outcome.ts';
-import { progressOf, resultOf } from '../round.ts';
-import { type Choice, hasEnded } from './choose.ts';
+import { afterHang } from '../hangs.ts';
+import { type BoardProgress, progressOf, resultOf } from '../round.ts';
+import { type Choice, hasEnded, isInDoubt } from './choose.ts';
 import type { Attempt } from './read.ts';
 import { roundsOf, type Slot, slotsOf } from './rounds.ts';
-import { nameOf, partOf, variantKey } from './split.ts';
+import { inOrder, nameOf, partOf, variantKey } from './split.ts';
 import { overShards } from './verdict.ts';
 
 /** One shard's share of the work, with the rounds of each of its runs. */
@@ -38,6 +39,14 @@ interface Share {
 interface Cell {
   round: number;
   device: string;
+}
+
+/** What one run of a shard has for a cell. Its round and its board are as that run names them. */
+interface Take extends BoardProgress {
+  attempt: Attempt;
+  rounds: Map<string, Round>;
+  round?: Round;
+  device?: string;
 }
 
 function sharesOf({ model: { shard }, attempts }: Choice): Share[] {
@@ -68,10 +77,41 @@ async function copyEvidence(
   const files = entry.files.map((file) => ({ ...file, path: moved(file.path) }));
   const [changed] = await changedFiles(run.dir, files);
   if (changed) throw new MossError(Exit.unproven, `${from} was written to while it was being merged.`);
-  run.append({ ...entry, ...cell, folder, files });
+  // The hang may be known to another run only.
+  const finding = afterHang(run.entries, cell, { ...entry, ...cell });
+  run.append({ ...entry, ...cell, ...finding, folder, files });
 }
 
-/** A FAIL in any of the shard's runs stands. Otherwise the run that counts speaks for the board. */
+/** The last round that a run before this one began on the board. A host that died could not tell of a hang. */
+function begunEarlier(takes: Take[], { attempt: { id } }: Take, device: string): [Take, number] | undefined {
+  const earlier = takes
+    .filter(({ attempt }) => inOrder(attempt.id, id) < 0)
+    .toSorted((a, b) => inOrder(b.attempt.id, a.attempt.id));
+  for (const take of earlier) {
+    const last = entriesOf(take.attempt.entries, 'measurement_prepared').findLast(
+      (one) => foldId(one.device) === foldId(device),
+    );
+    if (last) return [take, last.round];
+  }
+  return undefined;
+}
+
+function copyCycles(run: Run, slots: Slot[], cell: Cell, takes: Take[]): void {
+  for (const take of takes) {
+    for (const cycle of entriesOf(take.attempt.entries, 'power_cycled')) {
+      if (cycle.round !== take.round?.round || cycle.device !== take.device) continue;
+      const earlier = cycle.suspect === undefined ? begunEarlier(takes, take, cell.device) : undefined;
+      const [{ rounds }, suspect] = earlier ?? [take, cycle.suspect];
+      const at = slots.findIndex(({ key }) => suspect && rounds.get(key)?.round === suspect);
+      const reason = earlier
+        ? `${cycle.reason} An earlier run of the shard had measured there.`
+        : cycle.reason;
+      run.append({ ...cycle, ...cell, reason, suspect: at < 0 ? undefined : at + 1 });
+    }
+  }
+}
+
+/** The worst that any of the shard's runs found stands. Otherwise the run that counts speaks for the board. */
 async function fillCell(
   run: Run,
   slots: Slot[],
@@ -79,7 +119,7 @@ async function fillCell(
   cell: Cell,
   share: Share,
 ): Promise<void> {
-  const takes = share.runs.map(({ attempt, rounds }) => {
+  const takes = share.runs.map(({ attempt, rounds }): Take => {
     const round = rounds.get(key);
     const device = round?.devices.find((id) => foldId(id) === foldId(cell.device));
     const progress = round && device !== undefined ? progressOf(attempt.entries, round.round, device) : {};
@@ -89,14 +129,8 @@ async function fillCell(
   const failure = takes.find(
     (one) => one.judged?.verdict === 'fail' || (!one.judged && one.failed?.buildOutput !== undefined),
   );
-  const take = (step?.of === 'baseline' ? undefined : failure) ?? counted;
-  for (const cycle of entriesOf(counted?.attempt.entries ?? [], 'power_cycled')) {
-    if (cycle.round !== counted?.round?.round || cycle.device !== counted.device) continue;
-    const at = slots.findIndex(
-      (slot) => cycle.suspect && counted.rounds.get(slot.key)?.round === cycle.suspect,
-    );
-    run.append({ ...cycle, ...cell, suspect: at < 0 ? undefined : at + 1 });
-  }
+  const take = (step?.of === 'baseline' ? undefined : (failure ?? takes.find(isInDoubt))) ?? counted;
+  copyCycles(run, slots, cell, takes);
   if (take?.prepared) run.append({ ...take.prepared, ...cell });
   if (take?.judged) return copyEvidence(run, take.attempt.dir, take.judged, cell);
   if (take?.failed) return run.append({ ...take.failed, ...cell, next: undefined });

@@ -7,6 +7,8 @@ import { nameOf } from './split.ts';
 
 const MOST_TOLD = 8;
 const AGAIN = 'Run those shards again, and merge only the runs of one check and build.';
+const LEAVE_OUT =
+  'If you know that the build was not the cause, run that shard again, and merge without its earlier runs.';
 
 type Finding = Pick<RoundResult, 'verdict' | 'exitCode' | 'reason' | 'next'>;
 
@@ -19,7 +21,7 @@ export function overShards(entries: readonly Entry[], measured: Finding): Findin
   const told = [...problems.slice(0, MOST_TOLD), ...more];
   const retried = [...new Set(shards.filter(({ use }) => use === 'replaced').map(nameOf))];
   const retries = retried.map(
-    (name) => `Shard ${name} ran more than once, and a FAIL in any of its runs stands.`,
+    (name) => `Shard ${name} ran more than once, and what any of its runs found against the build stands.`,
   );
   // A shard of a sweep fails if its own variants do, though another's may pass.
   const binding = lastEntry(entries, 'check_planned')?.plan.kind === 'sweep' ? [] : shards;
@@ -37,7 +39,7 @@ export function overShards(entries: readonly Entry[], measured: Finding): Findin
   return {
     verdict,
     exitCode,
-    next,
+    next: verdict === 'inconclusive' && retried.length > 0 ? LEAVE_OUT : next,
     reason: [reason, `Merged from ${plural(count, 'shard')}.`, ...retries].join(' '),
   };
 }

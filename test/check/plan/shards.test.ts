@@ -249,7 +249,7 @@ describe('moss runs merge', () => {
     }
 
     together({
-      async 'keeps a FAIL whatever a retry gives, and lets a retry replace a lost run'() {
+      async 'keeps a FAIL or a hang whatever a retry gives, and lets a retry replace a lost host'() {
         const user = labUser(CHECK, APP);
         const flags = [...BOTH, '--repeat', '2'];
         const other = await shard(labUser(CHECK, APP, 'BOARD'), '1/2', flags);
@@ -271,6 +271,49 @@ describe('moss runs merge', () => {
         rmSync(join(lost, 'measurements'), { recursive: true });
         await expectUnproven(/2\/2 .* is unfinished/, other.folder, lost);
         expect((await merged(other.folder, lost, retry.folder)).verdict).to.equal('pass');
+
+        /** The failed run as far as an event of this type, and then another event in its place. */
+        function broken(type: string, event?: object) {
+          const copy = rewritten(failed.folder, (entries) => {
+            const at = entries.findIndex((one) => one.type === type);
+            const { at: time, round, device } = entries[at];
+            return [...entries.slice(0, at), ...(event ? [{ at: time, round, device, ...event }] : [])];
+          });
+          rmSync(join(copy, 'measurements'), { recursive: true });
+          return copy;
+        }
+        const gone = { type: 'measurement_failed', exitCode: 10, reason: 'It does not answer.' };
+        const cycle = { type: 'power_cycled', reason: 'It was cycled.' };
+        const cycledFirst = rewritten(retry.folder, (entries) =>
+          entries.flatMap((one) =>
+            one.type === 'round_started' && one.round === 1
+              ? [one, { ...cycle, at: one.at, round: 1, device: 'local' }]
+              : one,
+          ),
+        );
+        for (const [verdict, ...folders] of [
+          ['pass', broken('measurement_prepared', gone), retry.folder],
+          ['pass', broken('measurement_judged'), retry.folder],
+          ['pass', cycledFirst],
+          ['inconclusive', broken('measurement_judged', gone), retry.folder],
+          ['inconclusive', broken('measurement_judged', { ...cycle, suspect: 1 }), retry.folder],
+          ['inconclusive', broken('measurement_judged'), cycledFirst],
+        ]) {
+          const record = await merged(other.folder, ...folders);
+          expect(record.verdict, record.reason).to.equal(verdict);
+          expect(record.shards.map(({ use }) => use)).not.to.include('refused');
+        }
+      },
+
+      async 'lets no retry replace a run in which the workload was silent'() {
+        const app = { 'main.sh': 'test -e ~/mute || echo MOSS frame latency=5' };
+        const user = userWith(CHECK, app);
+        writeFiles(user.home, { mute: '' });
+        const silent = await shard(user, '1/1', LOCALLY);
+        rmSync(join(user.home, 'mute'));
+        const retry = await shard(user, '1/1', LOCALLY);
+        expect([silent.code, retry.code]).to.eql([9, 0]);
+        await expectUnproven(/ran more than once/, silent.folder, retry.folder);
       },
 
       async 'ranks a sweep in which a canary held a board back'() {
