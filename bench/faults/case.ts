@@ -13,7 +13,7 @@ import { Gate } from './gate.ts';
 import { prepareGoal } from './goal.ts';
 import { answerProblems, eventually, orphans, verdictOf } from './oracles.ts';
 import type { Plan } from './plan.ts';
-import { DEVICE, startRig, type Command, type Rig } from './rig.ts';
+import { DEVICE, type Command, type Rig } from './rig.ts';
 import { breakFirstUpload } from './uploads.ts';
 import type { Answer, Setting, Work } from './work.ts';
 
@@ -98,25 +98,4 @@ export async function runCase(rig: Rig, plan: Plan): Promise<Result> {
     await work?.close?.();
   }
   return result;
-}
-
-/** Each of `lanes` rigs takes the next plan when it is free. A rig that a case may have spoilt is replaced. */
-export async function runCases(
-  plans: Plan[],
-  lanes: number,
-  onResult: (result: Result) => void,
-): Promise<void> {
-  const waiting = [...plans];
-  async function lane(): Promise<void> {
-    let rig: Rig | undefined;
-    for (let plan; (plan = waiting.shift());) {
-      const result = await runCase((rig ??= await startRig()), plan);
-      onResult(result);
-      if (result.problems.length === 0) continue;
-      await rig.stop();
-      rig = undefined;
-    }
-    await rig?.stop();
-  }
-  await Promise.all(Array.from({ length: lanes }, lane));
 }

@@ -2,10 +2,11 @@
 import { parseArgs } from 'node:util';
 import { wholeNumber } from '../../host/app/commands/flags.ts';
 import { formatTable } from '../../host/view/table.ts';
-import { runCases, type Result } from './case.ts';
+import { runCase, type Result } from './case.ts';
+import { runInLanes } from './lanes.ts';
 import { verdictOf } from './oracles.ts';
 import { planFor, seedsOf, titleOf } from './plan.ts';
-import { leaveNothing } from './rig.ts';
+import { leaveNothing, startRig } from './rig.ts';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -48,9 +49,10 @@ const plans = (positionals.length > 0 ? positionals.map(wholeNumber(0)) : everyS
   .filter((plan) => titleOf(plan).includes(values.only));
 const results: Result[] = [];
 leaveNothing();
-await runCases(plans, wholeNumber(1)(values.lanes), (result) => {
+await runInLanes(plans, {
+lanes: wholeNumber(1)(values.lanes), start: startRig, run: runCase, onResult(result) {
   results.push(result);
   show(result);
-});
+}});
 console.log(summaryOf(results));
 process.exitCode = Number(results.length === 0 || results.some(({ problems }) => problems.length > 0));

@@ -56,12 +56,18 @@ function arm({ user }: Fleet, board: Board, { moment }: Plan): () => boolean {
 
 /** Throws if it finds nothing to strike, so that no case passes for want of a fault. */
 async function strike(board: Board, { fault, outageMs }: Plan, { child }: Command): Promise<void> {
-  const agents = processesOf(board.home).filter(({ command }) => command.includes('.cjs serve'));
-  const victims = fault === 'agent killed' ? agents : servicesOn(board);
+  const agents = (): Process[] => processesOf(board.home).filter(({ command }) => command.includes('.cjs serve'));
+  const victims = fault === 'agent killed' ? agents : (): Process[] => servicesOn(board);
   if (fault === 'link cut') board.cable.unplug();
   else if (fault.startsWith('host')) child.kill(fault === 'host killed' ? 'SIGKILL' : 'SIGINT');
-  else if (victims.length === 0) throw new Error('The fault did not strike: no such process ran.');
-  else for (const { pid } of victims) kill(pid);
+  else {
+    // After a FAIL none runs for a moment, between the new release's stop and the old one's start.
+    const found = await waitFor('a process to kill', () => {
+      const all = victims();
+      return all.length > 0 && all;
+    });
+    for (const { pid } of found) kill(pid);
+  }
   writeFileSync(join(board.home, 'gate/released'), '');
   if (fault === 'link cut') await setTimeout(outageMs);
   board.cable.restore();
@@ -143,35 +149,16 @@ async function play(fleet: Fleet, plan: Plan, { codes, problems }: Result): Prom
   await run(user, moss('runs', 'verify'));
 }
 
-async function servingFleet(): Promise<Fleet> {
+export async function servingFleet(): Promise<Fleet> {
   const fleet = await startFleet(BOARDS, { build: 'bash build.sh' });
   await passVersion(fleet, 'first');
   await run(fleet.user, moss('ship', '--all'));
   return fleet;
 }
 
-/** Each of `lanes` fleets takes the next plan when it is free. A fleet that a case may have spoilt is replaced. */
-export async function runCases(
-  plans: Plan[],
-  lanes: number,
-  onResult: (result: Result) => void,
-): Promise<void> {
-  const waiting = [...plans];
-  async function lane(): Promise<void> {
-    let fleet: Fleet | undefined;
-    for (let plan; (plan = waiting.shift());) {
-      const result: Result = { plan, codes: [], problems: [] };
-      await play((fleet ??= await servingFleet()), plan, result).catch((error: unknown) =>
-        result.problems.push(messageOf(error)),
-      );
-      if (result.problems.length > 0) {
-        result.problems.push((await fleet.user.moss(['task', 'timeline'])).all);
-        await fleet.stop();
-        fleet = undefined;
-      }
-      onResult(result);
-    }
-    await fleet?.stop();
-  }
-  await Promise.all(Array.from({ length: lanes }, lane));
+export async function runCase(fleet: Fleet, plan: Plan): Promise<Result> {
+  const result: Result = { plan, codes: [], problems: [] };
+  await play(fleet, plan, result).catch((error: unknown) => result.problems.push(messageOf(error)));
+  if (result.problems.length > 0) result.problems.push((await fleet.user.moss(['task', 'timeline'])).all);
+  return result;
 }

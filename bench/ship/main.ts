@@ -2,8 +2,9 @@
 import { Argument, Command } from 'commander';
 import { repeated, wholeNumber } from '../../host/app/commands/flags.ts';
 import { formatTable } from '../../host/view/table.ts';
+import { runInLanes } from '../faults/lanes.ts';
 import { leaveNothing } from '../faults/rig.ts';
-import { type Result, runCases } from './faults.ts';
+import { type Result, runCase, servingFleet } from './faults.ts';
 import { FAULTS, planFor, titleOf } from './plan.ts';
 import { besideAnsible } from './speed.ts';
 
@@ -41,13 +42,14 @@ function rowFor(name: string, results: Result[]): string[] {
 async function faults(): Promise<boolean> {
   const seeds = flags.seed?.map(wholeNumber(0)) ?? [...Array(flags.cases).keys()];
   const results: Result[] = [];
-  await runCases([...new Set(seeds)].map(planFor), flags.lanes, (result) => {
+  function onResult(result: Result): void {
     const { plan, codes, problems } = result;
     results.push(result);
     const exits = codes.map((code) => code ?? 'killed').join(', then ');
     console.error(`${problems.length > 0 ? 'WRONG' : 'ok   '} ${plan.seed} ${titleOf(plan)}: exit ${exits}`);
     for (const text of problems) console.error(text.trimEnd().replaceAll(/^/gm, '      '));
-  });
+  }
+  await runInLanes([...new Set(seeds)].map(planFor), { lanes: flags.lanes, start: servingFleet, run: runCase, onResult });
   const rows = FAULTS.map((fault) =>
     rowFor(
       fault,
