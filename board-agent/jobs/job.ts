@@ -16,7 +16,7 @@ import type { Wanted } from './attach/target.ts';
 import { postBackstop } from './backstop.ts';
 import { capture, snapshot, type Snapshot } from './capture.ts';
 import { startChild, type Child, type ExitStatus } from './child.ts';
-import type { Control, Listener } from './control.ts';
+import type { Listener } from './control.ts';
 import {
   AGENT_FROZE,
   buildFailed,
@@ -34,7 +34,6 @@ import { Input } from './input.ts';
 import { COMPLETED, Measurement } from './measurement.ts';
 import type { PipeSupply } from './pipes.ts';
 import { exitOfAll, type Process } from './processes.ts';
-import { runProbe } from './probe.ts';
 import { Recorder, type Speaker } from './recorder.ts';
 import { cwdOf, invocationOf, rosSettings, type Spec } from './shell.ts';
 import { Spool } from './spool.ts';
@@ -74,7 +73,6 @@ export class RunningJob {
   /** Of a shipment, whose workload is the app's service. */
   readonly #probation: Probation | undefined;
   readonly #apps: Omit<AppsSide, 'probation'>;
-  #control: Control | undefined;
   #loan: Loan | undefined;
   #measurement: Measurement | undefined;
   #steps: Steps | undefined;
@@ -147,7 +145,7 @@ export class RunningJob {
     }
     await this.#capture();
     // Only now, since a probe may write what is scored or captured.
-    if (this.#hasDoneItsPart(outcome)) this.#failure ??= (await this.#control?.after()) ?? this.#failure;
+    if (this.#hasDoneItsPart(outcome)) this.#failure ??= (await this.#steps?.control?.after()) ?? this.#failure;
     const spoilt = this.#measurement && (await spoiltLoan(this.#spec.cwd).catch(() => 'A large file'));
     if (spoilt) this.#failure ??= sharedFileChanged(spoilt);
     this.#steps?.close();
@@ -162,9 +160,9 @@ export class RunningJob {
     this.#steps = new Steps(this.#spec, plan, {
       recorder: this.#recorder,
       measurement: this.#measurement,
-      start: (origin, command) => this.#start({ origin, name: '' }, command),
+      start: (speaker, command, listener) => this.#start(speaker, command, listener),
       dismiss: (child, graceMs) => this.#dismiss(child, graceMs),
-      tryProbes: () => this.#tryProbes(plan),
+      findOtherApps: this.#apps.findOtherApps,
       conclude: (outcome) => this.conclude(outcome),
       concluded: this.#concluded,
       interruption: this.#interruption.signal,
@@ -173,21 +171,6 @@ export class RunningJob {
     if (plan.before) this.#noteServices(plan);
     const settings = Object.entries(rosSettings(this.#spec)).map((pair) => pair.join('='));
     if (settings.length > 0) this.#recorder.event({ note: `Took ${settings.join(' ')} from ~/.bashrc.` });
-  }
-
-  async #tryProbes(plan: NonNullable<Spec['measurement']>): Promise<void> {
-    if (this.#outcome || plan.probes.every(({ judged }) => judged.length === 0)) return;
-    const apps = await this.#apps.findOtherApps();
-    if (apps.length === 0) return;
-    const { Control } = await import('./control.ts');
-    this.#control = new Control(plan, apps, {
-      now: () => this.#recorder.now(),
-      start: ({ name, command }, listener) => this.#start({ origin: 'PROBE', name }, command, listener),
-      dismiss: (child) => this.#dismiss(child, this.#spec.graceMs || DEFAULT_GRACE_MS),
-      interruption: this.#interruption.signal,
-    });
-    const overheard = await this.#control.before();
-    if (overheard) this.conclude(overheard);
   }
 
   async #build(): Promise<void> {
@@ -218,7 +201,7 @@ export class RunningJob {
         this.#concludeFromExit(status, this.#measurement?.isComplete() ? COMPLETED : exited(status));
     });
     await this.#steps?.startClock(Math.max(...processes.map(({ startMs }) => startMs)));
-    if (measurement && !this.#outcome) await this.#runProbes(measurement.probes);
+    if (!this.#outcome) await this.#steps?.runProbes();
     await outlasting;
   }
 
@@ -286,23 +269,8 @@ export class RunningJob {
   #hear(speaker: Speaker, data: Buffer, isStderr: boolean, timeMs: number): void {
     this.#recorder.output(speaker, isStderr, data, timeMs);
     this.#measurement?.read(speaker, isStderr, data, timeMs);
-    if (speaker.origin === 'PROBE') this.#control?.read(speaker.name, data, isStderr, timeMs);
+    if (speaker.origin === 'PROBE') this.#steps?.control?.read(speaker.name, data, isStderr, timeMs);
     this.#regulate();
-  }
-
-  async #runProbes(probes: { name: string; command: string }[]): Promise<void> {
-    this.#control?.begin();
-    const run = ({ name, command }: (typeof probes)[number]): Promise<void> =>
-      runProbe({
-        name,
-        start: () => this.#start({ origin: 'PROBE', name }, command),
-        dismiss: (probe) => this.#dismiss(probe, 0),
-        isAwaited: () => this.#measurement?.awaits({ origin: 'PROBE', name }) === true,
-        concluded: this.#concluded,
-        recorder: this.#recorder,
-        // Caught here, so that no other probe is still starting when the job stops its commands.
-      }).catch((error: unknown) => this.conclude({ kind: 'START_FAILED', reason: messageOf(error) }));
-    await Promise.all(probes.map(run));
   }
 
   async #start(speaker: Speaker, command: string, listener?: Listener): Promise<Child> {

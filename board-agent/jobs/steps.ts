@@ -1,4 +1,4 @@
-// The steps around a measured workload: `before`, `ready`, `after` and `results`.
+// The steps around a measured workload: `before`, `ready`, the probes, `after` and `results`.
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
@@ -9,11 +9,12 @@ import { hashFile } from '../../shared/hashing.ts';
 import { Mark, packRemark } from '../../shared/parsers/format.ts';
 import { Alarm } from './alarm.ts';
 import type { Child, ExitStatus } from './child.ts';
+import type { Control, Listener } from './control.ts';
 import { describeExit, type Outcome } from './end.ts';
 import { DEFAULT_GRACE_MS } from './family.ts';
 import type { Measurement } from './measurement.ts';
-import { CANNOT_RUN } from './probe.ts';
-import type { Recorder } from './recorder.ts';
+import { CANNOT_RUN, runProbe } from './probe.ts';
+import type { Recorder, Speaker } from './recorder.ts';
 import { ResultFile } from './result-file.ts';
 import { cwdOf, type Spec } from './shell.ts';
 
@@ -24,11 +25,10 @@ type Step = 'BEFORE' | 'READY' | 'AFTER';
 interface StepHost {
   recorder: Recorder;
   measurement: Measurement;
-  start: (step: Step, command: string) => Promise<Child>;
+  start: (speaker: Speaker, command: string, listener?: Listener) => Promise<Child>;
   /** Stops what is left of a command, and takes the last of its output. */
   dismiss: (child: Child, graceMs: number) => Promise<void>;
-  /** Concludes the job if its probes give figures with no workload. */
-  tryProbes: () => Promise<void>;
+  findOtherApps: () => Promise<string[]>;
   conclude: (outcome: Outcome) => void;
   concluded: Promise<undefined>;
   /** The job was stopped, or has failed. */
@@ -39,6 +39,8 @@ const howItEnded = (status: ExitStatus): string =>
   `${describeExit(status)}. ${status.failedLine ?? ''}`.trim();
 
 export class Steps {
+  /** From `before` on, where another app could feed the probes. */
+  control: Control | undefined;
   readonly #spec: Spec;
   readonly #plan: Measurement__Output;
   readonly #host: StepHost;
@@ -56,7 +58,7 @@ export class Steps {
     if (problem) this.#host.conclude({ kind: 'START_FAILED', reason: problem });
     const changed = await this.changedProbe();
     if (changed) this.#host.conclude(changed);
-    await this.#host.tryProbes();
+    await this.#tryProbes();
     // Only now, since what those write is no result either.
     if (results) this.#results = new ResultFile(results, cwdOf(this.#spec), Boolean(this.#plan.attach));
   }
@@ -96,6 +98,22 @@ export class Steps {
     }
   }
 
+  async runProbes(): Promise<void> {
+    const { start, dismiss, measurement, recorder, concluded, conclude } = this.#host;
+    this.control?.begin();
+    const run = ({ name, command }: { name: string; command: string }): Promise<void> =>
+      runProbe({
+        name,
+        start: () => start({ origin: 'PROBE', name }, command),
+        dismiss: (probe) => dismiss(probe, 0),
+        isAwaited: () => measurement.awaits({ origin: 'PROBE', name }),
+        concluded,
+        recorder,
+        // Caught here, so that no other probe is still starting when the job stops its commands.
+      }).catch((error: unknown) => conclude({ kind: 'START_FAILED', reason: messageOf(error) }));
+    await Promise.all(this.#plan.probes.map(run));
+  }
+
   /** A step that is cut short leaves no mark, and without its mark nothing passes. */
   async after(): Promise<void> {
     const { interruption, recorder, measurement } = this.#host;
@@ -121,6 +139,22 @@ export class Steps {
   async changedProbe(): Promise<Outcome | undefined> {
     const reason = this.#plan.probes.length > 0 && (await this.#brokenSeal('the probe had ended'));
     return reason ? { kind: 'START_FAILED', reason } : undefined;
+  }
+
+  async #tryProbes(): Promise<void> {
+    const { start, dismiss, findOtherApps, recorder, conclude, interruption } = this.#host;
+    if (interruption.aborted || this.#plan.probes.every(({ judged }) => judged.length === 0)) return;
+    const apps = await findOtherApps();
+    if (apps.length === 0) return;
+    const { Control } = await import('./control.ts');
+    this.control = new Control(this.#plan, apps, {
+      now: () => recorder.now(),
+      start: ({ name, command }, listener) => start({ origin: 'PROBE', name }, command, listener),
+      dismiss: (child) => dismiss(child, this.#spec.graceMs || DEFAULT_GRACE_MS),
+      interruption,
+    });
+    const overheard = await this.control.before();
+    if (overheard) conclude(overheard);
   }
 
   /** The build and the workload share a folder with the scorer and the probes. */
@@ -156,7 +190,7 @@ export class Steps {
     until: Promise<undefined>,
     graceMs: number,
   ): Promise<ExitStatus | undefined> {
-    const child = await this.#host.start(step, command);
+    const child = await this.#host.start({ origin: step, name: '' }, command);
     const status = await Promise.race([until, child.exited]);
     await this.#host.dismiss(child, graceMs);
     return status;
