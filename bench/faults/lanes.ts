@@ -7,14 +7,15 @@ interface Lanes<Plan, Setup, Result> {
 }
 
 /** Each lane takes the next plan when it is free. A set-up that a case may have spoilt is replaced. */
-export async function runInLanes<Plan, Setup extends { stop(): Promise<unknown> }, Result extends { problems: string[] }>(
-  plans: Plan[],
-  { lanes, start, run, onResult }: Lanes<Plan, Setup, Result>,
-): Promise<void> {
+export async function runInLanes<
+  Plan,
+  Setup extends { stop(): Promise<unknown> },
+  Result extends { problems: string[] },
+>(plans: Plan[], { lanes, start, run, onResult }: Lanes<Plan, Setup, Result>): Promise<void> {
   const waiting = [...plans];
   async function lane(): Promise<void> {
     let setup: Setup | undefined;
-    for (let plan; (plan = waiting.shift()); ) {
+    for (let plan; (plan = waiting.shift());) {
       const result = await run((setup ??= await start()), plan);
       onResult(result);
       if (result.problems.length === 0) continue;

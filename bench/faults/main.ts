@@ -50,9 +50,13 @@ const plans = (positionals.length > 0 ? positionals.map(wholeNumber(0)) : everyS
 const results: Result[] = [];
 leaveNothing();
 await runInLanes(plans, {
-lanes: wholeNumber(1)(values.lanes), start: startRig, run: runCase, onResult(result) {
-  results.push(result);
-  show(result);
-}});
+  lanes: wholeNumber(1)(values.lanes),
+  start: startRig,
+  run: runCase,
+  onResult(result) {
+    results.push(result);
+    show(result);
+  },
+});
 console.log(summaryOf(results));
 process.exitCode = Number(results.length === 0 || results.some(({ problems }) => problems.length > 0));

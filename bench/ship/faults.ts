@@ -56,7 +56,8 @@ function arm({ user }: Fleet, board: Board, { moment }: Plan): () => boolean {
 
 /** Throws if it finds nothing to strike, so that no case passes for want of a fault. */
 async function strike(board: Board, { fault, outageMs }: Plan, { child }: Command): Promise<void> {
-  const agents = (): Process[] => processesOf(board.home).filter(({ command }) => command.includes('.cjs serve'));
+  const agents = (): Process[] =>
+    processesOf(board.home).filter(({ command }) => command.includes('.cjs serve'));
   const victims = fault === 'agent killed' ? agents : (): Process[] => servicesOn(board);
   if (fault === 'link cut') board.cable.unplug();
   else if (fault.startsWith('host')) child.kill(fault === 'host killed' ? 'SIGKILL' : 'SIGINT');

@@ -49,7 +49,12 @@ async function faults(): Promise<boolean> {
     console.error(`${problems.length > 0 ? 'WRONG' : 'ok   '} ${plan.seed} ${titleOf(plan)}: exit ${exits}`);
     for (const text of problems) console.error(text.trimEnd().replaceAll(/^/gm, '      '));
   }
-  await runInLanes([...new Set(seeds)].map(planFor), { lanes: flags.lanes, start: servingFleet, run: runCase, onResult });
+  await runInLanes([...new Set(seeds)].map(planFor), {
+    lanes: flags.lanes,
+    start: servingFleet,
+    run: runCase,
+    onResult,
+  });
   const rows = FAULTS.map((fault) =>
     rowFor(
       fault,

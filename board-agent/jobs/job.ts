@@ -145,7 +145,8 @@ export class RunningJob {
     }
     await this.#capture();
     // Only now, since a probe may write what is scored or captured.
-    if (this.#hasDoneItsPart(outcome)) this.#failure ??= (await this.#steps?.control?.after()) ?? this.#failure;
+    if (this.#hasDoneItsPart(outcome))
+      this.#failure ??= (await this.#steps?.control?.after()) ?? this.#failure;
     const spoilt = this.#measurement && (await spoiltLoan(this.#spec.cwd).catch(() => 'A large file'));
     if (spoilt) this.#failure ??= sharedFileChanged(spoilt);
     this.#steps?.close();

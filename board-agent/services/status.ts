@@ -1,4 +1,5 @@
 // How an app is doing, from files and /proc alone, so that a supervisor that hangs cannot hang a listing.
+import { statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { messageOf } from '../../shared/error.ts';
 import type { ServiceStatus } from '../../shared/generated/moss/board/v1/ServiceStatus.ts';
@@ -9,9 +10,18 @@ import { currentPath, readApp, type AppState, type Started } from '../releases/a
 import { Runner } from '../releases/trial.ts';
 import { describeChanges } from './as-built.ts';
 import { readArrangement } from './boot.ts';
-import { dataPath } from './place.ts';
+import { dataPath, servicePath } from './place.ts';
 import { readReport } from './report.ts';
 import { isUnderWay, readShipments } from './shipments.ts';
+
+/** A service that hangs has not ended, and only its silence shows it. The board's date may have been set meanwhile. */
+function silenceOf(home: string, runningMs: number): number {
+  const { mtimeMs = 0 } =
+    statSync(servicePath(home, 'log'), { throwIfNoEntry: false }) ??
+    statSync(servicePath(home, 'log.1'), { throwIfNoEntry: false }) ??
+    {};
+  return Math.max(0, Math.min(runningMs, Date.now() - mtimeMs));
+}
 
 function ofService(home: string, { service }: AppState): ServiceStatus | undefined {
   const report = readReport(home);
@@ -42,7 +52,8 @@ function ofService(home: string, { service }: AppState): ServiceStatus | undefin
   // A trial has just been taken back, and this release is next.
   if (report.state !== 'FAILED' && report.tree !== release.shipped.tree)
     return { ...status, detail: 'It is about to start.' };
-  return { ...status, state: report.state, sinceMs, detail: report.detail };
+  const silentMs = report.state === 'RUNNING' ? silenceOf(home, sinceMs ?? 0) : undefined;
+  return { ...status, state: report.state, sinceMs, silentMs, detail: report.detail };
 }
 
 async function ofStartCommand(home: string, started: Started | null, jobs: JobTable): Promise<ServiceStatus> {

@@ -62,6 +62,7 @@ describe('moss ship', () => {
         expect(app).to.include({ name: 'cam', release: 1, digest, state: 'running', restarts: 0 });
       expect(verified.code, verified.all).to.equal(0);
       expect(metrics.stdout).to.include('moss_device_app_up{device="b",app="cam"} 1');
+      expect(metrics.stdout).to.match(/app_silent_seconds\{device="b",app="cam"\} \d/);
       expect((await user.json(['device', 'restart', 'b', 'cam'])).value).to.include({ ok: true, release: 1 });
 
       await user.moss(['device', 'reserve', 'b'], { env: { MOSS_PERSON: 'ada' } });

@@ -20,6 +20,8 @@ export interface App {
   restarts: number;
   /** When it came into this state, by this machine's clock, since a board's date may be wrong. */
   since: number | null;
+  /** For how long a running service has printed no line. One that hangs is `running` still. */
+  silentMs: number | null;
   detail: string;
   /** The release has not been confirmed yet. */
   onTrial: boolean;
@@ -46,6 +48,7 @@ export function appOf(device: string, status: ServiceStatus__Output): App {
     state: STATES[state],
     restarts,
     since: sinceMs === undefined ? null : Math.round(Date.now() - sinceMs),
+    silentMs: status.silentMs === undefined ? null : Math.round(status.silentMs),
     detail: state === 'RESTARTING' ? `${detail} It will be started again.`.trim() : detail,
     onTrial: status.isOnProbation,
     supervisor: status.supervisor || null,

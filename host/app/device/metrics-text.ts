@@ -76,6 +76,11 @@ const APP_FAMILIES: [name: string, help: string, read: (app: App) => Series[]][]
     ({ state, since }) => [[state === 'running' && since !== null ? Math.round(since / 1000) : null]],
   ],
   [
+    'app_silent_seconds',
+    'For how long a running service has printed no line.',
+    ({ silentMs }) => [[silentMs === null ? null : silentMs / 1000]],
+  ],
+  [
     'app_restarts_total',
     'How often this release was started again after it had ended.',
     ({ restarts }) => [[restarts]],

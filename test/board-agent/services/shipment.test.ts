@@ -229,7 +229,7 @@ describe('a shipped service', () => {
 
   before(async () => {
     const helper =
-      'test ! -f "$MOSS_DATA_DIR/broken"; (env -i setsid sleep 600 > /dev/null 2>&1 & echo $! > "$MOSS_DATA_DIR/daemon"); while :; do echo MOSS metric level=7; sleep 0.05; done';
+      'test ! -f "$MOSS_DATA_DIR/broken"; (env -i setsid sleep 600 > /dev/null 2>&1 & echo $! > "$MOSS_DATA_DIR/daemon"); while :; do test -f "$MOSS_DATA_DIR/mute" || echo MOSS metric level=7; sleep 0.05; done';
     const processes = [
       { name: 'main', command: SERVE },
       { name: 'helper', command: helper },
@@ -277,6 +277,17 @@ describe('a shipped service', () => {
       'helper 7',
     );
     expect(await app.runs('1')).to.equal(pid);
+  });
+
+  it('tells for how long it has been silent, when it hangs', async () => {
+    const pid = await app.runs('1');
+    const silentMs = async () => (await app.status()).silentMs;
+    process.kill(pid, 'SIGSTOP');
+    writeFileSync(join(app.home, 'data/mute'), '');
+    await waitFor('a silence', async () => (await silentMs()) > 500);
+    process.kill(pid, 'SIGCONT');
+    rmSync(join(app.home, 'data/mute'));
+    await waitFor('a line', async () => (await silentMs()) < 400);
   });
 
   it('comes back whole after a crash, and after its supervisor is killed, with no orphan left', async () => {

@@ -10,7 +10,11 @@ import { showError } from '../../boards/several.ts';
 import { note, print, printJson } from '../../print.ts';
 
 const HEADER = ['DEVICE', 'APP', 'RELEASE', 'BUILD', 'STATE', 'FOR', 'RESTARTS', 'AT BOOT'];
+/** A shorter one may be the time between two lines. */
+const LEAST_SILENCE_MS = 10_000;
 const STYLES = { running: 'green', stopped: 'yellow', failed: 'red' } as const;
+
+const inSeconds = (ms: number): string => formatDuration(Math.max(1, Math.round(ms / 1000)) * 1000);
 
 function rowOf(app: App): Cell[] {
   const { device, name, release, digest, state, since, restarts, onTrial, startsAtBoot } = app;
@@ -20,7 +24,7 @@ function rowOf(app: App): Cell[] {
     `${release ?? '?'}${onTrial ? ' (on trial)' : ''}`,
     digest?.slice(0, 12) ?? '',
     { text: state, style: STYLES[state] },
-    since === null ? '' : formatDuration(Math.max(1, Math.round((Date.now() - since) / 1000)) * 1000),
+    since === null ? '' : inSeconds(Date.now() - since),
     String(restarts),
     startsAtBoot ? 'yes' : 'no',
   ];
@@ -33,6 +37,11 @@ function remarksOn(apps: App[]): string[] {
   const changed = apps.flatMap(({ device, name, changes }) =>
     changes ? `${name} on ${device}: ${changes}` : [],
   );
+  const silent = apps.flatMap(({ device, name, silentMs }) =>
+    silentMs !== null && silentMs >= LEAST_SILENCE_MS
+      ? `${name} on ${device} has printed nothing for ${inSeconds(silentMs)}.`
+      : [],
+  );
   const advice = [...new Set(apps.flatMap(({ bootAdvice }) => bootAdvice ?? []))].map((text) => {
     const boards = new Set(apps.filter(({ bootAdvice }) => bootAdvice === text).map(({ device }) => device));
     return `${[...boards].join(', ')}: ${text}`;
@@ -41,7 +50,7 @@ function remarksOn(apps: App[]): string[] {
   const next =
     failed &&
     `Next: moss device logs ${failed.device} ${failed.name}, and then: moss device restart ${failed.device} ${failed.name}`;
-  return [...troubles, ...changed, ...advice, ...(next ? [next] : [])];
+  return [...troubles, ...silent, ...changed, ...advice, ...(next ? [next] : [])];
 }
 
 async function run(device: string | undefined, flags: FleetFlags & { json?: boolean }): Promise<void> {
