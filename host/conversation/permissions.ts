@@ -26,6 +26,9 @@ export function describeEffect(effect: Effect): string {
   }
 }
 
+/** Starts the stored reason of a call that the user refused. Their own words follow a colon. */
+export const SAID_NO = 'The user said no';
+
 interface Intent {
   callId: string;
   tool: string;
@@ -180,6 +183,6 @@ export class Permissions {
     }
     // Any other value from a program's own `approve`, such as `false` or "no", is a denial too.
     const advice = approval.answer === 'deny' && approval.feedback ? `: ${approval.feedback}` : '.';
-    return { allowed: false, by: 'user', reason: `The user said no${advice}` };
+    return { allowed: false, by: 'user', reason: SAID_NO + advice };
   }
 }

@@ -134,7 +134,7 @@ export function decideDeviceExec(policy: Policy, tool: string, effect: Exec): De
   const parts = steps
     .filter((step) => step.foundIn === undefined)
     .map((step) => (onlyLooks(step) ? LOOKS : decideStep(policy, runner, step)));
-  return keepGraveForUser(strictest([...guards, ...parts]), models);
+  return keepGraveForUser(strictest([...guards, ...parts]), models, effect.device);
 }
 
 export function decideDeviceFile(

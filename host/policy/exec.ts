@@ -20,7 +20,7 @@ import type { Policy } from './policy.ts';
 import { exactCommand, exactPath } from './rule.ts';
 import { analyzeShell, TOO_LARGE } from './shell/analyze.ts';
 import { isSink, onlyLooks } from './shell/looks.ts';
-import { CONTAINER, type Step } from './shell/step.ts';
+import { CONTAINER, isThisMachine, type Step } from './shell/step.ts';
 import { isUnknown, locate } from './shell/words.ts';
 import { isOnWindows, posixPath } from './windows-paths.ts';
 
@@ -78,9 +78,8 @@ function guardStep(policy: Policy, tool: string, step: Step, scripts: Scripts): 
   if (step.remote === CONTAINER) return [stepRestriction(policy, { tool }, step)];
   if (step.remote !== undefined) {
     const device = step.remote.replace(/^.*@/, '');
-    const isHost = /^(local|localhost|127\.[\d.]+|::1)$/.test(device);
     return [
-      isHost ? wreckage(policy, step, scripts) : undefined,
+      isThisMachine(device) ? wreckage(policy, step, scripts) : undefined,
       ...guardBoardStep(policy, { tool, device }, step),
     ];
   }

@@ -55,6 +55,44 @@ describe('mode auto', () => {
     }
   });
 
+  it('leaves to the user a change of user on this machine, and a push that can destroy commits', () => {
+    const isForApprover = (effect) => decision(AUTO, effect).isForApprover ?? false;
+    const here = (command) => ({ ...onBoard(command), device: 'local' });
+    const asAnother = ['sudo make install', 'make && env A=1 /usr/bin/doas ls', 'su -c make', 'pkexec make'];
+    const pushes = [
+      '-f',
+      '-uf origin x',
+      'origin x --force-with-lease=x',
+      'origin +x',
+      'origin :x',
+      '--mirror',
+      '-d origin x',
+    ].map((rest) => `git -C . push ${rest}`);
+    for (const effect of [
+      ...[...asAnother, ...pushes].flatMap((command) => [command, here(command)]),
+      ...pushes.map(onBoard),
+      { ...exec('sh a.sh'), scripts: { '/home/me/app/a.sh': 'make\nsudo make install' } },
+    ])
+      expect(isForApprover(effect), JSON.stringify(effect)).to.equal(false);
+    for (const effect of [
+      'git push -u --follow-tags origin a:b',
+      'git stash push -- -f',
+      'git commit -m "sudo git push -f"',
+      onBoard('sudo make install'),
+      'ssh rdk sudo make install',
+    ])
+      expect(isForApprover(effect), JSON.stringify(effect)).to.equal(true);
+  });
+
+  it("never overrules the user's no, and shows the approver what they said with it", async () => {
+    const touch = (name) => call('exec', { command: `touch ${name}` });
+    const user = await chatUser([touch('a'), UNSURE, touch('a'), touch('b'), YES, 'Done.']);
+    const { stdout } = await user.moss(['--permission-mode', 'auto'], { input: 'go\nleave a alone\nn\n' });
+    expect(stdout).to.include('You refused it before');
+    expect(['a', 'b'].map(user.read)).to.eql([undefined, '']);
+    expect(petitionIn(user.model.requests[4]).userSaid).to.eql(['go', 'leave a alone']);
+  });
+
   it('holds for a lane only where neither it nor its parent is stricter', () => {
     for (const outer of MODES) {
       for (const mode of MODES) {

@@ -6,8 +6,9 @@ import { maskSecrets } from '../../../shared/secrets.ts';
 import { decodeText } from '../../../shared/text.ts';
 import { consult, unsure, type Opinion, type Petition } from '../../conversation/approver.ts';
 import { promptsOf } from '../../conversation/history.ts';
+import { describeEffect, SAID_NO } from '../../conversation/permissions.ts';
 import { ancestorsOf } from '../../goal/child/account.ts';
-import { entriesOf } from '../../ledger/events.ts';
+import { entriesOf, type EntryOf } from '../../ledger/events.ts';
 import type { Run } from '../../ledger/run.ts';
 import { decide } from '../../policy/decide.ts';
 import type { Effect, Scripts } from '../../policy/effect.ts';
@@ -25,6 +26,9 @@ const OTHER_PACKAGE = /^(-[CFrw]|--(prefix|cwd|dir|filter|recursive|workspaces?)
 
 const manifestSchema = z.object({ scripts: z.record(z.string(), z.string()).default({}) });
 
+const refusalsIn = ({ entries }: Pick<Run, 'entries'>): EntryOf<'permission_decided'>[] =>
+  entriesOf(entries, 'permission_decided').filter(({ by, allowed }) => by === 'user' && !allowed);
+
 /** A goal's first message is a brief that holds measurements, and a child's task is written by a model. */
 function wordsIn({ record, entries }: Run): string[] {
   const isChat = record.kind === 'chat';
@@ -34,7 +38,11 @@ function wordsIn({ record, entries }: Run): string[] {
   // An intent may hold piped input beside what was typed.
   const { typed: part = record.goal } = opening ?? {};
   const intent = record.goal.includes(part) ? part : record.goal;
-  return [...(hasOwnGoal ? [intent] : []), ...prompts.map(({ text, typed = text }) => typed)];
+  const said = [
+    ...prompts.map(({ at, text, typed = text }) => ({ at, text: typed })),
+    ...refusalsIn({ entries }).map(({ at, reason }) => ({ at, text: reason.slice(`${SAID_NO}: `.length) })),
+  ];
+  return [...(hasOwnGoal ? [intent] : []), ...said.toSorted((a, b) => a.at - b.at).map(({ text }) => text)];
 }
 
 function manifestIn(path: string, bytes: Uint8Array): z.infer<typeof manifestSchema> {
@@ -90,6 +98,10 @@ async function unfold(effect: Exec, place: Place, found: Map<string, Exec>): Pro
 /** Throws where the call is the user's to judge after all. */
 async function petitionFor(run: Run, policy: Policy, effects: Effect[]): Promise<Petition> {
   const { workspace } = policy;
+  const runs = [run, ...ancestorsOf(run)].toReversed();
+  const refused = runs.flatMap(refusalsIn).flatMap(({ actions }) => actions);
+  if (effects.some((effect) => refused.includes(describeEffect(effect))))
+    throw new Error('You refused it before');
   const commands: Petition['commands'] = [];
   const scripts: Scripts = {};
   const onHost: Exec[] = [];
@@ -117,7 +129,7 @@ async function petitionFor(run: Run, policy: Policy, effects: Effect[]): Promise
       throw new Error(`It runs ${path}, which no model may read`);
   }
   return {
-    userSaid: [run, ...ancestorsOf(run)].toReversed().flatMap(wordsIn).filter(Boolean),
+    userSaid: runs.flatMap(wordsIn).filter(Boolean),
     workspace,
     commands,
     scripts: Object.fromEntries(

@@ -12,6 +12,10 @@ export const BOARD_HOME = '/home/~';
 /** The `remote` of a step that runs in a container on the same machine. */
 export const CONTAINER = 'a container';
 
+/** Of a device's name, or a step's `remote`. */
+export const isThisMachine = (place: string): boolean =>
+  /(^|@)(local|localhost|127\.[\d.]+|::1)$/.test(place);
+
 /** Paths are absolute, unless they start with an expansion. Globs and expansions stay as written. */
 export interface FileUse {
   /** Every argument that could name a file to open. */
