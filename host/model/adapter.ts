@@ -53,16 +53,27 @@ function cleanText(text: string): string {
   return maskSecrets(text).replaceAll(/\p{Surrogate}/gu, '\ufffd');
 }
 
-function prepareMessage(message: Message, takesImages: boolean): Message {
+export const imagesIn = ({ messages }: ModelRequest): Image[] =>
+  messages.flatMap((message) => (message.role === 'assistant' ? [] : (message.images ?? [])));
+
+function prepareMessage(message: Message, takesImages: boolean, refused: ReadonlySet<string>): Message {
   const text = cleanText(message.text);
   if (message.role === 'assistant') return { ...message, text, toolCalls: message.toolCalls.map(sendable) };
-  if (takesImages || !message.images?.length) return { ...message, text };
-  return { ...message, text: `${text}\n[An image is left out: this model takes none.]`, images: [] };
+  const images = message.images?.filter(({ base64 }) => takesImages && !refused.has(base64));
+  if (images?.length === message.images?.length) return { ...message, text };
+  const why = takesImages
+    ? 'the provider refused it, or another that was sent with it'
+    : 'this model takes none';
+  return { ...message, text: `${text}\n[An image is left out: ${why}.]`, images };
 }
 
 /** The last border before the provider. The same history always gives the same bytes, for prompt caches. */
-export function prepare(request: ModelRequest, takesImages: boolean): ModelRequest {
-  const messages = request.messages.map((message) => prepareMessage(message, takesImages));
+export function prepare(
+  request: ModelRequest,
+  takesImages: boolean,
+  refused: ReadonlySet<string> = new Set(),
+): ModelRequest {
+  const messages = request.messages.map((message) => prepareMessage(message, takesImages, refused));
   return { ...request, system: cleanText(request.system), messages };
 }
 

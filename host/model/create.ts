@@ -2,7 +2,7 @@ import { messageOf } from '../../shared/error.ts';
 import { type Connection, connectionOf, fallbackOf } from '../config/connection.ts';
 import type { Wire } from '../config/providers.ts';
 import type { Settings } from '../config/settings.ts';
-import { type Adapter, finish, prepare } from './adapter.ts';
+import { type Adapter, finish, imagesIn, prepare } from './adapter.ts';
 import { cureFor, type Manner } from './cures.ts';
 import { Exchange, type Post } from './exchange.ts';
 import { type FailureKind, ModelError } from './failure.ts';
@@ -37,6 +37,8 @@ export function connectModel(
   const window = new ContextWindow(connection);
   /** The connection, with the changes that got a refused request through. */
   let proven = connection;
+  /** The images, as base64, that a request got through without. */
+  const refusedImages = new Set<string>();
 
   async function send(
     given: ModelRequest,
@@ -46,7 +48,8 @@ export function connectModel(
     post ??= postFor(connection.baseUrl);
     const [adapter, poster] = await Promise.all([ADAPTERS[connection.wire](), post]);
     signal?.throwIfAborted();
-    const prepared = prepare(given, takesImages(manner.connection));
+    const dropped = manner.dropsImages && new Set(imagesIn(given).map(({ base64 }) => base64));
+    const prepared = prepare(given, takesImages(manner.connection), dropped ?? refusedImages);
     const { request, seal } = withValidReplays(prepared, connection, manner.afresh);
     const exchange = new Exchange(connection, poster, retry.idleTimeoutMs, signal);
     try {
@@ -55,6 +58,7 @@ export function connectModel(
       signal?.throwIfAborted();
       hasAnswered = true;
       proven = manner.connection;
+      for (const image of dropped ?? []) refusedImages.add(image);
       await window.checkWhole(request, wire, signal);
       return { model: connection.model, ...finish(wire, request, seal), usage: usageOf(wire.tokens, price) };
     } catch (error) {

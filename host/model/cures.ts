@@ -4,15 +4,17 @@ import type { Connection } from '../config/connection.ts';
 import { type Quirks, quirksOf } from '../config/providers.ts';
 import { ModelError } from './failure.ts';
 
-/** How a model is asked. `afresh` leaves out all the opaque reasoning so far. */
+/** How a model is asked. `afresh` leaves out all the opaque reasoning so far, and `dropsImages` all the images. */
 export interface Manner {
   connection: Connection;
   afresh: boolean;
+  dropsImages?: true;
 }
 
 type Change = Partial<Pick<Connection, 'thinking' | 'images' | 'maxOutputTokens'>> & {
   quirks?: Quirks;
   afresh?: true;
+  dropsImages?: true;
 };
 
 const NOT_TAKEN = /not support|unsupported|not permitted|not allowed|unknown|unrecogni[sz]ed|invalid|cannot/i;
@@ -74,6 +76,12 @@ const CURES: { says: RegExp[]; how: string; change: (asked: Connection, found: s
     change: () => ({ quirks: { streamsToolsOnRequest: false } }),
   },
   {
+    // One bad image in the history would fail every later request, and the refusal does not say which it is.
+    says: [/image (exceeds|dimensions|format is)|(process( input)?|valid|unsupported) image\b/i],
+    how: 'without the images so far',
+    change: () => ({ dropsImages: true }),
+  },
+  {
     says: [/image|multi-?modal/i, /not support|only supported|unknown variant|no endpoints|not a multi/i],
     how: 'without the images',
     change: () => ({ images: false }),
@@ -93,11 +101,20 @@ export function cureFor(error: unknown, manner: Manner): { manner: Manner; how: 
   for (const { says, how, change } of CURES) {
     const found = says.map((words) => words.exec(error.message));
     if (found.includes(null)) continue;
-    const { afresh = manner.afresh, quirks = {}, ...values } = change(connection, found[0] ?? []);
-    if (afresh === manner.afresh && !changes(connection, values) && !changes(quirksOf(connection), quirks))
+    const {
+      afresh = manner.afresh,
+      dropsImages = manner.dropsImages,
+      quirks = {},
+      ...values
+    } = change(connection, found[0] ?? []);
+    if (
+      !changes(manner, { afresh, dropsImages }) &&
+      !changes(connection, values) &&
+      !changes(quirksOf(connection), quirks)
+    )
       continue;
     const learned = { ...connection.learned, ...quirks };
-    return { manner: { connection: { ...connection, ...values, learned }, afresh }, how };
+    return { manner: { connection: { ...connection, ...values, learned }, afresh, dropsImages }, how };
   }
   return undefined;
 }

@@ -69,6 +69,23 @@ describe('a refusal that a changed request cures', () => {
     });
   }
 
+  for (const refusal of [
+    'messages.0.content.1.image.source.base64.data: At least one of the image dimensions exceed max allowed size',
+    'The image data you provided does not represent a valid image.',
+    'You uploaded an unsupported image.',
+    'The request failed because the image format is not supported by the API.',
+  ]) {
+    it(`leaves out the images so far, and sends later ones: ${refusal}`, async () => {
+      const judge = (body) => (JSON.stringify(body).includes('AAAA') ? httpError(400, refusal) : 'Done');
+      const { ask, server } = await scriptedModel([judge, judge, judge], { images: true });
+      await ask(HISTORY);
+      const later = { role: 'user', text: 'And this', images: [{ mediaType: 'image/png', base64: 'BBBB' }] };
+      await ask({ ...HISTORY, messages: [...HISTORY.messages, later] });
+      expect(server.requests).to.have.length(3);
+      expect(JSON.stringify(server.requests[2])).to.include('An image is left out').and.include('BBBB');
+    });
+  }
+
   it('stands where the change does not help, and the change is forgotten', async () => {
     const refusal = httpError(400, 'stream_options: something else is wrong');
     const { ask, server } = await scriptedModel([refusal, refusal, 'Done']);
