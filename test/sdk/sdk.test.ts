@@ -62,6 +62,17 @@ describe('the SDK', () => {
     expect(await refusal(agentWith([], { memory: odd }))).to.include('The result of memory.list(): 0');
   });
 
+  for (const answered of [1, 2]) {
+    it(`is not held by a memory store that falls silent after answer ${answered}`, async () => {
+      const stop = new AbortController();
+      let left = answered;
+      const list = () =>
+        left-- > 0 ? Promise.resolve([]) : new Promise(() => setImmediate(() => stop.abort()));
+      const { agent } = await agentWith([], { memory: { list } });
+      expect((await agent.chat('Go.', { signal: stop.signal })).status).to.equal('interrupted');
+    });
+  }
+
   it("in mode auto, tells no hook that the user is needed unless they are, and heeds a hook's doubt", async () => {
     const run = (command) => ({ toolCalls: [{ name: 'exec', input: { command } }] });
     const yes = { text: '{"reason": "Fine", "answer": "allow"}' };

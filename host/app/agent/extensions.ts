@@ -66,7 +66,7 @@ export class Extender {
   }
 
   async additionsFor(run: Run, setting: Omit<Setting, 'session' | 'recall'>): Promise<Additions> {
-    const recall = await recallFor(run, this.#stores([]), embedderFor(this.#settings));
+    const recall = await recallFor(run, this.#stores([]), embedderFor(this.#settings), setting.signal);
     return extend(await this.extensions(), { ...setting, session: this.#sessionOf(run), recall });
   }
 

@@ -1,5 +1,6 @@
 // How memories reach the model: all of them while they are few, and otherwise those that fit the prompt.
 import * as z from 'zod';
+import { untilAborted } from '../../../shared/abort.ts';
 import { plural } from '../../../shared/text.ts';
 import { historyOf } from '../../conversation/history.ts';
 import { shorten } from '../../conversation/output.ts';
@@ -24,13 +25,20 @@ export interface Recall {
 const bullets = (texts: string[]): string =>
   texts.map((text) => `- ${text.replaceAll('\n', '\n  ')}`).join('\n');
 
-export async function recallFor(run: Run, stores: MemorySource[], embed: Embed | undefined): Promise<Recall> {
-  const list = async (): Promise<Memory[]> => (await Promise.all(stores.map((store) => store.list()))).flat();
+export async function recallFor(
+  run: Run,
+  stores: MemorySource[],
+  embed: Embed | undefined,
+  opening?: AbortSignal,
+): Promise<Recall> {
+  // A program's own store may never answer.
+  const list = async (signal: AbortSignal | undefined): Promise<Memory[]> =>
+    (await untilAborted(() => Promise.all(stores.map((store) => store.list())), signal)).flat();
   const search = (memories: Memory[], query: string, signal: AbortSignal): Promise<Memory[]> =>
     (stores.length === 1 ? stores[0]?.search?.(query, signal) : undefined) ??
     searchMemories(memories, query, { embed, signal, warn: (text) => run.append({ type: 'notice', text }) });
 
-  const known = (await list()).map(({ text }) => text);
+  const known = (await list(opening)).map(({ text }) => text);
   const fits = known.join('').length <= ROOM;
   const tool = defineTool({
     name: 'recall',
@@ -38,7 +46,7 @@ export async function recallFor(run: Run, stores: MemorySource[], embed: Embed |
     input: z.object({ query: z.string().min(1) }),
     effects: () => [],
     async run({ query }, { signal }) {
-      const found = (await search(await list(), query, signal)).slice(0, FROM_THE_TOOL);
+      const found = (await search(await list(signal), query, signal)).slice(0, FROM_THE_TOOL);
       return {
         text: bullets(found.map(({ text }) => text)) || 'No memory fits.',
         summary: `${found.length} found`,
@@ -53,7 +61,7 @@ export async function recallFor(run: Run, stores: MemorySource[], embed: Embed |
     prompt: standing && `# What the user asked you to remember\n\n${standing}`,
     tools: fits ? [] : [tool],
     async beside(prompt, signal) {
-      const all = await list();
+      const all = await list(signal);
       const fitting = fits
         ? all.filter(({ text }) => !known.includes(text))
         : await search(all, prompt, signal);
