@@ -64,6 +64,8 @@ export class Conversation {
   model: Model;
   /** What its calls have started in the background, oldest first. */
   readonly jobs: BackgroundJob[] = [];
+  /** The conversations of its lanes that are at work, by the lane's name. */
+  readonly lanes = new Map<string, Conversation>();
   /** As `SendOptions.typed`, for a next message that other code writes around it, as a goal does. */
   typed: string | undefined;
   /** What the user has pasted. A path in one of these opens nothing outside the workspace. */

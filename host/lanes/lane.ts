@@ -128,7 +128,11 @@ export async function runLane(
   const spec = await specOf(orders, earlier, isCopied ? worktree : undefined);
   if (signal.aborted) return undefined;
   const parent = { agent: { ...host.agent, model: conversation.model }, run, policy: conversation.policy };
-  const result = await runChild(parent, spec, { signal });
+  const { name } = orders.member;
+  const onConversation = (own: Conversation): void => void conversation.lanes.set(name, own);
+  const result = await runChild(parent, spec, { signal, onConversation }).finally(() =>
+    conversation.lanes.delete(name),
+  );
   if (signal.aborted) return undefined;
   const { record, report } = result;
   const files = isCopied ? await bringHome(host, worktree, result) : {};

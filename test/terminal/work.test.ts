@@ -9,6 +9,7 @@ import { needs } from '../support/programs.ts';
 import { routedUser } from '../support/routed.ts';
 import { scratch } from '../support/scratch.ts';
 import { openTerminal } from '../support/tmux.ts';
+import { waitFor } from '../support/wait.ts';
 
 const SIZE = { columns: 60, rows: 20 };
 const KEY = 'sk-scripted-0123456789';
@@ -87,14 +88,18 @@ describe('work in the TUI', () => {
     ];
     const user = await routedUser({
       Lead: [call('team_create', { members }), 'Waiting.'],
-      Build: [call('exec', { command: command('lane') })],
+      Build: [call('job_start', { command: 'sleep 600' }), call('exec', { command: command('lane') })],
       Read: [() => thinking.then(() => 'Read.')],
       Peer: [],
     });
     terminal = await openTerminal(user, SIZE);
     await terminal.idle();
     await terminal.enter('Lead');
-    await terminal.sees(/→ builder +sh .* │ \[ 55%\] 编译/, /→ reader +waiting for the model/);
+    await terminal.sees(/→ builder +sh .* │ \[ 55%\] 编译/, /→ reader +waiting for the model/, '1 job');
+    await terminal.enter('/jobs');
+    await terminal.sees(/builder\/job-1 +sleep 600 +running/);
+    await terminal.enter('/jobs stop builder/job-1');
+    await terminal.sees(/builder\/job-1 +sleep 600 +stopped/);
     finish('lane');
     release();
     expect(await terminal.idle('← builder', '← reader')).not.to.match(/→ \w+  /);
@@ -106,6 +111,8 @@ describe('work in the TUI', () => {
     );
     const peer = user.ask('Peer');
     await terminal.idle('Message from run', '│ Is the board free?', '/reply TEXT');
+    // An answer that came sooner would be read with this request, and team_wait would wait for another.
+    await waitFor("the peer's second request", () => user.requests.Peer.length === 2);
     await terminal.enter('/reply Yes, take it');
     await terminal.idle('Sent to run');
     await peer;

@@ -1,5 +1,6 @@
-// The background jobs of a session's conversations, on the host and on boards.
+// The background jobs of a session's conversations and their lanes, on the host and on boards.
 import { refuse } from '../../../shared/error.ts';
+import type { Conversation } from '../../conversation/conversation.ts';
 import type { BackgroundJob } from '../../conversation/tool.ts';
 import type { ChatSession } from './session.ts';
 
@@ -10,11 +11,18 @@ export interface NamedJob {
   job: BackgroundJob;
 }
 
-/** Each conversation counts from job-1, so those of one that waits behind a tangent or a goal say so. */
+function jobsIn({ jobs, lanes }: Conversation, place: string): NamedJob[] {
+  return [
+    ...jobs.map((job) => ({ name: (job.device ? '' : place) + job.id, job })),
+    ...[...lanes].flatMap(([name, lane]) => jobsIn(lane, `${place}${name.toLowerCase()}/`)),
+  ];
+}
+
+/** Each conversation counts from job-1, so those of a lane, or of one that waits behind a tangent or a goal, say so. */
 export function jobsOf({ conversations, mainChat }: ChatSession): NamedJob[] {
   return conversations.flatMap((conversation, index) => {
     const place = conversation === mainChat?.conversation ? 'main/' : 'chat/';
-    return conversation.jobs.map((job) => ({ name: (index === 0 || job.device ? '' : place) + job.id, job }));
+    return jobsIn(conversation, index === 0 ? '' : place);
   });
 }
 
@@ -44,7 +52,7 @@ export function outputOf({ job }: NamedJob, most: number, signal: AbortSignal): 
 }
 
 /** The model hears of it with the next prompt. */
-export async function stopUsersJob({ notes }: ChatSession, { job }: NamedJob): Promise<void> {
+export async function stopUsersJob({ notes }: ChatSession, { name, job }: NamedJob): Promise<void> {
   await job.stop();
-  notes.push(`The user stopped the background job ${job.id} (${job.command}).`);
+  notes.push(`The user stopped the background job ${name} (${job.command}).`);
 }
