@@ -148,24 +148,30 @@ export abstract class ChatSession {
     for (const conversation of this.conversations) conversation.switchModel(this.#agent.model);
   }
 
-  /** Does one piece of work with these flags on top of the session's own. */
+  /** Does one piece of work with these flags on top of the session's own. What the user chooses meanwhile stays. */
   async withFlags(given: AgentFlags, work: () => Promise<void>): Promise<void> {
     const before = [this.#flags, this.settings, this.#policy, this.#agent] as const;
-    const [allow, deny] = (['allow', 'deny'] as const).map((list) => [
+    const ownMode = this.#policy.mode;
+    const [allow = [], deny] = (['allow', 'deny'] as const).map((list) => [
       ...(this.#flags[list] ?? []),
       ...(given[list] ?? []),
     ]);
+    let firstMode = ownMode;
     try {
       this.#flags = { ...this.flags, ...given, allow, deny };
       this.settings = loadSettings(this.workspace, this.#flags);
       this.#policy = policyFor(this.settings, this.#flags);
+      firstMode = this.#policy.mode;
       this.#agent = undefined;
       await work();
     } finally {
+      const always = this.#flags.allow?.slice(allow.length) ?? [];
+      const mode = this.#policy.mode === firstMode ? ownMode : this.#policy.mode;
       [this.#flags, this.settings, this.#policy, this.#agent] = before;
       this.#flags = { ...this.#flags, observe: this.#observes ?? this.#flags.observe };
-      const { mode, rules } = this.#policy;
+      const { rules } = this.#policy;
       this.#changePolicies((policy) => ({ ...policy, mode, rules }));
+      this.allow(always);
     }
   }
 
