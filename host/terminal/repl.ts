@@ -16,7 +16,12 @@ const MEASURING_EVERY_MS = 5000;
 const WORK_EVERY_MS = 2000;
 const MOST_LISTED = 20;
 
-type Reader = (text: string | undefined) => void;
+/** The prompt or a question, while it waits for a line. */
+interface Reader {
+  prompt: string;
+  question: Question | undefined;
+  give(text: string | undefined): void;
+}
 
 export class Repl implements Screen {
   readonly session: Session;
@@ -27,8 +32,8 @@ export class Repl implements Screen {
   /** What was last said of each subject, and when. */
   readonly #told = new Map<string, { state: string; at: number }>();
   #lines: Interface | undefined;
-  #reader: Reader | undefined;
-  #isAsking = false;
+  /** Both may wait at once, since a lane outlasts the work that started it. */
+  readonly #readers: { prompt?: Reader; question?: Reader } = {};
   /** The lines of what may be a paste, and who was reading when it began. */
   #paste: { lines: string[]; reader: Reader | undefined; timer?: NodeJS.Timeout } | undefined;
   #isMuted = false;
@@ -82,35 +87,10 @@ export class Repl implements Screen {
   echo(): void {}
 
   async ask(question: Question, signal: AbortSignal): Promise<Answer> {
-    if (question.isSearched) return this.#search(question, signal);
-    const { title, subject, choices, ownWords, isSecret = false } = question;
-    const options = choices.map(
-      ({ label, key }, index) => `  ${index + 1}${key ? ` or ${key}` : ''}. ${flat(label)}`,
-    );
-    const other = ownWords && choices.length > 0 ? [`  Or type your own words: ${ownWords}`] : [];
-    this.#write([
-      '',
-      bold(clean(title)),
-      ...(subject?.(process.stdout.columns || PIPED_WIDTH, false) ?? []),
-      ...options,
-      ...other,
-    ]);
-    for (;;) {
-      // What was half typed before the question is no answer to it.
-      const isFragment = this.#isTyped && Boolean(this.#lines?.line);
-      const line = await this.#read('answer> ', signal, question);
-      if (line === undefined || isSecret) return line;
-      const typed = line.trim();
-      const index = isFragment || line.includes('\n') ? undefined : choiceFor(question, typed);
-      if (index !== undefined) return index;
-      if (!this.#isTyped && (/^[/!]/.test(typed) || !(ownWords || choices.length === 0))) {
-        // The script did not expect this question, and its line is meant for the prompt.
-        this.#unread.unshift(line);
-        return undefined;
-      }
-      if (choices.length === 0 || (ownWords && /\D/.test(typed))) return typed;
-      if (typed === '' && !ownWords) return undefined;
-      this.#write([`Answer with a number from 1 to ${choices.length}.`]);
+    try {
+      return await (question.isSearched ? this.#search(question, signal) : this.#choose(question, signal));
+    } finally {
+      this.#serve();
     }
   }
 
@@ -144,6 +124,37 @@ export class Repl implements Screen {
       return await work();
     } finally {
       this.#open();
+    }
+  }
+
+  /** Who gets the next line. */
+  get #reader(): Reader | undefined {
+    return this.#readers.question ?? this.#readers.prompt;
+  }
+
+  async #choose(question: Question, signal: AbortSignal): Promise<Answer> {
+    const { title, subject, choices, ownWords, isSecret = false } = question;
+    const options = choices.map(
+      ({ label, key }, index) => `  ${index + 1}${key ? ` or ${key}` : ''}. ${flat(label)}`,
+    );
+    const other = ownWords && choices.length > 0 ? [`  Or type your own words: ${ownWords}`] : [];
+    this.show((width) => [bold(clean(title)), ...(subject?.(width, false) ?? []), ...options, ...other]);
+    for (;;) {
+      // What was half typed before the question is no answer to it.
+      const isFragment = this.#isTyped && Boolean(this.#lines?.line);
+      const line = await this.#read('answer> ', signal, question);
+      if (line === undefined || isSecret) return line;
+      const typed = line.trim();
+      const index = isFragment || line.includes('\n') ? undefined : choiceFor(question, typed);
+      if (index !== undefined) return index;
+      if (!this.#isTyped && (/^[/!]/.test(typed) || !(ownWords || choices.length === 0))) {
+        // The script did not expect this question, and its line is meant for the prompt.
+        this.#unread.unshift(line);
+        return undefined;
+      }
+      if (choices.length === 0 || (ownWords && /\D/.test(typed))) return typed;
+      if (typed === '' && !ownWords) return undefined;
+      this.#write([`Answer with a number from 1 to ${choices.length}.`]);
     }
   }
 
@@ -225,14 +236,14 @@ export class Repl implements Screen {
     });
     lines.on('line', (line) => {
       if (this.#isTyped) this.#gather(line);
-      else if (this.#reader) this.#reader(line);
+      else if (this.#reader) this.#reader.give(line);
       else this.#unread.push(line);
     });
     lines.on('close', () => {
       this.#hasEnded = this.#lines === lines;
       if (!this.#hasEnded) return;
       this.#deliver();
-      this.#reader?.(undefined);
+      for (const reader of [this.#readers.question, this.#readers.prompt]) reader?.give(undefined);
     });
     this.#lines = lines;
   }
@@ -258,42 +269,60 @@ export class Repl implements Screen {
     const paste = this.#paste;
     this.#paste = undefined;
     // An answer to a question that is gone may be a password.
-    if (!paste || (paste.reader && paste.reader !== this.#reader)) return;
+    if (!paste || (paste.reader?.question && paste.reader !== this.#reader)) return;
     const text = paste.lines.join('\n');
     if (paste.lines.length > 1) this.session.pastes.push(text.trim());
     // What was begun before a question is no answer to it.
-    if (this.#reader && (paste.reader || !this.#isAsking)) this.#reader(text);
+    const reader = paste.reader?.question ? paste.reader : this.#readers.prompt;
+    if (reader) reader.give(text);
     else if (this.session.work) void this.session.submit(text);
     else this.#unread.push(text);
   }
 
-  /** Undefined at the end of the input, and on an abort. */
-  async #read(prompt: string, signal: AbortSignal, question?: Question): Promise<string | undefined> {
-    const isSecret = question?.isSecret ?? false;
-    if (this.#hasEnded) process.stdout.write(prompt);
+  /** Shows whose turn it is to read, and gives it a line that has been waiting. */
+  #serve(): void {
+    const reader = this.#reader;
+    // To draw the line again would show the secret that is being typed.
+    if (!reader || this.#isMuted) return;
+    if (this.#hasEnded) process.stdout.write(reader.prompt);
     else {
-      this.#lines?.setPrompt(prompt);
+      this.#lines?.setPrompt(reader.prompt);
       this.#lines?.prompt(true);
     }
-    [this.#isMuted, this.#isAsking] = [isSecret, question !== undefined];
-    const giveUp = (): void => this.#reader?.(undefined);
-    signal.addEventListener('abort', giveUp);
-    const line = await new Promise<string | undefined>((resolve) => {
-      const isOver = this.#hasEnded || signal.aborted;
-      // A script answers ahead. What a person typed ahead waits for the prompt.
-      const isAhead = !(question && this.#isTyped) && this.#unread.length > 0;
-      if (isAhead) resolve(this.#unread.shift());
-      else if (isOver) resolve(undefined);
-      else {
-        this.#reader = (given) => {
-          this.#reader = undefined;
-          resolve(given);
-        };
-      }
-    });
-    signal.removeEventListener('abort', giveUp);
+    this.#isMuted = reader.question?.isSecret ?? false;
+    // A script answers ahead. What a person typed ahead waits for the prompt.
+    const isAhead = !(reader.question && this.#isTyped) && this.#unread.length > 0;
+    if (isAhead) reader.give(this.#unread.shift());
+    else if (this.#hasEnded) reader.give(undefined);
+  }
+
+  /** A part that was typed and not sent would stand at the next prompt. Only a new interface is sure to forget it. */
+  #endSecret(): void {
+    if (!this.#hasEnded && this.#lines?.line) {
+      this.#close();
+      this.#open();
+    }
     this.#isMuted = false;
-    if (!this.#isTyped || isSecret || line === undefined) this.#write([isSecret ? '' : clean(line ?? '')]);
-    return line;
+  }
+
+  /** Undefined at the end of the input, and on an abort. */
+  #read(prompt: string, signal: AbortSignal, question?: Question): Promise<string | undefined> {
+    const place = question ? 'question' : 'prompt';
+    const isSecret = question?.isSecret;
+    return new Promise((resolve) => {
+      const giveUp = (): void => give(undefined);
+      const give = (line: string | undefined): void => {
+        signal.removeEventListener('abort', giveUp);
+        this.#readers[place] = undefined;
+        if (isSecret) this.#endSecret();
+        if (!this.#isTyped || isSecret || line === undefined)
+          this.#write([isSecret ? '' : clean(line ?? '')]);
+        resolve(line);
+      };
+      if (signal.aborted) return giveUp();
+      signal.addEventListener('abort', giveUp);
+      this.#readers[place] = { prompt, question, give };
+      this.#serve();
+    });
   }
 }

@@ -38,6 +38,13 @@ export async function chatUser(steps: Step[] = [], files = {}, options = {}) {
   };
 }
 
+/** A step that the model takes only when the test lets it. */
+export function held(step) {
+  let release;
+  const released = new Promise((resolve) => (release = resolve));
+  return { step: () => released.then(() => step), release };
+}
+
 export function fakeTool(name, run, rest = {}) {
   return {
     name,

@@ -1,9 +1,11 @@
 import { setTimeout } from 'node:timers/promises';
 import { expect } from 'chai';
-import { chatUser } from '../support/chat.ts';
+import { chatUser, held } from '../support/chat.ts';
 import { initRepository } from '../support/git.ts';
 import { shell, write } from '../support/goal.ts';
+import { call } from '../support/model.ts';
 import { needs } from '../support/programs.ts';
+import { routedUser } from '../support/routed.ts';
 import { openTerminal } from '../support/tmux.ts';
 import { waitFor } from '../support/wait.ts';
 
@@ -77,14 +79,82 @@ describe('an approval', () => {
   }
 
   it('is not given by an Enter that is held down', async () => {
+    const third = held(shell('touch three'));
     const { user, release, asks } = await asking('the TUI', ['one', 'two']);
+    user.model.script.splice(1, 0, third.step);
     release();
     await asks('one');
+    const answeredAt = performance.now();
     await terminal.press('Enter');
-    await waitFor('the first command', () => user.read('one') === '');
-    for (let repeat = 0; repeat < 8; repeat++) await Promise.all([terminal.press('Enter'), setTimeout(60)]);
     await asks('two');
-    expect(user.read('two')).to.equal(undefined);
+    expect(performance.now() - answeredAt, 'time for the key to begin repeating').to.be.above(700);
+    await terminal.press('Enter');
+    await waitFor('the third request', () => user.model.requests.length === 3);
+    const strike = () => terminal.tmux('send-keys', 'Enter', ';', 'capture-pane', '-p');
+    await strike();
+    third.release();
+    await waitFor('the question to wait', async () => (await strike()).includes('waits for you to pause'));
+    for (let repeat = 0; repeat < 8; repeat++) await Promise.all([strike(), setTimeout(60)]);
+    await asks('three');
+    expect(user.read('three')).to.equal(undefined);
+  });
+
+  /** The lane goes on after the user has stopped the conversation. It asks at `release`. */
+  async function withLane(surface) {
+    const touch = held(shell('touch one'));
+    const user = await routedUser({
+      Lead: [call('team_create', { members: [{ name: 'w', role: 'full', task: 'Touch' }] }), 'Waiting.'],
+      Touch: [touch.step],
+    });
+    terminal = await openTerminal(user, { ...SURFACES[surface], rows: 100 });
+    await terminal.sees('manual');
+    await terminal.enter('Lead');
+    await waitFor('both requests', () => user.requests.Touch.length === 1 && user.requests.Lead.length === 2);
+    return { user, release: touch.release };
+  }
+
+  it('opens for a lane once the user pauses at an idle prompt', async () => {
+    const { release } = await withLane('the TUI');
+    await terminal.press('Escape');
+    await terminal.idle('Still at work: w');
+    await terminal.type('a');
+    release();
+    await terminal.sees('Allow it?');
+  });
+
+  for (const order of ['before', 'after']) {
+    it(`shares the REPL with a prompt that opens ${order} it`, async () => {
+      const { user, release } = await withLane('the REPL');
+      if (order === 'after') release();
+      if (order === 'after') await terminal.sees('answer>');
+      await terminal.press('C-c');
+      await terminal.sees('Still at work: w');
+      release();
+      await terminal.sees(/answer>\s*$/);
+      await terminal.enter('y');
+      await terminal.sees('← w', /moss \(manual\)>\s*$/);
+      expect(user.read('one')).to.equal('');
+      await terminal.enter('/exit');
+      await terminal.sees('exit 0');
+    });
+  }
+
+  it('of "always" outlasts a goal with flags of its own, as does a change of mode', async () => {
+    const user = await chatUser([shell('touch a'), held('Done.').step]);
+    terminal = await openTerminal(user, { rows: 60 });
+    await terminal.idle();
+    await terminal.enter('/goal make a --accept "test -e a" --permission-mode manual --allow "exec(ls)"');
+    await terminal.sees('Allow it?');
+    await terminal.enter('a');
+    await waitFor('the second request', () => user.model.requests.length === 2);
+    await terminal.press('BTab');
+    await terminal.sees('accept-edits · scripted');
+    await terminal.press('Escape');
+    await terminal.idle('Paused.');
+    await terminal.enter('/permissions');
+    expect(await terminal.idle('stores a rule')).to.match(
+      /mode +accept-edits\n +allow +exec\(touch a\)\n +\/perm/,
+    );
   });
 
   it('is needed by a lane that is at work when the mode becomes stricter', async () => {

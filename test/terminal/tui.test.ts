@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { findRun } from '../../host/ledger/store.ts';
-import { chatUser } from '../support/chat.ts';
+import { chatUser, held } from '../support/chat.ts';
 import { call } from '../support/model.ts';
 import { newUser } from '../support/moss.ts';
 import { needs } from '../support/programs.ts';
@@ -16,13 +16,6 @@ const said = (request) =>
     .filter(({ role }) => role === 'user')
     .map(({ content }) => content)
     .join('\n');
-
-/** A step that the model takes only when the test lets it. */
-function held(step) {
-  let release;
-  const released = new Promise((resolve) => (release = resolve));
-  return { step: () => released.then(() => step), release };
-}
 
 describe('the TUI', () => {
   let terminal;
@@ -238,8 +231,10 @@ describe('the TUI', () => {
       await terminal.sees(/password/i);
       await terminal.enter('sunset 密码');
       await waitFor('the password to be tried', () => board.offered.includes('sunset 密码'));
+      await terminal.sees(/(\(not shown\)[^]*|answer>[^]*answer>\s*)$/);
+      await terminal.type('sunset');
       await terminal.press('C-c');
-      await terminal.sees('Paused.');
+      await terminal.sees('Paused.', /(─|moss \(full\)>.*)\n/);
       await terminal.press('Up');
       await terminal.sees(/(─\n|> )\/check c\.yaml\n(─|\n*$)/);
       expect(await terminal.all()).not.to.include('sunset');

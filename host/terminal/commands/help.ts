@@ -43,8 +43,7 @@ export const help: SlashCommand = {
       name,
       usage = '',
       summary,
-    } = commands.find((command) => command.name === wanted) ??
-    refuse(`There is no command /${wanted}.`, '/help');
+    } = session.find(wanted) ?? refuse(`There is no command /${wanted}.`, '/help');
     session.show(stack(paragraph(`/${name} ${usage}`, 'cyan'), paragraph(summary)));
   },
 };

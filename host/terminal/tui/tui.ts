@@ -53,7 +53,8 @@ export class Tui implements Screen {
   async run(begin: () => Promise<void>): Promise<void> {
     const restore = (): void => this.#display?.stop();
     process.on('exit', restore);
-    const ticker = setInterval(() => this.session.work && this.refresh(), FRAME_MS);
+    // A lane may ask while the session is idle, and only a new frame opens a question that waits.
+    const ticker = setInterval(() => (this.session.work || this.#dialog) && this.refresh(), FRAME_MS);
     this.#open();
     void begin();
     await this.session.left;
