@@ -1,6 +1,6 @@
 // What comes before a reboot or a cut of the power: others' reservations, commands and measurements.
 import { existsSync, readFileSync } from 'node:fs';
-import { refuse } from '../../../shared/error.ts';
+import { Exit, MossError, refuse } from '../../../shared/error.ts';
 import type { Identity__Output } from '../../../shared/generated/moss/board/v1/Identity.ts';
 import { type Intrusion, type Reservation, Sharing } from '../../../shared/sharing.ts';
 import { harmless } from '../../../shared/text.ts';
@@ -78,12 +78,12 @@ async function mindOthers(
 }
 
 /** Does `act` once nobody is in its way. The board's lock is held meanwhile, so that no measurement starts. */
-export async function disturbing(
+export async function disturbing<T>(
   board: Board,
   input: Disturbance & { kind: Intrusion['kind'] },
   context: DeviceContext,
-  act: () => Promise<void>,
-): Promise<void> {
+  act: () => Promise<T>,
+): Promise<T> {
   const other = await mindOthers(board, input, context);
   if (other) await recordIntrusion(board, input.kind, context);
   if (other || input.force) return act();
@@ -95,4 +95,5 @@ export async function disturbing(
       reply.note ?? `${board.id}: ${waitingFor(maskLabel(reply.waitingFor ?? ''))}. --force does not wait.`;
     context.onProgress?.({ kind: 'notice', text });
   }
+  throw new MossError(Exit.device, `${board.id} stopped answering before it was free, so nothing was done.`);
 }

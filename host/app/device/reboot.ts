@@ -28,12 +28,12 @@ export async function comeBack(
 
 export async function reboot(input: Disturbance, context: DeviceContext): Promise<Restarted> {
   const { id: device } = restartable(input.device);
-  const before = await withBoard(device, context, async (board) => {
+  return withBoard(device, context, async (board) => {
     const { bootId, user } = await identifyBoard(board, context);
-    await disturbing(board, { ...input, kind: 'rebooted' }, context, () =>
-      requestReboot(board, user, context),
-    );
-    return bootId;
+    // `reboot` returns long before the system is down, so the lock is kept until the board is back.
+    return disturbing(board, { ...input, kind: 'rebooted' }, context, async () => {
+      await requestReboot(board, user, context);
+      return comeBack({ ...input, device }, bootId, context);
+    });
   });
-  return comeBack({ ...input, device }, before, context);
 }

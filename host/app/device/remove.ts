@@ -4,6 +4,7 @@ import { closeHeldLinks } from '../../device/link/held/manage.ts';
 import { openDevice, withLogin } from '../../device/link/open.ts';
 import { type Device, isSameId } from '../../device/registry/device.ts';
 import { changeDevices, findDevice } from '../../device/registry/registry.ts';
+import { remember } from '../../device/sharing/seen.ts';
 import { type StopOptions, stopOver } from './stop.ts';
 
 export interface Purged {
@@ -48,6 +49,7 @@ export async function removeDevice(
     );
   }
   await changeDevices((devices) => devices.filter((each) => !isSameId(each.id, id)));
+  remember(device.id, null);
   await closeHeldLinks(device.id);
   return { id: device.id, ...purged };
 }

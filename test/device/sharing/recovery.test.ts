@@ -1,5 +1,7 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { execFile } from 'node:child_process';
+import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { expect } from 'chai';
 import { describeDevice, succeeding } from '../../../host/app/device/add.ts';
 import { afterHang } from '../../../host/check/hangs.ts';
@@ -101,6 +103,20 @@ describe('a board that needs a restart', () => {
       expect([(await switching.done).code, (await checking.done).code]).to.eql([0, 0]);
     },
 
+    async 'lets no measurement start while it shuts down'() {
+      const { board, ada, bo, mark, marked } = await lab();
+      writeFileSync(join(board.bin, 'reboot'), '#!/bin/sh\ntouch ~/asked');
+      for (const name of ['may-sudo', 'go']) mark(name);
+      const rebooting = bo.start(['device', 'reboot', 'board']);
+      await Promise.all([marked('asked'), told(rebooting, 'to come up')]);
+      const checking = ada.start(['check', 'check.yaml']);
+      await told(checking, 'bo (restart)').finally(() =>
+        promisify(execFile)('bash', ['-c', board.power.cycle]),
+      );
+      const [rebooted, checked] = await Promise.all([rebooting.done, checking.done]);
+      expect([rebooted.code, checked.code], rebooted.all + checked.all).to.eql([0, 0]);
+    },
+
     async 'is cycled once by a check, and the build that ran does not pass'() {
       const { board, ada, mark, marked } = await lab({ cycleAfterMs: 500 });
       const checking = ada.json(['check', 'check.yaml']);
@@ -138,6 +154,8 @@ describe('a board that needs a restart', () => {
       board.cable.unplug();
       expect((await checking).value.reason).to.include('not power-cycled. board is reserved by bo');
       expect(board.switched).to.eql([]);
+      await ada.moss(['device', 'remove', 'board']);
+      expect(readdirSync(join(ada.env.MOSS_CONFIG_DIR, 'reservations'))).to.eql([]);
     },
   });
 
