@@ -59,3 +59,9 @@ export async function modelChoices(inputs: Inputs, signal: AbortSignal): Promise
     })),
   ];
 }
+
+/** The change for a name that was typed, with the context size if the server lists it. */
+export async function changeNamed(name: string, inputs: Inputs, signal: AbortSignal): Promise<ModelFlags> {
+  const listed = profilesOf(inputs).has(name) ? [] : await modelChoices(inputs, signal);
+  return listed.find((choice) => choice.name === name)?.change ?? changeTo(name, inputs);
+}

@@ -166,7 +166,7 @@ export class Repl implements Screen {
       const listed = found.slice(0, MOST_LISTED);
       const options = listed.map((index, at) => {
         const { label = '', aside = '' } = choices[index] ?? {};
-        return `  ${at + 1}. ${flat(label)} (${flat(aside)})`;
+        return `  ${at + 1}. ${flat(label)}${aside && ` (${flat(aside)})`}`;
       });
       const hint = `  ${listed.length} of ${choices.length}. Type a number, or words to search for.`;
       this.#write(['', bold(clean(title)), ...options, hint]);

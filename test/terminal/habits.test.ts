@@ -90,6 +90,23 @@ describe('habits from other terminals', () => {
     expect(said(user)).to.deep.equal(['begin', 'use the board']);
   });
 
+  it("finds a model in a long list by typing, and takes a named one's size from the server", async () => {
+    const user = await chatUser([]);
+    const data = Array.from({ length: 300 }, (_, index) => ({ id: `m-${index}`, context_length: 77_000 }));
+    user.model.pages['/v1/models'] = { data: [...data, { id: 'small', context_length: 33_000 }] };
+    await open(user);
+    await terminal.enter('/model');
+    await terminal.sees('301 of 301');
+    await terminal.type('m-287');
+    await terminal.sees(/ 1 of 301/);
+    await terminal.press('Enter');
+    await terminal.idle('The model is now m-287.');
+    await terminal.enter('/model small');
+    await terminal.idle('The model is now small.');
+    await terminal.enter('/context');
+    await terminal.sees(/33(,000|k)/i);
+  });
+
   it("takes a throttled goal to another model, with the goal's reviewer", async () => {
     const user = await chatUser([THROTTLED, write('a', '')], {}, { otherwise: 'Done.' });
     await open(user);

@@ -1,11 +1,14 @@
 // How the model answers. A choice holds until moss exits.
 import { oneOf } from '../../app/commands/flags.ts';
-import { changeTo, modelChoices } from '../../app/models.ts';
+import { changeNamed, modelChoices } from '../../app/models.ts';
 import { THINKING_LEVELS } from '../../app/commands/agent-flags.ts';
 import { plain, profileNames } from '../../app/settings/choices.ts';
 import type { ModelFlags } from '../../config/sources.ts';
 import type { SlashCommand, Session } from '../session.ts';
 import { goal } from './judged.ts';
+
+/** A longer list is searched by typing. */
+const MOST_NUMBERED = 9;
 
 const STYLE_NAMES = ['default', 'concise', 'explanatory', 'learning'] as const;
 const STYLES: Record<(typeof STYLE_NAMES)[number], string> = {
@@ -35,12 +38,11 @@ async function askForModel(session: Session, signal: AbortSignal): Promise<Model
   const { inputs } = session.settings;
   const offered = await modelChoices(inputs, signal);
   const title = `The model is ${session.modelId ?? 'not set up'}. Change it to`;
-  const question = { title, choices: offered.map(({ label }) => ({ label })), ownWords: 'Another model' };
-  const answer = await session.questions.ask(question, signal);
+  const choices = offered.map(({ label }) => ({ label }));
+  const manner = choices.length > MOST_NUMBERED ? { isSearched: true } : { ownWords: 'Another model' };
+  const answer = await session.questions.ask({ title, choices, ...manner }, signal);
   if (typeof answer === 'number') return offered[answer]?.change;
-  return answer
-    ? (offered.find(({ name }) => name === answer)?.change ?? changeTo(answer, inputs))
-    : undefined;
+  return answer ? changeNamed(answer, inputs, signal) : undefined;
 }
 
 /** The id of the goal at work, while its model does not answer. */
@@ -66,7 +68,9 @@ export const model: SlashCommand = {
   values: (_session, before) => (before.length === 0 ? plain(profileNames()) : []),
   async run(session, text, signal) {
     const goalId = stalledGoal(session);
-    const change = text ? changeTo(text, session.settings.inputs) : await askForModel(session, signal);
+    const change = await (text
+      ? changeNamed(text, session.settings.inputs, signal)
+      : askForModel(session, signal));
     if (!change) return;
     session.useModel(change);
     session.say(`The model is now ${session.modelId}.`);
