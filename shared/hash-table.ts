@@ -15,6 +15,9 @@ const PAGE_ROWS = 1000;
 
 export type Stamp = Pick<Stats, 'ino' | 'dev' | 'size' | 'mtimeMs' | 'ctimeMs'>;
 
+/** Buffer's own `readDoubleLE` is JavaScript, which is slow until it has been compiled. */
+const viewOf = ({ buffer, byteOffset, length }: Buffer): DataView => new DataView(buffer, byteOffset, length);
+
 const sumOf = (bytes: Buffer): Buffer => createHash('sha256').update(bytes).digest();
 
 /** Nothing if the file is missing, damaged, of another version or from another era. */
@@ -39,6 +42,7 @@ export class HashTable {
   /** Those that were read from the file, then those that were added. */
   readonly #read: Buffer;
   #added = Buffer.alloc(0);
+  readonly #views: { read: DataView; added: DataView };
   #count: number;
   /** An open hash table over the inodes, of row numbers plus one. It is at most half full. */
   #slots = new Int32Array(0);
@@ -48,6 +52,7 @@ export class HashTable {
   constructor(file: string, now: Era) {
     const { era, rows } = rowsIn(file, now) ?? { era: now, rows: Buffer.alloc(0) };
     [this.era, this.#read, this.#count] = [era, rows, rows.length / ROW_BYTES];
+    this.#views = { read: viewOf(rows), added: viewOf(this.#added) };
     this.#isUsed = new Uint8Array(this.#count);
     this.#index();
   }
@@ -61,7 +66,10 @@ export class HashTable {
   }
 
   #inodeOf(row: number): number {
-    return this.#bytesOf(row).readDoubleLE(this.#startOf(row));
+    const past = row - this.#isUsed.length;
+    return past < 0
+      ? this.#views.read.getFloat64(row * ROW_BYTES, true)
+      : this.#views.added.getFloat64(past * ROW_BYTES, true);
   }
 
   /** The slot that has this inode's row, or the free one where it belongs. */
@@ -81,11 +89,12 @@ export class HashTable {
   get({ ino, dev, size, mtimeMs, ctimeMs }: Stamp): string | undefined {
     const row = (this.#slots[this.#slotOf(ino)] ?? 0) - 1;
     if (row < 0) return undefined;
-    const [rows, at] = [this.#bytesOf(row), this.#startOf(row)];
-    if (rows.readDoubleLE(at + 8) !== dev || rows.readDoubleLE(at + 16) !== size) return undefined;
-    if (rows.readDoubleLE(at + 24) !== mtimeMs || rows.readDoubleLE(at + 32) !== ctimeMs) return undefined;
+    const view = row < this.#isUsed.length ? this.#views.read : this.#views.added;
+    const at = this.#startOf(row);
+    if (view.getFloat64(at + 8, true) !== dev || view.getFloat64(at + 16, true) !== size) return undefined;
+    if (view.getFloat64(at + 24, true) !== mtimeMs || view.getFloat64(at + 32, true) !== ctimeMs) return undefined;
     this.#isUsed[row] = 1;
-    return rows.toString('hex', at + STAMP_BYTES, at + ROW_BYTES);
+    return this.#bytesOf(row).toString('hex', at + STAMP_BYTES, at + ROW_BYTES);
   }
 
   set({ ino, dev, size, mtimeMs, ctimeMs }: Stamp, sha256: string): void {
@@ -94,6 +103,7 @@ export class HashTable {
       const larger = Buffer.allocUnsafeSlow(2 * at + SPARE_ROWS * ROW_BYTES);
       this.#added.copy(larger);
       this.#added = larger;
+      this.#views.added = viewOf(larger);
     }
     [ino, dev, size, mtimeMs, ctimeMs].forEach((value, index) =>
       this.#added.writeDoubleLE(value, at + index * 8),

@@ -46,19 +46,23 @@ interface Scan extends ScanOptions {
   hashes: HashCache;
 }
 
-async function entryFor(
+/** A promise only for a file that has to be read: one for each would cost as much as its `lstat`. */
+function entryFor(
   file: string,
   path: string,
   stats: Stats,
   { hashes, signal }: Scan,
-): Promise<ManifestEntry> {
+): ManifestEntry | Promise<ManifestEntry> {
   if (stats.isSymbolicLink()) return { path, kind: 'link', mode: 0, size: 0, content: readlinkSync(file) };
   // Windows keeps no modes, and a script that cannot run is worse than data that can.
   const mode = process.platform === 'win32' ? 0o755 : stats.mode & 0o777;
   // The agent must be able to fill a folder, and to read a file back.
   if (stats.isDirectory()) return { path, kind: 'folder', mode: mode | 0o700, size: 0, content: '' };
-  const { sha256, size } = await hashes.hash(file, stats, signal);
-  return { path, kind: 'file', mode: mode | 0o400, size, content: sha256 };
+  const content = hashes.known(stats);
+  if (content !== undefined) return { path, kind: 'file', mode: mode | 0o400, size: stats.size, content };
+  return hashes
+    .hash(file, stats, signal)
+    .then(({ sha256, size }) => ({ path, kind: 'file', mode: mode | 0o400, size, content: sha256 }));
 }
 
 function tooMany(root: string): MossError {
@@ -100,8 +104,10 @@ async function scanPath(path: string, options: Scan): Promise<Found> {
     } else {
       if (build.entries.length === MAX_ENTRIES) throw tooMany(root);
       const file = `${root}/${found.path}`;
-      build.entries.push(await entryFor(file, found.path, lstatSync(file), options));
-      await breathe(signal);
+      const entry = entryFor(file, found.path, lstatSync(file), options);
+      build.entries.push(entry instanceof Promise ? await entry : entry);
+      const pause = breathe(signal);
+      if (pause) await pause;
     }
   }
   return build;
