@@ -76,6 +76,17 @@ interface Scripts {
   metafile: Metafile;
 }
 
+/** esbuild's own conversion would give each chunk a set of helpers, and define each of its names twice. */
+function withPlainExports(chunk: string): string {
+  return chunk.replace(/export\{([^{}]*)\};\s*$/, (_, list: string) => {
+    const getters = list.split(',').filter(Boolean).map((item) => {
+      const [local, exported = local] = item.split(' as ');
+      return `get ${exported}(){return ${local}}`;
+    });
+    return `module.exports={__proto__:{__esModule:true},${getters.join()}};`;
+  });
+}
+
 /** Chunks that `vm.Script` can run. esbuild splits only ES modules, so they are made as those and converted. */
 async function buildScripts(entry: string, options: BuildOptions): Promise<Scripts> {
   const { metafile, outputFiles } = await build({
@@ -90,7 +101,7 @@ async function buildScripts(entry: string, options: BuildOptions): Promise<Scrip
     write: false,
   });
   const converted = outputFiles.map(async ({ path, text }) => {
-    const { code } = await transform(text, {
+    const { code } = await transform(withPlainExports(text), {
       format: 'cjs',
       target: common.target,
       supported: { 'dynamic-import': false },
@@ -111,7 +122,7 @@ async function buildBinary(): Promise<Metafile> {
   const commands = filesIn('host/cli/commands', '.ts').map((name) => name.slice(0, -'.ts'.length));
   const { chunks, main, metafile } = await buildScripts('host/main.ts', {
     define: { COMMAND_FILES: JSON.stringify(commands.join('\n')), __dirname: '"."' },
-    plugins: [lateWidths],
+    plugins: [lateWidths, noSubprocesses],
   });
   mkdirSync('dist/cli', { recursive: true });
   for (const [name, code] of Object.entries(chunks)) writeFileSync(join('dist/cli', name), code);
@@ -122,12 +133,16 @@ async function buildBinary(): Promise<Metafile> {
   ]);
   writeFileSync('dist/cli/sources.json', JSON.stringify(Object.fromEntries(sources)));
   writeFileSync('dist/check.schema.json', JSON.stringify(checkJsonSchema()));
+  const launcher = { ...common, entryPoints: ['host/cli/launch.ts'] };
+  const define = { MAIN_CHUNK: JSON.stringify(main) };
+  // Node starts a script 5 ms sooner than an ES module. The links that `npm link` made for 0.1.0 lead to the latter.
+  await build({ ...launcher, outfile: 'dist/moss.js', format: 'esm', define });
   await build({
-    ...common,
-    entryPoints: ['host/cli/launch.ts'],
-    outfile: 'dist/moss.js',
-    format: 'esm',
-    define: { MAIN_CHUNK: JSON.stringify(main) },
+    ...launcher,
+    outfile: 'dist/moss.cjs',
+    format: 'cjs',
+    define: { ...define, 'import.meta.url': 'location' },
+    banner: { js: "'use strict';\nconst location = require('node:url').pathToFileURL(__filename).href;" },
   });
   return metafile;
 }
@@ -164,6 +179,11 @@ const lateWidths = patch('late-widths', [/string-width.index\.js$/], (source) =>
     const make = value.startsWith('/') ? `new RegExp(${JSON.stringify(value.slice(1, -2))}, 'v')` : value;
     return `const ${name} = { ${method}(text) { return (this.made ??= ${make}).${method}(text); } };`;
   }),
+);
+
+/** commander loads this only for subcommands that are programs of their own, and moss has none. */
+const noSubprocesses = patch('no-subprocesses', [/commander.lib.command\.js$/], (source) =>
+  source.replace("require('node:child_process')", 'undefined'),
 );
 
 /** zod keeps its settings on globalThis, where moss's copy and a program's own would change each other's. */

@@ -10,7 +10,8 @@ const TYPING_GAP_MS = 200;
 
 /** Whether somebody is there to answer. Check it first: a headless run never waits. */
 export function canAsk(): boolean {
-  return process.stdin.isTTY && process.stderr.isTTY;
+  // In this order, a script does not pay for opening its standard input.
+  return process.stderr.isTTY && process.stdin.isTTY;
 }
 
 /** Reads until the keyboard has been still for `ms`. Ctrl+C rejects, as at a question. */

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { scratch, type Files } from './scratch.ts';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-export const MOSS = join(ROOT, 'dist/moss.js');
+export const MOSS = join(ROOT, 'dist/moss.cjs');
 
 /** An environment that holds nothing of the person who runs the tests. */
 export function homeEnvironment(home: string) {

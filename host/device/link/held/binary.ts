@@ -11,5 +11,5 @@ export function holdLinksWith(url: string): void {
 
 export function thisBinary(): { path: string; build: string } | undefined {
   if (mainChunk === undefined) return undefined;
-  return { path: fileURLToPath(new URL('../moss.js', mainChunk)), build: mainChunk };
+  return { path: fileURLToPath(new URL('../moss.cjs', mainChunk)), build: mainChunk };
 }
