@@ -13,12 +13,24 @@ import { validate, validateOptions, workspaceAt } from './options.ts';
 
 const LARGEST_OUTPUT = 64 * 2 ** 20;
 
+/** Made once: that takes a tenth as long as a short command does. */
+const EXEC_OPTIONS = z
+  .strictObject({
+    cwd: z.string(),
+    env: z.record(z.string(), z.string()),
+    source: texts,
+    timeoutMs: amount,
+    input: z.union([z.string(), z.instanceof(Uint8Array)]),
+    onOutput: callback,
+    signal,
+  })
+  .partial();
+/** A shell takes an empty command for a success. */
+const COMMAND = z.string().trim().min(1, 'it is empty');
+
 async function exec(board: Board, command: string, options: ExecOptions = {}): Promise<ExecResult> {
-  const shape = { cwd: z.string(), env: z.record(z.string(), z.string()), source: texts, timeoutMs: amount };
-  const streams = { input: z.union([z.string(), z.instanceof(Uint8Array)]), onOutput: callback };
-  validateOptions('exec()', { ...shape, ...streams, signal }, options);
-  // A shell takes an empty command for a success.
-  validate('exec(): command', z.string().trim().min(1, 'it is empty'), command);
+  validate('exec()', EXEC_OPTIONS, options);
+  validate('exec(): command', COMMAND, command);
   const { input, onOutput, signal: stop, ...spec } = options;
   const decoders = { stdout: new StringDecoder(), stderr: new StringDecoder() };
   const kept = { stdout: '', stderr: '' };

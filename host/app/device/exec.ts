@@ -1,4 +1,5 @@
 // Runs a command that a person or a program gave. No permission rule applies: those are for a model's commands.
+import { setImmediate } from 'node:timers/promises';
 import { keepSecretsOf } from '../../../shared/secrets.ts';
 import { Agent } from '../../../shared/wire.ts';
 import { detachJob, execJob } from '../../device/jobs/exec.ts';
@@ -29,10 +30,12 @@ export function execCommand({ device, input, ...spec }: ExecInput, context: Exec
     }
   }
   return withBoard(device, context, async (board) => {
-    // Asked beside the command, so that it costs no round trip.
-    const warning = warnIfReserved(board, context);
-    const end = await execJob(board, spec, { ...watchOptions(board, context), input, onEvents });
-    return warning.then(() => end);
+    const [end] = await Promise.all([
+      execJob(board, spec, { ...watchOptions(board, context), input, onEvents }),
+      // Asked once the command is on its way, so that it costs no round trip and does not go ahead of it.
+      setImmediate().then(() => warnIfReserved(board, context)),
+    ]);
+    return end;
   });
 }
 

@@ -18,6 +18,8 @@ const CI_JOBS = [
   ['NOMAD_ALLOC_ID'],
 ] as const;
 
+let machine: string | undefined;
+
 /** It makes one person of several machines, or of the jobs of a pipeline. */
 const chosenName = (): string | undefined => process.env.MOSS_PERSON?.trim().normalize();
 
@@ -26,7 +28,7 @@ export function thisPerson(): Person {
   const chosen = chosenName();
   if (chosen) return { name: chosen, key: shortHash(chosen.toLowerCase()) };
   const name = `${process.env.USER ?? process.env.USERNAME ?? 'someone'}@${hostname()}`;
-  const machine = existsSync(MACHINE_ID) ? readFileSync(MACHINE_ID, 'utf8') : '';
+  machine ??= existsSync(MACHINE_ID) ? readFileSync(MACHINE_ID, 'utf8') : '';
   return { name, key: shortHash([name, machine, configDir()].join('\0')) };
 }
 

@@ -1,6 +1,6 @@
 // The reservations that this machine last saw. A board that hangs cannot say who has it, just when that matters.
 // Every `device exec` passes through here, so each board has a small file that needs no lock and no schema.
-import { mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Reservation } from '../../../shared/sharing.ts';
 import { writeWhole } from '../../../shared/write.ts';
@@ -28,7 +28,7 @@ export function lastSeen(id: string): Reservation | null {
 export function remember(id: string, reservation: Reservation | null): void {
   const path = pathOf(id);
   try {
-    if (!reservation) return rmSync(path, { force: true });
+    if (!reservation) return existsSync(path) ? rmSync(path) : undefined;
     const { leftMs, ...holder } = reservation;
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     writeWhole(path, JSON.stringify({ version: VERSION, ...holder, endMs: Date.now() + leftMs }));

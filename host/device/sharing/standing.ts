@@ -14,7 +14,7 @@ export interface SharingOptions extends CallOptions {
 export const isOwn = (reservation: Reservation | null): boolean => reservation?.key === thisVisitor().key;
 
 export const othersOf = (reservation: Reservation | null): Reservation | null =>
-  isOwn(reservation) ? null : reservation;
+  !reservation || isOwn(reservation) ? null : reservation;
 
 export const reservedBy = (id: string, reservation: Reservation): string =>
   harmless(`${id} is reserved by ${describeReservation(reservation, thisVisitor())}.`);
