@@ -133,7 +133,7 @@ export class RunningJob {
     this.input.close();
     await this.#dismissChildren(this.#outcome?.kind === 'EXITED');
     await this.#loan?.giveBack();
-    await this.#measurement?.stamper?.close();
+    this.#measurement?.stamper?.close();
     const outcome = this.#outcome ?? exited({ exitCode: 1, signal: '' });
     for (const name of outcome.kind === 'EXITED' ? this.#ended : [])
       this.#measurement?.readLastLines({ origin: 'WORKLOAD', name }, outcome.timeMs ?? 0);

@@ -65,6 +65,7 @@ export class Stamper {
   #hasExited = false;
   #isTaking = false;
   #isDue = false;
+  #isClosed = false;
 
   constructor(options: StamperOptions) {
     this.#options = options;
@@ -93,7 +94,7 @@ export class Stamper {
 
   /** Passes on all that has been stamped so far. */
   catchUp(): void {
-    if (this.#isTaking) return;
+    if (this.#isTaking || this.#isClosed) return;
     this.#isTaking = true;
     const written = Atomics.load(this.#offsets, LAYOUT.written);
     for (let offset = Atomics.load(this.#offsets, LAYOUT.taken); offset !== written;) {
@@ -104,8 +105,10 @@ export class Stamper {
     this.#isTaking = false;
   }
 
-  async close(): Promise<void> {
-    await this.#thread.terminate();
+  /** Nothing more is passed on, so nobody need wait for the thread's end. */
+  close(): void {
+    this.#isClosed = true;
+    void this.#thread.terminate();
   }
 
   /** Node serves a thread's messages a thousand at a time. Were each to parse, a flood would shut out all else. */

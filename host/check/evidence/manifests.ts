@@ -19,9 +19,9 @@ export function keepManifest(workspace: string, { digest, entries }: Build): voi
     if (existsSync(path)) return utimesSync(path, new Date(), new Date());
     makeIgnored(folder);
     writeWhole(path, JSON.stringify({ version: FORMAT, entries }));
-    const all = readdirSync(folder)
-      .filter((name) => NAME.test(name))
-      .map((name) => ({ name, usedAt: statSync(join(folder, name)).mtimeMs }));
+    const names = readdirSync(folder).filter((name) => NAME.test(name));
+    if (names.length <= KEPT) return;
+    const all = names.map((name) => ({ name, usedAt: statSync(join(folder, name)).mtimeMs }));
     for (const { name } of all.sort((a, b) => b.usedAt - a.usedAt).slice(KEPT)) rmSync(join(folder, name));
   } catch {
     // As for a workspace that cannot be written.
