@@ -79,10 +79,13 @@ interface Scripts {
 /** esbuild's own conversion would give each chunk a set of helpers, and define each of its names twice. */
 function withPlainExports(chunk: string): string {
   return chunk.replace(/export\{([^{}]*)\};\s*$/, (_, list: string) => {
-    const getters = list.split(',').filter(Boolean).map((item) => {
-      const [local, exported = local] = item.split(' as ');
-      return `get ${exported}(){return ${local}}`;
-    });
+    const getters = list
+      .split(',')
+      .filter(Boolean)
+      .map((item) => {
+        const [local, exported = local] = item.split(' as ');
+        return `get ${exported}(){return ${local}}`;
+      });
     return `module.exports={__proto__:{__esModule:true},${getters.join()}};`;
   });
 }

@@ -92,7 +92,8 @@ export class HashTable {
     const view = row < this.#isUsed.length ? this.#views.read : this.#views.added;
     const at = this.#startOf(row);
     if (view.getFloat64(at + 8, true) !== dev || view.getFloat64(at + 16, true) !== size) return undefined;
-    if (view.getFloat64(at + 24, true) !== mtimeMs || view.getFloat64(at + 32, true) !== ctimeMs) return undefined;
+    if (view.getFloat64(at + 24, true) !== mtimeMs || view.getFloat64(at + 32, true) !== ctimeMs)
+      return undefined;
     this.#isUsed[row] = 1;
     return this.#bytesOf(row).toString('hex', at + STAMP_BYTES, at + ROW_BYTES);
   }

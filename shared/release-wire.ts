@@ -1,5 +1,6 @@
 import type { ReleasesDefinition } from './generated/moss/board/v1/Releases.ts';
 import { service } from './wire.ts';
+import { namePattern } from './name-pattern.ts';
 
 export const Releases = service<ReleasesDefinition>('Releases');
 
@@ -11,4 +12,4 @@ export const ACKNOWLEDGED_BYTES = 64 * 1024;
 export const Acknowledgement = { awaited: '.', heldUp: '!' } as const;
 
 /** An app's name and a folder's key each become one folder on the board. */
-export const NAME_PATTERN = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}._-]{0,59}$/u;
+export const NAME_PATTERN = namePattern(String.raw`^[\p{L}\p{N}_][\p{L}\p{M}\p{N}._-]{0,59}$`);

@@ -3,6 +3,7 @@ import { refuse } from '../error.ts';
 import { didYouMean } from '../spelling.ts';
 import { FPS, FRAME } from './format.ts';
 import { scaleBetween, unitNamed, type Units, UNIT_NAMES, unitsLike } from './units.ts';
+import { namePattern } from '../name-pattern.ts';
 
 /** What the agent itself measures. No log can write to these. */
 export const BOARD_METRICS: ReadonlyMap<string, string> = new Map([
@@ -36,7 +37,7 @@ export const USAGE_METRICS: ReadonlyMap<string, string> = new Map([
 ]);
 
 /** Names are compared in lower case. */
-export const METRIC_NAME = /^[\p{L}_][\p{L}\p{N}_-]{0,63}$/u;
+export const METRIC_NAME = namePattern(String.raw`^[\p{L}_][\p{L}\p{N}_-]{0,63}$`);
 
 const TIME = /(?:^|_)(?:latency|delay|ms)$|^(?:pre|post)process$|^inference$/;
 

@@ -2,10 +2,11 @@
 import * as z from 'zod';
 import { refuse } from '../../../shared/error.ts';
 import { HOST_PATTERN, USER_PATTERN } from '../ssh/address.ts';
+import { namePattern } from '../../../shared/name-pattern.ts';
 
 export { foldId, isSameId, LOCAL } from './id.ts';
 
-export const ID_PATTERN = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,63}$/u;
+export const ID_PATTERN = namePattern(String.raw`^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,63}$`);
 export const ID_RULE =
   'up to 64 letters, digits, dots, dashes and underscores, starting with a letter or digit';
 export const FINGERPRINT_PATTERN = /^SHA256:[A-Za-z0-9+/]{43}$/;
@@ -29,11 +30,11 @@ const powerSchema = z.strictObject({
 });
 
 export const deviceSchema = z.strictObject({
-  id: z.string().regex(ID_PATTERN, `expected ${ID_RULE}`),
+  id: z.string().refine(ID_PATTERN.test, `expected ${ID_RULE}`),
   /** A name, an address, or an alias from ~/.ssh/config, which also supplies what is left out here. */
-  host: z.string().regex(HOST_PATTERN, 'expected a host name or an address'),
+  host: z.string().refine(HOST_PATTERN.test, 'expected a host name or an address'),
   port: z.int().min(1).max(65_535).optional(),
-  user: z.string().regex(USER_PATTERN, 'expected a user name').optional(),
+  user: z.string().refine(USER_PATTERN.test, 'expected a user name').optional(),
   kind: z.enum(['rdk', 'linux']).default('linux'),
   key: text.optional(),
   passwordEnv: variable.optional(),

@@ -1,5 +1,6 @@
 import { isIPv6 } from 'node:net';
 import { refuse } from '../../../shared/error.ts';
+import { namePattern } from '../../../shared/name-pattern.ts';
 
 export interface Address {
   host: string;
@@ -8,8 +9,8 @@ export interface Address {
 }
 
 /** The host may reach a ProxyCommand, so it holds nothing that a shell reads. */
-export const HOST_PATTERN = /^[\p{L}\p{N}_:][\p{L}\p{M}\p{N}_.:%+-]*$/u;
-export const USER_PATTERN = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.@+\\-]*$/u;
+export const HOST_PATTERN = namePattern(String.raw`^[\p{L}\p{N}_:][\p{L}\p{M}\p{N}_.:%+-]*$`);
+export const USER_PATTERN = namePattern(String.raw`^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.@+\\-]*$`);
 
 function splitPort(text: string): [host?: string, port?: string] {
   if (isIPv6(text)) return [text];
