@@ -13,6 +13,9 @@ const LAYOUT: Layout = {
   taken: 1,
 };
 
+const LONG_TURN_MS = 200;
+const REST_MS = 20;
+
 /** The agent is one file of packed chunks, so there is no script to point a thread at. It sleeps until its setup comes. */
 const SOURCE = `
 const [{ parentPort }, net, fs] = ['node:worker_threads', 'node:net', 'node:fs'].map((name) => require(name));
@@ -66,6 +69,7 @@ export class Stamper {
   #isTaking = false;
   #isDue = false;
   #isClosed = false;
+  #rest: NodeJS.Timeout | undefined;
 
   constructor(options: StamperOptions) {
     this.#options = options;
@@ -96,12 +100,13 @@ export class Stamper {
   catchUp(): void {
     if (this.#isTaking || this.#isClosed) return;
     this.#isTaking = true;
+    const startMs = performance.now();
     const written = Atomics.load(this.#offsets, LAYOUT.written);
     for (let offset = Atomics.load(this.#offsets, LAYOUT.taken); offset !== written;) {
       offset = this.#take(offset);
       Atomics.store(this.#offsets, LAYOUT.taken, offset);
     }
-    Atomics.notify(this.#offsets, LAYOUT.taken);
+    this.#makeRoom(performance.now() - startMs);
     this.#isTaking = false;
   }
 
@@ -109,6 +114,19 @@ export class Stamper {
   close(): void {
     this.#isClosed = true;
     void this.#thread.terminate();
+  }
+
+  /**
+   * Wakes a thread that found the ring full. A write to the spool takes several turns of the loop, and were a flood
+   * to fill each of them, the write would be seconds late, and so would the news of a full disk.
+   */
+  #makeRoom(tookMs: number): void {
+    const wake = (): void => {
+      this.#rest = undefined;
+      Atomics.notify(this.#offsets, LAYOUT.taken);
+    };
+    if (tookMs > LONG_TURN_MS) this.#rest ??= setTimeout(wake, REST_MS);
+    else if (!this.#rest) wake();
   }
 
   /** Node serves a thread's messages a thousand at a time. Were each to parse, a flood would shut out all else. */
