@@ -15,36 +15,55 @@ type Matcher = (path: string) => boolean;
 
 const LAST_NAME = /^(.*\/)((?:[^/{}()[\]\\]|\{[^/{}()[\]\\]*\})+)$/;
 const BATCH = 2000;
-const hasOddEnd = (path: string): boolean => path.endsWith('/') || path.includes('\\');
 /** With no `.`, `..` or empty name in it, and no backslash, which Windows takes for a slash. */
 const isOrdinary = (path: string): boolean => !/(^|\/)\.{0,2}(\/|$)|\\/.test(path);
 
+/** Given a folder's path, empty or closing with `/`, it answers for the names in it. */
+type NameMatcher = (folder: string) => (name: string) => boolean;
+
 /** Trying `**` at each letter of a path is slow, so a path's last name or its folder answers where it can. */
-function quickMatcher(glob: string, options: picomatch.PicomatchOptions): Matcher {
+function quickMatcher(glob: string, options: picomatch.PicomatchOptions): NameMatcher {
   const whole = picomatch(glob, options);
+  const slow: NameMatcher = (folder) => (name) => whole(folder + name);
   const [, above, last] =
     (glob.startsWith('**/') && !options.ignore && options.dot && LAST_NAME.exec(glob)) || [];
-  if (above === undefined || last === undefined || last.startsWith('!')) return (path) => whole(path);
+  if (above === undefined || last === undefined || last.startsWith('!')) return slow;
+  const isOdd = (name: string): boolean => name === '' || name.includes('\\');
   if (last === '**' && above !== '**/') {
-    const isFolder = quickMatcher(above.slice(0, -1), options);
-    let [folder, isInside] = ['', false];
-    return (path) => {
-      const parent = path.slice(0, path.lastIndexOf('/') + 1);
-      if (parent !== folder) [folder, isInside] = [parent, whole(`${parent}x`)];
-      return (isInside || isFolder(path) || hasOddEnd(path)) && whole(path);
+    const folders = quickMatcher(above.slice(0, -1), options);
+    return (folder) => {
+      if (folder.includes('\\') || whole(`${folder}x`)) return slow(folder);
+      const isFolder = folders(folder);
+      return (name) => (isFolder(name) || isOdd(name)) && whole(folder + name);
     };
   }
-  if (last.includes('**')) return (path) => whole(path);
-  const name = picomatch.makeRe(last, options);
-  return (path) =>
-    name.test(path.slice(path.lastIndexOf('/') + 1))
-      ? (above === '**/' && isOrdinary(path)) || whole(path)
-      : hasOddEnd(path) && whole(path);
+  if (last.includes('**')) return slow;
+  const pattern = picomatch.makeRe(last, options);
+  return (folder) => {
+    if (folder.includes('\\')) return slow(folder);
+    const isAnywhere = above === '**/' && isOrdinary(`${folder}x`);
+    return (name) =>
+      pattern.test(name) ? (isAnywhere && isOrdinary(name)) || whole(folder + name) : isOdd(name) && whole(folder + name);
+  };
+}
+
+function anyName(globs: string[], options: picomatch.PicomatchOptions): NameMatcher {
+  const matchers = globs.map((glob) => quickMatcher(glob, options));
+  return (folder) => {
+    const here = matchers.map((matcher) => matcher(folder));
+    return (name) => here.some((matches) => matches(name));
+  };
 }
 
 function anyOf(globs: string[], options: picomatch.PicomatchOptions): Matcher {
-  const matchers = globs.map((glob) => quickMatcher(glob, options));
-  return (path) => matchers.some((matches) => matches(path));
+  const inFolder = anyName(globs, options);
+  let last: { folder: string; matches: Matcher } | undefined;
+  return (path) => {
+    const start = path.lastIndexOf('/') + 1;
+    const folder = path.slice(0, start);
+    if (last?.folder !== folder) last = { folder, matches: inFolder(folder) };
+    return last.matches(path.slice(start));
+  };
 }
 
 /** As picomatch, but a match that takes too long throws. For many paths, `filterFor` is far quicker. */
@@ -64,6 +83,32 @@ export function filterFor(
     Array.from({ length: Math.ceil(paths.length / BATCH) }, (_, index) =>
       withinTime(named(globs), () => paths.slice(index * BATCH, (index + 1) * BATCH).filter(matches)),
     ).flat();
+}
+
+/** Names by their folder's path, which is empty or closes with `/`. */
+export type Listing = [folder: string, names: string[]][];
+
+/** As `filterFor`, with no need to put each path together and take it apart again. */
+export function narrow(listing: Listing, globs: string[], options: picomatch.PicomatchOptions): Listing {
+  const inFolder = withinTime(named(globs), () => anyName(globs, options));
+  const batches: Listing[] = [];
+  let room = 0;
+  for (const [folder, names] of listing) {
+    for (let start = 0; start < names.length; start += BATCH) {
+      if (room <= 0) {
+        batches.push([]);
+        room = BATCH;
+      }
+      const some = names.slice(start, start + BATCH);
+      batches.at(-1)?.push([folder, some]);
+      room -= some.length;
+    }
+  }
+  return batches
+    .flatMap((batch) =>
+      withinTime(named(globs), (): Listing => batch.map(([folder, names]) => [folder, names.filter(inFolder(folder))])),
+    )
+    .filter(([, names]) => names.length > 0);
 }
 
 type Listed = (error: NodeJS.ErrnoException | null, entries: Dirent[]) => void;

@@ -1,93 +1,103 @@
-// Which stored object each file of a workspace had when it was last read, so that an unchanged file is not read again.
-import { readFileSync, type Stats, statSync } from 'node:fs';
+// What each folder of a workspace held when it was last read, so that an unchanged file is not read again, and an
+// unchanged folder costs no more than the `lstat` of its files. This is git's index, with git's rule for trusting it.
+// shared/hash-cache.ts answers file by file, and not at all on Windows, on a network's disk or after a reboot.
+import { readFileSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { deserialize, serialize } from 'node:v8';
+import { MossError } from '../../shared/error.ts';
 import { writeWhole } from '../../shared/write.ts';
+import { type FileState, Folder } from './file-states.ts';
 import { objectsFolder } from './objects.ts';
 
-const FORMAT = 2;
+const FORMAT = 3;
 /** File times are coarse, so a file changed this recently could change again and keep the same time. */
 const SETTLING_MS = 2000;
-const HASH_LENGTH = 40;
+const STAMP_LENGTH = 5;
 
-interface Known extends Pick<Stats, 'ino' | 'size' | 'mtimeMs' | 'ctimeMs'> {
-  object: string;
+/** The files in one folder, and what `lstat` says of each. */
+export interface Listed {
+  names: string[];
+  stats: Stats[];
 }
 
-/** By inode. */
-type Table = Map<number, Known>;
+interface Known extends Pick<Folder, 'object' | 'names'> {
+  /** In the order of the names. A stamp that is not to be believed is all NaN, and so fits no file. */
+  stamps: Float64Array;
+}
 
 /** Stored with the objects, so that it is deleted when they are. */
 export const knownFile = (workspace: string): string => join(objectsFolder(workspace), `known-${FORMAT}.bin`);
 
-/** Tells this state of the stored table from every other. */
-function versionOf(file: string): string {
-  const stats = statSync(file, { throwIfNoEntry: false });
-  return `${file} ${stats?.ino} ${stats?.ctimeMs}`;
+const stampOf = ({ ino, size, mode, mtimeMs, ctimeMs }: Stats): number[] => [ino, size, mode, mtimeMs, ctimeMs];
+
+function fits({ stamps }: Known, index: number, stats: Stats): boolean {
+  return stampOf(stats).every((value, field) => stamps[index * STAMP_LENGTH + field] === value);
 }
 
-/** Four numbers for each file, and their hashes end to end. */
-type Stored = [numbers: Float64Array, hashes: string];
-
-function read(file: string): Table {
-  const table: Table = new Map();
+function read(file: string): Map<string, Known> {
   try {
-    const [numbers, hashes]: Stored = deserialize(readFileSync(file));
-    for (let index = 0; index < numbers.length / 4; index++) {
-      const at = (field: number): number => numbers[index * 4 + field] ?? NaN;
-      const object = hashes.slice(index * HASH_LENGTH, (index + 1) * HASH_LENGTH);
-      table.set(at(0), { ino: at(0), size: at(1), mtimeMs: at(2), ctimeMs: at(3), object });
-    }
+    return new Map(deserialize(readFileSync(file)));
   } catch {
-    table.clear();
+    return new Map();
   }
-  return table;
 }
 
-/** The table that this process read or wrote last. A goal takes several snapshots. */
-let latest: { version: string; table: Table } | undefined;
-
-/** One pass over a workspace. */
+/** One pass over a workspace. Folders go by their paths. */
 export class KnownFiles {
-  readonly #file: string;
-  readonly #before: Table;
-  readonly #now: Table = new Map();
+  readonly #workspace: string;
+  readonly #before: Map<string, Known>;
+  readonly #now = new Map<string, Known>();
   readonly #settled = Date.now() - SETTLING_MS;
   #hasNews = false;
 
   constructor(workspace: string) {
-    this.#file = knownFile(workspace);
-    const version = versionOf(this.#file);
-    if (latest?.version !== version) latest = { version, table: read(this.#file) };
-    this.#before = latest.table;
+    this.#workspace = workspace;
+    this.#before = read(knownFile(workspace));
   }
 
-  objectOf(stats: Stats): string | undefined {
-    return this.#find(stats)?.object;
+  /** The stored folder, if it has just these files and none of them has changed. */
+  whole(path: string, { names, stats }: Listed): Folder | undefined {
+    const known = this.#before.get(path);
+    if (known?.names !== names.join('/') || !stats.every((one, index) => fits(known, index, one))) return undefined;
+    const folder = new Folder(this.#workspace, known.object, known);
+    if (folder.isLost) return undefined;
+    this.#now.set(path, known);
+    return folder;
   }
 
-  note(stats: Stats, object: string): void {
-    const { ino, size, mtimeMs, ctimeMs } = stats;
-    if (ctimeMs >= this.#settled) return;
-    const known = this.#find(stats);
-    this.#hasNews ||= !known;
-    this.#now.set(ino, known ?? { ino, size, mtimeMs, ctimeMs, object });
+  /** For each of the files, its state if that has not changed. */
+  states(path: string, { names, stats }: Listed): (FileState | undefined)[] {
+    const known = this.#before.get(path);
+    if (!known) return [];
+    try {
+      const { files } = new Folder(this.#workspace, known.object);
+      const places = new Map(known.names.split('/').map((name, index) => [name, index]));
+      return names.map((name, index) => {
+        const [place, now] = [places.get(name), stats[index]];
+        return place !== undefined && now && fits(known, place, now) ? files.get(name) : undefined;
+      });
+    } catch (error) {
+      if (error instanceof MossError) return [];
+      throw error;
+    }
   }
 
-  /** Forgets the files that were not noted. */
+  /** The stats must be from before the files were read. `doubted` names those that are to be read again in any case. */
+  note(path: string, { names, stats }: Listed, { object }: Folder, doubted: Set<string>): void {
+    const stamps = new Float64Array(names.length * STAMP_LENGTH).fill(NaN);
+    stats.forEach((one, index) => {
+      if (one.ctimeMs >= this.#settled || doubted.has(names[index] ?? '')) return;
+      stamps.set(stampOf(one), index * STAMP_LENGTH);
+    });
+    if (stamps.every(Number.isNaN)) return;
+    const known = { object, names: names.join('/'), stamps };
+    this.#hasNews ||= !isDeepStrictEqual(known, this.#before.get(path));
+    this.#now.set(path, known);
+  }
+
+  /** Forgets the folders that this pass did not meet. */
   save(): void {
-    if (!this.#hasNews && this.#now.size === this.#before.size) return;
-    const all = [...this.#now.values()];
-    const numbers = new Float64Array(all.length * 4);
-    all.forEach(({ ino, size, mtimeMs, ctimeMs }, index) =>
-      numbers.set([ino, size, mtimeMs, ctimeMs], index * 4),
-    );
-    writeWhole(this.#file, serialize([numbers, all.map(({ object }) => object).join('')] satisfies Stored));
-    latest = { version: versionOf(this.#file), table: this.#now };
-  }
-
-  #find({ ino, size, mtimeMs, ctimeMs }: Stats): Known | undefined {
-    const known = this.#before.get(ino);
-    return known?.size === size && known.mtimeMs === mtimeMs && known.ctimeMs === ctimeMs ? known : undefined;
+    if (this.#hasNews) writeWhole(knownFile(this.#workspace), serialize(this.#now));
   }
 }

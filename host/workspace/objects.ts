@@ -1,7 +1,7 @@
 // File contents stored by hash, shared by a workspace's conversations. Git is not used: a workspace may have no
 // repository, or many, as ROS workspaces do.
-import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { hash as digest } from 'node:crypto';
+import { mkdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { Exit, MossError } from '../../shared/error.ts';
@@ -12,22 +12,23 @@ export function objectsFolder(workspace: string): string {
   return stateFolder(workspace, 'checkpoints', 'objects');
 }
 
-function hashOf(content: Buffer): string {
-  return createHash('sha256').update(content).digest('hex').slice(0, 40);
-}
+export const hashOf = (content: Buffer): string => digest('sha256', content).slice(0, 40);
 
 export function prepareStore(workspace: string): void {
   mkdirSync(objectsFolder(workspace), { recursive: true, mode: 0o700 });
   makeIgnored(stateFolder(workspace, 'checkpoints'));
 }
 
+/** A power cut can leave a file empty, and every later checkpoint would then rest on it. */
+const isThere = (path: string): boolean => (statSync(path, { throwIfNoEntry: false })?.size ?? 0) > 0;
+
 export const hasObject = (workspace: string, hash: string): boolean =>
-  existsSync(join(objectsFolder(workspace), hash));
+  isThere(join(objectsFolder(workspace), hash));
 
 export function storeObject(workspace: string, content: Buffer): string {
   const hash = hashOf(content);
   const path = join(objectsFolder(workspace), hash);
-  if (!existsSync(path)) writeWhole(path, gzipSync(content, { level: 1 }));
+  if (!isThere(path)) writeWhole(path, gzipSync(content, { level: 1 }));
   return hash;
 }
 

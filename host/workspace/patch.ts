@@ -1,7 +1,7 @@
 // The difference between two stored states of a file. It needs no git.
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import { loadObject } from './objects.ts';
-import type { FileState } from './snapshot.ts';
+import type { FileState } from './file-states.ts';
 
 const PATIENCE_MS = 2000;
 

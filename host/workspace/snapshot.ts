@@ -1,28 +1,21 @@
 // A workspace's files at one moment, kept so that they can be compared and put back.
 import { type Dirent, existsSync, lstatSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
 import { join, posix, sep } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
 import { hasCode, refuse } from '../../shared/error.ts';
+import { breathe } from '../../shared/hashing.ts';
 import { holdsOwnSecret } from '../../shared/secrets.ts';
-import { KnownFiles } from './known-files.ts';
-import { hasObject, loadObject, prepareStore, storeObject } from './objects.ts';
+import { ABSENT, type FileState, FileStates, Folder, isSame, splitPath } from './file-states.ts';
+import { KnownFiles, type Listed } from './known-files.ts';
+import type { Look } from './look.ts';
+import { prepareStore, storeObject } from './objects.ts';
 import { walk } from './walk.ts';
 
-const FORMAT = 1;
 export const LARGEST_FILE = 16 * 2 ** 20;
 const MOST_FILES = 100_000;
 const MOST_BYTES = 2 ** 30;
 
-export type FileState =
-  | { kind: 'file'; object: string; mode: number }
-  | { kind: 'link'; target: string }
-  /** Too large, unreadable, or holding a secret. A change is noticed, but cannot be undone. */
-  | { kind: 'uncopied'; stamp: string }
-  | { kind: 'absent' };
-
 export interface Snapshot {
-  /** By path from the workspace, with forward slashes. */
-  files: ReadonlyMap<string, FileState>;
+  files: FileStates;
   /** Nothing is known of these paths or of what lies under them, unless `files` names it. */
   skipped: ReadonlySet<string>;
 }
@@ -33,8 +26,6 @@ export interface Change {
   /** Why going back to `before` could lose what is not the model's. */
   doubt?: string;
 }
-
-const ABSENT: FileState = { kind: 'absent' };
 
 function statOf(path: string): Stats | undefined {
   try {
@@ -60,13 +51,11 @@ const stampOf = (stat: Stats): string => `${stat.ino} ${stat.size} ${stat.mtimeM
 
 const isCopied = (stat: Stats): boolean => stat.isFile() && stat.size <= LARGEST_FILE;
 
-function stateOf(workspace: string, path: string, stat: Stats | undefined, known?: KnownFiles): FileState {
+function stateOf(workspace: string, path: string, stat: Stats | undefined): FileState {
   if (!stat || stat.isDirectory()) return ABSENT;
   if (stat.isSymbolicLink()) return { kind: 'link', target: readlinkSync(path) };
-  const object = isCopied(stat) ? (known?.objectOf(stat) ?? copyOf(workspace, path)) : undefined;
-  if (object === undefined) return { kind: 'uncopied', stamp: stampOf(stat) };
-  known?.note(stat, object);
-  return { kind: 'file', object, mode: stat.mode & 0o7777 };
+  const object = isCopied(stat) ? copyOf(workspace, path) : undefined;
+  return object === undefined ? { kind: 'uncopied', stamp: stampOf(stat) } : { kind: 'file', object, mode: stat.mode & 0o7777 };
 }
 
 /** The given paths as they stand, with their contents stored. */
@@ -88,101 +77,136 @@ const OUTPUT_MARKS = ['CACHEDIR.TAG', 'pyvenv.cfg'];
 /** Build tools mark their own folders, and a colcon workspace is seldom a repository that ignores them. */
 function isBuildOutput(root: string, folder: string): boolean {
   const marks = /^(build|install|log)$/.test(folder) ? ['COLCON_IGNORE', ...OUTPUT_MARKS] : OUTPUT_MARKS;
-  return marks.some((mark) => existsSync(join(root, folder, mark)));
+  return marks.some((mark) => existsSync(`${root}/${folder}/${mark}`));
 }
 
-/**
- * Saves every file that git would not ignore, and the `named` ones even if it would. `skipped` has the topmost
- * paths that were passed over: without them, a file that stops being ignored looks new, and a rewind would delete it.
- */
-export async function takeSnapshot(workspace: string, named: Iterable<string>): Promise<Snapshot> {
+interface Taking {
+  /** Saved even if git ignores them. */
+  named?: Iterable<string>;
+  /** As in git, a file that was saved once is still followed after a rule starts to ignore it. */
+  earlier?: Snapshot;
+  look?: Look;
+}
+
+function refuseTooMuch(workspace: string): never {
+  refuse(`${workspace} holds over ${MOST_FILES} files or 1 GiB that git does not ignore.`);
+}
+
+/** The names to save, by folder, and the topmost paths that were passed over. */
+function namesToSave(
+  workspace: string,
+  { named = [], earlier, look }: Taking,
+): { folders: Map<string, string[]>; skipped: Set<string> } {
   const choose = (path: string, entry: Dirent): 'leave' | undefined =>
     NEVER_WALKED.has(entry.name) || (entry.isDirectory() && isBuildOutput(workspace, path))
       ? 'leave'
       : undefined;
+  const [folders, skipped] = [new Map<string, string[]>(), new Set<string>()];
+  function namesIn(folder: string): string[] {
+    let names = folders.get(folder);
+    if (!names) folders.set(folder, (names = []));
+    return names;
+  }
+  let count = 0;
+  for (const { path, folder, name, kind, isLeftOut } of walk(workspace, { choose, look })) {
+    if (isLeftOut) skipped.add(path);
+    else if (kind === 'folder') continue;
+    else if (++count > MOST_FILES) refuseTooMuch(workspace);
+    else namesIn(folder).push(name);
+  }
+  const followed = [...(earlier?.files.folders ?? [])].flatMap(([folder, { names }]) =>
+    names === folders.get(folder)?.join('/') ? [] : names.split('/').map((name) => folder + name),
+  );
+  const extended = new Set<string>();
+  for (const [folder, name] of [...followed, ...(earlier?.files.absent ?? []), ...named].map(splitPath)) {
+    namesIn(folder).push(name);
+    extended.add(folder);
+  }
+  for (const folder of extended) folders.set(folder, [...new Set(namesIn(folder))].sort());
+  return { folders, skipped };
+}
+
+/** `root` is the folder's whole path, and closes with a separator. */
+function statAll(root: string, names: string[], onAbsent: (name: string) => void): Listed {
+  const listed: Listed = { names: [], stats: [] };
+  for (const name of names) {
+    const stat = statOf(root + name);
+    if (!stat || stat.isDirectory()) onAbsent(name);
+    else {
+      listed.names.push(name);
+      listed.stats.push(stat);
+    }
+  }
+  return listed;
+}
+
+async function readFolder(workspace: string, path: string, listed: Listed, known: KnownFiles): Promise<Folder> {
+  const unchanged = known.states(path, listed);
+  const [files, doubted] = [new Map<string, FileState>(), new Set<string>()];
+  for (const [index, name] of listed.names.entries()) {
+    const stat = listed.stats[index];
+    const state = unchanged[index] ?? stateOf(workspace, join(workspace, path, name), stat);
+    files.set(name, state);
+    // A file that could not be read, or held a secret, may be copied the next time.
+    if (state.kind === 'uncopied' && stat && isCopied(stat)) doubted.add(name);
+    // The screen keeps updating while a large workspace is first copied.
+    await breathe();
+  }
+  const folder = Folder.store(workspace, files);
+  known.note(path, listed, folder, doubted);
+  return folder;
+}
+
+/**
+ * Saves every file that git would not ignore. `skipped` has the topmost paths that were passed over: without them,
+ * a file that stops being ignored looks new, and a rewind would delete it.
+ */
+export async function takeSnapshot(workspace: string, taking: Taking): Promise<Snapshot> {
+  const { folders: wanted, skipped } = namesToSave(workspace, taking);
   const known = new KnownFiles(workspace);
-  const [files, skipped] = [new Map<string, FileState>(), new Set<string>()];
-  // Copied only once the whole is known to be within the limits.
-  const unread: [string, Stats | undefined][] = [];
+  const [folders, absent] = [new Map<string, Folder>(), new Set<string>()];
+  // Read only once the whole is known to be within the limits.
+  const changed = new Map<string, Listed>();
   const prefix = join(workspace, sep);
   let bytes = 0;
-  function look(path: string): void {
-    const stat = statOf(prefix + path);
-    const isNew = stat !== undefined && isCopied(stat) && known.objectOf(stat) === undefined;
-    if (isNew) unread.push([path, stat]);
-    files.set(path, isNew ? ABSENT : stateOf(workspace, prefix + path, stat, known));
-    bytes += stat && isCopied(stat) ? stat.size : 0;
+  for (const [path, names] of wanted) {
+    const listed = statAll(prefix + path, names, (name) => absent.add(path + name));
+    for (const stat of listed.stats) bytes += isCopied(stat) ? stat.size : 0;
+    if (bytes > MOST_BYTES) refuseTooMuch(workspace);
+    const folder = known.whole(path, listed);
+    if (folder) folders.set(path, folder);
+    else if (listed.names.length > 0) changed.set(path, listed);
   }
-  for (const { path, kind, isLeftOut } of walk(workspace, { choose })) {
-    if (isLeftOut) skipped.add(path);
-    else if (kind !== 'folder') look(path);
-    if (files.size > MOST_FILES || bytes > MOST_BYTES)
-      refuse(`${workspace} holds over ${MOST_FILES} files or 1 GiB that git does not ignore.`);
-  }
-  for (const path of named) if (!files.has(path)) look(path);
   prepareStore(workspace);
-  for (const [index, [path, stat]] of unread.entries()) {
-    files.set(path, stateOf(workspace, prefix + path, stat, known));
-    // Yields, so that the screen keeps updating while a large workspace is first copied.
-    if (index % 200 === 199) await setImmediate();
-  }
+  for (const [path, listed] of changed) folders.set(path, await readFolder(workspace, path, listed, known));
   known.save();
-  return { files, skipped };
+  const sorted = new Map([...folders].sort(([a], [b]) => (a < b ? -1 : 1)));
+  return { files: new FileStates(sorted, absent), skipped };
 }
 
-/** The snapshots used last, by their file. Each turn compares the same few, and a large one is slow to parse. */
-const recent = new Map<string, Snapshot>();
-const MOST_RECENT = 3;
-
-function remember(workspace: string, id: string, snapshot: Snapshot): Snapshot {
-  const key = join(workspace, id);
-  recent.delete(key);
-  recent.set(key, snapshot);
-  for (const oldest of [...recent.keys()].slice(0, -MOST_RECENT)) recent.delete(oldest);
-  return snapshot;
-}
-
-export function saveSnapshot(workspace: string, snapshot: Snapshot): string {
-  const stored = { version: FORMAT, files: [...snapshot.files], skipped: [...snapshot.skipped] };
-  const id = storeObject(workspace, Buffer.from(JSON.stringify(stored)));
-  remember(workspace, id, snapshot);
-  return id;
-}
-
-export function loadSnapshot(workspace: string, id: string): Snapshot {
-  const held = hasObject(workspace, id) && recent.get(join(workspace, id));
-  if (held) return remember(workspace, id, held);
-  // No schema is needed: the hash shows that these are the bytes that `saveSnapshot` wrote.
-  const { version, files, skipped } = JSON.parse(loadObject(workspace, id).toString());
-  if (version > FORMAT) {
-    refuse(`Checkpoint ${id} has format ${version}, from a newer moss.`, 'Upgrade moss to read it.');
-  }
-  return remember(workspace, id, { files: new Map(files), skipped: new Set(skipped) });
-}
-
-/** Undefined where the snapshot did not look. */
-export function stateIn(snapshot: Snapshot, path: string): FileState | undefined {
-  const state = snapshot.files.get(path);
-  if (state) return state;
+/** Whether the snapshot looked there. */
+export function covers({ files, skipped }: Snapshot, path: string): boolean {
   for (let part = path; part !== posix.dirname(part); part = posix.dirname(part)) {
-    if (snapshot.skipped.has(part)) return undefined;
+    if (skipped.has(part)) return files.has(path);
   }
-  return ABSENT;
+  return true;
 }
 
-export function isSame(a: FileState, b: FileState): boolean {
-  if (a.kind === 'file' && b.kind === 'file') return a.object === b.object && a.mode === b.mode;
-  return JSON.stringify(a) === JSON.stringify(b);
-}
+const stateIn = (snapshot: Snapshot, path: string): FileState | undefined =>
+  snapshot.files.get(path) ?? (covers(snapshot, path) ? ABSENT : undefined);
 
+/** By path. */
 export function changesBetween(earlier: Snapshot, later: Snapshot): Map<string, Change> {
-  const changes = new Map<string, Change>();
-  function compare(path: string, before: FileState | undefined, after: FileState | undefined): void {
-    if (before && after && !isSame(before, after)) changes.set(path, { before, after });
+  const changes: [string, Change][] = [];
+  const [old, now] = [earlier.files.folders, later.files.folders];
+  for (const folder of new Set([...old.keys(), ...now.keys()])) {
+    const [a, b] = [old.get(folder), now.get(folder)];
+    if (a?.object === b?.object) continue;
+    for (const name of new Set([...(a?.files.keys() ?? []), ...(b?.files.keys() ?? [])])) {
+      const path = folder + name;
+      const [before, after] = [stateIn(earlier, path), stateIn(later, path)];
+      if (before && after && !isSame(before, after)) changes.push([path, { before, after }]);
+    }
   }
-  earlier.files.forEach((before, path) => compare(path, before, stateIn(later, path)));
-  later.files.forEach(
-    (after, path) => earlier.files.has(path) || compare(path, stateIn(earlier, path), after),
-  );
-  return changes;
+  return new Map(changes.sort(([a], [b]) => (a < b ? -1 : 1)));
 }

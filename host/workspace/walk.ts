@@ -1,5 +1,5 @@
 // The one walk over a folder's files. It leaves out what git ignores, and needs no repository to do so.
-import { existsSync, readdirSync, type Dirent } from 'node:fs';
+import { existsSync, type Dirent } from 'node:fs';
 import { join, posix } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { hasCode } from '../../shared/error.ts';
@@ -15,6 +15,7 @@ import {
   type IgnoreFile,
   type Locate,
 } from './ignore-files.ts';
+import { glance, type Look } from './look.ts';
 
 /** `search` enters an ignored folder, in which everything stays ignored unless it is tracked or taken. */
 export type Choice = 'take' | 'leave' | 'search';
@@ -26,11 +27,15 @@ export interface WalkOptions {
   choose?: (path: string, entry: Dirent, isIgnored: boolean) => Choice | undefined;
   /** Applies a repository's rules also to the untracked files of one inside it, which git does not. */
   isStrict?: boolean;
+  look?: Look;
 }
 
 export interface Found {
   /** From the root, with forward slashes. */
   path: string;
+  /** The two parts of the path. The folder closes with `/`, and is empty at the root. */
+  folder: string;
+  name: string;
   /** A link to a folder is a link, and is not followed. */
   kind: 'file' | 'folder' | 'link' | 'special';
   /** Nothing inside a folder that is left out is given. */
@@ -81,7 +86,7 @@ interface Walk extends WalkOptions {
   root: string;
 }
 
-function rulesInside({ root, isStrict }: Walk, prefix: string, entries: Dirent[], outer: Rules): Rules {
+function rulesInside({ root, isStrict }: Walk, prefix: string, entries: readonly Dirent[], outer: Rules): Rules {
   const [folder, locate] = [join(root, prefix), (path: string): string => path.slice(prefix.length)];
   const holds = (name: string): boolean => entries.some((entry) => entry.name === name);
   let rules = outer;
@@ -99,37 +104,57 @@ function kindOf(entry: Dirent): Found['kind'] {
   return entry.isSymbolicLink() ? 'link' : 'special';
 }
 
-function* walkFolder(walking: Walk, prefix: string, outer: Rules): Generator<Found> {
-  const self = { path: prefix.slice(0, -1), kind: 'folder' } as const;
-  let entries: Dirent[];
-  let rules: Rules;
+/** A folder that the walk is in. */
+interface Level {
+  prefix: string;
+  rules: Rules;
+  entries: Iterator<Dirent, undefined>;
+}
+
+function enter(walking: Walk, prefix: string, outer: Rules): Level | { error: unknown } {
   try {
-    entries = readdirSync(join(walking.root, prefix), { withFileTypes: true });
-    rules = rulesInside(walking, prefix, entries, outer);
+    const entries = (walking.look ?? glance)(join(walking.root, prefix));
+    return { prefix, rules: rulesInside(walking, prefix, entries, outer), entries: entries.values() };
   } catch (error) {
     if (!hasCode(error, 'EACCES', 'EPERM', 'ENOENT', 'ENOTDIR')) throw error;
-    return yield { ...self, isLeftOut: true, error };
-  }
-  if (prefix !== '') yield { ...self, isLeftOut: false };
-  for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
-    const [path, kind] = [prefix + entry.name, kindOf(entry)];
-    const tested = kind === 'folder' ? `${path}/` : path;
-    const matches = rules.isInIgnoredFolder || ignoredBy(rules.files, tested) === true;
-    const isIgnored = matches && !rules.isTracked(path);
-    const asGit = isIgnored ? (rules.isTracked(tested) ? 'search' : 'leave') : 'take';
-    const choice = walking.choose?.(path, entry, isIgnored) ?? asGit;
-    if (kind !== 'folder' || choice === 'leave') yield { path, kind, isLeftOut: choice !== 'take' };
-    else {
-      const isInIgnoredFolder = choice === 'search';
-      const files = isInIgnoredFolder ? rules.files : admitting(rules.files, tested);
-      yield* walkFolder(walking, tested, { ...rules, files, isInIgnoredFolder });
-    }
+    return { error };
   }
 }
 
 /** Everything under `root`, by name, a folder before what it holds. Of what is left out, only the topmost path. */
-export function walk(root: string, options: WalkOptions = {}): Generator<Found> {
-  return walkFolder({ ...options, root }, '', rulesAbove(root, options.workspace ?? root));
+export function* walk(root: string, options: WalkOptions = {}): Generator<Found> {
+  const walking = { ...options, root };
+  const top = enter(walking, '', rulesAbove(root, options.workspace ?? root));
+  if ('error' in top) return yield { path: '', folder: '', name: '', kind: 'folder', isLeftOut: true, ...top };
+  // With a generator for each folder, each file would be handed up through all that are above it.
+  const levels = [top];
+  for (let level = levels.at(-1); level; level = levels.at(-1)) {
+    const { prefix: folder, rules, entries } = level;
+    const entry = entries.next().value;
+    if (!entry) {
+      levels.pop();
+      continue;
+    }
+    const { name } = entry;
+    const [path, kind] = [folder + name, kindOf(entry)];
+    const tested = kind === 'folder' ? `${path}/` : path;
+    const matches = rules.isInIgnoredFolder || ignoredBy(rules.files, tested) === true;
+    const isIgnored = matches && !rules.isTracked(path);
+    const asGit = isIgnored ? (rules.isTracked(tested) ? 'search' : 'leave') : 'take';
+    const choice = options.choose?.(path, entry, isIgnored) ?? asGit;
+    if (kind !== 'folder' || choice === 'leave') {
+      yield { path, folder, name, kind, isLeftOut: choice !== 'take' };
+      continue;
+    }
+    const isInIgnoredFolder = choice === 'search';
+    const files = isInIgnoredFolder ? rules.files : admitting(rules.files, tested);
+    const inner = enter(walking, tested, { ...rules, files, isInIgnoredFolder });
+    if ('error' in inner) yield { path, folder, name, kind, isLeftOut: true, ...inner };
+    else {
+      levels.push(inner);
+      yield { path, folder, name, kind, isLeftOut: false };
+    }
+  }
 }
 
 const NEVER_SEARCHED = new Set(['.git', '.moss', 'node_modules']);

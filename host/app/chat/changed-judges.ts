@@ -4,7 +4,8 @@ import { basename, dirname, join } from 'node:path';
 import picomatch from 'picomatch';
 import { decodeText } from '../../../shared/text.ts';
 import { loadObject } from '../../workspace/objects.ts';
-import type { Change, FileState } from '../../workspace/snapshot.ts';
+import type { FileState } from '../../workspace/file-states.ts';
+import type { Change } from '../../workspace/snapshot.ts';
 import {
   BY_PRODUCTS,
   PYTHON_SHADOWS,

@@ -2,7 +2,8 @@
 import { refuse } from '../../../shared/error.ts';
 import { changesIn } from '../../conversation/checkpoint/checkpoints.ts';
 import { patchOf } from '../../workspace/patch.ts';
-import { isSame, readStates } from '../../workspace/snapshot.ts';
+import { isSame } from '../../workspace/file-states.ts';
+import { readStates } from '../../workspace/snapshot.ts';
 import { standing } from '../../conversation/history.ts';
 import { entriesOf } from '../../ledger/events.ts';
 import { findRun, storedRuns, type StoredRun } from '../../ledger/store.ts';

@@ -6,7 +6,9 @@ import type { Run } from '../../ledger/run.ts';
 import { changesIn, Checkpoints } from '../../conversation/checkpoint/checkpoints.ts';
 import { isInReach, restore, type Restored } from '../../conversation/checkpoint/restore.ts';
 import { promptsOf, standing } from '../../conversation/history.ts';
-import { type Change, isSame, loadSnapshot, readStates, saveSnapshot } from '../../workspace/snapshot.ts';
+import { isSame } from '../../workspace/file-states.ts';
+import { type Change, readStates } from '../../workspace/snapshot.ts';
+import { loadSnapshot, saveStates } from '../../workspace/stored-snapshots.ts';
 
 /** What the conversation's work changed from this place in the log onward. */
 function changesSince(run: Run, workspace: string, position: number): Map<string, Change> {
@@ -57,7 +59,7 @@ export async function goBack(
   const files = new Map([...changes].map(([path, { before }]) => [path, before]));
   for (const { path } of spared) files.delete(path);
   const result = restore(workspace, files, (replaced) => {
-    const placed = replaced === null ? undefined : saveSnapshot(workspace, { files, skipped: new Set() });
+    const placed = replaced === null ? undefined : saveStates(workspace, files);
     run.append({ type: 'rewound', to, replaced, placed });
   });
   return { ...result, left: [...spared, ...result.left] };

@@ -5,6 +5,7 @@ import { join, posix } from 'node:path';
 import type { Entry } from '../../ledger/events.ts';
 import type { Doubt } from '../../ledger/events/conversation.ts';
 import type { Change, Snapshot } from '../../workspace/snapshot.ts';
+import { objectsOf } from '../../workspace/stored-snapshots.ts';
 
 /** File times come from a clock that ticks only every few milliseconds, and so run behind. */
 const FILE_CLOCK_LAG_MS = 20;
@@ -73,7 +74,8 @@ export function unsavedFiles(workspace: string, { files, skipped }: Snapshot): s
 /** From a checkpoint that opens the model's work to the one that closes it. */
 export interface Stretch {
   startedAt: number;
-  start: Snapshot;
+  /** The opening checkpoint's snapshot. */
+  start: string;
   /** `unsavedFiles` at the start. */
   unsaved: string[];
   changes: Map<string, Change>;
@@ -88,8 +90,6 @@ export interface Stretch {
 /** The changed files whose content is not known to be the model's own, and was nowhere in the snapshot. */
 export function doubtsAbout(workspace: string, stretch: Stretch): Doubt[] {
   const { startedAt, start, unsaved, changes, periods, written, edited } = stretch;
-  const saved = new Set([...start.files.values()].map((state) => state.kind === 'file' && state.object));
-  for (const { before } of changes.values()) if (before.kind === 'file') saved.add(before.object);
   const gone = [
     ...unsaved.filter((path) => !statIfThere(join(workspace, path))),
     ...[...changes]
@@ -110,9 +110,14 @@ export function doubtsAbout(workspace: string, stretch: Stretch): Doubt[] {
       : "it changed while none of the model's calls ran";
   }
 
-  return [...changes].flatMap(([path, { before, after }]) => {
-    const stat = after.kind === 'file' && !saved.has(after.object) && statIfThere(join(workspace, path));
+  const doubts = [...changes].flatMap(([path, { before, after }]) => {
+    if (after.kind !== 'file') return [];
+    const stat = statIfThere(join(workspace, path));
     const reason = stat && doubtAbout(path, before.kind === 'absent', stat);
-    return reason ? { path, reason } : [];
+    return reason ? { path, reason, object: after.object } : [];
   });
+  if (doubts.length === 0) return [];
+  const saved = objectsOf(workspace, [start]);
+  for (const { before } of changes.values()) if (before.kind === 'file') saved.add(before.object);
+  return doubts.filter(({ object }) => !saved.has(object)).map(({ path, reason }) => ({ path, reason }));
 }

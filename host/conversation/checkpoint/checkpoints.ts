@@ -14,16 +14,9 @@ import {
   type Period,
   type Stretch,
 } from './authorship.ts';
-import {
-  changesBetween,
-  isSame,
-  loadSnapshot,
-  saveSnapshot,
-  stateIn,
-  takeSnapshot,
-  type Change,
-  type Snapshot,
-} from '../../workspace/snapshot.ts';
+import { isSame } from '../../workspace/file-states.ts';
+import { changesBetween, covers, takeSnapshot, type Change, type Snapshot } from '../../workspace/snapshot.ts';
+import { loadSnapshot, saveSnapshot } from '../../workspace/stored-snapshots.ts';
 
 /** The device `local` is this machine. */
 function mayChangeFiles(effect: Effect): boolean {
@@ -74,7 +67,7 @@ export class Checkpoints {
       .map((path) => path.replaceAll(sep, '/'));
     this.#noteEdits(written);
     // A file that git ignores is saved once a tool names it.
-    const unseen = written.filter((path) => !this.#last || !stateIn(this.#last, path));
+    const unseen = written.filter((path) => !this.#last || !covers(this.#last, path));
     if (!this.#isOpen || (unseen.length > 0 && !this.#hasFailed)) await this.#take(true, written);
     if (effects.some(({ kind }) => kind !== 'write')) return;
     for (const path of written) if (!statIfThere(join(this.#workspace, path))) this.#notes.written.add(path);
@@ -149,7 +142,7 @@ export class Checkpoints {
       return doubtsAbout(this.#workspace, {
         ...notes,
         startedAt: first.at,
-        start: loadSnapshot(this.#workspace, first.snapshot),
+        start: first.snapshot,
         changes,
         periods: [...callPeriods(this.#run.entries), ...merges],
       });
@@ -164,9 +157,8 @@ export class Checkpoints {
     if (this.#hasFailed) return null;
     try {
       const previous = lastEntry(this.#run.entries, 'checkpoint')?.snapshot;
-      this.#last ??= previous ? loadSnapshot(this.#workspace, previous) : undefined;
-      // As in git, a file that was saved once is still followed after a rule starts to ignore it.
-      this.#last = await takeSnapshot(this.#workspace, [...(this.#last?.files.keys() ?? []), ...named]);
+      const earlier = this.#last ?? (previous ? loadSnapshot(this.#workspace, previous) : undefined);
+      this.#last = await takeSnapshot(this.#workspace, { earlier, named });
       return saveSnapshot(this.#workspace, this.#last);
     } catch (error) {
       this.#hasFailed = true;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { storedRuns } from '../../ledger/store.ts';
 import { objectsFolder } from '../../workspace/objects.ts';
 import { knownFile } from '../../workspace/known-files.ts';
-import { loadSnapshot } from '../../workspace/snapshot.ts';
+import { objectsOf } from '../../workspace/stored-snapshots.ts';
 
 /** Undefined while a run is open or unreadable, since then nobody knows what it needs. */
 function objectsInUse(workspace: string): Set<string> | undefined {
@@ -18,14 +18,7 @@ function objectsInUse(workspace: string): Set<string> | undefined {
       if (entry.placed) snapshots.add(entry.placed);
     }
   }
-  const used = new Set(snapshots);
-  for (const id of snapshots) {
-    if (!existsSync(join(objectsFolder(workspace), id))) continue;
-    for (const state of loadSnapshot(workspace, id).files.values()) {
-      if (state.kind === 'file') used.add(state.object);
-    }
-  }
-  return isCertain ? used : undefined;
+  return isCertain ? objectsOf(workspace, snapshots) : undefined;
 }
 
 /** Frees the copies that only deleted runs needed. */

@@ -3,7 +3,9 @@ import { dirname, join, posix } from 'node:path';
 import { messageOf } from '../../../shared/error.ts';
 import { writeWhole } from '../../../shared/write.ts';
 import { loadObject } from '../../workspace/objects.ts';
-import { isSame, readStates, saveSnapshot, type FileState } from '../../workspace/snapshot.ts';
+import { isSame, type FileState } from '../../workspace/file-states.ts';
+import { readStates } from '../../workspace/snapshot.ts';
+import { saveStates } from '../../workspace/stored-snapshots.ts';
 
 export interface Restored {
   /** Every path that was changed. */
@@ -89,7 +91,7 @@ export function restore(
     steps.push([path, state]);
     replaced.set(path, now);
   }
-  onSaved(steps.length === 0 ? null : saveSnapshot(workspace, { files: replaced, skipped: new Set() }));
+  onSaved(steps.length === 0 ? null : saveStates(workspace, replaced));
   // Removals go first, since a file may stand where a folder is wanted.
   for (const [path, state] of steps.toSorted(
     ([, a], [, b]) => +(b.kind === 'absent') - +(a.kind === 'absent'),

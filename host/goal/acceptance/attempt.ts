@@ -2,6 +2,7 @@
 import { basename, join } from 'node:path';
 import type { Run } from '../../ledger/run.ts';
 import { displayPath } from '../../tools/files/path.ts';
+import { type Look, newLook } from '../../workspace/look.ts';
 import type { CheckFinding } from './check.ts';
 import { judgeCommand, judgeHoldout } from './command.ts';
 import { judgeProvider } from './ask-provider.ts';
@@ -33,21 +34,23 @@ function tampered(run: Run): AttemptResult | undefined {
 }
 
 /** The model may edit the code under test, so it is not restored. Attempts fail until the early exit is removed. */
-async function gateStoppingCode(run: Run, seals: Seals): Promise<void> {
-  const names = (await stoppingModules(seals)).map((path) => displayPath(seals.workspace, path));
+function gateStoppingCode(run: Run, seals: Seals, look: Look): void {
+  const names = stoppingModules(seals, look).map((path) => displayPath(seals.workspace, path));
   if (names.length === 0) return;
   const reason = `The sealed tests load ${nameSome(names)}, which now exits or skips before they can fail.`;
   run.append({ type: 'gate', gate: 'acceptance', kind: 'tampered', reason });
 }
 
-async function resetOutputs(run: Run, seals: Seals): Promise<void> {
+/** Gives a look at the workspace as it leaves it. */
+async function resetOutputs(run: Run, seals: Seals, look: Look): Promise<Look> {
   const changed = await changedOutputs(seals);
-  if (changed.length === 0) return;
+  if (changed.length === 0) return look;
   const keepIn = join(run.dir, 'outputs', String(run.entries.length));
   const names = nameSome(changed.map(({ path }) => displayPath(seals.workspace, path)));
   const text = `The tests may read ${names}, so moss put that back. The changed copy is in ${displayPath(run.workspace, keepIn)}.`;
   run.append({ type: 'notice', text });
   await restoreSeals(seals, changed, originalsOf(seals.keptBy ?? run.id), keepIn);
+  return newLook();
 }
 
 async function judgeVisible(attempt: Attempt): Promise<AttemptResult> {
@@ -106,14 +109,14 @@ async function judgeSealed(attempt: Attempt): Promise<AttemptResult> {
 export async function judgeAttempt(attempt: Attempt): Promise<AttemptResult> {
   const { run, terms } = attempt;
   const { obstacle, advice } = await stopLeftovers(attempt);
-  await enforceSeals(run, terms.seals);
-  await gateStoppingCode(run, terms.seals);
-  await resetOutputs(run, terms.seals);
+  const enforced = await enforceSeals(run, terms.seals);
+  gateStoppingCode(run, terms.seals, enforced);
+  const look = await resetOutputs(run, terms.seals, enforced);
   const spoiled = tampered(run) ?? (obstacle && finding('inconclusive', obstacle.message, { obstacle }));
   const work = workOf(run, terms);
   // Evolve judges commits, which its lanes made in runs of their own.
   if (run.record.kind !== 'evolve') run.append({ type: 'changes_listed', changes: changesOf(work) });
-  const build = spoiled ? undefined : await workspaceDigest(run, terms.seals.workspace);
+  const build = spoiled ? undefined : await workspaceDigest(run, terms.seals.workspace, look);
   const found = spoiled ?? (await judgeSealed(attempt));
   if (found.verdict === 'pass' && !attempt.isTrial) {
     for (const caveat of caveatsOf(run, terms, build, work)) run.append({ type: 'gate', ...caveat });

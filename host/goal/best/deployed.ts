@@ -5,7 +5,8 @@ import { isInside } from '../../../shared/paths.ts';
 import { fileIn, scanBuild } from '../../device/deploy/build.ts';
 import { lastEntry } from '../../ledger/events.ts';
 import type { Run } from '../../ledger/run.ts';
-import { LARGEST_FILE, saveSnapshot, takeSnapshot } from '../../workspace/snapshot.ts';
+import { LARGEST_FILE, takeSnapshot } from '../../workspace/snapshot.ts';
+import { saveSnapshot } from '../../workspace/stored-snapshots.ts';
 import type { Terms } from '../terms.ts';
 
 /** More than this is a data set, which is not worth a copy. */
@@ -26,7 +27,7 @@ export async function followDeployed(run: Run, terms: Terms, signal: AbortSignal
       .map(({ path }) => fileIn(build, path))
       .filter((path) => isInside(path, workspace))
       .map((path) => relative(workspace, path).replaceAll(sep, '/'));
-    const snapshot = saveSnapshot(workspace, await takeSnapshot(workspace, named));
+    const snapshot = saveSnapshot(workspace, await takeSnapshot(workspace, { named }));
     run.append({ type: 'checkpoint', snapshot, open: false });
   } catch (error) {
     // A measurement reports a build that cannot be read, and the conversation a workspace that is too large.

@@ -6,7 +6,9 @@ import { type Entry, entriesOf, type EntryOf, lastEntry } from '../../ledger/eve
 import type { Doubt } from '../../ledger/events/conversation.ts';
 import { nameOfAttempt } from '../../ledger/events/goal.ts';
 import type { Run } from '../../ledger/run.ts';
-import { type Change, isSame, loadSnapshot, readStates, saveSnapshot } from '../../workspace/snapshot.ts';
+import { isSame } from '../../workspace/file-states.ts';
+import { type Change, readStates } from '../../workspace/snapshot.ts';
+import { loadSnapshot, saveStates } from '../../workspace/stored-snapshots.ts';
 import { nameSome } from '../seals/describe.ts';
 
 export type Target = Pick<EntryOf<'files_restored'>, 'attempt' | 'by'>;
@@ -65,7 +67,7 @@ export function putBack(run: Run, workspace: string, target: Target, { force = f
     if (replaced === null) return;
     const { files } = loadSnapshot(workspace, replaced);
     const steps = new Map([...wanted].filter(([path]) => files.has(path)));
-    const placed = saveSnapshot(workspace, { files: steps, skipped: new Set() });
+    const placed = saveStates(workspace, steps);
     run.append({ type: 'files_restored', ...target, replaced, placed, paths: [...steps.keys()] });
   });
   return { ...result, left: [...spared, ...result.left] };

@@ -3,7 +3,8 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { loadObject, storeObject } from '../../workspace/objects.ts';
 import { restore, type Restored } from '../../conversation/checkpoint/restore.ts';
-import { isSame, readStates, type Change, type FileState } from '../../workspace/snapshot.ts';
+import { isSame, type FileState } from '../../workspace/file-states.ts';
+import { readStates, type Change } from '../../workspace/snapshot.ts';
 import { git, GitError } from '../../workspace/git.ts';
 
 export interface Merge {

@@ -3,13 +3,8 @@ import { constants, existsSync, lstatSync, readFileSync, rmSync } from 'node:fs'
 import { cp, mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { writeWhole } from '../../../shared/write.ts';
-import {
-  changesBetween,
-  loadSnapshot,
-  saveSnapshot,
-  takeSnapshot,
-  type Change,
-} from '../../workspace/snapshot.ts';
+import { changesBetween, takeSnapshot, type Change } from '../../workspace/snapshot.ts';
+import { loadSnapshot, saveSnapshot } from '../../workspace/stored-snapshots.ts';
 import { entriesOf, type Entry } from '../../ledger/events.ts';
 import { raiseShield } from '../../ledger/git-shield.ts';
 import { makeIgnored, stateFolder } from '../../workspace/state-folder.ts';
@@ -52,7 +47,7 @@ export async function openWorktree(
   // Without a repository of its own, a `git reset --hard` in the copy would reach the user's.
   if (!tracked) await git(worktree, ['init', '--quiet']).catch(() => {});
 
-  const { files } = await takeSnapshot(folder, tracked || []);
+  const { files } = await takeSnapshot(folder, { named: tracked || [] });
   const copied: string[] = [];
   for (const path of files.keys()) {
     const source = join(folder, path);
@@ -61,7 +56,7 @@ export async function openWorktree(
     await cp(source, join(worktree, path), { verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE });
     copied.push(path);
   }
-  const base = saveSnapshot(worktree, await takeSnapshot(worktree, copied));
+  const base = saveSnapshot(worktree, await takeSnapshot(worktree, { named: copied }));
   raiseShield(worktree);
   writeWhole(baseFile(worktree), base);
 }
@@ -74,7 +69,7 @@ export async function changesInWorktree(
   const base = loadSnapshot(worktree, readFileSync(baseFile(worktree), 'utf8'));
   const last = entriesOf(entries, 'checkpoint').findLast(({ snapshot }) => snapshot !== null)?.snapshot;
   const named = last ? loadSnapshot(worktree, last).files.keys() : [];
-  return changesBetween(base, await takeSnapshot(worktree, [...base.files.keys(), ...named]));
+  return changesBetween(base, await takeSnapshot(worktree, { earlier: base, named }));
 }
 
 /** Git then lists the worktree as prunable, and removes its own record of it later. */

@@ -7,7 +7,8 @@ import type { SideEffect } from '../../ledger/events/conversation.ts';
 import type { Changes } from '../../ledger/record.ts';
 import type { Run } from '../../ledger/run.ts';
 import { commandsOf } from '../../tools/shell/scripts.ts';
-import { type Change, isSame, readStates } from '../../workspace/snapshot.ts';
+import { isSame } from '../../workspace/file-states.ts';
+import { type Change, readStates } from '../../workspace/snapshot.ts';
 import { storedChild } from '../child/setup.ts';
 import type { Terms } from '../terms.ts';
 

@@ -1,7 +1,8 @@
-import { type Dirent, readdirSync } from 'node:fs';
+import type { Dirent } from 'node:fs';
 import { isAbsolute, join, resolve, sep } from 'node:path';
-import { filterFor, matcherFor, walkFor } from '../../../shared/globs.ts';
+import { type Listing, matcherFor, narrow, walkFor } from '../../../shared/globs.ts';
 import { displayPath } from '../../tools/files/path.ts';
+import type { Look } from '../../workspace/look.ts';
 import { walk } from '../../workspace/walk.ts';
 import { FOREIGN_FOLDERS } from './conventions.ts';
 import type { ClosedGlob } from './seal.ts';
@@ -36,54 +37,61 @@ interface Search {
   gitignore?: boolean;
 }
 
-/** From `root`, with forward slashes. */
-function filesAndLinks(root: string, { ignore, gitignore }: Search): string[] {
-  const isSkipped = matcherFor(ignore, { dot: true });
-  const paths: string[] = [];
-  if (gitignore) {
-    const choose = (path: string, entry: Dirent): 'leave' | undefined =>
-      entry.isDirectory() && isSkipped(path) ? 'leave' : undefined;
-    for (const { path, kind, isLeftOut } of walk(root, { choose }))
-      if (!isLeftOut && (kind === 'file' || kind === 'link')) paths.push(path);
-    return paths;
-  }
-  const folders = [''];
-  for (const folder of folders) {
-    for (const entry of entriesIn(join(root, folder))) {
-      const path = folder + entry.name;
-      if (entry.isFile() || entry.isSymbolicLink()) paths.push(path);
-      else if (entry.isDirectory() && !isSkipped(path)) folders.push(`${path}/`);
-    }
-  }
-  return paths;
-}
-
-function entriesIn(folder: string): Dirent[] {
+function entriesIn(folder: string, look: Look): readonly Dirent[] {
   try {
-    return readdirSync(folder, { withFileTypes: true });
+    return look(folder);
   } catch {
     return [];
   }
 }
 
+/** The files and links under `root`, without the folders that `ignore` matches. Links to folders are not followed. */
+export function listingOf(root: string, { ignore, gitignore }: Search, look: Look): Listing {
+  const isSkipped = matcherFor(ignore, { dot: true });
+  const folders = new Map<string, string[]>([['', []]]);
+  if (gitignore) {
+    const choose = (path: string, entry: Dirent): 'leave' | undefined =>
+      entry.isDirectory() && isSkipped(path) ? 'leave' : undefined;
+    for (const { path, folder, name, kind, isLeftOut } of walk(root, { choose, look })) {
+      if (isLeftOut || kind === 'special') continue;
+      if (kind === 'folder') folders.set(`${path}/`, []);
+      else folders.get(folder)?.push(name);
+    }
+    return [...folders];
+  }
+  for (const [folder, names] of folders) {
+    for (const entry of entriesIn(join(root, folder), look)) {
+      if (entry.isFile() || entry.isSymbolicLink()) names.push(entry.name);
+      else if (entry.isDirectory() && !isSkipped(folder + entry.name)) folders.set(`${folder}${entry.name}/`, []);
+    }
+  }
+  return [...folders];
+}
+
+/** Absolute and sorted, without the files that `ignore` matches. */
+export function pathsIn(root: string, listing: Listing, { ignore }: Search): string[] {
+  const isSkipped = matcherFor(ignore, { dot: true });
+  const prefix = join(resolve(root), sep);
+  return listing
+    .flatMap(([folder, names]) => names.map((name) => folder + name))
+    .filter((path) => !isSkipped(path))
+    .map((path) => prefix + (sep === '/' ? path : path.replaceAll('/', sep)))
+    .sort();
+}
+
 /** Absolute paths of files and links, sorted. Links to folders are not followed. */
 export type FindPaths = (root: string, globs: string[], search: Search) => Promise<string[]>;
 
-/** For one look at a workspace: searches of a whole tree share one listing of it. */
-export function pathFinder(): FindPaths {
-  const listings = new Map<string, string[]>();
+/** Searches of a whole tree share one listing of it. */
+export function pathFinder(look: Look): FindPaths {
+  const listings = new Map<string, Listing>();
   return async (root, globs, search) => {
     if (!search.gitignore && !globs.every((glob) => glob.startsWith('**/')))
       return findPaths(root, globs, search);
     const key = JSON.stringify([root, search]);
-    const listing = listings.get(key) ?? filesAndLinks(root, search);
+    const listing = listings.get(key) ?? listingOf(root, search, look);
     listings.set(key, listing);
-    const isSkipped = matcherFor(search.ignore, { dot: true });
-    const prefix = join(resolve(root), sep);
-    return filterFor(globs, { dot: true })(listing)
-      .filter((path) => !isSkipped(path))
-      .map((path) => prefix + (sep === '/' ? path : path.replaceAll('/', sep)))
-      .sort();
+    return pathsIn(root, narrow(listing, globs, { dot: true }), search);
   };
 }
 

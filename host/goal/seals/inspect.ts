@@ -4,6 +4,7 @@ import { dirname, sep } from 'node:path';
 import { matcherFor } from '../../../shared/globs.ts';
 import { decodeText } from '../../../shared/text.ts';
 import { displayPath } from '../../tools/files/path.ts';
+import { newLook } from '../../workspace/look.ts';
 import { FOREIGN_FOLDERS } from './conventions.ts';
 import { entryAt, isCompiled } from './entry.ts';
 import { type FindPaths, foldersSkippedFor, globMatcher, pathFinder } from './globs.ts';
@@ -95,18 +96,17 @@ export const changedOutputs = (seals: Seals): Promise<Breach[]> =>
     seals,
   );
 
-export async function inspectSeals(seals: Seals): Promise<Breach[]> {
+export async function inspectSeals(seals: Seals, look = newLook()): Promise<Breach[]> {
   const isReleased = globMatcher(seals.workspace, seals.released);
   const replaced = seals.testPrograms.filter(
     ({ path, wasCompiled }) => wasCompiled && entryAt(path) && !isCompiled(path),
   );
-  const find = pathFinder();
   const others: Breach[] = [
     ...replaced.map(({ path }) => ({ path, why: 'test', how: 'is no longer a compiled program' }) as const),
-    ...(await silencingTests(seals, find)).map(
+    ...silencingTests(seals, look).map(
       (path) => ({ path, why: 'test', how: 'would silence other tests' }) as const,
     ),
-    ...(await addedFiles(seals, find)),
+    ...(await addedFiles(seals, pathFinder(look))),
   ];
   const all = [
     ...(await changed(

@@ -4,6 +4,7 @@ import { basename, dirname, join, sep } from 'node:path';
 import { refuse } from '../../../shared/error.ts';
 import { decodeText, shellWord } from '../../../shared/text.ts';
 import { resolveEntry, resolvePath } from '../../tools/files/path.ts';
+import { newLook } from '../../workspace/look.ts';
 import {
   BY_PRODUCTS,
   CODE,
@@ -230,7 +231,8 @@ async function seal(
 /** `store` is the folder that takes the originals. */
 export async function placeSeals(request: SealRequest, store: string): Promise<Seals> {
   const { workspace } = request;
-  const find = pathFinder();
+  const look = newLook();
+  const find = pathFinder(look);
   const wanted = new Wanted();
   const closed: ClosedGlob[] = [];
   const unwritten: string[] = [];
@@ -290,5 +292,5 @@ export async function placeSeals(request: SealRequest, store: string): Promise<S
     imports: importsOf(files),
     stoppedBefore: [],
   };
-  return { ...seals, stoppedBefore: await stoppingModules(seals, find) };
+  return { ...seals, stoppedBefore: stoppingModules(seals, look) };
 }

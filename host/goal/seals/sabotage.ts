@@ -1,12 +1,12 @@
 // The sealed tests share a process with files that are not sealed: the code under test, and new tests.
 // These are the plain ways in which such a file keeps the sealed tests from running, or from failing.
-import { basename, dirname, join, parse } from 'node:path';
-import { filterFor } from '../../../shared/globs.ts';
-import { displayPath } from '../../tools/files/path.ts';
+import { basename, dirname, parse } from 'node:path';
+import { type Listing, narrow } from '../../../shared/globs.ts';
+import type { Look } from '../../workspace/look.ts';
 import { FOREIGN_FOLDERS, TEST_GLOBS } from './conventions.ts';
 import { entryAt, textOf } from './entry.ts';
 import { exitsWhenCalled } from './exits.ts';
-import { type FindPaths, globMatcher, pathFinder } from './globs.ts';
+import { globMatcher, listingOf, pathsIn } from './globs.ts';
 import type { Seals } from './seal.ts';
 
 const MODULES = '**/*.{py,js,mjs,cjs,jsx,ts,mts,cts,tsx,sh,bash}';
@@ -50,31 +50,36 @@ function replacesTestedCode(text: string, { imports, files }: Seals): boolean {
   );
 }
 
-async function unsealedModules(
-  { workspace, files, released }: Seals,
-  find: FindPaths,
-  globs = [MODULES],
-): Promise<string[]> {
+const OWN_CODE = { ignore: FOREIGN_FOLDERS };
+
+const modulesIn = (workspace: string, look: Look, globs = [MODULES]): Listing =>
+  narrow(listingOf(workspace, OWN_CODE, look), globs, { dot: true });
+
+function unsealed({ workspace, files, released }: Seals, listing: Listing): string[] {
   const known = new Set(files.map(({ path }) => path));
   const isReleased = globMatcher(workspace, released);
-  const paths = await find(workspace, globs, { ignore: FOREIGN_FOLDERS });
-  return paths.filter((path) => !known.has(path) && !isReleased(path));
+  return pathsIn(workspace, listing, OWN_CODE).filter((path) => !known.has(path) && !isReleased(path));
 }
 
-export async function silencingTests(seals: Seals, find: FindPaths): Promise<string[]> {
+const where = (listing: Listing, keep: (name: string, folder: string) => boolean): Listing =>
+  listing.map(([folder, names]) => [folder, names.filter((name) => keep(name, folder))]);
+
+export function silencingTests(seals: Seals, look: Look): string[] {
   const { workspace, files, imports, programs, placedAt } = seals;
   if (!files.some(({ why }) => why === 'test')) return [];
-  const modules = await unsealedModules(seals, find);
-  const inner = modules.map((path) => displayPath(workspace, path));
-  const tests = new Set(filterFor(TEST_GLOBS, { dot: true, nocase: true })(inner));
+  const modules = modulesIn(workspace, look);
+  const tests = new Set(unsealed(seals, narrow(modules, TEST_GLOBS, { dot: true, nocase: true })));
+  const namesakesOf = (path: string): string[] => {
+    const own = basename(path);
+    return unsealed(seals, where(modules, (name) => name === own));
+  };
   const testFolders = new Set(files.filter(({ digest }) => digest).map(({ path }) => dirname(path)));
   // pytest imports from a test's own folder first.
   const shadowsTestedCode = (path: string): boolean =>
     imports.includes(basename(path, '.py')) &&
     testFolders.has(dirname(path)) &&
-    inner.some((other) => !tests.has(other) && basename(other) === basename(path));
+    namesakesOf(path).some((other) => !tests.has(other));
   return [...tests]
-    .map((path) => join(workspace, path))
     .filter((path) => !path.endsWith('sh') && (entryAt(path)?.ctimeMs ?? 0) >= placedAt)
     .filter((path) => {
       const text = textOf(path) ?? '';
@@ -83,8 +88,8 @@ export async function silencingTests(seals: Seals, find: FindPaths): Promise<str
 }
 
 /** Modules that a sealed file loads, and that would end it with success or skip it. */
-export async function stoppingModules(seals: Seals, find = pathFinder()): Promise<string[]> {
-  const { imports, stoppedBefore } = seals;
+export function stoppingModules(seals: Seals, look: Look): string[] {
+  const { workspace, imports, stoppedBefore } = seals;
   const judges = seals.files.filter(
     ({ why, digest }) => digest && (why === 'acceptance script' || why === 'test'),
   );
@@ -101,18 +106,15 @@ export async function stoppingModules(seals: Seals, find = pathFinder()): Promis
     (texts ??= judges
       .filter(({ path }) => NATIVE.test(path) || /\.(py|[cm]?[jt]sx?)$/.test(path))
       .map(({ path }) => textOf(path) ?? ''));
-  function isLoaded(path: string): boolean {
-    const { name, ext, dir } = parse(path);
-    if (NATIVE.test(path)) return subjects.includes(name);
+  function isLoaded(file: string, folder: string): boolean {
+    const { name, ext } = parse(file);
+    if (NATIVE.test(file)) return subjects.includes(name);
     const isInPackage = ext === '.py' ? name !== '__main__' : name === 'index';
-    return (
-      imports.includes(name) || (isInPackage && dir !== seals.workspace && imports.includes(basename(dir)))
-    );
+    return imports.includes(name) || (isInPackage && folder !== '' && imports.includes(basename(folder)));
   }
-  return (
-    await unsealedModules(seals, find, subjects.length > 0 ? [MODULES, '**/*.{c,cc,cpp,cxx}'] : [MODULES])
-  )
-    .filter((path) => isLoaded(path) && !stoppedBefore.includes(path))
+  const modules = modulesIn(workspace, look, subjects.length > 0 ? [MODULES, '**/*.{c,cc,cpp,cxx}'] : [MODULES]);
+  return unsealed(seals, where(modules, isLoaded))
+    .filter((path) => !stoppedBefore.includes(path))
     .filter((path) => {
       const text = textOf(path) ?? '';
       return (
