@@ -13,7 +13,9 @@ const named = (globs: string[]): string => `The glob ${globs.join(', ').slice(0,
 
 type Matcher = (path: string) => boolean;
 
-const LAST_NAME = /^(.*\/)((?:[^/{}()[\]\\]|\{[^/{}()[\]\\]*\})+)$/;
+/** What cannot match a slash: a letter or a wildcard, a short list such as `[._-]`, and braces of those, two deep. */
+const IN_NAME = String.raw`[^/{}()[\]\\]|\[[\w.]+-?\]`;
+const LAST_NAME = new RegExp(String.raw`^(.*/)((?:${IN_NAME}|\{(?:${IN_NAME}|\{(?:${IN_NAME})*\})*\})+)$`);
 const BATCH = 2000;
 /** With no `.`, `..` or empty name in it, and no backslash, which Windows takes for a slash. */
 const isOrdinary = (path: string): boolean => !/(^|\/)\.{0,2}(\/|$)|\\/.test(path);
@@ -51,7 +53,8 @@ function anyName(globs: string[], options: picomatch.PicomatchOptions): NameMatc
   const matchers = globs.map((glob) => quickMatcher(glob, options));
   return (folder) => {
     const here = matchers.map((matcher) => matcher(folder));
-    return (name) => here.some((matches) => matches(name));
+    const [only] = here;
+    return only && here.length === 1 ? only : (name) => here.some((matches) => matches(name));
   };
 }
 

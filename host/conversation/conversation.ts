@@ -6,6 +6,7 @@ import { decide } from '../policy/decide.ts';
 import type { Policy } from '../policy/policy.ts';
 import { attach } from './attachments.ts';
 import { closeOpenCalls, NOT_RUN, runCalls, type Batch } from './calls.ts';
+import type { Look } from '../workspace/look.ts';
 import { Checkpoints } from './checkpoint/checkpoints.ts';
 import { compact, contextTokens, type Compaction } from './compaction.ts';
 import { historyOf } from './history.ts';
@@ -46,6 +47,11 @@ export interface SendOptions {
   tools?: Tool[];
   /** A returned reason stops the model before the request is made. */
   beforeRequest?: () => string | undefined;
+  /**
+   * Given this, the conversation is closed once the model stops, and only then is the last checkpoint taken, with this
+   * look. Nothing of the model's still runs by then, so the caller can go on with the same look.
+   */
+  closingLook?: Look;
 }
 
 /** Work that goes on beside the model, such as its lanes. */
@@ -152,12 +158,12 @@ export class Conversation {
     return this.#exclusively(async () => {
       await this.#say(text, options);
       return this.#converse(options);
-    });
+    }, options.closingLook);
   }
 
   /** Goes on from wherever the log ends. Where the model had already stopped, no request is made. */
   resume(options: SendOptions): Promise<Stop> {
-    return this.#exclusively(() => this.#converse(options));
+    return this.#exclusively(() => this.#converse(options), options.closingLook);
   }
 
   /** Queues a message that the user typed. The model gets it as soon as its running calls have their results. */
@@ -193,13 +199,14 @@ export class Conversation {
     await Promise.allSettled([...this.#parts.tools, ...this.#lateTools].map(async (tool) => tool.close?.()));
   }
 
-  async #exclusively<T>(work: () => Promise<T>): Promise<T> {
+  async #exclusively<T>(work: () => Promise<T>, closingLook?: Look): Promise<T> {
     if (this.#isBusy) throw new Error('The model is at work. Use steer() to add a message.');
     this.#isBusy = true;
     try {
       return await work();
     } finally {
-      await this.#checkpoints.finish().finally(() => (this.#isBusy = false));
+      if (closingLook) await this.close();
+      await this.#checkpoints.finish(closingLook).finally(() => (this.#isBusy = false));
     }
   }
 

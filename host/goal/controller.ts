@@ -12,6 +12,7 @@ import { judged } from '../ledger/outcome.ts';
 import type { Outcome } from '../ledger/record.ts';
 import type { Run } from '../ledger/run.ts';
 import type { Policy } from '../policy/policy.ts';
+import { Look } from '../workspace/look.ts';
 import { judgeAttempt } from './acceptance/attempt.ts';
 import { restoresUntold, tidyAfterCrash } from './best/put-back.ts';
 import type { Means } from './best/search.ts';
@@ -64,15 +65,17 @@ export class Controller {
     if (goal.objective) return this.#search(goal.objective);
 
     for (;;) {
+      // The model's last checkpoint and the attempt are of one moment.
+      const look = new Look();
       if (this.#phase !== 'verifying') {
-        const stop = await this.#work(await this.#nextMessage(found));
+        const stop = await this.#work(await this.#nextMessage(found), look);
         if (stop.reason === 'tool') return this.#giveUp(stop.text);
         if (stop.reason !== 'answered') run.append({ type: 'notice', text: stop.text });
         [isUnfinished, hasWorked] = [stop.reason === 'limit', true];
         this.#happen('stopped');
       }
 
-      found = await judgeAttempt(this.#attempt());
+      found = await judgeAttempt(this.#attempt(), look);
       this.#happen(found.verdict === 'pass' ? 'passed' : 'fell_short');
       if (found.verdict === 'pass') return { ...judged('pass', found.reason), authority: found.authority };
 
@@ -131,7 +134,7 @@ export class Controller {
   }
 
   /** The conversation is closed after each stretch of work, so no process of the model's runs during the acceptance. */
-  async #work(news: string | undefined): Promise<Stop> {
+  async #work(news: string | undefined, closingLook = new Look()): Promise<Stop> {
     const run = this.#run;
     const message = [...restoresUntold(run.entries), news ?? []].flat().join('\n\n') || undefined;
     const { goal, seals, budget } = this.#terms;
@@ -150,6 +153,7 @@ export class Controller {
       signal: AbortSignal.any([this.#options.signal, timeUp]),
       from: lastEntry(run.entries, 'user_message') ? 'moss' : 'user',
       beforeRequest: () => exhaustion(budget, run.record)?.reason,
+      closingLook,
     } as const;
     try {
       this.#options.onConversation?.(conversation);

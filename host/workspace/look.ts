@@ -1,19 +1,21 @@
 // One look at a workspace: a moment in which nothing runs and moss writes nothing there. Whoever asks about that
-// moment shares the look, and so each folder is listed once. After a command, a turn or a restore, take a new one.
+// moment shares the look, and so nothing is found out twice. After a command, a turn or a restore, take a new one.
 import { type Dirent, readdirSync } from 'node:fs';
+import type { FileStates } from './file-states.ts';
 
-/** A folder's entries, by name. It throws as `readdir` does. */
-export type Look = (folder: string) => readonly Dirent[];
-
-/** For a single pass, which has no reason to keep what it saw. */
-export const glance: Look = (folder) =>
+/** By name. It throws as `readdir` does. */
+export const entriesIn = (folder: string): readonly Dirent[] =>
   readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
 
-export function newLook(): Look {
-  const folders = new Map<string, readonly Dirent[]>();
-  return (folder) => {
-    const entries = folders.get(folder) ?? glance(folder);
-    folders.set(folder, entries);
+/** Its moment begins with the first question, so it may be made beforehand. */
+export class Look {
+  /** What a checkpoint of this moment holds, by workspace. */
+  readonly checkpoints = new Map<string, FileStates>();
+  readonly #folders = new Map<string, readonly Dirent[]>();
+
+  entriesIn(folder: string): readonly Dirent[] {
+    let entries = this.#folders.get(folder);
+    if (!entries) this.#folders.set(folder, (entries = entriesIn(folder)));
     return entries;
-  };
+  }
 }

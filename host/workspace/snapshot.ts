@@ -8,7 +8,7 @@ import { ABSENT, type FileState, FileStates, Folder, isSame, splitPath } from '.
 import { KnownFiles, type Listed } from './known-files.ts';
 import type { Look } from './look.ts';
 import { prepareStore, storeObject } from './objects.ts';
-import { walk } from './walk.ts';
+import { walkByFolder } from './walk.ts';
 
 export const LARGEST_FILE = 16 * 2 ** 20;
 const MOST_FILES = 100_000;
@@ -108,11 +108,10 @@ function namesToSave(
     return names;
   }
   let count = 0;
-  for (const { path, folder, name, kind, isLeftOut } of walk(workspace, { choose, look })) {
-    if (isLeftOut) skipped.add(path);
-    else if (kind === 'folder') continue;
-    else if (++count > MOST_FILES) refuseTooMuch(workspace);
-    else namesIn(folder).push(name);
+  for (const { folder, files, leftOut } of walkByFolder(workspace, { choose, look })) {
+    if ((count += files.length) > MOST_FILES) refuseTooMuch(workspace);
+    if (files.length > 0) folders.set(folder, files.map(({ name }) => name));
+    for (const path of leftOut) skipped.add(path);
   }
   const followed = [...(earlier?.files.folders ?? [])].flatMap(([folder, { names }]) =>
     names === folders.get(folder)?.join('/') ? [] : names.split('/').map((name) => folder + name),
@@ -171,7 +170,7 @@ export async function takeSnapshot(workspace: string, taking: Taking): Promise<S
   let bytes = 0;
   for (const [path, names] of wanted) {
     const listed = statAll(prefix + path, names, (name) => absent.add(path + name));
-    for (const stat of listed.stats) bytes += isCopied(stat) ? stat.size : 0;
+    bytes += listed.stats.reduce((sum, stat) => sum + (isCopied(stat) ? stat.size : 0), 0);
     if (bytes > MOST_BYTES) refuseTooMuch(workspace);
     const folder = known.whole(path, listed);
     if (folder) folders.set(path, folder);

@@ -15,7 +15,7 @@ import {
   type IgnoreFile,
   type Locate,
 } from './ignore-files.ts';
-import { glance, type Look } from './look.ts';
+import { entriesIn, type Look } from './look.ts';
 
 /** `search` enters an ignored folder, in which everything stays ignored unless it is tracked or taken. */
 export type Choice = 'take' | 'leave' | 'search';
@@ -27,15 +27,13 @@ export interface WalkOptions {
   choose?: (path: string, entry: Dirent, isIgnored: boolean) => Choice | undefined;
   /** Applies a repository's rules also to the untracked files of one inside it, which git does not. */
   isStrict?: boolean;
+  /** Without one, nothing that was listed is kept. */
   look?: Look;
 }
 
 export interface Found {
   /** From the root, with forward slashes. */
   path: string;
-  /** The two parts of the path. The folder closes with `/`, and is empty at the root. */
-  folder: string;
-  name: string;
   /** A link to a folder is a link, and is not followed. */
   kind: 'file' | 'folder' | 'link' | 'special';
   /** Nothing inside a folder that is left out is given. */
@@ -108,52 +106,81 @@ function kindOf(entry: Dirent): Found['kind'] {
 interface Level {
   prefix: string;
   rules: Rules;
-  entries: Iterator<Dirent, undefined>;
+  entries: readonly Dirent[];
 }
 
 function enter(walking: Walk, prefix: string, outer: Rules): Level | { error: unknown } {
   try {
-    const entries = (walking.look ?? glance)(join(walking.root, prefix));
-    return { prefix, rules: rulesInside(walking, prefix, entries, outer), entries: entries.values() };
+    const folder = join(walking.root, prefix);
+    const entries = walking.look?.entriesIn(folder) ?? entriesIn(folder);
+    return { prefix, rules: rulesInside(walking, prefix, entries, outer), entries };
   } catch (error) {
     if (!hasCode(error, 'EACCES', 'EPERM', 'ENOENT', 'ENOTDIR')) throw error;
     return { error };
   }
 }
 
+function choiceFor({ choose }: Walk, { prefix, rules }: Level, entry: Dirent): Choice {
+  const path = prefix + entry.name;
+  const tested = entry.isDirectory() ? `${path}/` : path;
+  const matches = rules.isInIgnoredFolder || ignoredBy(rules.files, tested) === true;
+  const isIgnored = matches && !rules.isTracked(path);
+  const asGit = isIgnored ? (rules.isTracked(tested) ? 'search' : 'leave') : 'take';
+  return choose?.(path, entry, isIgnored) ?? asGit;
+}
+
+function rulesBelow({ rules }: Level, prefix: string, choice: Choice): Rules {
+  const isInIgnoredFolder = choice === 'search';
+  return { ...rules, files: isInIgnoredFolder ? rules.files : admitting(rules.files, prefix), isInIgnoredFolder };
+}
+
+function* walkFolder(walking: Walk, prefix: string, outer: Rules): Generator<Found> {
+  const self = { path: prefix.slice(0, -1), kind: 'folder' } as const;
+  const level = enter(walking, prefix, outer);
+  if ('error' in level) return yield { ...self, isLeftOut: true, ...level };
+  if (prefix !== '') yield { ...self, isLeftOut: false };
+  for (const entry of level.entries) {
+    const [path, kind, choice] = [prefix + entry.name, kindOf(entry), choiceFor(walking, level, entry)];
+    if (kind !== 'folder' || choice === 'leave') yield { path, kind, isLeftOut: choice !== 'take' };
+    else yield* walkFolder(walking, `${path}/`, rulesBelow(level, `${path}/`, choice));
+  }
+}
+
 /** Everything under `root`, by name, a folder before what it holds. Of what is left out, only the topmost path. */
-export function* walk(root: string, options: WalkOptions = {}): Generator<Found> {
+export function walk(root: string, options: WalkOptions = {}): Generator<Found> {
+  return walkFolder({ ...options, root }, '', rulesAbove(root, options.workspace ?? root));
+}
+
+export interface FoundFolder {
+  /** From the root. It closes with `/`, and is empty for the root itself. */
+  folder: string;
+  /** What was taken and is no folder, by name. */
+  files: Dirent[];
+  /** The paths in it that were left out, or its own if it cannot be read. */
+  leftOut: string[];
+}
+
+/** `waiting` takes the folders in it that are to be entered. */
+function sortOut(walking: Walk, level: Level, waiting: Map<string, Rules>): FoundFolder {
+  const found: FoundFolder = { folder: level.prefix, files: [], leftOut: [] };
+  found.files = level.entries.filter((entry) => {
+    const choice = choiceFor(walking, level, entry);
+    if (choice === 'take' && !entry.isDirectory()) return true;
+    const path = level.prefix + entry.name;
+    if (choice === 'leave' || !entry.isDirectory()) found.leftOut.push(path);
+    else waiting.set(`${path}/`, rulesBelow(level, `${path}/`, choice));
+    return false;
+  });
+  return found;
+}
+
+/** What `walk` finds, a folder at a time. That is less work where the order does not matter. */
+export function* walkByFolder(root: string, options: WalkOptions = {}): Generator<FoundFolder> {
   const walking = { ...options, root };
-  const top = enter(walking, '', rulesAbove(root, options.workspace ?? root));
-  if ('error' in top) return yield { path: '', folder: '', name: '', kind: 'folder', isLeftOut: true, ...top };
-  // With a generator for each folder, each file would be handed up through all that are above it.
-  const levels = [top];
-  for (let level = levels.at(-1); level; level = levels.at(-1)) {
-    const { prefix: folder, rules, entries } = level;
-    const entry = entries.next().value;
-    if (!entry) {
-      levels.pop();
-      continue;
-    }
-    const { name } = entry;
-    const [path, kind] = [folder + name, kindOf(entry)];
-    const tested = kind === 'folder' ? `${path}/` : path;
-    const matches = rules.isInIgnoredFolder || ignoredBy(rules.files, tested) === true;
-    const isIgnored = matches && !rules.isTracked(path);
-    const asGit = isIgnored ? (rules.isTracked(tested) ? 'search' : 'leave') : 'take';
-    const choice = options.choose?.(path, entry, isIgnored) ?? asGit;
-    if (kind !== 'folder' || choice === 'leave') {
-      yield { path, folder, name, kind, isLeftOut: choice !== 'take' };
-      continue;
-    }
-    const isInIgnoredFolder = choice === 'search';
-    const files = isInIgnoredFolder ? rules.files : admitting(rules.files, tested);
-    const inner = enter(walking, tested, { ...rules, files, isInIgnoredFolder });
-    if ('error' in inner) yield { path, folder, name, kind, isLeftOut: true, ...inner };
-    else {
-      levels.push(inner);
-      yield { path, folder, name, kind, isLeftOut: false };
-    }
+  const waiting = new Map([['', rulesAbove(root, options.workspace ?? root)]]);
+  for (const [folder, rules] of waiting) {
+    const level = enter(walking, folder, rules);
+    yield 'error' in level ? { folder, files: [], leftOut: [folder.slice(0, -1)] } : sortOut(walking, level, waiting);
   }
 }
 

@@ -4,6 +4,7 @@ import { entriesOf, lastEntry, type Entry, type EntryOf } from '../../ledger/eve
 import type { Doubt } from '../../ledger/events/conversation.ts';
 import type { Run } from '../../ledger/run.ts';
 import { onlyReads, type Effect } from '../../policy/effect.ts';
+import type { Look } from '../../workspace/look.ts';
 import { standing } from '../history.ts';
 import {
   callPeriods,
@@ -90,9 +91,9 @@ export class Checkpoints {
     return lastEntry(this.#run.entries, 'checkpoint')?.snapshot ?? null;
   }
 
-  finish(): Promise<void> {
+  finish(look?: Look): Promise<void> {
     return this.alone(async () => {
-      if (this.#isOpen) await this.#take(false, []);
+      if (this.#isOpen) await this.#take(false, [], look);
     });
   }
 
@@ -116,10 +117,10 @@ export class Checkpoints {
     });
   }
 
-  #take(open: boolean, named: string[]): Promise<void> {
+  #take(open: boolean, named: string[], look?: Look): Promise<void> {
     const taking = this.#queue.then(async () => {
       const wasOpen = this.#isOpen;
-      const snapshot = await this.#save(named);
+      const snapshot = await this.#save(named, look);
       if (!wasOpen)
         this.#notes = { ...noNotes(), unsaved: this.#last ? unsavedFiles(this.#workspace, this.#last) : [] };
       const doubts = open ? [] : this.#doubts(snapshot);
@@ -153,12 +154,13 @@ export class Checkpoints {
     }
   }
 
-  async #save(named: string[]): Promise<string | null> {
+  async #save(named: string[], look: Look | undefined): Promise<string | null> {
     if (this.#hasFailed) return null;
     try {
       const previous = lastEntry(this.#run.entries, 'checkpoint')?.snapshot;
       const earlier = this.#last ?? (previous ? loadSnapshot(this.#workspace, previous) : undefined);
-      this.#last = await takeSnapshot(this.#workspace, { earlier, named });
+      this.#last = await takeSnapshot(this.#workspace, { earlier, named, look });
+      look?.checkpoints.set(this.#workspace, this.#last.files);
       return saveSnapshot(this.#workspace, this.#last);
     } catch (error) {
       this.#hasFailed = true;

@@ -2,7 +2,7 @@
 import { basename, join } from 'node:path';
 import type { Run } from '../../ledger/run.ts';
 import { displayPath } from '../../tools/files/path.ts';
-import { type Look, newLook } from '../../workspace/look.ts';
+import { Look } from '../../workspace/look.ts';
 import type { CheckFinding } from './check.ts';
 import { judgeCommand, judgeHoldout } from './command.ts';
 import { judgeProvider } from './ask-provider.ts';
@@ -50,7 +50,7 @@ async function resetOutputs(run: Run, seals: Seals, look: Look): Promise<Look> {
   const text = `The tests may read ${names}, so moss put that back. The changed copy is in ${displayPath(run.workspace, keepIn)}.`;
   run.append({ type: 'notice', text });
   await restoreSeals(seals, changed, originalsOf(seals.keptBy ?? run.id), keepIn);
-  return newLook();
+  return new Look();
 }
 
 async function judgeVisible(attempt: Attempt): Promise<AttemptResult> {
@@ -106,10 +106,13 @@ async function judgeSealed(attempt: Attempt): Promise<AttemptResult> {
   };
 }
 
-export async function judgeAttempt(attempt: Attempt): Promise<AttemptResult> {
+/** `given` is a look since which nothing has run. */
+export async function judgeAttempt(attempt: Attempt, given?: Look): Promise<AttemptResult> {
   const { run, terms } = attempt;
-  const { obstacle, advice } = await stopLeftovers(attempt);
-  const enforced = await enforceSeals(run, terms.seals);
+  const { obstacle, advice, hasCleared } = await stopLeftovers(attempt);
+  // Runs that share their seals work side by side.
+  const isCurrent = !hasCleared && terms.seals.keptBy === undefined;
+  const enforced = await enforceSeals(run, terms.seals, [], isCurrent ? given : undefined);
   gateStoppingCode(run, terms.seals, enforced);
   const look = await resetOutputs(run, terms.seals, enforced);
   const spoiled = tampered(run) ?? (obstacle && finding('inconclusive', obstacle.message, { obstacle }));

@@ -11,6 +11,8 @@ import type { Attempt } from './finding.ts';
 export interface Leftovers {
   /** For the model, in case the attempt fails for want of what was stopped. */
   advice: string[];
+  /** A board may be this machine, so the workspace may have changed meanwhile. */
+  hasCleared: boolean;
   /** Set where a board that is about to be measured could not be cleared. */
   obstacle?: MossError;
 }
@@ -37,7 +39,7 @@ export async function stopLeftovers({ run, terms: { goal }, signal, prompt }: At
   const note = (gate: Gate): void => {
     if (!run.record.gates.some(({ reason }) => reason === gate.reason)) run.append({ type: 'gate', ...gate });
   };
-  const result: Leftovers = { advice: [] };
+  const result: Leftovers = { advice: [], hasCleared: devices.length > 0 };
 
   async function clear(device: string): Promise<void> {
     const { dismissFrom } = await import('../../device/jobs/dismiss.ts');

@@ -8,7 +8,7 @@ import { resumeCommand } from '../../ledger/fold.ts';
 import type { RunRecord } from '../../ledger/record.ts';
 import type { Run } from '../../ledger/run.ts';
 import { displayPath } from '../../tools/files/path.ts';
-import { type Look, newLook } from '../../workspace/look.ts';
+import { Look } from '../../workspace/look.ts';
 import type { Goal } from '../goal.ts';
 import { describeBreaches } from './describe.ts';
 import { inspectSeals, type Breach } from './inspect.ts';
@@ -66,20 +66,19 @@ export function inTurn<T>(seals: Seals, work: () => Promise<T>): Promise<T> {
  * Restores the files that the run tampered with, and records a gate. `touched` lists files that were changed and
  * changed back. A change by somebody else is kept, and stops the run. Gives a look at the workspace as it leaves it.
  */
-export function enforceSeals(run: Run, seals: Seals, touched: Breach[] = []): Promise<Look> {
-  return inTurn(seals, () => enforce(run, seals, touched));
+export function enforceSeals(run: Run, seals: Seals, touched: Breach[] = [], look = new Look()): Promise<Look> {
+  return inTurn(seals, () => enforce(run, seals, touched, look));
 }
 
-async function enforce(run: Run, seals: Seals, touched: Breach[]): Promise<Look> {
+async function enforce(run: Run, seals: Seals, touched: Breach[], look: Look): Promise<Look> {
   run.mend();
-  const look = newLook();
   const breaches = await inspectSeals(seals, look);
   const foreign = byOutsiders(run, seals, breaches);
   const changed = breaches.filter((breach) => !foreign.includes(breach));
   const swapped = touched.filter(({ path }) => !breaches.some((breach) => breach.path === path));
   await undo(run, seals, changed, swapped);
   if (foreign.length > 0) throw edited("Outside this run's own work", run.record, seals, foreign);
-  return changed.length === 0 ? look : newLook();
+  return changed.length === 0 ? look : new Look();
 }
 
 async function undo(run: Run, seals: Seals, changed: Breach[], swapped: Breach[]): Promise<void> {

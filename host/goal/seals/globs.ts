@@ -3,7 +3,7 @@ import { isAbsolute, join, resolve, sep } from 'node:path';
 import { type Listing, matcherFor, narrow, walkFor } from '../../../shared/globs.ts';
 import { displayPath } from '../../tools/files/path.ts';
 import type { Look } from '../../workspace/look.ts';
-import { walk } from '../../workspace/walk.ts';
+import { walkByFolder } from '../../workspace/walk.ts';
 import { FOREIGN_FOLDERS } from './conventions.ts';
 import type { ClosedGlob } from './seal.ts';
 
@@ -39,33 +39,32 @@ interface Search {
 
 function entriesIn(folder: string, look: Look): readonly Dirent[] {
   try {
-    return look(folder);
+    return look.entriesIn(folder);
   } catch {
     return [];
   }
 }
 
+const filesAndLinks = (entries: readonly Dirent[]): string[] =>
+  entries.filter((entry) => entry.isFile() || entry.isSymbolicLink()).map(({ name }) => name);
+
 /** The files and links under `root`, without the folders that `ignore` matches. Links to folders are not followed. */
 export function listingOf(root: string, { ignore, gitignore }: Search, look: Look): Listing {
   const isSkipped = matcherFor(ignore, { dot: true });
-  const folders = new Map<string, string[]>([['', []]]);
   if (gitignore) {
     const choose = (path: string, entry: Dirent): 'leave' | undefined =>
       entry.isDirectory() && isSkipped(path) ? 'leave' : undefined;
-    for (const { path, folder, name, kind, isLeftOut } of walk(root, { choose, look })) {
-      if (isLeftOut || kind === 'special') continue;
-      if (kind === 'folder') folders.set(`${path}/`, []);
-      else folders.get(folder)?.push(name);
-    }
-    return [...folders];
+    return Array.from(walkByFolder(root, { choose, look }), ({ folder, files }) => [folder, filesAndLinks(files)]);
   }
-  for (const [folder, names] of folders) {
-    for (const entry of entriesIn(join(root, folder), look)) {
-      if (entry.isFile() || entry.isSymbolicLink()) names.push(entry.name);
-      else if (entry.isDirectory() && !isSkipped(folder + entry.name)) folders.set(`${folder}${entry.name}/`, []);
-    }
+  const listing: Listing = [];
+  const folders = [''];
+  for (const folder of folders) {
+    const entries = entriesIn(join(root, folder), look);
+    listing.push([folder, filesAndLinks(entries)]);
+    for (const { name } of entries.filter((entry) => entry.isDirectory()))
+      if (!isSkipped(folder + name)) folders.push(`${folder}${name}/`);
   }
-  return [...folders];
+  return listing;
 }
 
 /** Absolute and sorted, without the files that `ignore` matches. */

@@ -4,7 +4,7 @@ import { dirname, sep } from 'node:path';
 import { matcherFor } from '../../../shared/globs.ts';
 import { decodeText } from '../../../shared/text.ts';
 import { displayPath } from '../../tools/files/path.ts';
-import { newLook } from '../../workspace/look.ts';
+import { Look } from '../../workspace/look.ts';
 import { FOREIGN_FOLDERS } from './conventions.ts';
 import { entryAt, isCompiled } from './entry.ts';
 import { type FindPaths, foldersSkippedFor, globMatcher, pathFinder } from './globs.ts';
@@ -96,7 +96,7 @@ export const changedOutputs = (seals: Seals): Promise<Breach[]> =>
     seals,
   );
 
-export async function inspectSeals(seals: Seals, look = newLook()): Promise<Breach[]> {
+export async function inspectSeals(seals: Seals, look = new Look()): Promise<Breach[]> {
   const isReleased = globMatcher(seals.workspace, seals.released);
   const replaced = seals.testPrograms.filter(
     ({ path, wasCompiled }) => wasCompiled && entryAt(path) && !isCompiled(path),

@@ -4,7 +4,7 @@ import { basename, dirname, join, sep } from 'node:path';
 import { refuse } from '../../../shared/error.ts';
 import { decodeText, shellWord } from '../../../shared/text.ts';
 import { resolveEntry, resolvePath } from '../../tools/files/path.ts';
-import { newLook } from '../../workspace/look.ts';
+import { Look } from '../../workspace/look.ts';
 import {
   BY_PRODUCTS,
   CODE,
@@ -231,7 +231,7 @@ async function seal(
 /** `store` is the folder that takes the originals. */
 export async function placeSeals(request: SealRequest, store: string): Promise<Seals> {
   const { workspace } = request;
-  const look = newLook();
+  const look = new Look();
   const find = pathFinder(look);
   const wanted = new Wanted();
   const closed: ClosedGlob[] = [];
