@@ -54,7 +54,8 @@ export async function runForReport(
 ): Promise<void> {
   const { task, stored } = request;
   if (stored?.record.status === 'unverified' && waitingMail(stored).length === 0) return;
-  const start = { ...options.child, kind: 'task', goal: task, model: agent.model.id } as const;
+  // A report is no verdict on a commit, and asking git takes a look at every file.
+  const start = { ...options.child, kind: 'task', goal: task, model: agent.model.id, commit: undefined } as const;
   const run = stored
     ? Run.resume(agent.workspace, stored.id, options.listener)
     : Run.start(agent.workspace, start, options.listener);
