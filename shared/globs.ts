@@ -16,45 +16,48 @@ type Matcher = (path: string) => boolean;
 /** What cannot match a slash: a letter or a wildcard, a short list such as `[._-]`, and braces of those, two deep. */
 const IN_NAME = String.raw`[^/{}()[\]\\]|\[[\w.]+-?\]`;
 const LAST_NAME = new RegExp(String.raw`^(.*/)((?:${IN_NAME}|\{(?:${IN_NAME}|\{(?:${IN_NAME})*\})*\})+)$`);
-const BATCH = 2000;
+const BATCH = 5000;
+const ODD_NAME = /^\.{0,2}$|\\/;
 /** With no `.`, `..` or empty name in it, and no backslash, which Windows takes for a slash. */
 const isOrdinary = (path: string): boolean => !/(^|\/)\.{0,2}(\/|$)|\\/.test(path);
 
-/** Given a folder's path, empty or closing with `/`, it answers for the names in it. */
-type NameMatcher = (folder: string) => (name: string) => boolean;
-
 /** Trying `**` at each letter of a path is slow, so a path's last name or its folder answers where it can. */
-function quickMatcher(glob: string, options: picomatch.PicomatchOptions): NameMatcher {
-  const whole = picomatch(glob, options);
-  const slow: NameMatcher = (folder) => (name) => whole(folder + name);
-  const [, above, last] =
-    (glob.startsWith('**/') && !options.ignore && options.dot && LAST_NAME.exec(glob)) || [];
-  if (above === undefined || last === undefined || last.startsWith('!')) return slow;
-  const isOdd = (name: string): boolean => name === '' || name.includes('\\');
-  if (last === '**' && above !== '**/') {
-    const folders = quickMatcher(above.slice(0, -1), options);
-    return (folder) => {
-      if (folder.includes('\\') || whole(`${folder}x`)) return slow(folder);
-      const isFolder = folders(folder);
-      return (name) => (isFolder(name) || isOdd(name)) && whole(folder + name);
-    };
-  }
-  if (last.includes('**')) return slow;
-  const pattern = picomatch.makeRe(last, options);
-  return (folder) => {
-    if (folder.includes('\\')) return slow(folder);
-    const isAnywhere = above === '**/' && isOrdinary(`${folder}x`);
-    return (name) =>
-      pattern.test(name) ? (isAnywhere && isOrdinary(name)) || whole(folder + name) : isOdd(name) && whole(folder + name);
-  };
+interface Shortcut {
+  whole: Matcher;
+  /** What the last name must match. */
+  name?: RegExp;
+  /** The name alone decides. */
+  isAnywhere?: boolean;
+  /** All that lies in a folder that matches does so too, whatever its name. */
+  takesContents?: boolean;
 }
 
-function anyName(globs: string[], options: picomatch.PicomatchOptions): NameMatcher {
-  const matchers = globs.map((glob) => quickMatcher(glob, options));
+function shortcutFor(glob: string, options: picomatch.PicomatchOptions): Shortcut {
+  const matches = picomatch(glob, options);
+  const whole: Matcher = (path) => matches(path);
+  const [, above, last] =
+    (glob.startsWith('**/') && !options.ignore && options.dot && LAST_NAME.exec(glob)) || [];
+  if (above === undefined || last === undefined || last.startsWith('!')) return { whole };
+  if (last === '**' && above !== '**/')
+    return { whole, name: shortcutFor(above.slice(0, -1), options).name, takesContents: true };
+  return last.includes('**') ? { whole } : { whole, name: picomatch.makeRe(last, options), isAnywhere: above === '**/' };
+}
+
+/** Given a folder's path, empty or closing with `/`, it answers for the names in it. */
+function anyName(globs: string[], options: picomatch.PicomatchOptions): (folder: string) => Matcher {
+  const all = globs.map((glob) => shortcutFor(glob, options));
+  const sources = [ODD_NAME, ...all.flatMap(({ name }) => name ?? [])].map(({ source }) => source);
+  // Most names match nothing, and one pattern says so sooner than many.
+  const mayMatch = new RegExp(sources.join('|'), options.nocase ? 'i' : '');
   return (folder) => {
-    const here = matchers.map((matcher) => matcher(folder));
-    const [only] = here;
-    return only && here.length === 1 ? only : (name) => here.some((matches) => matches(name));
+    const slowly = (some: Shortcut[], name: string): boolean => some.some(({ whole }) => whole(folder + name));
+    if (!isOrdinary(`${folder}x`)) return (name) => slowly(all, name);
+    const open = all.filter(({ whole, name, takesContents }) => !name || (takesContents && whole(`${folder}x`)));
+    function matches(name: string): boolean {
+      if (ODD_NAME.test(name)) return slowly(all, name);
+      return all.some((one) => one.name?.test(name) && (one.isAnywhere || one.whole(folder + name)));
+    }
+    return (name) => (mayMatch.test(name) && matches(name)) || (open.length > 0 && slowly(open, name));
   };
 }
 

@@ -29,10 +29,10 @@ interface Known extends Pick<Folder, 'object' | 'names'> {
 /** Stored with the objects, so that it is deleted when they are. */
 export const knownFile = (workspace: string): string => join(objectsFolder(workspace), `known-${FORMAT}.bin`);
 
-const stampOf = ({ ino, size, mode, mtimeMs, ctimeMs }: Stats): number[] => [ino, size, mode, mtimeMs, ctimeMs];
-
-function fits({ stamps }: Known, index: number, stats: Stats): boolean {
-  return stampOf(stats).every((value, field) => stamps[index * STAMP_LENGTH + field] === value);
+function fits({ stamps }: Known, index: number, { ino, size, mode, mtimeMs, ctimeMs }: Stats): boolean {
+  const at = index * STAMP_LENGTH;
+  const isSameFile = stamps[at] === ino && stamps[at + 1] === size && stamps[at + 2] === mode;
+  return isSameFile && stamps[at + 3] === mtimeMs && stamps[at + 4] === ctimeMs;
 }
 
 function read(file: string): Map<string, Known> {
@@ -88,7 +88,7 @@ export class KnownFiles {
     const stamps = new Float64Array(names.length * STAMP_LENGTH).fill(NaN);
     stats.forEach((one, index) => {
       if (one.ctimeMs >= this.#settled || doubted.has(names[index] ?? '')) return;
-      stamps.set(stampOf(one), index * STAMP_LENGTH);
+      stamps.set([one.ino, one.size, one.mode, one.mtimeMs, one.ctimeMs], index * STAMP_LENGTH);
     });
     if (stamps.every(Number.isNaN)) return;
     const known = { object, names: names.join('/'), stamps };

@@ -2,7 +2,7 @@
 // repository, or many, as ROS workspaces do.
 import { hash as digest } from 'node:crypto';
 import { mkdirSync, readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { Exit, MossError } from '../../shared/error.ts';
 import { writeWhole } from '../../shared/write.ts';
@@ -23,7 +23,7 @@ export function prepareStore(workspace: string): void {
 const isThere = (path: string): boolean => (statSync(path, { throwIfNoEntry: false })?.size ?? 0) > 0;
 
 export const hasObject = (workspace: string, hash: string): boolean =>
-  isThere(join(objectsFolder(workspace), hash));
+  isThere(objectsFolder(workspace) + sep + hash);
 
 export function storeObject(workspace: string, content: Buffer): string {
   const hash = hashOf(content);

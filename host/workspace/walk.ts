@@ -85,8 +85,9 @@ interface Walk extends WalkOptions {
 }
 
 function rulesInside({ root, isStrict }: Walk, prefix: string, entries: readonly Dirent[], outer: Rules): Rules {
-  const [folder, locate] = [join(root, prefix), (path: string): string => path.slice(prefix.length)];
   const holds = (name: string): boolean => entries.some((entry) => entry.name === name);
+  if (!holds('.git') && !holds('.gitignore')) return outer;
+  const [folder, locate] = [join(root, prefix), (path: string): string => path.slice(prefix.length)];
   let rules = outer;
   if (holds('.git') && !outer.isInIgnoredFolder) {
     const { files, ignoresCase } = repositoryRules(folder, locate);
@@ -111,7 +112,7 @@ interface Level {
 
 function enter(walking: Walk, prefix: string, outer: Rules): Level | { error: unknown } {
   try {
-    const folder = join(walking.root, prefix);
+    const folder = `${walking.root}/${prefix}`;
     const entries = walking.look?.entriesIn(folder) ?? entriesIn(folder);
     return { prefix, rules: rulesInside(walking, prefix, entries, outer), entries };
   } catch (error) {

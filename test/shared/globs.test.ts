@@ -1,7 +1,8 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import picomatch from 'picomatch';
-import { filterFor } from '../../shared/globs.ts';
+import { splitPath } from '../../host/workspace/file-states.ts';
+import { filterFor, narrow } from '../../shared/globs.ts';
 
 const joined = (parts) =>
   fc.array(fc.constantFrom(...parts), { minLength: 1, maxLength: 4 }).map((all) => all.join('/'));
@@ -18,6 +19,8 @@ const GLOB_PARTS = [
   '?',
   'a{,/**}',
   '[ab]',
+  '{a{,.{py,c}},test}',
+  'a{,[._-]*}.{py,c}',
 ];
 const NAMES = [
   'a',
@@ -31,6 +34,7 @@ const NAMES = [
   '.git',
   '测试.py',
   'a b',
+  'a\\b',
   '..',
   '.',
   '',
@@ -39,13 +43,17 @@ const NAMES = [
 describe('globs', () => {
   it('picks the paths that picomatch picks, whatever shortcut it takes', () => {
     const paths = fc.array(joined(NAMES), { minLength: 30, maxLength: 60 });
+    const rests = fc.array(joined(GLOB_PARTS), { minLength: 1, maxLength: 2 });
     fc.assert(
-      fc.property(joined(GLOB_PARTS), paths, fc.boolean(), (rest, all, nocase) => {
-        const [glob, options] = [`**/${rest}`, { dot: true, nocase }];
-        const matches = picomatch(glob, options);
-        expect(filterFor([glob], options)(all)).to.deep.equal(all.filter((path) => matches(path)));
+      fc.property(rests, paths, fc.boolean(), (some, all, nocase) => {
+        const [globs, options] = [some.map((rest) => `**/${rest}`), { dot: true, nocase }];
+        const matches = picomatch(globs, options);
+        const expected = all.filter((path) => matches(path));
+        expect(filterFor(globs, options)(all)).to.deep.equal(expected);
+        const listing = all.map(splitPath).map(([folder, name]) => [folder, [name]]);
+        expect(narrow(listing, globs, options).map((found) => found.join(''))).to.deep.equal(expected);
       }),
-      { numRuns: 200 },
+      { numRuns: Number(process.env.RUNS ?? 200) },
     );
   });
 });

@@ -59,7 +59,7 @@ export function listingOf(root: string, { ignore, gitignore }: Search, look: Loo
   const listing: Listing = [];
   const folders = [''];
   for (const folder of folders) {
-    const entries = entriesIn(join(root, folder), look);
+    const entries = entriesIn(`${root}/${folder}`, look);
     listing.push([folder, filesAndLinks(entries)]);
     for (const { name } of entries.filter((entry) => entry.isDirectory()))
       if (!isSkipped(folder + name)) folders.push(`${folder}${name}/`);
