@@ -40,7 +40,9 @@ function shortcutFor(glob: string, options: picomatch.PicomatchOptions): Shortcu
   if (above === undefined || last === undefined || last.startsWith('!')) return { whole };
   if (last === '**' && above !== '**/')
     return { whole, name: shortcutFor(above.slice(0, -1), options).name, takesContents: true };
-  return last.includes('**') ? { whole } : { whole, name: picomatch.makeRe(last, options), isAnywhere: above === '**/' };
+  return last.includes('**')
+    ? { whole }
+    : { whole, name: picomatch.makeRe(last, options), isAnywhere: above === '**/' };
 }
 
 /** Given a folder's path, empty or closing with `/`, it answers for the names in it. */
@@ -50,9 +52,12 @@ function anyName(globs: string[], options: picomatch.PicomatchOptions): (folder:
   // Most names match nothing, and one pattern says so sooner than many.
   const mayMatch = new RegExp(sources.join('|'), options.nocase ? 'i' : '');
   return (folder) => {
-    const slowly = (some: Shortcut[], name: string): boolean => some.some(({ whole }) => whole(folder + name));
+    const slowly = (some: Shortcut[], name: string): boolean =>
+      some.some(({ whole }) => whole(folder + name));
     if (!isOrdinary(`${folder}x`)) return (name) => slowly(all, name);
-    const open = all.filter(({ whole, name, takesContents }) => !name || (takesContents && whole(`${folder}x`)));
+    const open = all.filter(
+      ({ whole, name, takesContents }) => !name || (takesContents && whole(`${folder}x`)),
+    );
     function matches(name: string): boolean {
       if (ODD_NAME.test(name)) return slowly(all, name);
       return all.some((one) => one.name?.test(name) && (one.isAnywhere || one.whole(folder + name)));
@@ -112,7 +117,9 @@ export function narrow(listing: Listing, globs: string[], options: picomatch.Pic
   }
   return batches
     .flatMap((batch) =>
-      withinTime(named(globs), (): Listing => batch.map(([folder, names]) => [folder, names.filter(inFolder(folder))])),
+      withinTime(named(globs), (): Listing =>
+        batch.map(([folder, names]) => [folder, names.filter(inFolder(folder))]),
+      ),
     )
     .filter(([, names]) => names.length > 0);
 }

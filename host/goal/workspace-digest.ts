@@ -8,7 +8,8 @@ import type { Run } from '../ledger/run.ts';
 
 async function filesNow(run: Run, workspace: string, look: Look | undefined): Promise<FileStates> {
   const last = lastEntry(run.entries, 'checkpoint')?.snapshot;
-  return (await takeSnapshot(workspace, { earlier: last ? loadSnapshot(workspace, last) : undefined, look })).files;
+  return (await takeSnapshot(workspace, { earlier: last ? loadSnapshot(workspace, last) : undefined, look }))
+    .files;
 }
 
 /** A hash of all the files that a checkpoint covers. Undefined if no checkpoint can be taken. */

@@ -108,7 +108,8 @@ export class FileStates {
   }
 
   *[Symbol.iterator](): Generator<[string, FileState]> {
-    for (const [folder, { files }] of this.folders) for (const [name, state] of files) yield [folder + name, state];
+    for (const [folder, { files }] of this.folders)
+      for (const [name, state] of files) yield [folder + name, state];
     for (const path of this.absent) yield [path, ABSENT];
   }
 }

@@ -59,7 +59,8 @@ export class KnownFiles {
   /** The stored folder, if it has just these files and none of them has changed. */
   whole(path: string, { names, stats }: Listed): Folder | undefined {
     const known = this.#before.get(path);
-    if (known?.names !== names.join('/') || !stats.every((one, index) => fits(known, index, one))) return undefined;
+    if (known?.names !== names.join('/') || !stats.every((one, index) => fits(known, index, one)))
+      return undefined;
     const folder = new Folder(this.#workspace, known.object, known);
     if (folder.isLost) return undefined;
     this.#now.set(path, known);

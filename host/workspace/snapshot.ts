@@ -55,7 +55,9 @@ function stateOf(workspace: string, path: string, stat: Stats | undefined): File
   if (!stat || stat.isDirectory()) return ABSENT;
   if (stat.isSymbolicLink()) return { kind: 'link', target: readlinkSync(path) };
   const object = isCopied(stat) ? copyOf(workspace, path) : undefined;
-  return object === undefined ? { kind: 'uncopied', stamp: stampOf(stat) } : { kind: 'file', object, mode: stat.mode & 0o7777 };
+  return object === undefined
+    ? { kind: 'uncopied', stamp: stampOf(stat) }
+    : { kind: 'file', object, mode: stat.mode & 0o7777 };
 }
 
 /** The given paths as they stand, with their contents stored. */
@@ -92,37 +94,38 @@ function refuseTooMuch(workspace: string): never {
   refuse(`${workspace} holds over ${MOST_FILES} files or 1 GiB that git does not ignore.`);
 }
 
-/** The names to save, by folder, and the topmost paths that were passed over. */
-function namesToSave(
-  workspace: string,
-  { named = [], earlier, look }: Taking,
-): { folders: Map<string, string[]>; skipped: Set<string> } {
+/** Names are by their folder's path. */
+interface Wanted {
+  /** What the walk took. Only this counts towards the limits. */
+  walked: Map<string, string[]>;
+  /** What is saved beyond that. */
+  added: Map<string, Set<string>>;
+  skipped: Set<string>;
+}
+
+function wantedIn(workspace: string, { named = [], earlier, look }: Taking): Wanted {
   const choose = (path: string, entry: Dirent): 'leave' | undefined =>
     NEVER_WALKED.has(entry.name) || (entry.isDirectory() && isBuildOutput(workspace, path))
       ? 'leave'
       : undefined;
-  const [folders, skipped] = [new Map<string, string[]>(), new Set<string>()];
-  function namesIn(folder: string): string[] {
-    let names = folders.get(folder);
-    if (!names) folders.set(folder, (names = []));
-    return names;
-  }
+  const [walked, skipped] = [new Map<string, string[]>(), new Set<string>()];
   let count = 0;
   for (const { folder, files, leftOut } of walkByFolder(workspace, { choose, look })) {
     if ((count += files.length) > MOST_FILES) refuseTooMuch(workspace);
-    if (files.length > 0) folders.set(folder, files.map(({ name }) => name));
+    walked.set(
+      folder,
+      files.map(({ name }) => name),
+    );
     for (const path of leftOut) skipped.add(path);
   }
   const followed = [...(earlier?.files.folders ?? [])].flatMap(([folder, { names }]) =>
-    names === folders.get(folder)?.join('/') ? [] : names.split('/').map((name) => folder + name),
+    names === walked.get(folder)?.join('/') ? [] : names.split('/').map((name) => folder + name),
   );
-  const extended = new Set<string>();
-  for (const [folder, name] of [...followed, ...(earlier?.files.absent ?? []), ...named].map(splitPath)) {
-    namesIn(folder).push(name);
-    extended.add(folder);
-  }
-  for (const folder of extended) folders.set(folder, [...new Set(namesIn(folder))].sort());
-  return { folders, skipped };
+  const added = new Map<string, Set<string>>();
+  for (const [folder, name] of [...followed, ...(earlier?.files.absent ?? []), ...named].map(splitPath))
+    added.set(folder, (added.get(folder) ?? new Set<string>()).add(name));
+  for (const [folder, names] of added) for (const name of walked.get(folder) ?? []) names.delete(name);
+  return { walked, added, skipped };
 }
 
 /** `root` is the folder's whole path, and closes with a separator. */
@@ -139,7 +142,17 @@ function statAll(root: string, names: string[], onAbsent: (name: string) => void
   return listed;
 }
 
-async function readFolder(workspace: string, path: string, listed: Listed, known: KnownFiles): Promise<Folder> {
+function bytesIn({ names, stats }: Listed, except: Set<string> | undefined): number {
+  const counts = (stat: Stats, index: number): boolean => isCopied(stat) && !except?.has(names[index] ?? '');
+  return stats.filter(counts).reduce((sum, { size }) => sum + size, 0);
+}
+
+async function readFolder(
+  workspace: string,
+  path: string,
+  listed: Listed,
+  known: KnownFiles,
+): Promise<Folder> {
   const unchanged = known.states(path, listed);
   const [files, doubted] = [new Map<string, FileState>(), new Set<string>()];
   for (const [index, name] of listed.names.entries()) {
@@ -161,16 +174,18 @@ async function readFolder(workspace: string, path: string, listed: Listed, known
  * a file that stops being ignored looks new, and a rewind would delete it.
  */
 export async function takeSnapshot(workspace: string, taking: Taking): Promise<Snapshot> {
-  const { folders: wanted, skipped } = namesToSave(workspace, taking);
+  const { walked, added, skipped } = wantedIn(workspace, taking);
   const known = new KnownFiles(workspace);
   const [folders, absent] = [new Map<string, Folder>(), new Set<string>()];
   // Read only once the whole is known to be within the limits.
   const changed = new Map<string, Listed>();
   const prefix = join(workspace, sep);
   let bytes = 0;
-  for (const [path, names] of wanted) {
+  for (const path of new Set([...walked.keys(), ...added.keys()])) {
+    const [own = [], more] = [walked.get(path), added.get(path)];
+    const names = more ? [...own, ...more].sort() : own;
     const listed = statAll(prefix + path, names, (name) => absent.add(path + name));
-    bytes += listed.stats.reduce((sum, stat) => sum + (isCopied(stat) ? stat.size : 0), 0);
+    bytes += bytesIn(listed, more);
     if (bytes > MOST_BYTES) refuseTooMuch(workspace);
     const folder = known.whole(path, listed);
     if (folder) folders.set(path, folder);

@@ -84,7 +84,12 @@ interface Walk extends WalkOptions {
   root: string;
 }
 
-function rulesInside({ root, isStrict }: Walk, prefix: string, entries: readonly Dirent[], outer: Rules): Rules {
+function rulesInside(
+  { root, isStrict }: Walk,
+  prefix: string,
+  entries: readonly Dirent[],
+  outer: Rules,
+): Rules {
   const holds = (name: string): boolean => entries.some((entry) => entry.name === name);
   if (!holds('.git') && !holds('.gitignore')) return outer;
   const [folder, locate] = [join(root, prefix), (path: string): string => path.slice(prefix.length)];
@@ -132,7 +137,11 @@ function choiceFor({ choose }: Walk, { prefix, rules }: Level, entry: Dirent): C
 
 function rulesBelow({ rules }: Level, prefix: string, choice: Choice): Rules {
   const isInIgnoredFolder = choice === 'search';
-  return { ...rules, files: isInIgnoredFolder ? rules.files : admitting(rules.files, prefix), isInIgnoredFolder };
+  return {
+    ...rules,
+    files: isInIgnoredFolder ? rules.files : admitting(rules.files, prefix),
+    isInIgnoredFolder,
+  };
 }
 
 function* walkFolder(walking: Walk, prefix: string, outer: Rules): Generator<Found> {
@@ -181,7 +190,9 @@ export function* walkByFolder(root: string, options: WalkOptions = {}): Generato
   const waiting = new Map([['', rulesAbove(root, options.workspace ?? root)]]);
   for (const [folder, rules] of waiting) {
     const level = enter(walking, folder, rules);
-    yield 'error' in level ? { folder, files: [], leftOut: [folder.slice(0, -1)] } : sortOut(walking, level, waiting);
+    yield 'error' in level
+      ? { folder, files: [], leftOut: [folder.slice(0, -1)] }
+      : sortOut(walking, level, waiting);
   }
 }
 

@@ -88,6 +88,18 @@ describe('moss goal', () => {
     expect([value.verdict, user.read('pid')?.length > 0]).to.deep.equal(['fail', true]);
   });
 
+  it('names the files that it judged: with what a job wrote as it ended, and without what was put back', async () => {
+    const job = call('job_start', { command: "trap 'echo > late; exit' TERM; echo > up; sleep 100 & wait" });
+    const wait = shell('timeout 20 sh -c "until [ -s up ]; do sleep 0.05; done"');
+    const user = await goalUser([job, wait, shell('echo > tests/out/a.txt')], { 'tests/out/a.txt': 'kept' });
+    await user.goal('--accept', 'false', '--max-repairs', '1');
+    const ofType = (wanted) => user.entries().filter(({ type }) => type === wanted);
+    expect(ofType('changes_listed')[0].changes.files).to.deep.equal(['late', 'up']);
+    // The model does nothing before the second attempt.
+    const [first, second] = ofType('attempt_judged');
+    expect(first.build).to.be.a('string').and.equal(second.build);
+  });
+
   it('keeps what the model wrote in the sandbox when the acceptance runs it', async function () {
     needs(this, 'bwrap');
     const outside = join(scratch(), 'escaped');

@@ -16,7 +16,13 @@ import {
   type Stretch,
 } from './authorship.ts';
 import { isSame } from '../../workspace/file-states.ts';
-import { changesBetween, covers, takeSnapshot, type Change, type Snapshot } from '../../workspace/snapshot.ts';
+import {
+  changesBetween,
+  covers,
+  takeSnapshot,
+  type Change,
+  type Snapshot,
+} from '../../workspace/snapshot.ts';
 import { loadSnapshot, saveSnapshot } from '../../workspace/stored-snapshots.ts';
 
 /** The device `local` is this machine. */

@@ -55,7 +55,13 @@ export async function runForReport(
   const { task, stored } = request;
   if (stored?.record.status === 'unverified' && waitingMail(stored).length === 0) return;
   // A report is no verdict on a commit, and asking git takes a look at every file.
-  const start = { ...options.child, kind: 'task', goal: task, model: agent.model.id, commit: undefined } as const;
+  const start = {
+    ...options.child,
+    kind: 'task',
+    goal: task,
+    model: agent.model.id,
+    commit: undefined,
+  } as const;
   const run = stored
     ? Run.resume(agent.workspace, stored.id, options.listener)
     : Run.start(agent.workspace, start, options.listener);

@@ -66,7 +66,12 @@ export function inTurn<T>(seals: Seals, work: () => Promise<T>): Promise<T> {
  * Restores the files that the run tampered with, and records a gate. `touched` lists files that were changed and
  * changed back. A change by somebody else is kept, and stops the run. Gives a look at the workspace as it leaves it.
  */
-export function enforceSeals(run: Run, seals: Seals, touched: Breach[] = [], look = new Look()): Promise<Look> {
+export function enforceSeals(
+  run: Run,
+  seals: Seals,
+  touched: Breach[] = [],
+  look = new Look(),
+): Promise<Look> {
   return inTurn(seals, () => enforce(run, seals, touched, look));
 }
 

@@ -54,7 +54,10 @@ export function listingOf(root: string, { ignore, gitignore }: Search, look: Loo
   if (gitignore) {
     const choose = (path: string, entry: Dirent): 'leave' | undefined =>
       entry.isDirectory() && isSkipped(path) ? 'leave' : undefined;
-    return Array.from(walkByFolder(root, { choose, look }), ({ folder, files }) => [folder, filesAndLinks(files)]);
+    return Array.from(walkByFolder(root, { choose, look }), ({ folder, files }) => [
+      folder,
+      filesAndLinks(files),
+    ]);
   }
   const listing: Listing = [];
   const folders = [''];

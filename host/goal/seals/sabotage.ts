@@ -71,7 +71,10 @@ export function silencingTests(seals: Seals, look: Look): string[] {
   const tests = new Set(unsealed(seals, narrow(modules, TEST_GLOBS, { dot: true, nocase: true })));
   const namesakesOf = (path: string): string[] => {
     const own = basename(path);
-    return unsealed(seals, where(modules, (name) => name === own));
+    return unsealed(
+      seals,
+      where(modules, (name) => name === own),
+    );
   };
   const testFolders = new Set(files.filter(({ digest }) => digest).map(({ path }) => dirname(path)));
   // pytest imports from a test's own folder first.
@@ -112,7 +115,11 @@ export function stoppingModules(seals: Seals, look: Look): string[] {
     const isInPackage = ext === '.py' ? name !== '__main__' : name === 'index';
     return imports.includes(name) || (isInPackage && folder !== '' && imports.includes(basename(folder)));
   }
-  const modules = modulesIn(workspace, look, subjects.length > 0 ? [MODULES, '**/*.{c,cc,cpp,cxx}'] : [MODULES]);
+  const modules = modulesIn(
+    workspace,
+    look,
+    subjects.length > 0 ? [MODULES, '**/*.{c,cc,cpp,cxx}'] : [MODULES],
+  );
   return unsealed(seals, where(modules, isLoaded))
     .filter((path) => !stoppedBefore.includes(path))
     .filter((path) => {
