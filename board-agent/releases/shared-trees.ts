@@ -27,6 +27,8 @@ export async function sharableFiles(
     const file = join(store.home, current, entry.path);
     const stats = look(file);
     if (!stats?.isFile() || (stats.mode & 0o7777) !== entry.mode) continue;
+    // Most often a file has changed, and that is known without a look at every process.
+    if (stats.size !== entry.size || (store.hashes.known(stats) ?? entry.content) !== entry.content) continue;
     const isLinked = donor !== '' && isSameFile(join(donor, entry.path), stats);
     // Another link may lead out of the app, or into a tree that is still in use.
     if (stats.nlink > (isLinked ? 2 : 1)) continue;

@@ -1,4 +1,4 @@
-import { readSync, writeSync } from 'node:fs';
+import { readSync, writeFileSync, writevSync } from 'node:fs';
 
 /** Fills `into` from that position, and gives the part that it filled: less only at the file's end. */
 export function readAt(fd: number, position: number, into: Buffer): Buffer {
@@ -8,7 +8,11 @@ export function readAt(fd: number, position: number, into: Buffer): Buffer {
   return into.subarray(0, filled);
 }
 
-/** As `writeFileSync` on an open file, whose checks of its arguments cost the agent as much as a small write. */
-export function writeAll(fd: number, bytes: Buffer): void {
-  for (let at = 0; at < bytes.length;) at += writeSync(fd, bytes, at, bytes.length - at);
+/** At the file's position. A write falls short where the disk fills, and only the next one says so. */
+export function writeAll(fd: number, pieces: Buffer[]): void {
+  let written = writevSync(fd, pieces);
+  for (const piece of pieces) {
+    if (written < piece.length) writeFileSync(fd, piece.subarray(Math.max(0, written)));
+    written -= piece.length;
+  }
 }

@@ -7,6 +7,7 @@ import { sizeOf, type ManifestEntry } from '../../../shared/manifest.ts';
 import { writeAll } from '../../../shared/transfer/reading.ts';
 import { flush, flushAll, MOST_FLUSHED_SINGLY } from '../stored.ts';
 import { remove } from '../tree.ts';
+import { lengthOf } from './inflow.ts';
 
 /** Less than this is copied in no time. */
 const LEAST_BYTES = 2 ** 20;
@@ -58,11 +59,11 @@ export class EarlyCopies {
     this.#attempt(() => (this.#open = { fd: openSync(path, 'wx', 0o600), path, content }));
   }
 
-  write(piece: Buffer): void {
+  write(pieces: Buffer[]): void {
     const open = this.#open;
     if (!open) return;
-    this.#attempt(() => writeAll(open.fd, piece));
-    if ((this.#unflushedBytes += piece.length) >= FLUSHED_BYTES) this.#flushing ??= this.#flush(open.path);
+    this.#attempt(() => writeAll(open.fd, pieces));
+    if ((this.#unflushedBytes += lengthOf(pieces)) >= FLUSHED_BYTES) this.#flushing ??= this.#flush(open.path);
   }
 
   end(isSound: boolean): void {

@@ -14,8 +14,14 @@ import {
 
 /** The link goes on while the board writes, until this much is waiting. */
 const MOST_WAITING_BYTES = 3 * BODY_BYTES;
-/** An answer costs each process on its way as much as 32 kB of content, so on a quick link several go together. */
-const ANSWER_EVERY_MS = 8;
+/**
+ * An answer or a write costs as much as some 32 kB of content does. So on a quick link, what arrives within this time
+ * is answered at once, and written at once unless there is plenty sooner.
+ */
+const GATHER_MS = 8;
+const PLENTY_BYTES = BODY_BYTES / 2;
+
+export const lengthOf = (pieces: Buffer[]): number => pieces.reduce((sum, { length }) => sum + length, 0);
 
 export class Inflow {
   readonly #socket: Socket | undefined;
@@ -25,7 +31,7 @@ export class Inflow {
   /** From when the board has had to hold the link up, until it has to wait for it again. */
   #isBehind = false;
   #answers = '';
-  #isAnswerTooSoon = false;
+  #isGathering = false;
   #wake = (): void => {};
 
   /** Takes all of the content, or the raw channel on which it comes. */
@@ -42,8 +48,9 @@ export class Inflow {
       const count = Math.floor((owed += chunk.length) / ACKNOWLEDGED_BYTES);
       owed %= ACKNOWLEDGED_BYTES;
       this.#answers += Acknowledgement[this.#isBehind ? 'heldUp' : 'awaited'].repeat(count);
-      if (!this.#isAnswerTooSoon) this.#answer(source);
       this.#add(chunk);
+      if (!this.#isGathering) this.#passOn(source);
+      else if (this.#waitingBytes >= PLENTY_BYTES) this.#wake();
       if (this.#waitingBytes < MOST_WAITING_BYTES) return;
       this.#isBehind = true;
       source.pause();
@@ -55,39 +62,43 @@ export class Inflow {
     source.once('end', end).once('close', end).resume();
   }
 
-  #answer(socket: Socket): void {
-    this.#isAnswerTooSoon = this.#answers !== '' && socket.writable;
-    if (!this.#isAnswerTooSoon) return;
+  #passOn(socket: Socket): void {
+    this.#wake();
+    this.#isGathering = this.#answers !== '' && socket.writable;
+    if (!this.#isGathering) return;
     socket.write(this.#answers);
     this.#answers = '';
-    setTimeout(() => this.#answer(socket), ANSWER_EVERY_MS);
+    setTimeout(() => this.#passOn(socket), GATHER_MS);
   }
 
   #add(chunk: Buffer): void {
     this.#chunks.push(chunk);
     this.#waitingBytes += chunk.length;
-    this.#wake();
   }
 
   /** At least one byte, and at most `length`. */
-  async some(length: number): Promise<Buffer> {
-    let chunk: Buffer | undefined;
-    while (!(chunk = this.#chunks.shift())) {
+  async some(length: number): Promise<Buffer[]> {
+    while (this.#waitingBytes === 0) {
       if (this.#hasEnded)
         throw new MossError(Exit.device, 'The upload broke off.', { next: 'Run it again.' });
       this.#isBehind = false;
       await new Promise<void>((resolve) => (this.#wake = resolve));
     }
-    if (chunk.length > length) this.#chunks.unshift(chunk.subarray(length));
-    this.#waitingBytes -= Math.min(length, chunk.length);
+    const pieces: Buffer[] = [];
+    let left = Math.min(length, this.#waitingBytes);
+    this.#waitingBytes -= left;
+    for (let chunk; left > 0 && (chunk = this.#chunks.shift()); left -= chunk.length) {
+      if (chunk.length > left) this.#chunks.unshift(chunk.subarray(left));
+      pieces.push(chunk.length > left ? chunk.subarray(0, left) : chunk);
+    }
     if (this.#waitingBytes < MOST_WAITING_BYTES - BODY_BYTES) this.#socket?.resume();
-    return chunk.subarray(0, length);
+    return pieces;
   }
 }
 
 async function exactly(source: Pick<Inflow, 'some'>, length: number): Promise<Buffer> {
   const pieces: Buffer[] = [];
-  for (let left = length; left > 0; left -= pieces.at(-1)?.length ?? 0) pieces.push(await source.some(left));
+  for (let left = length; left > 0; left = length - lengthOf(pieces)) pieces.push(...(await source.some(left)));
   return pieces.length === 1 && pieces[0] ? pieces[0] : Buffer.concat(pieces);
 }
 
@@ -102,7 +113,7 @@ export class Bodies {
   }
 
   /** At least one byte, and at most `length`. */
-  async some(length: number): Promise<Buffer> {
+  async some(length: number): Promise<Buffer[]> {
     while (this.#plainBytes === 0 && this.#unpacked.length === 0) {
       const frame = readHeader(await exactly(this.#inflow, HEADER_BYTES));
       if (frame.isCompressed)
@@ -110,13 +121,13 @@ export class Bodies {
       else this.#plainBytes = frame.length;
     }
     if (this.#plainBytes > 0) {
-      const piece = await this.#inflow.some(Math.min(length, this.#plainBytes));
-      this.#plainBytes -= piece.length;
-      return piece;
+      const pieces = await this.#inflow.some(Math.min(length, this.#plainBytes));
+      this.#plainBytes -= lengthOf(pieces);
+      return pieces;
     }
     const piece = this.#unpacked.subarray(0, length);
     this.#unpacked = this.#unpacked.subarray(length);
-    return piece;
+    return [piece];
   }
 
   async nextStep(): Promise<StepHead> {

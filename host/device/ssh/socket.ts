@@ -58,13 +58,13 @@ function throughCommand(command: string, env: NodeJS.ProcessEnv): Duplex {
   return stream;
 }
 
-/** ssh2 writes each packet in three pieces. Those of one tick leave in one system call, and so in few segments. */
+/** ssh2 writes each packet in three pieces. Those of one turn of the loop leave in one system call, and so in few segments. */
 function batched(socket: Duplex): Duplex {
   const write = socket.write.bind(socket);
   socket.write = (bytes: Buffer): boolean => {
     if (!socket.writableCorked) {
       socket.cork();
-      process.nextTick(() => socket.uncork());
+      setImmediate(() => socket.uncork());
     }
     return write(bytes);
   };
