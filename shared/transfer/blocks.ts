@@ -16,9 +16,14 @@ export const SAMPLE_BYTES = SAMPLE_STRIDE + SAMPLE_MATCH_BYTES;
 /** The sums of a basis fit one message. */
 const MOST_BLOCKS = 250_000;
 
+/** Past this many, their sums take the board and the link longer than smaller blocks would save. */
+const MANY_BLOCKS = 10_000;
+
 /** A smaller block wastes less around each change, and costs more sums. A multiple of 64. */
 export function blockBytesFor(size: number): number {
-  return Math.ceil(Math.max(512, Math.sqrt(size) / 2, size / MOST_BLOCKS) / 64) * 64;
+  const root = Math.sqrt(size);
+  const usual = Math.min(root, Math.max(root / 2, size / MANY_BLOCKS));
+  return Math.ceil(Math.max(512, usual, size / MOST_BLOCKS) / 64) * 64;
 }
 
 export function weakSum(block: Buffer): number {

@@ -63,7 +63,8 @@ export class EarlyCopies {
     const open = this.#open;
     if (!open) return;
     this.#attempt(() => writeAll(open.fd, pieces));
-    if ((this.#unflushedBytes += lengthOf(pieces)) >= FLUSHED_BYTES) this.#flushing ??= this.#flush(open.path);
+    if ((this.#unflushedBytes += lengthOf(pieces)) >= FLUSHED_BYTES)
+      this.#flushing ??= this.#flush(open.path);
   }
 
   end(isSound: boolean): void {

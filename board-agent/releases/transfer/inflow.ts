@@ -98,7 +98,8 @@ export class Inflow {
 
 async function exactly(source: Pick<Inflow, 'some'>, length: number): Promise<Buffer> {
   const pieces: Buffer[] = [];
-  for (let left = length; left > 0; left = length - lengthOf(pieces)) pieces.push(...(await source.some(left)));
+  for (let left = length; left > 0; left = length - lengthOf(pieces))
+    pieces.push(...(await source.some(left)));
   return pieces.length === 1 && pieces[0] ? pieces[0] : Buffer.concat(pieces);
 }
 
