@@ -54,7 +54,7 @@ export interface ProcessStat {
 export function parseStat(text: string): ProcessStat | undefined {
   const nameEnd = text.lastIndexOf(')');
   if (nameEnd < 0) return undefined;
-  const fields = text.slice(nameEnd + 2).split(' ');
+  const fields = text.slice(nameEnd + 2).split(' ', 31);
   // Numbered as in proc(5).
   const field = (number: number): number => Number(fields[number - 3]);
   return {

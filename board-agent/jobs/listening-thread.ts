@@ -19,6 +19,7 @@ export interface Layout {
 
 export interface Setup {
   layout: Layout;
+  /** The ring, and after it room for one read. */
   ring: SharedArrayBuffer;
   offsets: Int32Array;
   /** When the job's clock began, on the clock of `process.hrtime`. */
@@ -60,7 +61,7 @@ export function listen(
   const { layout, ring, offsets, zeroMs }: Setup = threads.workerData;
   const { ringBytes, headerBytes, readBytes } = layout;
   const [bytes, doubles] = [Buffer.from(ring), new Float64Array(ring)];
-  const buffer = Buffer.alloc(readBytes);
+  const buffer = bytes.subarray(ringBytes);
   const sockets = new Map<number, Net.Socket>();
   const port = threads.parentPort;
   // In this order, a pause between the two readings cannot date output before its process began.
@@ -68,6 +69,8 @@ export function listen(
   let awakeMs = originMs + performance.now();
   let dueMs = Infinity;
   let pausedMs = 0;
+  let timer: NodeJS.Timeout | undefined;
+  let timerMs = 0;
   /** When output last came, and the two gaps before that. */
   let [heardMs, gapMs, earlierGapMs] = [0, 0, 0];
   let [offset, unannounced] = [0, 0];
@@ -77,7 +80,7 @@ export function listen(
     doubles[offset / 8] = channel;
     doubles[offset / 8 + 1] = awakeMs;
     doubles[offset / 8 + 2] = size;
-    if (length > 0) buffer.copy(bytes, offset + headerBytes, 0, length);
+    if (length > 0) bytes.copyWithin(offset + headerBytes, ringBytes, ringBytes + length);
     offset = after(offset, length, layout);
     Atomics.store(offsets, layout.written, offset);
     // The agent looks by itself several times a second. Only a flood is worth waking it for.
@@ -140,6 +143,7 @@ export function listen(
         earlierGapMs = gapMs;
         gapMs = sinceMs;
         heardMs = awakeMs;
+        putOffBeat();
       }
       put(channel, length);
       awaitRoom();
@@ -167,14 +171,28 @@ export function listen(
     });
   }
 
-  /** Waking is dear on a slow board. While output comes at a steady pace, once just after each line is enough. */
+  function setBeat(waitMs: number): void {
+    dueMs = awakeMs + waitMs;
+    if (timer && waitMs === timerMs) return void timer.refresh();
+    clearTimeout(timer);
+    timer = setTimeout(beat, (timerMs = waitMs));
+  }
+
+  /** A line shows that the thread is awake. While they come at a steady pace, only one that is overdue needs a beat. */
+  function putOffBeat(): void {
+    const paceMs = Math.min(gapMs, earlierGapMs);
+    const waitMs = Math.round(paceMs + SLACK_MS);
+    if (waitMs <= BEAT_MS || paceMs > LONGEST_GAP_MS) return;
+    // A timer of the same length costs half as much as a new one, so it is chosen to fit the next lines too.
+    setBeat(timerMs <= waitMs && timerMs >= waitMs - 3 ? timerMs : waitMs - 1);
+    dueMs = awakeMs + waitMs;
+  }
+
   function beat(): void {
     wake();
     awaitRoom();
     const expectedMs = heardMs + Math.min(gapMs, earlierGapMs, LONGEST_GAP_MS) + SLACK_MS;
-    const waitMs = Math.max(BEAT_MS, Math.round(expectedMs - awakeMs));
-    dueMs = awakeMs + waitMs;
-    setTimeout(beat, waitMs);
+    setBeat(Math.max(BEAT_MS, Math.round(expectedMs - awakeMs)));
   }
 
   beat();

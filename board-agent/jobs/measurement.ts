@@ -4,7 +4,7 @@ import type { Measurement__Output } from '../../shared/generated/moss/board/v1/M
 import { isMeasurement, Mark } from '../../shared/parsers/format.ts';
 import type { Reading } from '../../shared/parsers/parser.ts';
 import { openSensors, SAMPLE_PERIOD_MS, type Sensors } from '../sensors/sensors.ts';
-import { repeatAffordably } from '../sensors/pace.ts';
+import { costed, repeat } from '../sensors/pace.ts';
 import { Alarm } from './alarm.ts';
 import type { Outcome } from './end.ts';
 import type { Family } from './family.ts';
@@ -12,7 +12,7 @@ import { Log } from './log.ts';
 import type { Recorder, Speaker } from './recorder.ts';
 import { Stamper } from './stamper.ts';
 import { meterAgent, watchUsage, type Cost } from './usage.ts';
-import { recordThreads } from './threads.ts';
+import { watchThreads } from './threads.ts';
 
 export const COMPLETED: Outcome = { kind: 'COMPLETED', reason: 'The measured interval ran to its end.' };
 
@@ -39,8 +39,9 @@ export class Measurement {
   readonly #awaited: Set<string>;
   readonly #alarm: Alarm;
   readonly #sensors: { series: string; sensors: Sensors }[] = [];
+  /** The board's readings wait for the lines before them: to a host, one that overtook them would look like a silence. */
+  readonly #held: { readings: Reading[]; timeMs: number }[] = [];
   #stopSampling: (() => void) | undefined;
-  #stopThreads: (() => void) | undefined;
   #meter: (() => Cost) | undefined;
   #latestArrivalMs = 0;
   #endMs = Infinity;
@@ -74,6 +75,8 @@ export class Measurement {
       },
       onFailure,
     });
+    // Parsing half a second's lines at once costs far less than a few at every reading of the sensors.
+    this.#recorder.beforeFlush = () => this.#catchUp();
     this.#sensors.push({ series: '', sensors: openSensors() });
   }
 
@@ -86,21 +89,27 @@ export class Measurement {
     };
     for (const { name, family } of [{ name: '', family: all }, ...processes.filter((one) => one.name !== '')])
       this.#sensors.push({ series: name, sensors: watchUsage(family) });
-    this.#stopSampling = repeatAffordably(
-      SAMPLE_PERIOD_MS,
-      () => {
-        this.#readSensors();
-        if (++count % READINGS_PER_METERING === 0) meter();
-      },
-      // The lines go first: to a host, a reading that overtook them would look like a silence.
-      () => this.stamper?.catchUp(),
-    );
-    this.#stopThreads = recordThreads(
+    const threads = watchThreads(
       () =>
         new Map(processes.flatMap(({ name, family }) => family.lastSeen.map((pid) => [pid, name] as const))),
-      this.#recorder,
-      () => this.stamper?.catchUp(),
     );
+    const sample = costed(() => {
+      this.#readSensors();
+      if (++count % READINGS_PER_METERING === 0) meter();
+    });
+    const stop = repeat(SAMPLE_PERIOD_MS, () => {
+      const periodMs = sample(SAMPLE_PERIOD_MS);
+      const timeMs = this.#recorder.now();
+      this.#held.push({ readings: threads.read(timeMs), timeMs });
+      // The interval waits for a first sample. An attached log is stamped by this thread, which must not be held up.
+      if (this.#awaited.size > 0 || this.#plan.attach) this.#catchUp();
+      return periodMs;
+    });
+    this.#stopSampling = () => {
+      stop();
+      threads.close();
+    };
+    threads.read(this.#recorder.now());
     this.#readSensors();
   }
 
@@ -128,12 +137,11 @@ export class Measurement {
 
   /** The job has its outcome. Output is still parsed: some programs print their summary as they stop. */
   halt(): Cost | undefined {
+    this.#catchUp();
     for (const log of this.#logs.values())
       for (const { readings, timeMs } of log.forbiddenInHungLines(this.#recorder.now()))
         this.#take(log, readings, timeMs);
     this.#stopSampling?.();
-    this.#stopThreads?.();
-    this.#stopThreads = undefined;
     this.#alarm.clear();
     for (const { sensors } of this.#sensors.splice(0)) sensors.close();
     return this.#meter?.();
@@ -170,11 +178,18 @@ export class Measurement {
 
   #readSensors(): void {
     const timeMs = this.#recorder.now();
+    const readings: Reading[] = [];
     for (const { series, sensors } of this.#sensors) {
-      for (const [metric, value] of Object.entries(sensors.read())) {
-        this.#recorder.sample('BOARD', { metric, series, value }, timeMs);
-      }
+      const values = sensors.read();
+      for (const metric in values) readings.push({ metric, series, value: values[metric] ?? NaN });
     }
+    this.#held.push({ readings, timeMs });
+  }
+
+  #catchUp(): void {
+    this.stamper?.catchUp();
+    for (const { readings, timeMs } of this.#held.splice(0))
+      for (const reading of readings) this.#recorder.sample('BOARD', reading, timeMs);
   }
 
   #openInterval(timeMs: number): void {

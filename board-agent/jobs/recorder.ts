@@ -1,7 +1,7 @@
 // Stamps what a job does, and hands it to the spool in batches.
 import type { Output } from '../../shared/generated/moss/board/v1/Output.ts';
 import type { Reading } from '../../shared/parsers/parser.ts';
-import { repeatAffordably } from '../sensors/pace.ts';
+import { costed, repeat } from '../sensors/pace.ts';
 import type { Unnumbered } from './frames.ts';
 import { Masking } from './masking.ts';
 import type { Spool } from './spool.ts';
@@ -20,6 +20,8 @@ const COLUMN_WEIGHT = 40;
 const MOST_OUTPUTS = 64;
 const SMALL_BYTES = 1024;
 const FLUSH_MS = 500;
+/** Past its first seconds, when somebody waits for each figure, a measurement is written half as often. */
+const YOUNG_MS = 10_000;
 
 /** What each stream of a measurement may log at once, and then at each flush. Its samples have no such limit. */
 const BURST_BYTES = 4 * 2 ** 20;
@@ -51,6 +53,11 @@ class Ration {
     this.#stream = stream;
   }
 
+  /** Whether the stream prints more than a flush allows for, and so needs every one. */
+  get isInUse(): boolean {
+    return this.#allowance < BURST_BYTES - BYTES_PER_FLUSH;
+  }
+
   /** Whether the bytes may be logged now. If not, they are held. */
   admits(data: Buffer, timeMs: number): boolean {
     const held = this.#held;
@@ -80,6 +87,8 @@ class Ration {
 }
 
 export class Recorder {
+  /** Called ahead of each regular flush, to record what has been gathered since the last. */
+  beforeFlush: (() => void) | undefined;
   readonly #spool: Spool;
   readonly #masking: Masking;
   readonly #startMs = performance.now();
@@ -95,7 +104,13 @@ export class Recorder {
   constructor(spool: Spool, isMeasurement: boolean, masks: Record<string, string> = {}) {
     this.#spool = spool;
     this.#masking = new Masking(masks);
-    if (isMeasurement) this.#stopFlushing = repeatAffordably(FLUSH_MS, () => this.#flush());
+    if (!isMeasurement) return;
+    const flush = costed(() => this.#flush());
+    this.#stopFlushing = repeat(FLUSH_MS, () => {
+      this.beforeFlush?.();
+      const isBusy = [...this.#rations.values()].some((ration) => ration.isInUse);
+      return flush(isBusy || this.now() < YOUNG_MS ? FLUSH_MS : 2 * FLUSH_MS);
+    });
   }
 
   now(): number {

@@ -58,7 +58,7 @@ export interface StamperOptions {
 /** One serves all the pipes of a measurement. */
 export class Stamper {
   readonly #options: StamperOptions;
-  readonly #ring = new SharedArrayBuffer(LAYOUT.ringBytes);
+  readonly #ring = new SharedArrayBuffer(LAYOUT.ringBytes + LAYOUT.readBytes);
   readonly #bytes = Buffer.from(this.#ring);
   readonly #doubles = new Float64Array(this.#ring);
   readonly #offsets = new Int32Array(new SharedArrayBuffer(8));

@@ -2,9 +2,9 @@
 import { basename } from 'node:path';
 import type { Reading } from '../../shared/parsers/readings.ts';
 import { namesIn, parseStat, type ProcessStat, readText, TICK_MS } from '../proc.ts';
-import { type Limits, repeatAffordably } from '../sensors/pace.ts';
+import { costed, type Limits } from '../sensors/pace.ts';
+import { SAMPLE_PERIOD_MS } from '../sensors/sensors.ts';
 import { Gauge } from '../sensors/sysfs.ts';
-import type { Recorder } from './recorder.ts';
 import { MB, pageBytes, rounded } from './usage.ts';
 
 /** No verdict rests on these readings, so a slow board, or a job of many threads, gets few of them. */
@@ -24,10 +24,25 @@ const SCRIPT = /^[^\s=]+\.(?:py|[cm]?js|sh)$/;
 /** Running totals, or their growth in a period. NaN where the kernel keeps no such count. */
 type Totals = Record<'cpuMs' | 'waitMs' | 'readBytes' | 'writtenBytes', number>;
 
+function growthOf(before: Totals, now: Totals): Totals {
+  const grown = (key: keyof Totals): number => Math.max(0, now[key] - before[key]);
+  return {
+    cpuMs: grown('cpuMs'),
+    waitMs: grown('waitMs'),
+    readBytes: grown('readBytes'),
+    writtenBytes: grown('writtenBytes'),
+  };
+}
+
+interface Look {
+  stat: ProcessStat;
+  used: Totals;
+}
+
 class Thread {
   label: string | undefined;
   readonly #files: Record<'stat' | 'schedstat' | 'io', Gauge>;
-  #last: Totals | undefined;
+  #last: { schedule: string; totals: Totals; asleep: Look | undefined } | undefined;
 
   constructor(folder: string) {
     const open = (name: string): Gauge => new Gauge(`${folder}/${name}`);
@@ -35,19 +50,21 @@ class Thread {
   }
 
   /** What it did since the last look. Nothing at the first. */
-  look(): { stat: ProcessStat; used: Totals } | undefined {
+  look(mustRead: boolean): Look | undefined {
+    const schedule = this.#files.schedstat.read();
+    const last = this.#last;
+    // Most threads of most programs sleep. One that has not run since is as it was.
+    if (!mustRead && last?.schedule === schedule && last.asleep) return last.asleep;
     const stat = parseStat(this.#files.stat.read());
     if (!stat) return undefined;
-    const [ranNs = 0, waitedNs = 0] = this.#files.schedstat.read().split(' ').map(Number);
+    const [ranNs = 0, waitedNs = 0] = schedule.split(' ').map(Number);
     const cpuMs = ranNs > 0 ? ranNs / 1e6 : stat.ownTicks * TICK_MS;
-    const last = this.#last;
     // A thread that has not run has read and written nothing.
-    const { readBytes, writtenBytes } = last?.cpuMs === cpuMs ? last : this.#traffic();
-    const now = (this.#last = { cpuMs, waitMs: ranNs > 0 ? waitedNs / 1e6 : NaN, readBytes, writtenBytes });
-    if (!last) return undefined;
-    const grown = (key: keyof Totals): number => Math.max(0, now[key] - last[key]);
-    const traffic = { readBytes: grown('readBytes'), writtenBytes: grown('writtenBytes') };
-    return { stat, used: { cpuMs: grown('cpuMs'), waitMs: grown('waitMs'), ...traffic } };
+    const { readBytes, writtenBytes } = last?.totals.cpuMs === cpuMs ? last.totals : this.#traffic();
+    const totals = { cpuMs, waitMs: ranNs > 0 ? waitedNs / 1e6 : NaN, readBytes, writtenBytes };
+    const asleep = ranNs > 0 && !stat.isBlocked ? { stat, used: growthOf(totals, totals) } : undefined;
+    this.#last = { schedule, totals, asleep };
+    return last && { stat, used: growthOf(last.totals, totals) };
   }
 
   close(): void {
@@ -143,10 +160,15 @@ export class ThreadWatch {
       process.threads.set(id, new Thread(`${folder}/task/${id}`));
       this.#open++;
     }
-    const looks = [...process.threads.values()].flatMap((thread) => {
-      const look = thread.look();
-      return look && look.stat.name !== SAMPLER ? { thread, ...look } : [];
-    });
+    const looks: (Look & { thread: Thread })[] = [];
+    let rssPages = 0;
+    for (const thread of process.threads.values()) {
+      // Any thread tells the process's memory, but for a first one that has exited.
+      const look = thread.look(rssPages === 0);
+      if (!look || look.stat.name === SAMPLER) continue;
+      looks.push({ thread, stat: look.stat, used: look.used });
+      rssPages ||= look.stat.rssPages;
+    }
     const main = (looks.find(({ stat }) => stat.pid === pid) ?? looks[0])?.stat;
     if (!main || main.isDead) return [];
     const label = (process.label ??= this.#labels.process(
@@ -160,7 +182,7 @@ export class ThreadWatch {
     const readings = readingsOf(label, {
       process_cpu: percent(total('cpuMs')),
       process_wait: percent(total('waitMs')),
-      process_rss: Math.max(...looks.map(({ stat }) => stat.rssPages)) * this.#pageMb,
+      process_rss: rssPages * this.#pageMb,
       process_read: rate(total('readBytes')),
       process_write: rate(total('writtenBytes')),
     });
@@ -188,16 +210,20 @@ function readingsOf(series: string, values: Record<string, number>): Reading[] {
   return Object.entries(values).map(([metric, value]) => ({ metric, series, value: rounded(value) }));
 }
 
-/** Records until the result is called. `before` runs ahead of each turn. */
-export function recordThreads(members: () => Members, recorder: Recorder, before: () => void): () => void {
+/** Has no timer, since waking is dear: `read` is called with the sensors, and gives readings when they are due. */
+export function watchThreads(members: () => Members): { read(timeMs: number): Reading[]; close(): void } {
   const watch = new ThreadWatch();
-  function turn(): void {
-    const timeMs = recorder.now();
-    for (const reading of watch.read(members(), timeMs)) recorder.sample('BOARD', reading, timeMs);
-  }
-  const stop = repeatAffordably(PERIOD_MS, turn, before, LIMITS);
-  return () => {
-    stop();
-    watch.close();
+  let readings: Reading[] = [];
+  let [nowMs, dueMs] = [0, NaN];
+  const turn = costed(() => (readings = watch.read(members(), nowMs)), LIMITS);
+  return {
+    read(timeMs) {
+      nowMs = timeMs;
+      if (Number.isNaN(dueMs)) dueMs = timeMs + PERIOD_MS;
+      if (timeMs < dueMs - SAMPLE_PERIOD_MS / 2) return [];
+      dueMs = timeMs + turn(PERIOD_MS);
+      return readings;
+    },
+    close: () => watch.close(),
   };
 }

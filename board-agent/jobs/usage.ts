@@ -42,15 +42,23 @@ export function watchUsage(family: Pick<Family, 'members'>): Sensors {
       // Most workloads start their processes at once.
       if (count < READINGS_PER_CENSUS || count % READINGS_PER_CENSUS === 0) census();
       count++;
-      const stats = [...gauges.values()].flatMap((gauge) => parseStat(gauge.read()) ?? []);
-      if (stats.every((stat) => stat.isDead)) return {};
-      const ticks = stats.reduce((total, stat) => total + stat.cpuTicks, 0);
+      let isAlive = false;
+      let ticks = 0;
+      let rssPages = 0;
+      for (const gauge of gauges.values()) {
+        const stat = parseStat(gauge.read());
+        if (!stat) continue;
+        isAlive ||= !stat.isDead;
+        ticks += stat.cpuTicks;
+        rssPages += stat.rssPages;
+      }
+      if (!isAlive) return {};
       // The sum falls when an orphan dies, since no member inherits its time.
       usedMs += Math.max(0, ticks - lastTicks) * TICK_MS;
       lastTicks = ticks;
       const cpu = share(usedMs, performance.now());
-      const rss = stats.reduce((total, stat) => total + stat.rssPages, 0) * pageMb;
-      return { ...(Number.isNaN(cpu) ? {} : { job_cpu: rounded(cpu) }), job_rss: rounded(rss) };
+      const rss = rounded(rssPages * pageMb);
+      return Number.isNaN(cpu) ? { job_rss: rss } : { job_cpu: rounded(cpu), job_rss: rss };
     },
     close: () => [loadAverage, ...gauges.values()].forEach((gauge) => gauge.close()),
   };

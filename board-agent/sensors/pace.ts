@@ -15,21 +15,31 @@ export function periodAfter(shortestMs: number, costsMs: number[], { budget, lon
   return Math.min(longestMs, Math.max(shortestMs, Math.round(Math.min(...costsMs) / budget)));
 }
 
-/** Calls `before`, whose cost does not count, and then `work`, again and again until the result is called. */
-export function repeatAffordably(
-  shortestMs: number,
-  work: () => void,
-  before?: () => void,
-  limits = USUAL,
-): () => void {
+/** Work that has no timer of its own. Each call does it, and gives the period that its cost allows. */
+export function costed(work: () => void, limits = USUAL): (shortestMs: number) => number {
   const costsMs = [0];
-  let timer = setTimeout(turn, shortestMs);
-  function turn(): void {
-    timer = setTimeout(turn, periodAfter(shortestMs, costsMs, limits));
-    before?.();
+  return (shortestMs) => {
     const startMs = performance.now();
     work();
     if (costsMs.push(performance.now() - startMs) > REMEMBERED) costsMs.shift();
+    return periodAfter(shortestMs, costsMs, limits);
+  };
+}
+
+/** Calls `turn`, which gives the period from then on, again and again until the result is called. */
+export function repeat(firstMs: number, turn: () => number): () => void {
+  let periodMs = firstMs;
+  let isStopped = false;
+  // A timer that is kept costs less than a new one each time.
+  let timer = setInterval(ring, periodMs);
+  function ring(): void {
+    const nextMs = turn();
+    if (nextMs === periodMs || isStopped) return;
+    clearInterval(timer);
+    timer = setInterval(ring, (periodMs = nextMs));
   }
-  return () => clearTimeout(timer);
+  return () => {
+    isStopped = true;
+    clearInterval(timer);
+  };
 }

@@ -42,13 +42,16 @@ function railsOfOldJetson(root: string): Rail[] {
 }
 
 /** The input rail if the board names one, else the sum of its rails. One that cannot be read leaves no figure. */
-export function power(root: string, open: (path: string) => Gauge): () => Record<string, number> {
+export function power(
+  root: string,
+  open: (path: string) => Gauge,
+): (() => Record<string, number>) | undefined {
   const all = [...expand(root, 'sys/class/hwmon/*').flatMap(railsOfChip), ...railsOfOldJetson(root)];
   const input = all.find(({ label }) => INPUT.test(label));
   const rails = (input ? [input] : all.filter(({ label }) => !UNCOUNTED.test(label))).map(
     ({ files, scale }) => ({ gauges: files.map(open), scale }),
   );
-  if (rails.length === 0) return () => ({});
+  if (rails.length === 0) return undefined;
   let last = { atMs: -Infinity, watts: NaN };
   return () => {
     const atMs = performance.now();

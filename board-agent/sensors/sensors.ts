@@ -29,33 +29,43 @@ function sum(values: number[]): number {
   return values.reduce((total, value) => total + value, 0);
 }
 
-/** Busy and total time. Waiting for a disk is idle, and guest time is already counted as user time. */
-function cpuTimes(stat: Gauge): [number, number] {
+/** The fields that make up all time. Those after them are guests' time, which is counted as user time too. */
+const CPU_TIMES = /^cpu +(\d+) (\d+) (\d+) (\d+)(?: (\d+) (\d+) (\d+) (\d+))?/;
+
+/** Waiting for a disk is idle. */
+function cpuTimes(stat: Gauge): { idle: number; total: number } {
   if (!HAS_PROC) {
     const total = sum(cpus().flatMap(({ times }) => Object.values(times)));
-    return [total - sum(cpus().map(({ times }) => times.idle)), total];
+    return { idle: sum(cpus().map(({ times }) => times.idle)), total };
   }
-  const ticks = /^cpu +(.*)/.exec(stat.read())?.[1]?.split(' ', 8).map(Number) ?? [];
-  const [, , , idle = NaN, waiting = 0] = ticks;
-  return [sum(ticks) - idle - waiting, sum(ticks)];
+  const ticks = CPU_TIMES.exec(stat.read()) ?? [];
+  let total = 0;
+  for (let field = 1; field < ticks.length; field++) total += +(ticks[field] ?? 0);
+  return { idle: +(ticks[4] ?? NaN) + +(ticks[5] ?? 0), total };
 }
 
 function cpuAndMemory(root: string, open: Open): Sensor {
   const [stat, memory] = [open(join(root, 'proc/stat')), open(join(root, 'proc/meminfo'))];
   const share = slidingShare();
-  const clocks = expand(root, `${POLICIES}/scaling_cur_freq`).map(open);
   return () => {
-    const [, total, available] = /^MemTotal: +(\d+)[^]*?MemAvailable: +(\d+)/.exec(memory.read()) ?? [];
+    const kB = /^MemTotal: +(\d+)[^]*?MemAvailable: +(\d+)/.exec(memory.read());
+    const { idle, total } = cpuTimes(stat);
     return {
-      cpu: Math.min(100, share(...cpuTimes(stat))),
-      mem: 100 * (1 - Number(available) / Number(total)),
-      cpu_freq: highest(clocks.map((clock) => Number.parseFloat(clock.read()) / 1000)),
+      cpu: Math.min(100, share(total - idle, total)),
+      mem: 100 * (1 - Number(kB?.[2]) / Number(kB?.[1])),
     };
   };
 }
 
-function temperatures(root: string, open: Open, profile: Profile): Sensor {
+function clock(root: string, open: Open): Sensor | undefined {
+  const gauges = expand(root, `${POLICIES}/scaling_cur_freq`).map(open);
+  if (gauges.length === 0) return undefined;
+  return () => ({ cpu_freq: highest(gauges.map((gauge) => Number.parseFloat(gauge.read()) / 1000)) });
+}
+
+function temperatures(root: string, open: Open, profile: Profile): Sensor | undefined {
   const thermometers = findThermometers(root, profile).map(({ part, path }) => ({ part, gauge: open(path) }));
+  if (thermometers.length === 0) return undefined;
   return () => {
     const values = thermometers.map(({ gauge }) => celsiusIn(gauge.read()));
     const of = (part: string): number => highest(values.filter((_, at) => thermometers[at]?.part === part));
@@ -63,8 +73,8 @@ function temperatures(root: string, open: Open, profile: Profile): Sensor {
   };
 }
 
-function accelerator(root: string, open: Open, { load }: Profile): Sensor {
-  if (!load) return () => ({});
+function accelerator(root: string, open: Open, { load }: Profile): Sensor | undefined {
+  if (!load) return undefined;
   const gauges = load.files.flatMap((pattern) => expand(root, pattern)).map(open);
   return () => {
     const percents = gauges.flatMap((gauge) => load.percents(gauge.read()));
@@ -88,14 +98,16 @@ export function openSensors(root = '/'): Sensors {
     gauges.push(gauge);
     return gauge;
   };
-  const sensors = [cpuAndMemory, temperatures, accelerator, throttling, power].map((make) =>
-    make(root, open, profile),
+  const sensors = [cpuAndMemory, clock, temperatures, accelerator, throttling, power].flatMap(
+    (make): Sensor | [] => make(root, open, profile) ?? [],
   );
   return {
     read() {
       const readings: Readings = {};
       for (const sensor of sensors) {
-        for (const [metric, value] of Object.entries(sensor())) {
+        const values = sensor();
+        for (const metric in values) {
+          const value = values[metric] ?? NaN;
           if (Number.isFinite(value)) readings[metric] = Math.round(value * 100) / 100;
         }
       }

@@ -8,7 +8,7 @@ export function slidingShare(): (part: number, whole: number) => number {
     const atMs = performance.now();
     if (Number.isNaN(part + whole)) return NaN;
     while (atMs - (history[1]?.atMs ?? atMs) >= WINDOW_MS) history.shift();
-    const [oldest] = history;
+    const oldest = history[0];
     history.push({ atMs, part, whole });
     if (!oldest || whole <= oldest.whole) return NaN;
     return Math.max(0, (100 * (part - oldest.part)) / (whole - oldest.whole));

@@ -68,10 +68,15 @@ function overCurrent(root: string, open: Open): Flag[] {
     });
 }
 
-export function throttling(root: string, open: Open, profile: Profile): () => { throttled: number } {
+export function throttling(
+  root: string,
+  open: Open,
+  profile: Profile,
+): (() => { throttled: number }) | undefined {
   const flags = profile.hasVideoCore
     ? [firmware(root, open)]
     : [...coolingDevices(root, open, profile), ...overCurrent(root, open)];
+  if (flags.length === 0) return undefined;
   return () => {
     const states = flags.map((flag) => flag());
     // A negative state is impossible, and is passed on so that the judge does not trust this sensor.

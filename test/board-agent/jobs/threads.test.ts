@@ -3,8 +3,8 @@ import { ThreadWatch } from '../../../board-agent/jobs/threads.ts';
 import { openSensors } from '../../../board-agent/sensors/sensors.ts';
 import { scratch, writeFiles } from '../../support/scratch.ts';
 
-function thread(id, name, { state = 'S', cpuMs = 0, waitMs = 0, mb = 0, hasSchedstat = true }) {
-  const fields = Array.from({ length: 40 }, (_, index) => (index === 10 ? cpuMs / 10 : 1));
+function thread(id, name, { state = 'S', cpuMs = 0, waitMs = 0, mb = 0, hasSchedstat = true, rssPages = 1 }) {
+  const fields = Array.from({ length: 40 }, (_, index) => ({ 10: cpuMs / 10, 20: rssPages })[index] ?? 1);
   return {
     [`7/task/${id}/stat`]: `${id} (${name}) ${state} ${fields.join(' ')}\n`,
     [`7/task/${id}/io`]: `rchar: 9\nread_bytes: 0\nwrite_bytes: ${mb * 2 ** 20}\ncancelled_write_bytes: 0\n`,
@@ -49,6 +49,24 @@ describe("a job's processes and threads", () => {
       'thread_io[检测.py/写入 (a)]': 4,
     });
     expect(Object.keys(readings).join()).to.not.match(/idle|sampler/);
+  });
+
+  it("are seen again once they wake, and those that sleep do not hold their process's memory up", () => {
+    const main = (cpuMs: number, rssPages: number) => thread(7, 'app', { cpuMs, rssPages });
+    const root = scratch({ ...main(0, 9000), ...thread(8, 'worker', { rssPages: 9000 }) });
+    const watch = new ThreadWatch(root);
+    const readAt = (timeMs: number, files: Record<string, string>) => {
+      writeFiles(root, files);
+      const readings = watch.read(new Map([[7, '']]), timeMs);
+      return Object.fromEntries(readings.map(({ metric, value }) => [metric, value]));
+    };
+    readAt(0, {});
+    const asleep = readAt(1000, main(10, 1));
+    expect(asleep).to.include({ process_cpu: 1, process_write: 0 });
+    expect(asleep.process_rss).to.be.below(1);
+    const woken = readAt(2000, thread(8, 'worker', { cpuMs: 500, state: 'D' }));
+    expect(woken).to.include({ process_cpu: 50, thread_blocked: 100 });
+    watch.close();
   });
 
   it('have no wait, rather than a wait of 0, on a kernel that does not count it', () => {
