@@ -51,12 +51,21 @@ function isPrivate(folder: string): boolean {
 const CACHE = cacheFolder();
 const hasCache = CACHE !== undefined && isPrivate(CACHE);
 
+/** V8 is done with one cache before the next is read, and a buffer for each would cost more than the reading. */
+const room = Buffer.allocUnsafeSlow(2 ** 18);
+
 /** V8 compares only the length of a cache's source, so each chunk's name must hold a hash of its content. */
 function readCache(name: string): Buffer | undefined {
+  let fd: number | undefined;
   try {
-    return hasCache ? fs.readFileSync(`${CACHE}/${name}`) : undefined;
+    if (!hasCache) return undefined;
+    fd = fs.openSync(`${CACHE}/${name}`, 'r');
+    const length = fs.readSync(fd, room, 0, room.length, 0);
+    return length < room.length ? room.subarray(0, length) : fs.readFileSync(fd);
   } catch {
     return undefined;
+  } finally {
+    if (fd !== undefined) fs.closeSync(fd);
   }
 }
 
