@@ -11,7 +11,6 @@ import { type LogSummary, summariseLog } from '../check/saved-log.ts';
 import type { RunRecord } from '../ledger/record.ts';
 import { type BoardChoice, boardsFor } from './boards.ts';
 import type { Context } from './context.ts';
-import { runVerdictHooks } from './verdict-hooks.ts';
 
 /** A file's path, or the keys of one. Only a program can add parsers of its own. */
 export type CheckSource = string | { keys: object; parser?: ParserSpec; probeParsers?: ParserSpec[] };
@@ -24,6 +23,9 @@ export interface CheckInput extends BoardChoice, PlanOptions {
   detach?: boolean;
   profile?: boolean;
 }
+
+/** With the settings' schemas, which only the end of a check needs. */
+const loadHooks = (): Promise<typeof import('./verdict-hooks.ts')> => import('./verdict-hooks.ts');
 
 export function readCheck(source: CheckSource, workspace: string): Check {
   if (typeof source === 'string') return loadCheck(source);
@@ -48,8 +50,13 @@ export async function measureCheck(
   context: Context,
 ): Promise<RunRecord> {
   const { workspace } = input;
-  const record = await runCheck(workspace, defined, devices, { ...input, ...context });
-  return runVerdictHooks(workspace, record, context.warn);
+  const listener: Context['listener'] = (event, runId) => {
+    // The host has nothing else to do now.
+    if (event.type === 'measurement_started') loadHooks().catch(() => {});
+    context.listener?.(event, runId);
+  };
+  const record = await runCheck(workspace, defined, devices, { ...input, ...context, listener });
+  return (await loadHooks()).runVerdictHooks(workspace, record, context.warn);
 }
 
 /** Collects a detached check, or goes on with one that was cut short. */
@@ -57,6 +64,7 @@ export async function resumeCheck(
   { workspace, id }: { workspace: string; id: string },
   context: Context,
 ): Promise<RunRecord> {
+  const { runVerdictHooks } = await loadHooks();
   return runVerdictHooks(workspace, await collectCheck(workspace, id, context), context.warn);
 }
 

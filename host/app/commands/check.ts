@@ -102,7 +102,7 @@ async function newCheckCommand(file: string, flags: CheckFlags, front: CheckFron
     onLocalFallback: () => front.note(LOCAL_NOTE, 'dim'),
   };
   const { record, written } = await newCheck({ workspace, file, keys, ...boards }, front.watch('check'));
-  front.conclude(record);
+  await front.conclude(record);
   if (!written) return;
   const reading = written.reader
     ? `It reads the log with ${written.reader}.`
@@ -129,7 +129,7 @@ export async function checkCommand(
   const boards = { ...boardChoice(flags), defaultDevice, onLocalFallback };
   const input = { workspace, check: sourceFrom(file, flags), ...boards, detach, failFast, clean, profile };
   const record = await check({ ...input, ...planChoice(flags) }, front.watch('check'));
-  front.conclude(record);
+  await front.conclude(record);
   await saveReports(workspace, record.runId, flags);
 }
 

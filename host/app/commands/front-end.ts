@@ -14,7 +14,7 @@ export interface CheckFrontEnd {
   watch(kind: RunKind, earlier?: Entry[]): Context;
   note(text: string, style?: 'dim' | 'yellow'): void;
   /** Shows how the run ended, and sets the exit code. */
-  conclude(record: RunRecord): void;
+  conclude(record: RunRecord): void | Promise<void>;
 }
 
 export interface GoalFrontEnd extends CheckFrontEnd, Pick<GoalInput, 'onConversation'> {

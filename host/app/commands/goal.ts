@@ -143,7 +143,7 @@ export async function resumeCommand(
   if (flags.detach && front.detach) return front.detach();
   const agent = await front.agent(entries);
   const input = { agent, id, budget: budgetFrom(flags), reseal: flags.reseal, onConversation };
-  front.conclude(await resumeTask(input, front.watch(record.kind, entries)));
+  await front.conclude(await resumeTask(input, front.watch(record.kind, entries)));
 }
 
 export async function goalCommand(
@@ -192,5 +192,5 @@ export async function goalCommand(
   const judges = { check, accept, holdout, whenUnjudged, maximize: flags.maximize, minimize: flags.minimize };
   const input = { agent, intent, loop, ...judges, ...terms, ...boardChoice(flags), defaultDevice };
   input.onConversation = attachingFrom(intent, onConversation);
-  front.conclude(await goal(input, front.watch('task')));
+  await front.conclude(await goal(input, front.watch('task')));
 }

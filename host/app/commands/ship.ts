@@ -47,7 +47,7 @@ export async function shipCommand(
     { workspace, run, name: flags.name, unreviewed: flags.unreviewed, ...boardChoice(flags) },
     front.watch('ship'),
   );
-  front.conclude(record);
+  await front.conclude(record);
   for (const format of REPORTS) {
     const path = flags[format];
     if (path === undefined) continue;

@@ -31,6 +31,6 @@ async function showReview(session: Session, flags: ReviewFlags, front: GoalFront
       lines.flatMap((line) => hang(line.startsWith(' ') ? '    ' : '  ', line.trim(), width)),
     );
   }
-  front.conclude(record);
+  await front.conclude(record);
   noteFindings(session.notes, review);
 }

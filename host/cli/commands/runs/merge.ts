@@ -34,7 +34,7 @@ export function define(command: Command): void {
           },
         },
       );
-      front.conclude(record);
+      await front.conclude(record);
       await saveReports(workspace, record.runId, flags);
     });
 }
