@@ -38,7 +38,7 @@ export async function idleTrees(home: string, current: string): Promise<string[]
   for (const pid of allPids()) {
     await breathe();
     // Most of a board's processes are the kernel's or another user's.
-    if (targetOf(`/proc/${pid}/cwd`) === '') continue;
+    if (targetOf(`/proc/${pid}/exe`) === '') continue;
     for (const link of ['cwd', 'exe', ...namesIn(`/proc/${pid}/fd`).map((fd) => `fd/${fd}`)]) {
       const target = targetOf(`/proc/${pid}/${link}`);
       if (target.startsWith(prefix)) idle.delete(target.slice(prefix.length).split('/')[0] ?? '');

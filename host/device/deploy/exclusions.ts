@@ -1,6 +1,6 @@
 // Which files a deploy leaves out: what git ignores, and private names. .mossignore and --include overrule git.
 import type { Dirent } from 'node:fs';
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 import { parentOf } from '../../../shared/manifest.ts';
 import {
   admitting,
@@ -44,7 +44,8 @@ interface Inside {
 
 function withMossignore(outer: Inside, folder: string, locate: Locate): Inside {
   // To git a lone CR is part of a name. In our own file it ends a line.
-  const lines = linesOf(join(folder, '.mossignore')).flatMap((line) => line.split('\r'));
+  const lines = linesOf(`${folder}${sep}.mossignore`).flatMap((line) => line.split('\r'));
+  if (lines.length === 0) return outer;
   const wishes = lines.filter((line) => line.startsWith('!')).map((line) => line.slice(1).trimEnd());
   const spelt = wishes.filter((wish) => SPELLS_PRIVATE.test(wish.replaceAll('*', '')));
   return {
