@@ -41,8 +41,16 @@ export async function settle(store: JobStore, header: Header): Promise<End | und
   }
 }
 
+/** Those whose end has been found on the disk, which each check would otherwise read again. */
+const ended = new WeakSet<Header>();
+
 export async function settleAll(store: JobStore): Promise<void> {
-  await Promise.all(store.headers().map((header) => settle(store, header)));
+  const open: Header[] = [];
+  for (const header of store.headers()) {
+    if (ended.has(header) || store.end(header.id)) ended.add(header);
+    else open.push(header);
+  }
+  await Promise.all(open.map((header) => settle(store, header)));
 }
 
 /**

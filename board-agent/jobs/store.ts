@@ -49,6 +49,8 @@ export function ageOf(header: Header): number | undefined {
 export class JobStore {
   readonly agentFolder: string;
   readonly #root: string;
+  /** By folder. A header never changes, and every check goes through all of them twice. */
+  #headers = new Map<string, Header>();
   #number: number;
 
   constructor(agentFolder: string) {
@@ -91,8 +93,13 @@ export class JobStore {
 
   /** Oldest first, without those of a newer format. */
   headers(): Header[] {
-    return namesIn(this.#root)
-      .flatMap((id) => this.#readHeader(join(this.#root, id)) ?? [])
+    const known = this.#headers;
+    this.#headers = new Map();
+    for (const id of namesIn(this.#root)) {
+      const header = known.get(id) ?? this.#readHeader(join(this.#root, id));
+      if (header) this.#headers.set(id, header);
+    }
+    return [...this.#headers.values()]
       .filter(({ version }) => version <= FORMAT)
       .toSorted((a, b) => a.number - b.number || a.uptimeMs - b.uptimeMs);
   }
