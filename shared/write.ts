@@ -1,7 +1,7 @@
 // A file appears whole or not at all: it is written under another name, then renamed. A link in its place is replaced.
 import { randomBytes } from 'node:crypto';
-import { existsSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { type FileHandle, open, rename, rm, writeFile } from 'node:fs/promises';
+import { existsSync, promises, renameSync, rmSync, writeFileSync } from 'node:fs';
+import type { FileHandle } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 
 interface Writing<Draft> {
@@ -34,9 +34,11 @@ export function writeWhole(path: string, content: Buffer | string, how: Writing<
 /** Under a lock, name the `draft`: the next write then replaces what a power cut left. */
 export async function writeWholeAsync(
   path: string,
-  content: Parameters<typeof writeFile>[1],
+  content: Parameters<typeof promises.writeFile>[1],
   { mode = 0o600, flush, prepare, draft }: Writing<FileHandle> & { draft?: string } = {},
 ): Promise<void> {
+  // Node loads these when they are first asked for, which a short command never does.
+  const { open, rename, rm, writeFile } = promises;
   const name = draft ?? draftFor(path);
   const handle = await open(name, draft ? 'w' : 'wx', mode);
   try {

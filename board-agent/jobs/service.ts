@@ -53,7 +53,7 @@ async function* reserve(
 
 async function* watch(
   jobs: JobTable,
-  { id, after, start, snapshot, paces, collects }: WatchRequest__Output,
+  { id, after, start, snapshot, paces, collects, look }: WatchRequest__Output,
   signal: AbortSignal,
 ): AsyncGenerator<SpooledReply> {
   const isNew = start !== null && jobs.ensure({ ...start, id });
@@ -62,6 +62,7 @@ async function* watch(
   const reader = new SpoolReader(jobs.store.folderOf(id), after);
   const askedMs = ageOf(header) ?? Infinity;
   const release = jobs.hold(id);
+  let standing = look && jobs.reservations.book.look(look.by).catch(() => null);
   try {
     if (paces) job?.pace(reader, after);
     // It tells a host that has redialled that the link is back, also if the job is silent.
@@ -71,13 +72,17 @@ async function* watch(
       const end = await jobs.endOf(header);
       const records = reader.read();
       if (records.length > 0) {
-        yield { records };
+        yield { records, standing: await standing };
+        standing = null;
         if (paces) job?.pace(reader, reader.sequence);
         // A snapshot of a job that prints without pause would never catch up.
         if (snapshot && !end && records.slice(-1).some((last) => RECORD.decode(last).timeMs > askedMs))
           return;
       } else if (end) {
-        yield { end: reader.sequence < end.lastSequence ? { ...end, ...DAMAGED } : end };
+        yield {
+          end: reader.sequence < end.lastSequence ? { ...end, ...DAMAGED } : end,
+          standing: await standing,
+        };
         if (collects) jobs.store.markCollected(id);
         return;
       } else if (snapshot) return;

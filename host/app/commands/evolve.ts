@@ -62,5 +62,7 @@ export async function evolveCommand(flags: EvolveFlags, front: GoalFrontEnd): Pr
   const evolution = { ...terms, branch, sandbox, maxItems, maxFailures, budget: budgetFrom(flags) };
   const agent = await front.agent();
   const { signal, listener } = front.watch('evolve');
-  await front.conclude(await awaitingHooks(agent, (hooked) => evolve(hooked, evolution, { signal, listener })));
+  await front.conclude(
+    await awaitingHooks(agent, (hooked) => evolve(hooked, evolution, { signal, listener })),
+  );
 }

@@ -1,10 +1,9 @@
 // Runs a command that a person or a program gave. No permission rule applies: those are for a model's commands.
-import { setImmediate } from 'node:timers/promises';
 import { keepSecretsOf } from '../../../shared/secrets.ts';
 import { Agent } from '../../../shared/wire.ts';
 import { detachJob, execJob } from '../../device/jobs/exec.ts';
 import type { JobEnd, JobEvent, JobSpec } from '../../device/jobs/jobs.ts';
-import { warnIfReserved } from '../../device/sharing/standing.ts';
+import { lookInPassing, warnIfReserved } from '../../device/sharing/standing.ts';
 import { type DeviceContext, type Target, watchOptions, withBoard } from './board.ts';
 
 export interface ExecInput extends JobSpec {
@@ -29,14 +28,14 @@ export function execCommand({ device, input, ...spec }: ExecInput, context: Exec
       if (event.type === 'output') await context.onOutput(event.data, event.isStderr ? 'stderr' : 'stdout');
     }
   }
-  return withBoard(device, context, async (board) => {
-    const [end] = await Promise.all([
-      execJob(board, spec, { ...watchOptions(board, context), input, onEvents }),
-      // Asked once the command is on its way, so that it costs no round trip and does not go ahead of it.
-      setImmediate().then(() => warnIfReserved(board, context)),
-    ]);
-    return end;
-  });
+  return withBoard(device, context, (board) =>
+    execJob(board, spec, {
+      ...watchOptions(board, context),
+      input,
+      onEvents,
+      look: lookInPassing(board, context),
+    }),
+  );
 }
 
 /** Leaves the command running as a job. `failure` is set if it could not start. */

@@ -4,6 +4,7 @@ import { Exit, MossError, refuse } from '../../../shared/error.ts';
 import { maskWith } from '../../../shared/masks.ts';
 import { masksFor, secretsInText } from '../../../shared/secret-finding.ts';
 import { maskCutSecrets, masksWithin } from '../../../shared/secrets.ts';
+import type { Standing, Visitor } from '../../../shared/sharing.ts';
 import { Jobs } from '../../../shared/wire.ts';
 import type { Board, CallOptions } from '../link/board.ts';
 import type { Job, JobEnd, JobEvent, JobSpec } from './events.ts';
@@ -18,6 +19,8 @@ export interface WatchOptions extends RedialOptions {
   after?: number;
   /** Events come in order, each exactly once. The next batch waits for a returned promise. */
   onEvents?: (events: JobEvent[]) => void | Promise<void>;
+  /** Asks who has the board in the same call. The answer comes before any event. */
+  look?: { by: Visitor | undefined; onStanding: (standing: Standing) => void };
 }
 
 export function newJobId(): string {
@@ -52,15 +55,19 @@ function readRecords(
   request: { id: string; start?: JobSpec; snapshot?: boolean; collects?: boolean },
   options: WatchOptions,
 ): Promise<JobEnd | undefined> {
-  let { after = 0 } = options;
+  let { after = 0, look } = options;
   let { start } = request;
   const paces = start !== undefined;
   return redialling(async (reached) => {
     let end: JobEnd | undefined;
-    for await (const reply of board.stream(Jobs.Watch, { ...request, start, paces, after }, options)) {
+    for await (const reply of board.stream(Jobs.Watch, { ...request, start, paces, after, look }, options)) {
       reached();
       // Should the board forget the job, that must be an error and not a second run.
       start = undefined;
+      if (reply.standing) {
+        look?.onStanding(reply.standing);
+        look = undefined;
+      }
       if (reply.records.length > 0) await options.onEvents?.(reply.records.flatMap(eventsOf));
       after = reply.records.at(-1)?.sequence ?? after;
       end = reply.end ?? undefined;

@@ -1,6 +1,7 @@
 // Asking a board who has it. Every answer is remembered, and its news is passed on.
 import { describeReservation, type Reservation, Sharing, type Standing } from '../../../shared/sharing.ts';
 import { harmless } from '../../../shared/text.ts';
+import type { WatchOptions } from '../jobs/jobs.ts';
 import { thisVisitor } from '../jobs/person.ts';
 import { redialling, type RedialOptions } from '../jobs/redial.ts';
 import type { Board, CallOptions } from '../link/board.ts';
@@ -30,11 +31,22 @@ export async function lookAt(board: Board, options: SharingOptions): Promise<Sta
   return heed(board.id, await board.call(Sharing.Look, { by }, options), options);
 }
 
+function warnOf(id: string, standing: Standing | undefined, { warn }: SharingOptions): void {
+  const other = othersOf(standing?.reservation ?? null);
+  if (other) warn?.(`${reservedBy(id, other)} This may disturb their work.`);
+}
+
 /** Never rejects: the work that it goes with reports a board that is out of reach. */
 export async function warnIfReserved(board: Board, options: SharingOptions): Promise<void> {
-  const standing = await lookAt(board, options).catch(() => undefined);
-  const other = othersOf(standing?.reservation ?? null);
-  if (other) options.warn?.(`${reservedBy(board.id, other)} This may disturb their work.`);
+  warnOf(board.id, await lookAt(board, options).catch(() => undefined), options);
+}
+
+/** The same, as a part of the call that follows a job. */
+export function lookInPassing({ id }: Board, options: SharingOptions): WatchOptions['look'] {
+  return {
+    by: options.warn && thisVisitor(),
+    onStanding: (standing) => warnOf(id, heed(id, standing, options), options),
+  };
 }
 
 /** Follows the board's reservation over any lost link, until `isEnough` says so. */
