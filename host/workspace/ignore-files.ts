@@ -7,6 +7,7 @@ import { refuse } from '../../shared/error.ts';
 import { readStart } from '../../shared/read-start.ts';
 import { decodeText } from '../../shared/text.ts';
 import { gitList } from './git.ts';
+import { sieveFor } from './ignore-sieve.ts';
 
 const LARGEST_BYTES = 2 ** 20;
 
@@ -18,6 +19,8 @@ export interface IgnoreFile {
   locate: Locate;
   patterns: Ignore;
   ignoresCase: boolean;
+  /** No pattern speaks of a path that this does not match. */
+  sieve: RegExp;
 }
 
 export function linesOf(file: string): string[] {
@@ -30,24 +33,28 @@ export function linesOf(file: string): string[] {
 
 const isEndless = (line: string): boolean => !line.startsWith('#') && line.split('**/').length > 5;
 
+const newPatterns = (ignorecase: boolean): Ignore => ignore({ ignorecase, allowRelativePaths: true });
+
 /** Returns nothing if the lines hold no pattern, since every ignore file is tested against every path. */
-export function ignoreFile(lines: (string | Ignore)[], locate: Locate, ignoresCase = false): IgnoreFile[] {
-  if (lines.every((line) => typeof line === 'string' && /^(#|$)/.test(line))) return [];
-  const endless = lines.find((line) => typeof line === 'string' && isEndless(line));
-  if (typeof endless === 'string') {
+export function ignoreFile(lines: string[], locate: Locate, ignoresCase = false): IgnoreFile[] {
+  if (lines.every((line) => /^(#|$)/.test(line))) return [];
+  const endless = lines.find(isEndless);
+  if (endless !== undefined) {
     refuse(
       `The ignore pattern ${endless.slice(0, 200)} has more than 4 "**".`,
       'Make it simpler: matching it could take years.',
     );
   }
-  const patterns = ignore({ ignorecase: ignoresCase, allowRelativePaths: true }).add(lines);
-  return [{ locate, patterns, ignoresCase }];
+  const patterns = newPatterns(ignoresCase).add(lines);
+  return [{ locate, patterns, ignoresCase, sieve: sieveFor(lines, ignoresCase) }];
 }
 
 /** The first file that speaks of the path decides. Undefined if none does. */
 export function ignoredBy(files: readonly IgnoreFile[], path: string): boolean | undefined {
-  for (const { patterns, locate } of files) {
-    const { ignored, unignored } = patterns.test(locate(path));
+  for (const { patterns, locate, sieve } of files) {
+    const located = locate(path);
+    if (!sieve.test(located)) continue;
+    const { ignored, unignored } = patterns.test(located);
     if (ignored || unignored) return ignored;
   }
   return undefined;
@@ -57,11 +64,11 @@ export function ignoredBy(files: readonly IgnoreFile[], path: string): boolean |
  * An ignore file also ignores everything inside an ignored folder, so it must be told when such a folder was let in.
  */
 export function admitting(files: readonly IgnoreFile[], folder: string): IgnoreFile[] {
-  return files.flatMap((file) => {
+  return files.map((file) => {
     const path = file.locate(folder);
-    if (!file.patterns.ignores(path)) return [file];
+    if (!file.patterns.ignores(path)) return file;
     const exception = `!/${path.replaceAll(/[*?[\]\\]/g, '\\$&')}`;
-    return ignoreFile([file.patterns, exception], file.locate, file.ignoresCase);
+    return { ...file, patterns: newPatterns(file.ignoresCase).add([file.patterns, exception]) };
   });
 }
 

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { git } from '../../host/workspace/git.ts';
+import { ignoredBy, ignoreFile } from '../../host/workspace/ignore-files.ts';
 import { walk } from '../../host/workspace/walk.ts';
 import { initRepository } from '../support/git.ts';
 import { needs } from '../support/programs.ts';
@@ -85,6 +86,32 @@ describe('the walk over a workspace', () => {
         if (!ignoresD) expect(walked(join(root, 'd'))).to.eql(listedByGit(join(root, 'd')));
       }),
       { numRuns: Number(process.env.RUNS ?? 30) },
+    );
+  });
+
+  it('passes over no path that a pattern speaks of', () => {
+    const text = (parts, maxLength) =>
+      fc.array(fc.constantFrom(...parts), { minLength: 1, maxLength }).map((all) => all.join(''));
+    const line = text(
+      [...Array.from('aabB.//**?!#[]-\\ \t数😀'), '**', '[ab]', '[!a]', '[[:alpha:]]', '\\*'],
+      5,
+    );
+    const name = text(Array.from('aaabbB.*?!#[]-\\ 数😀'), 2);
+    const path = fc.array(name, { minLength: 1, maxLength: 3 }).map((names) => names.join('/'));
+    const paths = fc.array(path, { minLength: 40, maxLength: 80 });
+    fc.assert(
+      fc.property(
+        fc.array(line, { minLength: 1, maxLength: 2 }),
+        paths,
+        fc.boolean(),
+        (lines, all, ignoresCase) => {
+          const files = ignoreFile(lines, (it) => it, ignoresCase);
+          const unsieved = files.map((file) => ({ ...file, sieve: /^/ }));
+          const tested = all.flatMap((it) => [it, `${it}/`]);
+          expect(tested.filter((it) => ignoredBy(files, it) !== ignoredBy(unsieved, it))).to.eql([]);
+        },
+      ),
+      { numRuns: Number(process.env.RUNS ?? 300) },
     );
   });
 
