@@ -80,6 +80,7 @@ export async function prepareCopy({ rig, plan, workspace, moss }: Setting): Prom
     ];
   }
 
+  const mustSurvive = /^(link|agent|board rebooted)/.test(plan.fault);
   return {
     start: copy,
     recover() {
@@ -88,9 +89,12 @@ export async function prepareCopy({ rig, plan, workspace, moss }: Setting): Prom
       limit = { from: carried(), bytes: MODEL_BYTES + FIRST_BYTES - arrivedBytes + 30_000 };
       return copy();
     },
-    mustSurvive: /^(link|agent|board rebooted)/.test(plan.fault),
+    mustSurvive,
     async inspect({ code }) {
       look();
+      // The link is held, so what was under way for a command that failed may still be on the cable, and would count
+      // as the next one's. An answer on the same link comes behind it.
+      if (code !== 0 && !mustSurvive) await moss(['device', 'jobs', DEVICE]).done;
       return [...seen, ...(code === 0 ? problemsOfSuccess() : [])];
     },
     async close() {
