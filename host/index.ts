@@ -7,7 +7,7 @@ export { compareRuns, listRuns, mergeRuns, readRun, readTrend, saveReport, verif
 export { resumeShipment, ship, type ShipOptions } from './sdk/ship.ts';
 
 export type { Verification } from './app/runs/verify.ts';
-export type { Prompt } from './device/link/link.ts';
+export type { Prompt } from './device/link/prompt.ts';
 export type { Memory, MemorySource, MemoryStore } from './extensions/memory/store.ts';
 export type {
   Changes,

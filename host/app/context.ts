@@ -1,5 +1,5 @@
 // What a front end gives every operation beside its input: a way to stop it, to watch it, and to ask the user.
-import type { Prompt } from '../device/link/link.ts';
+import type { Prompt } from '../device/link/prompt.ts';
 import type { Listener } from '../ledger/events.ts';
 
 interface Menus {

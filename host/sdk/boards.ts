@@ -1,4 +1,4 @@
-import type { Prompt } from '../device/link/link.ts';
+import type { Prompt } from '../device/link/prompt.ts';
 
 /** Give at most one of the first four. The default is the check's `device`, and then the only registered board. */
 export interface BoardOptions {

@@ -1,4 +1,4 @@
-import type { Prompt } from '../device/link/link.ts';
+import type { Prompt } from '../device/link/prompt.ts';
 import type { BoardIdentity } from '../ledger/events/check.ts';
 
 export interface DeviceEntry {

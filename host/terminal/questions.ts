@@ -1,6 +1,6 @@
 // Everything that waits for the user's word, one question at a time.
 import type { Approval, User } from '../conversation/hooks.ts';
-import type { Prompt } from '../device/link/link.ts';
+import type { Prompt } from '../device/link/prompt.ts';
 import type { ApprovalRequest } from '../ledger/events/conversation.ts';
 import type { Answer, Block, Choice, Question, Screen } from './screen.ts';
 import { exact } from './views/layout.ts';

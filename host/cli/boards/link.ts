@@ -1,6 +1,7 @@
 // The terminal's side of a link to a board: its questions, and its progress.
 import type { DeviceContext } from '../../app/device/board.ts';
-import type { LinkOptions, LinkProgress, Prompt } from '../../device/link/link.ts';
+import type { LinkOptions, LinkProgress } from '../../device/link/link.ts';
+import type { Prompt } from '../../device/link/prompt.ts';
 import { askLine, askSecret, askYesNo, canAsk } from '../ask.ts';
 import { interruptSignal } from '../interrupt.ts';
 import { clearLiveLine, note, showLiveLine, warn } from '../print.ts';

@@ -2,12 +2,7 @@
 import { formatDuration, parseDuration } from '../../../shared/duration.ts';
 import { Exit, MossError } from '../../../shared/error.ts';
 import type { TypedSecrets } from '../ssh/login.ts';
-
-export interface Prompt {
-  line(question: string, signal: AbortSignal): Promise<string>;
-  secret(question: string, signal: AbortSignal): Promise<string>;
-  confirm(question: string, signal?: AbortSignal): Promise<boolean>;
-}
+import type { Prompt } from './prompt.ts';
 
 export const STAGES = ['reach', 'log in', 'runtime', 'agent', 'round trip', 'clock offset'] as const;
 export type Stage = (typeof STAGES)[number];

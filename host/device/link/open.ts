@@ -3,7 +3,8 @@ import { untilAborted } from '../../../shared/abort.ts';
 import { Board } from './board.ts';
 import { isSameId, LOCAL } from '../registry/id.ts';
 import { DeviceLink, type DeviceLinkOptions } from './device-link.ts';
-import type { LinkOptions, Prompt } from './link.ts';
+import type { LinkOptions } from './link.ts';
+import type { Prompt } from './prompt.ts';
 
 export type OpenOptions = LinkOptions & DeviceLinkOptions;
 

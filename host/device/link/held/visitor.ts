@@ -1,7 +1,7 @@
 // The holder's side of a lease: one command, which can be asked a question and told of progress.
 import { setMaxListeners } from 'node:events';
 import { untilAborted } from '../../../../shared/abort.ts';
-import type { Prompt } from '../link.ts';
+import type { Prompt } from '../prompt.ts';
 import type { ToCommand } from './frames.ts';
 import { BEAT_MS, type FromHolder, type LeaseRequest, type Question } from './notes.ts';
 
