@@ -209,7 +209,7 @@ export function covers({ files, skipped }: Snapshot, path: string): boolean {
 const stateIn = (snapshot: Snapshot, path: string): FileState | undefined =>
   snapshot.files.get(path) ?? (covers(snapshot, path) ? ABSENT : undefined);
 
-/** By path. */
+/** By path, and the new files last. */
 export function changesBetween(earlier: Snapshot, later: Snapshot): Map<string, Change> {
   const changes: [string, Change][] = [];
   const [old, now] = [earlier.files.folders, later.files.folders];
@@ -222,5 +222,6 @@ export function changesBetween(earlier: Snapshot, later: Snapshot): Map<string, 
       if (before && after && !isSame(before, after)) changes.push([path, { before, after }]);
     }
   }
-  return new Map(changes.sort(([a], [b]) => (a < b ? -1 : 1)));
+  const isNew = (path: string): number => Number(!earlier.files.has(path));
+  return new Map(changes.sort(([a], [b]) => isNew(a) - isNew(b) || (a < b ? -1 : 1)));
 }
