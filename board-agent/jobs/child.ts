@@ -6,7 +6,7 @@ import { closeSync } from 'node:fs';
 import { constants } from 'node:os';
 import type { Writable } from 'node:stream';
 import { watchStrict, withChannel } from '../../shared/strict/runtime.ts';
-import { markOf } from '../proc.ts';
+import { allPids, markOf } from '../proc.ts';
 import { descriptorTarget, Family, TOKEN_VARIABLE, type Lineage, type Sweep } from './family.ts';
 import { PipeReader, type PipeSupply } from './pipes.ts';
 import type { Invocation } from './shell.ts';
@@ -81,7 +81,9 @@ export async function startChild(
   const [out, err] = [await pipes.take(), await pipes.take()];
   const token = randomBytes(8).toString('hex');
   const targets = [out, err].map(({ readFd }) => descriptorTarget(process.pid, readFd)).filter(Boolean);
-  const terminal = stamper && (await openTerminal(out.writeFd));
+  const opening = stamper && openTerminal(out.writeFd);
+  const earlier = stamper && allPids();
+  const terminal = await opening;
   const readers = await Promise.all([
     openReader(out.readFd, false, options, terminal?.pid),
     openReader(err.readFd, true, options),
@@ -117,7 +119,7 @@ export async function startChild(
   const { pid, startTicks } = markOf(child.pid ?? NaN);
   // `script` writes to the first pipe, and must outlive the family.
   const lineage = { pid, startTicks, token, pipes: terminal ? targets.slice(1) : targets };
-  const family = new Family(lineage);
+  const family = new Family(lineage, earlier?.filter((other) => other !== pid));
   const watch = watchStrict(child, strict ?? '', exitOf(child));
   return {
     lineage,

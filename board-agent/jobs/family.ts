@@ -42,10 +42,12 @@ export class Family {
   readonly #lineage: Lineage;
   /** Start times by process id. */
   #known = new Map<number, number>();
-  #strangers = new Set<number>();
+  #strangers: Set<number>;
 
-  constructor(lineage: Lineage) {
+  /** `earlier` are processes that were there before the command, which spares the first quick look reading them. */
+  constructor(lineage: Lineage, earlier: number[] = []) {
     this.#lineage = lineage;
+    this.#strangers = new Set(earlier);
   }
 
   /** The members at the last look, which costs nothing. */

@@ -1,5 +1,5 @@
 // The lists of files behind recent digests, so that moss can say how a build differs from one that it measured.
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync, unlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { digestOf, type ManifestEntry } from '../../../shared/manifest.ts';
 import { writeWhole } from '../../../shared/write.ts';
@@ -21,8 +21,8 @@ export function keepManifest(workspace: string, { digest, entries }: Build): voi
     writeWhole(path, JSON.stringify({ version: FORMAT, entries }));
     const names = readdirSync(folder).filter((name) => NAME.test(name));
     if (names.length <= KEPT) return;
-    const all = names.map((name) => ({ name, usedAt: statSync(join(folder, name)).mtimeMs }));
-    for (const { name } of all.sort((a, b) => b.usedAt - a.usedAt).slice(KEPT)) rmSync(join(folder, name));
+    const all = names.map((name) => ({ name, usedAt: statSync(`${folder}/${name}`).mtimeMs }));
+    for (const { name } of all.sort((a, b) => b.usedAt - a.usedAt).slice(KEPT)) unlinkSync(join(folder, name));
   } catch {
     // As for a workspace that cannot be written.
   }
