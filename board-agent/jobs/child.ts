@@ -119,7 +119,10 @@ export async function startChild(
   const { pid, startTicks } = markOf(child.pid ?? NaN);
   // `script` writes to the first pipe, and must outlive the family.
   const lineage = { pid, startTicks, token, pipes: terminal ? targets.slice(1) : targets };
-  const family = new Family(lineage, earlier?.filter((other) => other !== pid));
+  const family = new Family(
+    lineage,
+    earlier?.filter((other) => other !== pid),
+  );
   const watch = watchStrict(child, strict ?? '', exitOf(child));
   return {
     lineage,

@@ -22,7 +22,8 @@ export function keepManifest(workspace: string, { digest, entries }: Build): voi
     const names = readdirSync(folder).filter((name) => NAME.test(name));
     if (names.length <= KEPT) return;
     const all = names.map((name) => ({ name, usedAt: statSync(`${folder}/${name}`).mtimeMs }));
-    for (const { name } of all.sort((a, b) => b.usedAt - a.usedAt).slice(KEPT)) unlinkSync(join(folder, name));
+    for (const { name } of all.sort((a, b) => b.usedAt - a.usedAt).slice(KEPT))
+      unlinkSync(join(folder, name));
   } catch {
     // As for a workspace that cannot be written.
   }
