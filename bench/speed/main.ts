@@ -75,4 +75,5 @@ try {
 }
 const table = formatTable(['WORK', 'MOSS', 'PEER', '', 'RATIO', 'TARGET', ''], results.map(rowOf));
 console.log([`Node ${process.version}`, table, ...unmeasured].join('\n'));
-process.exitCode = Number(unmeasured.length > 0 || !results.every(holds));
+// The sshd of a held link outlives its server, and keeps a pipe to this process open for ten more minutes.
+process.exit(Number(unmeasured.length > 0 || !results.every(holds)));
