@@ -1,7 +1,8 @@
 // One case: prepare the work, start it, strike at its moment, and look. If that gave no verdict, do what a user
 // would do next, and look again.
-import { mkdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { namesIn } from '../../board-agent/proc.ts';
 import { messageOf } from '../../shared/error.ts';
 import { kill } from '../../test/support/processes.ts';
 import { waitFor } from '../../test/support/wait.ts';
@@ -34,9 +35,13 @@ export const workspaceOf = (rig: Rig): string => join(rig.host.disk, 'workspace'
 async function clear(rig: Rig): Promise<void> {
   for (const { pid, command } of rig.boardProcesses()) if (command.startsWith('service-')) kill(pid);
   await waitFor('the last case to end', () => orphans(rig).length === 0);
-  const onBoard = ['apps', 'checks', 'uploads'].map((name) => join(rig.board.folder, name));
-  for (const path of [...onBoard, workspaceOf(rig)])
-    rmSync(rig.outside(path), { recursive: true, force: true });
+  const onBoard = (...names: string[]): string => rig.outside(join(rig.board.folder, ...names));
+  const endedJobs = namesIn(onBoard('jobs'))
+    .map((id) => onBoard('jobs', id))
+    .filter((job) => existsSync(join(job, 'end.json')));
+  const folders = ['apps', 'checks', 'uploads', 'kept'].map((name) => onBoard(name));
+  for (const path of [...folders, ...endedJobs, rig.outside(workspaceOf(rig))])
+    rmSync(path, { recursive: true, force: true, maxRetries: 3 });
   mkdirSync(rig.outside(workspaceOf(rig)));
   if (rig.agentPid()) return;
   const { code, stderr } = await rig.moss(['device', 'jobs', DEVICE]).done;
