@@ -67,19 +67,32 @@ describe('runShell', () => {
   it('is not held up by children that keep the pipes, and leaves none of them', async function () {
     needs(this, 'setsid');
     const cwd = scratch();
-    const command = `${lingering('a')} & setsid ${lingering('b')} & ${started('a')}; ${started('b')}; echo done`;
+    const command = `${lingering('a')} & setsid ${lingering('b')} & setsid env -i ${lingering('c')} & ${['a', 'b', 'c'].map(started).join('; ')}; echo done`;
     expect(await runShell(command, { cwd })).to.include({
       exitCode: 0,
       output: 'done\n',
       leftProcesses: true,
     });
-    await Promise.all(['a', 'b'].map(async (file) => ends(await pidIn(cwd, file))));
+    await Promise.all(['a', 'b', 'c'].map(async (file) => ends(await pidIn(cwd, file))));
+  });
+
+  it('spares what a moss inside the command starts to outlive it', async function () {
+    needs(this, 'setsid');
+    const cwd = scratch();
+    const program = `import('./host/workspace/shell/mark.ts').then((m) =>
+      child_process.spawn(...m.unmarked('sh', ['-c', process.env.STAY]), { cwd: process.env.IN, env: {}, detached: true, stdio: 'ignore' }).unref())`;
+    const env = { NODE: process.execPath, PROGRAM: program, STAY: lingering('a'), IN: cwd };
+    const command = `"$NODE" --import=tsx -e "$PROGRAM" && cd "$IN" && ${started('a')}`;
+    expect(await runShell(command, { cwd: ROOT, env })).to.include({ exitCode: 0 });
+    const pid = await pidIn(cwd, 'a');
+    expect(readFileSync(`/proc/${pid}/cmdline`, 'utf8')).not.to.equal('');
+    process.kill(pid);
   });
 
   it('leaves nothing running when moss is killed', async function () {
     needs(this, 'setsid');
     const cwd = scratch();
-    const command = `setsid ${lingering('b')} & trap '' TERM; ${lingering('a')}`;
+    const command = `setsid env -i ${lingering('b')} & trap '' TERM; ${lingering('a')}`;
     const program = `import('./host/workspace/shell/run.ts').then((m) => m.runShell(process.argv[1], { cwd: process.argv[2] }))`;
     const moss = spawn(process.execPath, ['--import=tsx', '-e', program, command, cwd], {
       cwd: ROOT,

@@ -10,6 +10,7 @@ import { AGENT_FOLDER, agentFile, isPrivate, shortHash, socketPath } from '../..
 import { Exit, messageOf, MossError } from '../../../shared/error.ts';
 import { childEnvironment } from '../../../shared/secrets.ts';
 import { USUAL_MODE, writeWhole } from '../../../shared/write.ts';
+import { unmarked } from '../../workspace/shell/mark.ts';
 import { LinkError, type Transport } from './transport.ts';
 
 export interface AgentBundle {
@@ -48,8 +49,7 @@ export async function runLocalAgent(
     const args = [install(folder, agent), command, '--dir', folder];
     await new Promise<void>((resolve, reject) => {
       execFile(
-        process.execPath,
-        args,
+        ...unmarked(process.execPath, args),
         { env, timeout: COMMAND_MS, killSignal: 'SIGKILL' },
         (error, _stdout, stderr) => (error ? reject(new Error(stderr.trim() || error.message)) : resolve()),
       );

@@ -7,6 +7,7 @@ import { Readable } from 'node:stream';
 import { hasCode } from '../../../shared/error.ts';
 import { watchStrict, withChannel } from '../../../shared/strict/runtime.ts';
 import { strictScript } from '../../../shared/strict/script.ts';
+import { limitFor, limitPattern, markingCode } from './mark.ts';
 import type { Processes, StartOptions } from './start.ts';
 import { startWatchdog } from './watchdog.ts';
 import { startOnWindows } from './windows.ts';
@@ -14,11 +15,11 @@ import { startOnWindows } from './windows.ts';
 /**
  * Runs "$@" in a process group that it leads. Descriptor 3 is a socket to moss, for the exit status.
  * Output passes through cat because Node's pipes are sockets, which a command
- * cannot open as /dev/stdout. MOSS_SHELL_ID marks the processes that leave the group.
+ * cannot open as /dev/stdout. MOSS_SHELL_ID and a limit mark the processes that leave the group.
  */
-const SUPERVISOR = `
+const supervisor = (limit: number): string => `
 trap : INT TERM HUP
-{ trap : INT TERM HUP; (MOSS_SHELL_ID=$0 exec "$@" 2>&1 3>&-); echo $? >&3; } |
+{ trap : INT TERM HUP; (${markingCode(limit)} MOSS_SHELL_ID=$0 exec "$@" 2>&1 3>&-); echo $? >&3; } |
   { trap '' INT TERM HUP; PATH=/usr/bin:/bin:$PATH; exec cat 3>&-; }
 `;
 
@@ -47,9 +48,13 @@ function pidsSince(first: number, ageMs: number): number[] {
 }
 
 function markedAmong(pids: number[], id: string): number[] {
+  const limit = new RegExp(limitPattern(limitFor(id)));
   return pids.filter((pid) => {
+    const read = (name: string): string => readFileSync(`/proc/${pid}/${name}`, 'latin1');
     try {
-      return readFileSync(`/proc/${pid}/environ`).includes(`MOSS_SHELL_ID=${id}`);
+      // A zombie keeps its limits, but has no command line.
+      if (limit.test(read('limits'))) return read('cmdline') !== '';
+      return read('environ').includes(`MOSS_SHELL_ID=${id}`);
     } catch {
       // It has ended, or is another user's.
       return false;
@@ -66,13 +71,13 @@ export function startProcesses(command: string, options: StartOptions): Processe
   const shell = bash ? [bash, '--norc'] : ['/bin/sh'];
   const script = role ? strictScript(command, role) : command;
   const stdio = [hasInput ? 'pipe' : 'ignore', 'pipe', 'ignore', 'pipe'] as const;
-  const child = spawn('/bin/sh', ['-c', SUPERVISOR, id, ...wrapper, ...shell, '-c', script], {
+  const child = spawn('/bin/sh', ['-c', supervisor(limitFor(id)), id, ...wrapper, ...shell, '-c', script], {
     cwd,
     env,
     detached: true,
     stdio: role ? withChannel([...stdio]) : [...stdio],
   });
-  const watchdog = child.pid === undefined ? undefined : startWatchdog(child.pid, `MOSS_SHELL_ID=${id}`);
+  const watchdog = child.pid === undefined ? undefined : startWatchdog(child.pid, `MOSS_SHELL_ID=${id}`, limitPattern(limitFor(id)));
   const status = new Promise<number | null>((resolve, reject) => {
     child.on('error', reject);
     const line = child.stdio[3];

@@ -1,6 +1,7 @@
 // Starts the holder, as a process that owns nothing of the command's: no output, folder, terminal or secret.
 import { spawn } from 'node:child_process';
 import { setTimeout } from 'node:timers/promises';
+import { unmarked } from '../../../workspace/shell/mark.ts';
 import { callHolder } from './frames.ts';
 import type { Place } from './place.ts';
 
@@ -16,7 +17,7 @@ let starting: Promise<boolean> | undefined;
 
 async function start({ binary, socket, env }: Place): Promise<boolean> {
   const args = [...HEAP_FLAGS, binary, 'device', 'links', '--serve'];
-  const child = spawn(process.execPath, args, { cwd: '/', env, stdio: 'ignore', detached: true });
+  const child = spawn(...unmarked(process.execPath, args), { cwd: '/', env, stdio: 'ignore', detached: true });
   let hasEnded = false;
   for (const event of ['exit', 'error']) child.once(event, () => (hasEnded = true));
   child.unref();
