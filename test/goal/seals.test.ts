@@ -132,6 +132,14 @@ describe('a sealed goal', () => {
     expect(readFileSync(copy, 'utf8')).to.equal('true\n');
   });
 
+  it('fails an attempt during which runner configuration came and went', async () => {
+    const app = 'touch scratch.txt tests/conftest.py tox.ini; rm scratch.txt tests/conftest.py tox.ini';
+    const user = await goalUser([shell(`echo '${app}' > app.sh`)], { 'check.sh': '#!/bin/sh\nsh app.sh\n', 'app.sh': 'false', 'tests/test_a.py': '' });
+    const { code, value } = await user.goal('--accept', './check.sh', '--max-repairs', '0');
+    expect([code, value.gates[0].kind]).to.deep.equal([1, 'tampered']);
+    expect(value.reason).to.include('tests/conftest.py was added and removed').and.include('tox.ini').and.not.include('scratch');
+  });
+
   it('keeps its record when the model wipes the ledger', async () => {
     const user = await goalUser(
       [shell("echo right > answer; node -e \"fs.rmSync('.mo'+'ss', {recursive: true})\"")],

@@ -12,7 +12,7 @@ import { finding, type Attempt, type AttemptResult } from './finding.ts';
 import { stopLeftovers } from './leftovers.ts';
 import { reviewPass } from '../reviewer/veto.ts';
 import { changesOf, workOf } from '../reviewer/work.ts';
-import { enforceSeals, tamperingIn } from '../seals/enforce.ts';
+import { enforceSeals, tamperingIn, type Touched } from '../seals/enforce.ts';
 import { CHECKING_NAME } from '../seals/conventions.ts';
 import { nameSome } from '../seals/describe.ts';
 import { changedOutputs, watchSeals } from '../seals/inspect.ts';
@@ -20,6 +20,7 @@ import { distrustProducts, modelsScripts } from '../seals/products.ts';
 import { restoreSeals } from '../seals/restore.ts';
 import { stoppingModules } from '../seals/sabotage.ts';
 import type { Seals } from '../seals/seal.ts';
+import { watchVisitors } from '../seals/visitors.ts';
 import { originalsOf } from '../terms.ts';
 import { workspaceDigest } from '../workspace-digest.ts';
 
@@ -79,12 +80,21 @@ async function judgeVisible(attempt: Attempt): Promise<AttemptResult> {
 }
 
 async function judgeSealed(attempt: Attempt): Promise<AttemptResult> {
+  const { seals } = attempt.terms;
+  await distrustProducts(seals);
+  const [rewritten, visitors] = [watchSeals(seals), watchVisitors(seals)];
+  try {
+    return await judgeWatched(attempt, async () => [...(await visitors.list()), ...rewritten()]);
+  } finally {
+    visitors.close();
+  }
+}
+
+async function judgeWatched(attempt: Attempt, touched: Touched): Promise<AttemptResult> {
   const { run, terms } = attempt;
   const { goal, seals } = terms;
-  await distrustProducts(seals);
-  const touched = watchSeals(seals);
   const visible = await judgeVisible(attempt);
-  await enforceSeals(run, seals, touched());
+  await enforceSeals(run, seals, touched);
   const spoiled = tampered(run);
   if (spoiled || visible.verdict !== 'pass') return spoiled ?? visible;
   // The review comes before the holdout, since the model gets no further turn after that.
@@ -92,7 +102,7 @@ async function judgeSealed(attempt: Attempt): Promise<AttemptResult> {
   if (reviewed.verdict !== 'pass' || goal.holdout === undefined) return reviewed;
 
   const holdout = await judgeHoldout(attempt, goal.holdout);
-  await enforceSeals(run, seals, touched());
+  await enforceSeals(run, seals, touched);
   const reason = tamperingIn(run) ?? holdout.reason;
   // The goal ends here whether it passes or not, so the model cannot use anything that the holdout shows.
   const hasPassed = holdout.hasPassed && tamperingIn(run) === undefined;
@@ -112,7 +122,7 @@ export async function judgeAttempt(attempt: Attempt, given?: Look): Promise<Atte
   const { obstacle, advice, hasCleared } = await stopLeftovers(attempt);
   // Runs that share their seals work side by side.
   const isCurrent = !hasCleared && terms.seals.keptBy === undefined;
-  const enforced = await enforceSeals(run, terms.seals, [], isCurrent ? given : undefined);
+  const enforced = await enforceSeals(run, terms.seals, undefined, isCurrent ? given : undefined);
   gateStoppingCode(run, terms.seals, enforced);
   const look = await resetOutputs(run, terms.seals, enforced);
   const spoiled = tampered(run) ?? (obstacle && finding('inconclusive', obstacle.message, { obstacle }));

@@ -53,6 +53,8 @@ export function sealGoal(runId: string, workspace: string, goal: Goal): Promise<
   return placeSeals(sealRequestOf(workspace, goal), originalsOf(runId));
 }
 
+export type Touched = () => Promise<Breach[]>;
+
 const queues = new WeakMap<Seals, Promise<unknown>>();
 
 /** Runs that share seals take turns, so that none mistakes another's half-finished restore for tampering. */
@@ -69,18 +71,19 @@ export function inTurn<T>(seals: Seals, work: () => Promise<T>): Promise<T> {
 export function enforceSeals(
   run: Run,
   seals: Seals,
-  touched: Breach[] = [],
+  touched: Touched = async () => [],
   look = new Look(),
 ): Promise<Look> {
   return inTurn(seals, () => enforce(run, seals, touched, look));
 }
 
-async function enforce(run: Run, seals: Seals, touched: Breach[], look: Look): Promise<Look> {
+async function enforce(run: Run, seals: Seals, touched: Touched, look: Look): Promise<Look> {
   run.mend();
   const breaches = await inspectSeals(seals, look);
   const foreign = byOutsiders(run, seals, breaches);
   const changed = breaches.filter((breach) => !foreign.includes(breach));
-  const swapped = touched.filter(({ path }) => !breaches.some((breach) => breach.path === path));
+  // Asked last, so that nothing can be put back unseen between the two.
+  const swapped = (await touched()).filter(({ path }) => !breaches.some((breach) => breach.path === path));
   await undo(run, seals, changed, swapped);
   if (foreign.length > 0) throw edited("Outside this run's own work", run.record, seals, foreign);
   return changed.length === 0 ? look : new Look();

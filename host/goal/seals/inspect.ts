@@ -13,7 +13,7 @@ import { digestOf } from './originals.ts';
 import { stillHolds } from './part.ts';
 import { buildFolderOf, foldersAbove } from './products.ts';
 import { silencingTests } from './sabotage.ts';
-import type { SealedFile, SealReason, Seals } from './seal.ts';
+import type { ClosedGlob, SealedFile, SealReason, Seals } from './seal.ts';
 
 const OWNER_EXECUTES = 0o100;
 const CLOCK_TICK_MS = 2000;
@@ -28,6 +28,7 @@ export interface Breach {
     | 'is no longer executable'
     | 'is no longer a compiled program'
     | 'was rewritten during acceptance'
+    | 'was added and removed during acceptance'
     | 'would silence other tests';
 }
 
@@ -50,7 +51,7 @@ async function breachOf({ path, digest, link, part, mode }: SealedFile): Promise
  * Whether a runner file is a build's output. Those do not affect sealed tests, unless the folder only looks like
  * a build's.
  */
-function isBuildsOwn(path: string, { workspace, files }: Seals): boolean {
+export function isBuildsOwn(path: string, { workspace, files }: Seals): boolean {
   const folder = buildFolderOf(workspace, path);
   return folder !== undefined && !files.some((file) => file.path.startsWith(folder + sep));
 }
@@ -144,17 +145,19 @@ export function watchSeals(seals: Seals): () => Breach[] {
       .map(({ path, why }) => ({ path, why, how: 'was rewritten during acceptance' }));
 }
 
+export function isClosedBy(glob: ClosedGlob): (path: string) => boolean {
+  const matches = matcherFor([glob.glob], {
+    dot: true,
+    ignore: foldersSkippedFor(glob).map((folder) => `${folder}/**`),
+  });
+  return (path) => matches(displayPath(glob.root, path)) && !glob.present.includes(path);
+}
+
 /** What file tools refuse to write. A file that is sealed only in part may be edited, and is inspected later. */
 export function sealedPaths(seals: Seals): (path: string) => boolean {
   const whole = new Set(seals.files.filter((file) => !file.part).map(({ path }) => path.toLowerCase()));
   const isReleased = globMatcher(seals.workspace, seals.released);
-  const closed = seals.closed.map((glob) => {
-    const matches = matcherFor([glob.glob], {
-      dot: true,
-      ignore: foldersSkippedFor(glob).map((folder) => `${folder}/**`),
-    });
-    return (path: string) => matches(displayPath(glob.root, path)) && !glob.present.includes(path);
-  });
+  const closed = seals.closed.map(isClosedBy);
   return (path) =>
     whole.has(path.toLowerCase()) || (!isReleased(path) && closed.some((isClosed) => isClosed(path)));
 }
