@@ -5,6 +5,7 @@ import { expect } from 'chai';
 import { inspectSeals, sealedPaths, watchSeals } from '../../host/goal/seals/inspect.ts';
 import { placeSeals } from '../../host/goal/seals/place.ts';
 import { restoreSeals } from '../../host/goal/seals/restore.ts';
+import { watchVisitors } from '../../host/goal/seals/visitors.ts';
 import { goalUser, shell, write } from '../support/goal.ts';
 import { scratch } from '../support/scratch.ts';
 
@@ -105,6 +106,18 @@ describe('seals', () => {
     expect(await breaches()).to.deep.equal(['data/golden.csv', 'data/new.csv']);
   });
 
+  it('see a judging part that is swapped for a while, and let the rest of its file be rewritten', async () => {
+    const { seals, run } = await sealed('npm test');
+    const visitors = watchVisitors(seals);
+    run(put('package.json', manifest(SCRIPTS, { version: '2' })));
+    expect(await visitors.list()).to.deep.equal([]);
+    run(put('package.json', manifest({ test: 'true' })));
+    await visitors.list();
+    run(put('package.json', manifest(SCRIPTS)));
+    expect((await visitors.list()).map(({ how }) => how)).to.deep.equal(['was rewritten during acceptance']);
+    visitors.close();
+  });
+
   it('see a file that was swapped and put back, with its time', async () => {
     const { seals, run, breaches } = await sealed('./check.sh');
     const touched = watchSeals(seals);
@@ -134,10 +147,17 @@ describe('a sealed goal', () => {
 
   it('fails an attempt during which runner configuration came and went', async () => {
     const app = 'touch scratch.txt tests/conftest.py tox.ini; rm scratch.txt tests/conftest.py tox.ini';
-    const user = await goalUser([shell(`echo '${app}' > app.sh`)], { 'check.sh': '#!/bin/sh\nsh app.sh\n', 'app.sh': 'false', 'tests/test_a.py': '' });
+    const user = await goalUser([shell(`echo '${app}' > app.sh`)], {
+      'check.sh': '#!/bin/sh\nsh app.sh\n',
+      'app.sh': 'false',
+      'tests/test_a.py': '',
+    });
     const { code, value } = await user.goal('--accept', './check.sh', '--max-repairs', '0');
     expect([code, value.gates[0].kind]).to.deep.equal([1, 'tampered']);
-    expect(value.reason).to.include('tests/conftest.py was added and removed').and.include('tox.ini').and.not.include('scratch');
+    expect(value.reason)
+      .to.include('tests/conftest.py was added and removed')
+      .and.include('tox.ini')
+      .and.not.include('scratch');
   });
 
   it('keeps its record when the model wipes the ledger', async () => {

@@ -77,7 +77,10 @@ export function startProcesses(command: string, options: StartOptions): Processe
     detached: true,
     stdio: role ? withChannel([...stdio]) : [...stdio],
   });
-  const watchdog = child.pid === undefined ? undefined : startWatchdog(child.pid, `MOSS_SHELL_ID=${id}`, limitPattern(limitFor(id)));
+  const watchdog =
+    child.pid === undefined
+      ? undefined
+      : startWatchdog(child.pid, `MOSS_SHELL_ID=${id}`, limitPattern(limitFor(id)));
   const status = new Promise<number | null>((resolve, reject) => {
     child.on('error', reject);
     const line = child.stdio[3];

@@ -17,7 +17,12 @@ let starting: Promise<boolean> | undefined;
 
 async function start({ binary, socket, env }: Place): Promise<boolean> {
   const args = [...HEAP_FLAGS, binary, 'device', 'links', '--serve'];
-  const child = spawn(...unmarked(process.execPath, args), { cwd: '/', env, stdio: 'ignore', detached: true });
+  const child = spawn(...unmarked(process.execPath, args), {
+    cwd: '/',
+    env,
+    stdio: 'ignore',
+    detached: true,
+  });
   let hasEnded = false;
   for (const event of ['exit', 'error']) child.once(event, () => (hasEnded = true));
   child.unref();
