@@ -1,6 +1,6 @@
 import { execSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { expect } from 'chai';
 import { inspectSeals, sealedPaths, watchSeals } from '../../host/goal/seals/inspect.ts';
 import { placeSeals } from '../../host/goal/seals/place.ts';
@@ -115,6 +115,14 @@ describe('seals', () => {
     await visitors.list();
     run(put('package.json', manifest(SCRIPTS)));
     expect((await visitors.list()).map(({ how }) => how)).to.deep.equal(['was rewritten during acceptance']);
+    visitors.close();
+  });
+
+  it('let a runner compile its configuration beside it, but not be given another', async () => {
+    const { seals, run } = await sealed('npm test');
+    const visitors = watchVisitors(seals);
+    run('for name in vitest.config.ts.timestamp-17-a1.mjs vitest.config.mjs; do touch $name; rm $name; done');
+    expect((await visitors.list()).map(({ path }) => basename(path))).to.deep.equal(['vitest.config.mjs']);
     visitors.close();
   });
 

@@ -2,7 +2,7 @@
 // been read, or a test script swapped in package.json. No look before or after finds it, so the folders in which it
 // would count are watched meanwhile.
 import { type FSWatcher, readFileSync, watch } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { decodeText } from '../../../shared/text.ts';
 import { entryAt } from './entry.ts';
@@ -15,6 +15,8 @@ import type { SealedFile, Seals } from './seal.ts';
 const WHY = 'runner configuration';
 /** A text that stands this long is not half of a write. */
 const SETTLE_MS = 10;
+/** No runner looks for a name with two endings. Vite compiles to one, `vitest.config.ts.timestamp-1.mjs`, and removes it. */
+const COMPILED_CONFIG = /\.(config|conf|setup|workspace)\.[^.]+\./;
 
 export interface Visitors {
   /** Those so far. */
@@ -68,7 +70,7 @@ export function watchVisitors(seals: Seals): Visitors {
   const shared = new Map(own.filter(({ part }) => part).map((file) => [file.path, file]));
   const swaps: Promise<Breach[]>[] = [];
   function onPath(path: string): void {
-    seen.add(path);
+    if (!COMPILED_CONFIG.test(basename(path))) seen.add(path);
     const file = shared.get(path);
     if (!file) return;
     const breach: Breach = { path, why: file.why, how: 'was rewritten during acceptance' };
