@@ -3,6 +3,7 @@
 import { readlinkSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { allPids, HAS_PROC, readText, sendSignal, statOf, type ProcessStat } from '../proc.ts';
+import { watchLoops } from './endless-loops.ts';
 import { bearsMark } from './owner.ts';
 
 export const TOKEN_VARIABLE = 'MOSS_JOB';
@@ -28,7 +29,7 @@ export interface Sweep {
   survivors: string[];
 }
 
-type Member = Pick<ProcessStat, 'pid' | 'name' | 'group' | 'ignoresInterrupt'>;
+type Member = Pick<ProcessStat, 'pid' | 'name' | 'parent' | 'group' | 'ignoresInterrupt'>;
 
 export function descriptorTarget(pid: number, fd: number): string {
   try {
@@ -77,7 +78,11 @@ export class Family {
   async stop(graceMs: number): Promise<Sweep> {
     let left = this.#left();
     this.#send(left, 'SIGINT');
-    left = await this.#outwait(left, graceMs, this.#terminateDeaf());
+    const [goingRound, terminateDeaf] = [watchLoops(), this.#terminateDeaf()];
+    left = await this.#outwait(left, graceMs, (members) => {
+      for (const pid of goingRound(members)) sendSignal(pid, 'SIGINT');
+      terminateDeaf(members);
+    });
     const killed = left.map(describe);
     left = await this.#outwait(left, KILL_WAIT_MS, (members) => this.#send(members, 'SIGKILL'));
     return { killed, survivors: left.map(describe) };
@@ -109,7 +114,7 @@ export class Family {
   #left(): Member[] {
     const { pid } = this.#lineage;
     if (!HAS_PROC) {
-      return sendSignal(-pid, 0) ? [{ pid, name: 'group', group: pid, ignoresInterrupt: false }] : [];
+      return sendSignal(-pid, 0) ? [{ pid, name: 'group', parent: 0, group: pid, ignoresInterrupt: false }] : [];
     }
     const members = this.members('thorough');
     // A process that forks and exits during one look is missed, and so is its child.

@@ -121,6 +121,30 @@ describe('a command on a board', () => {
       expect([end.kind, end.killed, text]).to.deep.equal(['STOPPED', [], 'tidied\n']);
     });
 
+    // As bash sees it, a command that outlives the signal has dealt with it.
+    const outliving = `sh -c 'trap "exit 0" INT; echo $$ > looping; while :; do sleep 0.05; done'`;
+    async function stopped(command: string, files = {}) {
+      writeFiles(board.home, { looping: '', outliving, ...files });
+      const { id } = await startJob(board, { command });
+      await pidIn(board, 'looping');
+      await stopJob(board, id);
+      const { end, text } = await collect(board, id);
+      return { killed: end.killed, text };
+    }
+
+    it('leaves an endless loop that has lost the signal, also in a script file', async () => {
+      const loop = '. ./outliving; while true; do sleep 0.05; done';
+      expect(await stopped(loop)).to.eql({ killed: [], text: '' });
+      expect(await stopped('bash loop.sh', { 'loop.sh': loop })).to.eql({ killed: [], text: '' });
+    });
+
+    it('gets no second SIGINT while it tidies up in a loop', async () => {
+      const tidy = 'for n in 1 2 3; do sleep 0.1; done; echo tidied';
+      const trapping = `trap '${tidy}; exit' INT; . ./outliving; while true; do sleep 0.05; done`;
+      for (const command of [`. ./outliving; ${tidy}`, trapping])
+        expect(await stopped(command)).to.eql({ killed: [], text: 'tidied\n' });
+    });
+
     it('leaves nothing behind, wherever its processes went', async function () {
       needs(this, 'setsid');
       const sleeper = (name, traps = '') => `sh -c '${traps} echo $$ > ${name}; exec sleep 100'`;

@@ -270,7 +270,8 @@ describe('a shipped service', () => {
     const pid = await app.runs('1');
     const beside = await measure(board, 'echo MOSS metric level=0');
     expect(JSON.stringify(beside.events)).to.include('The service 相机 (release 1) is running');
-    const { end, samples } = await measure(board, '', { attach: { app: '相机' }, durationMs: 300 });
+    const attached = { attach: { app: '相机' }, awaits: ['WORKLOAD'], durationMs: 1500 };
+    const { end, samples } = await measure(board, '', attached);
     expect(end).to.include({ kind: 'COMPLETED' });
     expect(new Set(samples('level').map(({ series, value }) => `${series} ${value}`))).to.have.keys(
       'main 1',
@@ -292,13 +293,16 @@ describe('a shipped service', () => {
 
   it('comes back whole after a crash, and after its supervisor is killed, with no orphan left', async () => {
     const daemon = () => Number(readFileSync(join(app.home, 'data/daemon'), 'utf8'));
-    const [first, orphan] = [await app.runs('1'), await waitFor('the daemon', daemon)];
+    const nextDaemon = (last?: number) => waitFor('the daemon', () => ((pid) => pid !== last && pid)(daemon()));
+    const [first, orphan] = [await app.runs('1'), await nextDaemon()];
     kill(first);
     const second = await app.runs('1', first);
     expect(isAlive(orphan)).to.equal(false);
     expect(await app.status()).to.include({ state: 'RUNNING', restarts: 1 });
+    const secondOrphan = await nextDaemon(orphan);
     kill(app.supervisor());
     await app.runs('1', second);
+    await nextDaemon(secondOrphan);
     expect(isAlive(second)).to.equal(false);
     expect(await app.status()).to.include({ state: 'RUNNING', restarts: 2 });
   });
