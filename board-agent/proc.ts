@@ -1,6 +1,7 @@
 // What /proc says of processes. Where there is no /proc (macOS), a process is known by its id alone.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { uptime } from 'node:os';
+import { readBootId } from '../shared/boot-id.ts';
 import { hasCode } from '../shared/error.ts';
 
 export const HAS_PROC = existsSync('/proc/self/stat');
@@ -25,7 +26,7 @@ export function namesIn(folder: string): string[] {
   }
 }
 
-export const BOOT_ID = readText('/proc/sys/kernel/random/boot_id').trim();
+export const BOOT_ID = readBootId();
 
 /** One clock for every agent on the board, which no change of the date can move. */
 export function uptimeMs(): number {

@@ -10,6 +10,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { uptime } from 'node:os';
+import { readBootId } from './boot-id.ts';
 import { breathe } from './hashing.ts';
 
 const IS_LINUX = process.platform === 'linux';
@@ -49,7 +50,7 @@ export interface Era {
 const SLACK_MS = IS_LINUX ? 50 : 1500;
 
 export function presentEra(): Era {
-  const boot = IS_LINUX ? readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim() : '';
+  const boot = readBootId();
   // A process that is held up between the two readings would see a step where there was none.
   for (let tries = 1; ; tries++) {
     const [before, upMs, after] = [Date.now(), uptime() * 1000, Date.now()];

@@ -4,11 +4,12 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { JobSpec__Output } from '../../shared/generated/moss/board/v1/JobSpec.ts';
 import { maskWith } from '../../shared/masks.ts';
+import { markingCode } from '../../shared/process-mark.ts';
 import { strictScript, type Role } from '../../shared/strict/script.ts';
 import { shellWord } from '../../shared/text.ts';
 import { readText } from '../proc.ts';
 import { findProgram } from '../programs.ts';
-import { markingCode, OWNER_VARIABLE, ownerMark } from './owner.ts';
+import { OWNER_VARIABLE, ownerMark } from './owner.ts';
 
 export type Spec = JobSpec__Output;
 
@@ -102,7 +103,7 @@ export function invocationOf(spec: Spec, command: string, scripts: string[], isT
   // Node's own pipe is a socket, on which opening /dev/stdin fails.
   const input = bash && spec.hasInput ? 'exec < <(exec cat 2> /dev/null); ' : '';
   const role = roleOf(spec, isTask);
-  const marking = bash && spec.owner ? markingCode(spec.owner) : '';
+  const marking = bash && spec.owner ? markingCode(ownerMark(spec.owner)) : '';
   const script =
     marking +
     input +

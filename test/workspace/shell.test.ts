@@ -79,7 +79,7 @@ describe('runShell', () => {
   it('spares what a moss inside the command starts to outlive it', async function () {
     needs(this, 'setsid');
     const cwd = scratch();
-    const program = `import('./host/workspace/shell/mark.ts').then((m) =>
+    const program = `import('./host/workspace/shell/unmarked.ts').then((m) =>
       child_process.spawn(...m.unmarked('sh', ['-c', process.env.STAY]), { cwd: process.env.IN, env: {}, detached: true, stdio: 'ignore' }).unref())`;
     const env = { NODE: process.execPath, PROGRAM: program, STAY: lingering('a'), IN: cwd };
     const command = `"$NODE" --import=tsx -e "$PROGRAM" && cd "$IN" && ${started('a')}`;

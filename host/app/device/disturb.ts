@@ -1,5 +1,5 @@
 // What comes before a reboot or a cut of the power: others' reservations, commands and measurements.
-import { existsSync, readFileSync } from 'node:fs';
+import { readBootId } from '../../../shared/boot-id.ts';
 import { Exit, MossError, refuse } from '../../../shared/error.ts';
 import type { Identity__Output } from '../../../shared/generated/moss/board/v1/Identity.ts';
 import { type Intrusion, type Reservation, Sharing } from '../../../shared/sharing.ts';
@@ -13,8 +13,6 @@ import { findDevice } from '../../device/registry/registry.ts';
 import { lookAt, othersOf, reservedBy } from '../../device/sharing/standing.ts';
 import { waitingFor } from '../../view/measuring.ts';
 import type { DeviceContext } from './board.ts';
-
-const BOOT_ID = '/proc/sys/kernel/random/boot_id';
 
 export interface Disturbance {
   device: string;
@@ -33,7 +31,7 @@ export const restartable = (id: string): Device => (isSameId(id, LOCAL) ? refuse
 /** A device may also be this machine by way of SSH, or a container on it. */
 export async function identifyBoard(board: Board, context: DeviceContext): Promise<Identity__Output> {
   const identity = await board.call(Agent.Identify, {}, context);
-  if (existsSync(BOOT_ID) && readFileSync(BOOT_ID, 'utf8').trim() === identity.bootId) refuseHost(board.id);
+  if (identity.bootId !== '' && identity.bootId === readBootId()) refuseHost(board.id);
   return identity;
 }
 

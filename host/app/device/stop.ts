@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { AGENT_FOLDER, agentFile } from '../../../shared/agent-folder.ts';
+import { readBootId } from '../../../shared/boot-id.ts';
 import { Exit, MossError } from '../../../shared/error.ts';
 import { harmless, plural } from '../../../shared/text.ts';
 import { type Device, isSameId, LOCAL } from '../../device/registry/device.ts';
@@ -20,8 +21,6 @@ export interface StopOptions extends LinkOptions {
   force?: boolean;
 }
 
-const BOOT_ID = '/proc/sys/kernel/random/boot_id';
-
 const headerSchema = z.object({
   id: z.string(),
   label: z.string(),
@@ -36,7 +35,7 @@ function runningIn(headers: string[], bootId: string): Running[] {
   return headers.flatMap((text) => {
     try {
       const header = headerSchema.parse(JSON.parse(text));
-      return header.owner.bootId === bootId.trim() ? [header] : [];
+      return header.owner.bootId === bootId ? [header] : [];
     } catch {
       return [];
     }
@@ -110,7 +109,7 @@ async function stopLocally(options: StopOptions): Promise<StoppedAll> {
     (id) => !textOf(join(root, id, 'end.json')),
   );
   const headers = open.map((id) => textOf(join(root, id, 'job.json')));
-  const jobs = runningIn(headers, textOf(BOOT_ID));
+  const jobs = runningIn(headers, readBootId());
   await confirmStopping(LOCAL, jobs, options);
   try {
     for (const { id } of jobs) writeFileSync(join(root, id, 'stop'), JSON.stringify(thisPerson()));

@@ -10,7 +10,7 @@ import { AGENT_FOLDER, agentFile, isPrivate, shortHash, socketPath } from '../..
 import { Exit, messageOf, MossError } from '../../../shared/error.ts';
 import { childEnvironment } from '../../../shared/secrets.ts';
 import { USUAL_MODE, writeWhole } from '../../../shared/write.ts';
-import { unmarked } from '../../workspace/shell/mark.ts';
+import { unmarked } from '../../workspace/shell/unmarked.ts';
 import { LinkError, type Transport } from './transport.ts';
 
 export interface AgentBundle {

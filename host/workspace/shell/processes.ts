@@ -5,9 +5,9 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { hasCode } from '../../../shared/error.ts';
+import { markFrom, markingCode, markPattern } from '../../../shared/process-mark.ts';
 import { watchStrict, withChannel } from '../../../shared/strict/runtime.ts';
 import { strictScript } from '../../../shared/strict/script.ts';
-import { limitFor, limitPattern, markingCode } from './mark.ts';
 import type { Processes, StartOptions } from './start.ts';
 import { startWatchdog } from './watchdog.ts';
 import { startOnWindows } from './windows.ts';
@@ -17,9 +17,9 @@ import { startOnWindows } from './windows.ts';
  * Output passes through cat because Node's pipes are sockets, which a command
  * cannot open as /dev/stdout. MOSS_SHELL_ID and a limit mark the processes that leave the group.
  */
-const supervisor = (limit: number): string => `
+const supervisor = (mark: string): string => `
 trap : INT TERM HUP
-{ trap : INT TERM HUP; (${markingCode(limit)} MOSS_SHELL_ID=$0 exec "$@" 2>&1 3>&-); echo $? >&3; } |
+{ trap : INT TERM HUP; (${markingCode(mark)}MOSS_SHELL_ID=$0 exec "$@" 2>&1 3>&-); echo $? >&3; } |
   { trap '' INT TERM HUP; PATH=/usr/bin:/bin:$PATH; exec cat 3>&-; }
 `;
 
@@ -48,7 +48,7 @@ function pidsSince(first: number, ageMs: number): number[] {
 }
 
 function markedAmong(pids: number[], id: string): number[] {
-  const limit = new RegExp(limitPattern(limitFor(id)));
+  const limit = new RegExp(markPattern(markFrom(id)));
   return pids.filter((pid) => {
     const read = (name: string): string => readFileSync(`/proc/${pid}/${name}`, 'latin1');
     try {
@@ -71,7 +71,7 @@ export function startProcesses(command: string, options: StartOptions): Processe
   const shell = bash ? [bash, '--norc'] : ['/bin/sh'];
   const script = role ? strictScript(command, role) : command;
   const stdio = [hasInput ? 'pipe' : 'ignore', 'pipe', 'ignore', 'pipe'] as const;
-  const child = spawn('/bin/sh', ['-c', supervisor(limitFor(id)), id, ...wrapper, ...shell, '-c', script], {
+  const child = spawn('/bin/sh', ['-c', supervisor(markFrom(id)), id, ...wrapper, ...shell, '-c', script], {
     cwd,
     env,
     detached: true,
@@ -80,7 +80,7 @@ export function startProcesses(command: string, options: StartOptions): Processe
   const watchdog =
     child.pid === undefined
       ? undefined
-      : startWatchdog(child.pid, `MOSS_SHELL_ID=${id}`, limitPattern(limitFor(id)));
+      : startWatchdog(child.pid, `MOSS_SHELL_ID=${id}`, markPattern(markFrom(id)));
   const status = new Promise<number | null>((resolve, reject) => {
     child.on('error', reject);
     const line = child.stdio[3];

@@ -1,6 +1,6 @@
 // Ends a process group when moss lets go of it, also if moss is killed.
 import { spawn, type ChildProcess } from 'node:child_process';
-import { unmarked } from './mark.ts';
+import { unmarked } from './unmarked.ts';
 
 /**
  * Its input is a pipe from moss. However that closes, it ends the group $0, and what has $1 in its environment or $2

@@ -1,7 +1,7 @@
 // Starts the holder, as a process that owns nothing of the command's: no output, folder, terminal or secret.
 import { spawn } from 'node:child_process';
 import { setTimeout } from 'node:timers/promises';
-import { unmarked } from '../../../workspace/shell/mark.ts';
+import { unmarked } from '../../../workspace/shell/unmarked.ts';
 import { callHolder } from './frames.ts';
 import type { Place } from './place.ts';
 
