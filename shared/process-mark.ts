@@ -2,7 +2,8 @@
 // close its files, but it keeps its limits. Linux has not enforced the one on file locks since 2.4.
 
 /** From a hash or a UUID. It is small enough to be a limit on a 32-bit machine. */
-export const markFrom = (hex: string): string => String(2 ** 30 + (Number.parseInt(hex.slice(0, 8), 16) >>> 2));
+export const markFrom = (hex: string): string =>
+  String(2 ** 30 + (Number.parseInt(hex.slice(0, 8), 16) >>> 2));
 
 /** Shell code, on one line. dash calls the limit -w, and the others -x. */
 export const markingCode = (mark: string): string =>

@@ -114,7 +114,9 @@ export class Family {
   #left(): Member[] {
     const { pid } = this.#lineage;
     if (!HAS_PROC) {
-      return sendSignal(-pid, 0) ? [{ pid, name: 'group', parent: 0, group: pid, ignoresInterrupt: false }] : [];
+      return sendSignal(-pid, 0)
+        ? [{ pid, name: 'group', parent: 0, group: pid, ignoresInterrupt: false }]
+        : [];
     }
     const members = this.members('thorough');
     // A process that forks and exits during one look is missed, and so is its child.

@@ -6,7 +6,8 @@ import { readText } from '../proc.ts';
 /** For a board whose shell cannot set the mark. */
 export const OWNER_VARIABLE = 'MOSS_OWNER';
 
-export const ownerMark = (owner: string): string => markFrom(createHash('sha256').update(owner).digest('hex'));
+export const ownerMark = (owner: string): string =>
+  markFrom(createHash('sha256').update(owner).digest('hex'));
 
 export function bearsMark(pid: number, marks: string[]): boolean {
   if (marks.length === 0) return false;

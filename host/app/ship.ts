@@ -97,7 +97,7 @@ function nameOf(check: Check): string {
 }
 
 /** In a search, the reviews of attempts that were put back say nothing of the one that passed. */
-function isUnreviewed(entries: StoredRun['entries']): boolean {
+export function isUnreviewed(entries: StoredRun['entries']): boolean {
   let [ofBest, latest] = [false, false];
   for (const entry of entries) {
     if (entry.type === 'change_reviewed') latest = entry.result === 'unanswered';

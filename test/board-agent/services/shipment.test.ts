@@ -293,7 +293,8 @@ describe('a shipped service', () => {
 
   it('comes back whole after a crash, and after its supervisor is killed, with no orphan left', async () => {
     const daemon = () => Number(readFileSync(join(app.home, 'data/daemon'), 'utf8'));
-    const nextDaemon = (last?: number) => waitFor('the daemon', () => ((pid) => pid !== last && pid)(daemon()));
+    const nextDaemon = (last?: number) =>
+      waitFor('the daemon', () => ((pid) => pid !== last && pid)(daemon()));
     const [first, orphan] = [await app.runs('1'), await nextDaemon()];
     kill(first);
     const second = await app.runs('1', first);
