@@ -30,6 +30,8 @@ export interface ChildOptions {
   stamper: Pick<Stamper, 'read'> | undefined;
   /** The bytes are valid only during the call. */
   onOutput: (data: Buffer, isStderr: boolean, timeMs: number) => void;
+  /** The last of its output may never have been read. */
+  onLoss?: () => void;
 }
 
 export interface Child {
@@ -89,7 +91,7 @@ export async function startChild(
     openReader(err.readFd, true, options),
   ]);
   const closeOutput = async (): Promise<void> => {
-    await terminal?.close();
+    if (terminal && !(await terminal.close())) options.onLoss?.();
     for (const reader of readers) await reader.close(false);
   };
   const startMs = now();

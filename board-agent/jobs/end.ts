@@ -24,6 +24,11 @@ export const DAMAGED: Outcome = {
   kind: 'DAMAGED',
   reason: "Some of the job's records are missing from the board's disk, as happens after a power cut.",
 };
+export const OUTPUT_LOST: Outcome = {
+  kind: 'DAMAGED',
+  reason:
+    "The last of the output may be missing: `script`, which passes it on, was killed or stood still. Run the check again.",
+};
 
 export function endOf(outcome: Outcome): End {
   return {

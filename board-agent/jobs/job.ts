@@ -25,6 +25,7 @@ import {
   exited,
   isDiskFull,
   notRecorded,
+  OUTPUT_LOST,
   sharedFileChanged,
   timedOut,
 } from './end.ts';
@@ -81,6 +82,7 @@ export class RunningJob {
   #outcome: Outcome | undefined;
   /** Outranks the outcome: without its records a job proves nothing. */
   #failure: Outcome | undefined;
+  #hasLostOutput = false;
   #onConcluded = (): void => {};
 
   constructor(spec: Spec, store: JobStore, pipes: PipeSupply, { probation, ...apps }: AppsSide) {
@@ -138,6 +140,8 @@ export class RunningJob {
     for (const name of outcome.kind === 'EXITED' ? this.#ended : [])
       this.#measurement?.readLastLines({ origin: 'WORKLOAD', name }, outcome.timeMs ?? 0);
     if (this.#hasDoneItsPart(outcome)) {
+      // A run to its end is judged on its last lines too. In a timed interval, their loss shows as a silence.
+      if (this.#hasLostOutput && outcome.kind === 'EXITED') this.#failure ??= OUTPUT_LOST;
       // Either may have come about while it ran.
       this.#failure ??=
         (await this.#apps.findStandIn()) ?? (await this.#steps?.changedProbe()) ?? this.#failure;
@@ -290,6 +294,7 @@ export class RunningJob {
       now: () => this.#recorder.now(),
       stamper: isTask ? undefined : this.#measurement?.stamper,
       onOutput: (data, isStderr, timeMs) => this.#hear(speaker, data, isStderr, timeMs),
+      onLoss: () => (this.#hasLostOutput = true),
       ...listener,
     });
     this.#children.add(child);

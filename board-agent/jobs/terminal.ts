@@ -10,14 +10,15 @@ import { findProgram } from '../programs.ts';
 /** Without `-opost` each line feed would gain a carriage return. A width of 0 trips progress bars. */
 const HOLD = 'stty -opost -echo cols 200 rows 50 && tty >&3 && read line';
 const LIMIT_MS = 3000;
+const TICK_MS = 100;
 
 export interface Terminal {
   /** For the workload's standard output. The caller closes it. */
   fd: number;
   /** Of `script`. */
   pid: number | undefined;
-  /** Resolves when all that was written has reached the pipe. */
-  close(): Promise<void>;
+  /** Resolves when all that was written has reached the pipe, or with false if `script` was killed first. */
+  close(): Promise<boolean>;
 }
 
 /** Nothing where the board has no `script`, or no terminals to give. */
@@ -33,11 +34,14 @@ export async function openTerminal(pipeFd: number): Promise<Terminal | undefined
   const gone = new Promise<undefined>((resolve) => {
     holder.once('exit', () => resolve(undefined)).once('error', () => resolve(undefined));
   });
-  const close = async (): Promise<void> => {
-    const timer = setTimeout(() => holder.kill('SIGKILL'), LIMIT_MS);
+  const close = async (): Promise<boolean> => {
+    // Counted in ticks: while this thread is busy parsing, `script` may be waiting for it.
+    let leftMs = LIMIT_MS;
+    const timer = setInterval(() => (leftMs -= TICK_MS) <= 0 && holder.kill('SIGKILL'), TICK_MS);
     holder.stdin?.on('error', () => {}).write('\n');
     await gone;
-    clearTimeout(timer);
+    clearInterval(timer);
+    return holder.signalCode === null;
   };
   try {
     const [, , , report] = holder.stdio;
