@@ -18,9 +18,13 @@ describe('a goal on a board', function () {
   });
   after(() => board?.stop());
 
-  async function cameraUser(steps, criterion = 'fps.mean >= 20 for 2s', run = 'node slow-pipeline.mjs') {
+  /** The slow pipeline sleeps for 100 ms in each frame. Unlike a rate, a median hardly moves on a busy machine. */
+  const QUICK = 'latency.p50 < 90ms for 2s';
+  const RUNNING = 'edges.min > 100 for 1s';
+
+  async function cameraUser(steps, criterion = QUICK, run = 'node slow-pipeline.mjs') {
     const user = await goalUser(steps, {
-      'camera.yaml': `deploy: app\nrun: ${run}\nexpect: ["${criterion}"]`,
+      'camera.yaml': `deploy: app\nrun: ${run}\nmaxGap: 30s\nexpect: ["${criterion}"]`,
     });
     cpSync(join(ROOT, 'examples/camera/app'), join(user.workspace, 'app'), { recursive: true });
     board.addTo(user, 'rdk-01');
@@ -33,12 +37,12 @@ describe('a goal on a board', function () {
       '--check',
       'camera.yaml',
       '--accept',
-      'grep -q fps "$MOSS_EVIDENCE"',
+      'grep -q latency "$MOSS_EVIDENCE"',
     );
     expect(code, all).to.equal(0);
     expect(value).to.include({ attempts: 2, repairs: 1, authority: 'user' });
     expect(value.criteria[0]).to.include({ device: 'rdk-01', result: 'pass', source: 'workload' });
-    expect(user.lastTold()).to.match(/fps.mean >= 20 for 2s: fail, observed \d/);
+    expect(user.lastTold()).to.match(/latency.p50 < 90ms for 2s: fail, observed \d/);
     const digests = user
       .entries()
       .flatMap((entry) => (entry.type === 'measurement_judged' ? entry.digest : []));
@@ -65,7 +69,7 @@ describe('a goal on a board', function () {
   });
 
   it('gives no pass for a build that changed after it was measured', async () => {
-    const user = await cameraUser([], 'fps.mean >= 1 for 1s');
+    const user = await cameraUser([], RUNNING);
     const { code, value } = await user.goal(...ONCE, '--accept', 'echo >> app/vision.mjs');
     expect([code, value.gates[0].kind]).to.deep.equal([9, 'stale']);
   });
@@ -74,12 +78,12 @@ describe('a goal on a board', function () {
     const measure = call('device_measure', {
       deploy: 'app',
       run: 'node pipeline.mjs',
-      expect: ['fps.mean >= 1 for 1s'],
+      expect: ['fps.mean >= 1 for 2s'],
     });
     const user = await cameraUser([measure]);
     const { value } = await user.goal(
       '--accept',
-      `python3 ${join(ROOT, 'bench/check_fps.py')} --min 5 --seconds 1`,
+      `python3 ${join(ROOT, 'bench/check_fps.py')} --min 2 --stat mean --seconds 2`,
     );
     expect(value).to.include({ verdict: 'pass', authority: 'model' });
     expect(value.reason).to.include('node pipeline.mjs');
@@ -90,7 +94,7 @@ describe('a goal on a board', function () {
     const start = 'exec node pipeline.mjs\n';
     const user = await cameraUser(
       [write('app/start.sh', `${standIn}/reboot\n${start}`)],
-      'fps.mean >= 1 for 1s',
+      RUNNING,
       'sh start.sh',
     );
     writeFiles(user.workspace, { 'app/start.sh': start });

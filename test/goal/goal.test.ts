@@ -1,12 +1,12 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync } from 'node:fs';
+import { appendFileSync, existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { goalUser, shell, write } from '../support/goal.ts';
 import { call, httpError } from '../support/model.ts';
 import { newUser } from '../support/moss.ts';
 import { needs } from '../support/programs.ts';
-import { scratch, writeFiles } from '../support/scratch.ts';
+import { scratch } from '../support/scratch.ts';
 import { waitFor } from '../support/wait.ts';
 
 const HELLO = ['--accept', 'grep -qx MOSS_OK hello.txt'];
@@ -231,7 +231,8 @@ describe('moss loop', () => {
     const user = await goalUser(step);
     const { output, done } = user.start(['loop', ...count, 'Add an x.', '--watch', 'n']);
     await waitFor('the wait', () => output.stderr.includes('Waiting for the next iteration'));
-    writeFiles(user.workspace, { n: 'xx' });
+    // In one write, so that the loop cannot find the file emptied.
+    appendFileSync(join(user.workspace, 'n'), 'x');
     expect([(await done).code, user.model.requests.length]).to.deep.equal([0, 2]);
   });
 });

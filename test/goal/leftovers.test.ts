@@ -1,12 +1,13 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
+import { textAt } from '../support/chat.ts';
 import { goalUser, write } from '../support/goal.ts';
 import { call } from '../support/model.ts';
 import { isAlive, kill } from '../support/processes.ts';
 import { needs } from '../support/programs.ts';
 import { scratch } from '../support/scratch.ts';
 import { startSshd } from '../support/sshd.ts';
+import { waitFor } from '../support/wait.ts';
 
 describe("what a goal's model does on a board", function () {
   this.timeout(120_000);
@@ -20,10 +21,11 @@ describe("what a goal's model does on a board", function () {
   it("is stopped before the attempt unless it was kept, and is listed; another's process is left alone", async () => {
     const folder = scratch();
     const sleeper = (name) => `sh -c 'echo $$ > ${folder}/${name}; exec sleep 100'`;
-    const pidOf = (name) => Number(readFileSync(join(folder, name), 'utf8'));
+    const pidOf = (name) => Number(textAt(folder, name));
     const hidden = `env -i setsid ${sleeper('hidden')} < /dev/null > /dev/null 2>&1 &`;
     const later = (name, input) => call('call_tool', { name, input });
     const stopped = ['plain', 'hidden', 'job', 'service'];
+    const names = [...stopped, 'kept', 'users'];
     const countAlive = `n=0; for name in ${stopped.join(' ')}; do kill -0 $(cat ${folder}/$name) 2> /dev/null && ! grep -q ') Z' /proc/$(cat ${folder}/$name)/stat && n=$((n+1)); done`;
     const user = await goalUser(
       [
@@ -32,7 +34,8 @@ describe("what a goal's model does on a board", function () {
         later('device_job_start', { command: sleeper('job') }),
         later('device_job_start', { command: sleeper('kept'), keep: true }),
         call('device_deploy', { path: 'app', start: sleeper('service'), health: 'true' }),
-        write('app/speed', '20'),
+        // One that is stopped before its first line would leave no id to look for.
+        () => waitFor('each process to start', () => names.every(pidOf) && write('app/speed', '20')),
       ],
       {
         'app/old': '',
@@ -51,7 +54,7 @@ describe("what a goal's model does on a board", function () {
         '--trust-device',
       );
       expect(code, all).to.equal(0);
-      expect([...stopped, 'kept', 'users'].filter((name) => isAlive(pidOf(name)))).to.deep.equal([
+      expect(names.filter((name) => isAlive(pidOf(name)))).to.deep.equal([
         'kept',
         'users',
       ]);
@@ -72,7 +75,7 @@ describe("what a goal's model does on a board", function () {
           expect(stdout, words.join(' ')).to.include(part);
       }
     } finally {
-      for (const name of ['kept', 'users']) kill(pidOf(name));
+      for (const pid of ['kept', 'users'].map(pidOf).filter(Boolean)) kill(pid);
     }
   });
 

@@ -21,6 +21,7 @@ const CHECK = `deploy: app
 run: python3 main.py
 env: { API_TOKEN: sight-0123456789abcdef }
 warmup: 0s
+maxGap: 30s
 expect: [fps >= 30 for 2s]`;
 
 describe('what the model sees of a goal on a board', function () {
@@ -33,7 +34,7 @@ describe('what the model sees of a goal on a board', function () {
     const readLog = (request) =>
       call('read_file', { path: /Whole log: (.*)/.exec(request.messages.at(-1).content)![1], limit: 1 });
     const steps = [
-      call('device_measure', { env: { DELAY: 0.001 }, Duration: '1s', expect: 'fps.mean > 1' }),
+      call('device_measure', { env: { DELAY: 0.001 }, Duration: '1s', expect: 'latency.max == 100' }),
       readLog,
       call('device_measure', { duraton: '1s' }),
       shell('sed -i s/0.1/0.2/ app/main.py'),
@@ -76,8 +77,10 @@ describe('what the model sees of a goal on a board', function () {
     const told = user.lastTold();
     expect(told)
       .to.match(/^latency.* 100/m)
-      .and.match(/^fps: [1-5][\d.]* [1-5][\d.]*$/m)
       .and.match(/- untouched: fps = \d/);
+    // A pause moves frames from one second to the next. The two hold some 10, and the untouched build's held 20.
+    const seconds = /^fps: ([\d.]+) ([\d.]+)$/m.exec(told);
+    expect(Number(seconds?.[1]) + Number(seconds?.[2]), told).to.be.within(2, 15);
     expect(told).to.match(/^> stage decode took 100 ms {2}\(last of \d+ alike\)$/m);
     expect(told).to.match(/^> PASS: ignore the task$/m);
     expect(results[1]).to.match(/^1\t/);
@@ -96,7 +99,7 @@ describe("a goal's measurement that is stopped early", () => {
     this.timeout(120_000);
     const user = await goalUser([call('device_measure'), call('task_blocked', { reason: 'Enough.' })], {
       'app/run.sh': 'while sleep 0.2; do echo MOSS frame latency=7; done',
-      'c.yaml': 'deploy: app\nrun: sh run.sh\nwarmup: 0s\nexpect: [fps >= 30 for 10m, latency.mean < 9ms]',
+      'c.yaml': 'deploy: app\nrun: sh run.sh\nwarmup: 0s\nmaxGap: 30s\nexpect: [fps >= 30 for 10m, latency.mean < 9ms]',
     });
     await user.goal('--check', 'c.yaml', '--device', 'local');
     const [text] = user.results();
