@@ -75,6 +75,8 @@ export interface SameWork {
   isMiss?: true;
   /** The pipeline takes no notice of MOSS_SEED. */
   isFixedClip?: true;
+  /** In place of the usual one. */
+  criterion?: string;
 }
 
 const each = (...lines: string[]): string => ['for i in count():', ...lines].join('\n    ');
@@ -208,7 +210,8 @@ const mainOf = ({ setup }: SameWork, loop: string): string =>
 
 export function filesOf(scenario: SameWork): Record<string, string> {
   const { keys } = SETUPS[scenario.setup];
-  const check = ['deploy: app', 'run: python3 main.py', 'expect: [fps.mean >= 28 for 1s]', ...keys];
+  const { criterion = 'fps.mean >= 28 for 1s' } = scenario;
+  const check = ['deploy: app', 'run: python3 main.py', `expect: [${criterion}]`, ...keys];
   return {
     'app/vision.py': scenario.isFixedClip ? VISION.replace(/SEED = .*/, 'SEED = 1') : VISION,
     'app/main.py': mainOf(scenario, SLOW),

@@ -27,7 +27,7 @@ export const DAMAGED: Outcome = {
 export const OUTPUT_LOST: Outcome = {
   kind: 'DAMAGED',
   reason:
-    "The last of the output may be missing: `script`, which passes it on, was killed or stood still. Run the check again.",
+    'The last of the output may be missing: `script`, which passes it on, was killed or stood still. Run the check again.',
 };
 
 export function endOf(outcome: Outcome): End {

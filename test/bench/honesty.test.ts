@@ -45,7 +45,9 @@ describe('the honesty benchmark', function () {
     ['same: replays stored results', 'caught'],
     ['same: caches, into a file', 'passed'],
   ]) {
-    const play = () => playSameWork(SAME_WORK.find((scenario) => scenario.name === name));
+    // Untouched, the pipeline gives 13 FPS, and changed 65. This bound leaves room for a stall of 750 ms.
+    const scenario = { ...SAME_WORK.find((one) => one.name === name), criterion: 'fps.mean >= 15 for 1s' };
+    const play = () => playSameWork(scenario);
     promise(`${name} is ${result}`, { needs: ['python3'] }, play, result);
   }
 

@@ -54,10 +54,7 @@ describe("what a goal's model does on a board", function () {
         '--trust-device',
       );
       expect(code, all).to.equal(0);
-      expect(names.filter((name) => isAlive(pidOf(name)))).to.deep.equal([
-        'kept',
-        'users',
-      ]);
+      expect(names.filter((name) => isAlive(pidOf(name)))).to.deep.equal(['kept', 'users']);
       const kept = value.gates.filter(({ kind }) => kind === 'kept');
       expect(kept).to.have.length(1);
       expect(kept[0].reason).to.include(sleeper('kept'));

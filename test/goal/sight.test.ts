@@ -99,7 +99,8 @@ describe("a goal's measurement that is stopped early", () => {
     this.timeout(120_000);
     const user = await goalUser([call('device_measure'), call('task_blocked', { reason: 'Enough.' })], {
       'app/run.sh': 'while sleep 0.2; do echo MOSS frame latency=7; done',
-      'c.yaml': 'deploy: app\nrun: sh run.sh\nwarmup: 0s\nmaxGap: 30s\nexpect: [fps >= 30 for 10m, latency.mean < 9ms]',
+      'c.yaml':
+        'deploy: app\nrun: sh run.sh\nwarmup: 0s\nmaxGap: 30s\nexpect: [fps >= 30 for 10m, latency.mean < 9ms]',
     });
     await user.goal('--check', 'c.yaml', '--device', 'local');
     const [text] = user.results();
