@@ -18,6 +18,9 @@ const AFTER = { times: 1.5, plusMs: 500 };
 /** Samples within this time may be a backlog, such as the lines with which `tail -f` begins. */
 const BURST_MS = 250;
 
+/** A control's time is counted in steps, so that a pause of the agent's takes at most one from it. */
+const STEP_MS = 100;
+
 const CUT_SHORT: Outcome = {
   kind: 'START_FAILED',
   reason: 'The job was stopped before its probes had been tried without the workload.',
@@ -36,6 +39,12 @@ interface ControlHost {
   interruption: AbortSignal;
 }
 
+async function countDown(limitMs: number, signal: AbortSignal): Promise<undefined> {
+  for (let leftMs = limitMs; leftMs > 0 && !signal.aborted; leftMs -= STEP_MS)
+    await setTimeout(Math.min(leftMs, STEP_MS), undefined, { signal }).catch(() => {});
+  return undefined;
+}
+
 /** One run of a probe, as far as it gave what the criteria judge. Times count from its start. */
 class Hearing {
   metric = '';
@@ -43,17 +52,17 @@ class Hearing {
   lastMs = -Infinity;
   longestGapMs = 0;
   hasExited = false;
+  startMs: number;
   /** Whether every sample of a series had one value, as when a file is read over and over. */
   isFrozen = true;
   readonly #values = new Map<string, number>();
   readonly #judged: string[];
   readonly #log: Log;
-  readonly #startMs: number;
 
   constructor({ name, parser, judged }: Probe, startMs: number) {
     this.#judged = judged;
     this.#log = new Log('PROBE', name, parser, []);
-    this.#startMs = startMs;
+    this.startMs = startMs;
   }
 
   get isSilent(): boolean {
@@ -65,7 +74,7 @@ class Hearing {
   }
 
   read(data: Buffer, isStderr: boolean, atMs: number): void {
-    const timeMs = atMs - this.#startMs;
+    const timeMs = atMs - this.startMs;
     for (const { metric, series, value } of this.#log.read(data, isStderr, timeMs)) {
       const judged = metric === FRAME ? FPS : metric;
       // Zero is how many a probe says that nothing came.
@@ -153,7 +162,6 @@ export class Control {
     const heard = new Hearing(probe, now());
     const enough = new AbortController();
     const signal = AbortSignal.any([enough.signal, interruption]);
-    const concluded = setTimeout(limitMs, undefined, { signal }).catch(() => undefined);
     const listener: Listener = {
       stamper: {
         async read(fd, _relay, onData) {
@@ -166,11 +174,19 @@ export class Control {
         if (isEnough(heard)) enough.abort();
       },
     };
-    let running: Child | undefined;
+    // Its time counts from here: on a busy board, making its terminal can take longer than the whole control.
+    let running: Child | undefined = await start(probe, listener);
+    heard.startMs = running.startMs;
+    const concluded = countDown(limitMs, signal);
+    let first: Child | undefined = running;
     try {
       await runProbe({
         name: probe.name,
-        start: async () => (running = await start(probe, listener)),
+        async start() {
+          running = first ?? (await start(probe, listener));
+          first = undefined;
+          return running;
+        },
         dismiss: (child) => ((running = undefined), dismiss(child)),
         isAwaited: () => heard.isSilent,
         concluded,

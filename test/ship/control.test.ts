@@ -35,10 +35,13 @@ describe('a probe beside another app', () => {
       expect(await check('sleep 60', { probe: { run, ambient: true } })).to.match(/^0 /);
     },
 
-    async 'passes none either where the first control hears nothing'() {
+    async 'passes none either where the first control hears nothing, and the agent stands still during the second'() {
       const check = await besideAnApp();
-      const probe = 'test -e ~/tried || { touch ~/tried; sleep 60; }; tail -s 0.02 -n 0 -f ~/old';
-      expect(await check('sleep 60', { probe })).to.match(OVERHEARD);
+      // Its slow start beside the workload earns it a long second control.
+      const probe = `until test -e ~/begun; do sleep 0.05; done
+        if test -e ~/tried; then kill -STOP $PPID; sleep 3; kill -CONT $PPID; else sleep 1; touch ~/tried; fi
+        tail -s 0.02 -n 0 -f ~/old`;
+      expect(await check('touch ~/begun; sleep 60', { probe })).to.match(OVERHEARD);
     },
 
     async 'passes a healthy build, whatever old lines, zeros and files its probes find'() {
@@ -52,7 +55,7 @@ describe('a probe beside another app', () => {
         probe,
         before: 'echo MOSS metric level=0.5 > ~/new',
         ready: 'grep -q =1 ~/new',
-        expect: ['level[probe1] > 0 for 400ms', 'level[probe2] > 0', 'watts[meter] < 5'],
+        expect: ['level[probe1] > 0 for 2s', 'level[probe2] > 0', 'watts[meter] < 5'],
       };
       expect(await check(publish('new', '$((n += 1))'), keys)).to.match(/^0 /);
     },
