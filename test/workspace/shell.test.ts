@@ -85,7 +85,7 @@ describe('runShell', () => {
     const command = `"$NODE" --import=tsx -e "$PROGRAM" && cd "$IN" && ${started('a')}`;
     expect(await runShell(command, { cwd: ROOT, env })).to.include({ exitCode: 0 });
     const pid = await pidIn(cwd, 'a');
-    expect(readFileSync(`/proc/${pid}/cmdline`, 'utf8')).not.to.equal('');
+    await waitFor('it to sleep', () => readFileSync(`/proc/${pid}/cmdline`, 'utf8').startsWith('sleep'));
     process.kill(pid);
   });
 
@@ -93,12 +93,17 @@ describe('runShell', () => {
     needs(this, 'setsid');
     const cwd = scratch();
     const command = `setsid env -i ${lingering('b')} & trap '' TERM; ${lingering('a')}`;
-    const program = `import('./host/workspace/shell/run.ts').then((m) => m.runShell(process.argv[1], { cwd: process.argv[2] }))`;
+    const program = `import('./host/workspace/shell/run.ts').then((m) => {
+      m.runShell(process.argv[1], { cwd: process.argv[2] });
+      fs.writeFileSync(process.argv[2] + '/begun', String(process.pid));
+    })`;
     const moss = spawn(process.execPath, ['--import=tsx', '-e', program, command, cwd], {
       cwd: ROOT,
       stdio: 'ignore',
     });
     const pids = [await pidIn(cwd, 'a'), await pidIn(cwd, 'b')];
+    // The command can get this far before moss has started its watchdog.
+    await pidIn(cwd, 'begun');
     moss.kill('SIGKILL');
     await Promise.all(pids.map(ends));
   });

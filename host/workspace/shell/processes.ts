@@ -13,14 +13,15 @@ import { startWatchdog } from './watchdog.ts';
 import { startOnWindows } from './windows.ts';
 
 /**
- * Runs "$@" in a process group that it leads. Descriptor 3 is a socket to moss, for the exit status.
+ * Runs "$@" in a process group that it leads. Descriptor 3 is a socket to moss, for the exit status,
+ * and for a `+` once cat is deaf to the SIGTERM that follows it, which would otherwise take the output along.
  * Output passes through cat because Node's pipes are sockets, which a command
  * cannot open as /dev/stdout. MOSS_SHELL_ID and a limit mark the processes that leave the group.
  */
 const supervisor = (mark: string): string => `
 trap : INT TERM HUP
 { trap : INT TERM HUP; (${markingCode(mark)}MOSS_SHELL_ID=$0 exec "$@" 2>&1 3>&-); echo $? >&3; } |
-  { trap '' INT TERM HUP; PATH=/usr/bin:/bin:$PATH; exec cat 3>&-; }
+  { trap '' INT TERM HUP; echo + >&3; PATH=/usr/bin:/bin:$PATH; exec cat 3>&-; }
 `;
 
 export function findOnPath(name: string): string | undefined {
@@ -52,8 +53,8 @@ function markedAmong(pids: number[], id: string): number[] {
   return pids.filter((pid) => {
     const read = (name: string): string => readFileSync(`/proc/${pid}/${name}`, 'latin1');
     try {
-      // A zombie keeps its limits, but has no command line.
-      if (limit.test(read('limits'))) return read('cmdline') !== '';
+      // A zombie keeps its limits. An empty command line would not tell it from a process in the middle of an exec.
+      if (limit.test(read('limits'))) return !/\) Z [^)]*$/.test(read('stat'));
       return read('environ').includes(`MOSS_SHELL_ID=${id}`);
     } catch {
       // It has ended, or is another user's.
@@ -85,8 +86,13 @@ export function startProcesses(command: string, options: StartOptions): Processe
     child.on('error', reject);
     const line = child.stdio[3];
     if (!(line instanceof Readable)) return;
-    line.on('data', (data: Buffer) => resolve(Number.parseInt(data.toString())));
-    line.on('close', () => resolve(null)).on('error', () => resolve(null));
+    let said = '';
+    const code = (): number | null => (/\d/.test(said) ? Number.parseInt(said.replace('+', '')) : null);
+    line.on('data', (data: Buffer) => {
+      said += data.toString();
+      if (said.includes('+') && code() !== null) resolve(code());
+    });
+    line.on('close', () => resolve(code())).on('error', () => resolve(null));
   });
   const strict = watchStrict(child, command, status);
   return {
