@@ -182,17 +182,17 @@ for line in sys.stdin: ctypes.memmove(page, line.encode(), 4); print(flush=True)
 
   it('remembers a file that is dated far ahead of the clock, until the clock draws near', async () => {
     const { file, pass, isKnown } = await model();
-    const [own, ahead] = [fs.lstatSync(file).ctimeMs, Date.now() + 3_610_000.5];
+    const [own, ahead] = [fs.lstatSync(file).ctimeMs, Date.now() + 3_900_000.5];
     stampWith((ms) => (ms === own ? ahead : ms));
     await pass();
     expect(isKnown()).to.equal(true);
-    stepClock(20_000);
+    stepClock(600_000);
     mock.method(
       os,
       'uptime',
       (
         (real) => () =>
-          real() + 20
+          real() + 600
       )(os.uptime),
     );
     syncBuiltinESMExports();

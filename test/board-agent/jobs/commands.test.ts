@@ -113,9 +113,11 @@ describe('a command on a board', () => {
 
   describe('when it is stopped', () => {
     it('gets SIGINT first, and time to tidy up', async () => {
-      const command = `trap 'sleep 0.2; echo tidied; exit' INT; echo $$ > tidy; while :; do sleep 0.05; done`;
+      // A shell can lose a SIGINT that comes just as a child starts or exits, so this child stays.
+      const command = `trap 'sleep 0.2; echo tidied; exit' INT; sh -c 'echo $$ > tidy; exec sleep 100'; true`;
       const { id } = await startJob(board, { command });
-      await pidIn(board, 'tidy');
+      const pid = await pidIn(board, 'tidy');
+      await waitFor('it to sleep', () => readFileSync(`/proc/${pid}/comm`, 'utf8') === 'sleep\n');
       await stopJob(board, id);
       const { end, text } = await collect(board, id);
       expect([end.kind, end.killed, text]).to.deep.equal(['STOPPED', [], 'tidied\n']);

@@ -75,7 +75,7 @@ describe('a measurement on a board', () => {
   it("keeps the probe's samples apart, awaits them, and lets neither write the board's", async () => {
     const lies = 'echo MOSS metric temp=1; echo MOSS metric CPU=1; echo MOSS frame job_rss=1';
     const probe = {
-      command: `${lies}; sleep 0.1; echo rate 9 >&2`,
+      command: `${lies}; sleep 0.1; echo rate 9`,
       parser: { metrics: { rate: 'rate (\\d+)' } },
     };
     const job = await measure(board, `${lies}; sleep 100`, {

@@ -1,58 +1,65 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { expect } from 'chai';
 import { periodAfter } from '../../../board-agent/sensors/pace.ts';
 import { Mark } from '../../../shared/parsers/format.ts';
 import { agentPid, collect, localBoard, pidIn, startMeasuring } from '../../support/board.ts';
-import { ticker } from '../../support/checks.ts';
-import { scratch } from '../../support/scratch.ts';
+import { scratch, writeFiles } from '../../support/scratch.ts';
+import { waitFor } from '../../support/wait.ts';
 
-/** Keeps the agent's main thread busy for a second when it gets SIGURG, as hashing a large deploy does. */
-const BUSY = `if (require('worker_threads').isMainThread)
-  process.on('SIGURG', () => { for (const end = performance.now() + 1000; performance.now() < end; ); });`;
-const APP = ticker(
-  30,
-  "if (n === 5) require('fs').writeFileSync(process.env.HOME + '/ready', `${process.pid}`);",
-);
+/** At SIGURG, holds the agent's main thread until the workload has printed, as hashing a large deploy might. */
+const BUSY = `const [fs, home] = [require('fs'), process.env.HOME];
+if (require('worker_threads').isMainThread)
+  process.on('SIGURG', () => {
+    fs.writeFileSync(home + '/go', '');
+    while (!fs.existsSync(home + '/printed')) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+  });`;
 
-async function disturbed(disturb: (pid: number) => unknown) {
-  const cwd = scratch({
-    'busy.cjs': BUSY,
-    'main.js': APP.replace("n=' + ++n", "n=' + ++n + ' own=' + performance.now()"),
-  });
-  const board = localBoard({ env: { NODE_OPTIONS: `--require ${cwd}/busy.cjs` } });
+/** More than a terminal and a pipe hold, so it ends only once what came before it has been read. */
+const FILLER = 'head -c 300000 /dev/zero; echo';
+
+/** Measures a command that begins once there is a file `go`. `printed` tells of its end. */
+async function disturbed(command: string, disturb: (pid: number, board) => Promise<unknown>) {
+  const board = localBoard({ env: { NODE_OPTIONS: `--require ${scratch({ 'busy.cjs': BUSY })}/busy.cjs` } });
   try {
     const pid = await agentPid(board);
-    const id = await startMeasuring(board, `${process.execPath} main.js`, { durationMs: 2500 }, { cwd });
+    const gate = 'echo $$ > ready; until [ -e go ]; do sleep 0.02; done';
+    const id = await startMeasuring(board, `${gate}; ${command}; echo $$ > printed`);
     await pidIn(board, 'ready');
-    await disturb(pid);
-    const job = await collect(board, id);
-    const offsets = job.samples('own').map(({ timeMs, value }) => timeMs - value);
-    const longest = (values: number[]) => Math.max(0, ...values);
-    return {
-      frames: offsets.length,
-      lateMs: longest(offsets.map((offset) => offset - Math.min(...offsets))),
-      pausedMs: longest(job.samples(Mark.paused, 'board').map(({ value }) => value)),
-    };
+    await disturb(pid, board);
+    return await collect(board, id);
   } finally {
     await board.close();
   }
 }
 
+const isFrozen = (pid: number) =>
+  readdirSync(`/proc/${pid}/task`).every((id) =>
+    readFileSync(`/proc/${pid}/task/${id}/stat`, 'latin1').includes(') T '),
+  );
+
 describe("a measurement's stamps", () => {
   it("do not wait for the agent's other work", async () => {
-    const { frames, lateMs } = await disturbed((pid) => process.kill(pid, 'SIGURG'));
-    expect(frames).to.be.at.least(60);
-    expect(lateMs).to.be.below(500);
+    const command = `echo MOSS frame; ${FILLER}; sleep 0.5; echo MOSS frame; ${FILLER}`;
+    const job = await disturbed(command, (pid, board) => {
+      process.kill(pid, 'SIGURG');
+      return pidIn(board, 'printed');
+    });
+    const [first, second] = job.samples('frame');
+    expect(second.timeMs - first.timeMs).to.be.at.least(500);
   });
 
   it('come with a record of when the agent could not listen', async () => {
-    const { lateMs, pausedMs } = await disturbed(async (pid) => {
+    const job = await disturbed('echo MOSS frame', async (pid, board) => {
       process.kill(pid, 'SIGSTOP');
-      await setTimeout(1000);
+      await waitFor('the agent to stand still', () => isFrozen(pid));
+      writeFiles(board.home, { go: '' });
+      await Promise.all([pidIn(board, 'printed'), setTimeout(1000)]);
       process.kill(pid, 'SIGCONT');
     });
-    expect(lateMs).to.be.above(700);
-    expect(pausedMs).to.be.above(900);
+    const [frame] = job.samples('frame');
+    const before = job.samples(Mark.paused, 'board').filter(({ timeMs }) => timeMs <= frame.timeMs);
+    expect(Math.max(...before.map(({ value }) => value))).to.be.above(900);
   });
 });
 

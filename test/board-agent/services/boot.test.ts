@@ -13,6 +13,7 @@ import { needs } from '../../support/programs.ts';
 import { scratch } from '../../support/scratch.ts';
 import { shippedApp } from '../../support/services.ts';
 import { startSshd } from '../../support/sshd.ts';
+import { waitFor } from '../../support/wait.ts';
 import { openDevice } from '../../../host/device/link/open.ts';
 
 /** Stand-ins, in a root of their own. This systemctl starts a unit's ExecStart, and only notes the rest. */
@@ -49,6 +50,7 @@ describe('starting a service at boot', () => {
       expect(outcome.service.supervisor).to.match(/^systemd/);
       expect(system.read('calls')).to.match(/enable moss-app-cam\.service\n.* start moss-app-cam\.service/);
       const pid = await app.runs('1');
+      await waitFor('a line in its log', async () => (await app.log()).includes('level=1'));
       await board.close();
 
       expect((await user.moss(['device', 'logs', 'b', 'cam', '--tail', '1'])).stdout).to.equal(

@@ -1,7 +1,7 @@
 // A board behind a real sshd that can be rebooted and unplugged. Its boot id and its date are its own, and every
 // program that a reboot may call is a stand-in, so nothing here reaches the machine that runs the tests.
 import { randomUUID } from 'node:crypto';
-import { chmodSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { kill } from '../../support/processes.ts';
@@ -17,13 +17,16 @@ const OWN_KERNEL = `
   const wrongMs = Math.round((Math.random() - 0.5) * 1e12);
   const { now } = Date;
   Date.now = () => now() + wrongMs;
-  if (process.argv.includes('serve')) fs.writeFileSync(at('agent.pid'), String(process.pid));`;
+  if (process.argv.includes('serve')) {
+    fs.writeFileSync(at('agent.pid.new'), String(process.pid));
+    fs.renameSync(at('agent.pid.new'), at('agent.pid'));
+  }`;
 
 const STAND_INS = {
   id: 'echo 1000',
   sudo: '[ -e ~/may-sudo ] && shift && exec "$@"; echo "sudo: a password is required" >&2; exit 1',
   systemctl: 'echo "Interactive authentication required." >&2; exit 1',
-  reboot: 'echo $$ > ~/boot; kill -9 "$(cat ~/agent.pid)"',
+  reboot: 'echo $$ > ~/boot.new; mv ~/boot.new ~/boot; kill -9 "$(cat ~/agent.pid)"',
 };
 
 export async function startLabBoard() {
@@ -39,8 +42,13 @@ export async function startLabBoard() {
     socket.once('data', (word) => {
       switched.push(String(word).trim());
       board.cable.unplug();
-      if (existsSync(join(home, 'agent.pid'))) kill(Number(readFileSync(join(home, 'agent.pid'), 'utf8')));
-      writeFileSync(join(home, 'boot'), randomUUID());
+      const pidFile = join(home, 'agent.pid');
+      const agent = existsSync(pidFile) && Number(readFileSync(pidFile, 'utf8'));
+      rmSync(pidFile, { force: true });
+      // Before the kill, since whatever that starts belongs to the new boot.
+      writeFileSync(join(home, 'boot.new'), randomUUID());
+      renameSync(join(home, 'boot.new'), join(home, 'boot'));
+      if (agent) kill(agent);
       if (switched.at(-1) !== 'off') board.cable.restore();
       socket.end();
     }),
