@@ -1,6 +1,6 @@
 // Questions for the person at the terminal. They are put on stderr, so stdout stays the result.
 import { Writable } from 'node:stream';
-import { setTimeout } from 'node:timers/promises';
+import { listenFor } from '../../shared/silence.ts';
 import { harmless } from '../../shared/text.ts';
 import { clearLiveLine, note } from './print.ts';
 import { PASTE_GAP_MS } from '../../shared/duration.ts';
@@ -20,7 +20,7 @@ async function typedUntilPause(ms: number): Promise<string> {
   let typed = '';
   const take = (keys: Buffer): void => void (typed += keys.toString());
   stdin.setRawMode(true).on('data', take).resume();
-  for (let heard = -1; heard < typed.length; await setTimeout(ms)) heard = typed.length;
+  for (let heard = -1; heard < typed.length; await listenFor(ms)) heard = typed.length;
   stdin.off('data', take).setRawMode(false).pause();
   if (typed.includes('\x03')) throw new DOMException('The user did not answer.', 'AbortError');
   return typed;
@@ -49,7 +49,7 @@ async function readAnswer(
       signal: AbortSignal.any([left.signal, ...(signal ? [signal] : [])]),
     });
     if (kind !== 'consent') return answer;
-    await setTimeout(PASTE_GAP_MS);
+    await listenFor(PASTE_GAP_MS);
     return [answer, ...pasted, lines.line].join('\n');
   } finally {
     lines.close();

@@ -1,6 +1,7 @@
 // One request and its stream. The SDKs shape bodies and split events; all else goes through here, so that
 // the three formats share one watchdog, one reading of errors and one short list of headers.
 import { formatDuration, LONGEST_TIMER_MS } from '../../shared/duration.ts';
+import { Silence } from '../../shared/silence.ts';
 import { VERSION } from '../../shared/version.ts';
 import type { Connection } from '../config/connection.ts';
 import { PROVIDERS, vendorAt } from '../config/providers.ts';
@@ -41,7 +42,7 @@ export class Exchange {
   readonly #post: Post;
   readonly #outer: AbortSignal | undefined;
   readonly #controller = new AbortController();
-  readonly #watchdog: NodeJS.Timeout;
+  readonly #watchdog: Silence;
   readonly #cancel = (): void => this.#controller.abort();
   #failure: ModelError | undefined;
   #head = '';
@@ -52,9 +53,8 @@ export class Exchange {
     this.#post = post;
     this.#outer = signal;
     signal?.addEventListener('abort', this.#cancel);
-    this.#watchdog = setTimeout(
-      () => this.#fail(`it sent nothing for ${formatDuration(idleTimeoutMs)}.`),
-      idleTimeoutMs,
+    this.#watchdog = new Silence(idleTimeoutMs, () =>
+      this.#fail(`it sent nothing for ${formatDuration(idleTimeoutMs)}.`),
     );
   }
 
@@ -105,7 +105,7 @@ export class Exchange {
   }
 
   close(): void {
-    clearTimeout(this.#watchdog);
+    this.#watchdog.cancel();
     this.#outer?.removeEventListener('abort', this.#cancel);
     this.#cancel();
   }
@@ -125,7 +125,7 @@ export class Exchange {
       body,
       signal: this.#controller.signal,
     });
-    this.#watchdog.refresh();
+    this.#watchdog.restart();
     const watched = new Response(response.body?.pipeThrough(this.#watcher()), { headers: response.headers });
     if (response.ok) return watched;
     // The status stands even if the body that explains it breaks off.
@@ -140,7 +140,7 @@ export class Exchange {
     let bytes = 0;
     return new TransformStream({
       transform: (chunk, stream) => {
-        this.#watchdog.refresh();
+        this.#watchdog.restart();
         bytes += chunk.length;
         if (bytes > LARGEST_BYTES) this.#fail('its reply is larger than 256 MiB.');
         const text = decoder.decode(chunk, { stream: true });

@@ -2,6 +2,7 @@
 import { clearLine, createInterface, cursorTo, type Interface } from 'node:readline';
 import { Writable } from 'node:stream';
 import { PASTE_GAP_MS } from '../../shared/duration.ts';
+import { Silence } from '../../shared/silence.ts';
 import { History } from '../app/typed-history.ts';
 import { bold } from '../view/colour.ts';
 import { describeMeasuring } from '../view/measuring.ts';
@@ -35,7 +36,7 @@ export class Repl implements Screen {
   /** Both may wait at once, since a lane outlasts the work that started it. */
   readonly #readers: { prompt?: Reader; question?: Reader } = {};
   /** The lines of what may be a paste, and who was reading when it began. */
-  #paste: { lines: string[]; reader: Reader | undefined; timer?: NodeJS.Timeout } | undefined;
+  #paste: { lines: string[]; reader: Reader | undefined; end?: Silence } | undefined;
   #isMuted = false;
   #hasEnded = false;
 
@@ -258,11 +259,8 @@ export class Repl implements Screen {
   #gather(line: string): void {
     const paste = (this.#paste ??= { lines: [], reader: this.#reader });
     paste.lines.push(line);
-    clearTimeout(paste.timer);
-    // Where the process was busy, the timer comes before the input that has arrived meanwhile.
-    const { length } = paste.lines;
-    const isOver = (): boolean => paste.lines.length === length && !this.#lines?.line;
-    paste.timer = setTimeout(() => setImmediate(() => isOver() && this.#deliver()), PASTE_GAP_MS);
+    paste.end?.cancel();
+    paste.end = new Silence(PASTE_GAP_MS, () => this.#lines?.line || this.#deliver());
   }
 
   #deliver(): void {

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { fstatSync } from 'node:fs';
 import { Exit, MossError } from '../../../shared/error.ts';
+import { Silence } from '../../../shared/silence.ts';
 import { decodeText } from '../../../shared/text.ts';
 import { note } from '../print.ts';
 
@@ -16,7 +17,7 @@ async function readPiped(hasPrompt: boolean): Promise<string> {
   if (stat.isCharacterDevice()) return '';
   const { stdin } = process;
   let hasGivenUp = false;
-  const silence = setTimeout(() => {
+  const silence = new Silence(PATIENCE_MS, () => {
     hasGivenUp = hasPrompt && stat.isSocket();
     if (hasGivenUp) stdin.destroy();
     note(
@@ -25,12 +26,12 @@ async function readPiped(hasPrompt: boolean): Promise<string> {
         : 'Waiting for stdin. If there is none, add </dev/null.',
       'dim',
     );
-  }, PATIENCE_MS);
+  });
   const chunks: Buffer[] = [];
   let size = 0;
   try {
     for await (const chunk of stdin) {
-      clearTimeout(silence);
+      silence.cancel();
       chunks.push(chunk);
       size += chunk.length;
       if (size > LARGEST_BYTES) {
@@ -42,7 +43,7 @@ async function readPiped(hasPrompt: boolean): Promise<string> {
   } catch (error) {
     if (!hasGivenUp) throw error;
   } finally {
-    clearTimeout(silence);
+    silence.cancel();
   }
   const bytes = Buffer.concat(chunks);
   if (bytes.includes(0) && !isUtf8(bytes)) {

@@ -1,6 +1,7 @@
 // A question in the editor's place. No key but Enter answers it, so a sentence that is typed here, on purpose or
 // not, never picks a choice by one of its letters.
 import { PASTE_GAP_MS } from '../../../shared/duration.ts';
+import { Silence } from '../../../shared/silence.ts';
 import { bold, dim, tint } from '../../view/colour.ts';
 import { Input, matchesKey } from '../pi.ts';
 import { choiceFor, type Answer, type Question } from '../screen.ts';
@@ -16,7 +17,7 @@ export class Dialog {
   #pointed: number | undefined = 0;
   /** What is typed is the end of a longer text, even if it reads like a choice. */
   #isFragment = false;
-  #sending: NodeJS.Timeout | undefined;
+  #sending: Silence | undefined;
 
   constructor(question: Question, answer: (answer: Answer) => void) {
     this.#question = question;
@@ -34,7 +35,7 @@ export class Dialog {
     const { length } = this.#question.choices;
     if (this.#sending) {
       // That Enter was a line break in a paste which the terminal did not mark.
-      clearTimeout(this.#sending);
+      this.#sending.cancel();
       this.#sending = undefined;
       this.distrustTyping();
       this.#input.handleInput(' ');
@@ -43,7 +44,7 @@ export class Dialog {
     else if (matchesKey(data, 'escape')) {
       if (this.#text !== '' && length > 0) this.#input.setValue('');
       else this.#answer(undefined);
-    } else if (matchesKey(data, 'enter')) this.#sending = setTimeout(() => this.#send(), PASTE_GAP_MS);
+    } else if (matchesKey(data, 'enter')) this.#sending = new Silence(PASTE_GAP_MS, () => this.#send());
     else if (length > 0 && matchesKey(data, 'up')) this.#point(((this.#chosen ?? 0) + length - 1) % length);
     else if (length > 0 && matchesKey(data, 'down')) this.#point(((this.#chosen ?? -1) + 1) % length);
     else this.#input.handleInput(data);
