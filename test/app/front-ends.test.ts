@@ -48,9 +48,7 @@ function expectOneVerdictHook(user) {
   expect(heard).to.deep.equal([{ verdict: 'fail', runId: latest(user, 'check').runId }]);
 }
 
-describe('every front end', function () {
-  this.timeout(60_000);
-
+describe('every front end', () => {
   for (const [name, check] of Object.entries({
     'command line': (user) => user.moss(['check', 'c.yaml', '--device', 'local']),
     terminal: (user) => typed(user, '/check c.yaml --device local'),

@@ -54,7 +54,7 @@ describe('moss device exec, jobs, logs, top and stop', () => {
   });
 
   it('list, follow and stop a detached job, whose log cannot drive the terminal', async () => {
-    const command = `trap 'echo bye; exit' INT; printf 'one\\n\\033[2Jtwo\\n'; echo $$ > up; while :; do sleep 0.05; done`;
+    const command = `trap 'echo bye; exit' INT; printf 'one\\n\\033[2Jtwo\\n'; sh -c 'echo $$ > up; exec sleep 600'`;
     const id = (await device('exec', 'local', '--detach', '--', command)).stdout.trim();
     await pidIn(user, 'up');
     const following = user.start(['device', 'logs', 'local', id.slice(0, 8), '--follow']);

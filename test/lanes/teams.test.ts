@@ -5,6 +5,7 @@ import { shell, write } from '../support/goal.ts';
 import { rejection } from '../support/in-process-model.ts';
 import { HANG, ledCrew, withScratchConfig } from '../support/lanes.ts';
 import { call } from '../support/model.ts';
+import { waitFor } from '../support/wait.ts';
 
 const team = (...members) => call('team_create', { members });
 const member = (name, more = {}) => ({ name, task: `${name}.`, ...more });
@@ -85,13 +86,18 @@ describe('a team', () => {
   });
 
   it('cancels a member, and merges nothing of it', async () => {
+    // A message that came sooner would be read with that request, and team_wait would wait for another.
+    const complain = () =>
+      waitFor('the second request', () => crew.requests.Lead.length > 1).then(() =>
+        call('team_message', { to: 'parent', text: 'Stuck.' }),
+      );
     const crew = ledCrew({
       Lead: [
         team(member('Slow'), member('Next', { after: ['Slow'] })),
         call('team_wait'),
         call('team_cancel', { names: ['slow'] }),
       ],
-      Slow: [write('a', ''), call('team_message', { to: 'parent', text: 'Stuck.' }), HANG],
+      Slow: [write('a', ''), complain, HANG],
     });
     await crew.chat();
     expect([crew.ends(), crew.read('a')]).to.eql([{ Slow: 'cancelled', Next: 'blocked' }, undefined]);

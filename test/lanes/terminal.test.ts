@@ -4,6 +4,7 @@ import { crewUser, gate } from '../support/lanes.ts';
 import { call } from '../support/model.ts';
 import { needs } from '../support/programs.ts';
 import { openTerminal } from '../support/tmux.ts';
+import { waitFor } from '../support/wait.ts';
 
 describe('lanes in the TUI', () => {
   let terminal;
@@ -34,6 +35,7 @@ describe('lanes in the TUI', () => {
     await terminal.sees(/quick · verified/);
     expect(user.read('a')).to.equal('merged');
 
+    await waitFor('the inner lane', () => user.requestsOf('Deep').length > 0);
     await terminal.enter('/agents');
     await terminal.sees(
       /├─ quick +full +verified +2 turns +330 tokens/,

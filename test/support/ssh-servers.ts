@@ -93,6 +93,7 @@ export async function startPasswordBoard({
   host,
   ident,
   onClient,
+  beforeVerdict = async () => {},
 }: any) {
   const home = scratch();
   const env = { HOME: home, MOSS_LOCK_DIR: home, PATH: `${dirname(process.execPath)}:${process.env.PATH}` };
@@ -103,7 +104,8 @@ export async function startPasswordBoard({
     const decide = (isRight) => (isRight ? context.accept() : context.reject(methods));
     if (!methods.includes(context.method)) return decide(false);
     offered.push(context.password ?? context.method);
-    if (context.method === 'password') return decide(context.password === password);
+    if (context.method === 'password')
+      return void beforeVerdict().then(() => decide(context.password === password));
     if (context.method === 'publickey') {
       const listed = ` ${context.key.data.toString('base64')}`;
       const key: any = ssh2.utils.parseKey(context.key.data);

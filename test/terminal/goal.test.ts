@@ -8,14 +8,15 @@ import { needs } from '../support/programs.ts';
 import { openTerminal } from '../support/tmux.ts';
 
 // The workload runs until the test has seen its figures, so no screen can be missed on a slow machine.
-// Its first run is the goal's baseline, and ends at once.
+// It gives 45 frames at least, since a rate needs a whole second. Its first run is the goal's baseline, and ends at once.
 const WORKLOAD = `
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 if (!existsSync(process.env.HOME + '/baseline')) process.exit(writeFileSync(process.env.HOME + '/baseline', ''));
 const latency = readFileSync('latency.txt', 'utf8').trim();
+let frames = 0;
 setInterval(() => {
   console.log('MOSS frame latency=' + latency);
-  if (existsSync(process.env.HOME + '/seen-' + latency)) process.exit();
+  if (++frames >= 45 && existsSync(process.env.HOME + '/seen-' + latency)) process.exit();
 }, 33);
 `;
 const FILES = {

@@ -181,6 +181,7 @@ describe('habits from other terminals', () => {
       await terminal.sees('/notes');
       await terminal.press('Enter');
       await terminal.sees(/and\s+1\s+more\s+path/, 'One.');
+      await (screen === 'TUI' ? terminal.idle() : terminal.sees(/One\.[^]*moss \(full\)>/));
       expect(JSON.stringify(user.model.requests)).not.to.include('private-');
       await terminal.enter(`Read ${there}/key`);
       await terminal.sees('Two.');

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { findRun } from '../../host/ledger/store.ts';
-import { chatUser, held } from '../support/chat.ts';
+import { chatUser, held, textAt } from '../support/chat.ts';
 import { call } from '../support/model.ts';
 import { newUser } from '../support/moss.ts';
 import { needs } from '../support/programs.ts';
@@ -79,6 +79,7 @@ describe('the TUI', () => {
     terminal = await openTerminal(user, { args: MANUAL });
     await terminal.idle();
     await terminal.enter('begin');
+    await waitFor('the request', () => user.model.requests.length === 1);
     await terminal.sees('Waiting for the model');
     await terminal.type('afterwards');
     await terminal.press('Tab');
@@ -101,6 +102,7 @@ describe('the TUI', () => {
     await terminal.enter('begin');
     await terminal.sees('Waiting for the model');
     await terminal.type('n');
+    await terminal.sees(/─\nn\n─/);
     first.release();
     await terminal.sees('Allow it?');
     await terminal.press('Enter');
@@ -154,8 +156,7 @@ describe('the TUI', () => {
       { respond: (response) => (stream = response.writeHead(200, { 'content-type': 'text/event-stream' })) },
     ]);
     terminal = await openTerminal(user);
-    const written = join(user.home, 'written');
-    await terminal.tmux('pipe-pane', `cat >${written}`);
+    await terminal.tmux('pipe-pane', `cat >${join(user.home, 'written')}`);
     await terminal.idle();
     await terminal.enter('go');
     await waitFor('the request', () => stream);
@@ -167,8 +168,8 @@ describe('the TUI', () => {
     stream.end(`${chunk({}, 'stop')}data: [DONE]\n\n`);
     await terminal.idle('The end.');
     expect((await terminal.all()).match(/row \d+\./g)).to.deep.equal(numbers);
-    await waitFor('the copy of the output', () => readFileSync(written, 'utf8').includes('The end.'));
-    expect(readFileSync(written, 'utf8')).not.to.include('\x1b[2J');
+    await waitFor('the copy of the output', () => textAt(user.home, 'written')?.includes('The end.'));
+    expect(textAt(user.home, 'written')).not.to.include('\x1b[2J');
   });
 
   it('completes, takes a paste as one message, and recalls it in the next session', async () => {
@@ -223,7 +224,8 @@ describe('the TUI', () => {
   for (const env of [{}, { MOSS_NO_TUI: '1' }]) {
     it(`asks for a board's password, and shows and keeps it nowhere${env.MOSS_NO_TUI ? ', as the REPL does' : ''}`, async () => {
       const user = await chatUser([], { 'c.yaml': 'run: "true"\nexpect: [temp < 85]\n' });
-      const board = await startPasswordBoard({ password: 'another' });
+      const refusal = held(undefined);
+      const board = await startPasswordBoard({ password: 'another', beforeVerdict: refusal.step });
       board.addTo(user, 'x5');
       terminal = await openTerminal(user, { env });
       await terminal.sees('Next:', 'full');
@@ -231,6 +233,9 @@ describe('the TUI', () => {
       await terminal.sees(/password/i);
       await terminal.enter('sunset 密码');
       await waitFor('the password to be tried', () => board.offered.includes('sunset 密码'));
+      // The second question looks like the first, so the first has to be gone before it comes.
+      await terminal.sees(/^(?![^]*not shown)/);
+      refusal.release();
       await terminal.sees(/(\(not shown\)[^]*|answer>[^]*answer>\s*)$/);
       await terminal.type('sunset');
       await terminal.press('C-c');

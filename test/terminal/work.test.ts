@@ -1,5 +1,5 @@
 // What the terminal shows while work goes on, what it hands to the model, and what it keeps quiet about.
-import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { findRun, storedRuns } from '../../host/ledger/store.ts';
@@ -14,13 +14,14 @@ import { waitFor } from '../support/wait.ts';
 const SIZE = { columns: 60, rows: 20 };
 const KEY = 'sk-scripted-0123456789';
 const BUILD = `for i in 1 2 3 4 5 6 7; do echo "Finished <<< pkg$i"; done; cat "$1/key"
-printf '\\033[32m[ 10%%]\\r[ 55%%] 编译\\033[0m'; until [ -e "$1/$2" ]; do sleep 0.05; done; echo; echo built; exit \${3:-0}`;
+printf '\\033[32m[ 10%%]\\r[ 55%%] 编译\\033[0m'; : >"$1/$2.printed"; until [ -e "$1/$2" ]; do sleep 0.05; done; echo; echo built; exit \${3:-0}`;
 
 /** A build that prints, and then waits until the test lets it end. */
 function slowBuild() {
   const folder = scratch({ 'build.sh': BUILD, key: `key ${KEY}\n` });
   return {
     command: (name, code = 0) => `sh ${folder}/build.sh ${folder} ${name} ${code}`,
+    printed: (name) => waitFor('its output', () => existsSync(join(folder, `${name}.printed`))),
     finish: (name) => writeFileSync(join(folder, name), ''),
   };
 }
@@ -33,13 +34,13 @@ describe('work in the TUI', () => {
   afterEach(() => terminal?.close());
 
   it("shows a command's last lines and the background jobs, on the host and on a board", async () => {
-    const { command, finish } = slowBuild();
+    const { command, printed, finish } = slowBuild();
     const user = await chatUser([
       call('exec', { command: command('host') }),
       call('device_exec', { command: command('board') }),
       call('job_start', { command: command('one', 3) }),
       call('job_start', { command: command('never') }),
-      call('device_job_start', { command: command('never') }),
+      call('device_job_start', { command: command('far') }),
       'Started.',
       'Noted.',
     ]);
@@ -65,6 +66,7 @@ describe('work in the TUI', () => {
     await terminal.idle('job-1 ended · exit 3', '2 jobs');
     await terminal.enter('/jobs');
     const [, onBoard] = /([\da-f]{12}) +local: .* running/.exec(await terminal.idle(/job-2 .* running/))!;
+    await printed('far');
     await terminal.enter(`/jobs ${onBoard.slice(0, 6)}`);
     await terminal.idle(/local: .*\n  │ Finished <<< pkg1/, 'key [secret] │ [ 55%] 编译');
     await terminal.enter('/jobs stop 9');
