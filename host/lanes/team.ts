@@ -34,6 +34,7 @@ export class Team {
   readonly #cancelled = new Set<string>();
   readonly #stopListening: () => void;
   #isClosed = false;
+  #isPaused = false;
 
   constructor(host: LaneParent, roles: Role[]) {
     this.#host = host;
@@ -44,6 +45,10 @@ export class Team {
 
   get lanes(): Lane[] {
     return rosterOf(this.#run.entries);
+  }
+
+  get isPaused(): boolean {
+    return this.#isPaused;
   }
 
   /** Starts all of the members, or throws and starts none. */
@@ -83,21 +88,15 @@ export class Team {
     refuse(`There is no lane "${name}".${didYouMean(name, names)}`);
   }
 
-  /** Starts each unfinished lane whose dependencies have ended. */
   resume(): void {
-    if (this.#isClosed) return;
-    const { lanes } = this;
-    for (const lane of lanes) {
-      if (lane.end || this.#running.has(lane.id) || this.#cancelled.has(lane.id)) continue;
-      const earlier = lanes.filter(({ id }) => lane.after.includes(id));
-      const failed = earlier.find((one) => one.end && !hasEndedWell(one));
-      if (failed) {
-        const reason = `It waited for ${failed.name}, which ended ${failed.end?.state}.`;
-        this.#end(lane, { state: 'blocked', reason, report: '' });
-        return this.resume();
-      }
-      if (earlier.every(hasEndedWell)) this.#launch(lane, earlier);
-    }
+    this.#isPaused = false;
+    this.#advance();
+  }
+
+  /** Until `resume`. When it resolves, no lane touches a file any more. */
+  async pause(): Promise<void> {
+    this.#isPaused = true;
+    await this.#halt([...this.#running.keys()]);
   }
 
   /** Resolves when these lanes have ended; with no names, all. An abort ends the wait, and no lane. */
@@ -123,15 +122,32 @@ export class Team {
         worktree === undefined ? '' : ` Its files are in ${worktreeOf(this.#run.workspace, worktree)}.`;
       this.#end(lane, { state: 'cancelled', reason: `Nothing of it was merged.${kept}`, report: '' });
     }
-    this.resume();
+    this.#advance();
     return stopped;
   }
 
-  /** Pauses every lane. When it resolves, none of them touches a file any more. */
+  /** Pauses every lane, for another team of this run to resume. */
   async close(): Promise<void> {
     this.#isClosed = true;
     this.#stopListening();
-    await this.#halt([...this.#running.keys()]);
+    await this.pause();
+  }
+
+  /** Starts each unfinished lane whose dependencies have ended. */
+  #advance(): void {
+    if (this.#isClosed) return;
+    const { lanes } = this;
+    for (const lane of lanes) {
+      if (lane.end || this.#running.has(lane.id) || this.#cancelled.has(lane.id)) continue;
+      const earlier = lanes.filter(({ id }) => lane.after.includes(id));
+      const failed = earlier.find((one) => one.end && !hasEndedWell(one));
+      if (failed) {
+        const reason = `It waited for ${failed.name}, which ended ${failed.end?.state}.`;
+        this.#end(lane, { state: 'blocked', reason, report: '' });
+        return this.#advance();
+      }
+      if (!this.#isPaused && earlier.every(hasEndedWell)) this.#launch(lane, earlier);
+    }
   }
 
   async #halt(ids: string[]): Promise<void> {
@@ -179,7 +195,7 @@ export class Team {
     );
     const done = this.#work(lane, former ? [former, ...earlier] : earlier, stop.signal).finally(() => {
       this.#running.delete(lane.id);
-      this.resume();
+      this.#advance();
     });
     this.#running.set(lane.id, { stop, done });
   }

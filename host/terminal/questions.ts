@@ -1,4 +1,5 @@
 // Everything that waits for the user's word, one question at a time.
+import { once } from 'node:events';
 import type { Approval, User } from '../conversation/hooks.ts';
 import type { Prompt } from '../device/link/prompt.ts';
 import type { ApprovalRequest } from '../ledger/events/conversation.ts';
@@ -14,6 +15,8 @@ interface Reactions {
   onAlways(rules: string[]): void;
   /** The user backed out of a question that the work cannot do without. */
   onBackOut(): void;
+  /** What asked has outlasted the work, as a lane does. Resolves when all lanes stand still. */
+  onStillAtWork(): Promise<void>;
 }
 
 export class Questions implements User, Prompt {
@@ -87,6 +90,8 @@ export class Questions implements User, Prompt {
     const answer = await this.ask(question, signal, details);
     if (answer !== undefined) return answer;
     if (!signal.aborted) this.#reactions.onBackOut();
+    // Until its signal is aborted, a lane would take the error for a failed call, and go on.
+    if (!signal.aborted) await Promise.race([once(signal, 'abort'), this.#reactions.onStillAtWork()]);
     throw new DOMException('The user did not answer.', 'AbortError');
   }
 }

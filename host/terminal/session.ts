@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { Exit, type ExitCode, MossError, refuse } from '../../shared/error.ts';
 import { didYouMean } from '../../shared/spelling.ts';
-import { openLaneIds } from '../app/chat/lanes.ts';
+import { openLaneIds, pauseLanes } from '../app/chat/lanes.ts';
 import { ChatSession, type CommandFile } from '../app/chat/session.ts';
 import type { AgentFlags } from '../app/commands/agent-flags.ts';
 import type { Candidate } from '../app/settings/choices.ts';
@@ -90,6 +90,7 @@ export class Session extends ChatSession {
       onAsk: () => this.ring(),
       onAlways: (rules) => this.allow(rules),
       onBackOut: () => this.interrupt(),
+      onStillAtWork: () => this.#pauseLanes(),
     });
     this.#handlers = handlers;
   }
@@ -210,6 +211,14 @@ export class Session extends ChatSession {
 
   protected onPolicyChange(): void {
     this.screen.refresh();
+  }
+
+  async #pauseLanes(): Promise<void> {
+    // A goal says itself that it is paused, and how to go on.
+    const isNews = !this.feed.progress.phase && openLaneIds(this).length > 0;
+    await pauseLanes(this);
+    if (isNews)
+      this.say('The lanes are paused. They go on with your next prompt, and /stop stops them.', 'yellow');
   }
 
   #parse(line: string): Typed {

@@ -1,4 +1,5 @@
-import { setTimeout } from 'node:timers/promises';
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect } from 'chai';
 import { chatUser, held } from '../support/chat.ts';
 import { initRepository } from '../support/git.ts';
@@ -6,6 +7,7 @@ import { shell, write } from '../support/goal.ts';
 import { call } from '../support/model.ts';
 import { needs } from '../support/programs.ts';
 import { routedUser } from '../support/routed.ts';
+import { scratch } from '../support/scratch.ts';
 import { openTerminal } from '../support/tmux.ts';
 import { waitFor } from '../support/wait.ts';
 
@@ -17,6 +19,25 @@ const SURFACES = {
   'a bare prompt': { args: ['Go.', ...MANUAL] },
 };
 
+/** A clock for moss that no busy machine moves: it goes on when it is told to, and by 100 ms before each Enter. */
+function steppedClock() {
+  const folder = scratch({
+    time: '',
+    'clock.cjs': `
+      let enters = 0;
+      performance.now = () => require('node:fs').statSync(__dirname + '/time').size + 100 * enters;
+      const { emit } = process.stdin;
+      process.stdin.emit = function (name, keys, ...rest) {
+        if (name === 'data') enters += String(keys).split('\\r').length - 1;
+        return emit.call(this, name, keys, ...rest);
+      };`,
+  });
+  return {
+    env: { NODE_OPTIONS: `--require ${join(folder, 'clock.cjs')}` },
+    advance: (ms) => appendFileSync(join(folder, 'time'), Buffer.alloc(ms)),
+  };
+}
+
 describe('an approval', () => {
   let terminal;
   before(function () {
@@ -25,14 +46,14 @@ describe('an approval', () => {
   afterEach(() => terminal?.close());
 
   /** The model asks to touch each name in turn. Its first call waits for `release`. */
-  async function asking(surface, names: string[]) {
+  async function asking(surface, names: string[], options = {}) {
     let release;
     const released = new Promise((resolve) => (release = resolve));
     const user = await chatUser([
       ...names.map((name) => () => released.then(() => shell(`touch ${name}`))),
       'Over.',
     ]);
-    terminal = await openTerminal(user, { ...SURFACES[surface], rows: 100 });
+    terminal = await openTerminal(user, { ...SURFACES[surface], rows: 100, ...options });
     if (surface !== 'a bare prompt') {
       await terminal.sees('manual');
       await terminal.enter('Go.');
@@ -79,24 +100,21 @@ describe('an approval', () => {
   }
 
   it('is not given by an Enter that is held down', async () => {
-    const third = held(shell('touch three'));
-    const { user, release, asks } = await asking('the TUI', ['one', 'two']);
-    user.model.script.splice(1, 0, third.step);
+    const { env, advance } = steppedClock();
+    const { user, release, asks } = await asking('the TUI', ['one', 'two'], { env });
     release();
+    advance(1000);
     await asks('one');
-    const answeredAt = performance.now();
     await terminal.press('Enter');
+    await terminal.sees('touch two', 'waits for you to pause');
+    // The key begins to repeat after half a second, and goes on for far longer than a question waits.
+    advance(500);
+    for (let repeat = 0; repeat < 15; repeat++) await terminal.press('Enter');
+    await terminal.type('x');
+    await terminal.sees(/─\nx\n─/, 'waits for you to pause');
+    advance(1000);
     await asks('two');
-    expect(performance.now() - answeredAt, 'time for the key to begin repeating').to.be.above(700);
-    await terminal.press('Enter');
-    await waitFor('the third request', () => user.model.requests.length === 3);
-    const strike = () => terminal.tmux('send-keys', 'Enter', ';', 'capture-pane', '-p');
-    await strike();
-    third.release();
-    await waitFor('the question to wait', async () => (await strike()).includes('waits for you to pause'));
-    for (let repeat = 0; repeat < 8; repeat++) await Promise.all([strike(), setTimeout(60)]);
-    await asks('three');
-    expect(user.read('three')).to.equal(undefined);
+    expect([user.read('one'), user.read('two')]).to.deep.equal(['', undefined]);
   });
 
   /** The lane goes on after the user has stopped the conversation. It asks at `release`. */
@@ -113,13 +131,45 @@ describe('an approval', () => {
     return { user, release: touch.release };
   }
 
-  it('opens for a lane once the user pauses at an idle prompt', async () => {
-    const { release } = await withLane('the TUI');
+  for (const depth of ['a lane', "a lane's own lane"]) {
+    it(`that is left with Esc pauses ${depth}, which asks again when the work goes on`, async () => {
+      const delegate = (task) => call('subagent', { task, role: 'full', name: task });
+      const user = await routedUser({
+        Lead: [delegate(depth === 'a lane' ? 'Touch' : 'Middle'), 'Over.'],
+        Middle: [delegate('Touch')],
+        Touch: [shell('touch one')],
+      });
+      terminal = await openTerminal(user, { args: MANUAL, rows: 100 });
+      await terminal.idle();
+      await terminal.enter('Lead');
+      await terminal.sees('Allow it?');
+      await terminal.press('Escape');
+      expect(await terminal.idle('Interrupted.', 'The lanes are paused.')).not.to.include('Still at work');
+      await terminal.enter('/agents');
+      await terminal.idle(/Touch +full +paused/);
+      expect(user.requests.Touch).to.have.length(1);
+
+      await terminal.enter('/retry');
+      await terminal.sees('Allow it?');
+      await terminal.enter('y');
+      await terminal.idle('Over.');
+      expect([user.read('one'), user.requests.Touch.length]).to.deep.equal(['', 2]);
+    });
+  }
+
+  it('opens for a lane once the user pauses at an idle prompt, where Esc stops the lane too', async () => {
+    const { user, release } = await withLane('the TUI');
     await terminal.press('Escape');
     await terminal.idle('Still at work: w');
     await terminal.type('a');
     release();
     await terminal.sees('Allow it?');
+    await terminal.press('Escape');
+    await terminal.idle('The lanes are paused.');
+    await terminal.press('C-u');
+    await terminal.enter('/stop');
+    await terminal.idle('w · cancelled');
+    expect(user.requests.Touch).to.have.length(1);
   });
 
   for (const order of ['before', 'after']) {

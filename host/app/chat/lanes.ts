@@ -1,4 +1,5 @@
 // The lanes of a session's conversation, or of the goal that is under way.
+import type { Conversation } from '../../conversation/conversation.ts';
 import { teamOf } from '../../lanes/lanes.ts';
 import { openLanes } from '../../lanes/roster.ts';
 import { describeCost, rowsOf, treeOf } from '../../lanes/tree.ts';
@@ -24,6 +25,18 @@ export function latestLanes({
 
 export const openLaneIds = ({ conversations }: ChatSession): string[] =>
   conversations.flatMap(({ run }) => openLanes(run.entries).map(({ id }) => id));
+
+/** The names of the lanes that go on by themselves. */
+export async function busyLanesOf(conversation: Conversation): Promise<string[]> {
+  const names = openLanes(conversation.run.entries).map(({ name }) => name);
+  return names.length === 0 || (await teamOf(conversation)).isPaused ? [] : names;
+}
+
+/** Until the next step of their conversation. Resolves when they stand still. */
+export async function pauseLanes({ conversations }: ChatSession): Promise<void> {
+  const leading = conversations.filter(({ run }) => openLanes(run.entries).length > 0);
+  await Promise.all(leading.map(async (conversation) => (await teamOf(conversation)).pause()));
+}
 
 /** Without names, all of them. `interrupt` is called once they are cancelled, since it alone would only pause them. */
 export async function stopLanes(

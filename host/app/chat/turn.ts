@@ -3,13 +3,13 @@ import { formatObserved } from '../../check/definition/criterion-text.ts';
 import { standing } from '../../conversation/history.ts';
 import { shorten } from '../../conversation/output.ts';
 import { quote } from '../../goal/mailbox.ts';
-import { openLanes } from '../../lanes/roster.ts';
 import { entriesOf } from '../../ledger/events.ts';
 import type { Outcome, RunRecord } from '../../ledger/record.ts';
 import type { Review } from '../../review/record.ts';
 import { describeFinding } from '../../goal/reviewer/finding.ts';
 import { runShell } from '../../workspace/shell/run.ts';
 import type { Chat, Kit } from './chat.ts';
+import { busyLanesOf } from './lanes.ts';
 import { isNews } from './outcome.ts';
 import type { ChatSession } from './session.ts';
 
@@ -88,7 +88,7 @@ export async function takeTurn(
       : `The turn limit of ${maxTurns} is reached.`;
   const outcome = await chat.send(prompt, notes, { signal, beforeRequest }, kit);
   session.notes.unshift(...once.filter((note) => notes.includes(note)));
-  const busyLanes = openLanes(entries).map(({ name }) => name);
+  const busyLanes = await busyLanesOf(chat.conversation);
   return { outcome, isNews: isNews(chat.run, start, outcome), busyLanes };
 }
 
