@@ -35,8 +35,17 @@ export async function listen(server: any, host = '127.0.0.1'): Promise<number> {
   return server.address().port;
 }
 
-/** A loopback port on which nothing listens. */
+/** A loopback port on which nothing listens. One end of an idle connection holds it, so no other test is given it. */
 export async function closedPort() {
+  const server = createServer((far) => far.on('error', () => {}).unref());
+  const near = connect({ host: '127.0.0.1', port: await listen(server), localAddress: '127.0.0.1' });
+  await Promise.all([once(near, 'connect'), once(server, 'connection')]);
+  server.close();
+  return near.on('error', () => {}).unref().localPort!;
+}
+
+/** Another process may take it at any moment. */
+async function freePort() {
   const server = createServer();
   const port = await listen(server);
   await once(server.close(), 'close');
@@ -126,7 +135,7 @@ export async function startServer(
   isListening: RegExp,
 ) {
   for (;;) {
-    const port = await closedPort();
+    const port = await freePort();
     const [program, ...args] = commandFor(port);
     const child = spawn(program!, args, { env, stdio: ['ignore', 'ignore', 'pipe'] });
     let log = '';
