@@ -6,6 +6,7 @@ import { formatDuration } from '../../shared/duration.ts';
 import type { JobSpec } from '../../shared/generated/moss/board/v1/JobSpec.ts';
 import type { End } from '../jobs/end.ts';
 import { DEFAULT_GRACE_MS, Family } from '../jobs/family.ts';
+import { outwait } from '../jobs/outwait.ts';
 import type { JobTable } from '../jobs/table.ts';
 import { HAS_PROC } from '../proc.ts';
 import { dataPath } from '../services/place.ts';
@@ -85,7 +86,7 @@ export class Runner {
   /** Why the release must be rolled back, or nothing if it is healthy. */
   async prove(release: Release, cwd: string, started: Started | undefined): Promise<Failure | undefined> {
     const { health, healthTimeoutMs } = release;
-    if (started) await this.#outwait(started, health ? SETTLE_MS.withHealth : SETTLE_MS.alone);
+    if (started) await outwait(this.#jobs.ended(started.jobId), health ? SETTLE_MS.withHealth : SETTLE_MS.alone);
     const deadline = performance.now() + healthTimeoutMs;
     for (;;) {
       const crash = await this.#crashOf(started);
@@ -106,10 +107,6 @@ export class Runner {
   #familiesOf(started: Started): Family[] {
     const { tokens } = this.withTokens(started);
     return HAS_PROC ? tokens.map((token) => new Family({ pid: NaN, startTicks: 0, token, pipes: [] })) : [];
-  }
-
-  async #outwait({ jobId }: Started, ms: number): Promise<void> {
-    await Promise.race([this.#jobs.ended(jobId), setTimeout(ms)]);
   }
 
   async #crashOf(started: Started | undefined): Promise<Failure | undefined> {

@@ -5,6 +5,7 @@ import { messageOf } from '../../shared/error.ts';
 import { startChild, type Child, type ExitStatus } from '../jobs/child.ts';
 import { describeExit, exited } from '../jobs/end.ts';
 import { DEFAULT_GRACE_MS, mergeSweeps } from '../jobs/family.ts';
+import { outwait } from '../jobs/outwait.ts';
 import type { PipeSupply } from '../jobs/pipes.ts';
 import { exitOfAll } from '../jobs/processes.ts';
 import { invocationOf, type Spec } from '../jobs/shell.ts';
@@ -109,7 +110,7 @@ export class Instance {
       if (!isReady && !(status && (await pause())))
         throw new Error(`The ready command did not pass within ${formatDuration(startupMs)}.`);
     }
-    await Promise.race([this.ended, setTimeout(ready ? SETTLE_MS / 3 : SETTLE_MS)]);
+    await outwait(this.ended, ready ? SETTLE_MS / 3 : SETTLE_MS);
   }
 
   /** Nothing if it was cut short. */

@@ -7,7 +7,7 @@ import { syncFolder } from '../../../host/device/deploy/folder.ts';
 import { deployRelease, rollBack } from '../../../host/device/deploy/release.ts';
 import { digestOf } from '../../../shared/manifest.ts';
 import { Agent } from '../../../shared/wire.ts';
-import { collect, localBoard, startMeasuring } from '../../support/board.ts';
+import { agentPid, collect, localBoard, startMeasuring } from '../../support/board.ts';
 import { isAlive, kill } from '../../support/processes.ts';
 import { scratch, writeFiles } from '../../support/scratch.ts';
 import { failureOf, treeOf } from '../../support/tree.ts';
@@ -226,13 +226,26 @@ describe('releases', () => {
       async 'go back when the start command fails, whatever health says, and show its output'() {
         const app = project(board);
         const { path } = await app.deploy('1');
-        for (const health of [undefined, 'sleep 1']) {
+        for (const health of [undefined, 'sleep 5']) {
           const result = await app.deploy('2', { start: 'echo no such module >&2; exit 7', health });
           expect(result).to.include({
             failure: 'its start command exited with status 7.',
             output: 'no such module\n',
           });
           expect(versionAt(path)).to.equal('1');
+        }
+      },
+
+      async 'go back when the start command fails while the agent stands still'() {
+        const own = localBoard();
+        try {
+          const pid = await agentPid(own);
+          const start = `kill -STOP ${pid}; (sleep 3.2; kill -CONT ${pid}) & exit 7`;
+          expect(await project(own).deploy('1', { start })).to.include({
+            failure: 'its start command exited with status 7.',
+          });
+        } finally {
+          await own.close();
         }
       },
 
@@ -273,8 +286,9 @@ describe('releases', () => {
         const app = project(board);
         const { path } = await app.deploy('1');
         const leaving = localBoard({ home: board.home });
-        const health = `until test -e ${app.traces}/gone; do sleep 0.05; done; false`;
-        const deploying = failureOf(app.deploy('2', { health, healthTimeoutMs: 3000 }, leaving));
+        const start = `until test -e ${app.traces}/gone; do sleep 0.05; done; exit 1`;
+        const trial = { start, health: 'false', healthTimeoutMs: 60_000 };
+        const deploying = failureOf(app.deploy('2', trial, leaving));
         await waitFor('the switch', () => versionAt(path) === '2');
         await leaving.close();
         expect(await deploying).to.include({ exitCode: 10 });
