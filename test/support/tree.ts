@@ -1,5 +1,8 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileSystemTime } from '../../shared/file-clock.ts';
+import { scratch } from './scratch.ts';
+import { waitFor } from './wait.ts';
 
 /** Everything in a folder, by path: `644 text` for a file, `755 /` for a folder, `-> target` for a link. */
 export function treeOf(root, prefix = '', found = {}) {
@@ -12,6 +15,12 @@ export function treeOf(root, prefix = '', found = {}) {
     if (stats.isDirectory()) treeOf(root, `${prefix}${name}/`, found);
   }
   return found;
+}
+
+/** Files are dated by a clock that ticks, and lags. What is written after this is dated later than all before it. */
+export function untilFilesAreDatedLater() {
+  const [probe, now] = [join(scratch(), 'probe'), Date.now()];
+  return waitFor("the next tick of the files' clock", () => fileSystemTime(probe) > now + 1);
 }
 
 /** The error that a promise rejects with. */

@@ -8,7 +8,7 @@ import { syncFolder } from '../../../host/device/deploy/folder.ts';
 import { digestOf } from '../../../shared/manifest.ts';
 import { localBoard, measure } from '../../support/board.ts';
 import { scratch, writeFiles } from '../../support/scratch.ts';
-import { failureOf, treeOf } from '../../support/tree.ts';
+import { failureOf, treeOf, untilFilesAreDatedLater } from '../../support/tree.ts';
 
 const LONG_AGO = new Date('2020-01-01');
 
@@ -131,11 +131,13 @@ describe("a check's lasting folder", () => {
 
   it('builds clean when something is dated after the present, keeps recordings, and sends nothing', async () => {
     const { source, path } = await syncedLongAgo({ 'a.c': 'one' });
+    await untilFilesAreDatedLater();
     await check(
       path,
       'mkdir -p build/deep; touch build/deep/a.o',
       'echo take > build/take1.db; echo 2 > take2.db',
     );
+    await untilFilesAreDatedLater();
     const tomorrow = new Date(Date.now() + 86_400_000);
     fs.utimesSync(join(path, 'take2.db'), tomorrow, tomorrow);
     const notes: string[] = [];
@@ -163,7 +165,7 @@ describe("a check's lasting folder", () => {
     const { source, path } = await syncedLongAgo({ 'app.py': 'one' });
     const names = () => Object.keys(treeOf(path));
     await check(path, 'touch product', 'echo 1 > cache');
-    await new Promise((done) => setTimeout(done, 20));
+    await untilFilesAreDatedLater();
     writeFiles(path, { fast: 'by hand' });
     await sync(source);
     expect(names()).to.have.members(['app.py', 'product', 'cache']);

@@ -8,7 +8,7 @@ import { syncFolder } from '../../../host/device/deploy/folder.ts';
 import { deployRelease, rollBack } from '../../../host/device/deploy/release.ts';
 import { collect, localBoard, measure, startMeasuring } from '../../support/board.ts';
 import { scratch, writeFiles } from '../../support/scratch.ts';
-import { waitFor } from '../../support/wait.ts';
+import { untilFilesAreDatedLater } from '../../support/tree.ts';
 
 const SIZE = 8 * 2 ** 20;
 
@@ -147,10 +147,10 @@ setTimeout(() => {}, 600_000);`;
       ({ path } = await syncFolder(board, source, await scanBuild(source), {
         onNote: (note) => notes.push(note),
       }));
-      const { end } = await run(path, 'sleep 0.02; mkdir -p out; head -c 100000 /dev/zero > out/frame');
+      await untilFilesAreDatedLater();
+      const { end } = await run(path, 'mkdir -p out; head -c 100000 /dev/zero > out/frame');
       expect(end.kind).to.equal('EXITED');
-      const ranUntil = Date.now() + 20;
-      await waitFor('a later time', () => Date.now() > ranUntil);
+      await untilFilesAreDatedLater();
       if (version === '1') writeFiles(path, { 'out/notes.txt': 'mine' });
     }
     const [key, kept] = [basename(dirname(path)), join(board.folder, 'kept')];
