@@ -86,7 +86,8 @@ export class Runner {
   /** Why the release must be rolled back, or nothing if it is healthy. */
   async prove(release: Release, cwd: string, started: Started | undefined): Promise<Failure | undefined> {
     const { health, healthTimeoutMs } = release;
-    if (started) await outwait(this.#jobs.ended(started.jobId), health ? SETTLE_MS.withHealth : SETTLE_MS.alone);
+    if (started)
+      await outwait(this.#jobs.ended(started.jobId), health ? SETTLE_MS.withHealth : SETTLE_MS.alone);
     const deadline = performance.now() + healthTimeoutMs;
     for (;;) {
       const crash = await this.#crashOf(started);

@@ -92,11 +92,12 @@ describe('a held link', () => {
     await waitFor('the holders that lost to end', () => holdersOf(user).length === 1);
     const heavy = ['node_modules/ssh2/', 'node_modules/@grpc/grpc-js/', 'node_modules/zod/'];
     expect(await loginsDuring(async () => expect(await loadedBy(user, ECHO, heavy)).to.eql([]))).to.equal(0);
-    const [link] = await linksOf(user);
+    const link = await waitFor('the link to be idle', async () =>
+      (await linksOf(user)).find(({ state }) => state === 'idle'),
+    );
     expect(link).to.include({
       device: 'board',
       address: board.address,
-      state: 'idle',
       pid: holdersOf(user)[0],
     });
     expect(link.endsInMs).to.be.within(500_000, 600_000);
@@ -184,7 +185,7 @@ describe('a held link', () => {
   });
 
   it("gives a ProxyCommand no password, under any name, also where a command's holder was replaced", async () => {
-    const user = visitor({ BOARD_LOGIN: 'sunset-42', SSHPASS: 'sunset-42' });
+    const user = visitor({ ...PATIENT, BOARD_LOGIN: 'sunset-42', SSHPASS: 'sunset-42' });
     const [seen, gate] = [join(scratch(), 'seen'), join(scratch(), 'gate')];
     const pipe = `const s = net.connect(%p, '%h'); process.stdin.pipe(s).pipe(process.stdout)`;
     writeFiles(user.home, {

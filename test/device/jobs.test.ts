@@ -2,6 +2,7 @@ import { Duplex, PassThrough } from 'node:stream';
 import { expect } from 'chai';
 import { startMeasurement } from '../../host/device/jobs/measure.ts';
 import { startJob, stopJob, watchJob } from '../../host/device/jobs/jobs.ts';
+import { REBOOT_MS } from '../../host/device/jobs/redial.ts';
 import { LinkError } from '../../host/device/link/transport.ts';
 import { Exit, MossError } from '../../shared/error.ts';
 import { collect, localBoard, pidIn, run, startMeasuring } from '../support/board.ts';
@@ -36,11 +37,15 @@ describe('a job and a bad link', () => {
 
   it('lose no sample and double none, however often the link is cut', async () => {
     const { board, link } = behindLink();
-    const command = 'for n in $(seq 40); do echo MOSS frame n=$n; sleep 0.03; done';
+    const frames = 'for n in $(seq 40); do echo MOSS frame n=$n; sleep 0.03; done';
+    const command = `${frames}; until [ -e was-cut ]; do sleep 0.02; done`;
     const id = await startMeasuring(board, command);
     const states: string[] = [];
     const job = await collect(board, id, {
-      onEvents: () => link.cut(),
+      onEvents() {
+        link.cut();
+        writeFiles(home, { 'was-cut': '' });
+      },
       onLink: (state) => states.push(state),
     });
     expect(job.samples('n').map(({ value }) => value)).to.deep.equal(
@@ -60,14 +65,17 @@ describe('a job and a bad link', () => {
 
   it('go on after a link that fell silent', async () => {
     const { board, link } = behindLink({ silenceMs: 600 });
-    const { id } = await startJob(board, { command: 'echo a; until [ -e go ]; do sleep 0.02; done; echo b' });
+    // An agent that is this slow to greet twice in a row would otherwise be given up as frozen.
+    const patient = { patienceMs: REBOOT_MS + 30_000 };
+    const command = 'echo a; until [ -e go ]; do sleep 0.02; done; echo b';
+    const { id } = await startJob(board, { command }, patient);
     let hasStalled = false;
     const onEvents = () => {
       if (!hasStalled) link.stall();
       hasStalled = true;
       writeFiles(home, { go: '' });
     };
-    expect((await collect(board, id, { onEvents })).text).to.equal('a\nb\n');
+    expect((await collect(board, id, { ...patient, onEvents })).text).to.equal('a\nb\n');
     expect(link.dials).to.be.above(1);
   });
 

@@ -47,8 +47,10 @@ describe('device forward, where sshd forwards nothing', () => {
     sshd.addTo(user);
     const remote = [(webPort = await listen(web)), await listen(echo), await closedPort()];
     running = user.start(['device', 'forward', 'board', ...remote.map((port) => `0:${port}`)]);
-    await waitFor('the ports', () => running.output.stderr.includes('Ctrl+C'));
-    ports = [...running.output.stdout.matchAll(/127\.0\.0\.1:(\d+)/g)].map(([, port]) => Number(port));
+    await waitFor('the ports', () => {
+      ports = [...running.output.stdout.matchAll(/127\.0\.0\.1:(\d+)/g)].map(([, port]) => Number(port));
+      return ports.length === remote.length && running.output.stderr.includes('Ctrl+C');
+    });
   });
   after(async () => {
     running?.child.kill('SIGKILL');

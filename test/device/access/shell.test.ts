@@ -30,8 +30,9 @@ describe('device shell', () => {
       await open(device, '--', 'echo ready; PS1="> " exec sh');
       await terminal.sees('ready');
       await terminal.resize(61);
+      // The line comes from the program that gets the Ctrl+C. A shell that is about to start one can lose it.
       await terminal.enter(
-        'until [ "$(stty size)" = "24 61" ]; do sleep 0.05; done; sh -c "echo 宽$((60+1)); exec sleep 600"',
+        'until [ "$(stty size)" = "24 61" ]; do sleep 0.05; done; echo 宽$((60+1)) | cat - /dev/tty',
       );
       await terminal.sees('宽61');
       await terminal.press('C-c');

@@ -1,5 +1,5 @@
-import { execFileSync, spawn } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { homedir, networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { expect } from 'chai';
@@ -25,8 +25,9 @@ describe('logging in to a board', () => {
     const socket = join(scratch(), 'agent');
     const agent = spawn('ssh-agent', ['-D', '-a', socket], { stdio: 'ignore' });
     await keep({ stop: () => agent.kill() });
-    await waitFor('ssh-agent', () => existsSync(socket));
     setVariable('SSH_AUTH_SOCK', socket);
+    // The socket is there before it listens. Status 1 is an agent's answer that it has no keys.
+    await waitFor('ssh-agent', () => spawnSync('ssh-add', ['-l']).status === 1);
     execFileSync(
       'ssh-add',
       keys.map((key) => key.path),

@@ -20,7 +20,7 @@ import {
 } from '../../support/ssh-servers.ts';
 import { listen, register, startSshd } from '../../support/sshd.ts';
 import { waitFor } from '../../support/wait.ts';
-import { failureOf, person, useBoards, visit } from './boards.ts';
+import { failureOf, useBoards, visit } from './boards.ts';
 
 describe('the link to a board', () => {
   const { keep, setVariable } = useBoards();
@@ -55,8 +55,12 @@ describe('the link to a board', () => {
     const onClient = (client) => client.on('openssh.streamlocal', () => {});
     const server = await keep(startPasswordBoard({ password: 'sunrise', ident: 'OpenSSH_9.2', onClient }));
     server.addTo(undefined);
-    setVariable('MOSS_SSH_TIMEOUT', '1500ms');
-    expect((await visit('board', { prompt: person('sunrise') })).stages.agent).to.contain('over a relay');
+    async function secret() {
+      // Only now, so that the handshake has the usual time.
+      setVariable('MOSS_SSH_TIMEOUT', '1500ms');
+      return 'sunrise';
+    }
+    expect((await visit('board', { prompt: { secret } })).stages.agent).to.contain('over a relay');
   });
 
   it('gives up on a port that accepts and then says nothing', async () => {
@@ -103,7 +107,8 @@ describe('the link to a board', () => {
 
     it('notices a link that has gone silent', async () => {
       await visit();
-      setVariable('MOSS_SSH_TIMEOUT', '1s');
+      // The handshake has to fit in this too. Silence is noticed after twice as long.
+      setVariable('MOSS_SSH_TIMEOUT', '2500ms');
       const board = await keep(openDevice('board'));
       await board.call(Agent.Ping, {});
       sshd.cable.stall();
