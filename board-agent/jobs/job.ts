@@ -140,8 +140,9 @@ export class RunningJob {
     for (const name of outcome.kind === 'EXITED' ? this.#ended : [])
       this.#measurement?.readLastLines({ origin: 'WORKLOAD', name }, outcome.timeMs ?? 0);
     if (this.#hasDoneItsPart(outcome)) {
-      // A run to its end is judged on its last lines too. In a timed interval, their loss shows as a silence.
-      if (this.#hasLostOutput && outcome.kind === 'EXITED') this.#failure ??= OUTPUT_LOST;
+      // A process that cannot be stopped may print on for ever, but what comes after a timed interval does not count.
+      const isPastEnd = outcome.kind === 'COMPLETED' && mergeSweeps(this.#sweeps).survivors.length > 0;
+      if (this.#hasLostOutput && !isPastEnd) this.#failure ??= OUTPUT_LOST;
       // Either may have come about while it ran.
       this.#failure ??=
         (await this.#apps.findStandIn()) ?? (await this.#steps?.changedProbe()) ?? this.#failure;

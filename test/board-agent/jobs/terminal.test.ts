@@ -16,19 +16,26 @@ function isScript(pid: number) {
 }
 
 describe("a measurement's terminal", () => {
-  it('gives no pass when it is killed before the line that breaks the bound', async function () {
-    needs(this, 'script');
-    const run = `echo MOSS metric errors=0; echo > ~/up
-      until [ -e ~/go ]; do sleep 0.02; done; echo MOSS metric errors=9 || true`;
-    const user = newUser({ 'check.yaml': JSON.stringify({ run, expect: 'errors == 0' }) });
-    const checking = user.json(['check', 'check.yaml', '--device', 'local']);
-    await waitFor('the workload', () => textAt(user.home, 'up'));
-    const relay = await waitFor('its terminal', () => processesWithHomeIn(user.home).find(isScript));
-    kill(relay);
-    await waitFor('the terminal to close', () => !isAlive(relay));
-    writeFiles(user.home, { go: '' });
-    const { value } = await checking;
-    expect(value.verdict, value.reason).to.equal('inconclusive');
-    expect(value.reason).to.include('output may be missing');
-  });
+  // Standard error does not go through the terminal.
+  const START = `echo > ~/up; until [ -e ~/go ]; do sleep 0.02; done
+    echo MOSS metric errors=0 >&2; echo MOSS metric errors=9 || true`;
+
+  for (const [what, check] of Object.entries({
+    'a run to its end': { run: START },
+    'a timed run': { run: `${START}; exec sleep 100`, duration: '200ms' },
+  })) {
+    it(`gives no pass to ${what} when it is killed before the line that breaks the bound`, async function () {
+      needs(this, 'script');
+      const user = newUser({ 'check.yaml': JSON.stringify({ ...check, expect: 'errors == 0' }) });
+      const checking = user.json(['check', 'check.yaml', '--device', 'local']);
+      await waitFor('the workload', () => textAt(user.home, 'up'));
+      const relay = await waitFor('its terminal', () => processesWithHomeIn(user.home).find(isScript));
+      kill(relay);
+      await waitFor('the terminal to close', () => !isAlive(relay));
+      writeFiles(user.home, { go: '' });
+      const { value } = await checking;
+      expect(value.verdict, value.reason).to.equal('inconclusive');
+      expect(value.reason).to.include('output may be missing');
+    });
+  }
 });
