@@ -35,6 +35,13 @@ function howItEnded(end: End): string {
 
 const lineOf = ({ failedLine }: End): string => failedLine && ` ${failedLine}`;
 
+/** The deadline cuts a slow command's last attempt short, and then only the one before says why it fails. */
+function lastAttempts(last: End, earlier: End | undefined): string {
+  const told = last.kind === 'TIMED_OUT' && earlier ? earlier : last;
+  const cutShort = told === last ? '' : `${howItEnded(last)}, and the one before `;
+  return `the last attempt ${cutShort}${howItEnded(told)}.${lineOf(told)}`;
+}
+
 /** Runs one app's commands. */
 export class Runner {
   readonly #jobs: JobTable;
@@ -89,6 +96,7 @@ export class Runner {
     if (started)
       await outwait(this.#jobs.ended(started.jobId), health ? SETTLE_MS.withHealth : SETTLE_MS.alone);
     const deadline = performance.now() + healthTimeoutMs;
+    let earlier: End | undefined;
     for (;;) {
       const crash = await this.#crashOf(started);
       if (crash || !health) return crash;
@@ -97,9 +105,10 @@ export class Runner {
       const end = await this.#jobs.ended(id);
       if (!hasFailed(end)) return this.#crashOf(started);
       if (performance.now() >= deadline) {
-        const reason = `its health command did not pass within ${formatDuration(healthTimeoutMs)}; the last attempt ${howItEnded(end)}.${lineOf(end)}`;
+        const reason = `its health command did not pass within ${formatDuration(healthTimeoutMs)}; ${lastAttempts(end, earlier)}`;
         return (await this.#crashOf(started)) ?? { reason, output: await this.#jobs.tail(id) };
       }
+      earlier = end;
       await setTimeout(Math.min(RETRY_MS, deadline - performance.now()));
     }
   }

@@ -25,6 +25,12 @@ async function breakAfterPassing(build: string) {
 const measure = (run: string, criterion: string) =>
   newUser().moss(['check', '--device', 'local', '--run', run, '--expect', criterion]);
 
+async function failedDeploy(...flags: string[]) {
+  const { code, all } = await newUser({ 'app/a': 'a' }).moss(['device', 'deploy', 'local', 'app', ...flags]);
+  expect(code, all).to.not.equal(0);
+  return all;
+}
+
 describe('a failure that a shell would hide', () => {
   before(function () {
     needs(this, 'gcc');
@@ -54,16 +60,14 @@ describe('a failure that a shell would hide', () => {
         expect((await user.goal(...flags)).value.verdict, flags.join(' ')).to.equal('fail');
       }
     },
-    async 'fails a start command and a health command'() {
-      for (const flags of [
-        ['--start', 'sh -c "exit 3" &'],
-        ['--health', 'false | cat', '--health-timeout', '1s'],
-      ]) {
-        const user = newUser({ 'app/a': 'a' });
-        const { code, all } = await user.moss(['device', 'deploy', 'local', 'app', ...flags]);
-        expect(code, all).to.not.equal(0);
-        expect(all).to.contain('Line 1 failed');
-      }
+    async 'fails a start command'() {
+      expect(await failedDeploy('--start', 'sh -c "exit 3" &')).to.contain('Line 1 failed');
+    },
+    async 'fails a health command, and names the line though the last attempt was cut short'() {
+      const health = '[ ! -e ~/tried ] || sleep 60; touch ~/tried; false | cat';
+      expect(await failedDeploy('--health', health, '--health-timeout', '5s'))
+        .to.contain('did not end in time, and the one before exited with status 1')
+        .and.contain('Line 1 failed');
     },
     async 'stays hidden in device exec, as over ssh'() {
       const ran = await newUser().moss(['device', 'exec', 'local', '--', 'false | cat; false; echo on']);
