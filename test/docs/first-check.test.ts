@@ -34,6 +34,18 @@ const SCRIPT = [
   'The black level does not change, so it is now taken once, before the loop.',
 ];
 
+/**
+ * `--new` runs the camera twice to choose bounds, and a third time to try them. Here the first two runs are slow, so that
+ * the bounds leave room for a machine that stands still in the third.
+ */
+const SLOW_AT_FIRST = `
+  const { appendFileSync, statSync } = require('node:fs');
+  if (process.argv[1]?.endsWith('camera.mjs')) {
+    appendFileSync(__filename + '.runs', '.');
+    if (statSync(__filename + '.runs').size <= 2)
+      setInterval(() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 150), 1);
+  }`;
+
 /** Without what differs between runs: the login, ids, numbers, sparklines and the widths of columns. */
 const steady = (text: string) =>
   text
@@ -64,7 +76,8 @@ describe('the page "A first check"', () => {
   let board;
   before(async function () {
     needs(this, 'sshd');
-    board = await startSshd();
+    const preload = join(scratch({ 'slow.cjs': SLOW_AT_FIRST }), 'slow.cjs');
+    board = await startSshd({ env: { NODE_OPTIONS: `--require=${preload}` } });
   });
   after(() => board?.stop());
 
@@ -74,7 +87,8 @@ describe('the page "A first check"', () => {
     expect(fits('PASS  8.1 fps\n', 'measuring\nPASS 8.1 fps\n')).to.equal(false);
   });
 
-  it('shows what each of its commands prints', async () => {
+  it('shows what each of its commands prints', async function () {
+    this.timeout(300_000);
     const model = await startModel(SCRIPT);
     const user = newUser({}, model.env);
     writeFiles(user.home, { '.ssh/id_ed25519': board.key.private });
