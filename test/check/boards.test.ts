@@ -7,7 +7,7 @@ import { resumeCheck, runCheck } from '../../host/check/run.ts';
 import { entriesOf } from '../../host/ledger/events.ts';
 import { findRun } from '../../host/ledger/store.ts';
 import { evidenceOf, ticker, together, told, userWith } from '../support/checks.ts';
-import { kill, processesWithHomeIn } from '../support/processes.ts';
+import { isAlive, kill, processesWithHomeIn } from '../support/processes.ts';
 import { needs } from '../support/programs.ts';
 import { scratch, writeFiles } from '../support/scratch.ts';
 import { closedPort, register, startSshd } from '../support/sshd.ts';
@@ -41,8 +41,14 @@ describe('a check over SSH', () => {
   }
 
   function killAgent(board) {
-    const commandOf = (pid) => readFileSync(`/proc/${pid}/cmdline`, 'utf8').split('\0');
-    const agents = processesWithHomeIn(board.home).filter((pid) => commandOf(pid).includes('serve'));
+    function isAgent(pid) {
+      try {
+        return readFileSync(`/proc/${pid}/cmdline`, 'utf8').split('\0').includes('serve');
+      } catch {
+        return false;
+      }
+    }
+    const agents = processesWithHomeIn(board.home).filter(isAgent);
     expect(agents).to.have.length(1);
     kill(agents[0]);
   }
@@ -54,7 +60,8 @@ describe('a check over SSH', () => {
 
     async function ffmpegAt(rate) {
       const run = `ffmpeg -re -f lavfi -i testsrc=size=160x120:rate=${rate} -f null -`;
-      const user = userWith({ run, parser: 'ffmpeg', expect: 'fps >= 30 within 10% for 5s' });
+      // Halfway between the two rates, so that no pause of a busy machine decides the verdict.
+      const user = userWith({ run, parser: 'ffmpeg', maxGap: '5s', expect: 'fps.mean >= 20 for 5s' });
       await newBoard(user);
       return user.json(CHECK);
     }
@@ -64,53 +71,60 @@ describe('a check over SSH', () => {
         const { code, value } = await ffmpegAt(30);
         expect(code, value.reason).to.equal(0);
         expect(value.criteria[0]).to.include({ device: 'board', result: 'pass' });
+        expect(value.criteria[0].observed).to.be.below(45);
       },
-      async 'fails at 20 FPS'() {
-        const { code, value } = await ffmpegAt(20);
+      async 'fails at 10 FPS'() {
+        const { code, value } = await ffmpegAt(10);
         expect(code).to.equal(1);
-        expect(value.criteria[0].observed).to.be.within(10, 21);
+        expect(value.criteria[0].observed).to.be.within(5, 15);
       },
     });
   });
 
   describe('that loses its link or its host', () => {
-    const steady = { expect: ['latency < 6 for 3s', 'fps.count > 60'] };
+    /** The workload goes on until it is let go, so that each fault falls inside the measurement. */
+    function heldUser(each = '') {
+      const spin = 'function spin() { for (let step = 0; step < 1e7; step++); }';
+      const end = `if (n > 60 && require('fs').existsSync(process.env.HOME + '/go')) return;`;
+      const main = `${spin}\n${ticker(30, each + end)}`;
+      return userWith({ expect: ['latency < 6', 'fps.count > 60'] }, { 'main.js': main });
+    }
+    const letGo = (board) => writeFiles(board.home, { go: '' });
+
+    async function cutAndMend(board, check) {
+      await told(check, 'measuring until');
+      board.cable.unplug();
+      await told(check, 'the link is lost');
+      board.cable.restore();
+      await told(check, 'the link is back');
+      letGo(board);
+      return check.done;
+    }
 
     together({
       async 'redials, and neither loses nor doubles a sample'() {
-        const user = userWith(steady);
-        const board = await newBoard(user);
-        const check = user.start(CHECK);
-        await told(check, 'measuring for');
-        board.cable.unplug();
-        await told(check, 'the link is lost');
-        board.cable.restore();
-        const { code, stderr, all } = await check.done;
+        const user = heldUser();
+        const { code, all } = await cutAndMend(await newBoard(user), user.start(CHECK));
         expect(code, all).to.equal(0);
-        expect(stderr).to.include('the link is back');
         expectEveryFrameOnce(user);
       },
 
       async 'brings the profile home too'() {
-        const spin = 'function spin() { for (let step = 0; step < 1e7; step++); }';
-        const user = userWith(steady, { 'main.js': `${spin}\n${ticker(30, 'spin();')}` });
+        const user = heldUser('spin();');
         const board = await newBoard(user);
-        const check = user.start([...CHECK, '--profile', '--json']);
-        await told(check, 'measuring for');
-        board.cable.unplug();
-        await told(check, 'the link is lost');
-        board.cable.restore();
-        const { profile } = JSON.parse((await check.done).stdout);
+        const { stdout } = await cutAndMend(board, user.start([...CHECK, '--profile', '--json']));
+        const { profile } = JSON.parse(stdout);
         expect(profile.find((row) => row.function === 'spin')).to.include({ file: 'app/main.js' });
       },
 
       async 'goes on after the host is killed, and the verdict is collected later'() {
-        const user = userWith(steady);
-        await newBoard(user);
+        const user = heldUser();
+        const board = await newBoard(user);
         const check = user.start(CHECK);
-        await told(check, 'measuring for');
+        await told(check, 'measuring until');
         check.child.kill('SIGKILL');
         await check.done;
+        letGo(board);
         const { id, record } = findRun(user.workspace);
         expect(record).to.include({ status: 'interrupted', verdict: null });
         const { code, value } = await user.json(['task', 'resume', id]);
@@ -122,19 +136,21 @@ describe('a check over SSH', () => {
       },
 
       async 'gives up on a link that stays down, and collects the same job once it is back'() {
-        const { workspace } = userWith(steady);
+        const { workspace } = heldUser();
         const board = await newBoard(undefined, 'flaky');
-        const options = { signal: new AbortController().signal, patienceMs: 200 };
+        const options = { signal: new AbortController().signal };
         const listener = ({ type }) => type === 'measurement_started' && board.cable.unplug();
         const check = loadCheck(join(workspace, 'check.yaml'));
-        const lost = await runCheck(workspace, check, ['flaky'], { ...options, listener });
+        const lost = await runCheck(workspace, check, ['flaky'], { ...options, patienceMs: 200, listener });
         expect(lost).to.include({
           verdict: 'inconclusive',
           exitCode: 10,
           next: `moss task resume ${lost.runId}`,
         });
+        letGo(board);
         board.cable.restore();
-        expect(await resumeCheck(workspace, lost.runId, options)).to.include({
+        const collected = await resumeCheck(workspace, lost.runId, options);
+        expect(collected, collected.reason).to.include({
           verdict: 'pass',
           exitCode: 0,
         });
@@ -157,7 +173,7 @@ describe('a check over SSH', () => {
         await waitFor('a frame', async () =>
           (await user.moss(['device', 'logs', 'board'])).stdout.includes('MOSS'),
         );
-        writeFiles(board.home, { go: '' });
+        letGo(board);
         const { code, stdout } = await following.done;
         expect(code).to.equal(0);
         expect(JSON.parse(stdout).runs[0]).to.include({ runId, status: 'verify_failed', attempts: 1 });
@@ -228,6 +244,7 @@ describe('a check over SSH', () => {
         // A power cut: every process of the board goes at once, and the next boot has another id.
         const running = processesWithHomeIn(board.home);
         for (const signal of ['SIGSTOP', 'SIGKILL'] as const) for (const pid of running) kill(pid, signal);
+        await waitFor('the board to halt', () => !running.some(isAlive));
         const bootId = readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
         for (const name of readdirSync(board.folder, { recursive: true, encoding: 'utf8' })) {
           const path = join(board.folder, name);

@@ -45,11 +45,13 @@ export function evidenceOf(user) {
 
 /** Waits for a started `moss` to say something on stderr. */
 export function told(started, words) {
-  return waitFor(`"${words}"`, () => {
+  const hasSaid = () => {
     if (started.output.stderr.includes(words)) return true;
     if (started.child.exitCode !== null) throw new Error(`It ended: ${JSON.stringify(started.output)}`);
     return false;
-  });
+  };
+  // Tests that start together may each have to install an agent first.
+  return waitFor(`"${words}"`, hasSaid, 90_000);
 }
 
 /** Tests that mostly wait for a clock, and share nothing: all start together, and each reports on its own. */

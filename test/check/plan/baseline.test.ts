@@ -133,11 +133,13 @@ describe('moss check --baseline, with a git revision', () => {
     },
 
     async 'goes on after its process is killed, and measures no run twice'() {
-      const user = changed(`sleep 0.2; ${costing(20)}`, `sleep 0.2; ${costing(20.2)}`);
+      const held = 'echo >> ~/runs; until [ $(wc -l < ~/runs) -lt 3 ] || [ -e ~/go ]; do sleep 0.05; done';
+      const user = changed(`${held}; ${costing(20)}`, `${held}; ${costing(20.2)}`);
       const started = user.start(against('HEAD', '--repeat', '2'));
       await told(started, 'baseline, run 2');
       started.child.kill('SIGKILL');
       await started.done;
+      writeFiles(user.home, { go: '' });
       const { code, value, all } = await user.json(['task', 'resume', findRun(user.workspace).id]);
       expect(code, all).to.equal(0);
       expect(value.comparison[0]).to.include({ change: 0.01, result: 'same' });

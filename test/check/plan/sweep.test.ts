@@ -67,11 +67,13 @@ describe('moss check --sweep and --repeat', () => {
     async 'resumes after Ctrl+C, but does not mix two builds'() {
       for (const isEdited of [false, true]) {
         const secret = { ...CHECK, env: { ...CHECK.env, API_TOKEN: 'hf_0123456789abcdefXYZ' } };
-        const user = userWith(secret, { 'main.sh': `sleep 0.3; ${APP['main.sh']}` });
+        const held = 'until [ $RES = 3 ] || [ -e ~/go ]; do sleep 0.05; done';
+        const user = userWith(secret, { 'main.sh': `${held}; ${APP['main.sh']}` });
         const started = user.start([...LOCALLY, '--set', 'COST=2', '--sweep', 'RES=3,2,4']);
         await told(started, 'RES=2');
         started.child.kill('SIGINT');
         await started.done;
+        writeFiles(user.home, { go: '' });
         if (isEdited) writeFiles(user.workspace, { 'app/main.sh': APP['main.sh'] });
         const { code, value, all } = await user.json(['task', 'resume', findRun(user.workspace).id]);
         expect(code, all).to.equal(isEdited ? 9 : 0);
