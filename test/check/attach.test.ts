@@ -1,5 +1,13 @@
 import { spawn } from 'node:child_process';
-import { appendFileSync, chmodSync, readFileSync, renameSync, truncateSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  chmodSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { followFile } from '../../board-agent/jobs/attach/follow.ts';
@@ -108,10 +116,12 @@ describe('following a log', () => {
   it('takes each new line once through every kind of rotation, and no old one', async () => {
     const dir = scratch({ log: 'old\nhalf an old', stale: 'stale\n' });
     const log = join(dir, 'log');
-    const madeAt = Date.now();
-    await waitFor('the clock to move on', () => Date.now() > madeAt + 20);
+    // Files are dated by a coarser clock than this process reads, so a new file is what shows that it has moved on.
+    const clockMovesOn = (since = Date.now()) =>
+      waitFor('the clock to move on', () => statSync(join(scratch({ new: '' }), 'new')).mtimeMs > since + 2);
+    await clockMovesOn();
     const followed = followFile(log);
-    await waitFor('the clock to move on', () => Date.now() > madeAt + 60);
+    await clockMovesOn();
     let text = '';
     const after = (change: () => void) => {
       change();

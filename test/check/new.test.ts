@@ -18,7 +18,8 @@ describe('moss check --new', () => {
       const user = newUser({
         'app/main.sh': 'while :; do echo "FPS: 21.5, infer: 8300 us"; sleep 0.2; done',
       });
-      const made = await create(user, 'sh main.sh', '--deploy', 'app', '--duration', '1s');
+      // With no warm-up the interval holds the first line, however late the next one is.
+      const made = await create(user, 'sh main.sh', '--deploy', 'app', '--duration', '1s', '--warmup', '0s');
       expect(made.code, made.all).to.equal(0);
       expect(made.all).to.contain('21.5').and.contain('plain').and.contain('moss check c.yaml');
       const text = read(user, 'c.yaml');

@@ -190,7 +190,7 @@ describe('same:', () => {
       },
 
       async 'passes a very large gain, and shows the reviewer no means of results'() {
-        const user = await goalUser([shell('sed -i s/400/4/ app/main.cjs')], {
+        const user = await goalUser([shell('sed -i s/400/1/ app/main.cjs')], {
           'app/main.cjs':
             'let id = 0; setInterval(() => console.log(`MOSS frame id=${++id} x=${id * 3} latency=1`), 400);',
           'gain.yaml':
@@ -244,7 +244,7 @@ describe('same:', () => {
           'after.yaml': check(
             'after: echo MOSS metric map=0.5',
             'same: { by: id }',
-            'expect: [fps.mean > 1 for 1s, map >= baseline]',
+            'expect: [fps.mean > 1 for 2s, map >= baseline]',
           ),
         });
         const { code, all } = await user.goal(

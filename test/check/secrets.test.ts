@@ -3,6 +3,7 @@ import { appendFileSync, existsSync, readdirSync, readFileSync, statSync, writeF
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { findRun } from '../../host/ledger/store.ts';
+import { hasCode } from '../../shared/error.ts';
 import { chatUser } from '../support/chat.ts';
 import { evidenceOf, LOCALLY, together, told } from '../support/checks.ts';
 import { call } from '../support/model.ts';
@@ -16,12 +17,19 @@ const MEASURES = { expect: ['q < 2'], device: 'local' };
 const ECHOES = 'echo "using $HF_TOKEN" | tee used.txt; echo MOSS metric q=1';
 const checkFile = (check) => ({ 'check.yaml': JSON.stringify({ ...MEASURES, ...check }) });
 
-const textUnder = (folder) =>
-  readdirSync(folder, { recursive: true, encoding: 'utf8' })
-    .map((name) => join(folder, name))
-    .filter((path) => statSync(path).isFile())
-    .map((path) => readFileSync(path, 'utf8'))
-    .join('\n');
+/** An agent that is still running may remove a file of its own meanwhile. */
+function textUnder(path) {
+  try {
+    const file = statSync(path);
+    if (!file.isDirectory()) return file.isFile() ? readFileSync(path, 'utf8') : '';
+    return readdirSync(path)
+      .map((name) => textUnder(join(path, name)))
+      .join('\n');
+  } catch (error) {
+    if (hasCode(error, 'ENOENT')) return '';
+    throw error;
+  }
+}
 
 async function reportsOf(user) {
   const formats = ['md', 'json', 'html', 'junit', 'csv'];

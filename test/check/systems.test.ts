@@ -38,18 +38,19 @@ describe('a check of a whole system', () => {
           // The planner prints one as it is stopped.
           forbid: ['Traceback'],
           expect: [
-            'latency[detector] == 7 for 1s',
+            'latency[detector] == 7 for 2s',
             'queue[camera] == 1',
             'heard[probe1] == 3',
             'heard[far] == 4',
-            'job_rss[planner] > 100MB',
+            // A process that starts late is missing from the first readings.
+            'job_rss[planner].max > 100MB',
             'job_rss[camera] < 50MB',
-            'job_rss > 100MB',
+            'job_rss.max > 100MB',
           ],
         },
         {
-          'big.js': `globalThis.held = Buffer.alloc(2 ** 27, 1); require('fs').writeFileSync('up', ''); setInterval(() => {}, 1e3);
-            process.on('SIGINT', () => { console.error('Traceback'); process.exit(1); });`,
+          'big.js': `process.on('SIGINT', () => { console.error('Traceback'); process.exit(1); });
+            globalThis.held = Buffer.alloc(2 ** 27, 1); require('fs').writeFileSync('up', ''); setInterval(() => {}, 1e3);`,
         },
       );
       expect(code, all).to.equal(0);
@@ -80,7 +81,7 @@ describe('a check of a whole system', () => {
     },
     async 'does not let a healthy process stand in for one whose parser read nothing'() {
       const processes = { a: says('MOSS metric latency=1'), b: { run: 'sleep 60', parser: 'ultralytics' } };
-      const { code, reasons } = await check({ processes, startup: '1s', expect: 'latency < 2 for 1s' });
+      const { code, reasons } = await check({ processes, startup: '4s', expect: 'latency < 2 for 1s' });
       expect(code).to.equal(9);
       expect(reasons).to.contain('first sample from b');
     },
@@ -97,9 +98,12 @@ describe('a check of a whole system', () => {
       expect(code, all).to.equal(0);
     },
     async 'does not hold against a finished workload what its probe prints as it is stopped'() {
-      const probe = { run: `trap 'echo Traceback; exit 1' INT; ${says('MOSS metric q=1')}`, parser: 'moss' };
+      const probe = {
+        run: `trap 'echo Traceback; exit 1' INT; touch up; ${says('MOSS metric q=1')}`,
+        parser: 'moss',
+      };
       const { user, code, all } = await check({
-        run: 'sleep 1',
+        run: 'until test -e up; do sleep 0.05; done; sleep 2',
         probe,
         forbid: 'Traceback',
         expect: 'q < 2',
@@ -121,7 +125,7 @@ describe('a check of a whole system', () => {
     },
     async 'fails the last words of a process that hangs in mid-line, where the pattern needs their end'() {
       const processes = { a: says('MOSS metric q=1'), b: 'printf "CUDA error"; touch up; sleep 60' };
-      const keys = { processes, ready: 'test -e up', forbid: ['\\berror\\b'], expect: 'q < 2 for 1s' };
+      const keys = { processes, ready: 'test -e up', forbid: ['\\berror\\b'], expect: 'q < 2 for 2s' };
       const { code, reasons } = await check(keys);
       expect(code).to.equal(1);
       expect(reasons).to.contain('The process b printed a line that is forbidden');
@@ -134,18 +138,18 @@ describe('a check of a whole system', () => {
           run: 'until test -e up; do sleep 0.05; done; echo MOSS metric q=1; sleep 0.2; echo MOSS metric q=1; exit 3',
         },
       ];
-      const keys = { run: 'sleep 60', probe, maxGap: '9s', expect: ['q[crashed] < 2 for 2s', 'q[well] < 2'] };
+      const keys = { run: 'sleep 60', probe, maxGap: '9s', expect: ['q[crashed] < 2 for 4s', 'q[well] < 2'] };
       const { record, reasons } = await check(keys);
       expect(record.criteria.map(({ result }) => result).join(), reasons).to.equal('inconclusive,pass');
       expect(reasons).to.contain('The probe crashed exited with status 3 before the interval was over.');
     },
     async 'never passes when ready never comes'() {
       const ready = 'echo no master; false';
-      const user = userWith({ run: says('MOSS metric q=1'), ready, startup: '2s', expect: 'q < 2 for 1s' });
+      const user = userWith({ run: says('MOSS metric q=1'), ready, startup: '4s', expect: 'q < 2 for 1s' });
       const { code, all } = await user.moss(LOCALLY);
       expect(code).to.equal(9);
       expect(all)
-        .to.contain('The ready command did not pass within 2')
+        .to.contain('The ready command did not pass within 4')
         .and.match(/last printed:\s+no master/);
       const ended = await check({ run: 'echo MOSS metric q=1', ready: 'false', expect: 'q < 2' });
       expect(ended.code).to.equal(9);

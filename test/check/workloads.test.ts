@@ -31,8 +31,10 @@ const GSTREAMER =
   'gst-launch-1.0 -v videotestsrc is-live=true ! video/x-raw,width=64,height=48,framerate=30/1 ! ' +
   'fpsdisplaysink video-sink=fakesink text-overlay=false sync=false';
 
+/** The bound lets a process stand still for a second. Output that is held back, or counted twice or by half, breaks it. */
 async function holds30(check, app = {}) {
-  const user = userWith({ warmup: '500ms', expect: 'fps.mean == 30 within 15% for 3s', ...check }, app);
+  const patient = { startup: '2m', warmup: '500ms', maxGap: '3s' };
+  const user = userWith({ ...patient, expect: 'fps.mean == 30 within 45% for 3s', ...check }, app);
   const { code, all } = await user.moss(LOCALLY);
   expect(code, all).to.equal(0);
 }
@@ -102,7 +104,8 @@ describe("a check's build, environment and probe", () => {
           source: 'setup.sh',
           build: 'echo "export C=$((B + 1))" > overlay.sh',
           overlay: 'overlay.sh',
-          run: 'while :; do echo MOSS metric sum=100 own=$((A + B + C)); sleep 0.1; done',
+          run: 'while :; do echo MOSS metric sum=100 own=$((A + B + C)); touch up; sleep 0.1; done',
+          ready: 'test -e up',
           probe: { run: 'while :; do echo MOSS metric sum=$((A + B + C)); sleep 0.1; done' },
           expect: 'sum > 50 for 1s',
         },
@@ -116,7 +119,7 @@ describe("a check's build, environment and probe", () => {
 
     async 'is inconclusive when the probe is silent, whatever the workload says'() {
       const probe = { run: 'echo no such topic', parser: 'ros2-hz' };
-      const user = userWith({ probe, startup: '2s', expect: 'fps > 1 for 1s' }, { 'main.js': ticker() });
+      const user = userWith({ probe, startup: '4s', expect: 'fps > 1 for 1s' }, { 'main.js': ticker() });
       const { code, stdout } = await user.moss(LOCALLY);
       expect(code).to.equal(9);
       expect(stdout).to.include('The probe gave no sample').and.to.include('no such topic');

@@ -58,7 +58,8 @@ describe('device fleet metrics', () => {
         'the address',
         () => /http:\/\/127\.0\.0\.1:\S+/.exec(server.output.stdout)?.[0],
       );
-      const scrape = async () => (await fetch(url)).text();
+      // While promtool holds this process up, the server may close a connection that is kept.
+      const scrape = async () => (await fetch(url, { headers: { connection: 'close' } })).text();
       const dialled = sshd.cable.connections;
       const text = await scrape();
       expectValid(text);
