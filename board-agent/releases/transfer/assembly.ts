@@ -1,13 +1,12 @@
 // Writes one wanted file from the host's steps, and hashes all that goes into it.
 import { createHash } from 'node:crypto';
-import { closeSync, fstatSync, ftruncateSync, openSync } from 'node:fs';
+import { closeSync, fstatSync, ftruncateSync, openSync, writeFileSync } from 'node:fs';
 import { breathe, openToRead } from '../../../shared/hashing.ts';
 import type { ManifestEntry } from '../../../shared/manifest.ts';
 import { prefixesOf, type Prefix } from '../../../shared/transfer/prefixes.ts';
-import { writeAll } from '../../../shared/transfer/reading.ts';
 import type { Basis } from './basis.ts';
 import type { EarlyCopies } from './early-copies.ts';
-import { lengthOf, type Bodies } from './inflow.ts';
+import type { Bodies } from './inflow.ts';
 
 const PIECE_BYTES = 256 * 1024;
 
@@ -46,10 +45,10 @@ export async function assemble(
   const hash = kept?.hash ?? createHash('sha256');
   const fd = openSync(part, kept ? 'a' : 'w', 0o600);
   if (!kept) copies?.begin(entry);
-  function write(pieces: Buffer[]): Promise<void> | undefined {
-    for (const piece of pieces) hash.update(piece);
-    writeAll(fd, pieces);
-    copies?.write(pieces);
+  function write(piece: Buffer): Promise<void> | undefined {
+    hash.update(piece);
+    writeFileSync(fd, piece);
+    copies?.write(piece);
     return breathe(signal);
   }
   try {
@@ -63,13 +62,13 @@ export async function assemble(
       if (step.type === 'keep' || step.length === 0 || (done += step.length) > size)
         throw new Error('The upload holds a step that does not fit its file.');
       for (let left = step.length; step.type === 'bytes' && left > 0;) {
-        const pieces = await bodies.some(left);
-        left -= lengthOf(pieces);
-        await write(pieces);
+        const piece = await bodies.some(left);
+        left -= piece.length;
+        await write(piece);
       }
       for (let at = 0; step.type === 'copy' && basis && at < step.length; at += PIECE_BYTES) {
         copying ??= Buffer.allocUnsafe(PIECE_BYTES);
-        await write([basis.read(step.offset + at, copying.subarray(0, step.length - at))]);
+        await write(basis.read(step.offset + at, copying.subarray(0, step.length - at)));
       }
     }
   } finally {

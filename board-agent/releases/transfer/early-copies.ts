@@ -4,10 +4,8 @@
 import { closeSync, constants, copyFileSync, mkdirSync, openSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sizeOf, type ManifestEntry } from '../../../shared/manifest.ts';
-import { writeAll } from '../../../shared/transfer/reading.ts';
 import { flush, flushAll, MOST_FLUSHED_SINGLY } from '../stored.ts';
 import { remove } from '../tree.ts';
-import { lengthOf } from './inflow.ts';
 
 /** Less than this is copied in no time. */
 const LEAST_BYTES = 2 ** 20;
@@ -59,12 +57,11 @@ export class EarlyCopies {
     this.#attempt(() => (this.#open = { fd: openSync(path, 'wx', 0o600), path, content }));
   }
 
-  write(pieces: Buffer[]): void {
+  write(piece: Buffer): void {
     const open = this.#open;
     if (!open) return;
-    this.#attempt(() => writeAll(open.fd, pieces));
-    if ((this.#unflushedBytes += lengthOf(pieces)) >= FLUSHED_BYTES)
-      this.#flushing ??= this.#flush(open.path);
+    this.#attempt(() => writeFileSync(open.fd, piece));
+    if ((this.#unflushedBytes += piece.length) >= FLUSHED_BYTES) this.#flushing ??= this.#flush(open.path);
   }
 
   end(isSound: boolean): void {

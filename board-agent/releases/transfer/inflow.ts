@@ -11,9 +11,10 @@ import {
   STEP_BYTES,
   type StepHead,
 } from '../../../shared/transfer/frames.ts';
+import { onLentPieces } from '../../../shared/transfer/lent-pieces.ts';
 
 /** The link goes on while the board writes, until this much is waiting. */
-const MOST_WAITING_BYTES = 3 * BODY_BYTES;
+const MOST_WAITING_BYTES = 2 * BODY_BYTES;
 /**
  * An answer or a write costs as much as some 32 kB of content does. So on a quick link, what arrives within this time
  * is answered at once, and written at once unless there is plenty sooner.
@@ -21,12 +22,14 @@ const MOST_WAITING_BYTES = 3 * BODY_BYTES;
 const GATHER_MS = 8;
 const PLENTY_BYTES = BODY_BYTES / 2;
 
-export const lengthOf = (pieces: Buffer[]): number => pieces.reduce((sum, { length }) => sum + length, 0);
-
 export class Inflow {
   readonly #socket: Socket | undefined;
-  readonly #chunks: Buffer[] = [];
+  /** Two buffers take turns: one is filled while the other is given out. So an upload leaves no garbage. */
+  #filling: Buffer = Buffer.alloc(0);
+  #emptying: Buffer = Buffer.alloc(0);
   #waitingBytes = 0;
+  /** What is left to give out. */
+  #rest: Buffer = Buffer.alloc(0);
   #hasEnded: boolean;
   /** From when the board has had to hold the link up, until it has to wait for it again. */
   #isBehind = false;
@@ -38,13 +41,13 @@ export class Inflow {
   constructor(source: Buffer | Socket) {
     if (Buffer.isBuffer(source)) {
       this.#hasEnded = true;
-      this.#add(source);
+      this.#rest = source;
       return;
     }
     this.#socket = source;
     this.#hasEnded = !source.readable;
     let owed = 0;
-    source.on('data', (chunk: Buffer) => {
+    onLentPieces(source, (chunk) => {
       const count = Math.floor((owed += chunk.length) / ACKNOWLEDGED_BYTES);
       owed %= ACKNOWLEDGED_BYTES;
       this.#answers += Acknowledgement[this.#isBehind ? 'heldUp' : 'awaited'].repeat(count);
@@ -59,7 +62,7 @@ export class Inflow {
       this.#hasEnded = true;
       this.#wake();
     };
-    source.once('end', end).once('close', end).resume();
+    source.once('end', end).once('close', end);
   }
 
   #passOn(socket: Socket): void {
@@ -72,38 +75,45 @@ export class Inflow {
   }
 
   #add(chunk: Buffer): void {
-    this.#chunks.push(chunk);
-    this.#waitingBytes += chunk.length;
+    const needed = this.#waitingBytes + chunk.length;
+    if (needed > this.#filling.length) {
+      const larger = Buffer.allocUnsafe(needed + MOST_WAITING_BYTES);
+      this.#filling.copy(larger, 0, 0, this.#waitingBytes);
+      this.#filling = larger;
+    }
+    this.#waitingBytes += chunk.copy(this.#filling, this.#waitingBytes);
   }
 
-  /** At least one byte, and at most `length`. */
-  async some(length: number): Promise<Buffer[]> {
-    while (this.#waitingBytes === 0) {
-      if (this.#hasEnded)
-        throw new MossError(Exit.device, 'The upload broke off.', { next: 'Run it again.' });
-      this.#isBehind = false;
-      await new Promise<void>((resolve) => (this.#wake = resolve));
+  /** At least one byte, and at most `length`. They are lent until the next call. */
+  async some(length: number): Promise<Buffer> {
+    if (this.#rest.length === 0) {
+      while (this.#waitingBytes === 0) {
+        if (this.#hasEnded)
+          throw new MossError(Exit.device, 'The upload broke off.', { next: 'Run it again.' });
+        this.#isBehind = false;
+        await new Promise<void>((resolve) => (this.#wake = resolve));
+      }
+      [this.#filling, this.#emptying] = [this.#emptying, this.#filling];
+      this.#rest = this.#emptying.subarray(0, this.#waitingBytes);
+      this.#waitingBytes = 0;
+      this.#socket?.resume();
     }
-    const pieces: Buffer[] = [];
-    let left = Math.min(length, this.#waitingBytes);
-    this.#waitingBytes -= left;
-    for (let chunk; left > 0 && (chunk = this.#chunks.shift()); left -= chunk.length) {
-      if (chunk.length > left) this.#chunks.unshift(chunk.subarray(left));
-      pieces.push(chunk.length > left ? chunk.subarray(0, left) : chunk);
-    }
-    if (this.#waitingBytes < MOST_WAITING_BYTES - BODY_BYTES) this.#socket?.resume();
-    return pieces;
+    const piece = this.#rest.subarray(0, length);
+    this.#rest = this.#rest.subarray(length);
+    return piece;
   }
 }
 
+/** Lent, as what `some` gives is. */
 async function exactly(source: Pick<Inflow, 'some'>, length: number): Promise<Buffer> {
-  const pieces: Buffer[] = [];
-  for (let left = length; left > 0; left = length - lengthOf(pieces))
-    pieces.push(...(await source.some(left)));
-  return pieces.length === 1 && pieces[0] ? pieces[0] : Buffer.concat(pieces);
+  const first = await source.some(length);
+  if (first.length === length) return first;
+  const whole = Buffer.allocUnsafe(length);
+  for (let at = first.copy(whole); at < length;) at += (await source.some(length - at)).copy(whole, at);
+  return whole;
 }
 
-/** The bodies of the frames, end to end. One that is not compressed is passed on as it comes, and is never copied. */
+/** The bodies of the frames, end to end. One that is not compressed is passed on as it comes. */
 export class Bodies {
   readonly #inflow: Inflow;
   #plainBytes = 0;
@@ -113,8 +123,8 @@ export class Bodies {
     this.#inflow = inflow;
   }
 
-  /** At least one byte, and at most `length`. */
-  async some(length: number): Promise<Buffer[]> {
+  /** At least one byte, and at most `length`. They are lent until the next call. */
+  async some(length: number): Promise<Buffer> {
     while (this.#plainBytes === 0 && this.#unpacked.length === 0) {
       const frame = readHeader(await exactly(this.#inflow, HEADER_BYTES));
       if (frame.isCompressed)
@@ -122,13 +132,13 @@ export class Bodies {
       else this.#plainBytes = frame.length;
     }
     if (this.#plainBytes > 0) {
-      const pieces = await this.#inflow.some(Math.min(length, this.#plainBytes));
-      this.#plainBytes -= lengthOf(pieces);
-      return pieces;
+      const piece = await this.#inflow.some(Math.min(length, this.#plainBytes));
+      this.#plainBytes -= piece.length;
+      return piece;
     }
     const piece = this.#unpacked.subarray(0, length);
     this.#unpacked = this.#unpacked.subarray(length);
-    return [piece];
+    return piece;
   }
 
   async nextStep(): Promise<StepHead> {
