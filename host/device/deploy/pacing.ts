@@ -35,8 +35,8 @@ export class PacedChannel {
     return count < LEAST_MEASURED ? undefined : bytes / ms;
   }
 
-  /** False if the channel has closed. `onWritten` is told of each slice. */
-  async write(bytes: Buffer, onWritten: (length: number) => void): Promise<boolean> {
+  /** False if the channel has closed. `onWritten` is told of each slice, and `onFree` when `bytes` may be used again. */
+  async write(bytes: Buffer, onWritten: (length: number) => void, onFree?: () => void): Promise<boolean> {
     for (let at = 0; at < bytes.length;) {
       while (this.#channel.writable && this.#room() <= 0)
         await new Promise<void>((resolve) => (this.#wake = resolve));
@@ -47,7 +47,7 @@ export class PacedChannel {
       );
       at += slice.length;
       this.#window.underWay += slice.length;
-      this.#channel.write(slice);
+      this.#channel.write(slice, at === bytes.length ? onFree : undefined);
       while (this.#writtenAt.length + 1 <= this.#window.underWay / ACKNOWLEDGED_BYTES)
         this.#writtenAt.push(performance.now());
       onWritten(slice.length);

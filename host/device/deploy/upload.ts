@@ -57,20 +57,20 @@ async function sendContent(
   let channel: PacedChannel | undefined;
   let doneBytes = 0;
   for await (const frame of framesOf(bodies, new Compressor(() => channel?.linkSpeed))) {
-    const { parts, coveredBytes, newBytes, isLast } = frame;
+    const { header, body, coveredBytes, newBytes, isLast, release } = frame;
     sent.sentBytes += newBytes;
     // For one small frame, opening a second channel would cost more than it saves.
     if (isLast && !channel && !opening) {
       report(totalBytes);
-      await board.call(Releases.SendContent, { upload, data: Buffer.concat(parts) }, { signal });
+      await board.call(Releases.SendContent, { upload, data: Buffer.concat([header, body]) }, { signal });
       return;
     }
     channel ??= await (opening ?? open());
-    const frameBytes = parts.reduce((sum, { length }) => sum + length, 0);
+    const frameBytes = header.length + body.length;
     let written = 0;
     const onWritten = (length: number): void =>
       report(doneBytes + Math.round(coveredBytes * ((written += length) / frameBytes)));
-    for (const part of parts) if (!(await channel.write(part, onWritten))) return;
+    if (!(await channel.write(header, onWritten)) || !(await channel.write(body, onWritten, release))) return;
     doneBytes += coveredBytes;
   }
 }

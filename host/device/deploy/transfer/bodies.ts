@@ -31,6 +31,8 @@ export interface Body {
   coveredBytes: number;
   newBytes: number;
   isLast: boolean;
+  /** Lets a later body use its memory. */
+  release?: () => void;
 }
 
 interface Approach {
@@ -77,7 +79,8 @@ async function weigh(
 }
 
 class Packer {
-  #body = Buffer.allocUnsafe(FIRST_BODY_BYTES);
+  #body: Buffer = Buffer.allocUnsafe(FIRST_BODY_BYTES);
+  readonly #spares: Buffer[] = [];
   #at = 0;
   #coveredBytes = 0;
   #newBytes = 0;
@@ -117,9 +120,12 @@ class Packer {
 
   take(isLast = false): Body {
     const bytes = this.#body.subarray(0, this.#at);
-    const body = { bytes, coveredBytes: this.#coveredBytes, newBytes: this.#newBytes, isLast };
-    if (this.room <= 0) this.#body = Buffer.allocUnsafe(Math.min(2 * this.#body.length, BODY_BYTES));
-    else body.bytes = Buffer.from(bytes);
+    const body: Body = { bytes, coveredBytes: this.#coveredBytes, newBytes: this.#newBytes, isLast };
+    if (this.room <= 0) {
+      const full = this.#body;
+      if (full.length === BODY_BYTES) body.release = () => void this.#spares.push(full);
+      this.#body = this.#spares.pop() ?? Buffer.allocUnsafe(Math.min(2 * full.length, BODY_BYTES));
+    } else body.bytes = Buffer.from(bytes);
     [this.#at, this.#coveredBytes, this.#newBytes, this.#run] = [0, 0, 0, undefined];
     return body;
   }

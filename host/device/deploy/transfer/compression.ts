@@ -24,7 +24,8 @@ const FRAMES_AHEAD = 2;
 const TIMED_FRAMES = 8;
 
 export interface Frame extends Omit<Body, 'bytes'> {
-  parts: Buffer[];
+  header: Buffer;
+  body: Buffer;
 }
 
 export class Compressor {
@@ -60,7 +61,8 @@ export async function* framesOf(bodies: AsyncIterable<Body>, compressor: Compres
     const body = packed ?? bytes;
     return {
       ...counts,
-      parts: [headerOf({ isCompressed: packed !== undefined, length: body.length }), body],
+      header: headerOf({ isCompressed: packed !== undefined, length: body.length }),
+      body,
     };
   }
   const ahead: Promise<Frame>[] = [];
