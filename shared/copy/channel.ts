@@ -5,17 +5,25 @@ import { Exit, messageOf, MossError } from '../error.ts';
 import type { CopyBlock, CopyBlock__Output } from '../generated/moss/board/v1/CopyBlock.ts';
 import type { CopyMessage, CopyMessage__Output } from '../generated/moss/board/v1/CopyMessage.ts';
 import { compressNow, likelySaving } from '../transfer/frames.ts';
+import { onLentPieces } from '../transfer/lent-pieces.ts';
 import { SendWindow } from '../transfer/window.ts';
 import { codec } from '../wire.ts';
 
 export const COPY_CHANNEL = 'copy';
 
-const Block = codec<CopyBlock, CopyBlock__Output>('CopyBlock');
+const Messages = codec<CopyBlock, CopyBlock__Output>('CopyBlock');
 
-/** A frame is one of these, a 32-bit size, and for a block that many bytes. */
-const Frame = { plain: 0, packed: 1, taken: 2 } as const;
+/**
+ * A frame is one of these, a 32-bit size, and for a block that many bytes. A block holds messages, or else the bare
+ * content of one large `data` message, which encoding would only copy.
+ */
+const Frame = { messages: 0, content: 2, taken: 4 } as const;
+/** Added to the kind of a block that is compressed. */
+const PACKED = 1;
 const HEADER_BYTES = 5;
 const MOST_BLOCK_BYTES = 16 * 2 ** 20;
+const LEAST_BARE_BYTES = 128 * 1024;
+export const MOST_CONTENT_BYTES = 512 * 1024;
 
 const LEAST_WINDOW = 128 * 1024;
 const MOST_WINDOW = 4 * 2 ** 20;
@@ -23,6 +31,8 @@ const PULSE_MS = 5000;
 const MOST_MISSED_PULSES = 5;
 const MOST_SPARE_MS = 200;
 const LEAST_SAVING = 0.1;
+/** Within a file that does not shrink, it is tried again this often: on a slow link, that is for each block. */
+const RETRY_MS = 10;
 
 /** The stream broke or fell silent. The copy can go on over another. */
 export class ChannelLost extends Error {}
@@ -38,20 +48,29 @@ export function outOfOrder(what: string): MossError {
 class Packer {
   #spareMs = MOST_SPARE_MS;
   #lastAt = performance.now();
+  #retryAt = 0;
 
-  pack(block: Buffer): Buffer | undefined {
+  pack(block: Buffer, isContent: boolean): Buffer | undefined {
     const start = performance.now();
     this.#spareMs = Math.min(MOST_SPARE_MS, this.#spareMs + start - this.#lastAt);
     this.#lastAt = start;
-    if (block.length < 512 || this.#spareMs <= 0) return undefined;
+    if (!isContent) this.#retryAt = 0;
+    if (block.length < 512 || this.#spareMs <= 0 || start < this.#retryAt) return undefined;
     const packed =
       likelySaving(block) > LEAST_SAVING / 2
         ? compressNow(block, this.#spareMs > MOST_SPARE_MS * 0.9 ? 5 : 1)
         : block;
     this.#lastAt = performance.now();
     this.#spareMs -= this.#lastAt - start;
-    return packed.length < block.length * (1 - LEAST_SAVING) ? packed : undefined;
+    if (packed.length < block.length * (1 - LEAST_SAVING)) return packed;
+    if (isContent) this.#retryAt = this.#lastAt + RETRY_MS;
+    return undefined;
   }
+}
+
+interface Block {
+  kind: number;
+  body: Buffer;
 }
 
 export class CopyChannel {
@@ -66,10 +85,14 @@ export class CopyChannel {
   #outboxBytes = 0;
   readonly #window = new SendWindow(LEAST_WINDOW, MOST_WINDOW);
 
-  #chunks: Buffer[] = [];
-  #chunkBytes = 0;
-  #neededBytes = HEADER_BYTES;
-  readonly #blocks: { isPacked: boolean; body: Buffer }[] = [];
+  readonly #header = Buffer.alloc(HEADER_BYTES);
+  /** The block that is arriving, once its header is whole, and how much has come of the one or the other. */
+  #arriving: Block | undefined;
+  #arrivedBytes = 0;
+  readonly #blocks: Block[] = [];
+  /** The bodies of full blocks of content are used again, so that a large file leaves no garbage. */
+  readonly #spares: Buffer[] = [];
+  #lent: Buffer | undefined;
   #blockBytes = 0;
   #inbox: CopyMessage__Output[] = [];
   #missedPulses = 0;
@@ -84,8 +107,8 @@ export class CopyChannel {
       clearInterval(pulse);
       this.#end(new ChannelLost());
     };
-    stream.on('data', (chunk: Buffer) => this.#hear(chunk));
-    stream.on('end', end).on('close', end).on('error', end).resume();
+    stream.on('end', end).on('close', end).on('error', end);
+    onLentPieces(stream, (piece) => this.#hear(piece));
     if (stream.destroyed) end();
   }
 
@@ -96,7 +119,7 @@ export class CopyChannel {
 
   /** Small on a slow link, where a cut would waste what is under way. */
   get blockBytes(): number {
-    return Math.min(512 * 1024, Math.floor(this.#window.size / 4));
+    return Math.min(MOST_CONTENT_BYTES, Math.floor(this.#window.size / 4));
   }
 
   /** Queues a message of about this size. It leaves once a block is full, or at `flush`. */
@@ -107,18 +130,24 @@ export class CopyChannel {
   }
 
   async flush(last?: CopyMessage): Promise<void> {
-    const block = Block.encode({ messages: last ? [...this.#outbox, last] : this.#outbox });
+    const block = Messages.encode({ messages: last ? [...this.#outbox, last] : this.#outbox });
     [this.#outbox, this.#outboxBytes] = [[], 0];
-    const packed = this.#packer.pack(block);
-    while (!this.ended.aborted && this.#window.room <= 0) await this.#change();
-    this.ended.throwIfAborted();
-    const body = packed ?? block;
-    this.#window.underWay += body.length;
-    this.travelled += body.length;
-    this.#write(packed ? Frame.packed : Frame.plain, body.length, body);
+    await this.#sendBlock(Frame.messages, block);
   }
 
-  /** Rejects with the other side's own error, if that is what it sent. */
+  /** Sends a `data` message. The caller may then use the buffer again. */
+  async sendContent(data: Buffer): Promise<void> {
+    if (data.length < LEAST_BARE_BYTES) return this.send({ data: Buffer.from(data) }, data.length);
+    if (this.#outbox.length > 0) await this.flush();
+    let isWritten = false;
+    await this.#sendBlock(Frame.content, data, () => {
+      isWritten = true;
+      this.#wake();
+    });
+    await this.#until(() => isWritten);
+  }
+
+  /** Rejects with the other side's own error, if that is what it sent. `data` is lent until the next call. */
   async receive(): Promise<CopyMessage__Output> {
     for (;;) {
       const message = this.#inbox.pop();
@@ -136,13 +165,27 @@ export class CopyChannel {
   /** Tells the other side why this one gives up, ahead of any pacing. */
   fail(error: unknown): void {
     const { exitCode, next } = error instanceof MossError ? error : { exitCode: Exit.device, next: '' };
-    const block = Block.encode({ messages: [{ failure: { exitCode, message: messageOf(error), next } }] });
-    this.#write(Frame.plain, block.length, block);
+    const block = Messages.encode({ messages: [{ failure: { exitCode, message: messageOf(error), next } }] });
+    this.#write(Frame.messages, block.length, block);
   }
 
   /** What to report once a send has failed: the other side's reason, if it gave one before it left. */
   async lastWords(): Promise<never> {
     for (;;) await this.receive();
+  }
+
+  async #sendBlock(kind: number, block: Buffer, onWritten?: () => void): Promise<void> {
+    const packed = this.#packer.pack(block, kind === Frame.content);
+    await this.#until(() => this.#window.room > 0);
+    const body = packed ?? block;
+    this.#window.underWay += body.length;
+    this.travelled += body.length;
+    this.#write(packed ? kind + PACKED : kind, body.length, body, onWritten);
+  }
+
+  async #until(isSo: () => boolean): Promise<void> {
+    while (!this.ended.aborted && !isSo()) await this.#change();
+    this.ended.throwIfAborted();
   }
 
   #change(): Promise<void> {
@@ -154,50 +197,54 @@ export class CopyChannel {
     this.#wake();
   }
 
-  #write(frame: number, size: number, body?: Buffer): void {
-    if (!this.#stream.writable) return;
+  #write(frame: number, size: number, body?: Buffer, onWritten?: () => void): void {
+    if (!this.#stream.writable) return onWritten?.();
     const header = Buffer.alloc(HEADER_BYTES, frame);
     header.writeUInt32BE(size, 1);
     this.#stream.cork();
     this.#stream.write(header);
-    if (body) this.#stream.write(body);
+    if (body) this.#stream.write(body, onWritten);
     this.#stream.uncork();
   }
 
-  #hear(chunk: Buffer): void {
-    if (this.ended.aborted) return;
+  #hear(piece: Buffer): void {
     this.#missedPulses = 0;
-    this.#chunks.push(chunk);
-    this.#chunkBytes += chunk.length;
-    if (this.#chunkBytes < this.#neededBytes) return;
-    let rest = Buffer.concat(this.#chunks);
-    for (; rest.length >= (this.#neededBytes = HEADER_BYTES); rest = rest.subarray(this.#neededBytes)) {
-      const size = rest.readUInt32BE(1);
-      if (rest[0] === Frame.taken) {
-        this.#window.acknowledge(size);
-        continue;
-      }
-      if (this.#blockBytes + size > MOST_BLOCK_BYTES) return this.#end(outOfOrder('too much at once'));
-      this.#neededBytes += size;
-      if (rest.length < this.#neededBytes) break;
-      const body = rest.subarray(HEADER_BYTES, this.#neededBytes);
-      this.#blocks.push({ isPacked: rest[0] === Frame.packed, body });
-      this.#blockBytes += size;
+    for (let at = 0; at < piece.length && !this.ended.aborted;) {
+      const into = this.#arriving?.body ?? this.#header;
+      const count = piece.copy(into, this.#arrivedBytes, at);
+      at += count;
+      if ((this.#arrivedBytes += count) < into.length) return;
+      if (this.#arriving) this.#blocks.push(this.#arriving);
+      this.#arriving = this.#arriving ? undefined : this.#readHeader();
+      this.#arrivedBytes = 0;
+      this.#wake();
     }
-    [this.#chunks, this.#chunkBytes] = [[rest], rest.length];
-    this.#wake();
+  }
+
+  /** Gives the block that follows it, if one does. */
+  #readHeader(): Block | undefined {
+    const [kind, size] = [this.#header.readUInt8(), this.#header.readUInt32BE(1)];
+    if (kind === Frame.taken) this.#window.acknowledge(size);
+    else if ((this.#blockBytes += size) > MOST_BLOCK_BYTES) this.#end(outOfOrder('too much at once'));
+    else if (kind === Frame.content && size === MOST_CONTENT_BYTES)
+      return { kind, body: this.#spares.pop() ?? Buffer.allocUnsafe(size) };
+    else if (size > 0) return { kind, body: Buffer.allocUnsafe(size) };
+    return undefined;
   }
 
   #openBlock(): boolean {
+    if (this.#lent) this.#spares.push(this.#lent);
+    this.#lent = undefined;
     const block = this.#blocks.shift();
     if (!block) return false;
-    const { isPacked, body } = block;
+    const { kind, body } = block;
+    if (kind === Frame.content && body.length === MOST_CONTENT_BYTES) this.#lent = body;
     this.#blockBytes -= body.length;
     this.travelled += body.length;
     this.#write(Frame.taken, body.length);
     try {
-      const plain = isPacked ? brotliDecompressSync(body, { maxOutputLength: MOST_BLOCK_BYTES }) : body;
-      this.#inbox = Block.decode(plain).messages.toReversed();
+      const plain = kind & PACKED ? brotliDecompressSync(body, { maxOutputLength: MOST_BLOCK_BYTES }) : body;
+      this.#inbox = kind & Frame.content ? [{ data: plain }] : Messages.decode(plain).messages.toReversed();
     } catch {
       throw outOfOrder('a damaged block');
     }

@@ -3,7 +3,7 @@ import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
 import type { CopyHeld__Output } from '../generated/moss/board/v1/CopyHeld.ts';
 import { breathe } from '../hashing.ts';
 import { prefixOf, soundPrefix } from '../transfer/prefixes.ts';
-import { ChannelLost, type CopyChannel, outOfOrder } from './channel.ts';
+import { ChannelLost, type CopyChannel, MOST_CONTENT_BYTES, outOfOrder } from './channel.ts';
 import { listSources } from './list.ts';
 import { cannot, firstOf, type Outcome, type Request, type Side, where } from './side.ts';
 
@@ -11,11 +11,16 @@ interface Sending {
   entry: number;
   fd: number;
   held: CopyHeld__Output | undefined;
+  /** For each piece in turn. */
+  buffer: Buffer;
   onPosition: (bytes: number) => void;
 }
 
 /** False if the file was rewritten meanwhile, so that what was read is a mix of two versions. */
-async function sendFile(channel: CopyChannel, { entry, fd, held, onPosition }: Sending): Promise<boolean> {
+async function sendFile(
+  channel: CopyChannel,
+  { entry, fd, held, buffer, onPosition }: Sending,
+): Promise<boolean> {
   const before = fstatSync(fd);
   // A log is copied as far as it went when it was opened. The files of /proc state a size of 0.
   const size = before.size || Infinity;
@@ -28,11 +33,10 @@ async function sendFile(channel: CopyChannel, { entry, fd, held, onPosition }: S
   let at = offset;
   await channel.send({ begin: { entry, offset } });
   while (at < size) {
-    const piece = Buffer.allocUnsafe(Math.min(channel.blockBytes, size - at));
-    const data = piece.subarray(0, readSync(fd, piece, 0, piece.length, at));
+    const data = buffer.subarray(0, readSync(fd, buffer, 0, Math.min(channel.blockBytes, size - at), at));
     if (data.length === 0) break;
     hash.update(data);
-    await channel.send({ data }, data.length);
+    await channel.sendContent(data);
     onPosition((at += data.length));
     await breathe(channel.ended);
   }
@@ -60,6 +64,7 @@ async function sendAll(channel: CopyChannel, request: Request, side: Side): Prom
   await channel.flush({ listed: true });
   const plan = await receivePlan(channel);
   const totalBytes = entries.reduce((sum, { size }) => sum + size, 0);
+  const buffer = Buffer.allocUnsafe(MOST_CONTENT_BYTES);
   let doneBytes = 0;
   for (const [entry, { kind, path, size }] of entries.entries()) {
     const held = plan.get(entry);
@@ -69,7 +74,7 @@ async function sendAll(channel: CopyChannel, request: Request, side: Side): Prom
       if (kind !== 'file' || held?.refused) continue;
       // Without O_NONBLOCK, a file that has just been replaced by a FIFO would block for ever.
       fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-      if (await sendFile(channel, { entry, fd, held, onPosition })) continue;
+      if (await sendFile(channel, { entry, fd, held, buffer, onPosition })) continue;
       problems.push(`Cannot copy ${path} ${where(side)}: it was rewritten while it was read.`);
       await channel.send({ abandon: true });
     } catch (error) {
