@@ -140,9 +140,6 @@ export class RunningJob {
     for (const name of outcome.kind === 'EXITED' ? this.#ended : [])
       this.#measurement?.readLastLines({ origin: 'WORKLOAD', name }, outcome.timeMs ?? 0);
     if (this.#hasDoneItsPart(outcome)) {
-      // A process that cannot be stopped may print on for ever, but what comes after a timed interval does not count.
-      const isPastEnd = outcome.kind === 'COMPLETED' && mergeSweeps(this.#sweeps).survivors.length > 0;
-      if (this.#hasLostOutput && !isPastEnd) this.#failure ??= OUTPUT_LOST;
       // Either may have come about while it ran.
       this.#failure ??=
         (await this.#apps.findStandIn()) ?? (await this.#steps?.changedProbe()) ?? this.#failure;
@@ -150,8 +147,12 @@ export class RunningJob {
     }
     await this.#capture();
     // Only now, since a probe may write what is scored or captured.
-    if (this.#hasDoneItsPart(outcome))
+    if (this.#hasDoneItsPart(outcome)) {
       this.#failure ??= (await this.#steps?.control?.after()) ?? this.#failure;
+      // A process that cannot be stopped may print on for ever, but what comes after a timed interval does not count.
+      const isPastEnd = outcome.kind === 'COMPLETED' && mergeSweeps(this.#sweeps).survivors.length > 0;
+      if (this.#hasLostOutput && !isPastEnd) this.#failure ??= OUTPUT_LOST;
+    }
     const spoilt = this.#measurement && (await spoiltLoan(this.#spec.cwd).catch(() => 'A large file'));
     if (spoilt) this.#failure ??= sharedFileChanged(spoilt);
     this.#steps?.close();

@@ -44,6 +44,15 @@ describe('a probe beside another app', () => {
       expect(await check('touch ~/begun; sleep 60', { probe })).to.match(OVERHEARD);
     },
 
+    async "passes none where the second control's terminal is lost"() {
+      const check = await besideAnApp();
+      const terminal = `$(grep -ls "(script) . $PPID " /proc/[0-9]*/stat | cut -d/ -f3)`;
+      const probe = `until test -e ~/begun; do sleep 0.05; done
+        if test -e ~/tried; then kill -9 ${terminal} || true; sleep 60; else sleep 1; touch ~/tried; fi
+        tail -s 0.02 -n 0 -f ~/old`;
+      expect(await check('touch ~/begun; sleep 60', { probe })).to.match(/^9 .*output may be missing/);
+    },
+
     async 'passes a healthy build, whatever old lines, zeros and files its probes find'() {
       const check = await besideAnApp();
       const probe = [
