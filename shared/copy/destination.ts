@@ -9,6 +9,7 @@ import { formatBytes } from '../size.ts';
 import { emptyPrefix, markOf, prefixesOf, prefixOf, type Prefix } from '../transfer/prefixes.ts';
 import { outOfOrder } from './channel.ts';
 import { Drafts, flushDrafts } from './drafts.ts';
+import { glimpseOf } from './glimpse.ts';
 import { isStorable, type Landing } from './landing.ts';
 import { cannot, type Entry, firstOf, type Outcome, type Side, TOP, where } from './side.ts';
 
@@ -226,7 +227,7 @@ export class Destination {
   async #survey(place: Place, old: fs.Stats | undefined): Promise<CopyHeld | undefined> {
     const { entry, path } = place;
     if (old?.isFile()) place.owner = [old.uid, old.gid];
-    const isAlike = old?.isFile() && old.size === entry.size;
+    const isAlike = old?.isFile() && old.size === entry.size && glimpseOf(path, old.size) === entry.glimpse;
     const whole = isAlike ? await this.#read(path, entry.size, prefixOf) : undefined;
     place.isCompared = whole !== undefined;
     const size = this.#drafts.claim(path);

@@ -5,6 +5,7 @@ import { dirname, sep } from 'node:path';
 import { Exit, MossError } from '../error.ts';
 import { breathe } from '../hashing.ts';
 import { readStart } from '../read-start.ts';
+import { glimpseOf } from './glimpse.ts';
 import {
   cannot,
   DRAFT,
@@ -62,8 +63,8 @@ export async function listSources({ sources }: Request, side: Side, signal: Abor
       const target = kind === 'link' ? readlinkSync(path).replaceAll(sep, '/') : '';
       const inside = kind === 'folder' ? readdirSync(path, 'buffer') : [];
       const [size, mode] = [kind === 'file' ? stats.size : 0, modeOf(path, stats)];
-      const index =
-        entries.push({ path, kind, parent, name, mode, size, modifiedAt: stats.mtimeMs, target }) - 1;
+      const [modifiedAt, glimpse] = [stats.mtimeMs, glimpseOf(path, size)];
+      const index = entries.push({ path, kind, parent, name, mode, size, modifiedAt, target, glimpse }) - 1;
       for (const bytes of inside.toSorted((a, b) => a.compare(b))) {
         const each = bytes.toString();
         // Not join(), which would resolve `link/..` by its spelling.

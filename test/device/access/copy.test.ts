@@ -65,6 +65,19 @@ describe('device cp', () => {
     expect(treeOf(join(board.home, '我的 app'))).to.deep.equal(treeOf(source));
   });
 
+  it('tells a large file from another of its size, wherever they differ', async () => {
+    const content = randomBytes(2 ** 21);
+    const [source, into] = [scratch({ model: content }), scratch({ model: content })];
+    const copy = () => cp(join(source, 'model'), `b:${into}`);
+    expect(await copy()).to.include({ files: 1, unchanged: 1 });
+    // In a byte that no sample holds, and then everywhere.
+    for (const model of [content.map((byte, at) => (at === 0 ? ~byte : byte)), randomBytes(2 ** 21)]) {
+      writeFiles(source, { model });
+      expect(await copy()).to.include({ files: 1, unchanged: 0 });
+      expect(treeOf(into, false)).to.deep.equal(treeOf(source, false));
+    }
+  });
+
   it('lands things where cp -R does, and fails where it fails', async function () {
     if (process.platform !== 'linux') this.skip();
     const sources = fc.uniqueArray(fc.constantFrom('f', 'd', 'e/', 'g/.', 'd/x', 'absent'), {
