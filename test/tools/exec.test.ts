@@ -121,6 +121,11 @@ describe('shell tools', () => {
       expect(existsSync(kept.text.split('\n')[0])).to.equal(false);
     });
 
+    it('does not take the sandbox, which ends after the command, for a process that it left', async () => {
+      const exec = confined('read-only', scratch());
+      for (let round = 0; round < 15; round++) expect((await exec('echo a')).text).to.equal('a\n[exit 0]');
+    });
+
     it('changes nothing when read-only, and cannot see moss’s keys', async () => {
       const workspace = scratch({ a: 'old' });
       const secret = join(process.env.MOSS_CONFIG_DIR!, 'sandbox-test');

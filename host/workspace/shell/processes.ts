@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { basename, delimiter, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { hasCode } from '../../../shared/error.ts';
 import { markFrom, markingCode, markPattern } from '../../../shared/process-mark.ts';
@@ -63,6 +63,16 @@ function markedAmong(pids: number[], id: string): number[] {
   });
 }
 
+/** A sandbox's first process gives the command's status, and only then ends. The command did not leave it behind. */
+function isWrapper(pid: number, [program]: string[]): boolean {
+  try {
+    return program !== undefined && readFileSync(`/proc/${pid}/comm`, 'utf8') === `${basename(program)}\n`;
+  } catch {
+    // It has ended by itself.
+    return true;
+  }
+}
+
 export function startProcesses(command: string, options: StartOptions): Processes {
   if (process.platform === 'win32') return startOnWindows(command, options);
   const { cwd, env, hasInput, wrapper, role } = options;
@@ -101,9 +111,10 @@ export function startProcesses(command: string, options: StartOptions): Processe
     settle: () => strict.close(),
     signal(name) {
       const marked = markedAmong(pidsSince(child.pid ?? 0, performance.now() - startedAt), id);
+      const left = marked.filter((pid) => !isWrapper(pid, wrapper));
       for (const pid of [...(child.pid ? [-child.pid] : []), ...marked]) send(pid, name);
       if (name === 'SIGKILL') watchdog?.kill(name);
-      return marked.length;
+      return left.length;
     },
   };
 }

@@ -9,7 +9,7 @@ export interface Processes {
   status: Promise<number | null | LineFailure>;
   /** Call before the first signal. */
   settle(): Promise<void>;
-  /** Returns how many processes it found, where the system can tell. */
+  /** Returns how many of the command's own processes it found, where the system can tell. */
   signal(name: 'SIGTERM' | 'SIGKILL'): number;
 }
 
