@@ -1,6 +1,6 @@
 // The control for a check's probes: what they hear with no workload. A probe hears a topic, a port or a file whoever
 // serves it, so another app on the board could supply the figures of a build that does nothing at all.
-import { setTimeout } from 'node:timers/promises';
+import { once } from 'node:events';
 import { messageOf } from '../../shared/error.ts';
 import type { Measurement__Output } from '../../shared/generated/moss/board/v1/Measurement.ts';
 import { FPS, FRAME } from '../../shared/parsers/format.ts';
@@ -8,6 +8,7 @@ import { overheardReason } from '../../shared/stand-in.ts';
 import type { Child, ChildOptions } from './child.ts';
 import type { Outcome } from './end.ts';
 import { Log } from './log.ts';
+import { outwait } from './outwait.ts';
 import { PipeReader } from './pipes.ts';
 import { runProbe } from './probe.ts';
 
@@ -17,9 +18,6 @@ const BEFORE_MS = { check: 1500, shipment: 5000 };
 const AFTER = { times: 1.5, plusMs: 500 };
 /** Samples within this time may be a backlog, such as the lines with which `tail -f` begins. */
 const BURST_MS = 250;
-
-/** A control's time is counted in steps, so that a pause of the agent's takes at most one from it. */
-const STEP_MS = 100;
 
 const CUT_SHORT: Outcome = {
   kind: 'START_FAILED',
@@ -37,12 +35,6 @@ interface ControlHost {
   dismiss: (child: Child) => Promise<void>;
   /** The job was stopped, or has failed. */
   interruption: AbortSignal;
-}
-
-async function countDown(limitMs: number, signal: AbortSignal): Promise<undefined> {
-  for (let leftMs = limitMs; leftMs > 0 && !signal.aborted; leftMs -= STEP_MS)
-    await setTimeout(Math.min(leftMs, STEP_MS), undefined, { signal }).catch(() => {});
-  return undefined;
 }
 
 /** One run of a probe, as far as it gave what the criteria judge. Times count from its start. */
@@ -177,7 +169,7 @@ export class Control {
     // Its time counts from here: on a busy board, making its terminal can take longer than the whole control.
     let running: Child | undefined = await start(probe, listener);
     heard.startMs = running.startMs;
-    const concluded = countDown(limitMs, signal);
+    const concluded = outwait(signal.aborted ? Promise.resolve() : once(signal, 'abort'), limitMs);
     let first: Child | undefined = running;
     try {
       await runProbe({
