@@ -48,6 +48,7 @@ describe('a job and a bad link', () => {
       },
       onLink: (state) => states.push(state),
     });
+    expect(job.end, job.end.reason).to.include({ kind: 'EXITED', exitCode: 0 });
     expect(job.samples('n').map(({ value }) => value)).to.deep.equal(
       Array.from({ length: 40 }, (_, at) => at + 1),
     );
