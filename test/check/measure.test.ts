@@ -160,9 +160,8 @@ describe('measuring inside a run', () => {
     it('sees a stall that the model hid behind a long window and easy criteria', async () => {
       const stall = 'if (performance.now() > start + 1500) return setTimeout(() => {}, 1e6);';
       const { take, handed } = newGoal(ticker(200, stall));
-      expect(await take({ expect: 'fps >= 10 for 3s', window: '3s', maxGap: '1h' })).to.include({
-        verdict: 'pass',
-      });
+      const { verdict, reason } = await take({ expect: 'fps >= 10 for 3s', window: '3s', maxGap: '1h' });
+      expect(verdict, reason).to.equal('pass');
       expect(accept((await handed()).path, '--min 10 --seconds 2')).to.match(/^1 FAIL: .*fps.min was/);
     });
   });
