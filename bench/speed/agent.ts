@@ -38,7 +38,8 @@ export async function freshAgent(
 
 export async function idleMemory(lab: Lab): Promise<Comparison[]> {
   const pid = await freshAgent(lab, lab.visitor(), 'idle');
-  const bare = spawn(process.execPath, ['-e', 'setTimeout(() => {}, 600_000)'], { stdio: 'ignore' });
+  // The agent gets none of this shell's variables, some of which make Node larger.
+  const bare = spawn(process.execPath, ['-e', 'setTimeout(() => {}, 600_000)'], { stdio: 'ignore', env: {} });
   await setTimeout(SETTLE_MS);
   const memory = { moss: readProcess(pid).rssMb, peer: readProcess(bare.pid ?? NaN).rssMb };
   bare.kill();
