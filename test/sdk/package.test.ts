@@ -18,7 +18,7 @@ const SNAPSHOT = join(ROOT, 'test/sdk/api.txt');
 
 /**
  * These tell the camera example's two pipelines apart, of which the slow one sleeps for 100 ms in each frame. Its own
- * bounds are on the rate, which a busy machine breaks. check/command.test.ts has those.
+ * bounds are on the rate, which a busy machine breaks.
  */
 const STEADY_BOUNDS = { maxGap: '30s', expect: ['latency.p50 < 90ms for 2s', 'edges.min > 100'] };
 
