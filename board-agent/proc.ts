@@ -50,12 +50,14 @@ export interface ProcessStat {
   startTicks: number;
   rssPages: number;
   ignoresInterrupt: boolean;
+  /** It catches SIGINT, or blocks it to take it in its own time. */
+  handlesInterrupt: boolean;
 }
 
 export function parseStat(text: string): ProcessStat | undefined {
   const nameEnd = text.lastIndexOf(')');
   if (nameEnd < 0) return undefined;
-  const fields = text.slice(nameEnd + 2).split(' ', 31);
+  const fields = text.slice(nameEnd + 2).split(' ', 32);
   // Numbered as in proc(5).
   const field = (number: number): number => Number(fields[number - 3]);
   return {
@@ -73,6 +75,7 @@ export function parseStat(text: string): ProcessStat | undefined {
     startTicks: field(22),
     rssPages: field(24),
     ignoresInterrupt: (field(33) & 2) !== 0,
+    handlesInterrupt: ((field(32) | field(34)) & 2) !== 0,
   };
 }
 

@@ -29,7 +29,10 @@ export interface Sweep {
   survivors: string[];
 }
 
-type Member = Pick<ProcessStat, 'pid' | 'name' | 'parent' | 'group' | 'ignoresInterrupt'>;
+type Member = Pick<
+  ProcessStat,
+  'pid' | 'name' | 'parent' | 'group' | 'ignoresInterrupt' | 'handlesInterrupt'
+>;
 
 export function descriptorTarget(pid: number, fd: number): string {
   try {
@@ -77,8 +80,8 @@ export class Family {
   /** SIGINT, as a terminal's Ctrl+C sends it: SIGTERM would make `ros2 launch` orphan its nodes. */
   async stop(graceMs: number): Promise<Sweep> {
     let left = this.#left();
+    const [goingRound, terminateDeaf] = [watchLoops(left), this.#terminateDeaf(left)];
     this.#send(left, 'SIGINT');
-    const [goingRound, terminateDeaf] = [watchLoops(), this.#terminateDeaf()];
     left = await this.#outwait(left, graceMs, (members) => {
       for (const pid of goingRound(members)) sendSignal(pid, 'SIGINT');
       terminateDeaf(members);
@@ -88,11 +91,15 @@ export class Family {
     return { killed, survivors: left.map(describe) };
   }
 
-  /** A script's `cmd &` ignores SIGINT. Once only such are left, waiting out the grace period is no use. */
-  #terminateDeaf(): (members: Member[]) => void {
-    const told = new Set<number>();
+  /**
+   * A script's `cmd &` ignores SIGINT. Once only such are left, waiting out the grace period is no use. But one that
+   * took the signal, and ignores the next so as to tidy up in peace, gets its time.
+   */
+  #terminateDeaf(before: Member[]): (members: Member[]) => void {
+    const listeners = before.filter((member) => member.handlesInterrupt && !member.ignoresInterrupt);
+    const [heard, told] = [new Set(listeners.map(({ pid }) => pid)), new Set<number>()];
     return (members) => {
-      if (!members.every((member) => member.ignoresInterrupt)) return;
+      if (!members.every(({ pid, ignoresInterrupt }) => ignoresInterrupt && !heard.has(pid))) return;
       for (const { pid } of members) {
         if (!told.has(pid)) sendSignal(pid, 'SIGTERM');
         told.add(pid);
@@ -115,7 +122,7 @@ export class Family {
     const { pid } = this.#lineage;
     if (!HAS_PROC) {
       return sendSignal(-pid, 0)
-        ? [{ pid, name: 'group', parent: 0, group: pid, ignoresInterrupt: false }]
+        ? [{ pid, name: 'group', parent: 0, group: pid, ignoresInterrupt: false, handlesInterrupt: false }]
         : [];
     }
     const members = this.members('thorough');

@@ -123,10 +123,13 @@ describe('a command on a board', () => {
       expect([end.kind, end.killed, text]).to.deep.equal(['STOPPED', [], 'tidied\n']);
     });
 
-    // As bash sees it, a command that outlives the signal has dealt with it.
-    const outliving = `sh -c 'trap "exit 0" INT; echo $$ > looping; while :; do sleep 0.05; done'`;
+    const ENDLESS = 'while true; do sleep 0.05; done';
+    const TIDY = 'for n in 1 2 3; do sleep 0.1; done; echo tidied';
+    /** Runs Python code, which says that it is ready by `up()`. */
+    const python = (code: string) =>
+      `python3 -c 'from signal import *; import os, time\ndef up(): print(os.getpid(), file=open("looping", "w"), flush=True)\n${code}'`;
     async function stopped(command: string, files = {}) {
-      writeFiles(board.home, { looping: '', outliving, ...files });
+      writeFiles(board.home, { looping: '', ...files });
       const { id } = await startJob(board, { command });
       await pidIn(board, 'looping');
       await stopJob(board, id);
@@ -134,17 +137,28 @@ describe('a command on a board', () => {
       return { killed: end.killed, text };
     }
 
-    it('leaves an endless loop that has lost the signal, also in a script file', async () => {
-      const loop = '. ./outliving; while true; do sleep 0.05; done';
+    it('leaves an endless loop that has lost the signal, also in a script file', async function () {
+      needs(this, 'python3');
+      // Bash loses it in the same way to a command that it does not kill.
+      const loop = `${python('signal(SIGINT, SIG_IGN); up(); time.sleep(0.3)')}; ${ENDLESS}`;
       expect(await stopped(loop)).to.eql({ killed: [], text: '' });
       expect(await stopped('bash loop.sh', { 'loop.sh': loop })).to.eql({ killed: [], text: '' });
     });
 
-    it('gets no second SIGINT while it tidies up in a loop', async () => {
-      const tidy = 'for n in 1 2 3; do sleep 0.1; done; echo tidied';
-      const trapping = `trap '${tidy}; exit' INT; . ./outliving; while true; do sleep 0.05; done`;
-      for (const command of [`. ./outliving; ${tidy}`, trapping])
-        expect(await stopped(command)).to.eql({ killed: [], text: 'tidied\n' });
+    it('is left in peace while it tidies up, in a loop or deaf to a second SIGINT', async function () {
+      needs(this, 'python3');
+      const recorder = (tidying: string) =>
+        python(`try: up(); time.sleep(100)\nexcept KeyboardInterrupt: ${tidying}`);
+      const serve = `echo $$ > looping; ${ENDLESS}`;
+      for (const command of [
+        `while true; do ${recorder('pass')} && break; done; ${TIDY}`,
+        recorder('signal(SIGINT, SIG_IGN); time.sleep(0.3); print("tidied")'),
+        `trap 'trap "" INT; ${TIDY}; exit' INT; ${serve}`,
+        `. ./traps; ${serve}`,
+      ]) {
+        const traps = `trap '${TIDY}; exit' INT`;
+        expect(await stopped(command, { traps }), command).to.eql({ killed: [], text: 'tidied\n' });
+      }
     });
 
     it('leaves nothing behind, wherever its processes went', async function () {
