@@ -2,7 +2,8 @@ import { type Build, notesOn, scanBuild } from '../../device/deploy/build.ts';
 import {
   type DeployOptions,
   type ReleaseResult,
-  checkDeploy,
+  checkBuild,
+  checkOptions,
   deployRelease,
   rollBack,
 } from '../../device/deploy/release.ts';
@@ -84,9 +85,10 @@ export async function scanRelease(
   { path, include, ...release }: Omit<DeployInput, 'device'>,
   context: DeviceContext,
 ): Promise<Build> {
+  checkOptions(release);
   const build = await scanBuild(path, { signal: context.signal, workspace: release.workspace, include });
   for (const text of notesOn(build)) context.onProgress?.({ kind: 'notice', text });
-  checkDeploy(build, release);
+  checkBuild(build);
   return build;
 }
 

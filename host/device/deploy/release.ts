@@ -97,11 +97,14 @@ function withState(error: unknown): never {
 }
 
 /** Throws for what can be known to be wrong before a board is reached. */
-export function checkDeploy(build: Build, options: Pick<DeployOptions, 'name' | 'start' | 'health'>): void {
+export function checkOptions(options: Pick<DeployOptions, 'name' | 'start' | 'health'>): void {
   if (options.name !== undefined) checkedName(options.name);
   // An unset shell variable must not turn a health check into none.
   const blank = (['start', 'health'] as const).find((name) => options[name]?.trim() === '');
   if (blank) refuse(`The ${blank} command is empty.`);
+}
+
+export function checkBuild(build: Build): void {
   if (build.entries.length === 0) {
     const why = build.leftOut.length > 0 ? 'Everything in it was left out.' : 'It is empty.';
     refuse(`There is nothing to deploy in ${build.source}. ${why}`);
@@ -114,7 +117,8 @@ export async function deployRelease(
   build: Build,
   options: DeployOptions,
 ): Promise<ReleaseResult> {
-  checkDeploy(build, options);
+  checkOptions(options);
+  checkBuild(build);
   const { name, start, health, healthTimeoutMs = HEALTH_TIMEOUT_MS, keep = KEPT_RELEASES } = options;
   const app = name === undefined ? nameFor(build.source) : checkedName(name);
   const workspace = name === undefined ? placeId(options.workspace) : '';

@@ -61,24 +61,22 @@ describe('device deploy and rollback, over SSH', () => {
     expect(treeOf(path)).to.eql({ a: '644 1' });
   });
 
-  it('refuse bad input before they dial', async () => {
+  it('refuse bad input, and bad flags before they dial', async () => {
     const user = userWith({ 'app/a': '1', 'bare/.env': '' });
+    async function refuses(args: string[], message: string) {
+      // A link that is held would hide a dial.
+      const env = { MOSS_HOLD_LINK: 'off' };
+      const { code, stderr } = await user.moss(['device', 'deploy', 'rdk', ...args], { env });
+      expect(code, stderr).to.equal(2);
+      expect(stderr).to.include(message);
+    }
     const dialled = sshd.cable.connections;
-    // A link that is held would hide a dial.
-    const env = { MOSS_HOLD_LINK: 'off' };
-    const refusals = [
-      [['nope'], 'nothing to deploy at'],
-      [['bare'], 'Everything in it was left out'],
-      [['app', '--name', '../up'], 'cannot be the name of an app'],
-      [['app', '--health', ' '], 'health command is empty'],
-    ] as const;
-    await Promise.all(
-      refusals.map(async ([args, message]) => {
-        const { code, stderr } = await user.moss(['device', 'deploy', 'rdk', ...args], { env });
-        expect([code, stderr.includes(message)], stderr).to.eql([2, true]);
-      }),
-    );
+    await refuses(['app', '--name', '../up'], 'cannot be the name of an app');
+    await refuses(['app', '--health', ' '], 'health command is empty');
     expect(sshd.cable.connections).to.equal(dialled);
+    // The login goes on while the files are read.
+    await refuses(['nope'], 'nothing to deploy at');
+    await refuses(['bare'], 'Everything in it was left out');
   });
 
   it('leave the old release whole when the cable is cut, and do not send again what arrived', async () => {
